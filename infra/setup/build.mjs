@@ -1,0 +1,22 @@
+import { rmSync } from "node:fs";
+import { build } from "esbuild";
+
+// Bundled CommonJS packages still call require() for Node's own modules.
+const requireShim = `import { createRequire as __createRequire } from "node:module";
+const require = __createRequire(import.meta.url);`;
+
+rmSync("dist", { recursive: true, force: true });
+
+// Dependencies are bundled and split by command: a process starts by reading a few files, and only those it needs.
+await build({
+  entryPoints: { mosa: "services/cli/main.ts" },
+  outdir: "dist",
+  bundle: true,
+  splitting: true,
+  format: "esm",
+  platform: "node",
+  target: "node20",
+  loader: { ".ms": "text" },
+  banner: { js: requireShim },
+  logLevel: "warning",
+});

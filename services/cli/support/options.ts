@@ -1,0 +1,33 @@
+import { InvalidArgumentError, Option } from "commander";
+import { parseDuration } from "../../../shared/protocol/duration.ts";
+
+/** Help text for `command.addHelpText("after", …)`. */
+export function examples(...lines: string[]): string {
+  return `\n${lines.length === 1 ? "Example" : "Examples"}:\n${lines.map((line) => `  ${line}`).join("\n")}`;
+}
+
+/** A flag that can also be set in the environment: `--join-token-file` reads `MOSA_JOIN_TOKEN_FILE`. */
+export function setting(flags: string, description: string): Option {
+  const option = new Option(flags, description);
+  return option.env(`MOSA_${option.name().toUpperCase().replaceAll("-", "_")}`);
+}
+
+export function jsonOption(): Option {
+  return new Option("--json", "print the result as JSON");
+}
+
+export function asDuration(text: string): number {
+  const milliseconds = parseDuration(text);
+  if (milliseconds === undefined) throw new InvalidArgumentError("Write a duration such as 30s, 5m or 2h.");
+  return milliseconds;
+}
+
+export function asCount(text: string): number {
+  if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError("Write a whole number, 1 or more.");
+  return Number(text);
+}
+
+/** For a flag that may be repeated. */
+export function asList(value: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, value];
+}

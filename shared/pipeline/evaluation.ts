@@ -1,0 +1,45 @@
+import type { Configuration } from "../protocol/configuration.ts";
+import type { Outcome } from "../protocol/diagnostic.ts";
+import type { Hash } from "../protocol/hash.ts";
+import type { JsonObject } from "../protocol/json.ts";
+import type { PeerAnswers, PeerQuery } from "../protocol/peers.ts";
+import type { Plan } from "../protocol/plan.ts";
+import type { ProbeKey } from "../protocol/probe.ts";
+import type { Facts, Snapshot } from "../protocol/snapshot.ts";
+
+/** All that resolving may read besides the policy. */
+export interface NodeInputs {
+  /** On one machine `'localhost'` matches, and matching nothing is an error. */
+  readonly setting: "machine" | "fleet";
+  readonly configuration: Configuration;
+  readonly facts: Facts;
+  readonly peers: PeerAnswers;
+}
+
+/** A parsed policy. It holds nothing of any node, so one serves a whole fleet. */
+export interface Program {
+  resolve(inputs: NodeInputs): Resolution;
+}
+
+/** With `needsPeers`, answer those queries and resolve again. */
+export type Resolution = Outcome<Catalog> | { readonly needsPeers: readonly PeerQuery[] };
+
+/** A policy resolved for one node. */
+export interface Catalog {
+  /** Every probe that a guard asks, once each, in manifest order. */
+  readonly probes: readonly ProbeKey[];
+  /** The names given to `secret()`. */
+  readonly secrets: readonly string[];
+  /** Class parameters, for the node's runtime record. */
+  readonly parameters: { readonly default: JsonObject; readonly override: JsonObject };
+  /** The declarations that the policy itself wrote, classes aside, such as `file['/etc/motd']`. */
+  managed(): readonly string[];
+  /** Reduces, converts and plans. A probe that the snapshot lacks makes its step an `unobserved` recheck. */
+  plan(snapshot: Snapshot): Outcome<Planned>;
+}
+
+export interface Planned {
+  readonly plan: Plan;
+  /** The content that the plan refers to by hash. */
+  readonly blobs: ReadonlyMap<Hash, Uint8Array>;
+}

@@ -1,0 +1,69 @@
+import type { Content, Text } from "./content.ts";
+import type { Difference, Guard } from "./probe.ts";
+
+/** Where a step came from. Places are `file:line:column`. */
+export interface Origin {
+  /** The innermost declaration that the policy itself wrote, such as `file['/etc/motd']`. */
+  readonly declaration: string;
+  readonly place: string;
+}
+
+/** One exec. A key that would hold its default is left out. */
+export interface Step {
+  /** Unique in its plan. */
+  readonly name: string;
+  /**
+   * - `always`: its guards permit it now, or its refresh is owed already.
+   * - `recheck`: its guards decide at its turn.
+   * - `refresh`: it runs if a step before it makes a change.
+   */
+  readonly when: "always" | "recheck" | "refresh";
+  readonly origin: Origin;
+  /** What the snapshot shows to differ from the guards' expectations. */
+  readonly changes?: readonly Difference[];
+  /** The snapshot holds no answer to one of its guards. */
+  readonly unobserved?: true;
+
+  /** A string runs in a shell. An array is an argument list, which may name a builtin. */
+  readonly command: string | readonly string[];
+  readonly stdin?: Content;
+  readonly env?: Readonly<Record<string, Text>>;
+  readonly cwd?: string;
+  readonly user?: string;
+  readonly timeoutMs?: number;
+  readonly retries?: number;
+  readonly returns?: readonly number[];
+  readonly guards?: readonly Guard[];
+  readonly refreshOnly?: true;
+  readonly reboot?: true;
+  /** Arguments added to the command. The executor merges the steps that differ in little else. */
+  readonly batch?: readonly string[];
+  readonly parallel?: true;
+  readonly sensitive?: true;
+
+  /** The `refreshOnly` steps, by name, that a change by this one refreshes. */
+  readonly refreshes?: readonly string[];
+  /** The gates, by index, that it waits at. */
+  readonly waitsAt?: readonly number[];
+}
+
+/**
+ * Opens once its steps, and the earlier gates that it names, have passed. Gates keep the order
+ * between two classes of 5,000 steps linear in size.
+ */
+export interface Gate {
+  readonly steps: readonly string[];
+  readonly gates: readonly number[];
+}
+
+export interface Stage {
+  readonly steps: readonly Step[];
+}
+
+export interface Plan {
+  readonly node: string;
+  readonly stages: readonly Stage[];
+  readonly gates: readonly Gate[];
+}
+
+export const DEFAULT_STEP_TIMEOUT_MS = 15 * 60_000;

@@ -1,0 +1,77 @@
+import type { SecretText, Text } from "./content.ts";
+import { canonicalJson, type Json, type JsonObject, ownValue } from "./json.ts";
+
+/** A question about a host, as `KIND:SUBJECT` or, when the subject is no string, `KIND=JSON`. */
+export type ProbeKey = string;
+
+export interface Probe {
+  readonly kind: string;
+  readonly subject: Json;
+}
+
+/**
+ * The answer to a probe: the subject's fields, with `content` as a hash.
+ * A probe that could not be answered has only `error`, a message.
+ */
+export type Observation = JsonObject;
+
+/** The subject of kind `command`, a guard's command. It is observed as `{ succeeds: boolean }`. */
+export type CommandSubject = {
+  readonly command: Text | readonly Text[];
+  readonly env?: Readonly<Record<string, Text>>;
+  readonly cwd?: string;
+  readonly user?: string;
+};
+
+/**
+ * The subject of kind `sealed`, which wraps a probe that holds a secret. The agent fills the secret in,
+ * compares, and answers `{ holds: boolean }`. An expected `content` is still text here, not yet a hash.
+ */
+export type SealedSubject = {
+  readonly kind: string;
+  readonly subject: Json | SecretText;
+  readonly expected: JsonObject;
+};
+
+export interface Guard {
+  readonly probe: ProbeKey;
+  readonly expected: JsonObject;
+  /** `unless` (and `creates`) permit the step when the observation differs; `onlyif`, when it matches. */
+  readonly mode: "unless" | "onlyif";
+}
+
+export interface Difference {
+  readonly field: string;
+  readonly from: Json;
+  readonly to: Json;
+}
+
+export type GuardVerdict = "permits" | "forbids" | "unknown";
+
+export function probeKey(kind: string, subject: Json): ProbeKey {
+  return typeof subject === "string" ? `${kind}:${subject}` : `${kind}=${canonicalJson(subject)}`;
+}
+
+export function parseProbeKey(key: ProbeKey): Probe {
+  const split = key.search(/[:=]/);
+  const subject = key.slice(split + 1);
+  return { kind: key.slice(0, split), subject: key[split] === ":" ? subject : (JSON.parse(subject) as Json) };
+}
+
+/** The expected fields that an observation contradicts. A field that it lacks reads as null. */
+export function differences(expected: JsonObject, observation: Observation): Difference[] {
+  const found: Difference[] = [];
+  for (const [field, to] of Object.entries(expected)) {
+    const from = ownValue(observation, field) ?? null;
+    const equal = from === to || (typeof to === "object" && canonicalJson(from) === canonicalJson(to));
+    if (!equal) found.push({ field, from, to });
+  }
+  return found;
+}
+
+/** The one rule that both the reducer and the executor judge a guard by. */
+export function judgeGuard(guard: Guard, observation: Observation | undefined): GuardVerdict {
+  if (observation === undefined || "error" in observation) return "unknown";
+  const matches = differences(guard.expected, observation).length === 0;
+  return matches === (guard.mode === "onlyif") ? "permits" : "forbids";
+}

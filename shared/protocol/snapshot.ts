@@ -1,0 +1,13 @@
+import type { JsonObject } from "./json.ts";
+import type { Observation, ProbeKey } from "./probe.ts";
+
+/** What a node reports of itself. `classes` lists its flags, such as `debian_12`. */
+export type Facts = JsonObject;
+
+/** A node at one moment. */
+export interface Snapshot {
+  readonly facts: Facts;
+  /** The `refresh_only` execs, by name, that were refreshed and have not succeeded since. */
+  readonly owed: readonly string[];
+  readonly observations: ReadonlyMap<ProbeKey, Observation>;
+}

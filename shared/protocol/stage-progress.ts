@@ -1,0 +1,57 @@
+import type { Plan, Step } from "./plan.ts";
+import type { StepResult } from "./step-result.ts";
+
+export interface StageSelection {
+  readonly runnable: readonly Step[];
+  readonly skipped: readonly StepResult[];
+}
+
+/** Splits a stage into the steps to execute and those that an earlier failure, or a forbidden reboot, rules out. */
+export function selectSteps(
+  plan: Plan,
+  index: number,
+  earlier: readonly StepResult[],
+  allowReboot: boolean,
+): StageSelection {
+  const blockers = gateBlockers(plan, earlier);
+  const runnable: Step[] = [];
+  const skipped: StepResult[] = [];
+  for (const step of plan.stages[index]?.steps ?? []) {
+    const blocker = step.waitsAt?.map((gate) => blockers[gate]).find((name) => name !== undefined);
+    if (blocker !== undefined)
+      skipped.push(skippedStep(step, `it follows '${blocker}', which did not succeed`));
+    else if (step.reboot && !allowReboot) skipped.push(skippedStep(step, REBOOT_OWED));
+    else runnable.push(step);
+  }
+  return { runnable, skipped };
+}
+
+export const REBOOT_OWED = "a reboot is owed; it runs in a rollout or with --allow-reboot";
+
+export function skippedStep({ name }: Step, reason: string): StepResult {
+  return { name, state: "skipped", exit: null, output: "", durationMs: 0, reason };
+}
+
+/** How a run ends that went through all its stages. */
+export function verdictOf(
+  results: readonly StepResult[],
+): "unchanged" | "changed" | "failed" | "interrupted" {
+  const states = new Set(results.map((result) => result.state));
+  return (["interrupted", "failed", "changed"] as const).find((state) => states.has(state)) ?? "unchanged";
+}
+
+/** For each gate, a step that keeps it shut. */
+function gateBlockers(plan: Plan, results: readonly StepResult[]): (string | undefined)[] {
+  const unsuccessful = new Set(
+    results.filter(({ state }) => state !== "changed" && state !== "unchanged").map(({ name }) => name),
+  );
+  if (unsuccessful.size === 0) return [];
+  const blockers: (string | undefined)[] = [];
+  for (const { steps, gates } of plan.gates) {
+    blockers.push(
+      steps.find((name) => unsuccessful.has(name)) ??
+        gates.map((gate) => blockers[gate]).find((name) => name !== undefined),
+    );
+  }
+  return blockers;
+}

@@ -1,0 +1,23 @@
+import type { JsonObject } from "./json.ts";
+import type { Difference } from "./probe.ts";
+
+export const STEP_STATES = ["changed", "unchanged", "failed", "skipped", "interrupted"] as const;
+export type StepState = (typeof STEP_STATES)[number];
+
+export interface StepResult {
+  readonly name: string;
+  readonly state: StepState;
+  /** Null when no process ran to its end. */
+  readonly exit: number | null;
+  /** Both streams as they came; the head and the tail, if there was too much. */
+  readonly output: string;
+  readonly durationMs: number;
+  /** Why it failed, was skipped or was interrupted. */
+  readonly reason?: string;
+  /** What its guards found to differ at its turn. */
+  readonly changes?: readonly Difference[];
+  /** A unified diff of the content that it wrote. */
+  readonly diff?: string;
+  /** The JSON merge patch that it wrote to the file named by `MOSA_NODE_PATCH`. */
+  readonly patch?: JsonObject;
+}
