@@ -1,0 +1,16 @@
+import type { Files } from "../protocol/policy.ts";
+import account from "./account.ms";
+import cron from "./cron.ms";
+import fetching from "./fetch.ms";
+import file from "./file.ms";
+import line from "./line.ms";
+import packages from "./package.ms";
+import service from "./service.ms";
+import sysctl from "./sysctl.ms";
+
+const MANIFESTS = { account, cron, fetch: fetching, file, line, package: packages, service, sysctl };
+
+/** The manifests that define the standard types, by the path that diagnostics show. */
+export function standardLibrary(): Files {
+  return new Map(Object.entries(MANIFESTS).map(([name, text]) => [`stdlib/${name}.ms`, Buffer.from(text)]));
+}
