@@ -1,0 +1,15 @@
+import type { Option } from "commander";
+import { setting } from "./options.ts";
+
+/** Gives `define: string[] | undefined`. */
+export function defineOption(): Option {
+  return setting(
+    "-D, --define <class>",
+    "add a class to the facts; repeat it, or join several with commas",
+  ).argParser((text, earlier: readonly string[] = []) => [...earlier, ...(text.match(/[^,\s]+/g) ?? [])]);
+}
+
+/** Gives `factsDir: string | undefined`. */
+export function factsDirectoryOption(): Option {
+  return setting("--facts-dir <dir>", "where custom facts are (default: /etc/mosa/facts.d)");
+}

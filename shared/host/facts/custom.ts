@@ -1,0 +1,90 @@
+import { readdirSync, readFileSync, statSync } from "node:fs";
+import { resolve } from "node:path";
+import { SECOND } from "../../protocol/duration.ts";
+import { messageOf, UserError } from "../../protocol/errors.ts";
+import { isJsonObject, type Json, type JsonObject } from "../../protocol/json.ts";
+import type { Detection } from "./detector.ts";
+import { outputOf } from "./executable.ts";
+
+const MAX_BYTES = 1024 * 1024;
+const MAX_TOTAL_BYTES = 2 * MAX_BYTES;
+const MAX_DEPTH = 16;
+const TIMEOUT_MS = 10 * SECOND;
+/** Hidden files, and what editors and package managers leave beside the real one. */
+const LEFTOVER = /^\.|(?:~|\.(?:bak|orig|swp|dpkg-\w+|rpm(?:new|save)))$/;
+
+export interface CustomFactOptions {
+  readonly directory: string;
+  /** The names of the built-in facts. */
+  readonly reserved: ReadonlySet<string>;
+  readonly timeoutMs?: number;
+  readonly onWarning: (message: string) => void;
+}
+
+/** Merges the directory's files in the order of their names. A bad one costs a warning and only its own facts. */
+export async function readCustomFacts(options: CustomFactOptions): Promise<Detection> {
+  const paths = listFiles(options);
+  const loaded = await Promise.allSettled(paths.map((path) => load(path, options.timeoutMs ?? TIMEOUT_MS)));
+  const facts = new Map<string, Json>();
+  const classes: string[] = [];
+  let room = MAX_TOTAL_BYTES;
+  for (const [index, result] of loaded.entries()) {
+    const warn = (problem: string): void => options.onWarning(`Custom facts in ${paths[index]}: ${problem}`);
+    if (result.status === "rejected") {
+      warn(messageOf(result.reason));
+      continue;
+    }
+    const size = JSON.stringify(result.value).length;
+    if (size > room) {
+      warn("they are left out, as all custom facts together may take 2 MiB.");
+      continue;
+    }
+    room -= size;
+    for (const [key, value] of Object.entries(result.value)) {
+      if (key === "classes" && isStringList(value)) classes.push(...value);
+      else if (key === "classes") warn("'classes' must be a list of strings.");
+      else if (options.reserved.has(key)) warn(`'${key}' is ignored, as it is a built-in fact.`);
+      else facts.set(key, value);
+    }
+  }
+  return { facts: Object.fromEntries(facts), classes };
+}
+
+function listFiles({ directory, onWarning }: CustomFactOptions): string[] {
+  try {
+    const names = readdirSync(directory).filter((name) => !LEFTOVER.test(name));
+    return names.toSorted().map((name) => resolve(directory, name));
+  } catch (error) {
+    onWarning(`Custom facts cannot be read: ${messageOf(error)}`);
+    return [];
+  }
+}
+
+async function load(path: string, timeoutMs: number): Promise<JsonObject> {
+  const stats = statSync(path);
+  if (!stats.isFile()) return {};
+  if (stats.mode & 0o002) throw new UserError("it is ignored, as anyone may write to it.");
+  if (/\.(?:json|ya?ml)$/.test(path)) {
+    if (stats.size > MAX_BYTES) throw new UserError("it is larger than 1 MiB.");
+    return parseFacts(readFileSync(path), path.endsWith(".json"));
+  }
+  if (stats.mode & 0o111) return parseFacts(await outputOf(path, { timeoutMs, maxBytes: MAX_BYTES }), false);
+  throw new UserError("it is ignored, as it is not executable and not named .json, .yaml or .yml.");
+}
+
+async function parseFacts(bytes: Uint8Array, json: boolean): Promise<JsonObject> {
+  const text = new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  const value: unknown = json ? JSON.parse(text) : ((await import("yaml")).parse(text) ?? {});
+  if (!isJsonObject(value)) throw new UserError('expected a map, such as {"rack": "b4"}.');
+  if (isTooDeep(value, MAX_DEPTH)) throw new UserError(`they nest more than ${MAX_DEPTH} deep.`);
+  return value;
+}
+
+function isTooDeep(value: Json, levels: number): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return levels === 0 || Object.values(value).some((member: Json) => isTooDeep(member, levels - 1));
+}
+
+function isStringList(value: Json): value is readonly string[] {
+  return Array.isArray(value) && value.every((member) => typeof member === "string");
+}

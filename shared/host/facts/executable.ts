@@ -1,0 +1,52 @@
+import { spawn } from "node:child_process";
+import { formatDuration } from "../../protocol/duration.ts";
+import { UserError } from "../../protocol/errors.ts";
+
+interface Limits {
+  readonly timeoutMs: number;
+  readonly maxBytes: number;
+}
+
+/** What a program prints. Past a limit, it is killed with its children. */
+export function outputOf(program: string, { timeoutMs, maxBytes }: Limits): Promise<Uint8Array> {
+  // Mosa's own settings may hold tokens.
+  const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith("MOSA_")));
+  const child = spawn(program, { env, cwd: "/", detached: true, stdio: ["ignore", "pipe", "pipe"] });
+  const chunks: Buffer[] = [];
+  let size = 0;
+  let complaint = "";
+  return new Promise((resolve, reject) => {
+    const giveUp = (reason: string): void => {
+      clearTimeout(timer);
+      killGroup(child.pid);
+      child.stdout.destroy();
+      child.stderr.destroy();
+      child.unref();
+      reject(new UserError(reason));
+    };
+    const timer = setTimeout(
+      () => giveUp(`it did not finish within ${formatDuration(timeoutMs)}.`),
+      timeoutMs,
+    );
+    child.stdout.on("data", (chunk: Buffer) => {
+      chunks.push(chunk);
+      size += chunk.length;
+      if (size > maxBytes) giveUp("it printed too much.");
+    });
+    child.stderr.on("data", (chunk: Buffer) => (complaint = (complaint + chunk.toString()).slice(-300)));
+    child.on("error", (error) => giveUp(`it did not start: ${error.message}`));
+    child.on("close", (code, signal) => {
+      clearTimeout(timer);
+      if (code === 0) resolve(Buffer.concat(chunks));
+      else reject(new UserError(`it ended with ${signal ?? `status ${code}`}. ${complaint}`.trim()));
+    });
+  });
+}
+
+function killGroup(leader: number | undefined): void {
+  try {
+    if (leader !== undefined) process.kill(-leader, "SIGKILL");
+  } catch {
+    // The group has ended already.
+  }
+}
