@@ -1,0 +1,40 @@
+import { MINUTE } from "../../protocol/duration.ts";
+import { UserError } from "../../protocol/errors.ts";
+import { baseEnvironment, type Environment, requireProgram } from "./environment.ts";
+
+export interface Captured {
+  readonly exit: number;
+  readonly stdout: string;
+  readonly stderr: string;
+}
+
+export interface CaptureOptions {
+  readonly env?: Environment;
+  readonly cwd?: string;
+  readonly timeoutMs?: number;
+}
+
+const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
+
+/** Asks a program something, in the C locale. Throws if it cannot start or does not end by itself. */
+export async function capture(
+  [program = "", ...args]: readonly string[],
+  { env, cwd = "/", timeoutMs = MINUTE }: CaptureOptions = {},
+): Promise<Captured> {
+  const { execFile } = await import("node:child_process");
+  const environment: Environment = { ...baseEnvironment(), LC_ALL: "C", ...env };
+  const file = requireProgram(program, environment.PATH, cwd);
+  const limits = { timeout: timeoutMs, killSignal: "SIGKILL", maxBuffer: MAX_OUTPUT_BYTES } as const;
+  return new Promise((resolve, reject) => {
+    execFile(file, args, { env: environment, cwd, ...limits }, (error, stdout, stderr) => {
+      const exit = error === null ? 0 : error.code;
+      if (typeof exit === "number") resolve({ exit, stdout, stderr });
+      else
+        reject(
+          new UserError(
+            `'${program}' ${error?.killed ? "did not answer in time" : `failed: ${error?.message}`}`,
+          ),
+        );
+    }).stdin?.end();
+  });
+}
