@@ -1,0 +1,3 @@
+import type { Builtins } from "../builtins/builtin.ts";
+
+export const SYSTEM_BUILTINS: Builtins = {};
