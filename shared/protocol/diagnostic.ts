@@ -6,6 +6,8 @@ export interface Place {
   /** How many characters of the line to mark. */
   readonly length: number;
   readonly source: string;
+  /** How many characters of a very long line come before `source`. */
+  readonly skipped?: number;
 }
 
 export interface Note {

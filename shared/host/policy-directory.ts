@@ -1,0 +1,73 @@
+import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { codeOf, messageOf, UserError } from "../protocol/errors.ts";
+import { PolicyMeter } from "../protocol/policy-limits.ts";
+import type { Files } from "../protocol/policy.ts";
+
+const REASONS: ReadonlyMap<string | undefined, string> = new Map([
+  ["ENOENT", "it does not exist"],
+  ["ENOTDIR", "it does not exist"],
+  ["EACCES", "permission denied"],
+  ["ELOOP", "its links form a loop"],
+]);
+
+/** Reads every file below a directory, dot-files aside. Links are followed as long as they stay inside it. */
+export function readPolicyFiles(directory: string): Files {
+  const root = reading(`the policy directory ${directory}`, () => realpathSync(directory));
+  if (!statSync(root).isDirectory()) {
+    throw new UserError(`${directory} is not a directory. A policy is a directory of .ms files.`);
+  }
+  const reader = new PolicyReader(root);
+  reader.readDirectory(root, "", [root]);
+  return reader.files;
+}
+
+class PolicyReader {
+  readonly files = new Map<string, Uint8Array>();
+  readonly #meter = new PolicyMeter();
+  readonly #root: string;
+
+  constructor(root: string) {
+    this.#root = root;
+  }
+
+  /** `above` holds the real paths of this directory and of those that led to it. */
+  readDirectory(directory: string, prefix: string, above: readonly string[]): void {
+    const entries = reading(prefix || directory, () => readdirSync(directory, { withFileTypes: true }));
+    for (const entry of entries.toSorted((a, b) => (a.name < b.name ? -1 : 1))) {
+      if (entry.name.startsWith(".")) continue;
+      const path = prefix + entry.name;
+      const location = join(directory, entry.name);
+      this.#readEntry(entry.isSymbolicLink() ? this.#follow(location, path) : location, path, above);
+    }
+  }
+
+  #readEntry(location: string, path: string, above: readonly string[]): void {
+    const status = reading(path, () => statSync(location));
+    // Directories count too, or links between empty ones could multiply without end.
+    const passed = this.#meter.add(path, status.isFile() ? status.size : 0);
+    if (passed !== undefined) throw new UserError(passed);
+    if (status.isFile()) {
+      const content = reading(path, () => readFileSync(location));
+      this.files.set(path, content);
+    } else if (!status.isDirectory()) {
+      throw new UserError(`${path} in the policy is neither a file nor a directory.`);
+    } else if (above.includes(location)) {
+      throw new UserError(`${path} in the policy is a link to a directory that holds it.`);
+    } else this.readDirectory(location, `${path}/`, [...above, location]);
+  }
+
+  #follow(link: string, path: string): string {
+    const target = reading(`what ${path} links to`, () => realpathSync(link));
+    if (target === this.#root || target.startsWith(join(this.#root, "/"))) return target;
+    throw new UserError(`${path} is a link to ${target}, outside the policy. Copy it in instead.`);
+  }
+}
+
+function reading<T>(what: string, read: () => T): T {
+  try {
+    return read();
+  } catch (error) {
+    throw new UserError(`Cannot read ${what}: ${REASONS.get(codeOf(error)) ?? messageOf(error)}.`);
+  }
+}
