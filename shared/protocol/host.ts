@@ -1,4 +1,5 @@
 import type { Secrets } from "./content.ts";
+import { UserError } from "./errors.ts";
 import type { Hash } from "./hash.ts";
 import type { Step } from "./plan.ts";
 import type { Observation, ProbeKey } from "./probe.ts";
@@ -21,16 +22,21 @@ export interface StageChannel {
   fetchBlob(hash: Hash): Promise<Uint8Array>;
   /** Output as it comes, already redacted. */
   onOutput(step: string, text: string): void;
+  /** Each new result, without waiting for the rest of the stage. */
+  onResult?(result: StepResult): void;
 }
+
+/** Another run holds the lock, or a step's process has outlived the Mosa that started it. It is worth trying again. */
+export class HostBusyError extends UserError {}
 
 /** A managed machine, as the agent and `mosa apply` see it. Calls come one at a time. */
 export interface Host {
-  /** Keeps other runs off the machine. Rejects, naming the holder, while another run or its process lives. */
+  /** Keeps other runs off the machine. Rejects with `HostBusyError` while another run or its process lives. */
   lock(): Promise<{ release(): void }>;
   owedRefreshes(): readonly string[];
   /** Answers in the order asked, always afresh. A probe that fails gives an `error` observation. */
   observe(probes: readonly ProbeKey[], secrets: Secrets): Promise<Observation[]>;
-  /** A result for each step, in order. Steps that this run has started before are answered from the journal. */
+  /** Needs the lock. A result for each step, in order; steps that this run has started before are answered from the journal. */
   execute(order: StageOrder, channel: StageChannel): Promise<StepResult[]>;
   close(): void;
 }

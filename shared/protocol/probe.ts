@@ -21,6 +21,7 @@ export type CommandSubject = {
   readonly env?: Readonly<Record<string, Text>>;
   readonly cwd?: string;
   readonly user?: string;
+  readonly timeoutMs?: number;
 };
 
 /**
@@ -74,4 +75,12 @@ export function judgeGuard(guard: Guard, observation: Observation | undefined): 
   if (observation === undefined || "error" in observation) return "unknown";
   const matches = differences(guard.expected, observation).length === 0;
   return matches === (guard.mode === "onlyif") ? "permits" : "forbids";
+}
+
+export const HIDDEN = "(sensitive)";
+
+/** A sensitive step does not show even a hash of its content: a short secret could be guessed from one. */
+export function shownChanges(changes: readonly Difference[], sensitive = false): readonly Difference[] {
+  if (!sensitive) return changes;
+  return changes.map((change) => (change.field === "content" ? { field: "content", from: change.from && HIDDEN, to: HIDDEN } : change));
 }

@@ -1,4 +1,6 @@
-import { UserError } from "../../protocol/errors.ts";
+import type { Workspace } from "../files/change.ts";
+
+export { NothingChangedError } from "../files/errors.ts";
 
 export interface ChildOptions {
   readonly stdin?: string | Uint8Array | undefined;
@@ -15,6 +17,8 @@ export interface BuiltinCall {
   readonly stdin: Uint8Array | undefined;
   /** Aborts at the step's timeout, and when the run is cancelled. */
   readonly signal: AbortSignal;
+  /** For the functions that change files, so that steps that run together share their syncs. */
+  readonly workspace: Workspace;
   /** Adds to the step's output. */
   print(text: string): void;
   /**
@@ -31,6 +35,3 @@ export type Builtin = (call: BuiltinCall) => Promise<"changed" | "unchanged">;
 export type Builtins = Readonly<Record<string, Builtin>>;
 
 export const BUILTIN_PREFIX = "mosa:";
-
-/** A failure that left the machine as it was, so it refreshes nothing. */
-export class NothingChangedError extends UserError {}

@@ -1,0 +1,134 @@
+import { closeSync } from "node:fs";
+import { formatDuration } from "../../protocol/duration.ts";
+import { UserError } from "../../protocol/errors.ts";
+import { DEFAULT_STEP_TIMEOUT_MS, type Step } from "../../protocol/plan.ts";
+import { BUILTIN_PREFIX, type ChildOptions } from "../builtins/builtin.ts";
+import { findBuiltin } from "../builtins/registry.ts";
+import type { Workspace } from "../files/change.ts";
+import { causeOf, NothingChangedError } from "../files/errors.ts";
+import type { Request } from "../process/invocation.ts";
+import { fillText } from "../secrets/fill.ts";
+import { openInput, ProcessRecord } from "../state/process-record.ts";
+import { CANCELLED, type Ending, type StageContext } from "./context.ts";
+import type { Unit } from "./turns.ts";
+
+/** What every attempt at a unit is given. */
+export interface Materials {
+  readonly stdin: Uint8Array | undefined;
+  readonly workspace: Workspace;
+  print(chunk: Buffer | string): void;
+}
+
+/** One try at a unit's command, within its timeout. */
+export class Attempt {
+  private readonly step: Step;
+  private readonly timeoutMs: number;
+  private readonly startedAt = Date.now();
+  private timeout: AbortSignal | undefined;
+  private spawned = false;
+
+  constructor(
+    private readonly unit: Unit,
+    private readonly materials: Materials,
+    private readonly context: StageContext,
+  ) {
+    this.step = unit[0];
+    this.timeoutMs = this.step.timeoutMs ?? DEFAULT_STEP_TIMEOUT_MS;
+  }
+
+  async run(): Promise<Ending> {
+    const { command } = this.step;
+    const builtin = typeof command !== "string" && command[0]?.startsWith(BUILTIN_PREFIX);
+    try {
+      return await (builtin ? this.runBuiltin(command) : this.runCommand());
+    } catch (error) {
+      const touched = builtin ? !(error instanceof NothingChangedError) : this.spawned;
+      if (this.context.channel.signal.aborted) return { state: "interrupted", exit: null, reason: CANCELLED, touched };
+      const reason = this.timeout?.aborted ? `timed out after ${formatDuration(this.timeoutMs)}` : causeOf(error);
+      return { state: "failed", exit: null, reason, touched };
+    }
+  }
+
+  /** Made on demand: most builtins never wait for anything, and a stage may have thousands. */
+  private signal(): AbortSignal {
+    this.timeout ??= AbortSignal.timeout(Math.max(0, this.startedAt + this.timeoutMs - Date.now()));
+    return AbortSignal.any([this.timeout, this.context.channel.signal]);
+  }
+
+  private batch(): string[] {
+    return this.unit.flatMap((step) => step.batch ?? []);
+  }
+
+  private async runBuiltin([name = "", ...words]: readonly string[]): Promise<Ending> {
+    const builtin = await findBuiltin(name);
+    const { stdin, workspace } = this.materials;
+    if (this.step.user !== undefined) throw new NothingChangedError(`the builtin ${name} cannot run as another user`);
+    const signal = (): AbortSignal => this.signal();
+    const state = await builtin({
+      args: [...words, ...this.batch()],
+      stdin,
+      workspace,
+      get signal() {
+        return signal();
+      },
+      print: (text) => this.materials.print(text),
+      run: (command, options = {}) => this.spawn({ command }, options),
+    });
+    return { state, exit: state === "changed" ? 0 : null, touched: state === "changed" };
+  }
+
+  private async runCommand(): Promise<Ending> {
+    const { command, user, returns = [0], reboot } = this.step;
+    const { PatchFile } = await import("./node-patch.ts");
+    const uid = user === undefined || process.geteuid?.() !== 0 ? undefined : (await this.materials.workspace.accounts.users.require(user)).id;
+    const patchFile = new PatchFile(this.context.state.processes, uid);
+    try {
+      const options = { stdin: this.materials.stdin, user, env: { MOSA_NODE_PATCH: patchFile.path } };
+      const exit = await this.spawn({ command, batch: this.batch() }, options, reboot ? undefined : returns);
+      if (!returns.includes(exit)) return { state: "failed", exit, reason: `exit status ${exit}`, touched: true };
+      const patch = patchFile.read();
+      return { state: "changed", exit, touched: true, ...(patch && { patch }) };
+    } finally {
+      patchFile.remove();
+    }
+  }
+
+  /** With `returns`, the exit status is the step's verdict, and another Mosa process may have to draw it. */
+  private async spawn(command: Pick<Request, "command" | "batch">, options: ChildOptions, returns?: readonly number[]): Promise<number> {
+    const [{ prepareInvocation }, { supervise }, { identify }] = await Promise.all([
+      import("../process/invocation.ts"),
+      import("../process/supervise.ts"),
+      import("../process/identity.ts"),
+    ]);
+    const { order, state, boot } = this.context;
+    const own = Object.entries(this.step.env ?? {}).map(([name, text]) => [name, fillText(text, order.secrets)] as const);
+    const env = { ...Object.fromEntries(own), ...options.env };
+    const request = { ...command, env, cwd: options.cwd ?? this.step.cwd, user: options.user };
+    const invocation = await prepareInvocation(request, this.materials.workspace.accounts);
+    const steps = this.unit.map(({ name }) => name);
+    const settles = this.step.refreshOnly ? steps : [];
+    const note = { boot, run: order.run, steps, startedAt: this.startedAt, timeoutMs: this.timeoutMs, returns, settles };
+    const signal = this.signal();
+    const record = new ProcessRecord(state.processes);
+    let stdin: number | undefined;
+    try {
+      stdin = options.stdin === undefined ? undefined : openInput(state.processes, options.stdin);
+      const exit = await supervise(invocation, {
+        stdin,
+        status: record.descriptor,
+        signal,
+        onSpawn: (pid) => {
+          record.write({ pid, started: identify(pid)?.started ?? "", ...note });
+          this.spawned = true;
+        },
+        onOutput: (chunk) => this.materials.print(chunk),
+      });
+      signal.throwIfAborted();
+      if (exit === undefined) throw new UserError("it was killed");
+      return exit;
+    } finally {
+      if (stdin !== undefined) closeSync(stdin);
+      record.remove();
+    }
+  }
+}

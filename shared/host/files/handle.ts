@@ -1,0 +1,47 @@
+import { closeSync, constants, fstatSync, openSync, type Stats } from "node:fs";
+import { join } from "node:path";
+import { codeOf } from "../../protocol/errors.ts";
+
+/** Linux's flag for a descriptor that names a file without opening it. Node does not export it. */
+const O_PATH = 0o10000000;
+
+/** A file, directory or link that stays the same one whatever is renamed or relinked around it. */
+export class Handle {
+  readonly stats: Stats;
+
+  private constructor(
+    private readonly descriptor: number,
+    /** Where it was found, with no links in between. For messages, and for programs that need a name. */
+    readonly path: string,
+  ) {
+    this.stats = fstatSync(descriptor);
+  }
+
+  static root(): Handle {
+    return new Handle(openSync("/", O_PATH), "/");
+  }
+
+  /** A path that the kernel resolves through the descriptor. */
+  get pinned(): string {
+    return `/proc/self/fd/${this.descriptor}`;
+  }
+
+  /** The pinned path of an entry of this directory. */
+  entry(name: string): string {
+    return `${this.pinned}/${name}`;
+  }
+
+  /** An entry of this directory, if there is one. A link is not followed. */
+  child(name: string): Handle | undefined {
+    try {
+      return new Handle(openSync(this.entry(name), O_PATH | constants.O_NOFOLLOW), join(this.path, name));
+    } catch (error) {
+      if (codeOf(error) === "ENOENT") return undefined;
+      throw error;
+    }
+  }
+
+  close(): void {
+    closeSync(this.descriptor);
+  }
+}

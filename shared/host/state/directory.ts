@@ -1,0 +1,60 @@
+import { existsSync, mkdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { codeOf, UserError } from "../../protocol/errors.ts";
+import { explained, isMissing } from "../files/errors.ts";
+
+export const STATE_FORMAT = 1;
+
+/** Where the executor keeps what must outlive it. Others, such as the agent, may keep their own files beside. */
+export class StateDirectory {
+  readonly journal: string;
+  readonly locks: string;
+  readonly processes: string;
+
+  constructor(readonly path: string) {
+    this.journal = join(path, "journal");
+    this.locks = join(path, "locks");
+    this.processes = join(path, "processes");
+  }
+
+  /** Nothing, if the file is missing. */
+  read(name: string): string | undefined {
+    try {
+      return readFileSync(join(this.path, name), "utf8");
+    } catch (error) {
+      if (isMissing(error)) return undefined;
+      throw explained(error, `read the state directory ${this.path}`);
+    }
+  }
+
+  async write(name: string, text: string): Promise<void> {
+    const { writeFile } = await import("../files/write-file.ts");
+    await writeFile(join(this.path, name), Buffer.from(text), { mode: 0o600 });
+  }
+
+  checkFormat(): void {
+    const format = this.read("format")?.trim() ?? String(STATE_FORMAT);
+    if (format === String(STATE_FORMAT)) return;
+    throw new UserError(
+      /^\d+$/.test(format)
+        ? `The state directory ${this.path} has format ${format}, and this version of Mosa reads format ${STATE_FORMAT}. Upgrade Mosa.`
+        : `${join(this.path, "format")} does not hold a format number. Is ${this.path} Mosa's state directory?`,
+    );
+  }
+
+  create(): void {
+    this.checkFormat();
+    try {
+      mkdirSync(dirname(this.path), { recursive: true });
+      for (const directory of [this.journal, this.locks, this.processes]) mkdirSync(directory, { recursive: true, mode: 0o700 });
+    } catch (error) {
+      if (codeOf(error) === "EEXIST") throw new UserError(`The state directory ${this.path} is not a directory.`);
+      throw explained(error, `create the state directory ${this.path}`);
+    }
+  }
+
+  /** Before the first record is written. */
+  async stampFormat(): Promise<void> {
+    if (!existsSync(join(this.path, "format"))) await this.write("format", `${STATE_FORMAT}\n`);
+  }
+}

@@ -1,0 +1,107 @@
+import { appendFileSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { type Hash, sha256 } from "../../protocol/hash.ts";
+import type { StepResult } from "../../protocol/step-result.ts";
+import { explained, isMissing } from "../files/errors.ts";
+import { syncPath } from "../files/sync-group.ts";
+
+const KEPT_RUNS = 200;
+const KEPT_BYTES = 256 * 1024 * 1024;
+
+/** Steps that are about to start. */
+export interface Intent {
+  readonly begin: readonly string[];
+  readonly plan: Hash;
+  readonly boot: string;
+  /** In milliseconds since 1970. */
+  readonly at: number;
+}
+
+type Entry = Intent | { readonly end: StepResult };
+
+/** What one run has started and finished on this machine: a file of JSON lines that only grows. */
+export class Journal {
+  private readonly path: string;
+  private readonly intents = new Map<string, Intent>();
+  private readonly results = new Map<string, StepResult>();
+  private listed: boolean;
+
+  constructor(directory: string, run: string) {
+    this.path = join(directory, `${sha256(run).slice(0, 32)}.jsonl`);
+    for (const entry of readEntries(this.path)) this.remember(entry);
+    this.listed = this.intents.size > 0;
+  }
+
+  intentOf(step: string): Intent | undefined {
+    return this.intents.get(step);
+  }
+
+  resultOf(step: string): StepResult | undefined {
+    return this.results.get(step);
+  }
+
+  /** On disk when it returns. If it throws, the steps must not start. */
+  async begin(intent: Intent): Promise<void> {
+    try {
+      this.append([intent]);
+      await syncPath(this.path);
+      if (!this.listed) await syncPath(dirname(this.path));
+      this.listed = true;
+    } catch (error) {
+      throw explained(error, `write the journal in ${dirname(this.path)}`);
+    }
+  }
+
+  /** A result that is lost, to a full disk or a power cut, makes its step `interrupted` if it is asked for again. */
+  end(results: readonly StepResult[]): void {
+    try {
+      if (results.length > 0) this.append(results.map((end) => ({ end })));
+    } catch {
+      // The result is still reported.
+    }
+  }
+
+  async flush(): Promise<void> {
+    await syncPath(this.path).catch(() => {});
+  }
+
+  private append(entries: readonly Entry[]): void {
+    // The line break comes first, to set these apart from a line that a crash cut short.
+    appendFileSync(this.path, entries.map((entry) => `\n${JSON.stringify(entry)}`).join(""), { mode: 0o600 });
+    for (const entry of entries) this.remember(entry);
+  }
+
+  private remember(entry: Entry): void {
+    if ("end" in entry) this.results.set(entry.end.name, entry.end);
+    else for (const step of entry.begin) this.intents.set(step, entry);
+  }
+}
+
+/** Deletes the oldest runs beyond the limits. The newest stays, whatever its size. */
+export function pruneJournals(directory: string): void {
+  const files = readdirSync(directory)
+    .map((name) => ({ path: join(directory, name), stats: statSync(join(directory, name)) }))
+    .sort((a, b) => b.stats.mtimeMs - a.stats.mtimeMs);
+  let bytes = 0;
+  for (const [index, { path, stats }] of files.entries()) {
+    bytes += stats.size;
+    if (index >= KEPT_RUNS || (index > 0 && bytes > KEPT_BYTES)) rmSync(path, { force: true });
+  }
+}
+
+function readEntries(path: string): Entry[] {
+  try {
+    return readFileSync(path, "utf8").split("\n").flatMap(parseEntry);
+  } catch (error) {
+    if (isMissing(error)) return [];
+    throw explained(error, `read the journal ${path}`);
+  }
+}
+
+function parseEntry(line: string): Entry[] {
+  try {
+    return line.startsWith("{") ? [JSON.parse(line) as Entry] : [];
+  } catch {
+    return [];
+  }
+}
