@@ -39,7 +39,8 @@ class Machine implements Host {
     const tenure = { boot, unlock: await acquireLock(this.state.locks, boot) };
     try {
       const left = readdirSync(this.state.processes);
-      if (left.length > 0) await (await import("./state/recover.ts")).recoverProcesses(this.state, left, boot);
+      if (left.length > 0)
+        await (await import("./state/recover.ts")).recoverProcesses(this.state, left, boot);
     } catch (error) {
       tenure.unlock();
       throw error;
@@ -73,7 +74,9 @@ class Machine implements Host {
     try {
       return readFileSync(this.bootIdFile, "utf8").trim();
     } catch (error) {
-      throw new UserError(`Mosa needs Linux with /proc mounted: cannot read ${this.bootIdFile}: ${causeOf(error)}.`);
+      throw new UserError(
+        `Mosa needs Linux with /proc mounted: cannot read ${this.bootIdFile}: ${causeOf(error)}.`,
+      );
     }
   }
 }

@@ -82,5 +82,7 @@ export const HIDDEN = "(sensitive)";
 /** A sensitive step does not show even a hash of its content: a short secret could be guessed from one. */
 export function shownChanges(changes: readonly Difference[], sensitive = false): readonly Difference[] {
   if (!sensitive) return changes;
-  return changes.map((change) => (change.field === "content" ? { field: "content", from: change.from && HIDDEN, to: HIDDEN } : change));
+  return changes.map((change) =>
+    change.field === "content" ? { field: "content", from: change.from && HIDDEN, to: HIDDEN } : change,
+  );
 }

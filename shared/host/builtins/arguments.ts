@@ -14,7 +14,9 @@ export class PathArguments<Key extends string> {
     for (const word of words.slice(0, end)) {
       const key = keys.find((candidate) => word.startsWith(`${candidate}=`));
       if (key === undefined) {
-        throw new NothingChangedError(`'${word}' is no option of this builtin; it takes ${keys.map((name) => `${name}=`).join(", ") || "none"}`);
+        throw new NothingChangedError(
+          `'${word}' is no option of this builtin; it takes ${keys.map((name) => `${name}=`).join(", ") || "none"}`,
+        );
       }
       this.values.set(key, word.slice(key.length + 1));
     }
@@ -26,7 +28,8 @@ export class PathArguments<Key extends string> {
 
   flag(key: Key): boolean {
     const value = this.text(key) ?? "false";
-    if (value !== "true" && value !== "false") throw new NothingChangedError(`${key} must be true or false, not '${value}'`);
+    if (value !== "true" && value !== "false")
+      throw new NothingChangedError(`${key} must be true or false, not '${value}'`);
     return value === "true";
   }
 }

@@ -49,16 +49,21 @@ function write(call: BuiltinCall): Promise<boolean> {
 function validation(command: readonly string[], call: BuiltinCall): WriteOptions {
   async function validate(words: readonly string[]): Promise<void> {
     const exit = await call.run(words);
-    if (exit !== 0) throw new NothingChangedError(`'${command.join(" ")}' rejected the new content (exit status ${exit})`);
+    if (exit !== 0)
+      throw new NothingChangedError(`'${command.join(" ")}' rejected the new content (exit status ${exit})`);
   }
   if (command.length === 0) return {};
   if (!command.includes("%")) return { validateInPlace: () => validate(command) };
   return { validateCandidate: (path) => validate(command.map((word) => (word === "%" ? path : word))) };
 }
 
-function changeOptions(args: PathArguments<(typeof ATTRIBUTES)[number]>, { workspace }: BuiltinCall): ChangeOptions {
+function changeOptions(
+  args: PathArguments<(typeof ATTRIBUTES)[number]>,
+  { workspace }: BuiltinCall,
+): ChangeOptions {
   const mode = args.text("mode");
-  if (mode !== undefined && !/^[0-7]{3,4}$/.test(mode)) throw new NothingChangedError(`'${mode}' is no octal mode`);
+  if (mode !== undefined && !/^[0-7]{3,4}$/.test(mode))
+    throw new NothingChangedError(`'${mode}' is no octal mode`);
   return {
     mode: mode === undefined ? undefined : Number.parseInt(mode, 8),
     owner: args.text("owner"),
@@ -76,7 +81,10 @@ export interface ContentChange {
   readonly after: Uint8Array | undefined;
 }
 
-export async function editLine(words: readonly string[], stdin: Uint8Array | undefined): Promise<ContentChange> {
+export async function editLine(
+  words: readonly string[],
+  stdin: Uint8Array | undefined,
+): Promise<ContentChange> {
   const args = new PathArguments(words, ["match", "absent"]);
   const rule = await lineRule(stdin && Buffer.from(stdin).toString(), args.text("match"));
   const before = readFile(args.path);

@@ -15,7 +15,11 @@ const MAX_DIFF_CHARACTERS = 64 * 1024;
  * What a step would do to a file's content, if it is one that writes a file. A file that is to hold a secret
  * is not shown at all: it may hold an older secret now, which nobody could redact.
  */
-export async function diffOfStep(step: Step, stdin: Uint8Array | undefined, redactor: Redactor): Promise<string | undefined> {
+export async function diffOfStep(
+  step: Step,
+  stdin: Uint8Array | undefined,
+  redactor: Redactor,
+): Promise<string | undefined> {
   if (step.sensitive || isSecretText(step.stdin)) return undefined;
   try {
     const change = await contentChange(step, stdin);
@@ -25,10 +29,15 @@ export async function diffOfStep(step: Step, stdin: Uint8Array | undefined, reda
   }
 }
 
-function contentChange({ command }: Step, after: Uint8Array | undefined): ContentChange | Promise<ContentChange> | undefined {
+function contentChange(
+  { command }: Step,
+  after: Uint8Array | undefined,
+): ContentChange | Promise<ContentChange> | undefined {
   if (typeof command !== "string" && command[0] === "mosa:line") return editLine(command.slice(1), after);
   const follow = typeof command === "string";
-  const path = follow ? /^cat > (\/[^\s"'$;&|<>*?`\\]+)$/.exec(command)?.[1] : command[0] === "mosa:write" && command[1];
+  const path = follow
+    ? /^cat > (\/[^\s"'$;&|<>*?`\\]+)$/.exec(command)?.[1]
+    : command[0] === "mosa:write" && command[1];
   if (!path || after === undefined) return undefined;
   return { path, before: readFile(path, { follow, maxBytes: MAX_FILE_BYTES }), after };
 }
@@ -40,14 +49,18 @@ function unifiedDiff({ path, before, after }: ContentChange, redactor: Redactor)
   if (isBinary(old) || isBinary(next)) return `Binary content differs: ${sizes}\n`;
   const limits = { context: 3, maxEditLength: MAX_CHANGED_LINES };
   const small = Math.max(old.length, next.length) <= MAX_FILE_BYTES;
-  const patch = small && structuredPatch("", "", redactor.text(old.toString()), redactor.text(next.toString()), "", "", limits);
+  const patch =
+    small &&
+    structuredPatch("", "", redactor.text(old.toString()), redactor.text(next.toString()), "", "", limits);
   if (!patch) return `Too many differences to show: ${sizes}\n`;
   const hunks = patch.hunks.flatMap(({ oldStart, oldLines, newStart, newLines, lines }) => [
     `@@ -${range(oldStart, oldLines)} +${range(newStart, newLines)} @@`,
     ...lines,
   ]);
   const text = `--- ${before === undefined ? "/dev/null" : path}\n+++ ${path}\n${hunks.join("\n")}\n`;
-  return text.length <= MAX_DIFF_CHARACTERS ? text : `${text.slice(0, MAX_DIFF_CHARACTERS)}\n[… the rest is left out: ${sizes} …]\n`;
+  return text.length <= MAX_DIFF_CHARACTERS
+    ? text
+    : `${text.slice(0, MAX_DIFF_CHARACTERS)}\n[… the rest is left out: ${sizes} …]\n`;
 }
 
 function range(start: number, length: number): string {

@@ -43,8 +43,11 @@ export class Attempt {
       return await (builtin ? this.runBuiltin(command) : this.runCommand());
     } catch (error) {
       const touched = builtin ? !(error instanceof NothingChangedError) : this.spawned;
-      if (this.context.channel.signal.aborted) return { state: "interrupted", exit: null, reason: CANCELLED, touched };
-      const reason = this.timeout?.aborted ? `timed out after ${formatDuration(this.timeoutMs)}` : causeOf(error);
+      if (this.context.channel.signal.aborted)
+        return { state: "interrupted", exit: null, reason: CANCELLED, touched };
+      const reason = this.timeout?.aborted
+        ? `timed out after ${formatDuration(this.timeoutMs)}`
+        : causeOf(error);
       return { state: "failed", exit: null, reason, touched };
     }
   }
@@ -62,7 +65,8 @@ export class Attempt {
   private async runBuiltin([name = "", ...words]: readonly string[]): Promise<Ending> {
     const builtin = await findBuiltin(name);
     const { stdin, workspace } = this.materials;
-    if (this.step.user !== undefined) throw new NothingChangedError(`the builtin ${name} cannot run as another user`);
+    if (this.step.user !== undefined)
+      throw new NothingChangedError(`the builtin ${name} cannot run as another user`);
     const signal = (): AbortSignal => this.signal();
     const state = await builtin({
       args: [...words, ...this.batch()],
@@ -80,12 +84,16 @@ export class Attempt {
   private async runCommand(): Promise<Ending> {
     const { command, user, returns = [0], reboot } = this.step;
     const { PatchFile } = await import("./node-patch.ts");
-    const uid = user === undefined || process.geteuid?.() !== 0 ? undefined : (await this.materials.workspace.accounts.users.require(user)).id;
+    const uid =
+      user === undefined || process.geteuid?.() !== 0
+        ? undefined
+        : (await this.materials.workspace.accounts.users.require(user)).id;
     const patchFile = new PatchFile(this.context.state.processes, uid);
     try {
       const options = { stdin: this.materials.stdin, user, env: { MOSA_NODE_PATCH: patchFile.path } };
       const exit = await this.spawn({ command, batch: this.batch() }, options, reboot ? undefined : returns);
-      if (!returns.includes(exit)) return { state: "failed", exit, reason: `exit status ${exit}`, touched: true };
+      if (!returns.includes(exit))
+        return { state: "failed", exit, reason: `exit status ${exit}`, touched: true };
       const patch = patchFile.read();
       return { state: "changed", exit, touched: true, ...(patch && { patch }) };
     } finally {
@@ -94,20 +102,34 @@ export class Attempt {
   }
 
   /** With `returns`, the exit status is the step's verdict, and another Mosa process may have to draw it. */
-  private async spawn(command: Pick<Request, "command" | "batch">, options: ChildOptions, returns?: readonly number[]): Promise<number> {
+  private async spawn(
+    command: Pick<Request, "command" | "batch">,
+    options: ChildOptions,
+    returns?: readonly number[],
+  ): Promise<number> {
     const [{ prepareInvocation }, { supervise }, { identify }] = await Promise.all([
       import("../process/invocation.ts"),
       import("../process/supervise.ts"),
       import("../process/identity.ts"),
     ]);
     const { order, state, boot } = this.context;
-    const own = Object.entries(this.step.env ?? {}).map(([name, text]) => [name, fillText(text, order.secrets)] as const);
+    const own = Object.entries(this.step.env ?? {}).map(
+      ([name, text]) => [name, fillText(text, order.secrets)] as const,
+    );
     const env = { ...Object.fromEntries(own), ...options.env };
     const request = { ...command, env, cwd: options.cwd ?? this.step.cwd, user: options.user };
     const invocation = await prepareInvocation(request, this.materials.workspace.accounts);
     const steps = this.unit.map(({ name }) => name);
     const settles = this.step.refreshOnly ? steps : [];
-    const note = { boot, run: order.run, steps, startedAt: this.startedAt, timeoutMs: this.timeoutMs, returns, settles };
+    const note = {
+      boot,
+      run: order.run,
+      steps,
+      startedAt: this.startedAt,
+      timeoutMs: this.timeoutMs,
+      returns,
+      settles,
+    };
     const signal = this.signal();
     const record = new ProcessRecord(state.processes);
     let stdin: number | undefined;

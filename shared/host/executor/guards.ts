@@ -1,5 +1,11 @@
 import type { Step } from "../../protocol/plan.ts";
-import { type Difference, differences, judgeGuard, type Observation, type ProbeKey } from "../../protocol/probe.ts";
+import {
+  type Difference,
+  differences,
+  judgeGuard,
+  type Observation,
+  type ProbeKey,
+} from "../../protocol/probe.ts";
 import { observe } from "../probes/observe.ts";
 import type { StageContext } from "./context.ts";
 
@@ -9,7 +15,10 @@ export type Verdict =
   | { readonly kind: "unknown"; readonly reason: string };
 
 /** Asks the guards of all these steps afresh, in one round, and gives the judge of any of them. */
-export async function askGuards(steps: readonly Step[], { order, channel }: StageContext): Promise<(step: Step) => Verdict> {
+export async function askGuards(
+  steps: readonly Step[],
+  { order, channel }: StageContext,
+): Promise<(step: Step) => Verdict> {
   const probes = [...new Set(steps.flatMap(({ guards = [] }) => guards.map(({ probe }) => probe)))];
   const answers = await observe(probes, order.secrets, channel.signal);
   const observations = new Map(probes.map((probe, index) => [probe, answers[index] ?? {}]));

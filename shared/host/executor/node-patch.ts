@@ -47,8 +47,10 @@ export class PatchFile {
     try {
       descriptor = openSync(this.path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
       const stats = fstatSync(descriptor);
-      if (!stats.isFile() || stats.uid !== (this.uid ?? stats.uid)) throw new UserError("it replaced MOSA_NODE_PATCH by a file that is not its own");
-      if (stats.size > MAX_PATCH_BYTES) throw new UserError(`what it wrote to MOSA_NODE_PATCH is over the limit of ${MAX_PATCH_BYTES} bytes`);
+      if (!stats.isFile() || stats.uid !== (this.uid ?? stats.uid))
+        throw new UserError("it replaced MOSA_NODE_PATCH by a file that is not its own");
+      if (stats.size > MAX_PATCH_BYTES)
+        throw new UserError(`what it wrote to MOSA_NODE_PATCH is over the limit of ${MAX_PATCH_BYTES} bytes`);
       return readFileSync(descriptor, "utf8");
     } catch (error) {
       if (isMissing(error)) return "";

@@ -30,7 +30,9 @@ export class StepOutput {
     this.keep(this.redactor.text(this.held + (this.decoder?.end() ?? "")));
     this.held = "";
     const omitted = this.total - this.head.length - this.tail.length;
-    return omitted === 0 ? this.head + this.tail : `${this.head}\n[… ${omitted} characters left out …]\n${this.tail}`;
+    return omitted === 0
+      ? this.head + this.tail
+      : `${this.head}\n[… ${omitted} characters left out …]\n${this.tail}`;
   }
 
   private keep(text: string): void {

@@ -16,7 +16,17 @@ export async function awaitShutdown(step: Step, startedAt: number, signal: Abort
   try {
     await sleep(Math.max(0, Math.min(timeoutMs, startedAt + timeoutMs - Date.now())), undefined, { signal });
   } catch {
-    return { state: "interrupted", exit: null, reason: "Mosa was stopped while it waited for the reboot", touched: true };
+    return {
+      state: "interrupted",
+      exit: null,
+      reason: "Mosa was stopped while it waited for the reboot",
+      touched: true,
+    };
   }
-  return { state: "failed", exit: null, reason: `the machine did not reboot within ${formatDuration(timeoutMs)}`, touched: true };
+  return {
+    state: "failed",
+    exit: null,
+    reason: `the machine did not reboot within ${formatDuration(timeoutMs)}`,
+    touched: true,
+  };
 }

@@ -29,10 +29,19 @@ export class Executor {
     await state.stampFormat();
     const journal = this.journals.get(order.run) ?? new Journal(state.journal, order.run);
     this.journals.set(order.run, journal);
-    const context = { order, channel, state, boot, journal, refreshes, redactor: new Redactor(order.secrets) };
+    const context = {
+      order,
+      channel,
+      state,
+      boot,
+      journal,
+      refreshes,
+      redactor: new Redactor(order.secrets),
+    };
     const results = new Map<string, StepResult>();
     for (const step of order.steps) {
-      const earlier = journal.resultOf(step.name) ?? (journal.intentOf(step.name) && (await cutOff(step, context)));
+      const earlier =
+        journal.resultOf(step.name) ?? (journal.intentOf(step.name) && (await cutOff(step, context)));
       if (earlier) results.set(step.name, earlier);
     }
     for (const turn of scheduleTurns(order.steps.filter(({ name }) => !results.has(name)))) {
@@ -52,9 +61,16 @@ export class Executor {
 async function cutOff(step: Step, { journal, boot, channel, refreshes }: StageContext): Promise<StepResult> {
   const intent = journal.intentOf(step.name);
   if (!step.reboot || intent === undefined) {
-    return idleResult(step.name, "interrupted", "Mosa or the machine went down while it ran, so it is not repeated in this run");
+    return idleResult(
+      step.name,
+      "interrupted",
+      "Mosa or the machine went down while it ran, so it is not repeated in this run",
+    );
   }
-  const { state, reason } = intent.boot === boot ? await awaitShutdown(step, intent.at, channel.signal) : ({ state: "changed", reason: undefined } as const);
+  const { state, reason } =
+    intent.boot === boot
+      ? await awaitShutdown(step, intent.at, channel.signal)
+      : ({ state: "changed", reason: undefined } as const);
   const result = { ...idleResult(step.name, state, reason), durationMs: Math.max(0, Date.now() - intent.at) };
   if (state === "failed" && step.refreshOnly) await refreshes.owe([step.name]);
   if (state !== "interrupted") journal.end([result]);

@@ -45,7 +45,9 @@ export class TurnRun {
       if (verdict.kind === "forbidden" && step.refreshOnly) this.settled.add(step.name);
     }
     this.report(idle);
-    return turn.map((unit) => unit.filter((step) => this.changes.has(step))).flatMap((steps) => (isUnit(steps) ? [steps] : []));
+    return turn
+      .map((unit) => unit.filter((step) => this.changes.has(step)))
+      .flatMap((steps) => (isUnit(steps) ? [steps] : []));
   }
 
   /** Before the journal is written: a step whose content cannot be fetched has not started. */
@@ -75,15 +77,23 @@ export class TurnRun {
       return this.report(steps.map((step) => this.failure(step, error)));
     }
     const workspace = new Workspace();
-    await Promise.all(ready.map(async ({ unit, stdin }) => this.conclude(await new UnitRun(stdin, workspace, this.context).run(unit))));
+    await Promise.all(
+      ready.map(async ({ unit, stdin }) =>
+        this.conclude(await new UnitRun(stdin, workspace, this.context).run(unit)),
+      ),
+    );
     if (this.results.some(({ state }) => state === "failed")) await refreshes.owe(reboots).catch(() => {});
   }
 
   private conclude(outcomes: readonly Outcome[]): void {
     for (const { step, result, touched } of outcomes) {
       if (touched) for (const name of step.refreshes ?? []) this.settled.delete(name);
-      if (step.refreshOnly && (result.state === "changed" || result.state === "unchanged")) this.settled.add(step.name);
-      const changes = result.state === "unchanged" ? [] : (this.changes.get(step) ?? []).map((change) => this.redacted(change));
+      if (step.refreshOnly && (result.state === "changed" || result.state === "unchanged"))
+        this.settled.add(step.name);
+      const changes =
+        result.state === "unchanged"
+          ? []
+          : (this.changes.get(step) ?? []).map((change) => this.redacted(change));
       const complete = changes.length > 0 ? { ...result, changes } : result;
       // A shutdown stops Mosa too, so only the boot id can tell how such a step ended.
       if (step.reboot && result.state === "interrupted") this.results.push(complete);

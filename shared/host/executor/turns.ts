@@ -51,8 +51,34 @@ function mergeBatches(steps: readonly Step[]): Unit[] {
 }
 
 function batchKey(step: Step): string {
-  const { command, stdin, env, cwd, user, timeoutMs, retries, returns, refreshOnly, reboot, parallel, sensitive } = step;
-  const settings = [command, stdin, env, cwd, user, timeoutMs, retries, returns, refreshOnly, reboot, parallel, sensitive];
+  const {
+    command,
+    stdin,
+    env,
+    cwd,
+    user,
+    timeoutMs,
+    retries,
+    returns,
+    refreshOnly,
+    reboot,
+    parallel,
+    sensitive,
+  } = step;
+  const settings = [
+    command,
+    stdin,
+    env,
+    cwd,
+    user,
+    timeoutMs,
+    retries,
+    returns,
+    refreshOnly,
+    reboot,
+    parallel,
+    sensitive,
+  ];
   return canonicalJson(settings.map((value): Json => value ?? null));
 }
 
@@ -72,7 +98,8 @@ class FileTurn {
   private readonly ancestors = new Set<string>();
 
   admits(path: string): boolean {
-    if (this.units.length >= MAX_FILE_CHANGES || this.paths.has(path) || this.ancestors.has(path)) return false;
+    if (this.units.length >= MAX_FILE_CHANGES || this.paths.has(path) || this.ancestors.has(path))
+      return false;
     return !ancestorsOf(path).some((ancestor) => this.paths.has(ancestor));
   }
 
@@ -85,6 +112,7 @@ class FileTurn {
 
 function ancestorsOf(path: string): string[] {
   const ancestors: string[] = [];
-  for (let end = path.lastIndexOf("/"); end > 0; end = path.lastIndexOf("/", end - 1)) ancestors.push(path.slice(0, end));
+  for (let end = path.lastIndexOf("/"); end > 0; end = path.lastIndexOf("/", end - 1))
+    ancestors.push(path.slice(0, end));
   return ancestors;
 }

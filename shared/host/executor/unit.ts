@@ -21,7 +21,10 @@ export interface Outcome {
   readonly touched: boolean;
 }
 
-export async function loadInput({ stdin }: Step, { order, channel }: StageContext): Promise<Uint8Array | undefined> {
+export async function loadInput(
+  { stdin }: Step,
+  { order, channel }: StageContext,
+): Promise<Uint8Array | undefined> {
   if (stdin === undefined) return undefined;
   if (!isBlobReference(stdin)) return Buffer.from(fillText(stdin, order.secrets));
   const content = await channel.fetchBlob(stdin.$blob);
@@ -48,7 +51,8 @@ export class UnitRun {
   /** A batch that failed may still have done this step's part. */
   private async retrySingly(merged: Outcome): Promise<Outcome> {
     const { step } = merged;
-    if (this.context.channel.signal.aborted) return { ...merged, result: idleResult(step.name, "interrupted", CANCELLED) };
+    if (this.context.channel.signal.aborted)
+      return { ...merged, result: idleResult(step.name, "interrupted", CANCELLED) };
     const judge = await askGuards([step], this.context);
     if (judge(step).kind === "forbidden") return { ...merged, result: idleResult(step.name, "changed") };
     const [single = merged] = await this.carryOut([step]);
@@ -59,22 +63,42 @@ export class UnitRun {
     const [first] = unit;
     const { redactor, channel, order } = this.context;
     const startedAt = Date.now();
-    const diff = order.diff ? await (await import("../diff/step-diff.ts")).diffOfStep(first, this.stdin, redactor) : undefined;
+    const diff = order.diff
+      ? await (await import("../diff/step-diff.ts")).diffOfStep(first, this.stdin, redactor)
+      : undefined;
     const output = new StepOutput(redactor, (text) => channel.onOutput(first.name, text));
     let ending = await this.attempts(unit, first.sensitive ? () => {} : (chunk) => output.write(chunk));
     if (first.reboot && mayGoDown(ending)) ending = await awaitShutdown(first, startedAt, channel.signal);
     const { state, exit, reason, patch, touched } = ending;
-    const shared = { state, exit, output: "", durationMs: Math.max(0, Date.now() - startedAt), ...(reason !== undefined && { reason: redactor.text(reason) }) };
+    const shared = {
+      state,
+      exit,
+      output: "",
+      durationMs: Math.max(0, Date.now() - startedAt),
+      ...(reason !== undefined && { reason: redactor.text(reason) }),
+    };
     // What one process gave is reported once, with the first of its steps.
-    const given = { output: output.end(), ...(patch && { patch: redactor.json(patch) as JsonObject }), ...(diff !== undefined && state === "changed" && { diff }) };
-    return unit.map((step) => ({ step, touched, result: { name: step.name, ...shared, ...(step === first && given) } }));
+    const given = {
+      output: output.end(),
+      ...(patch && { patch: redactor.json(patch) as JsonObject }),
+      ...(diff !== undefined && state === "changed" && { diff }),
+    };
+    return unit.map((step) => ({
+      step,
+      touched,
+      result: { name: step.name, ...shared, ...(step === first && given) },
+    }));
   }
 
   private async attempts(unit: Unit, print: (chunk: Buffer | string) => void): Promise<Ending> {
     const retries = unit.length === 1 ? (unit[0].retries ?? 0) : 0;
     let touched = false;
     for (let tried = 0; ; tried++) {
-      const ending = await new Attempt(unit, { stdin: this.stdin, workspace: this.workspace, print }, this.context).run();
+      const ending = await new Attempt(
+        unit,
+        { stdin: this.stdin, workspace: this.workspace, print },
+        this.context,
+      ).run();
       touched ||= ending.touched;
       if (ending.state !== "failed" || tried >= retries) return { ...ending, touched };
       print(`[attempt ${tried + 1} of ${retries + 1} failed: ${ending.reason}]\n`);

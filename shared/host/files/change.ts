@@ -74,7 +74,8 @@ export function setAttributes(handle: Handle, { mode, uid, gid }: Attributes): b
   const { stats } = handle;
   const reown = (uid ?? stats.uid) !== stats.uid || (gid ?? stats.gid) !== stats.gid;
   // A change of owner clears the set-id bits, so the mode comes after it.
-  const remode = mode !== undefined && !stats.isSymbolicLink() && (reown || mode !== (stats.mode & PERMISSION_BITS));
+  const remode =
+    mode !== undefined && !stats.isSymbolicLink() && (reown || mode !== (stats.mode & PERMISSION_BITS));
   if (reown) chownSync(handle.pinned, uid ?? -1, gid ?? -1);
   if (remode) chmodSync(handle.pinned, mode);
   return reown || remode;

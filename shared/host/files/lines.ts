@@ -29,7 +29,10 @@ export async function lineRule(text: string | undefined, pattern: string | undef
 }
 
 /** Whether the text is there, and how many other lines match. */
-export function surveyLines(content: Buffer | undefined, rule: LineRule): { present: boolean; others: number } {
+export function surveyLines(
+  content: Buffer | undefined,
+  rule: LineRule,
+): { present: boolean; others: number } {
   const { lines } = classify(content, rule);
   return {
     present: lines.some(({ kind }) => kind === "text"),
@@ -53,12 +56,16 @@ export function withLine(content: Buffer | undefined, rule: LineRule): Buffer {
 
 export function withoutLine(content: Buffer, rule: LineRule): Buffer {
   const { bom, lines } = classify(content, rule);
-  return Buffer.from(bom + lines.map(({ raw, kind }) => (kind === "unrelated" ? raw : "")).join(""), "latin1");
+  return Buffer.from(
+    bom + lines.map(({ raw, kind }) => (kind === "unrelated" ? raw : "")).join(""),
+    "latin1",
+  );
 }
 
 function classify(content: Buffer | undefined, rule: LineRule): { bom: string; lines: Line[] } {
   const whole = content?.toString("latin1") ?? "";
-  if (/^(?:\u00ff\u00fe|\u00fe\u00ff)/.test(whole)) throw new NothingChangedError("the file is UTF-16, which line cannot edit");
+  if (/^(?:\u00ff\u00fe|\u00fe\u00ff)/.test(whole))
+    throw new NothingChangedError("the file is UTF-16, which line cannot edit");
   const bom = whole.startsWith(BOM) ? BOM : "";
   const lines = (whole.slice(bom.length).match(/[^\n]*\n|[^\n]+/g) ?? []).map((raw): Line => {
     const line = Buffer.from(raw.replace(/\r?\n$/, ""), "latin1").toString();

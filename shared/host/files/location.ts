@@ -70,7 +70,10 @@ class Walk {
 
   locate(path: string, follow: boolean): Location {
     const directory = this.directory(dirname(path), this.parents);
-    const location = closingOnError(directory, () => new Location(directory, basename(path) || ".", this.extended));
+    const location = closingOnError(
+      directory,
+      () => new Location(directory, basename(path) || ".", this.extended),
+    );
     const link = location.existing;
     if (!follow || !link?.stats.isSymbolicLink()) return location;
     try {
@@ -98,7 +101,8 @@ class Walk {
 
   private enter(parent: Handle, name: string, create: boolean): Handle {
     const entry = parent.child(name) ?? (create ? this.make(parent, name) : undefined);
-    if (entry === undefined) throw new MissingDirectoryError(`the directory ${join(parent.path, name)} does not exist`);
+    if (entry === undefined)
+      throw new MissingDirectoryError(`the directory ${join(parent.path, name)} does not exist`);
     if (entry.stats.isDirectory()) return entry;
     try {
       if (!entry.stats.isSymbolicLink()) throw new MissingDirectoryError(`${entry.path} is not a directory`);
@@ -135,7 +139,9 @@ export function defaultDirectoryMode(made: Handle): number {
 }
 
 function requireTrust(directory: Handle, link: Handle, destination: Handle): void {
-  const intruder = [directory.stats.uid, link.stats.uid].find((uid) => isStranger(uid) && uid !== destination.stats.uid);
+  const intruder = [directory.stats.uid, link.stats.uid].find(
+    (uid) => isStranger(uid) && uid !== destination.stats.uid,
+  );
   if (intruder === undefined) return;
   throw new NothingChangedError(
     `refusing to follow the link ${link.path}: user ${intruder} controls it, and it leads to ${destination.path}, which that user does not own`,

@@ -10,7 +10,10 @@ export interface ReadOptions {
 }
 
 /** A file's content, or nothing if it is missing. No other user can make this read a file that is not theirs. */
-export function readFile(path: string, { follow = true, maxBytes = Infinity }: ReadOptions = {}): Buffer | undefined {
+export function readFile(
+  path: string,
+  { follow = true, maxBytes = Infinity }: ReadOptions = {},
+): Buffer | undefined {
   let location: Location | undefined;
   try {
     location = locate(path, { follow });

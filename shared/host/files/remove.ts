@@ -33,7 +33,8 @@ export function removeAt({ directory, existing, pinned, path }: Location, force:
 }
 
 function empty(directory: Handle, device: number): void {
-  if (directory.stats.dev !== device) throw new NothingChangedError(`refusing to empty ${directory.path}: it is a mount point`);
+  if (directory.stats.dev !== device)
+    throw new NothingChangedError(`refusing to empty ${directory.path}: it is a mount point`);
   for (const entry of readdirSync(directory.pinned, { withFileTypes: true, encoding: "buffer" })) {
     if (!entry.isDirectory()) {
       unlinkSync(rawEntry(directory, entry.name));
@@ -63,7 +64,11 @@ export function unmanagedEntries(directory: string, keep: readonly string[]): Bu
     .sort((a, b) => a.compare(b));
 }
 
-export function purgeDirectory(path: string, keep: readonly string[], onRemove: (name: string) => void): Promise<boolean> {
+export function purgeDirectory(
+  path: string,
+  keep: readonly string[],
+  onRemove: (name: string) => void,
+): Promise<boolean> {
   return changeAt(path, "purge", {}, async ({ location: { existing }, syncs }) => {
     if (!existing?.stats.isDirectory()) throw new NothingChangedError(`${path} is not a directory`);
     const names = unmanagedEntries(existing.pinned, keep);

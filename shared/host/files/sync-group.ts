@@ -58,7 +58,9 @@ export class SyncGroup {
     await nextTurn();
     this.round = undefined;
     const failures = new Map<string, unknown>();
-    await Promise.all([...jobs].map(([key, job]) => job().catch((error: unknown) => failures.set(key, error))));
+    await Promise.all(
+      [...jobs].map(([key, job]) => job().catch((error: unknown) => failures.set(key, error))),
+    );
     return failures;
   }
 }

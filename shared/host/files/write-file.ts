@@ -41,7 +41,11 @@ export interface WriteOptions extends ChangeOptions {
  * Replaces a file atomically and durably, and says whether it differed. Without `content`, a file that
  * exists keeps its own, and a missing one is made empty.
  */
-export function writeFile(path: string, content: Uint8Array | undefined, options: WriteOptions = {}): Promise<boolean> {
+export function writeFile(
+  path: string,
+  content: Uint8Array | undefined,
+  options: WriteOptions = {},
+): Promise<boolean> {
   return changeAt(path, "write", options, async (change) => {
     const { existing, directory } = change.location;
     if (existing?.stats.isFile() && (content === undefined || holds(directory, existing, content))) {
@@ -67,10 +71,18 @@ export function writeFile(path: string, content: Uint8Array | undefined, options
 }
 
 function holds(directory: Handle, file: Handle, content: Uint8Array): boolean {
-  return file.stats.size === content.length && !mayBePlanted(directory, file) && readFileSync(file.pinned).equals(content);
+  return (
+    file.stats.size === content.length &&
+    !mayBePlanted(directory, file) &&
+    readFileSync(file.pinned).equals(content)
+  );
 }
 
-async function replace(change: Change, content: Uint8Array, validate?: (path: string) => Promise<void>): Promise<void> {
+async function replace(
+  change: Change,
+  content: Uint8Array,
+  validate?: (path: string) => Promise<void>,
+): Promise<void> {
   const { location } = change;
   const { existing } = location;
   const inherits = existing?.stats.isFile() && !mayBePlanted(location.directory, existing);
@@ -89,7 +101,11 @@ async function replace(change: Change, content: Uint8Array, validate?: (path: st
   }
 }
 
-async function writeCandidate(candidate: Sibling, content: Uint8Array, { attributes, syncs }: Change): Promise<void> {
+async function writeCandidate(
+  candidate: Sibling,
+  content: Uint8Array,
+  { attributes, syncs }: Change,
+): Promise<void> {
   const { mode = DEFAULT_FILE_MODE, uid, gid } = attributes;
   const descriptor = candidate.create((path) => openSync(path, "wx", 0o600));
   try {
@@ -119,7 +135,8 @@ async function overwrite(file: Handle, content: Uint8Array, attributes: Attribut
 }
 
 function fill(descriptor: number, content: Uint8Array): void {
-  for (let done = 0; done < content.length; ) done += writeSync(descriptor, content, done, content.length - done, done);
+  for (let done = 0; done < content.length;)
+    done += writeSync(descriptor, content, done, content.length - done, done);
   ftruncateSync(descriptor, content.length);
 }
 
@@ -128,7 +145,9 @@ function rememberOld(change: Change): () => Promise<void> {
   const { directory, name, existing, pinned, path } = change.location;
   if (existing === undefined) return async () => unlinkSync(pinned);
   if (!existing.stats.isFile()) {
-    throw new NothingChangedError(`${path} is not a regular file, so a failed validation could not put it back`);
+    throw new NothingChangedError(
+      `${path} is not a regular file, so a failed validation could not put it back`,
+    );
   }
   refusePlanted(directory, existing);
   const old = readFileSync(existing.pinned);

@@ -1,5 +1,15 @@
 import { createHash } from "node:crypto";
-import { closeSync, constants, createReadStream, lstatSync, openSync, readlinkSync, readSync, type Stats, statSync } from "node:fs";
+import {
+  closeSync,
+  constants,
+  createReadStream,
+  lstatSync,
+  openSync,
+  readlinkSync,
+  readSync,
+  type Stats,
+  statSync,
+} from "node:fs";
 import { codeOf, UserError } from "../../protocol/errors.ts";
 import { type Hash, sha256 } from "../../protocol/hash.ts";
 import { isJsonObject, type Json } from "../../protocol/json.ts";
@@ -23,7 +33,11 @@ export function observeFile(subject: Json, context: ProbeContext): Observation |
 }
 
 /** Answers without a promise where it can: this runs once for every file of every run. */
-function observeEntry(subject: Json, context: ProbeContext, withContent: boolean): Observation | Promise<Observation> {
+function observeEntry(
+  subject: Json,
+  context: ProbeContext,
+  withContent: boolean,
+): Observation | Promise<Observation> {
   const path = absolutePath(subject);
   const stats = statsOf(lstatSync, path);
   if (stats === undefined) return ABSENT;
@@ -114,8 +128,14 @@ function absolutePath(value: Json | undefined): string {
 
 export async function observeLine(subject: Json): Promise<Observation> {
   const { path, text, match } = isJsonObject(subject) ? subject : {};
-  const [{ lineRule, surveyLines }, { readFile }] = await Promise.all([import("../files/lines.ts"), import("../files/read-file.ts")]);
-  const rule = await lineRule(typeof text === "string" ? text : undefined, typeof match === "string" ? match : undefined);
+  const [{ lineRule, surveyLines }, { readFile }] = await Promise.all([
+    import("../files/lines.ts"),
+    import("../files/read-file.ts"),
+  ]);
+  const rule = await lineRule(
+    typeof text === "string" ? text : undefined,
+    typeof match === "string" ? match : undefined,
+  );
   return surveyLines(readFile(absolutePath(path)), rule);
 }
 

@@ -3,20 +3,35 @@ import type { Secrets } from "../../protocol/content.ts";
 import { UserError } from "../../protocol/errors.ts";
 import { sha256 } from "../../protocol/hash.ts";
 import { type Json, type JsonObject, ownValue } from "../../protocol/json.ts";
-import { differences, type Observation, parseProbeKey, type ProbeKey, type SealedSubject } from "../../protocol/probe.ts";
+import {
+  differences,
+  type Observation,
+  parseProbeKey,
+  type ProbeKey,
+  type SealedSubject,
+} from "../../protocol/probe.ts";
 import { causeOf } from "../files/errors.ts";
 import type { GuardShells } from "../process/guard-shells.ts";
 import { fillJson } from "../secrets/fill.ts";
 import { observeFile, observeLine, observePath, observeUnmanaged } from "./files.ts";
 import type { ProbeContext, ProbeKinds } from "./probe-kind.ts";
 
-const FILE_PROBES: ProbeKinds = { file: observeFile, path: observePath, line: observeLine, unmanaged: observeUnmanaged };
+const FILE_PROBES: ProbeKinds = {
+  file: observeFile,
+  path: observePath,
+  line: observeLine,
+  unmanaged: observeUnmanaged,
+};
 
 /** File probes use blocking calls, the fastest kind. After this many, the event loop gets a turn. */
 const SLICE = 500;
 
 /** Answers in the order asked. Aborting ends the guard commands that are running. */
-export async function observe(probes: readonly ProbeKey[], secrets: Secrets, signal?: AbortSignal): Promise<Observation[]> {
+export async function observe(
+  probes: readonly ProbeKey[],
+  secrets: Secrets,
+  signal?: AbortSignal,
+): Promise<Observation[]> {
   const round = new Round(secrets, signal);
   const answers: Observation[] = [];
   try {
@@ -66,14 +81,17 @@ class Round implements ProbeContext {
   }
 
   private async askCommand(subject: Json): Promise<Observation> {
-    this.shells ??= import("../process/guard-shells.ts").then(({ GuardShells }) => new GuardShells(this.signal));
+    this.shells ??= import("../process/guard-shells.ts").then(
+      ({ GuardShells }) => new GuardShells(this.signal),
+    );
     return { succeeds: await (await this.shells).succeeds(subject) };
   }
 
   private async askSealed(sealed: SealedSubject): Promise<Observation> {
     try {
       const expected = fillJson(sealed.expected, this.secrets) as JsonObject;
-      const hashed = typeof expected.content === "string" ? { ...expected, content: sha256(expected.content) } : expected;
+      const hashed =
+        typeof expected.content === "string" ? { ...expected, content: sha256(expected.content) } : expected;
       const observation = await this.ask(sealed.kind, fillJson(sealed.subject, this.secrets));
       if ("error" in observation) throw new UserError(JSON.stringify(observation.error));
       return { holds: differences(hashed, observation).length === 0 };

@@ -6,7 +6,14 @@ import { isJsonObject, type Json } from "../../protocol/json.ts";
 import { Accounts } from "../files/accounts.ts";
 import { baseEnvironment } from "./environment.ts";
 import { signalGroup } from "./identity.ts";
-import { checkRequest, exportStatements, prepareInvocation, type Request, shellCommand, shellQuote } from "./invocation.ts";
+import {
+  checkRequest,
+  exportStatements,
+  prepareInvocation,
+  type Request,
+  shellCommand,
+  shellQuote,
+} from "./invocation.ts";
 
 const MAX_SHELLS = 2;
 const DEFAULT_GUARD_TIMEOUT_MS = 5 * MINUTE;
@@ -52,7 +59,10 @@ export class GuardShells {
       return subshell(cwd, `${exportStatements(env)} eval ${shellQuote(` ${command}`)}`);
     }
     const invocation = await prepareInvocation(request, this.accounts);
-    return subshell(cwd, `${exportStatements(invocation.env)} exec ${invocation.argv.map(shellQuote).join(" ")}`);
+    return subshell(
+      cwd,
+      `${exportStatements(invocation.env)} exec ${invocation.argv.map(shellQuote).join(" ")}`,
+    );
   }
 }
 
@@ -64,7 +74,8 @@ function subshell(cwd: string, body: string): string {
 function requestOf(subject: Json): GuardRequest {
   const request = isJsonObject(subject) ? subject : { command: subject };
   const words: unknown[] = [request.command].flat();
-  if (words.length > 0 && words.every((word) => typeof word === "string")) return request as unknown as GuardRequest;
+  if (words.length > 0 && words.every((word) => typeof word === "string"))
+    return request as unknown as GuardRequest;
   throw new UserError("the subject of a command probe is a string or a list of strings");
 }
 
@@ -75,7 +86,12 @@ class Shell {
 
   constructor(private readonly signal: AbortSignal | undefined) {
     const [program = "", ...args] = shellCommand();
-    this.child = spawn(program, args, { env: baseEnvironment(), cwd: "/", detached: true, stdio: ["pipe", "pipe", "ignore"] });
+    this.child = spawn(program, args, {
+      env: baseEnvironment(),
+      cwd: "/",
+      detached: true,
+      stdio: ["pipe", "pipe", "ignore"],
+    });
     this.child.on("error", (error) => this.fail(`cannot start: ${error.message}`));
     this.child.on("exit", () => this.fail("killed the shell that it ran in"));
     this.child.stdin.on("error", () => this.fail("lost the shell that it ran in"));

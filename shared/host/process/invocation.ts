@@ -26,7 +26,9 @@ export function shellQuote(word: string): string {
 }
 
 export function exportStatements(env: Environment): string {
-  return Object.entries(env).map(([name, value]) => `export ${shellQuote(`${name}=${value}`)};`).join(" ");
+  return Object.entries(env)
+    .map(([name, value]) => `export ${shellQuote(`${name}=${value}`)};`)
+    .join(" ");
 }
 
 /** Bash, or sh where there is none. Bash would read ~/.bashrc if it took its input for a network's. */
@@ -42,8 +44,13 @@ export function checkRequest({ command, batch = [], env = {}, cwd }: Request): v
   }
   const odd = Object.keys(env).find((name) => !/^[A-Za-z_]\w*$/.test(name));
   if (odd !== undefined) throw new UserError(`cannot start: '${odd}' is no name for an environment variable`);
-  if (cwd !== undefined && !(cwd.startsWith("/") && statSync(cwd, { throwIfNoEntry: false })?.isDirectory())) {
-    throw new UserError(`cannot start in ${cwd}: ${cwd.startsWith("/") ? "no such directory" : "not an absolute path"}`);
+  if (
+    cwd !== undefined &&
+    !(cwd.startsWith("/") && statSync(cwd, { throwIfNoEntry: false })?.isDirectory())
+  ) {
+    throw new UserError(
+      `cannot start in ${cwd}: ${cwd.startsWith("/") ? "no such directory" : "not an absolute path"}`,
+    );
   }
 }
 

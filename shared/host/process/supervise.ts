@@ -37,7 +37,10 @@ function supervisorScript(mark: string): string {
 }
 
 /** Runs a command in a process group of its own, and gives its exit status; nothing, if it was killed with its supervisor. */
-export async function supervise(invocation: Invocation, supervision: Supervision): Promise<number | undefined> {
+export async function supervise(
+  invocation: Invocation,
+  supervision: Supervision,
+): Promise<number | undefined> {
   const { signal } = supervision;
   signal.throwIfAborted();
   const mark = randomUUID();
@@ -61,7 +64,11 @@ export async function supervise(invocation: Invocation, supervision: Supervision
   }
 }
 
-async function start({ argv, env, cwd }: Invocation, { stdin, status }: Supervision, mark: string): Promise<{ child: ChildProcess; pid: number }> {
+async function start(
+  { argv, env, cwd }: Invocation,
+  { stdin, status }: Supervision,
+  mark: string,
+): Promise<{ child: ChildProcess; pid: number }> {
   const script = supervisorScript(mark);
   try {
     const child = spawn("/bin/sh", ["-c", script, "mosa", ...argv], {
@@ -73,11 +80,17 @@ async function start({ argv, env, cwd }: Invocation, { stdin, status }: Supervis
     if (child.pid === undefined) throw (await once(child, "error"))[0];
     return { child, pid: child.pid };
   } catch (error) {
-    throw new UserError(`cannot start: ${codeOf(error) === "E2BIG" ? "the command or its environment is too long" : messageOf(error)}`);
+    throw new UserError(
+      `cannot start: ${codeOf(error) === "E2BIG" ? "the command or its environment is too long" : messageOf(error)}`,
+    );
   }
 }
 
-function readUntilMark({ stdout }: ChildProcess, mark: string, supervision: Supervision): Promise<number | undefined> {
+function readUntilMark(
+  { stdout }: ChildProcess,
+  mark: string,
+  supervision: Supervision,
+): Promise<number | undefined> {
   const marker = Buffer.from(`\0${mark}`);
   const trailer = marker.length + 3;
   let held: Buffer = Buffer.alloc(0);

@@ -4,7 +4,9 @@ import { isJsonObject, type Json, ownValue } from "../../protocol/json.ts";
 
 export function fillText(text: Text, secrets: Secrets): string {
   if (typeof text === "string") return text;
-  return text.$secret.map((part) => (typeof part === "string" ? part : secretValue(part.name, secrets))).join("");
+  return text.$secret
+    .map((part) => (typeof part === "string" ? part : secretValue(part.name, secrets)))
+    .join("");
 }
 
 export function fillJson(value: Json, secrets: Secrets): Json {

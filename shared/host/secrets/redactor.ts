@@ -28,7 +28,9 @@ export class Redactor {
     if (typeof value === "number" && this.forms.includes(String(value))) return REDACTED;
     if (Array.isArray(value)) return value.map((member: Json) => this.json(member));
     if (!isJsonObject(value)) return value;
-    return Object.fromEntries(Object.entries(value).map(([key, member]) => [this.text(key), this.json(member)]));
+    return Object.fromEntries(
+      Object.entries(value).map(([key, member]) => [this.text(key), this.json(member)]),
+    );
   }
 
   /** For text that will go on: gives what is safe to show now, and the end that may be the start of a secret. */

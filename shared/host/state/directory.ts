@@ -46,9 +46,11 @@ export class StateDirectory {
     this.checkFormat();
     try {
       mkdirSync(dirname(this.path), { recursive: true });
-      for (const directory of [this.journal, this.locks, this.processes]) mkdirSync(directory, { recursive: true, mode: 0o700 });
+      for (const directory of [this.journal, this.locks, this.processes])
+        mkdirSync(directory, { recursive: true, mode: 0o700 });
     } catch (error) {
-      if (codeOf(error) === "EEXIST") throw new UserError(`The state directory ${this.path} is not a directory.`);
+      if (codeOf(error) === "EEXIST")
+        throw new UserError(`The state directory ${this.path} is not a directory.`);
       throw explained(error, `create the state directory ${this.path}`);
     }
   }

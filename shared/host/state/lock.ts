@@ -19,7 +19,9 @@ export async function acquireLock(directory: string, boot: string): Promise<() =
     try {
       writeFileSync(join(directory, name), "", { flag: "wx" });
     } catch (error) {
-      throw codeOf(error) === "EEXIST" ? heldBy(process.pid) : explained(error, `take the lock in ${directory}`);
+      throw codeOf(error) === "EEXIST"
+        ? heldBy(process.pid)
+        : explained(error, `take the lock in ${directory}`);
     }
     const rival = livingRival(directory, name, boot);
     if (rival === undefined) return release;

@@ -12,7 +12,11 @@ import { Refreshes } from "./refreshes.ts";
 const OUTPUT_LOST = "(Mosa was restarted while this step ran, and its output is lost.)\n";
 
 /** Journals how the commands ended that an earlier Mosa process left running. Throws while one still runs. */
-export async function recoverProcesses(state: StateDirectory, names: readonly string[], boot: string): Promise<void> {
+export async function recoverProcesses(
+  state: StateDirectory,
+  names: readonly string[],
+  boot: string,
+): Promise<void> {
   for (const name of names.filter((entry) => entry.endsWith(".process"))) {
     const path = join(state.processes, name);
     const first = readProcessRecord(path);
@@ -30,20 +34,33 @@ export async function recoverProcesses(state: StateDirectory, names: readonly st
 
 async function recordExit(state: StateDirectory, note: ProcessNote, exit: number): Promise<void> {
   if (note.returns === undefined) return;
-  if (!note.returns.includes(exit)) return record(state, note, { state: "failed", exit, reason: `exit status ${exit}` });
+  if (!note.returns.includes(exit))
+    return record(state, note, { state: "failed", exit, reason: `exit status ${exit}` });
   await new Refreshes(state).settle(note.settles);
   record(state, note, { state: "changed", exit });
 }
 
 function endIfOverdue(state: StateDirectory, note: ProcessNote): void {
   if (Date.now() < note.startedAt + note.timeoutMs) {
-    throw new HostBusyError(`The step '${note.steps[0]}' of run ${note.run} is still running, as process ${note.pid}.`);
+    throw new HostBusyError(
+      `The step '${note.steps[0]}' of run ${note.run} is still running, as process ${note.pid}.`,
+    );
   }
   signalGroup(note.pid, "SIGKILL");
-  record(state, note, { state: "failed", exit: null, reason: `timed out after ${formatDuration(note.timeoutMs)}` });
+  record(state, note, {
+    state: "failed",
+    exit: null,
+    reason: `timed out after ${formatDuration(note.timeoutMs)}`,
+  });
 }
 
-function record(state: StateDirectory, note: ProcessNote, ending: Pick<StepResult, "state" | "exit" | "reason">): void {
+function record(
+  state: StateDirectory,
+  note: ProcessNote,
+  ending: Pick<StepResult, "state" | "exit" | "reason">,
+): void {
   const durationMs = Math.max(0, Math.min(Date.now() - note.startedAt, note.timeoutMs));
-  new Journal(state.journal, note.run).end(note.steps.map((name) => ({ name, ...ending, output: OUTPUT_LOST, durationMs })));
+  new Journal(state.journal, note.run).end(
+    note.steps.map((name) => ({ name, ...ending, output: OUTPUT_LOST, durationMs })),
+  );
 }

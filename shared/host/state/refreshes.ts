@@ -44,5 +44,7 @@ function parseNames(state: StateDirectory): string[] {
   } catch {
     // Reported below, like any other damage.
   }
-  throw new UserError(`${state.path}/${FILE} is damaged: it should be a JSON list of the refreshes that are owed.`);
+  throw new UserError(
+    `${state.path}/${FILE} is damaged: it should be a JSON list of the refreshes that are owed.`,
+  );
 }
