@@ -1,0 +1,15 @@
+import type { Outcome } from "../../../shared/protocol/diagnostic.ts";
+import { UserError } from "../../../shared/protocol/errors.ts";
+import { renderDiagnostics } from "../language/diagnostics.ts";
+import { counted, painterFor, printProgress } from "../support/output.ts";
+
+/** Prints an outcome's diagnostics and gives its value. With errors it ends the command. */
+export function accept<T>(outcome: Outcome<T>): T {
+  const { diagnostics } = outcome;
+  if (diagnostics.length > 0)
+    printProgress(`${renderDiagnostics(diagnostics, painterFor(process.stderr))}\n`);
+  if (outcome.ok) return outcome.value;
+  throw new UserError(
+    `The policy has ${counted(diagnostics.filter(({ severity }) => severity === "error").length, "mistake")}.`,
+  );
+}

@@ -1,0 +1,120 @@
+import { homedir, hostname } from "node:os";
+import { isAbsolute, join } from "node:path";
+import type { Command } from "commander";
+import { createFactSource } from "../../../shared/host/facts/source.ts";
+import { openHost } from "../../../shared/host/host.ts";
+import { readPolicyFiles } from "../../../shared/host/policy-directory.ts";
+import type { NodeInputs } from "../../../shared/pipeline/evaluation.ts";
+import { blankConfiguration } from "../../../shared/protocol/configuration.ts";
+import type { Secrets } from "../../../shared/protocol/content.ts";
+import type { Host } from "../../../shared/protocol/host.ts";
+import type { PeerQuery } from "../../../shared/protocol/peers.ts";
+import type { Policy } from "../../../shared/protocol/policy.ts";
+import type { ProbeKey } from "../../../shared/protocol/probe.ts";
+import type { Facts, Snapshot } from "../../../shared/protocol/snapshot.ts";
+import { standardLibrary } from "../../../shared/stdlib/library.ts";
+import { defineOption, factsDirectoryOption } from "../support/fact-options.ts";
+import { setting } from "../support/options.ts";
+import { printWarning } from "../support/output.ts";
+import { withLocalPeers } from "./peers.ts";
+
+export interface SessionOptions {
+  readonly node?: string;
+  readonly state?: string;
+  readonly facts?: string;
+  readonly factsDir?: string;
+  readonly config?: string;
+  readonly define?: readonly string[];
+  readonly secrets?: string;
+}
+
+/** All that one evaluation reads: from this machine, or from a record of another's run. */
+export interface Session {
+  readonly policy: Policy;
+  /** Calls `attempt` until it no longer asks for other nodes. */
+  resolve<T extends object>(attempt: (inputs: NodeInputs) => T | NeedsPeers): T;
+  snapshot(probes: readonly ProbeKey[]): Promise<Snapshot>;
+}
+
+export interface MachineSession extends Session {
+  readonly host: Host;
+  readonly secrets: Secrets;
+}
+
+interface NeedsPeers {
+  readonly needsPeers: readonly PeerQuery[];
+}
+
+export function addSessionOptions(command: Command): Command {
+  return command
+    .addOption(setting("--node <name>", "the node's name (default: the host name)"))
+    .addOption(
+      setting(
+        "--state <dir>",
+        "where the lock, the journal and owed refreshes are kept (default: /var/lib/mosa for root, else ~/.local/state/mosa)",
+      ),
+    )
+    .addOption(setting("--facts <file>", "take the facts from a JSON or YAML file instead of detecting them"))
+    .addOption(factsDirectoryOption())
+    .addOption(
+      setting(
+        "--config <file>",
+        "the node's configuration: run_list, normal and chef_environment, in JSON or YAML",
+      ),
+    )
+    .addOption(defineOption())
+    .addOption(setting("--secrets <file>", "the values for secret(), as a JSON or YAML map"));
+}
+
+/** Reads the policy and this machine's inputs. It writes nothing. */
+export async function openSession(directory: string, options: SessionOptions): Promise<MachineSession> {
+  const policy = { files: readPolicyFiles(directory), library: standardLibrary() };
+  const facts = await gatherFacts(options);
+  const name = typeof facts.hostname === "string" ? facts.hostname : hostname();
+  const configured =
+    options.config === undefined
+      ? blankConfiguration(name)
+      : await (await import("./input-files.ts")).readConfigurationFile(options.config, name);
+  const configuration = { ...configured, name: options.node ?? configured.name };
+  const secrets =
+    options.secrets === undefined
+      ? {}
+      : await (await import("./input-files.ts")).readSecretsFile(options.secrets);
+  const host = openHost(options.state ?? defaultStateDirectory());
+  return {
+    policy,
+    host,
+    secrets,
+    resolve: (attempt) => resolveAlone(attempt, { setting: "machine", configuration, facts, peers: {} }),
+    async snapshot(probes) {
+      const owed = host.owedRefreshes();
+      const answers = await host.observe(probes, secrets);
+      return {
+        facts,
+        owed,
+        observations: new Map(probes.map((probe, index) => [probe, answers[index] ?? {}])),
+      };
+    },
+  };
+}
+
+function resolveAlone<T extends object>(
+  attempt: (inputs: NodeInputs) => T | NeedsPeers,
+  inputs: NodeInputs,
+): T {
+  const resolution = attempt(inputs);
+  return "needsPeers" in resolution
+    ? resolveAlone(attempt, withLocalPeers(inputs, resolution.needsPeers))
+    : resolution;
+}
+
+async function gatherFacts({ facts, factsDir, define = [] }: SessionOptions): Promise<Facts> {
+  if (facts !== undefined) return (await import("./input-files.ts")).readFactsFile(facts, define);
+  return createFactSource({ customDirectory: factsDir, classes: define, onWarning: printWarning }).collect();
+}
+
+function defaultStateDirectory(): string {
+  if (process.geteuid?.() === 0) return "/var/lib/mosa";
+  const base = process.env.XDG_STATE_HOME ?? "";
+  return join(isAbsolute(base) ? base : join(homedir(), ".local/state"), "mosa");
+}

@@ -1,0 +1,90 @@
+import { BUILTIN_PREFIX } from "../../../shared/host/builtins/builtin.ts";
+import type { Plan, Step } from "../../../shared/protocol/plan.ts";
+import { shownChanges } from "../../../shared/protocol/probe.ts";
+import { counted, type Paint, plainLine } from "../support/output.ts";
+import {
+  type Entry,
+  indented,
+  markOfChanges,
+  renderChanges,
+  renderDiff,
+  renderEntries,
+  tally,
+} from "./details.ts";
+
+/** What rendering needs of a step, so that a plan without its inputs will do. */
+export type PlannedStep = Pick<Step, "name" | "when" | "origin"> & Partial<Step> & { readonly diff?: string };
+
+export interface ShownPlan extends Pick<Plan, "node"> {
+  readonly stages: readonly { readonly steps: readonly PlannedStep[] }[];
+}
+
+/** The stages with their changes, and a summary. */
+export function renderPlan({ node, stages }: ShownPlan, paint: Paint): string {
+  const steps = stages.flatMap((stage) => stage.steps);
+  if (steps.length === 0)
+    return `${paint("green", "No changes.")} ${plainLine(node)} is as the policy describes it.`;
+  const sections = stages.map((stage, index) =>
+    [paint("bold", `Stage ${index + 1}`), ...indented(renderPlannedSteps(stage.steps, paint), 2)].join("\n"),
+  );
+  const count = (when: Step["when"]): number => steps.filter((step) => step.when === when).length;
+  const summary = tally([
+    [count("always"), "to change"],
+    [count("recheck"), "to recheck"],
+    [count("refresh"), "to refresh"],
+  ]);
+  return [
+    ...sections,
+    `${paint("bold", `Plan for ${plainLine(node)}:`)} ${summary}, in ${counted(stages.length, "stage")}.`,
+  ].join("\n\n");
+}
+
+/** Lines for some steps, each under its declaration. */
+export function renderPlannedSteps(steps: readonly PlannedStep[], paint: Paint): string[] {
+  return renderEntries(
+    steps.map((step) => entryOf(step, paint)),
+    paint,
+  );
+}
+
+function entryOf(step: PlannedStep, paint: Paint): Entry {
+  const { name, origin, when, changes = [] } = step;
+  const details = [
+    ...renderChanges(shownChanges(changes, step.sensitive), paint),
+    ...renderCommand(step, paint),
+    ...renderDiff(step.diff, paint),
+  ];
+  const remarks = [remarkOf(step), step.reboot && "reboots"].filter(Boolean);
+  const mark =
+    when === "always"
+      ? markOfChanges(changes)
+      : ({ symbol: when === "recheck" ? "?" : "↻", colour: "cyan" } as const);
+  return { name, origin, mark, details, remark: remarks.join("; ") || undefined };
+}
+
+function remarkOf({ when, unobserved, refreshOnly }: PlannedStep): string | undefined {
+  if (when === "refresh") return "refresh: runs if an earlier step makes its change";
+  if (when === "always") return refreshOnly && "refresh: owed from an earlier run";
+  return unobserved ? "may change: its guard has no answer yet" : "recheck: its guard decides at its turn";
+}
+
+function renderCommand({ name, command, batch = [] }: PlannedStep, paint: Paint): string[] {
+  if (command === undefined || command === name) return [];
+  if (typeof command !== "string" && command[0]?.startsWith(BUILTIN_PREFIX)) return [];
+  const words = (typeof command === "string" ? batch : [...command, ...batch]).map((word) =>
+    /^[\w%+,./:=@-]+$/.test(word) ? word : JSON.stringify(word),
+  );
+  return [
+    paint(
+      "dim",
+      `$ ${plainLine([...(typeof command === "string" ? [command.trim()] : []), ...words].join(" "))}`,
+    ),
+  ];
+}
+
+/** For JSON: a sensitive step's input, environment and guards, whose keys repeat them, stay out. */
+export function disclosedStep(step: Step): PlannedStep {
+  if (!step.sensitive) return step;
+  const { stdin: _stdin, env: _env, guards: _guards, changes, ...rest } = step;
+  return { ...rest, ...(changes && { changes: shownChanges(changes, true) }) };
+}

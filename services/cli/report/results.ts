@@ -1,0 +1,80 @@
+import { formatDuration, SECOND } from "../../../shared/protocol/duration.ts";
+import type { Origin } from "../../../shared/protocol/plan.ts";
+import { STEP_STATES, type StepResult, type StepState } from "../../../shared/protocol/step-result.ts";
+import { counted, type Paint, plain, plainLine } from "../support/output.ts";
+import {
+  type Entry,
+  type Mark,
+  markOfChanges,
+  renderChanges,
+  renderDiff,
+  renderEntries,
+  tally,
+} from "./details.ts";
+
+export type ReportedStep = StepResult & { readonly origin: Origin };
+
+export interface ResultOptions {
+  /** Also list the steps that had nothing to do. */
+  readonly unchanged?: boolean;
+}
+
+const MARKS: Readonly<Record<Exclude<StepState, "changed">, Mark>> = {
+  unchanged: { symbol: "=", colour: "dim" },
+  failed: { symbol: "✗", colour: "red" },
+  skipped: { symbol: "»", colour: "yellow" },
+  interrupted: { symbol: "!", colour: "red" },
+};
+
+const OUTPUT_LINES = { succeeded: 10, failed: 40 };
+
+/** Each step under its declaration, with its changes, its diff and the end of its output. Empty if there is nothing to say. */
+export function renderStepResults(
+  steps: readonly ReportedStep[],
+  paint: Paint,
+  { unchanged = false }: ResultOptions = {},
+): string {
+  const shown = steps.filter(({ state }) => unchanged || state !== "unchanged");
+  return renderEntries(
+    shown.map((step) => entryOf(step, paint)),
+    paint,
+  ).join("\n");
+}
+
+/** Such as `3 changed, 1 failed`. */
+export function summarizeResults(steps: readonly Pick<StepResult, "state">[]): string {
+  return (
+    tally(STEP_STATES.map((state) => [steps.filter((step) => step.state === state).length, state])) ||
+    "no changes"
+  );
+}
+
+function entryOf(step: ReportedStep, paint: Paint): Entry {
+  const { name, origin, state, reason, durationMs, changes } = step;
+  const mark = state === "changed" ? markOfChanges(changes) : MARKS[state];
+  const remarks = [state !== "changed" && state, durationMs >= SECOND && formatDuration(durationMs)];
+  const details = [
+    ...(state === "changed" ? renderChanges(changes, paint) : []),
+    ...renderDiff(step.diff, paint),
+    ...renderOutput(step, paint),
+    ...(step.patch ? [`node patch: ${plainLine(JSON.stringify(step.patch))}`] : []),
+    ...(reason === undefined ? [] : [paint(mark.colour, plainLine(reason))]),
+  ];
+  return { name, origin, mark, details, remark: remarks.filter(Boolean).join(", ") || undefined };
+}
+
+function renderOutput({ output, state }: StepResult, paint: Paint): string[] {
+  if (output.trim() === "") return [];
+  const lines = output.trimEnd().split("\n");
+  const kept = lines.slice(-(state === "changed" ? OUTPUT_LINES.succeeded : OUTPUT_LINES.failed));
+  const earlier =
+    kept.length < lines.length
+      ? [paint("dim", `│ (${counted(lines.length - kept.length, "earlier line")})`)]
+      : [];
+  return [...earlier, ...kept.map((line) => `${paint("dim", "│")} ${outputLine(line)}`)];
+}
+
+/** A progress bar redraws its line after a carriage return; only its last state is worth showing. */
+export function outputLine(line: string): string {
+  return plain(line.split("\r").findLast((part) => part !== "") ?? "");
+}
