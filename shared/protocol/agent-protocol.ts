@@ -1,0 +1,50 @@
+import type { Secrets } from "./content.ts";
+import type { StageOrder } from "./host.ts";
+import type { ProbeKey } from "./probe.ts";
+import type { RunState } from "./run.ts";
+
+export const AGENT_PROTOCOL = 1;
+
+export const ENROL_PATH = "/v1/agent/enrol";
+export const CONNECT_PATH = "/v1/agent/connect";
+export const CONTENT_PATH = "/v1/agent/content";
+
+/** WebSocket close codes. */
+export const CLOSE = { goingAway: 1001, invalid: 4400, superseded: 4409, unsupported: 4426 } as const;
+
+/** A reply repeats its request's `key`. The same key means the same request, which is carried out once. */
+export interface ObserveRequest {
+  readonly type: "observe";
+  readonly key: string;
+  readonly run: string;
+  /** Left out when they are those of the last such request on this connection. */
+  readonly probes?: readonly ProbeKey[];
+  readonly secrets: Secrets;
+}
+
+export interface StageRequest {
+  readonly type: "stage";
+  readonly key: string;
+  readonly run: string;
+  readonly order: StageOrder;
+  readonly delayMs: number;
+  /** Stop what is running, start nothing more, and report. */
+  readonly cancelled: boolean;
+}
+
+/** An agent ignores types and keys that it does not know, so that controllers can be upgraded first. */
+export type ControllerMessage =
+  | { readonly type: "welcome"; readonly heartbeatMs: number }
+  | ObserveRequest
+  | StageRequest
+  /** `state` is how the run ended, unless it is no longer stored. */
+  | { readonly type: "end"; readonly run: string; readonly state?: RunState };
+
+/** A credential names its node, so that checking it takes one look-up. */
+export function nodeCredential(node: string, secret: string): string {
+  return `node.${secret}.${node}`;
+}
+
+export function nodeOfCredential(credential: string): string | undefined {
+  return /^node\.[^.]+\.(.+)$/.exec(credential)?.[1];
+}

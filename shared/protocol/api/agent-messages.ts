@@ -1,0 +1,74 @@
+import Type from "typebox";
+import type { Difference } from "../probe.ts";
+import { STEP_STATES, type StepResult } from "../step-result.ts";
+import { AnyObject, CLOSED, NodeName, Nullable, Sha256 } from "./common.ts";
+
+const Key = Type.String({ maxLength: 512 });
+const Owed = Type.Unsafe<readonly string[]>(Type.Array(Type.String()));
+
+export const StepResultFields = {
+  name: Type.String(),
+  state: Type.Enum(STEP_STATES),
+  exit: Nullable(Type.Integer()),
+  output: Type.String(),
+  durationMs: Type.Number({ minimum: 0 }),
+  reason: Type.Optional(Type.String()),
+  changes: Type.Optional(
+    Type.Unsafe<readonly Difference[]>(
+      Type.Array(Type.Object({ field: Type.String(), from: Type.Unknown(), to: Type.Unknown() })),
+    ),
+  ),
+  diff: Type.Optional(Type.String()),
+  patch: Type.Optional(AnyObject),
+};
+
+const Hello = Type.Object({
+  type: Type.Literal("hello"),
+  protocol: Type.Integer(),
+  version: Type.String({ maxLength: 64 }),
+  facts: AnyObject,
+  owed: Owed,
+  /** The run that the agent is in the middle of. */
+  run: Type.Optional(Key),
+});
+
+const Observed = Type.Object({
+  type: Type.Literal("observed"),
+  key: Key,
+  facts: AnyObject,
+  owed: Owed,
+  observations: Type.Array(AnyObject),
+});
+
+const Reported = Type.Object({
+  type: Type.Literal("reported"),
+  key: Key,
+  results: Type.Array(Type.Unsafe<StepResult>(Type.Object(StepResultFields))),
+});
+
+/** The request could not be carried out at all. */
+const Faulted = Type.Object({
+  type: Type.Literal("faulted"),
+  key: Key,
+  reason: Type.String({ maxLength: 2000 }),
+});
+
+const Output = Type.Object({
+  type: Type.Literal("output"),
+  run: Key,
+  step: Type.String(),
+  text: Type.String(),
+});
+
+export const AgentMessage = Type.Union([Hello, Observed, Reported, Faulted, Output]);
+
+export type AgentMessage = Type.Static<typeof AgentMessage>;
+export type Hello = Type.Static<typeof Hello>;
+export type Observed = Type.Static<typeof Observed>;
+export type Reported = Type.Static<typeof Reported>;
+export type Output = Type.Static<typeof Output>;
+export type Reply = Observed | Reported | Type.Static<typeof Faulted>;
+
+/** The agent makes and saves its credential first and sends only the hash, so enrolling can be repeated. */
+export const EnrolBody = Type.Object({ name: NodeName, credentialHash: Sha256 }, CLOSED);
+export type EnrolBody = Type.Static<typeof EnrolBody>;

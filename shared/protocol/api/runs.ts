@@ -1,0 +1,80 @@
+import Type from "typebox";
+import type { Plan } from "../plan.ts";
+import { ACTIVE_RUN_STATES, FINAL_RUN_STATES } from "../run.ts";
+import { STEP_STATES } from "../step-result.ts";
+import { StepResultFields } from "./agent-messages.ts";
+import { CLOSED, Diagnostics, NodeName, Nullable, SelectorText, Timestamp } from "./common.ts";
+
+export const RunState = Type.Enum([...ACTIVE_RUN_STATES, ...FINAL_RUN_STATES]);
+
+const summaryFields = {
+  id: Type.String(),
+  node: Type.String(),
+  state: RunState,
+  kind: Type.Enum(["converge", "dry-run", "command"]),
+  environment: Type.String(),
+  by: Type.String(),
+  revision: Nullable(Type.String()),
+  rollout: Nullable(Type.String()),
+  schedule: Nullable(Type.String()),
+  reason: Nullable(Type.String({ description: "Why it did not succeed" })),
+  queuedAt: Timestamp,
+  startedAt: Nullable(Timestamp),
+  endedAt: Nullable(Timestamp),
+  tally: Type.Partial(Type.Record(Type.Enum(STEP_STATES), Type.Integer())),
+};
+
+export const RunSummary = Type.Object(summaryFields);
+export type RunSummary = Type.Static<typeof RunSummary>;
+
+const StepView = Type.Object({
+  ...StepResultFields,
+  stage: Type.Integer({ description: "Counted from 1" }),
+  origin: Type.Object({ declaration: Type.String(), place: Type.String() }),
+});
+export type StepView = Type.Static<typeof StepView>;
+
+export const RunView = Type.Object({
+  ...summaryFields,
+  steps: Type.Array(StepView, { description: "Those that have ended" }),
+  diagnostics: Diagnostics,
+});
+export type RunView = Type.Static<typeof RunView>;
+
+export const PlanView = Type.Unsafe<Plan>(
+  Type.Object({
+    node: Type.String(),
+    stages: Type.Array(
+      Type.Object({
+        steps: Type.Array(
+          Type.Object({ name: Type.String(), when: Type.Enum(["always", "recheck", "refresh"]) }),
+        ),
+      }),
+    ),
+  }),
+);
+
+export const QueueRunsBody = Type.Object(
+  {
+    nodes: Type.Optional(Type.Array(NodeName, { minItems: 1 })),
+    select: Type.Optional(SelectorText),
+    dryRun: Type.Optional(Type.Boolean()),
+    allowReboot: Type.Optional(Type.Boolean()),
+    timeoutMs: Type.Optional(Type.Integer({ minimum: 1 })),
+  },
+  CLOSED,
+);
+export type QueueRunsBody = Type.Static<typeof QueueRunsBody>;
+
+export const QueuedRuns = Type.Object({
+  runs: Type.Array(RunSummary),
+  refused: Type.Array(Type.Object({ node: Type.String(), reason: Type.String() })),
+});
+export type QueuedRuns = Type.Static<typeof QueuedRuns>;
+
+export const LiveOutput = Type.Object({
+  chunks: Type.Array(Type.Object({ step: Type.String(), text: Type.String() })),
+  next: Type.Integer({ description: "The `after` that continues from here" }),
+  ended: Type.Boolean(),
+});
+export type LiveOutput = Type.Static<typeof LiveOutput>;

@@ -1,0 +1,12 @@
+export const KIB = 1024;
+export const MIB = 1024 * KIB;
+
+/** The fleet's limits. The manual lists them. */
+export const LIMITS = {
+  agentMessageBytes: 64 * MIB,
+  factsBytes: 4 * MIB,
+  jsonDepth: 64,
+  liveOutputBytes: MIB,
+  requestBodyBytes: 2_000_000,
+  queuedRunsPerNode: 100,
+} as const;

@@ -1,0 +1,138 @@
+import type { Hash } from "./hash.ts";
+import type { StepState } from "./step-result.ts";
+
+export const ACTIVE_RUN_STATES = ["queued", "observing", "evaluating", "applying"] as const;
+export const FINAL_RUN_STATES = [
+  "unchanged",
+  "changed",
+  "failed",
+  "cancelled",
+  "unreachable",
+  "interrupted",
+] as const;
+
+export type ActiveRunState = (typeof ACTIVE_RUN_STATES)[number];
+export type FinalRunState = (typeof FINAL_RUN_STATES)[number];
+export type RunState = ActiveRunState | FinalRunState;
+
+export function isFinal(state: RunState): state is FinalRunState {
+  return (FINAL_RUN_STATES as readonly RunState[]).includes(state);
+}
+
+export function isSuccess(state: RunState): boolean {
+  return state === "unchanged" || state === "changed";
+}
+
+/** Names one of a node's content-addressed parts. */
+export type PartId = string;
+
+export interface CommandTask {
+  readonly kind: "command";
+  /** Names its steps, such as `health`. */
+  readonly name: string;
+  readonly command: string;
+  readonly env: Readonly<Record<string, string>>;
+  readonly timeoutMs: number;
+  /** It runs this often, `pauseMs` apart, and the run ends at the first failure. */
+  readonly times: number;
+  readonly pauseMs: number;
+}
+
+export type Task =
+  /** A `revision` becomes the node's assigned one, atomically with the run's start. */
+  | { readonly kind: "converge"; readonly allowReboot: boolean; readonly revision?: Hash }
+  /** Ends with its plan, as `changed` if that has steps. A `revision` is only tried, never assigned. */
+  | { readonly kind: "dry-run"; readonly revision?: Hash }
+  | CommandTask;
+
+/** The probes that a policy asks of a node, and the secrets that it uses there. */
+export interface ProbeSet {
+  readonly part: PartId;
+  readonly secrets: readonly string[];
+}
+
+/** A stored snapshot. What did not change since the last one is the same part. */
+export interface SnapshotParts {
+  readonly takenAt: number;
+  readonly facts: PartId;
+  /** The facts that change all the time, and the owed refreshes. */
+  readonly moment: PartId;
+  readonly probes: PartId;
+  readonly observations: PartId;
+}
+
+export interface PlannedEvaluation {
+  readonly kind: "planned";
+  readonly plan: PartId;
+  readonly stages: number;
+  readonly steps: number;
+  readonly probes: ProbeSet;
+  readonly parameters: PartId;
+  /** The plan's large content, where the revision does not hold it already. */
+  readonly blobs: readonly PartId[];
+  readonly peers?: PartId;
+  readonly diagnostics?: PartId;
+}
+
+/** What a worker made of one round's snapshot. */
+export type Evaluation =
+  | PlannedEvaluation
+  | { readonly kind: "needs-probes"; readonly probes: ProbeSet }
+  | {
+      readonly kind: "rejected";
+      readonly reason: string;
+      readonly diagnostics?: PartId;
+      readonly peers?: PartId;
+    };
+
+/** What is asked when a run is queued. */
+export interface RunRequest {
+  readonly id: string;
+  readonly node: string;
+  readonly task: Task;
+  /** The token's name, or the part of Mosa that asked. */
+  readonly by: string;
+  readonly rollout?: string;
+  readonly schedule?: string;
+  /** The run starts only while this permit exists, so one write can stop any number of waiting runs. */
+  readonly permit?: string;
+  /** One of many, which gives way to runs that someone asked for singly. */
+  readonly bulk?: boolean;
+  /** From its start to its deadline. */
+  readonly timeoutMs: number;
+}
+
+/** Times are milliseconds by Redis's clock. */
+export interface Run extends RunRequest {
+  /** Grows with every write, so a writer that read an older record is refused. */
+  readonly fence: number;
+  readonly state: RunState;
+  readonly environment: string;
+  readonly queuedAt: number;
+  readonly startedAt?: number;
+  /** When it entered its present state; once that is final, when it ended. */
+  readonly enteredAt: number;
+  readonly spentMs: Readonly<Partial<Record<ActiveRunState, number>>>;
+  readonly reason?: string;
+
+  readonly revision?: Hash;
+  /** What the node was assigned before this run started. */
+  readonly previousRevision?: Hash;
+  readonly configuration?: PartId;
+
+  /** Counts the requests to observe. */
+  readonly round: number;
+  readonly probes?: ProbeSet;
+  readonly snapshot?: SnapshotParts;
+  readonly evaluation?: Evaluation;
+
+  /** How many stages have been reported. */
+  readonly stage: number;
+  readonly tally: Readonly<Partial<Record<StepState, number>>>;
+  /** Why it is being cancelled, while the agent has yet to report the stage that it was sent. */
+  readonly cancelling?: string;
+}
+
+export function plannedOf({ evaluation }: Run): PlannedEvaluation | undefined {
+  return evaluation?.kind === "planned" ? evaluation : undefined;
+}

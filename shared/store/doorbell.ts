@@ -1,0 +1,79 @@
+import { EventEmitter } from "node:events";
+import type { Redis } from "ioredis";
+import { connectRedis, type RedisAddress } from "./connection.ts";
+import { keyOf } from "./table.ts";
+
+export const DOORBELL_CHANNEL = keyOf("doorbell");
+
+/** What to look at again: a node's line, a run that ended, a rollout or a preview. */
+export type Topic = "node" | "run" | "rollout" | "preview";
+
+/** Tells every controller that a record changed. A ring can be lost, so each listener has a sweep behind it. */
+export class Doorbell {
+  readonly #subscriber: Redis;
+  readonly #rings = new EventEmitter().setMaxListeners(0);
+
+  static async connect(address: RedisAddress): Promise<Doorbell> {
+    const subscriber = await connectRedis(address);
+    await subscriber.subscribe(DOORBELL_CHANNEL);
+    return new Doorbell(subscriber);
+  }
+
+  private constructor(subscriber: Redis) {
+    this.#subscriber = subscriber;
+    subscriber.on("message", (_channel: string, ring: string) => {
+      const colon = ring.indexOf(":");
+      this.#rings.emit(ring.slice(0, colon), ring.slice(colon + 1));
+      this.#rings.emit(ring);
+    });
+    subscriber.on("ready", () => this.#rings.emit("reconnected"));
+  }
+
+  on(topic: Topic, listener: (id: string) => void): void {
+    this.#rings.on(topic, listener);
+  }
+
+  /** Rings may have been missed before this. */
+  onReconnected(listener: () => void): void {
+    this.#rings.on("reconnected", listener);
+  }
+
+  /** Reads again at each ring, and every second, until the value will do or the time is up. */
+  async watch<T>(
+    topic: Topic,
+    id: string,
+    limitMs: number,
+    read: () => Promise<T>,
+    willDo: (value: T) => boolean,
+  ): Promise<T> {
+    const giveUpAt = performance.now() + limitMs;
+    for (;;) {
+      const ring = this.#nextRing(`${topic}:${id}`, Math.min(1000, giveUpAt - performance.now()));
+      try {
+        const value = await read();
+        if (willDo(value) || performance.now() >= giveUpAt) return value;
+        await ring.heard;
+      } finally {
+        ring.forget();
+      }
+    }
+  }
+
+  #nextRing(ring: string, limitMs: number): { heard: Promise<void>; forget(): void } {
+    let hear = (): void => {};
+    const heard = new Promise<void>((resolve) => (hear = resolve));
+    const timer = setTimeout(hear, Math.max(limitMs, 1));
+    this.#rings.on(ring, hear);
+    return {
+      heard,
+      forget: () => {
+        clearTimeout(timer);
+        this.#rings.off(ring, hear);
+      },
+    };
+  }
+
+  close(): void {
+    this.#subscriber.disconnect();
+  }
+}

@@ -1,0 +1,31 @@
+import { SECOND } from "../protocol/duration.ts";
+import { table } from "./table.ts";
+
+/** A node's latest connection. Whoever holds a socket that this row does not name must close it. */
+export interface Connection {
+  readonly id: string;
+  readonly controller: string;
+  readonly agentVersion: string;
+  readonly openedAt: number;
+  readonly closedAt?: number;
+}
+
+export const CONNECTIONS = table<Connection>("connections");
+
+/** When each controller last showed that it lives. */
+export const CONTROLLERS = table<number>("controllers");
+
+export const CONTROLLER_BEAT_MS = 2 * SECOND;
+const CONTROLLER_PRESUMED_DEAD_MS = 10 * SECOND;
+
+/** Since when a node has been without a connection (0 if it never had one), or undefined while it has one. */
+export function awaySince(
+  connection: Connection | undefined,
+  controllers: ReadonlyMap<string, number>,
+  now: number,
+): number | undefined {
+  if (connection === undefined) return 0;
+  if (connection.closedAt !== undefined) return connection.closedAt;
+  const beatAt = controllers.get(connection.controller) ?? connection.openedAt;
+  return now - beatAt > CONTROLLER_PRESUMED_DEAD_MS ? beatAt : undefined;
+}

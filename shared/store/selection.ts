@@ -1,0 +1,25 @@
+import type { Configuration } from "../protocol/configuration.ts";
+import { matchesSelector, readsFacts, type Selector } from "../protocol/selector.ts";
+import type { Facts } from "../protocol/snapshot.ts";
+import { mapConcurrently } from "../service/concurrency.ts";
+import { CONFIGURATIONS, NODES } from "./nodes.ts";
+import { readFactsAndOwed } from "./snapshots.ts";
+import type { Store } from "./store.ts";
+
+/** The nodes that a selector matches, sorted by name. Facts are read only if it asks about them. */
+export async function selectNodes(store: Store, selector: Selector): Promise<Configuration[]> {
+  const withoutFacts = selector.filter((term) => !readsFacts([term]));
+  const candidates = [...(await store.all(CONFIGURATIONS)).values()]
+    .filter((configuration) => matchesSelector(withoutFacts, configuration))
+    .sort((a, b) => (a.name < b.name ? -1 : 1));
+  if (!readsFacts(selector)) return candidates;
+  const matches = await mapConcurrently(candidates, 64, async (configuration) =>
+    matchesSelector(selector, configuration, await latestFacts(store, configuration.name)),
+  );
+  return candidates.filter((_, index) => matches[index]);
+}
+
+export async function latestFacts(store: Store, node: string): Promise<Facts | undefined> {
+  const snapshot = (await store.get(NODES, node))?.snapshot;
+  return snapshot && (await readFactsAndOwed(store, node, snapshot)).facts;
+}

@@ -1,0 +1,89 @@
+import type { Redis } from "ioredis";
+import { connectRedis, type RedisAddress, StoreUnavailableError } from "./connection.ts";
+import type { Row, Table } from "./table.ts";
+import { COMMIT_SCRIPT, Transaction } from "./transaction.ts";
+
+type Scripted = Redis & { commit(args: readonly unknown[]): Promise<0 | 1> };
+
+const READ_BATCH = 1000;
+const MAX_ATTEMPTS = 200;
+
+/** Redis as tables of records, written by atomic compare-and-set. */
+export class Store {
+  readonly redis: Scripted;
+  #clockOffset = 0;
+
+  static async open(address: RedisAddress): Promise<Store> {
+    const store = new Store(await connectRedis(address));
+    await store.syncClock();
+    return store;
+  }
+
+  private constructor(redis: Redis) {
+    redis.defineCommand("commit", { numberOfKeys: 0, lua: COMMIT_SCRIPT });
+    this.redis = redis as Scripted;
+  }
+
+  /** Redis's time in milliseconds, so that all controllers agree on deadlines whatever their own clocks say. */
+  now(): number {
+    return Math.round(performance.now() + this.#clockOffset);
+  }
+
+  async syncClock(): Promise<void> {
+    const [seconds, microseconds] = await this.redis.time();
+    // Taken after the answer, so a slow reply makes this clock late and no deadline passes early.
+    this.#clockOffset = Number(seconds) * 1000 + Number(microseconds) / 1000 - performance.now();
+  }
+
+  async read<T>(table: Table<T>, id: string): Promise<Row<T>> {
+    const text = await this.redis.hget(table.key, id);
+    return { table, id, text, value: text === null ? undefined : table.parse(text) };
+  }
+
+  async get<T>(table: Table<T>, id: string): Promise<T | undefined> {
+    return (await this.read(table, id)).value;
+  }
+
+  /** In the order of the ids. */
+  async getMany<T>(table: Table<T>, ids: readonly string[]): Promise<(T | undefined)[]> {
+    const values: (T | undefined)[] = [];
+    for (let start = 0; start < ids.length; start += READ_BATCH) {
+      const texts = await this.redis.hmget(table.key, ...ids.slice(start, start + READ_BATCH));
+      for (const text of texts) values.push(text === null ? undefined : table.parse(text));
+    }
+    return values;
+  }
+
+  /** Read in batches, so that a large table blocks neither Redis nor this process. */
+  async all<T>(table: Table<T>): Promise<Map<string, T>> {
+    const records = new Map<string, T>();
+    let cursor = "0";
+    do {
+      const [next, fields] = await this.redis.hscan(table.key, cursor, "COUNT", READ_BATCH);
+      for (let at = 0; at < fields.length; at += 2) {
+        records.set(fields[at] as string, table.parse(fields[at + 1] as string));
+      }
+      cursor = next;
+    } while (cursor !== "0");
+    return records;
+  }
+
+  /** False when an expected row has changed, and then nothing is written. */
+  async commit(transaction: Transaction): Promise<boolean> {
+    return transaction.isEmpty || (await this.redis.commit(transaction.scriptArguments())) === 1;
+  }
+
+  /** Reads, decides and writes, from the top again whenever another writer came first. */
+  async update<T>(decide: (transaction: Transaction) => T | Promise<T>): Promise<T> {
+    for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+      const transaction = new Transaction();
+      const result = await decide(transaction);
+      if (await this.commit(transaction)) return result;
+    }
+    throw new StoreUnavailableError("Too many writers are changing the same record; try again.");
+  }
+
+  close(): void {
+    this.redis.disconnect();
+  }
+}
