@@ -1,0 +1,58 @@
+import { type Command, InvalidArgumentError, type Option } from "commander";
+import { SECOND } from "../../../shared/protocol/duration.ts";
+import type { LogLevel } from "../../../shared/service/log.ts";
+import { parseRedisUrl } from "../../../shared/store/connection.ts";
+import type { ControllerSettings } from "../../controller/context.ts";
+import { asDuration, setting } from "../support/options.ts";
+import { logLevelOption } from "./lifetime.ts";
+
+export interface ControllerOptions {
+  readonly data: string;
+  readonly listen: ControllerSettings["listen"];
+  readonly heartbeat: number;
+  readonly patience: number;
+  readonly allowNodeEdits?: boolean;
+  readonly logLevel: LogLevel;
+}
+
+export function addControllerOptions(command: Command): Command {
+  return command
+    .addOption(setting("--data <dir>", "where tokens and keys are kept").makeOptionMandatory())
+    .addOption(listenOption())
+    .addOption(durationSetting("--heartbeat <duration>", "how often agents are pinged", 15))
+    .addOption(durationSetting("--patience <duration>", "how long a run waits for an absent agent", 30))
+    .addOption(
+      setting("--allow-node-edits", "let nodes change their run list, tags, environment and parameters"),
+    )
+    .addOption(logLevelOption());
+}
+
+export function controllerSettings(options: ControllerOptions, redisUrl: string): ControllerSettings {
+  return Object.freeze({
+    redis: parseRedisUrl(redisUrl),
+    dataDirectory: options.data,
+    listen: options.listen,
+    heartbeatMs: options.heartbeat,
+    patienceMs: options.patience,
+    allowNodeEdits: options.allowNodeEdits ?? false,
+  });
+}
+
+function durationSetting(flags: string, description: string, seconds: number): Option {
+  return setting(flags, description)
+    .argParser(asDuration)
+    .default(seconds * SECOND, `${seconds}s`);
+}
+
+function listenOption(): Option {
+  return setting("--listen <host:port>", "the address to serve at; port 0 takes a free one")
+    .argParser(asAddress)
+    .default({ host: "127.0.0.1", port: 8470 }, "127.0.0.1:8470");
+}
+
+export function asAddress(text: string): ControllerSettings["listen"] {
+  const [, host, port] = /^\[?(.+?)\]?:(\d{1,5})$/.exec(text) ?? [];
+  if (host === undefined || Number(port) > 65_535)
+    throw new InvalidArgumentError("Write it like 127.0.0.1:8470.");
+  return { host, port: Number(port) };
+}

@@ -1,0 +1,38 @@
+import type { Hello } from "../../../shared/protocol/api/agent-messages.ts";
+import { BLANK_NODE, ENROLMENTS, NODES } from "../../../shared/store/nodes.ts";
+import { putPart } from "../../../shared/store/parts.ts";
+import { CONNECTIONS } from "../../../shared/store/presence.ts";
+import { putFacts } from "../../../shared/store/snapshots.ts";
+import type { Context } from "../context.ts";
+
+/** Makes this the node's connection, and stores its facts. False when the node was revoked in the meantime. */
+export function recordArrival(
+  { store, presence }: Context,
+  name: string,
+  id: string,
+  hello: Hello,
+): Promise<boolean> {
+  return store.update(async (transaction) => {
+    const [enrolment, row] = await Promise.all([store.read(ENROLMENTS, name), store.read(NODES, name)]);
+    if (enrolment.value === undefined) return false;
+    const node = row.value ?? BLANK_NODE;
+    const now = store.now();
+    const facts = putFacts(transaction, name, { facts: hello.facts, owed: hello.owed }, node.snapshot);
+    const nothing = (): string => putPart(transaction, name, []);
+    const observed = node.snapshot ?? { takenAt: now, probes: nothing(), observations: nothing() };
+    transaction
+      .expect(enrolment)
+      .replace(row, { ...node, snapshot: { ...observed, ...facts } })
+      .put(CONNECTIONS, name, { id, controller: presence.id, agentVersion: hello.version, openedAt: now })
+      // Another controller may hold an older socket of this node.
+      .ring("node", name);
+    return true;
+  });
+}
+
+export function recordDeparture({ store }: Context, name: string, id: string): Promise<void> {
+  return store.update(async (transaction) => {
+    const row = await store.read(CONNECTIONS, name);
+    if (row.value?.id === id) transaction.replace(row, { ...row.value, closedAt: store.now() });
+  });
+}

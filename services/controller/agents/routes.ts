@@ -1,0 +1,43 @@
+import websocket from "@fastify/websocket";
+import Type from "typebox";
+import { CONNECT_PATH, CONTENT_PATH, ENROL_PATH } from "../../../shared/protocol/agent-protocol.ts";
+import { EnrolBody } from "../../../shared/protocol/api/agent-messages.ts";
+import { Sha256 } from "../../../shared/protocol/api/common.ts";
+import { LIMITS } from "../../../shared/protocol/limits.ts";
+import { enrol } from "../access/enrolment.ts";
+import type { Context } from "../context.ts";
+import type { App } from "../http/app-type.ts";
+import { contentFor } from "./content.ts";
+import type { Sessions } from "./sessions.ts";
+
+export async function agentRoutes(app: App, context: Context, sessions: Sessions): Promise<void> {
+  await app.register(websocket, { options: { maxPayload: LIMITS.agentMessageBytes } });
+
+  app.post(
+    ENROL_PATH,
+    {
+      config: { access: "join" },
+      schema: { summary: "Trade a join token for a credential", body: EnrolBody },
+    },
+    async ({ caller, body }) => {
+      await enrol(context, caller, body);
+      return { name: body.name };
+    },
+  );
+
+  app.get(
+    CONNECT_PATH,
+    { websocket: true, config: { access: "node" }, schema: { summary: "An agent's WebSocket" } },
+    (socket, { caller }) => sessions.accept(caller.name, socket),
+  );
+
+  app.get(
+    `${CONTENT_PATH}/:hash`,
+    {
+      config: { access: "node" },
+      schema: { summary: "Content that the node's active run writes", params: Type.Object({ hash: Sha256 }) },
+    },
+    async ({ caller, params }, reply) =>
+      reply.type("application/octet-stream").send(await contentFor(context.store, caller.name, params.hash)),
+  );
+}

@@ -1,0 +1,124 @@
+import type { WebSocket } from "ws";
+import { AGENT_PROTOCOL, CLOSE, type ControllerMessage } from "../../../shared/protocol/agent-protocol.ts";
+import type { AgentMessage, Hello } from "../../../shared/protocol/api/agent-messages.ts";
+import { SECOND } from "../../../shared/protocol/duration.ts";
+import { messageOf } from "../../../shared/protocol/errors.ts";
+import { isUnavailable } from "../../../shared/store/connection.ts";
+import type { Context } from "../context.ts";
+import { recordDeparture } from "./arrival.ts";
+import { Driver } from "./driver.ts";
+import { parseAgentMessage, ProtocolError } from "./messages.ts";
+
+const RETRY_MS = SECOND;
+const CLOSE_GRACE_MS = SECOND;
+
+/** One agent's socket. It validates what comes in, finds a dead peer, and gives the driver one turn at a time. */
+export class Session {
+  readonly closed: Promise<void>;
+  readonly #context: Context;
+  readonly #node: string;
+  readonly #socket: WebSocket;
+  #driver: Driver | undefined;
+  #turns: Promise<void> | undefined;
+  #wantsTurn = false;
+  #pulseChecks = 0;
+  #wasHeard = true;
+
+  constructor(context: Context, node: string, socket: WebSocket) {
+    this.#context = context;
+    this.#node = node;
+    this.#socket = socket;
+    socket.on("pong", () => (this.#wasHeard = this.#driver !== undefined));
+    socket.on("message", (data: Buffer) =>
+      this.#guard(() => this.#receive(parseAgentMessage(data.toString()))),
+    );
+    this.closed = new Promise((resolve) => socket.once("close", resolve)).then(() => this.#depart());
+  }
+
+  /** Something about the node has changed in Redis. */
+  wake(): void {
+    this.#wantsTurn = true;
+    this.#turns ??= this.#takeTurns();
+  }
+
+  /** Counts calls and not time, so that a controller that was frozen does not blame its agents. */
+  checkPulse(callsPerBeat: number): void {
+    if (++this.#pulseChecks % callsPerBeat !== 0) return;
+    if (!this.#wasHeard) return this.#socket.terminate();
+    this.#wasHeard = false;
+    this.#socket.ping();
+  }
+
+  close(code: number, reason: string): void {
+    this.#socket.close(code, reason.slice(0, 120));
+    setTimeout(() => this.#socket.terminate(), CLOSE_GRACE_MS).unref();
+  }
+
+  get #isOpen(): boolean {
+    return this.#socket.readyState === this.#socket.OPEN;
+  }
+
+  #receive(message: AgentMessage): void {
+    this.#wasHeard = true;
+    if (!this.#isOpen) return;
+    if (message.type === "hello") return this.#greet(message);
+    if (this.#driver === undefined) throw new ProtocolError("The first message must be hello.");
+    if (message.type === "output") this.#driver.takeOutput(message);
+    else if (this.#driver.takeReply(message)) this.wake();
+  }
+
+  #greet(hello: Hello): void {
+    if (this.#driver !== undefined) throw new ProtocolError("Only the first message may be hello.");
+    if (hello.protocol !== AGENT_PROTOCOL) {
+      return this.close(
+        CLOSE.unsupported,
+        `This server speaks protocol ${AGENT_PROTOCOL}, not ${hello.protocol}.`,
+      );
+    }
+    const send = (message: ControllerMessage): void => this.#socket.send(JSON.stringify(message));
+    this.#driver = new Driver(this.#context, this.#node, hello, send);
+    this.wake();
+  }
+
+  async #takeTurns(): Promise<void> {
+    // Yields first, so that `#turns` is set before it can be cleared.
+    await Promise.resolve();
+    try {
+      while (this.#wantsTurn && this.#isOpen && this.#driver) {
+        this.#wantsTurn = false;
+        const outcome = await this.#driver.turn();
+        if (outcome === "superseded")
+          this.close(CLOSE.superseded, "This connection no longer stands for the node.");
+        if (outcome === "moved") this.#wantsTurn = true;
+      }
+    } catch (error) {
+      if (isUnavailable(error)) setTimeout(() => this.wake(), RETRY_MS * (0.5 + Math.random())).unref();
+      else this.#fail(error);
+    }
+    this.#turns = undefined;
+  }
+
+  #guard(action: () => void): void {
+    try {
+      action();
+    } catch (error) {
+      this.#fail(error);
+    }
+  }
+
+  /** Whatever goes wrong with one node ends that node's connection, and nothing else. */
+  #fail(error: unknown): void {
+    const { log } = this.#context;
+    if (error instanceof ProtocolError) log.warn({ node: this.#node }, error.message);
+    else log.error({ node: this.#node, err: error }, "a connection failed");
+    this.close(CLOSE.invalid, error instanceof ProtocolError ? error.message : "The controller failed.");
+  }
+
+  async #depart(): Promise<void> {
+    await this.#turns;
+    if (this.#driver === undefined) return;
+    await recordDeparture(this.#context, this.#node, this.#driver.connection).catch((error: unknown) =>
+      this.#context.log.debug({ node: this.#node }, `could not record a departure: ${messageOf(error)}`),
+    );
+  }
+}

@@ -1,0 +1,42 @@
+import type { WebSocket } from "ws";
+import { CLOSE } from "../../../shared/protocol/agent-protocol.ts";
+import { repeat, type Stoppable } from "../../../shared/service/repeat.ts";
+import type { Context } from "../context.ts";
+import { Session } from "./session.ts";
+
+const HEARTBEAT_SLICES = 10;
+
+/** The agents connected to this controller. */
+export class Sessions implements Stoppable {
+  readonly #context: Context;
+  readonly #byNode = new Map<string, Session>();
+  readonly #heartbeat: Stoppable;
+  #stopping = false;
+
+  constructor(context: Context) {
+    this.#context = context;
+    context.doorbell.on("node", (node) => this.#byNode.get(node)?.wake());
+    // Each round pings only those that are due, which spreads the pings as the connections were spread.
+    const restMs = context.settings.heartbeatMs / HEARTBEAT_SLICES;
+    this.#heartbeat = repeat("The agents' heartbeat", restMs, context.log, async () => {
+      for (const session of this.#byNode.values()) session.checkPulse(HEARTBEAT_SLICES);
+    });
+  }
+
+  accept(node: string, socket: WebSocket): void {
+    if (this.#stopping) return socket.close(CLOSE.goingAway);
+    this.#byNode.get(node)?.close(CLOSE.superseded, "The node has connected again.");
+    const session = new Session(this.#context, node, socket);
+    this.#byNode.set(node, session);
+    void session.closed.then(() => {
+      if (this.#byNode.get(node) === session) this.#byNode.delete(node);
+    });
+  }
+
+  async stop(): Promise<void> {
+    this.#stopping = true;
+    const sessions = [...this.#byNode.values()];
+    for (const session of sessions) session.close(CLOSE.goingAway, "The controller is stopping.");
+    await Promise.all([this.#heartbeat.stop(), ...sessions.map((session) => session.closed)]);
+  }
+}

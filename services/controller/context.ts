@@ -1,0 +1,29 @@
+import type { Queue } from "bullmq";
+import type { Log } from "../../shared/service/log.ts";
+import type { RedisAddress } from "../../shared/store/connection.ts";
+import type { Doorbell } from "../../shared/store/doorbell.ts";
+import type { Store } from "../../shared/store/store.ts";
+import type { Metrics } from "./metrics/metrics.ts";
+import type { Presence } from "./presence.ts";
+
+export interface ControllerSettings {
+  readonly redis: RedisAddress;
+  readonly dataDirectory: string;
+  readonly listen: { readonly host: string; readonly port: number };
+  readonly heartbeatMs: number;
+  /** How long a run waits for an absent agent before it ends as `unreachable`. */
+  readonly patienceMs: number;
+  /** Whether a node may change its own run list, tags, environment and class parameters. */
+  readonly allowNodeEdits: boolean;
+}
+
+/** What every part of a controller works with. */
+export interface Context {
+  readonly settings: ControllerSettings;
+  readonly log: Log;
+  readonly store: Store;
+  readonly doorbell: Doorbell;
+  readonly queue: Queue;
+  readonly presence: Presence;
+  readonly metrics: Metrics;
+}

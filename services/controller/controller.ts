@@ -1,0 +1,54 @@
+import type { Log } from "../../shared/service/log.ts";
+import { repeat, type Stoppable } from "../../shared/service/repeat.ts";
+import { Doorbell } from "../../shared/store/doorbell.ts";
+import { openEvaluationQueue } from "../../shared/store/evaluation-queue.ts";
+import { ensureFormat } from "../../shared/store/format.ts";
+import { CONTROLLER_BEAT_MS } from "../../shared/store/presence.ts";
+import { Store } from "../../shared/store/store.ts";
+import { createFirstTokens } from "./access/first-tokens.ts";
+import { Sessions } from "./agents/sessions.ts";
+import type { Context, ControllerSettings } from "./context.ts";
+import { buildApp } from "./http/app.ts";
+import { listen } from "./http/listen.ts";
+import { Metrics } from "./metrics/metrics.ts";
+import { Presence } from "./presence.ts";
+import { startRollouts } from "./rollouts/service.ts";
+import { startSweep } from "./runs/sweep.ts";
+
+export interface Controller extends Stoppable {
+  readonly url: string;
+}
+
+export async function startController(settings: ControllerSettings, log: Log): Promise<Controller> {
+  const context = await openContext(settings, log);
+  await createFirstTokens(context);
+  const sessions = new Sessions(context);
+  const app = await buildApp(context, sessions);
+  const url = await listen(app, settings);
+  const chores = [
+    repeat("The controller's heartbeat", CONTROLLER_BEAT_MS, log, () => context.presence.beat()),
+    startSweep(context),
+    await startRollouts(context),
+  ];
+  log.info({ url }, "listening");
+  return {
+    url,
+    stop: async () => {
+      await Promise.all([sessions.stop(), ...chores.map((chore) => chore.stop())]);
+      await app.close();
+      await context.queue.close();
+      context.doorbell.close();
+      context.store.close();
+    },
+  };
+}
+
+async function openContext(settings: ControllerSettings, log: Log): Promise<Context> {
+  const store = await Store.open(settings.redis);
+  await ensureFormat(store);
+  const presence = new Presence(store);
+  await presence.beat();
+  const queue = openEvaluationQueue(store);
+  const doorbell = await Doorbell.connect(settings.redis);
+  return { settings, log, store, doorbell, queue, presence, metrics: new Metrics(store, queue) };
+}

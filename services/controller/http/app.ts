@@ -1,0 +1,60 @@
+import swagger from "@fastify/swagger";
+import type { TypeBoxTypeProvider } from "@fastify/type-provider-typebox";
+import Fastify from "fastify";
+import { LIMITS } from "../../../shared/protocol/limits.ts";
+import { MOSA_VERSION } from "../../../shared/protocol/version.ts";
+import { guardRoutes } from "../access/guard.ts";
+import { accessRoutes } from "../access/routes.ts";
+import { agentRoutes } from "../agents/routes.ts";
+import type { Sessions } from "../agents/sessions.ts";
+import type { Context } from "../context.ts";
+import { metricsRoutes } from "../metrics/routes.ts";
+import { nodeRoutes } from "../nodes/routes.ts";
+import { revisionRoutes } from "../revisions/routes.ts";
+import { rolloutRoutes } from "../rollouts/routes.ts";
+import { runRoutes } from "../runs/routes.ts";
+import type { App } from "./app-type.ts";
+import { answerErrors } from "./errors.ts";
+import { healthRoutes } from "./health.ts";
+import { compileValidator } from "./validation.ts";
+
+export async function buildApp(context: Context, sessions: Sessions): Promise<App> {
+  const app = Fastify({
+    bodyLimit: LIMITS.requestBodyBytes,
+    routerOptions: { maxParamLength: 1024 },
+    forceCloseConnections: true,
+    // Attributes and facts may have any key, and are only ever read as own properties.
+    onProtoPoisoning: "ignore",
+    onConstructorPoisoning: "ignore",
+  }).withTypeProvider<TypeBoxTypeProvider>();
+  app.setValidatorCompiler(compileValidator);
+  // Response schemas type the handlers and describe the API; they filter nothing.
+  app.setSerializerCompiler(() => (body) => JSON.stringify(body));
+  answerErrors(app, context.log);
+  guardRoutes(app, context);
+  await describeApi(app);
+
+  healthRoutes(app, context);
+  metricsRoutes(app, context);
+  accessRoutes(app, context);
+  nodeRoutes(app, context);
+  revisionRoutes(app, context);
+  runRoutes(app, context);
+  rolloutRoutes(app, context);
+  await agentRoutes(app, context, sessions);
+  return app;
+}
+
+async function describeApi(app: App): Promise<void> {
+  await app.register(swagger, {
+    openapi: {
+      openapi: "3.1.0",
+      info: { title: "Mosa", version: MOSA_VERSION },
+      components: { securitySchemes: { token: { type: "http", scheme: "bearer" } } },
+      security: [{ token: [] }],
+    },
+  });
+  app.get("/openapi.json", { config: { access: "viewer" }, schema: { summary: "This description" } }, () =>
+    app.swagger(),
+  );
+}

@@ -1,0 +1,32 @@
+import { PushBody, Pushed } from "../../../shared/protocol/api/revisions.ts";
+import { DEFAULT_ENVIRONMENT } from "../../../shared/protocol/configuration.ts";
+import { POLICY_LIMITS } from "../../../shared/protocol/policy-limits.ts";
+import { standardLibrary } from "../../../shared/stdlib/library.ts";
+import { putRevision } from "../../../shared/store/revisions.ts";
+import { demandReach } from "../access/caller.ts";
+import type { Context } from "../context.ts";
+import type { App } from "../http/app-type.ts";
+import { currentSecretVersions } from "../secrets/secrets.ts";
+import { decodePolicyFiles } from "./pushed-files.ts";
+
+export function revisionRoutes(app: App, context: Context): void {
+  const { store } = context;
+  app.post(
+    "/v1/revisions",
+    {
+      config: { access: "operator" },
+      // Room for base64 and the paths.
+      bodyLimit: POLICY_LIMITS.bytes * 1.5,
+      schema: { summary: "Store a policy. This changes no node", body: PushBody, response: { 200: Pushed } },
+    },
+    async ({ body, caller }) => {
+      const environment = body.environment ?? DEFAULT_ENVIRONMENT;
+      demandReach(caller, environment);
+      const policy = { files: decodePolicyFiles(body.files), library: standardLibrary() };
+      const pins = { environment, secrets: await currentSecretVersions(context, environment) };
+      return {
+        revision: await store.update((transaction) => putRevision(transaction, policy, pins, store.now())),
+      };
+    },
+  );
+}
