@@ -1,0 +1,57 @@
+import { WebSocket } from "ws";
+import { CONNECT_PATH, ENROL_PATH } from "../../shared/protocol/agent-protocol.ts";
+import type { EnrolBody } from "../../shared/protocol/api/agent-messages.ts";
+import { SECOND } from "../../shared/protocol/duration.ts";
+import { UserError } from "../../shared/protocol/errors.ts";
+import { sha256 } from "../../shared/protocol/hash.ts";
+import {
+  callServer,
+  describeNetworkError,
+  type Endpoint,
+  RefusedError,
+  UnreachableError,
+} from "../../shared/service/http-client.ts";
+
+export interface Applicant {
+  readonly name: string;
+  /** Read only when the server does not know the node. */
+  readonly readJoinToken?: () => string;
+}
+
+/** Opens the node's socket, and enrols first if the server does not know its credential. */
+export async function dial(endpoint: Endpoint, { name, readJoinToken }: Applicant): Promise<WebSocket> {
+  try {
+    return await openSocket(endpoint);
+  } catch (error) {
+    if (!(error instanceof RefusedError && error.status === 401)) throw error;
+  }
+  if (readJoinToken === undefined) {
+    throw new UserError(`The server does not know the node '${name}'. Enrol it with --join-token-file.`);
+  }
+  const body: EnrolBody = { name, credentialHash: sha256(endpoint.token) };
+  await callServer({ ...endpoint, token: readJoinToken() }, { method: "POST", path: ENROL_PATH, body });
+  return openSocket(endpoint);
+}
+
+function openSocket({ url, token }: Endpoint): Promise<WebSocket> {
+  const socket = new WebSocket(url.replace(/^http/, "ws") + CONNECT_PATH, {
+    headers: { authorization: `Bearer ${token}` },
+    handshakeTimeout: 5 * SECOND,
+    perMessageDeflate: false,
+  });
+  return new Promise((resolve, reject) => {
+    socket.once("open", () => resolve(socket));
+    socket.on("error", (error) => {
+      reject(new UnreachableError(`Cannot reach the server at ${url}: ${describeNetworkError(error)}.`));
+    });
+    socket.once("unexpected-response", (_, { statusCode = 0 }) => {
+      reject(
+        new RefusedError(
+          statusCode,
+          `The server at ${url} refused the connection with HTTP status ${statusCode}.`,
+        ),
+      );
+      socket.terminate();
+    });
+  });
+}

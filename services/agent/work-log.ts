@@ -1,0 +1,18 @@
+import type { Log } from "../../shared/service/log.ts";
+import type { WorkObserver } from "./desk.ts";
+
+export function logWork(log: Log): WorkObserver {
+  return {
+    replied({ run }, reply) {
+      if (reply.type === "faulted") log.error({ run }, reply.reason);
+      if (reply.type !== "reported") return;
+      for (const { name, state, reason } of reply.results) {
+        if (state !== "unchanged")
+          log[state === "changed" ? "info" : "warn"]({ run, step: name, reason }, `step ${state}`);
+      }
+    },
+    ended(run, state) {
+      log[state === "unchanged" ? "debug" : "info"]({ run, state }, "run ended");
+    },
+  };
+}

@@ -1,0 +1,182 @@
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { onTestFinished } from "vitest";
+import { isFinal } from "../../shared/protocol/run.ts";
+import { parseRedisUrl } from "../../shared/store/connection.ts";
+import { BLANK_NODE, NODES } from "../../shared/store/nodes.ts";
+import { Store } from "../../shared/store/store.ts";
+import { mosa, type RunOptions } from "./cli.ts";
+import { type FileTree, writeTree } from "./files.ts";
+import { startRedis, type TestRedis } from "./redis.ts";
+import { Service } from "./service.ts";
+import { until } from "./until.ts";
+
+export interface FleetOptions {
+  agents?: string[];
+  controllerArgs?: string[];
+  workers?: number;
+  /** Started by the test, and stopped with the fleet. */
+  redis?: TestRedis;
+}
+
+export interface ApiOptions {
+  token?: string | null;
+  headers?: Record<string, string>;
+  url?: string;
+}
+
+/** A fleet that ends with the test. For several tests, use `Fleet.start` in `beforeAll`, and `stop`. */
+export async function startFleet(options?: FleetOptions) {
+  const fleet = await Fleet.start(options);
+  onTestFinished(() => fleet.stop());
+  return fleet;
+}
+
+/** Redis, a controller, workers and agents, each a process of its own. */
+export class Fleet {
+  readonly directory = mkdtempSync(join(tmpdir(), "mosa-fleet-"));
+  readonly data = join(this.directory, "data");
+  readonly agents = new Map<string, Service>();
+  readonly workers: Service[] = [];
+  readonly #services: Service[] = [];
+  #policies = 0;
+  redis!: TestRedis;
+  /** For looking behind the API. */
+  store!: Store;
+  controller!: Service;
+  url!: string;
+  token!: string;
+
+  static async start({ agents = [], controllerArgs = [], workers = 1, redis }: FleetOptions = {}) {
+    const fleet = new Fleet();
+    try {
+      fleet.redis = redis ?? (await startRedis(join(fleet.directory, "redis")));
+      fleet.store = await Store.open(parseRedisUrl(fleet.redis.url));
+      for (let count = 0; count < workers; count++) fleet.addWorker();
+      ({ service: fleet.controller, url: fleet.url } = await fleet.addController(controllerArgs));
+      fleet.token = readFileSync(join(fleet.data, "admin.token"), "utf8").trim();
+      await Promise.all(agents.map((name) => fleet.addAgent(name)));
+      return fleet;
+    } catch (error) {
+      await fleet.stop();
+      throw error;
+    }
+  }
+
+  /** Any `mosa` process that should end with the fleet. */
+  spawn(args: string[], env?: Record<string, string>) {
+    const service = Service.mosa(args, env);
+    this.#services.push(service);
+    return service;
+  }
+
+  async addController(extraArgs: string[] = []) {
+    const args = ["controller", "--data", this.data, "--redis", this.redis.url, ...extraArgs, "--listen"];
+    const service = this.spawn([...args, "127.0.0.1:0"]);
+    const url = (await service.printed(/"url":"([^"]+)","msg":"listening"/))[1]!;
+    // Started again, it is where its agents look for it.
+    service.args = [service.args[0]!, ...args, new URL(url).host];
+    return { service, url };
+  }
+
+  addWorker(extraArgs: string[] = []) {
+    const worker = this.spawn(["worker", "--redis", this.redis.url, ...extraArgs]);
+    this.workers.push(worker);
+    return worker;
+  }
+
+  /** Later flags win, so `extraArgs` can name another `--server` or `--join-token-file`. */
+  async addAgent(name: string, extraArgs: string[] = []) {
+    const state = join(this.directory, "state", name);
+    const enrolment = ["--server", this.url, "--join-token-file", join(this.data, "join.token")];
+    const agent = this.spawn(["agent", "--name", name, "--state", state, ...enrolment, ...extraArgs]);
+    this.agents.set(name, agent);
+    await agent.printed(/"msg":"connected"/);
+    return agent;
+  }
+
+  get env() {
+    return { MOSA_URL: this.url, MOSA_TOKEN: this.token };
+  }
+
+  /** The built CLI, as the admin. */
+  mosa(args: string[], options: RunOptions = {}) {
+    return mosa(args, { ...options, env: { ...this.env, ...options.env } });
+  }
+
+  async request(method: string, path: string, body?: unknown, options: ApiOptions = {}) {
+    const { token = this.token, url = this.url } = options;
+    const response = await fetch(url + path, {
+      method,
+      headers: {
+        ...(token === null ? {} : { authorization: `Bearer ${token}` }),
+        ...(body === undefined ? {} : { "content-type": "application/json" }),
+        ...options.headers,
+      },
+      body: body === undefined || typeof body === "string" ? body : JSON.stringify(body),
+    });
+    const text = await response.text();
+    const isJson = text !== "" && response.headers.get("content-type")?.includes("json");
+    return { status: response.status, headers: response.headers, body: isJson ? JSON.parse(text) : text };
+  }
+
+  /** The body of a request that must succeed. */
+  async api(method: string, path: string, body?: unknown) {
+    const response = await this.request(method, path, body);
+    if (response.status >= 300)
+      throw new Error(`${method} ${path}: ${response.status} ${JSON.stringify(response.body)}`);
+    return response.body;
+  }
+
+  /** A new policy directory, from its one manifest or from files. */
+  policy(files: string | FileTree) {
+    const directory = join(this.directory, `policy-${++this.#policies}`);
+    return writeTree(directory, typeof files === "string" ? { "site.ms": files } : files);
+  }
+
+  async push(files: string | FileTree, environment?: string): Promise<string> {
+    const entries = Object.entries(typeof files === "string" ? { "site.ms": files } : files);
+    const encoded = entries.map(([path, content]) => ({
+      path,
+      base64: Buffer.from(content).toString("base64"),
+    }));
+    return (await this.api("POST", "/v1/revisions", { environment, files: encoded })).revision;
+  }
+
+  /** Assigns a policy behind the back of rollouts, so that a test of runs starts from a node that has had none. */
+  async assign(files: string | FileTree, nodes = [...this.agents.keys()], environment?: string) {
+    const revision = await this.push(files, environment);
+    for (const node of nodes) {
+      await this.store.update(async (transaction) => {
+        const row = await this.store.read(NODES, node);
+        transaction.replace(row, { ...(row.value ?? BLANK_NODE), revision });
+      });
+    }
+    return revision;
+  }
+
+  async queue(node: string, options: object = {}): Promise<string> {
+    const { runs, refused } = await this.api("POST", "/v1/runs", { nodes: [node], ...options });
+    if (refused.length > 0) throw new Error(refused[0].reason);
+    return runs[0].id;
+  }
+
+  ended(id: string) {
+    return until(`run ${id} ends`, async () => {
+      const run = await this.api("GET", `/v1/runs/${id}?waitMs=5000`);
+      return isFinal(run.state) && run;
+    });
+  }
+
+  async run(node: string, options?: object) {
+    return this.ended(await this.queue(node, options));
+  }
+
+  async stop() {
+    await Promise.all(this.#services.map((service) => service.stop("SIGKILL")));
+    this.store?.close();
+    await this.redis?.stop();
+    rmSync(this.directory, { recursive: true, force: true, maxRetries: 3 });
+  }
+}
