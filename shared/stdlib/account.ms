@@ -1,0 +1,150 @@
+define single user(
+  $name,
+  $ensure: 'present' | 'absent' = 'present',
+  $uid: number = undef,
+  $gid: number = undef,
+  $group: string = undef,
+  $groups: [string] = undef,
+  $home: string = undef,
+  $shell: string = undef,
+  $comment: string = undef,
+  $password: string | secret = undef,
+  $ssh_keys: [string] = undef,
+  $system: boolean = false,
+  $create_home: boolean = !$system || ($ssh_keys ?? []) != [],
+  $remove_home: boolean = false,
+) {
+  for $word in [$name, $group ?? $name] + ($groups ?? []) {
+    if !match($word, '^(?!\d+$)\w[\w.-]{0,31}\$?$') {
+      fail("${to_json($word)} is not a user's or a group's name: up to 32 letters, digits, '_', '.' and '-'.")
+    }
+  }
+  for $argument, $id in { 'uid' => $uid, 'gid' => $gid } {
+    if !match("${id ?? 0}", '^\d{1,10}$') {
+      fail("$argument is a whole number, 0 or more.", $argument)
+    }
+  }
+  for $argument, $path in { 'home' => $home, 'shell' => $shell } {
+    if !match($path ?? '/', '^/[^:\p{Cc}]*$') {
+      fail("$argument is an absolute path without ':' or a line break.", $argument)
+    }
+  }
+  if match($comment ?? '', '[:\p{Cc}]') {
+    fail("A comment cannot hold ':' or a line break.", 'comment')
+  }
+  if $gid != undef && $group != undef {
+    fail('Give the primary group as group or as gid, not both.', 'gid')
+  }
+
+  if $ensure == 'absent' {
+    user::absent { $name: remove_home => $remove_home }
+  } else {
+    $account = {
+      'uid' => $uid,
+      'gid' => $gid,
+      'group' => $group,
+      'groups' => [for $list in [$groups] if $list != undef: sort(unique($list))][0] ?? undef,
+      'home' => $home,
+      'shell' => $shell,
+      'comment' => $comment,
+    }
+    exec { "set up user $name":
+      command => ['mosa:user', $name, to_json(merge($account, { 'system' => $system, 'create_home' => $create_home }))],
+      unless => probe('user', $name, merge({ 'exists' => true }, $account)),
+      after => [
+        group::present[[$name, $group ?? $name] + ($groups ?? [])],
+        [for $id in [$gid] if $id != undef: group::present[]],
+      ],
+    }
+    if $password != undef {
+      user::password { $name: password => $password, depends => exec["set up user $name"] }
+    }
+    if $ssh_keys != undef {
+      user::ssh_keys { $name: ssh_keys => $ssh_keys, depends => exec["set up user $name"] }
+    }
+  }
+}
+
+define single user::absent($name, $remove_home) {
+  if $name == 'root' {
+    fail('root cannot be removed.')
+  }
+  exec { "remove user $name":
+    command => ['userdel'] + [for $flag in ['--remove'] if $remove_home: $flag] + [$name],
+    unless => probe('user', $name, { 'exists' => false }),
+  }
+}
+
+define single user::password($name, $password) {
+  if type_of($password) == 'string' && !match($password, '^([!*]+|!*\$[^:\s]+)$') {
+    fail("password is a hash, as 'openssl passwd -6' prints it, or '!' for none.", 'password')
+  }
+  exec { "set the password of $name":
+    command => ['mosa:password', $name],
+    stdin => $password,
+    unless => probe('password', $name, { 'content' => $password }),
+    sensitive => true,
+  }
+}
+
+define single user::ssh_keys($name, $ssh_keys) {
+  $keys = unique([for $key in $ssh_keys: trim($key)])
+  for $key in $keys {
+    if !match($key, '^(?!#)([^\r\n]* )?(ssh|ecdsa|sk)-[\w@.-]+ [A-Za-z0-9+/=]+( [^\r\n]*)?$') {
+      fail("Each of ssh_keys is one line of a .pub file, such as 'ssh-ed25519 AAAA… laptop'.", 'ssh_keys')
+    }
+  }
+  // As the user, so that a link in their home leads nowhere that they could not write anyway.
+  // sshd also reads authorized_keys2, where a revoked key could live on.
+  exec { "set the SSH keys of $name":
+    command => ['sh', '-ec', '
+      umask 077
+      mkdir -p "$HOME/.ssh"
+      cd "$HOME/.ssh"
+      chmod go-w .
+      new=$(mktemp .authorized_keys.XXXXXX)
+      cat > "$new"
+      mv -fT "$new" authorized_keys
+      rm -f authorized_keys2
+    '],
+    user => $name,
+    stdin => join([for $key in $keys: "$key\n"], ''),
+    unless => probe('ssh_keys', $name, { 'keys' => $keys, 'protected' => true }),
+  }
+}
+
+define single group($name, $ensure: 'present' | 'absent' = 'present', $gid: number = undef, $system: boolean = false) {
+  if !match($name, '^(?!\d+$)\w[\w.-]{0,31}\$?$') {
+    fail("${to_json($name)} is not a group's name: up to 32 letters, digits, '_', '.' and '-'.")
+  }
+  if !match("${gid ?? 0}", '^\d{1,10}$') {
+    fail('gid is a whole number, 0 or more.', 'gid')
+  }
+
+  if $ensure == 'absent' {
+    exec { "remove group $name":
+      command => ['groupdel', $name],
+      unless => probe('group', $name, { 'exists' => false }),
+      after => user[],
+    }
+  } else {
+    // Removing a user also removes the group of that name.
+    group::present { $name: gid => $gid, system => $system, after => user::absent[$name] }
+  }
+}
+
+define single group::present($name, $system, $gid = undef) {
+  $with_gid = flatten([for $id in [$gid] if $id != undef: ['--gid', $id]])
+  exec { "create group $name":
+    command => ['groupadd'] + $with_gid + [for $flag in ['--system'] if $system: $flag] + [$name],
+    unless => probe('group', $name, { 'exists' => true }),
+  }
+  if $gid != undef {
+    exec { "renumber group $name":
+      command => ['groupmod'] + $with_gid + [$name],
+      onlyif => probe('group', $name, { 'exists' => true }),
+      unless => probe('group', $name, { 'gid' => $gid }),
+      depends => exec["create group $name"],
+    }
+  }
+}

@@ -1,14 +1,27 @@
 import type { Files } from "../protocol/policy.ts";
 import account from "./account.ms";
+import aptRepository from "./apt-repository.ms";
 import cron from "./cron.ms";
 import fetching from "./fetch.ms";
 import file from "./file.ms";
+import git from "./git.ms";
 import line from "./line.ms";
 import packages from "./package.ms";
 import service from "./service.ms";
 import sysctl from "./sysctl.ms";
 
-const MANIFESTS = { account, cron, fetch: fetching, file, line, package: packages, service, sysctl };
+const MANIFESTS = {
+  account,
+  "apt-repository": aptRepository,
+  cron,
+  fetch: fetching,
+  file,
+  git,
+  line,
+  package: packages,
+  service,
+  sysctl,
+};
 
 /** The manifests that define the standard types, by the path that diagnostics show. */
 export function standardLibrary(): Files {

@@ -1,0 +1,104 @@
+define single service(
+  $name,
+  $ensure: 'running' | 'stopped' = 'running',
+  $enable: boolean = undef,
+  $reload: boolean = false,
+  $restart_on: reference | array = [],
+) {
+  if !match($name, '^\w[\w.:@\\-]*$') {
+    fail("${to_json($name)} is not a service's name.")
+  }
+  $init = $facts.init ?? 'systemd'
+  if $init == 'systemd' {
+    $before_verb = ['systemctl']
+    $after_verb = [$name]
+    $switch = { 'true' => ['systemctl', 'enable', $name], 'false' => ['systemctl', 'disable', $name] }
+  } else if $init == 'sysv' {
+    $script = capture($name, '^(.*?)(\.service)?$')[1]
+    $before_verb = ['service', $script]
+    $after_verb = []
+    $switch = {
+      'true' => ['sh', '-c', 'update-rc.d "$1" defaults && update-rc.d "$1" enable', 'sh', $script],
+      'false' => ['update-rc.d', $script, 'disable'],
+    }
+  } else {
+    fail("Services are managed with systemd or SysV scripts, and this node's init system is '$init'.")
+  }
+  $prerequisites = [package[$name], systemd_unit::present[]]
+  $running = probe('service', $name, { 'state' => 'running' })
+
+  if $enable != undef {
+    exec { "${{ 'true' => 'enable', 'false' => 'disable' }[to_string($enable)]} service $name":
+      command => $switch[to_string($enable)],
+      onlyif => probe('service', $name, { 'static' => false }),
+      unless => probe('service', $name, { 'enabled' => $enable }),
+      after => $prerequisites,
+    }
+  }
+
+  if $ensure == 'stopped' {
+    exec { "stop service $name":
+      command => $before_verb + ['stop'] + $after_verb,
+      unless => probe('service', $name, { 'state' => 'stopped' }),
+      after => $prerequisites,
+    }
+  } else {
+    // Refreshes come before the start and pass over a stopped service, so none follows a start in the same run.
+    if !$reload || $restart_on != [] {
+      exec { "restart service $name":
+        command => $before_verb + ['restart'] + $after_verb,
+        refresh_only => { 'true' => 'direct', 'false' => true }[to_string($reload)],
+        onlyif => $running,
+        subscribe => $restart_on,
+        after => $prerequisites,
+      }
+    }
+    if $reload {
+      exec { "reload service $name":
+        command => $before_verb + ['reload'] + $after_verb,
+        refresh_only => true,
+        onlyif => $running,
+        after => [$prerequisites, exec["restart service $name"]],
+      }
+    }
+    exec { "start service $name":
+      command => $before_verb + ['start'] + $after_verb,
+      unless => $running,
+      after => exec["restart service $name", "reload service $name"],
+    }
+  }
+}
+
+define single systemd_unit(
+  $name,
+  $ensure: 'present' | 'absent' = 'present',
+  $content: string | bytes | secret = undef,
+  $mode: string = '0644',
+) {
+  $kinds = 'service, socket, timer, target, path, mount, automount, swap or slice'
+  if !match($name, '^\w[\w.:@\\-]*\.(service|socket|timer|target|path|(auto)?mount|swap|slice)(\.d/[\w.-]+\.conf)?$') {
+    fail("Name a unit such as 'app.service' ($kinds), or a drop-in such as 'app.service.d/limits.conf'.")
+  }
+  $path = "/etc/systemd/system/$name"
+
+  if $ensure == 'absent' {
+    file { $path: ensure => 'absent', after => service[$name, replace($name, '.service', '')] }
+  } else if $content == undef {
+    fail('A unit needs content.')
+  } else {
+    file { $path: content => $content, mode => $mode, parents => true, before => systemd_unit::present[$name] }
+    systemd_unit::present { $name: after => exec["reload systemd for $name"] }
+  }
+
+  if ($facts.init ?? 'systemd') == 'systemd' {
+    exec { "reload systemd for $name":
+      command => ['systemctl', 'daemon-reload'],
+      batch => [],
+      refresh_only => true,
+      subscribe => file[$path],
+    }
+  }
+}
+
+// Marks the moment when a unit is loaded. Services follow these, and come before the removal of a unit.
+define single systemd_unit::present($name) {}

@@ -1,0 +1,51 @@
+import { existsSync, readdirSync } from "node:fs";
+import { UserError } from "../../protocol/errors.ts";
+import type { Json } from "../../protocol/json.ts";
+import type { Observation } from "../../protocol/probe.ts";
+import { capture } from "../process/capture.ts";
+import { asName } from "./arguments.ts";
+import { ifExists } from "./optional.ts";
+
+const STATES: ReadonlyMap<string, string> = new Map([
+  ["active", "running"],
+  ["reloading", "running"],
+  ["refreshing", "running"],
+  ["inactive", "stopped"],
+  ["failed", "stopped"],
+  ["unknown", "stopped"],
+  ["activating", "changing"],
+  ["deactivating", "changing"],
+  ["maintenance", "changing"],
+]);
+
+/** Units that `systemctl enable` and `disable` leave as they are. */
+const STATIC: ReadonlySet<string> = new Set(["static", "indirect", "generated", "transient", "alias"]);
+
+export function observeService(subject: Json): Promise<Observation> {
+  const name = asName(subject, "a service's name");
+  if (name.includes("/")) throw new UserError(`'${name}' is not a service's name`);
+  return existsSync("/run/systemd/system")
+    ? observeUnit(name)
+    : observeScript(name.replace(/\.service$/, ""));
+}
+
+async function observeUnit(name: string): Promise<Observation> {
+  const [activity, enablement] = await Promise.all([
+    capture(["systemctl", "is-active", name]),
+    capture(["systemctl", "is-enabled", name]),
+  ]);
+  // The word counts, not the exit status: in a chroot, systemctl exits 0 without asking anyone.
+  const state = STATES.get(activity.stdout.trim());
+  if (state === undefined) throw new UserError(`systemd does not answer: ${activity.stderr.trim()}`);
+  const word = enablement.stdout.trim();
+  return { state, enabled: word === "enabled", static: STATIC.has(word) };
+}
+
+async function observeScript(name: string): Promise<Observation> {
+  const script = `/etc/init.d/${name}`;
+  const running = existsSync(script) && (await capture([script, "status"])).exit === 0;
+  const enabled = ["2", "3", "4", "5", "S"]
+    .flatMap((level) => ifExists(() => readdirSync(`/etc/rc${level}.d`)) ?? [])
+    .some((link) => link.startsWith("S") && link.slice(3) === name);
+  return { state: running ? "running" : "stopped", enabled, static: false };
+}

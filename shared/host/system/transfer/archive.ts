@@ -1,0 +1,115 @@
+import { chmodSync, closeSync, existsSync, openSync, readSync } from "node:fs";
+import { dirname } from "node:path";
+import type { Hash } from "../../../protocol/hash.ts";
+import type { Json } from "../../../protocol/json.ts";
+import type { Observation } from "../../../protocol/probe.ts";
+import { type BuiltinCall, NothingChangedError } from "../../builtins/builtin.ts";
+import { readFile } from "../../files/read-file.ts";
+import { removePath } from "../../files/remove.ts";
+import { writeFile } from "../../files/write-file.ts";
+import { asPath, Options } from "../arguments.ts";
+import { mustRun } from "../programs.ts";
+import { checksumOf, verifyChecksum } from "./checksum.ts";
+import { withDownload } from "./download.ts";
+
+/** Kept among the unpacked files, so that deleting their directory makes the archive unpack again. */
+interface Receipt {
+  /** Null until the unpacking is complete. */
+  readonly sha256: Hash | null;
+  /** The directory did not exist before, so it may go when the archive does. */
+  readonly created: boolean;
+}
+
+export async function observeArchive(subject: Json): Promise<Observation> {
+  const options = new Options(subject);
+  const receipt = readReceipt(asPath(options.text("receipt")));
+  const sha256 = receipt?.sha256 ?? null;
+  const path = options.text("path");
+  if (path === undefined || receipt === undefined) return { unpacked: receipt !== undefined, sha256 };
+  // An archive that was deleted after it was unpacked is no reason to start again.
+  return { unpacked: sha256 !== null && sha256 === ((await checksumOf(path)) ?? sha256), sha256 };
+}
+
+/** `mosa:unpack RECEIPT OPTIONS` unpacks beside the receipt. Without a `path`, its input is that of `mosa:download`. */
+export async function unpack(call: BuiltinCall): Promise<"changed"> {
+  const receipt = asPath(call.args[0]);
+  const options = Options.parse(call.args[1]);
+  const path = options.text("path");
+  if (path !== undefined) await unpackFile(call, asPath(path), receipt, options);
+  else {
+    await withDownload(call, async (file) => {
+      const owner = options.text("owner");
+      if (owner !== undefined) await mustRun(call, ["chown", "--", owner, file]);
+      chmodSync(file, 0o400);
+      chmodSync(dirname(file), 0o711);
+      await unpackFile(call, file, receipt, options);
+    });
+  }
+  return "changed";
+}
+
+async function unpackFile(call: BuiltinCall, file: string, receipt: string, options: Options): Promise<void> {
+  const sha256 = await verifyChecksum(file, options.text("sha256"));
+  const directory = dirname(receipt);
+  const owner = options.text("owner");
+  const command = unpackingCommand(file, directory, options.count("strip") ?? 0);
+  const missing = !existsSync(directory);
+  const created = missing || readReceipt(receipt)?.created === true;
+  if (missing)
+    await mustRun(call, ["install", "--directory", ...(owner ? [`--owner=${owner}`] : []), "--", directory]);
+  await writeReceipt(receipt, { sha256: null, created });
+  await mustRun(call, command, { user: owner });
+  await writeReceipt(receipt, { sha256, created });
+}
+
+function unpackingCommand(file: string, directory: string, strip: number): string[] {
+  if (!isZip(file)) {
+    const careful = ["--no-same-owner", "--no-same-permissions", "--no-overwrite-dir", "--no-unquote"];
+    return [
+      "tar",
+      "--extract",
+      ...careful,
+      `--strip-components=${strip}`,
+      `--file=${file}`,
+      `--directory=${directory}`,
+    ];
+  }
+  if (strip > 0) throw new NothingChangedError("strip works only with tar archives");
+  return ["unzip", "-q", "-o", file, "-d", directory];
+}
+
+function isZip(file: string): boolean {
+  const descriptor = openSync(file, "r");
+  try {
+    const magic = Buffer.alloc(4);
+    readSync(descriptor, magic);
+    return magic.toString("latin1") === "PK\u0003\u0004";
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** `mosa:remove-unpacked RECEIPT` */
+export async function removeUnpacked(call: BuiltinCall): Promise<"changed"> {
+  const receipt = asPath(call.args[0]);
+  const directory = dirname(receipt);
+  if (!readReceipt(receipt)?.created) {
+    throw new NothingChangedError(
+      `${directory} was there before the archive, so it stays; remove the archive's files, and ${receipt}, with 'file'`,
+    );
+  }
+  await removePath(directory);
+  return "changed";
+}
+
+function readReceipt(path: string): Receipt | undefined {
+  const [sha256 = "", origin] = readFile(path)?.toString().trim().split(" ") ?? [];
+  if (origin === undefined) return undefined;
+  return { sha256: /^[0-9a-f]{64}$/.test(sha256) ? sha256 : null, created: origin === "created" };
+}
+
+async function writeReceipt(path: string, { sha256, created }: Receipt): Promise<void> {
+  await writeFile(path, Buffer.from(`${sha256 ?? "unfinished"} ${created ? "created" : "shared"}\n`), {
+    mode: 0o644,
+  });
+}

@@ -1,0 +1,77 @@
+define single apt_repository(
+  $name,
+  $ensure: 'present' | 'absent' = 'present',
+  $uri: string = undef,
+  $suite: string = undef,
+  $components: [string] = undef,
+  $architectures: [string] = [],
+  $key: string | bytes = undef,
+  $trusted: boolean = false,
+) {
+  if !match($name, '^\w[\w.-]*$') {
+    fail("A repository's name becomes a file's, so it takes only letters, digits, '_', '.' and '-'.")
+  }
+  $list = "/etc/apt/sources.list.d/${name}.sources"
+  $armored = "/etc/apt/keyrings/${name}.asc"
+  $binary = "/etc/apt/keyrings/${name}.gpg"
+
+  if $ensure == 'absent' {
+    $files = [$list, $armored, $binary]
+    file { $files: ensure => 'absent' }
+  } else {
+    if !match($uri ?? '', '^[a-z][a-z0-9+-]*:\S+$') {
+      fail("A repository needs a uri without spaces, such as 'https://apt.example.com/debian'.", 'uri')
+    }
+    $release = $suite ?? $facts.os.codename ?? ''
+    if !match($release, '^\S+$') {
+      fail("A repository needs one suite, such as 'bookworm', or './' for a flat one.", 'suite')
+    }
+    $flat = ends_with($release, '/')
+    $sections = $components ?? [for $section in ['main'] if !$flat: $section]
+    if $flat != ($sections == []) {
+      fail("A suite that ends in '/' takes no components, and any other needs at least one.", 'components')
+    }
+    for $word in $sections + $architectures {
+      if !match($word, '^\w[\w./+-]*$') {
+        fail("${to_json($word)} is not one component or architecture. Give several as an array.")
+      }
+    }
+
+    // apt tells the two forms of a key by the file's extension.
+    if $key == undef || type_of($key) == 'string' && match($key, '^/\S+$') {
+      $keyring = $key
+    } else if starts_with(base64($key), base64('-----BEGIN PGP ')) {
+      $keyring = $armored
+    } else if type_of($key) == 'bytes' {
+      $keyring = $binary
+    } else {
+      fail("key is source('FILE'), the text of an armored key, or the path of a keyring on the node.", 'key')
+    }
+    $own_keyring = [for $path in [$keyring] if $path != $key: $path]
+    file { $own_keyring: content => $key, mode => '0644', parents => true }
+
+    $fields = {
+      'Types' => 'deb',
+      'URIs' => $uri,
+      'Suites' => $release,
+      'Components' => join($sections, ' '),
+      'Architectures' => join($architectures, ' '),
+      'Signed-By' => $keyring ?? '',
+      'Trusted' => join([for $yes in ['yes'] if $trusted: $yes], ''),
+    }
+    file { $list:
+      content => join([for $field in keys($fields) if $fields[$field] != '': "$field: ${fields[$field]}\n"], ''),
+      mode => '0644',
+      after => [file[$keyring ?? []], download[$keyring ?? []]],
+    }
+    $files = [$list] + $own_keyring
+  }
+
+  // The batch makes one refresh serve all the repositories that changed.
+  exec { "refresh the package index for $name":
+    command => ['mosa:apt', 'update'],
+    batch => [$name],
+    refresh_only => true,
+    subscribe => file[$files],
+  }
+}
