@@ -1,0 +1,66 @@
+import { once } from "node:events";
+import { rmSync } from "node:fs";
+import { createInterface } from "node:readline";
+import { buildSync } from "esbuild";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { createFactSource } from "../../shared/host/facts/source.ts";
+import { mosa, ROOT } from "../support/cli.ts";
+import { scratch } from "../support/files.ts";
+import { describeOnHosts, throwawayHost } from "../support/throwaway-host.ts";
+
+test("between runs only the time and its classes move, and a removed custom fact goes", async () => {
+  const customDirectory = scratch({ "rack.json": '{"rack": "b4"}' });
+  const source = createFactSource({ customDirectory, classes: ["canary"], onWarning: expect.unreachable });
+  vi.useFakeTimers({ toFake: ["Date"], now: new Date(2027, 2, 1, 4) });
+  onTestFinished(() => void vi.useRealTimers());
+  const { rack, ...first } = await source.collect();
+  vi.setSystemTime(new Date(2027, 2, 1, 5));
+  rmSync(`${customDirectory}/rack.json`);
+  const second = await source.collect();
+
+  expect(rack).toBe("b4");
+  expect(first.classes).toEqual(expect.arrayContaining(["canary", "linux", "hr04"]));
+  expect(second.classes).toEqual(first.classes.map((name) => name.replace("hr04", "hr05")));
+  expect(second.time.unix - first.time.unix).toBe(3600);
+  expect({ ...second, time: 0, classes: 0 }).toEqual({ ...first, time: 0, classes: 0 });
+});
+
+test("mosa facts prints all facts, or one", async () => {
+  const flags = ["--facts-dir", scratch({ "a.json": '{"motd": "\\u001b[2Jhi"}' }), "-D", "a,b", "-D", "c"];
+  const all = JSON.parse((await mosa(["facts", "--json", ...flags])).stdout);
+  expect(all.classes).toEqual(expect.arrayContaining(["a", "b", "c"]));
+  expect((await mosa(["facts", ...flags])).stdout).toMatch(/^kernel\.name +Linux$/m);
+  expect((await mosa(["facts", "motd", ...flags])).stdout).toBe("\\u001b[2Jhi\n");
+  expect(await mosa(["facts", "os.nothing"])).toMatchObject({ code: 1, stderr: expect.stringContaining("no fact 'os.nothing'") });
+});
+
+describeOnHosts("a resident process", () => {
+  test("sees a new address at once, and a new release after a reset", async () => {
+    const contents = `
+      import { createInterface } from "node:readline";
+      import { createFactSource } from "./shared/host/facts/source.ts";
+      const source = createFactSource({ classes: [], onWarning: console.error });
+      for await (const line of createInterface(process.stdin)) {
+        if (line === "reset") source.reset();
+        console.log(JSON.stringify(await source.collect()));
+      }`;
+    const bundle = buildSync({ stdin: { contents, resolveDir: ROOT }, bundle: true, write: false, platform: "node", format: "esm", external: ["yaml"] });
+    const host = await throwawayHost();
+    await host.write({ "/resident.mjs": bundle.outputFiles[0].text });
+    const child = host.spawn(["node", "/resident.mjs"]);
+    const answers = createInterface(child.stdout);
+    const ask = async (line) => {
+      child.stdin.write(`${line}\n`);
+      return JSON.parse((await once(answers, "line"))[0]);
+    };
+
+    const before = await ask("collect");
+    await host.sh(`
+      ip link add eth0 type veth peer name other && ip link set eth0 up && ip link set other up
+      ip address add 10.9.0.7/24 dev eth0 && ip route add default via 10.9.0.1
+      echo ID=upgraded > /etc/os-release`);
+    expect(before.network.ip).toBeUndefined();
+    expect(await ask("collect")).toMatchObject({ network: { ip: "10.9.0.7", gateway: "10.9.0.1" }, os: before.os });
+    expect((await ask("reset")).os.id).toBe("upgraded");
+  });
+});
