@@ -67,7 +67,10 @@ test.each([
 });
 
 test("a program that anyone may rewrite is not run", async () => {
-  const { warnings, directory } = await read({ open: '#!/bin/sh\ntouch "$0.ran"' }, { modes: { open: 0o777 } });
+  const { warnings, directory } = await read(
+    { open: '#!/bin/sh\ntouch "$0.ran"' },
+    { modes: { open: 0o777 } },
+  );
   expect(warnings).toEqual([expect.stringContaining("anyone may write")]);
   expect(existsSync(join(directory, "open.ran"))).toBe(false);
 });

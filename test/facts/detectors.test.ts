@@ -40,11 +40,17 @@ test.each([
 });
 
 test.each([
-  [{ "/.dockerenv": "", "/sys/class/dmi/id/sys_vendor": "QEMU" }, { type: "container", name: "docker" }],
+  [
+    { "/.dockerenv": "", "/sys/class/dmi/id/sys_vendor": "QEMU" },
+    { type: "container", name: "docker" },
+  ],
   [{ "/proc/1/environ": "A=1\0container=lxc\0" }, { type: "container", name: "lxc" }],
   [{ "/sys/class/dmi/id/sys_vendor": "QEMU\n" }, { type: "vm", name: "kvm" }],
   [{ "/proc/cpuinfo": "flags\t: fpu hypervisor lm\n" }, { type: "vm", name: "unknown" }],
-  [{ "/sys/class/dmi/id/sys_vendor": "Amazon EC2", "/sys/class/dmi/id/product_name": "m5.metal" }, { type: "physical" }],
+  [
+    { "/sys/class/dmi/id/sys_vendor": "Amazon EC2", "/sys/class/dmi/id/product_name": "m5.metal" },
+    { type: "physical" },
+  ],
 ])("the virtualization of %j is %j", (files, virtualization) => {
   expect(detectVirtualization(machine(files)).facts).toEqual({ virtualization });
 });
@@ -73,14 +79,22 @@ test("mounts are storage, with their paths unescaped", () => {
 });
 
 test("the full host name comes from the kernel or /etc/hosts", () => {
-  const read = machine({ "/etc/hosts": "# 10.0.0.1 web.old\n10.0.0.2 web2.example.com\n10.0.0.1 web.example.com web" });
+  const read = machine({
+    "/etc/hosts": "# 10.0.0.1 web.old\n10.0.0.2 web2.example.com\n10.0.0.1 web.example.com web",
+  });
   expect(detectHostname(read, "web").facts).toEqual({ hostname: "web", fqdn: "web.example.com" });
   expect(detectHostname(read, "db.example.org").facts).toEqual({ hostname: "db", fqdn: "db.example.org" });
   expect(detectHostname(read, "db").facts).toEqual({ hostname: "db", fqdn: "db" });
 });
 
 test("the main address is that of the cheapest default route", () => {
-  const address = (ip, family = "IPv4") => ({ address: ip, family, internal: false, mac: "m", cidr: `${ip}/24` });
+  const address = (ip, family = "IPv4") => ({
+    address: ip,
+    family,
+    internal: false,
+    mac: "m",
+    cidr: `${ip}/24`,
+  });
   const routes = [
     "Iface Destination Gateway Flags RefCnt Use Metric Mask",
     "wlan0 00000000 0101A8C0 0003 0 0 600 00000000",

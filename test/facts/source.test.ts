@@ -31,7 +31,10 @@ test("mosa facts prints all facts, or one", async () => {
   expect(all.classes).toEqual(expect.arrayContaining(["a", "b", "c"]));
   expect((await mosa(["facts", ...flags])).stdout).toMatch(/^kernel\.name +Linux$/m);
   expect((await mosa(["facts", "motd", ...flags])).stdout).toBe("\\u001b[2Jhi\n");
-  expect(await mosa(["facts", "os.nothing"])).toMatchObject({ code: 1, stderr: expect.stringContaining("no fact 'os.nothing'") });
+  expect(await mosa(["facts", "os.nothing"])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("no fact 'os.nothing'"),
+  });
 });
 
 describeOnHosts("a resident process", () => {
@@ -44,7 +47,14 @@ describeOnHosts("a resident process", () => {
         if (line === "reset") source.reset();
         console.log(JSON.stringify(await source.collect()));
       }`;
-    const bundle = buildSync({ stdin: { contents, resolveDir: ROOT }, bundle: true, write: false, platform: "node", format: "esm", external: ["yaml"] });
+    const bundle = buildSync({
+      stdin: { contents, resolveDir: ROOT },
+      bundle: true,
+      write: false,
+      platform: "node",
+      format: "esm",
+      external: ["yaml"],
+    });
     const host = await throwawayHost();
     await host.write({ "/resident.mjs": bundle.outputFiles[0].text });
     const child = host.spawn(["node", "/resident.mjs"]);
@@ -60,7 +70,10 @@ describeOnHosts("a resident process", () => {
       ip address add 10.9.0.7/24 dev eth0 && ip route add default via 10.9.0.1
       echo ID=upgraded > /etc/os-release`);
     expect(before.network.ip).toBeUndefined();
-    expect(await ask("collect")).toMatchObject({ network: { ip: "10.9.0.7", gateway: "10.9.0.1" }, os: before.os });
+    expect(await ask("collect")).toMatchObject({
+      network: { ip: "10.9.0.7", gateway: "10.9.0.1" },
+      os: before.os,
+    });
     expect((await ask("reset")).os.id).toBe("upgraded");
   });
 });

@@ -1,11 +1,11 @@
-import { codeOf } from "../../protocol/errors.ts";
+import { isMissing } from "../files/errors.ts";
 
 /** The result of reading a file or a directory, or nothing if there is none. Other errors stay errors. */
 export function ifExists<T>(read: () => T): T | undefined {
   try {
     return read();
   } catch (error) {
-    if (codeOf(error) === "ENOENT" || codeOf(error) === "ENOTDIR") return undefined;
+    if (isMissing(error)) return undefined;
     throw error;
   }
 }

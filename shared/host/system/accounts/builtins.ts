@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { type BuiltinCall, NothingChangedError } from "../../builtins/builtin.ts";
+import { makeDirectory } from "../../files/make-directory.ts";
 import { asName, Options } from "../arguments.ts";
 import { mustRun } from "../programs.ts";
 import { readAccounts, type User } from "./database.ts";
@@ -21,7 +22,7 @@ export async function setUpUser(call: BuiltinCall): Promise<"changed" | "unchang
   }
   if (flags.length === 0) return "unchanged";
   await mustRun(call, ["usermod", ...flags, name]);
-  if (flags.includes(HOME) && options.flag("create_home")) await makeHome(call, name);
+  if (flags.includes(HOME) && options.flag("create_home")) await makeHome(name);
   return "changed";
 }
 
@@ -44,18 +45,10 @@ function attributeFlags(options: Options, user: User | undefined): string[] {
 }
 
 /** The old home is not moved: it may be shared, like /var/www. */
-async function makeHome(call: BuiltinCall, name: string): Promise<void> {
+async function makeHome(name: string): Promise<void> {
   const user = readAccounts().user(name);
   if (user === undefined || existsSync(user.home)) return;
-  await mustRun(call, [
-    "install",
-    "--directory",
-    "--mode=750",
-    `--owner=${user.uid}`,
-    `--group=${user.gid}`,
-    "--",
-    user.home,
-  ]);
+  await makeDirectory(user.home, { mode: 0o750, owner: name, group: String(user.gid), parents: true });
 }
 
 /** `mosa:password NAME`, with the hash as its input. */

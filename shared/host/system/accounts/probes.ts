@@ -39,9 +39,7 @@ export function observeSshKeys(subject: Json, context: ProbeContext): Observatio
   const files = ["authorized_keys", "authorized_keys2"].map((name) => join(directory, name));
   const entries = [directory, ...files].map((path) => ifExists(() => lstatSync(path)));
   // Anything but a plain file is replaced unread: its owner could point it at a file that only root may see.
-  const plain = entries
-    .slice(1)
-    .every((entry) => !entry || (entry.isFile() && entry.nlink === 1 && entry.size <= MAX_KEY_FILE_BYTES));
+  const plain = entries.slice(1).every((entry) => entry === undefined || entry.isFile());
   return {
     keys: plain ? keysIn(files) : null,
     protected: entries.every((entry) => !entry || entry.isSymbolicLink() || (entry.mode & 0o022) === 0),
@@ -50,7 +48,9 @@ export function observeSshKeys(subject: Json, context: ProbeContext): Observatio
 
 function keysIn(files: readonly string[]): string[] | null {
   try {
-    const lines = files.flatMap((path) => readFile(path)?.toString().split("\n") ?? []);
+    const lines = files.flatMap(
+      (path) => readFile(path, { follow: false, maxBytes: MAX_KEY_FILE_BYTES })?.toString().split("\n") ?? [],
+    );
     return lines.map((line) => line.trim()).filter((line) => line !== "" && !line.startsWith("#"));
   } catch (error) {
     if (error instanceof UserError) return null;

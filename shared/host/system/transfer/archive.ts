@@ -4,6 +4,7 @@ import type { Hash } from "../../../protocol/hash.ts";
 import type { Json } from "../../../protocol/json.ts";
 import type { Observation } from "../../../protocol/probe.ts";
 import { type BuiltinCall, NothingChangedError } from "../../builtins/builtin.ts";
+import { makeDirectory } from "../../files/make-directory.ts";
 import { readFile } from "../../files/read-file.ts";
 import { removePath } from "../../files/remove.ts";
 import { writeFile } from "../../files/write-file.ts";
@@ -55,8 +56,7 @@ async function unpackFile(call: BuiltinCall, file: string, receipt: string, opti
   const command = unpackingCommand(file, directory, options.count("strip") ?? 0);
   const missing = !existsSync(directory);
   const created = missing || readReceipt(receipt)?.created === true;
-  if (missing)
-    await mustRun(call, ["install", "--directory", ...(owner ? [`--owner=${owner}`] : []), "--", directory]);
+  if (missing) await makeDirectory(directory, { owner, parents: true });
   await writeReceipt(receipt, { sha256: null, created });
   await mustRun(call, command, { user: owner });
   await writeReceipt(receipt, { sha256, created });
@@ -98,12 +98,13 @@ export async function removeUnpacked(call: BuiltinCall): Promise<"changed"> {
       `${directory} was there before the archive, so it stays; remove the archive's files, and ${receipt}, with 'file'`,
     );
   }
-  await removePath(directory);
+  await removePath(directory, { force: true });
   return "changed";
 }
 
 function readReceipt(path: string): Receipt | undefined {
-  const [sha256 = "", origin] = readFile(path)?.toString().trim().split(" ") ?? [];
+  const [sha256 = "", origin] =
+    readFile(path, { follow: false, maxBytes: 1024 })?.toString().trim().split(" ") ?? [];
   if (origin === undefined) return undefined;
   return { sha256: /^[0-9a-f]{64}$/.test(sha256) ? sha256 : null, created: origin === "created" };
 }

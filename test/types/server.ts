@@ -1,0 +1,100 @@
+import { afterAll, beforeAll, expect } from "vitest";
+import { type HostOptions, ThrowawayHost, throwawayHost } from "../support/throwaway-host.ts";
+
+/** Applies declarations to a throwaway host through the built CLI. */
+export class Server {
+  host: ThrowawayHost;
+
+  sh(script: string) {
+    return this.host.sh(script).then((output) => output.trimEnd());
+  }
+
+  exists(path: string) {
+    return this.host.run(["test", "-e", path]).then(({ code }) => code === 0);
+  }
+
+  /** A run, with the names of the steps that changed or failed. */
+  async apply(declarations: string, env = {}) {
+    await this.declare(declarations);
+    return this.applyPolicy("/policy", [], env);
+  }
+
+  async applyPolicy(directory: string, flags: string[] = [], env = {}) {
+    const { stdout, stderr } = await this.host.mosa(["apply", directory, "--json", ...flags], { env });
+    if (stdout === "") throw new Error(stderr);
+    const { state, steps } = JSON.parse(stdout);
+    const named = (wanted) => steps.filter((step) => step.state === wanted).map((step) => step.name);
+    const problems = steps
+      .filter((step) => step.state === "failed")
+      .map((step) => `${step.reason}\n${step.output}`);
+    return {
+      state,
+      steps,
+      changed: named("changed"),
+      failed: named("failed"),
+      problems: problems.join("\n"),
+    };
+  }
+
+  /** Expects that one run makes a change and that a second has nothing to do, and gives the steps that changed. */
+  async converge(declarations: string, env = {}) {
+    await this.declare(declarations);
+    return this.convergePolicy("/policy", [], env);
+  }
+
+  async convergePolicy(directory: string, flags: string[] = [], env = {}) {
+    const run = await this.applyPolicy(directory, flags, env);
+    expect(run.state, run.problems).toBe("changed");
+    expect(await this.applyPolicy(directory, flags, env)).toMatchObject({ state: "unchanged", steps: [] });
+    return run.changed;
+  }
+
+  /** The steps of the plan, with what differs as `field: from → to`. */
+  async plan(declarations: string) {
+    await this.declare(declarations);
+    return this.planPolicy("/policy");
+  }
+
+  async planPolicy(directory: string) {
+    const { code, stdout, stderr } = await this.host.mosa(["plan", directory, "--json"]);
+    expect(code, stderr).toBe(0);
+    const describe = ({ field, from, to }) => `${field}: ${String(from)} → ${String(to)}`;
+    return JSON.parse(stdout)
+      .stages.flatMap((stage) => stage.steps)
+      .map(({ name, when, changes = [] }) => ({ name, when, changes: changes.map(describe) }));
+  }
+
+  /** The differences that the plan is certain of. */
+  async drift(declarations: string) {
+    return (await this.plan(declarations)).flatMap(({ when, changes }) => (when === "always" ? changes : []));
+  }
+
+  private declare(declarations: string) {
+    return this.host.write({ "/policy/site.ms": `node default {\n${declarations}\n}\n` });
+  }
+}
+
+/** A server that the tests of one suite share. */
+export function sharedServer(prepare?: (server: Server) => Promise<unknown>) {
+  const server = new Server();
+  beforeAll(async () => {
+    server.host = await ThrowawayHost.start();
+    await prepare?.(server);
+  });
+  afterAll(() => server.host?.stop());
+  return server;
+}
+
+/** A server for the current test alone. */
+export async function ownServer(options?: HostOptions) {
+  const server = new Server();
+  server.host = await throwawayHost(options);
+  return server;
+}
+
+/** Text that does harm if a shell ever reads it, and the same as a manifest writes it. */
+export const AWKWARD = `-a b 'c' "d" $(touch /pwned) \`touch /pwned\``;
+
+export function literal(text: string) {
+  return `"${text.replace(/["$\\]/g, "\\$&")}"`;
+}

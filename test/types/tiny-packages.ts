@@ -1,0 +1,62 @@
+import { chmodSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { runProgram } from "../support/cli.ts";
+import { cachedRepository } from "../support/debian-packages.ts";
+import { writeTree } from "../support/files.ts";
+import { outputOf } from "../support/throwaway-host.ts";
+import type { Server } from "./server.ts";
+
+interface TinyPackage {
+  name: string;
+  version?: string;
+  control?: string;
+  postinst?: string;
+  /** Each is a configuration file if it is below etc/. */
+  files?: Record<string, string>;
+}
+
+/** An apt repository of packages that hold next to nothing. */
+export function tinyRepository(packages: TinyPackage[]) {
+  return cachedRepository(JSON.stringify(packages), async (directory) => {
+    for (const tiny of packages) await build(tiny, directory);
+  });
+}
+
+async function build(
+  { name, version = "1.0", control = "", postinst = "", files = {} }: TinyPackage,
+  directory: string,
+) {
+  const configuration = Object.keys(files).filter((path) => path.startsWith("etc/"));
+  const tree = writeTree(join(directory, "tree"), {
+    ...files,
+    "DEBIAN/control": `Package: ${name}\nVersion: ${version}\nArchitecture: all\nMaintainer: Mosa\n${control}Description: test\n`,
+    "DEBIAN/conffiles": configuration.map((path) => `/${path}\n`).join(""),
+    "DEBIAN/postinst": `#!/bin/sh -e\n${postinst}\n`,
+  });
+  for (const path of ["DEBIAN", "DEBIAN/postinst", ...Object.keys(files)]) chmodSync(join(tree, path), 0o755);
+  const file = join(directory, `${name}_${version}.deb`);
+  outputOf(await runProgram("dpkg-deb", ["-Znone", "--build", tree, file]), name);
+  rmSync(tree, { recursive: true });
+}
+
+/** Makes dpkg forget all packages but itself, since reading a full database is most of an installation's time. */
+export function forgetPackages(server: Server) {
+  return server.sh(`
+    cd /var/lib/dpkg
+    dpkg --status dpkg | grep -E '^(Package|Status|Architecture|Version|Maintainer|Description):' > status.new
+    mv status.new status
+    : > triggers/File
+    rm -f /var/lib/apt/extended_states`);
+}
+
+/** Notes each call of a program in /calls, and then runs it. */
+export function recordCalls(server: Server, program: string) {
+  return server.sh(`
+    printf '#!/bin/sh\\necho ${program} "$@" >> /calls\\nexec %s "$@"\\n' "$(command -v ${program})" > /usr/local/sbin/${program}
+    chmod +x /usr/local/sbin/${program}`);
+}
+
+/** The calls noted since it was last asked. */
+export async function takeCalls(server: Server) {
+  return (await server.sh("touch /calls; cat /calls; : > /calls")).split("\n").filter(Boolean);
+}
