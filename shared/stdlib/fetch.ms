@@ -67,6 +67,7 @@ define single archive(
       $sum = undef
       $done = probe('archive', { 'receipt' => $receipt, 'path' => $path }, { 'unpacked' => true })
     }
+    file::kept { $receipt: }
     exec { "unpack archive $name":
       command => ['mosa:unpack', $receipt, to_json({ 'path' => $path, 'sha256' => $sum, 'strip' => $strip, 'owner' => $owner })],
       stdin => join([$url ?? ''] + [for $header in keys($headers): "$header: ${headers[$header]}"], "\n"),
