@@ -15,6 +15,10 @@ export interface ControllerSettings {
   readonly patienceMs: number;
   /** Whether a node may change its own run list, tags, environment and class parameters. */
   readonly allowNodeEdits: boolean;
+  /** How long a run's or a drift check's finding counts as current. */
+  readonly staleAfterMs: number;
+  /** The one name that Chef clients may give in `/organizations/NAME`. */
+  readonly chefOrganization: string;
 }
 
 /** What every part of a controller works with. */

@@ -12,6 +12,15 @@ export async function selectNodes(store: Store, selector: Selector): Promise<Con
   const candidates = [...(await store.all(CONFIGURATIONS)).values()]
     .filter((configuration) => matchesSelector(withoutFacts, configuration))
     .sort((a, b) => (a.name < b.name ? -1 : 1));
+  return matchingFacts(store, selector, candidates);
+}
+
+/** Those of the candidates that also meet what a selector asks of facts. */
+export async function matchingFacts(
+  store: Store,
+  selector: Selector,
+  candidates: Configuration[],
+): Promise<Configuration[]> {
   if (!readsFacts(selector)) return candidates;
   const matches = await mapConcurrently(candidates, 64, async (configuration) =>
     matchesSelector(selector, configuration, await latestFacts(store, configuration.name)),

@@ -17,7 +17,9 @@ describeOnHosts(
         await server.host.write({ "/policy/admins.yaml": `ops:\n  keys:\n    - ${key}\n` });
       };
       const logIn = (name) =>
-        server.sh(`ssh -F /dev/null -i /root/${name} -o BatchMode=yes -o StrictHostKeyChecking=accept-new ops@127.0.0.1 sudo whoami`);
+        server.sh(
+          `ssh -F /dev/null -i /root/${name} -o BatchMode=yes -o StrictHostKeyChecking=accept-new ops@127.0.0.1 sudo whoami`,
+        );
 
       expect((await server.host.mosa(["plan", "/policy"])).stderr).toContain("would lock you out");
       await listKey("old");

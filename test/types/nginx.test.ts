@@ -12,11 +12,14 @@ describeOnHosts(
   () => {
     const server = sharedServer(async () => {
       await offerRepository(server.host, await downloadedRepository(["nginx", "nginx-common"]));
-      await server.sh(`cp -r ${ROOT}docs/examples/nginx /policy; [ ! -e /usr/sbin/nginx ] || apt-get purge --yes 'nginx*'`);
+      await server.sh(
+        `cp -r ${ROOT}docs/examples/nginx /policy; [ ! -e /usr/sbin/nginx ] || apt-get purge --yes 'nginx*'`,
+      );
       await recordCalls(server, "service");
     });
     const fetchPage = () => server.sh("curl --silent --fail --include localhost");
-    const editTemplate = (line) => server.sh(`sed -i 's/^  server {/&\\n    ${line}/' /policy/templates/nginx.conf`);
+    const editTemplate = (line) =>
+      server.sh(`sed -i 's/^  server {/&\\n    ${line}/' /policy/templates/nginx.conf`);
 
     test("one apply installs nginx, and it serves the page", async () => {
       const run = await server.applyPolicy("/policy");
@@ -26,12 +29,19 @@ describeOnHosts(
     });
 
     test("a second changes nothing, and forks only to ask about the service", async () => {
-      const trace = "strace --follow-forks --seccomp-bpf --output-separately --output=/run/trace --trace=execve,clone,clone3,fork,vfork";
-      expect(JSON.parse(await server.sh(`${trace} node ${MOSA} apply /policy --json`)).state).toBe("unchanged");
+      const trace =
+        "strace --follow-forks --seccomp-bpf --output-separately --output=/run/trace --trace=execve,clone,clone3,fork,vfork";
+      expect(JSON.parse(await server.sh(`${trace} node ${MOSA} apply /policy --json`)).state).toBe(
+        "unchanged",
+      );
 
       const own = await server.sh(`cat $(grep -l '^execve.*mosa.js' /run/trace.*)`);
-      const forks = own.split("\n").filter((call) => /^(v?fork|clone)/.test(call) && !call.includes("CLONE_THREAD"));
-      const started = await Promise.all(forks.map((call) => server.sh(`grep -m 1 ^execve /run/trace.${/\d+$/.exec(call)[0]}`)));
+      const forks = own
+        .split("\n")
+        .filter((call) => /^(v?fork|clone)/.test(call) && !call.includes("CLONE_THREAD"));
+      const started = await Promise.all(
+        forks.map((call) => server.sh(`grep -m 1 ^execve /run/trace.${/\d+$/.exec(call)[0]}`)),
+      );
       expect(started).toEqual([expect.stringContaining('["/etc/init.d/nginx", "status"]')]);
     });
 
@@ -55,9 +65,16 @@ describeOnHosts(
     });
 
     test("damage done by hand is shown by plan and mended by apply", async () => {
-      await server.sh("/etc/init.d/nginx stop; rm /var/www/example.com/index.html; chmod 666 /etc/nginx/nginx.conf");
+      await server.sh(
+        "/etc/init.d/nginx stop; rm /var/www/example.com/index.html; chmod 666 /etc/nginx/nginx.conf",
+      );
       const { stdout } = await server.host.mosa(["plan", "/policy"]);
-      for (const shown of ["file['/var/www/example.com/index.html']", "0666", "service['nginx']", "stopped"]) {
+      for (const shown of [
+        "file['/var/www/example.com/index.html']",
+        "0666",
+        "service['nginx']",
+        "stopped",
+      ]) {
         expect(stdout).toContain(shown);
       }
       await server.convergePolicy("/policy");

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, type Option } from "commander";
-import { SECOND } from "../../../shared/protocol/duration.ts";
+import { DAY, SECOND } from "../../../shared/protocol/duration.ts";
 import type { LogLevel } from "../../../shared/service/log.ts";
 import { parseRedisUrl } from "../../../shared/store/connection.ts";
 import type { ControllerSettings } from "../../controller/context.ts";
@@ -12,6 +12,8 @@ export interface ControllerOptions {
   readonly heartbeat: number;
   readonly patience: number;
   readonly allowNodeEdits?: boolean;
+  readonly staleAfter: number;
+  readonly chefOrganization: string;
   readonly logLevel: LogLevel;
 }
 
@@ -24,6 +26,14 @@ export function addControllerOptions(command: Command): Command {
     .addOption(
       setting("--allow-node-edits", "let nodes change their run list, tags, environment and parameters"),
     )
+    .addOption(
+      setting("--stale-after <duration>", "how long until an unchecked node is stale")
+        .argParser(asDuration)
+        .default(DAY, "1d"),
+    )
+    .addOption(
+      setting("--chef-organization <name>", "the organization in Chef clients' URLs").default("mosa"),
+    )
     .addOption(logLevelOption());
 }
 
@@ -35,6 +45,8 @@ export function controllerSettings(options: ControllerOptions, redisUrl: string)
     heartbeatMs: options.heartbeat,
     patienceMs: options.patience,
     allowNodeEdits: options.allowNodeEdits ?? false,
+    staleAfterMs: options.staleAfter,
+    chefOrganization: options.chefOrganization,
   });
 }
 

@@ -1,0 +1,15 @@
+import type { NodeState } from "../../../shared/protocol/node-state.ts";
+import type { NodeRecord } from "../../../shared/store/nodes.ts";
+
+/** One word for how a node is doing. Good news goes stale with age, or when the node misses a run; bad news does not. */
+export function nodeState(
+  { lock, condition, lastRun }: NodeRecord,
+  now: number,
+  staleAfterMs: number,
+): NodeState {
+  if (lock) return "locked";
+  if (condition?.is === "failing") return "failing";
+  if (lastRun?.state === "unreachable" && lastRun.endedAt > (condition?.at ?? 0)) return "stale";
+  if (condition === undefined) return "unknown";
+  return now - condition.at > staleAfterMs ? "stale" : condition.is;
+}
