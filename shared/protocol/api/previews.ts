@@ -1,0 +1,86 @@
+import Type from "typebox";
+import { DAY } from "../duration.ts";
+import type { Difference } from "../probe.ts";
+import { AnyObject, CLOSED, Diagnostics, Nullable, SelectorText, Sha256, Timestamp } from "./common.ts";
+
+export const StartPreviewBody = Type.Object(
+  {
+    revision: Sha256,
+    select: Type.Optional(SelectorText),
+    exclude: Type.Optional(Type.Array(SelectorText, { description: "Node names, globs or selectors" })),
+    live: Type.Optional(Type.Boolean({ description: "Have the nodes observe first" })),
+    timeoutMs: Type.Optional(
+      Type.Integer({ minimum: 1, maximum: DAY, description: "How long the nodes have to observe" }),
+    ),
+  },
+  CLOSED,
+);
+export type StartPreviewBody = Type.Static<typeof StartPreviewBody>;
+
+/** `may-change`: nothing is sure to change, but a guard was never observed. `unknown`: it has no snapshot. */
+export const PreviewOutcome = Type.Enum(["error", "changed", "may-change", "unchanged", "unknown"]);
+export type PreviewOutcome = Type.Static<typeof PreviewOutcome>;
+
+/** A step of the plans of a group's nodes. */
+export const PreviewChange = Type.Object({
+  name: Type.String(),
+  when: Type.Enum(["always", "recheck", "refresh"]),
+  origin: Type.Object({ declaration: Type.String(), place: Type.String() }),
+  changes: Type.Optional(Type.Unsafe<readonly Difference[]>(Type.Array(AnyObject))),
+  command: Type.Optional(Type.Union([Type.String(), Type.Array(Type.String())])),
+  unobserved: Type.Optional(Type.Literal(true, { description: "It may change" })),
+  refreshOnly: Type.Optional(Type.Literal(true)),
+  reboot: Type.Optional(Type.Literal(true)),
+});
+export type PreviewChange = Type.Static<typeof PreviewChange>;
+
+/** Nodes whose changes are the same. `${node.name}` in a text stands for each one's own name. */
+export const PreviewGroup = Type.Object({
+  outcome: PreviewOutcome,
+  nodes: Type.Array(Type.String()),
+  steps: Type.Array(PreviewChange),
+  unmanaged: Type.Array(Type.String(), { description: "Declarations that will no longer be managed" }),
+  diagnostics: Diagnostics,
+  varies: Type.Boolean({ description: "The values differ from node to node, and are the first node's" }),
+});
+export type PreviewGroup = Type.Static<typeof PreviewGroup>;
+
+export const PreviewNode = Type.Object({
+  name: Type.String(),
+  outcome: PreviewOutcome,
+  signature: Nullable(
+    Type.String({ description: "Equal where the same source declarations change; null where none does" }),
+  ),
+  snapshotAt: Nullable(Timestamp),
+});
+export type PreviewNode = Type.Static<typeof PreviewNode>;
+
+const summaryFields = {
+  id: Type.String(),
+  state: Type.Enum(["observing", "evaluating", "done", "failed"]),
+  reason: Nullable(Type.String({ description: "Why it failed" })),
+  revision: Type.String(),
+  environment: Type.String(),
+  by: Type.String(),
+  live: Type.Boolean(),
+  total: Type.Integer({ description: "How many nodes it covers" }),
+  evaluated: Type.Integer(),
+  startedAt: Timestamp,
+  expiresAt: Timestamp,
+};
+
+export const PreviewSummary = Type.Object(summaryFields);
+export type PreviewSummary = Type.Static<typeof PreviewSummary>;
+
+/** The findings are empty until it is done. */
+export const PreviewView = Type.Object({
+  ...summaryFields,
+  tally: Type.Record(PreviewOutcome, Type.Integer()),
+  groups: Type.Array(PreviewGroup),
+  warnings: Diagnostics,
+  snapshots: Nullable(Type.Object({ oldestAt: Timestamp, newestAt: Timestamp, oldestNode: Type.String() })),
+  unobserved: Type.Array(Type.Object({ reason: Type.String(), nodes: Type.Array(Type.String()) }), {
+    description: "In a live preview, the nodes that did not observe. Their stored snapshots were used",
+  }),
+});
+export type PreviewView = Type.Static<typeof PreviewView>;
