@@ -35,8 +35,13 @@ export interface Catalog {
   /** The declarations that the policy itself wrote, classes aside, such as `file['/etc/motd']`. */
   managed(): readonly string[];
   /** Reduces, converts and plans. A probe that the snapshot lacks makes its step an `unobserved` recheck. */
-  plan(snapshot: Snapshot): Outcome<Planned>;
+  plan(snapshot: Snapshot, around?: AroundStage): Outcome<Planned>;
 }
+
+export type PlanStage = "reduce" | "convert" | "plan";
+
+/** Lets a caller time the stages, which have no clock of their own. */
+export type AroundStage = <T>(stage: PlanStage, work: () => T) => T;
 
 export interface Planned {
   readonly plan: Plan;

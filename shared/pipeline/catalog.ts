@@ -1,0 +1,47 @@
+import type { Outcome } from "../protocol/diagnostic.ts";
+import type { ProbeKey } from "../protocol/probe.ts";
+import type { Snapshot } from "../protocol/snapshot.ts";
+import { outcomeOf } from "./diagnostics/mistake.ts";
+import type { AroundStage, Catalog, Planned } from "./evaluation.ts";
+import { Order } from "./order/order.ts";
+import { plan } from "./planner/plan.ts";
+import { reduce } from "./reducer/reduce.ts";
+import { isInternal, referenceTo } from "./resolver/declaration.ts";
+import type { Resolved } from "./resolver/resolve.ts";
+import { convert } from "./stepconverter/convert.ts";
+
+/** The stages after the resolver, for one node. */
+export class NodeCatalog implements Catalog {
+  readonly probes: readonly ProbeKey[];
+  readonly secrets: readonly string[];
+  readonly parameters: Catalog["parameters"];
+  readonly #resolved: Resolved;
+  readonly #order: Order;
+
+  constructor(resolved: Resolved) {
+    const probes = new Set<ProbeKey>();
+    for (const { exec } of resolved.declarations)
+      if (exec !== undefined) for (const { probe } of exec.guards) probes.add(probe);
+    this.probes = [...probes];
+    this.secrets = resolved.secrets;
+    this.parameters = resolved.parameters;
+    this.#resolved = resolved;
+    this.#order = new Order(resolved);
+  }
+
+  managed(): readonly string[] {
+    return this.#resolved.declarations.flatMap((declaration) => {
+      const repeated = declaration.repeats?.filter(({ site }) => !site.file.library).map(({ name }) => name);
+      const names = isInternal(declaration) ? [...new Set(repeated)] : declaration.names;
+      return names.map((name) => referenceTo(declaration, [name]));
+    });
+  }
+
+  plan(snapshot: Snapshot, around: AroundStage = (_, work) => work()): Outcome<Planned> {
+    return outcomeOf(() => {
+      const reduced = around("reduce", () => reduce(this.#resolved, this.#order, snapshot));
+      const converted = around("convert", () => convert(this.#resolved, this.#order, reduced, snapshot));
+      return { plan: around("plan", () => plan(this.#resolved.node, converted)), blobs: converted.blobs };
+    });
+  }
+}

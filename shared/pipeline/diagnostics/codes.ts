@@ -1,0 +1,51 @@
+/** Every diagnostic's code. Tools match on these, so one is never renamed or given another meaning. */
+export const CODES = [
+  // Reading
+  "encoding",
+  "syntax",
+  "unexpected-character",
+  "unterminated",
+  "invalid-number",
+  // Definitions
+  "duplicate-definition",
+  "invalid-definition",
+  "no-matching-node",
+  "ambiguous-node",
+  // Declarations
+  "unknown-type",
+  "unknown-class",
+  "unknown-argument",
+  "missing-argument",
+  "duplicate-argument",
+  "invalid-argument",
+  "invalid-name",
+  "duplicate-declaration",
+  "class-in-define",
+  // Variables and expressions
+  "undefined-variable",
+  "duplicate-variable",
+  "variable-cycle",
+  "type-mismatch",
+  "missing-key",
+  "duplicate-key",
+  "arithmetic",
+  // Functions
+  "unknown-function",
+  "invalid-call",
+  "invalid-pattern",
+  "invalid-path",
+  "missing-file",
+  "invalid-data",
+  "template",
+  "secret-misuse",
+  "too-few-nodes",
+  "fail",
+  "warn",
+  // Order
+  "undeclared-target",
+  "order-cycle",
+  // Limits
+  "limit",
+] as const;
+
+export type Code = (typeof CODES)[number];

@@ -1,0 +1,17 @@
+/** Bounds on one evaluation. They count work and never time, so every worker refuses the same policies. */
+export const LIMITS = {
+  /** Blocks and expressions inside each other, in one definition. */
+  syntaxDepth: 250,
+  /** Classes and defines inside each other. */
+  declarationDepth: 100,
+  /** Variables that each wait for one assigned further down. */
+  variableDepth: 500,
+  /** Declarations on one node, those inside standard types included. */
+  declarations: 500_000,
+  /** About one unit for an expression, a member of an array or eight characters. */
+  work: 50_000_000,
+  stringLength: 32 * 1024 * 1024,
+  patternLength: 4096,
+  /** Errors reported at once. */
+  errors: 50,
+} as const;

@@ -1,0 +1,49 @@
+import { type Declaration, enclosing, isInternal, type Link } from "../resolver/declaration.ts";
+import { sidesOf } from "./graph.ts";
+
+/** Who refreshes whom. */
+export class Refreshes {
+  /** The declarations that a change inside each one notifies. */
+  readonly #notified = new Map<Declaration, (readonly Declaration[])[]>();
+  /** The `refresh_only` execs that a refresh of each declaration reaches. */
+  readonly #receivers = new Map<Declaration, Declaration[]>();
+
+  constructor(declarations: readonly Declaration[], links: readonly Link[]) {
+    for (const link of links) {
+      if (link.kind !== "notify" && link.kind !== "subscribe") continue;
+      const [senders, notified] = sidesOf(link);
+      for (const sender of senders) append(this.#notified, sender, notified);
+    }
+    for (const declaration of this.#notified.size > 0 ? declarations : []) {
+      const refreshOnly = declaration.exec?.refreshOnly;
+      if (!refreshOnly) continue;
+      for (const outer of refreshOnly === "direct" ? [declaration] : enclosing(declaration)) {
+        append(this.#receivers, outer, declaration);
+      }
+    }
+  }
+
+  /** The `refresh_only` execs that a change by this exec refreshes. */
+  by(exec: Declaration): Declaration[] {
+    if (this.#notified.size === 0) return [];
+    const refreshed = new Set<Declaration>();
+    for (const sender of enclosing(exec, (inner) => !isHelper(inner))) {
+      for (const notified of this.#notified.get(sender)?.flat() ?? []) {
+        for (const receiver of this.#receivers.get(notified) ?? []) refreshed.add(receiver);
+      }
+    }
+    return [...refreshed];
+  }
+}
+
+/** Work that standard types share, such as refreshing a package index, is no change to any one of them. */
+function isHelper(declaration: Declaration): boolean {
+  const { name, node } = declaration.definition;
+  return isInternal(declaration) && node.form === "multiple" && name.includes("::");
+}
+
+function append<T>(lists: Map<Declaration, T[]>, key: Declaration, item: T): void {
+  const list = lists.get(key);
+  if (list === undefined) lists.set(key, [item]);
+  else list.push(item);
+}

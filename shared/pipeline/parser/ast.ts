@@ -1,0 +1,227 @@
+import type { SourceFile, Span } from "../diagnostics/span.ts";
+
+export interface Manifest {
+  readonly file: SourceFile;
+  readonly definitions: readonly DefinitionNode[];
+  readonly comments: readonly Span[];
+}
+
+export interface Name extends Span {
+  readonly text: string;
+}
+
+export interface DefinitionNode extends Span {
+  readonly form: "node" | "class" | "single" | "multiple";
+  /** A node block has one for each pattern; its `default` is the only one that is not in quotes. */
+  readonly names: readonly [Name, ...Name[]];
+  readonly parameters: readonly ParameterNode[];
+  readonly body: Block;
+  /** The types that it declares and the calls that it makes, in any branch. */
+  readonly uses: Uses;
+}
+
+export interface Uses {
+  readonly types: Set<string>;
+  readonly calls: Call[];
+}
+
+export interface ParameterNode extends Span {
+  readonly name: Name;
+  readonly type: TypeNode | undefined;
+  readonly fallback: Expression | undefined;
+}
+
+export const TYPE_NAMES = [
+  "string",
+  "number",
+  "boolean",
+  "array",
+  "map",
+  "reference",
+  "bytes",
+  "secret",
+  "probe",
+  "undef",
+] as const;
+
+export type TypeName = (typeof TYPE_NAMES)[number];
+
+/** The alternatives of a parameter's type, as in `number | 'auto' | [string]`. */
+export interface TypeNode {
+  readonly names: readonly TypeName[];
+  readonly literals: readonly string[];
+  readonly arrays: readonly TypeNode[];
+}
+
+export interface Block extends Span {
+  readonly statements: readonly Statement[];
+}
+
+export type Statement = DeclarationNode | Assignment | Conditional | Loop | Include | Call;
+
+export interface DeclarationNode extends Span {
+  readonly kind: "declaration";
+  readonly type: string;
+  readonly title: Expression;
+  readonly arguments: readonly Argument[];
+}
+
+/** Its span is its key's. */
+export interface Argument extends Span {
+  readonly key: string;
+  readonly value: Expression;
+}
+
+export interface Assignment extends Span {
+  readonly kind: "assignment";
+  readonly name: Name;
+  readonly value: Expression;
+}
+
+export interface Conditional extends Span {
+  readonly kind: "if";
+  readonly branches: readonly Branch[];
+}
+
+/** An `else` has no condition. */
+export interface Branch {
+  readonly condition: Expression | undefined;
+  readonly body: Block;
+}
+
+export interface Iteration {
+  readonly key: Name | undefined;
+  readonly item: Name;
+  readonly collection: Expression;
+}
+
+export interface Loop extends Span, Iteration {
+  readonly kind: "for";
+  readonly body: Block;
+}
+
+export interface Include extends Span {
+  readonly kind: "include";
+  readonly classes: readonly Expression[];
+}
+
+export type Expression =
+  | Literal
+  | Decimal
+  | Interpolation
+  | Variable
+  | ArrayNode
+  | MapNode
+  | Comprehension
+  | ReferenceNode
+  | Call
+  | Access
+  | Unary
+  | Binary
+  | Group;
+
+export interface Literal extends Span {
+  readonly kind: "literal";
+  readonly value: string | number | boolean | null;
+}
+
+export interface Decimal extends Span {
+  readonly kind: "decimal";
+  readonly value: number;
+}
+
+export interface Interpolation extends Span {
+  readonly kind: "interpolation";
+  readonly parts: readonly Expression[];
+}
+
+export interface Variable extends Span {
+  readonly kind: "variable";
+  readonly name: string;
+}
+
+export interface ArrayNode extends Span {
+  readonly kind: "array";
+  readonly items: readonly Expression[];
+}
+
+export interface MapNode extends Span {
+  readonly kind: "map";
+  readonly entries: readonly { readonly key: Expression; readonly value: Expression }[];
+}
+
+export interface Comprehension extends Span, Iteration {
+  readonly kind: "comprehension";
+  readonly condition: Expression | undefined;
+  readonly value: Expression;
+}
+
+/** With no names, it stands for every declaration of the type. */
+export interface ReferenceNode extends Span {
+  readonly kind: "reference";
+  readonly type: string;
+  readonly names: readonly Expression[];
+}
+
+export interface Call extends Span {
+  readonly kind: "call";
+  readonly name: string;
+  readonly arguments: readonly Expression[];
+}
+
+export interface Access extends Span {
+  readonly kind: "access";
+  readonly target: Expression;
+  readonly key: Expression;
+  /** Written `.key`, not `['key']`. */
+  readonly dotted: boolean;
+}
+
+export interface Unary extends Span {
+  readonly kind: "unary";
+  readonly operator: "!" | "-";
+  readonly operand: Expression;
+}
+
+/** Binary operators, from the loosest to the tightest. */
+export const OPERATOR_LEVELS = [
+  ["||"],
+  ["&&"],
+  ["==", "!="],
+  ["<", "<=", ">", ">=", "in"],
+  ["??"],
+  ["+", "-"],
+  ["*", "/", "%"],
+] as const;
+
+export type Operator = (typeof OPERATOR_LEVELS)[number][number];
+
+export interface Binary extends Span {
+  readonly kind: "binary";
+  readonly operator: Operator;
+  readonly left: Expression;
+  readonly right: Expression;
+}
+
+/** Parentheses, kept so that formatting keeps them. */
+export interface Group extends Span {
+  readonly kind: "group";
+  readonly inner: Expression;
+}
+
+/** The text of an expression that is nothing but a string. */
+export function constantText(expression: Expression | undefined): string | undefined {
+  return expression?.kind === "literal" && typeof expression.value === "string"
+    ? expression.value
+    : undefined;
+}
+
+/** The word that a declaration, reference or call starts with. */
+export function leadingWord({ file, start }: Span, word: string): Span {
+  return { file, start, end: start + word.length };
+}
+
+/** A declaration up to the end of its name. */
+export function headOf({ file, start, title }: DeclarationNode): Span {
+  return { file, start, end: title.end };
+}

@@ -1,0 +1,51 @@
+import { Mistake } from "../diagnostics/mistake.ts";
+import type { Span } from "../diagnostics/span.ts";
+
+export function isDigit(code: number): boolean {
+  return code >= 0x30 && code <= 0x39;
+}
+
+/** A letter or `_`. */
+export function startsWord(code: number): boolean {
+  return (code >= 0x61 && code <= 0x7a) || (code >= 0x41 && code <= 0x5a) || code === 0x5f;
+}
+
+export function endOfWord(text: string, start: number): number {
+  let end = start;
+  for (let code = text.charCodeAt(end); startsWord(code) || isDigit(code);) code = text.charCodeAt(++end);
+  return end;
+}
+
+const ESCAPES: Readonly<Record<string, string>> = { n: "\n", t: "\t", '"': '"', $: "$", "\\": "\\" };
+
+/** The text that a stretch of a double-quoted string stands for. */
+export function unescaped(text: string): string {
+  return text.includes("\\")
+    ? text.replace(/\\([nt"$\\])/g, (_, letter: string) => ESCAPES[letter] ?? "")
+    : text;
+}
+
+/** What people type or paste that has no place outside a string, and what to do about it. */
+const STRAYS: readonly (readonly [RegExp, string, string])[] = [
+  [/[\u2018-\u201f\u00ab\u00bb\u2039\u203a\u00b4]/, "a typographic quote", `Use straight quotes: ' or ".`],
+  [/[\u00a0\u202f\u2007]/, "a non-breaking space", "Replace it with an ordinary space."],
+  [/[\p{Z}\p{Cf}\p{Cc}]/u, "an invisible character", "Delete it, or replace it with an ordinary space."],
+  [/[\u2010-\u2015\u2212]/, "a typographic dash", "Use a plain hyphen: -."],
+  [/;/, "a semicolon", "Statements need no separator, and arguments are separated by commas."],
+  [/\$/, "a $ without a name", "A variable is written $name; ${…} belongs inside double quotes."],
+  [/&/, "a single &", "Write && for 'and'."],
+  [/\?/, "a single ?", "Choose a value with if and else, or give a default with ??."],
+  [/~/, "a ~", "Order declarations with notify or subscribe, and test text with match()."],
+];
+
+export function strayCharacter(span: Span): Mistake {
+  const point = span.file.text.codePointAt(span.start) ?? 0;
+  const character = String.fromCodePoint(point);
+  const [, what = `the character ${character}`, suggestion] =
+    STRAYS.find(([kind]) => kind.test(character)) ?? [];
+  const number =
+    point > 0x20 && point < 0x7f ? "" : ` (U+${point.toString(16).toUpperCase().padStart(4, "0")})`;
+  return new Mistake("unexpected-character", `Found ${what}${number} outside a string.`, span, {
+    suggestion,
+  });
+}

@@ -1,0 +1,85 @@
+import { Mistake, overLimit } from "../diagnostics/mistake.ts";
+import { textOf } from "../diagnostics/span.ts";
+import { quoted } from "../diagnostics/wording.ts";
+import { LIMITS } from "../limits.ts";
+import type { Name, Uses } from "./ast.ts";
+import { strayCharacter } from "./characters.ts";
+import { Lexer, type Token } from "./lexer.ts";
+
+/** A lexer with what every rule of the grammar needs of it. */
+export class Cursor extends Lexer {
+  depth = 0;
+  /** What the definition being read has used so far. */
+  uses: Uses = { types: new Set(), calls: [] };
+  /** Where a word is a variable although it has no `$`: the first name in `${…}`. */
+  bareVariableAt = -1;
+
+  at(token: Token): boolean {
+    return this.token === token;
+  }
+
+  atWord(word: string): boolean {
+    return this.token === "word" && this.value === word;
+  }
+
+  accept(token: Token): boolean {
+    if (this.token !== token) return false;
+    this.advance();
+    return true;
+  }
+
+  acceptWord(word: string): boolean {
+    return this.atWord(word) && this.accept("word");
+  }
+
+  expect(token: Token, wanted?: string): void {
+    if (!this.accept(token)) throw this.unexpected(wanted ?? `'${token}'`);
+  }
+
+  name(token: "word" | "variable" | "string", wanted: string): Name {
+    const name = { file: this.file, start: this.start, end: this.end, text: this.value };
+    this.expect(token, wanted);
+    return name;
+  }
+
+  /** Items with commas between, and perhaps after, them; then the closing token. */
+  list<T>(close: Token, item: (cursor: Cursor) => T): T[] {
+    const items: T[] = [];
+    while (!this.accept(close)) {
+      items.push(item(this));
+      if (!this.accept(",") && this.token !== close) throw this.unexpected(`',' or '${close}'`);
+    }
+    return items;
+  }
+
+  descend(): void {
+    if (++this.depth > LIMITS.syntaxDepth) {
+      throw overLimit("Blocks and expressions are nested too deeply", LIMITS.syntaxDepth, this.span);
+    }
+  }
+
+  unexpected(wanted: string, suggestion?: string): Mistake {
+    if (this.token === "stray") return strayCharacter(this.span);
+    if (this.token === "unterminated") return this.unterminated(this.start);
+    const span =
+      this.token === "end" ? { file: this.file, start: this.previousEnd, end: this.previousEnd } : this.span;
+    return new Mistake("syntax", `Expected ${wanted}, but found ${this.#description()}.`, span, {
+      suggestion,
+    });
+  }
+
+  unterminated(start: number): Mistake {
+    const what = this.file.text[start] === "/" ? "comment" : "string";
+    return new Mistake("unterminated", `This ${what} is never closed.`, {
+      file: this.file,
+      start,
+      end: start + 1,
+    });
+  }
+
+  #description(): string {
+    if (this.token === "end") return "the end of the file";
+    if (this.token === "string" || this.token === "interpolation") return "a string";
+    return quoted(textOf(this.span));
+  }
+}

@@ -1,0 +1,205 @@
+import type { SourceFile, Span } from "../diagnostics/span.ts";
+import { endOfWord, isDigit, startsWord, unescaped } from "./characters.ts";
+
+const SYMBOLS = [
+  "{",
+  "}",
+  "[",
+  "]",
+  "(",
+  ")",
+  ",",
+  ":",
+  ".",
+  "+",
+  "-",
+  "*",
+  "/",
+  "%",
+  "<",
+  ">",
+  "=",
+  "!",
+  "|",
+] as const;
+const PAIRS = ["=>", "==", "!=", "<=", ">=", "&&", "||", "??"] as const;
+
+export type Token =
+  | (typeof SYMBOLS)[number]
+  | (typeof PAIRS)[number]
+  | "word"
+  | "variable"
+  | "number"
+  | "string"
+  /** A double-quoted string with a `$` in it, which the parser takes apart. */
+  | "interpolation"
+  | "unterminated"
+  | "stray"
+  | "end";
+
+const SYMBOL_BY_CODE = Array.from({ length: 128 }, (_, code) =>
+  SYMBOLS.find((s) => s.charCodeAt(0) === code),
+);
+const PAIRS_BY_CODE = Array.from({ length: 128 }, (_, code) => PAIRS.filter((s) => s.charCodeAt(0) === code));
+
+const CODE = {
+  tab: 9,
+  newline: 10,
+  space: 32,
+  double: 34,
+  hash: 35,
+  dollar: 36,
+  single: 39,
+  star: 42,
+  dot: 46,
+  slash: 47,
+  colon: 58,
+  backslash: 92,
+} as const;
+
+/** Holds one token at a time, in its own fields: a large manifest makes no token objects. */
+export class Lexer {
+  readonly file: SourceFile;
+  readonly comments: Span[] = [];
+  token: Token = "end";
+  /** The text of a word or number, a variable's name, or a string's content. */
+  value = "";
+  start = 0;
+  end = 0;
+  /** Where the token before this one ended. */
+  previousEnd = 0;
+  /** How many braces the tokens before this one left open. */
+  braces = 0;
+  readonly #text: string;
+
+  constructor(file: SourceFile) {
+    this.file = file;
+    this.#text = file.text;
+    this.advance();
+  }
+
+  get span(): Span {
+    return { file: this.file, start: this.start, end: this.end };
+  }
+
+  advance(): void {
+    if (this.token === "{") this.braces++;
+    else if (this.token === "}") this.braces--;
+    this.previousEnd = this.end;
+    this.start = this.#skipBlanks(this.end);
+    this.token = this.#scan(this.start);
+  }
+
+  /** Drops the current token, and reads the one at or after an offset. */
+  resumeAt(offset: number): void {
+    this.token = "end";
+    this.end = offset;
+    this.advance();
+  }
+
+  #skipBlanks(from: number): number {
+    const text = this.#text;
+    let offset = from;
+    while (offset < text.length) {
+      const code = text.charCodeAt(offset);
+      if (code === CODE.space || code === CODE.newline || code === CODE.tab) offset++;
+      else if (code === CODE.hash || code === CODE.slash) {
+        const end = this.#endOfComment(offset);
+        if (end === undefined) break;
+        this.comments.push({ file: this.file, start: offset, end });
+        offset = end;
+      } else break;
+    }
+    return offset;
+  }
+
+  #endOfComment(start: number): number | undefined {
+    const text = this.#text;
+    if (text.startsWith("/*", start)) {
+      const close = text.indexOf("*/", start + 2);
+      return close < 0 ? undefined : close + 2;
+    }
+    if (text[start] !== "#" && text[start + 1] !== "/") return undefined;
+    const newline = text.indexOf("\n", start);
+    return newline < 0 ? text.length : newline;
+  }
+
+  #scan(start: number): Token {
+    const text = this.#text;
+    if (start >= text.length) return this.#ending("end", start);
+    const code = text.charCodeAt(start);
+    if (startsWord(code)) return this.#word(start);
+    if (code === CODE.single) return this.#rawString(start);
+    if (code === CODE.double) return this.#quotedString(start);
+    if (isDigit(code)) return this.#number(start);
+    if (code === CODE.dollar && startsWord(text.charCodeAt(start + 1))) {
+      return this.#holding("variable", start + 1, endOfWord(text, start + 1));
+    }
+    if (code === CODE.slash && text.charCodeAt(start + 1) === CODE.star) {
+      return this.#ending("unterminated", text.length);
+    }
+    return this.#symbol(code, start);
+  }
+
+  #symbol(code: number, start: number): Token {
+    const pairs = PAIRS_BY_CODE[code];
+    if (pairs !== undefined && pairs.length > 0) {
+      for (const pair of pairs) if (this.#text.startsWith(pair, start)) return this.#ending(pair, start + 2);
+    }
+    return this.#ending(SYMBOL_BY_CODE[code] ?? "stray", start + 1);
+  }
+
+  #word(start: number): Token {
+    const text = this.#text;
+    let end = endOfWord(text, start);
+    while (
+      text.charCodeAt(end) === CODE.colon &&
+      text[end + 1] === ":" &&
+      endOfWord(text, end + 2) > end + 2
+    ) {
+      end = endOfWord(text, end + 2);
+    }
+    return this.#holding("word", start, end);
+  }
+
+  /** Takes in what only looks like a number, such as `30s` or `1.2.3`, so that it can be refused whole. */
+  #number(start: number): Token {
+    const text = this.#text;
+    let end = endOfWord(text, start);
+    while (text.charCodeAt(end) === CODE.dot && isDigit(text.charCodeAt(end + 1)))
+      end = endOfWord(text, end + 1);
+    return this.#holding("number", start, end);
+  }
+
+  #rawString(start: number): Token {
+    const close = this.#text.indexOf("'", start + 1);
+    if (close < 0) return this.#ending("unterminated", this.#text.length);
+    this.value = this.#text.slice(start + 1, close);
+    return this.#ending("string", close + 1);
+  }
+
+  #quotedString(start: number): Token {
+    const text = this.#text;
+    let interpolates = false;
+    for (let offset = start + 1; offset < text.length; offset++) {
+      const code = text.charCodeAt(offset);
+      if (code === CODE.backslash) offset++;
+      else if (code === CODE.dollar) interpolates = true;
+      else if (code === CODE.double) {
+        if (!interpolates) this.value = unescaped(text.slice(start + 1, offset));
+        return this.#ending(interpolates ? "interpolation" : "string", offset + 1);
+      }
+    }
+    return this.#ending("unterminated", text.length);
+  }
+
+  #holding(token: Token, start: number, end: number): Token {
+    this.value = this.#text.slice(start, end);
+    return this.#ending(token, end);
+  }
+
+  #ending(token: Token, end: number): Token {
+    this.end = end;
+    return token;
+  }
+}

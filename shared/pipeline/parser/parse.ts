@@ -1,0 +1,113 @@
+import { Mistake, type Report } from "../diagnostics/mistake.ts";
+import type { SourceFile } from "../diagnostics/span.ts";
+import { didYouMean, listed } from "../diagnostics/wording.ts";
+import {
+  type DefinitionNode,
+  type Manifest,
+  type Name,
+  type ParameterNode,
+  TYPE_NAMES,
+  type TypeName,
+  type TypeNode,
+} from "./ast.ts";
+import { Cursor } from "./cursor.ts";
+import { parseExpression } from "./expressions.ts";
+import { atDefinition, parseBlock } from "./statements.ts";
+
+type Heading = Pick<DefinitionNode, "form" | "names" | "parameters">;
+
+/** Checks syntax only. It reports each mistake and goes on, so the manifest is whole only if it reports none. */
+export function parseManifest(file: SourceFile, report: Report): Manifest {
+  const cursor = new Cursor(file);
+  const definitions: DefinitionNode[] = [];
+  while (!cursor.at("end") && !report.full) {
+    const { start } = cursor;
+    const definition = report.attempt(() => parseDefinition(cursor, report));
+    if (definition !== undefined) definitions.push(definition);
+    else {
+      if (cursor.start === start) cursor.advance();
+      while (!cursor.at("end") && !atDefinition(cursor)) cursor.advance();
+    }
+  }
+  return { file, definitions, comments: cursor.comments };
+}
+
+function parseDefinition(cursor: Cursor, report: Report): DefinitionNode {
+  const { file, start } = cursor;
+  cursor.depth = 0;
+  cursor.uses = { types: new Set(), calls: [] };
+  const heading = parseHeading(cursor);
+  const body = parseBlock(cursor, report);
+  return { file, start, end: body.end, ...heading, body, uses: cursor.uses };
+}
+
+function parseHeading(cursor: Cursor): Heading {
+  if (cursor.acceptWord("node")) {
+    const names: [Name, ...Name[]] = [parsePattern(cursor)];
+    while (cursor.accept(",") && !cursor.at("{")) names.push(parsePattern(cursor));
+    return { form: "node", names, parameters: [] };
+  }
+  if (cursor.acceptWord("class")) {
+    return { form: "class", names: [parseClassName(cursor)], parameters: parseParameters(cursor) };
+  }
+  if (!cursor.acceptWord("define")) {
+    const inside = cursor.at("word") || cursor.at("variable");
+    const suggestion = inside
+      ? "Declarations and variables go inside a block, such as node default { … }."
+      : undefined;
+    throw cursor.unexpected("node, class or define", suggestion);
+  }
+  const form = cursor.atWord("single") ? "single" : "multiple";
+  if (!cursor.acceptWord(form)) throw cursor.unexpected("'single' or 'multiple' after define");
+  return { form, names: [cursor.name("word", "the name of a type")], parameters: parseParameters(cursor) };
+}
+
+function parsePattern(cursor: Cursor): Name {
+  return cursor.name(cursor.atWord("default") ? "word" : "string", "a node's name in quotes, or default");
+}
+
+/** A class is only ever named in a string or a run list, so its name may hold hyphens as a role's does. */
+function parseClassName(cursor: Cursor): Name {
+  const { file, start } = cursor;
+  if (!cursor.at("word")) throw cursor.unexpected("the name of a class");
+  const pattern = /\w+(?:(?:-|::)\w+)*/y;
+  pattern.lastIndex = start;
+  const [text = ""] = pattern.exec(file.text) ?? [];
+  cursor.resumeAt(start + text.length);
+  return { file, start, end: start + text.length, text };
+}
+
+function parseParameters(cursor: Cursor): ParameterNode[] {
+  return cursor.accept("(") ? cursor.list(")", parseParameter) : [];
+}
+
+function parseParameter(cursor: Cursor): ParameterNode {
+  const name = cursor.name("variable", "a parameter, such as $port");
+  const type = cursor.accept(":") ? parseType(cursor) : undefined;
+  const fallback = cursor.accept("=") ? parseExpression(cursor) : undefined;
+  return { file: name.file, start: name.start, end: cursor.previousEnd, name, type, fallback };
+}
+
+function parseType(cursor: Cursor): TypeNode {
+  const names: TypeName[] = [];
+  const literals: string[] = [];
+  const arrays: TypeNode[] = [];
+  cursor.descend();
+  do {
+    if (cursor.at("string")) literals.push(cursor.name("string", "a string").text);
+    else if (cursor.accept("[")) {
+      arrays.push(parseType(cursor));
+      cursor.expect("]");
+    } else names.push(parseTypeName(cursor));
+  } while (cursor.accept("|"));
+  cursor.depth--;
+  return { names, literals, arrays };
+}
+
+function parseTypeName(cursor: Cursor): TypeName {
+  const word = cursor.name("word", "a type, such as string");
+  const name = TYPE_NAMES.find((known) => known === word.text);
+  if (name !== undefined) return name;
+  const suggestion = didYouMean(word.text, TYPE_NAMES, String) ?? `Use ${listed(TYPE_NAMES, "or")}.`;
+  throw new Mistake("syntax", `No value has the type ${word.text}.`, word, { suggestion });
+}

@@ -1,0 +1,118 @@
+import { Mistake, type Report } from "../diagnostics/mistake.ts";
+import type { Argument, Block, Branch, DeclarationNode, Name, Statement } from "./ast.ts";
+import type { Cursor } from "./cursor.ts";
+import { parseCall, parseExpression, parseIteration } from "./expressions.ts";
+
+/** Words that start a statement in other languages, or only at the top of a file in this one. */
+const MISPLACED: ReadonlyMap<string, string> = new Map([
+  ["elsif", "Write 'else if'."],
+  ["elif", "Write 'else if'."],
+  ["else", "An else follows the block of an if."],
+  ["unless", "Write 'if !CONDITION'."],
+  ["case", "Write 'if … else if … else'."],
+  ["class", "Classes are defined at the top level, and realized with class { 'NAME': }."],
+  ["define", "Defines belong at the top level."],
+  ["node", "Node blocks belong at the top level."],
+]);
+
+export function parseBlock(cursor: Cursor, report: Report): Block {
+  const opening = cursor.span;
+  cursor.descend();
+  cursor.expect("{");
+  const { braces, depth } = cursor;
+  const statements: Statement[] = [];
+  while (!cursor.accept("}")) {
+    if (cursor.at("end") || atDefinition(cursor)) {
+      throw new Mistake("unterminated", "This '{' is never closed.", opening);
+    }
+    const { start } = cursor;
+    try {
+      statements.push(parseStatement(cursor, report));
+    } catch (error) {
+      if (!(error instanceof Mistake) || error.code === "limit" || report.full) throw error;
+      cursor.depth = depth;
+      // With the rest of the block lost, its brace would seem to be missing too.
+      if (!skipStatement(cursor, start, braces)) throw error;
+      report.error(error);
+    }
+  }
+  cursor.depth = depth - 1;
+  return { file: cursor.file, start: opening.start, end: cursor.previousEnd, statements };
+}
+
+/** Whether a definition starts here, at the start of a line. */
+export function atDefinition({ token, file, start }: Cursor): boolean {
+  if (token !== "word" || (start > 0 && file.text[start - 1] !== "\n")) return false;
+  return /^(?:class\s+\w|define\s+\w|node\s+["'d])/.test(file.text.slice(start, start + 40));
+}
+
+/** Moves to the next line that starts a statement of the block, or to the block's end, if there is one. */
+function skipStatement(cursor: Cursor, start: number, braces: number): boolean {
+  if (cursor.start === start) cursor.advance();
+  for (; !cursor.at("end") && !atDefinition(cursor); cursor.advance()) {
+    if (cursor.braces !== braces) continue;
+    if (cursor.at("}")) return true;
+    const startsLine = cursor.file.text.slice(cursor.previousEnd, cursor.start).includes("\n");
+    const ahead = cursor.file.text.slice(cursor.start, cursor.start + 200);
+    if (startsLine && /^(?:\$\w+\s*=[^=>]|(?:if|for|include)\b|(?!else\b)[\w:]+\s*\{)/.test(ahead))
+      return true;
+  }
+  return false;
+}
+
+function parseStatement(cursor: Cursor, report: Report): Statement {
+  const { file, start } = cursor;
+  if (cursor.at("variable")) {
+    const name = cursor.name("variable", "a variable");
+    cursor.expect("=");
+    const value = parseExpression(cursor);
+    return { kind: "assignment", file, start, end: value.end, name, value };
+  }
+  const word = cursor.name("word", "a declaration, an assignment, if, for or include");
+  if (word.text === "if") {
+    const branches = parseBranches(cursor, report);
+    return { kind: "if", file, start, end: cursor.previousEnd, branches };
+  }
+  if (word.text === "for") {
+    const iteration = parseIteration(cursor);
+    const body = parseBlock(cursor, report);
+    return { kind: "for", file, start, end: body.end, ...iteration, body };
+  }
+  if (word.text === "include") {
+    const classes = [parseExpression(cursor)];
+    while (cursor.accept(",")) classes.push(parseExpression(cursor));
+    return { kind: "include", file, start, end: cursor.previousEnd, classes };
+  }
+  if (cursor.at("{") && word.text !== "else") return parseDeclaration(cursor, word);
+  const suggestion = MISPLACED.get(word.text);
+  if (suggestion !== undefined)
+    throw new Mistake("syntax", `'${word.text}' cannot stand here.`, word, { suggestion });
+  if (cursor.at("(")) return parseCall(cursor, word);
+  throw cursor.unexpected(`'{' after ${word.text}`);
+}
+
+function parseBranches(cursor: Cursor, report: Report): Branch[] {
+  const branches: Branch[] = [];
+  do {
+    const condition = branches.length === 0 || cursor.acceptWord("if") ? parseExpression(cursor) : undefined;
+    branches.push({ condition, body: parseBlock(cursor, report) });
+    if (condition === undefined) break;
+  } while (cursor.acceptWord("else"));
+  return branches;
+}
+
+function parseDeclaration(cursor: Cursor, { file, start, text: type }: Name): DeclarationNode {
+  cursor.advance();
+  const title = parseExpression(cursor);
+  cursor.expect(":", "':' after the name");
+  const given = cursor.list("}", parseArgument);
+  cursor.uses.types.add(type);
+  return { kind: "declaration", file, start, end: cursor.previousEnd, type, title, arguments: given };
+}
+
+function parseArgument(cursor: Cursor): Argument {
+  const { file, start, end, value: key } = cursor;
+  cursor.expect("word", "an argument's name or '}'");
+  cursor.expect("=>", "'=>'");
+  return { file, start, end, key, value: parseExpression(cursor) };
+}

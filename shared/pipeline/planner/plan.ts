@@ -1,0 +1,50 @@
+import type { Gate, Plan, Step } from "../../protocol/plan.ts";
+import type { Converted, Task } from "../stepconverter/convert.ts";
+
+/** Puts each step in the first stage after all that it must follow, and reboots in one after those. */
+export function plan(node: string, { steps, tasks }: Converted): Plan {
+  const stageOf = earliestStages(tasks);
+  const { gates, gateOf } = gatesFor(tasks);
+  const stages: Step[][] = [];
+  const reboots: Step[] = [];
+  for (const task of steps.values()) {
+    if (task.step === undefined) continue;
+    const waitsAt = task.after.flatMap((earlier) => gateOf.get(earlier) ?? []);
+    const stage = task.step.reboot ? reboots : (stages[stageOf.get(task) ?? 0] ??= []);
+    stage.push(waitsAt.length > 0 ? { ...task.step, waitsAt } : task.step);
+  }
+  if (reboots.length > 0) stages.push(reboots);
+  return { node, stages: stages.map((members) => ({ steps: members })), gates };
+}
+
+function earliestStages(tasks: readonly Task[]): Map<Task, number> {
+  const stageOf = new Map<Task, number>();
+  for (const task of tasks) {
+    let stage = 0;
+    for (const earlier of task.after)
+      stage = Math.max(stage, (stageOf.get(earlier) ?? 0) + Number(earlier.step !== undefined));
+    stageOf.set(task, stage);
+  }
+  return stageOf;
+}
+
+/** A gate for each task that a step waits for, and for each meeting behind those. */
+function gatesFor(tasks: readonly Task[]): { gates: Gate[]; gateOf: Map<Task, number> } {
+  const needed = new Set<Task>();
+  for (const task of tasks.toReversed()) {
+    if (task.step === undefined && !needed.has(task)) continue;
+    for (const earlier of task.after)
+      if (task.step !== undefined || earlier.step === undefined) needed.add(earlier);
+  }
+  const gates: Gate[] = [];
+  const gateOf = new Map<Task, number>();
+  for (const task of tasks.filter((each) => needed.has(each))) {
+    const members = task.step === undefined ? task.after : [task];
+    gateOf.set(task, gates.length);
+    gates.push({
+      steps: members.flatMap(({ step }) => step?.name ?? []),
+      gates: members.flatMap((member) => (member.step === undefined ? (gateOf.get(member) ?? []) : [])),
+    });
+  }
+  return { gates, gateOf };
+}

@@ -1,0 +1,73 @@
+import type { Step } from "../../protocol/plan.ts";
+import { type GuardVerdict, judgeGuard } from "../../protocol/probe.ts";
+import type { Snapshot } from "../../protocol/snapshot.ts";
+import type { Order } from "../order/order.ts";
+import { type Declaration, enclosing, type Exec, nameOf } from "../resolver/declaration.ts";
+import type { Resolved } from "../resolver/resolve.ts";
+
+/** An exec that the snapshot does not settle. */
+export interface Remaining {
+  readonly when: Step["when"];
+  readonly refreshes: readonly Declaration[];
+}
+
+export type Reduced = ReadonlyMap<Declaration, Remaining>;
+
+/** The execs that will run, may run, or must be checked again after those. */
+export function reduce({ declarations }: Resolved, order: Order, snapshot: Snapshot): Reduced {
+  const due = dueExecs(declarations, snapshot);
+  const remaining = new Map<Declaration, Remaining>();
+  if (due.size === 0) {
+    order.check();
+    return remaining;
+  }
+  const refreshed = new Set<Declaration>();
+  const unsettled = new Uint8Array(order.sorted.length);
+  for (const { id, declaration, incoming } of order.sorted) {
+    const follows = incoming.some(({ from, dropped }) => !dropped && unsettled[from.id] === 1);
+    if (follows) unsettled[id] = 1;
+    if (declaration?.exec === undefined) continue;
+    const { refreshOnly, options } = declaration.exec;
+    const when =
+      due.get(declaration) ?? (refreshOnly ? refreshed.has(declaration) && "refresh" : follows && "recheck");
+    if (when === false) continue;
+    const refreshes = order.refreshes.by(declaration);
+    remaining.set(declaration, { when, refreshes });
+    // A reboot comes last whatever follows it, and what it refreshes is left to the next run.
+    if (options.reboot) continue;
+    unsettled[id] = 1;
+    for (const receiver of refreshes) refreshed.add(receiver);
+  }
+  return remaining;
+}
+
+/** The execs that stay whatever comes before them. */
+function dueExecs(declarations: readonly Declaration[], snapshot: Snapshot): Map<Declaration, Step["when"]> {
+  const owed = new Set(snapshot.owed);
+  const due = new Map<Declaration, Step["when"]>();
+  for (const declaration of declarations) {
+    const { exec } = declaration;
+    if (exec === undefined || (exec.refreshOnly && !owed.has(nameOf(declaration)))) continue;
+    const verdict = judge(exec, snapshot);
+    if (verdict === "permits") due.set(declaration, "always");
+    // An owed refresh that a guard forbids still needs its turn, where it is settled.
+    else if (verdict === "unknown" || exec.refreshOnly) due.set(declaration, "recheck");
+  }
+  return due;
+}
+
+function judge({ guards }: Exec, { observations }: Snapshot): GuardVerdict {
+  let overall: GuardVerdict = "permits";
+  for (const guard of guards) {
+    const verdict = judgeGuard(guard, observations.get(guard.probe));
+    if (verdict === "forbids") return verdict;
+    if (verdict === "unknown") overall = verdict;
+  }
+  return overall;
+}
+
+/** The resolved list without what is fulfilled. A define goes when nothing inside it remains. */
+export function reducedDeclarations({ declarations }: Resolved, reduced: Reduced): Declaration[] {
+  const kept = new Set([...reduced.keys()].flatMap((exec) => [...enclosing(exec)]));
+  return declarations.filter((declaration) => kept.has(declaration));
+}

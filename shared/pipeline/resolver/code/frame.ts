@@ -1,0 +1,52 @@
+import type { Peer, PeerQuery } from "../../../protocol/peers.ts";
+import type { Finding } from "../../diagnostics/mistake.ts";
+import type { Span } from "../../diagnostics/span.ts";
+import type { DeclarationNode, Name } from "../../parser/ast.ts";
+import type { Declaration, Position } from "../declaration.ts";
+import type { Definition } from "../policy/definition.ts";
+import type { Definitions } from "../policy/definitions.ts";
+import type { ContentHashes } from "../policy/content-hashes.ts";
+import type { Resources } from "../policy/resources.ts";
+import type { Given } from "../run/given.ts";
+import type { Budget } from "../values/budget.ts";
+import type { TypeIdentity, Value } from "../values/value.ts";
+
+/** The variables of one run through a body or a loop. A slot is undefined until its variable is assigned. */
+export interface Frame extends Position {
+  readonly slots: (Value | undefined)[];
+  /** Around a loop's frame. */
+  readonly outer: Frame | undefined;
+  readonly run: Run;
+}
+
+/** A compiled expression. */
+export type Evaluate = (frame: Frame) => Value;
+
+/** A compiled statement. */
+export type Execute = (frame: Frame) => void;
+
+/** A compiled declaration statement. */
+export interface Site {
+  readonly node: DeclarationNode;
+  /** None for `class { … }`, whose title names the definition. */
+  readonly definition: Definition | undefined;
+  readonly title: Evaluate;
+  readonly arguments: readonly Evaluate[];
+}
+
+/** What compiled code, which holds nothing of any node, may ask of the evaluation that runs it. */
+export interface Run {
+  readonly definitions: Definitions;
+  readonly resources: Resources;
+  readonly hashes: ContentHashes;
+  readonly given: Given;
+  readonly budget: Budget;
+  readonly secrets: Set<string>;
+  /** The variables being worked out ahead of their turn, outermost first. */
+  readonly awaited: { readonly frame: Frame; readonly name: Name }[];
+  declare(site: Site, frame: Frame): void;
+  include(name: string, span: Span, frame: Frame): void;
+  declared(type: TypeIdentity, prefix: string, span: Span): readonly string[];
+  peers(query: PeerQuery): readonly Peer[];
+  warn(finding: Finding, owner: Declaration | undefined): void;
+}

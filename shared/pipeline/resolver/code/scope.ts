@@ -1,0 +1,141 @@
+import { Mistake, overLimit } from "../../diagnostics/mistake.ts";
+import type { Span } from "../../diagnostics/span.ts";
+import { didYouMean } from "../../diagnostics/wording.ts";
+import { LIMITS } from "../../limits.ts";
+import type { Block, Conditional, Expression, Name } from "../../parser/ast.ts";
+import type { Value } from "../values/value.ts";
+import type { Evaluate, Frame } from "./frame.ts";
+
+export const GIVEN = ["facts", "node"];
+
+/** One branch of one `if`. */
+export interface Turn {
+  readonly statement: Conditional;
+  readonly branch: number;
+}
+
+/** One place that gives a variable its value. */
+export interface Source {
+  readonly name: Name;
+  /** None for a loop's variable, or a parameter with no default: those are filled from outside. */
+  readonly expression: Expression | undefined;
+  /** The branches that must be taken to get there. */
+  readonly path: readonly Turn[];
+}
+
+export interface Variable {
+  readonly slot: number;
+  readonly sources: [Source, ...Source[]];
+}
+
+/** The variables of a body or loop, each with a slot in its frames. */
+export class Scope {
+  readonly outer: Scope | undefined;
+  readonly variables = new Map<string, Variable>();
+  /** The compiled expression of each source, which any statement may need ahead of its turn. */
+  readonly values = new Map<Source, Evaluate>();
+  /** For each `if`, the index of the branch that it takes; with none, one past the last. */
+  readonly choices = new Map<Conditional, (frame: Frame) => number>();
+
+  constructor(outer: Scope | undefined, filled: readonly Omit<Source, "path">[], body?: Block) {
+    this.outer = outer;
+    for (const { name, expression } of filled) this.#add({ name, expression, path: [] });
+    if (body !== undefined) this.#collect(body, []);
+  }
+
+  /** A variable, the scope that has it, and how many scopes out that is. */
+  find(name: string, hops = 0): { variable: Variable; scope: Scope; hops: number } | undefined {
+    const variable = this.variables.get(name);
+    return variable === undefined ? this.outer?.find(name, hops + 1) : { variable, scope: this, hops };
+  }
+
+  undefinedVariable(name: string, span: Span): Mistake {
+    const suggestion = didYouMean(name, [...this.#names(), ...GIVEN], (near) => `$${near}`);
+    const inString = /^[A-Z_]+$/.test(name)
+      ? `To leave it to a shell, write \\$${name} or use single quotes.`
+      : undefined;
+    return new Mistake("undefined-variable", `$${name} is not defined.`, span, {
+      suggestion: suggestion ?? inString,
+    });
+  }
+
+  /** Works out a variable that is read before its assignment has run. */
+  force(variable: Variable, frame: Frame, use: Span): Value {
+    const [{ name }] = variable.sources;
+    const { awaited } = frame.run;
+    const first = awaited.findIndex((other) => other.frame === frame && other.name === name);
+    if (first >= 0) throw variableCycle(awaited.slice(first).map((other) => other.name));
+    if (awaited.length >= LIMITS.variableDepth) {
+      throw overLimit("Too many variables wait for ones assigned further down", LIMITS.variableDepth, use);
+    }
+    frame.run.budget.spend(variable.sources.length + awaited.length, use);
+    awaited.push({ frame, name });
+    try {
+      const evaluate = this.values.get(this.activeSource(variable, frame, use));
+      return (frame.slots[variable.slot] = evaluate?.(frame) ?? null);
+    } finally {
+      awaited.pop();
+    }
+  }
+
+  /** The one source that the conditions lead to. */
+  activeSource({ sources }: Variable, frame: Frame, use: Span): Source {
+    const [active, again] = sources.filter(({ path }) =>
+      path.every(({ statement, branch }) => this.choices.get(statement)?.(frame) === branch),
+    );
+    if (active !== undefined && again !== undefined) throw assignedTwice(active.name, again.name);
+    if (active !== undefined) return active;
+    const remarks = sources.map(({ name }) => ({
+      message: "assigned here, in a branch that is not taken",
+      span: name,
+    }));
+    throw new Mistake("undefined-variable", `$${sources[0].name.text} is not defined.`, use, { remarks });
+  }
+
+  #names(): string[] {
+    return [...this.variables.keys(), ...(this.outer === undefined ? [] : this.outer.#names())];
+  }
+
+  #collect({ statements }: Block, path: readonly Turn[]): void {
+    for (const statement of statements) {
+      if (statement.kind === "assignment")
+        this.#add({ name: statement.name, expression: statement.value, path });
+      if (statement.kind !== "if") continue;
+      for (const [branch, { body }] of statement.branches.entries())
+        this.#collect(body, [...path, { statement, branch }]);
+    }
+  }
+
+  #add(source: Source): void {
+    const known = this.variables.get(source.name.text);
+    if (known !== undefined) known.sources.push(source);
+    else this.variables.set(source.name.text, { slot: this.variables.size, sources: [source] });
+  }
+}
+
+/** Whether each of a variable's sources lies in another branch than the next, so that no two can both run. */
+export function sourcesExcludeEachOther({ sources }: Variable): boolean {
+  return sources.every((source, index) => {
+    const next = sources[index + 1];
+    if (next === undefined) return true;
+    const fork = source.path.findIndex((turn, depth) => turn !== next.path[depth]);
+    return fork >= 0 && source.path[fork]?.statement === next.path[fork]?.statement;
+  });
+}
+
+export function assignedTwice(first: Name, again: Name): Mistake {
+  return new Mistake("duplicate-variable", `$${again.text} is assigned twice.`, again, {
+    remarks: [{ message: "it first gets a value here", span: first }],
+    suggestion: "A variable has one value. Use another name, or assign it once in each branch of an if.",
+  });
+}
+
+export function assignsGiven(name: Name): Mistake {
+  return new Mistake("duplicate-variable", `$${name.text} is given, and cannot be assigned.`, name);
+}
+
+export function variableCycle(names: readonly Name[]): Mistake {
+  const path = [...names, ...names.slice(0, 1)].map(({ text }) => `$${text}`).join(" → ");
+  const remarks = names.slice(1).map((name) => ({ message: `$${name.text} is assigned here`, span: name }));
+  return new Mistake("variable-cycle", `A variable depends on itself: ${path}.`, names[0], { remarks });
+}

@@ -1,0 +1,110 @@
+import type { Text } from "../../protocol/content.ts";
+import type { Step } from "../../protocol/plan.ts";
+import type { Guard } from "../../protocol/probe.ts";
+import type { Span } from "../diagnostics/span.ts";
+import { type Argument, type DeclarationNode, headOf } from "../parser/ast.ts";
+import { printReference } from "../printer/values.ts";
+import { CLASS_TYPE, type Definition, type RelationKind } from "./policy/definition.ts";
+import type { Value } from "./values/value.ts";
+
+/** What an exec's arguments come to. */
+export interface Exec {
+  readonly command: Step["command"];
+  readonly stdin: Text | Uint8Array | undefined;
+  readonly guards: readonly Guard[];
+  /** `direct` takes no refresh that is meant for a declaration around it. */
+  readonly refreshOnly: boolean | "direct";
+  readonly options: ExecOptions;
+}
+
+export type ExecOptions = Pick<
+  Step,
+  "env" | "cwd" | "user" | "timeoutMs" | "retries" | "returns" | "reboot" | "batch" | "parallel" | "sensitive"
+>;
+
+/** Where a statement ran. */
+export interface Position {
+  /** The class or define whose body holds it; none in a node block. */
+  readonly owner: Declaration | undefined;
+  /** The one of the owner's names that it ran for, inside `for $x in $names`. */
+  readonly item: string | undefined;
+}
+
+/** A declaration statement as it ran once. */
+export interface Mention extends Position {
+  readonly site: DeclarationNode;
+  /** The value of each of the site's arguments. */
+  readonly values: readonly Value[];
+}
+
+/** A realized class, define or exec. */
+export interface Declaration extends Position {
+  /** Counts from zero, in the order of realizing. */
+  readonly id: number;
+  readonly definition: Definition;
+  /** Several only for a `multiple` type. */
+  readonly names: readonly string[];
+  /** None for a class that is only included, which is then no part of its owner. */
+  readonly site: DeclarationNode | undefined;
+  readonly values: readonly Value[];
+  /** The `include` that realized it, unless that was the run list. */
+  readonly includedAt: Span | undefined;
+  readonly depth: number;
+  exec: Exec | undefined;
+  /** Later statements that declared some of its names again. */
+  repeats: (Mention & { readonly name: string })[] | undefined;
+}
+
+/** One relationship argument, with its references looked up. */
+export interface Link {
+  readonly kind: RelationKind;
+  readonly subjects: readonly Declaration[];
+  readonly targets: readonly Declaration[];
+  readonly argument: Argument;
+}
+
+export function isClass({ definition }: Declaration): boolean {
+  return definition.type === CLASS_TYPE;
+}
+
+export function nameOf({ names }: Declaration): string {
+  return names[0] ?? "";
+}
+
+export function referenceTo(declaration: Declaration, names = declaration.names): string {
+  return printReference(declaration.definition.type.name, names);
+}
+
+export function spanOf({ site, includedAt, definition }: Declaration): Span {
+  return site === undefined ? (includedAt ?? definition.node.names[0]) : headOf(site);
+}
+
+/** Whether a standard type declared it, and not the policy. */
+export function isInternal({ site }: Declaration): boolean {
+  return site?.file.library === true;
+}
+
+/** The innermost declaration, from this one outwards, that the policy itself wrote, and which of its names. */
+export function writtenAs(declaration: Declaration): { written: Declaration; names: readonly string[] } {
+  let written = declaration;
+  let item: string | undefined;
+  while (isInternal(written) && written.owner !== undefined) {
+    item = written.item;
+    written = written.owner;
+  }
+  return { written, names: item === undefined ? written.names : [item] };
+}
+
+/** Every declaration that this one is part of, at any depth, and itself. */
+export function enclosing(
+  declaration: Declaration,
+  passes?: (inner: Declaration) => boolean,
+): Set<Declaration> {
+  const found = new Set([declaration]);
+  for (const inner of found) {
+    if (passes?.(inner) === false) continue;
+    if (inner.site !== undefined && inner.owner !== undefined) found.add(inner.owner);
+    for (const { owner } of inner.repeats ?? []) if (owner !== undefined) found.add(owner);
+  }
+  return found;
+}

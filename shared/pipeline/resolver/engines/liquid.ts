@@ -1,0 +1,152 @@
+import {
+  Context,
+  type Emitter,
+  Liquid as Engine,
+  LiquidError,
+  type Template,
+  toValue,
+  toValueSync,
+} from "liquidjs";
+import { Mistake } from "../../diagnostics/mistake.ts";
+import type { SourceFile } from "../../diagnostics/span.ts";
+import type { Meter } from "../values/budget.ts";
+import { refuseAsData, toJson } from "../values/json.ts";
+import { secretMisuse } from "../values/mismatch.ts";
+import { TextBuilder } from "../values/text.ts";
+import { Secret, type ValueMap } from "../values/value.ts";
+
+/** These read a clock, a time zone or a random source. */
+const IMPURE_FILTERS = [
+  "date",
+  "date_to_xmlschema",
+  "date_to_rfc822",
+  "date_to_string",
+  "date_to_long_string",
+  "sample",
+];
+const FILE_TAGS = ["include", "render", "layout", "block"];
+/** A tag or output takes Liquid about as long as this many expressions take Mosa. */
+const WEIGHT_OF_A_TAG = 40;
+
+type Limiters = NonNullable<ConstructorParameters<typeof Context>[3]>;
+
+/** Strict Liquid with no files and no clock, paid for from the evaluation's budget. */
+export class Liquid {
+  readonly #engine = new Engine({
+    templates: {},
+    strictVariables: true,
+    strictFilters: true,
+    lenientIf: true,
+    ownPropertyOnly: true,
+    locale: "en-US",
+  });
+  readonly #templates = new Map<SourceFile, Template[]>();
+
+  constructor() {
+    for (const name of IMPURE_FILTERS) Reflect.deleteProperty(this.#engine.filters, name);
+    for (const name of FILE_TAGS) Reflect.deleteProperty(this.#engine.tags, name);
+  }
+
+  parse(file: SourceFile): Template[] {
+    const template = this.#templates.get(file) ?? explaining(file, () => this.#engine.parse(file.text));
+    this.#templates.set(file, template);
+    return template;
+  }
+
+  render(file: SourceFile, variables: ValueMap, meter: Meter): string | Secret {
+    const template = this.parse(file);
+    const scope = toJson(variables, meter, {
+      other: (value) =>
+        value instanceof Secret ? (new Hole(value, meter) as never) : refuseAsData(value, meter),
+    });
+    const context = new Context(
+      scope as object,
+      this.#engine.options,
+      { sync: true },
+      { ...limiters(meter), liquid: this.#engine },
+    );
+    const output = new Output(meter);
+    explaining(file, () => toValueSync(this.#engine.renderer.renderTemplates(template, context, output)));
+    return output.text.finish();
+  }
+}
+
+function limiters({ budget, span }: Meter): Limiters {
+  const use = (count: number): void => {
+    if (!(count > 0)) return;
+    budget.allow(count, span);
+    budget.spend(count, span);
+  };
+  const memoryLimit = { use, check: use };
+  const renderLimit = { check: () => budget.spend(WEIGHT_OF_A_TAG, span) };
+  return { memoryLimit, renderLimit } as unknown as Limiters;
+}
+
+/** Takes a secret as the object that it is, so that no text in the output can pass for one. */
+class Output implements Emitter {
+  readonly buffer = "";
+  readonly text: TextBuilder;
+
+  constructor(meter: Meter) {
+    this.text = new TextBuilder(meter);
+  }
+
+  write(written: unknown): void {
+    const value: unknown = toValue(written);
+    if (value instanceof Hole) this.text.add(value.open());
+    else if (Array.isArray(value)) for (const item of value) this.write(item);
+    else if (typeof value === "string" || typeof value === "number" || typeof value === "boolean")
+      this.text.add(String(value));
+    else if (value !== null && value !== undefined)
+      throw new Error("a map cannot be printed without the filter json");
+  }
+}
+
+/** A secret inside a template: it can be printed, and refuses all else. */
+class Hole {
+  readonly #secret: Secret;
+  readonly #meter: Meter;
+
+  constructor(secret: Secret, meter: Meter) {
+    this.#secret = secret;
+    this.#meter = meter;
+  }
+
+  open(): Secret {
+    return this.#secret;
+  }
+
+  refuse(): never {
+    throw secretMisuse(
+      "A template can print a secret, but not filter, capture or compare it.",
+      this.#meter.span,
+    );
+  }
+
+  get length(): never {
+    return this.refuse();
+  }
+
+  // Liquid turns a value into text or JSON, and compares it, through these.
+  readonly [Symbol.toPrimitive] = (): never => this.refuse();
+  readonly toJSON = (): never => this.refuse();
+  readonly equals = (): never => this.refuse();
+  readonly gt = (): never => this.refuse();
+  readonly geq = (): never => this.refuse();
+  readonly lt = (): never => this.refuse();
+  readonly leq = (): never => this.refuse();
+}
+
+/** Turns Liquid's errors into mistakes that mark the template. */
+function explaining<T>(file: SourceFile, work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    if (!(error instanceof LiquidError)) throw error;
+    const span = { file, start: error.token.begin, end: error.token.end };
+    const cause = error.originalError;
+    if (cause instanceof Mistake) throw new Mistake(cause.code, cause.message, span, cause.details);
+    const reason = error.message.replace(/, line:\d+, col:\d+$/, "");
+    throw new Mistake("template", `Cannot render ${file.path}: ${reason}.`, span);
+  }
+}

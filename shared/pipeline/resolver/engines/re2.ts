@@ -1,0 +1,38 @@
+import { RE2JS, RE2JSException } from "re2js";
+import { Mistake, overLimit } from "../../diagnostics/mistake.ts";
+import { LIMITS } from "../../limits.ts";
+import type { Meter } from "../values/budget.ts";
+
+const KEPT_PATTERNS = 500;
+
+/** A policy's regular expressions, matched in linear time. */
+export class Re2 {
+  readonly #patterns = new Map<string, RE2JS>();
+
+  /** The first match and its groups. */
+  capture(text: string, source: string, meter: Meter): (string | null)[] | null {
+    const pattern = this.#compile(source, meter);
+    meter.budget.spend((text.length + 1) * pattern.programSize(), meter.span);
+    const matcher = pattern.matcher(text);
+    if (!matcher.find()) return null;
+    return Array.from({ length: pattern.groupCount() + 1 }, (_, group) => matcher.group(group));
+  }
+
+  #compile(source: string, { budget, span }: Meter): RE2JS {
+    if (source.length > LIMITS.patternLength)
+      throw overLimit("This pattern has too many characters", LIMITS.patternLength, span);
+    budget.spend(source.length * 20, span);
+    // Patterns can be built from facts, so there is no end to them.
+    if (this.#patterns.size >= KEPT_PATTERNS) this.#patterns.clear();
+    try {
+      const pattern = this.#patterns.get(source) ?? RE2JS.compile(source);
+      this.#patterns.set(source, pattern);
+      return pattern;
+    } catch (error) {
+      if (!(error instanceof RE2JSException)) throw error;
+      const reason = error.message.replace("error parsing regexp: ", "");
+      const suggestion = "Patterns have RE2's syntax, with no back-references or look-around.";
+      throw new Mistake("invalid-pattern", `This is no regular expression: ${reason}.`, span, { suggestion });
+    }
+  }
+}

@@ -1,0 +1,147 @@
+import {
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  type Node,
+  parseDocument,
+  type Scalar,
+  stringify,
+  visit,
+  type YAMLMap,
+} from "yaml";
+import { messageOf } from "../../../protocol/errors.ts";
+import type { Json } from "../../../protocol/json.ts";
+import { Mistake } from "../../diagnostics/mistake.ts";
+import type { SourceFile } from "../../diagnostics/span.ts";
+import { quoted } from "../../diagnostics/wording.ts";
+import { Fraction, isArray, isMap as isValueMap, type Value } from "../values/value.ts";
+
+/** Reads data files. JSON is read as the YAML that it also is, which keeps its order, places and integers. */
+export class Yaml {
+  readonly #values = new Map<SourceFile, Value>();
+
+  read(file: SourceFile): Value {
+    const known = this.#values.get(file);
+    if (known !== undefined) return known;
+    const value = new DataReader(file).read();
+    this.#values.set(file, value);
+    return value;
+  }
+
+  /** Quotes what a reader of YAML 1.1 would take for something else, such as `no`. */
+  write(data: Json): string {
+    return stringify(data, { compat: "yaml-1.1", lineWidth: 0, aliasDuplicateObjects: false });
+  }
+}
+
+class DataReader {
+  readonly #file: SourceFile;
+  /** An alias shares its anchor's value, so aliases of aliases cost nothing to read. */
+  readonly #anchors = new Map<string, Value>();
+
+  constructor(file: SourceFile) {
+    this.#file = file;
+  }
+
+  read(): Value {
+    const { path, text } = this.#file;
+    const document = parseDocument(text, {
+      intAsBigInt: true,
+      prettyErrors: false,
+      uniqueKeys: false,
+      schema: "core",
+    });
+    const [problem] = [...document.errors, ...document.warnings];
+    if (problem?.code === "MULTIPLE_DOCS") throw this.#refuse("it holds several documents", problem.pos[0]);
+    if (problem !== undefined) throw this.#refuse(problem.message, problem.pos[0]);
+    visit(document, { Scalar: (_, scalar) => this.#checkTyping(scalar) });
+    if (path.endsWith(".json")) this.#checkJson();
+    return this.#value(document.contents, "");
+  }
+
+  /** YAML would read these as text, where their author meant syntax. */
+  #checkTyping({ type, source = "", range }: Scalar): void {
+    if (type !== "PLAIN") return;
+    if (/^[\u2018-\u201f]/.test(source))
+      throw this.#refuse("it has typographic quotes in place of straight ones", range?.[0]);
+    const space = source.search(/(?<=^|^-|:)\u00a0/);
+    if (space >= 0)
+      throw this.#refuse("it has a non-breaking space in place of a space", (range?.[0] ?? 0) + space);
+  }
+
+  #checkJson(): void {
+    try {
+      JSON.parse(this.#file.text);
+    } catch (error) {
+      // The engine's own words differ between versions of Node.
+      throw this.#refuse("it is not valid JSON", Number(/position (\d+)/.exec(messageOf(error))?.[1] ?? 0));
+    }
+  }
+
+  #value(node: unknown, path: string): Value {
+    if (!isNode(node)) return null;
+    if (isAlias(node)) {
+      const shared = this.#anchors.get(node.source);
+      if (shared === undefined)
+        throw this.#refuse(`the alias *${node.source} follows no whole anchor`, node.range?.[0]);
+      return shared;
+    }
+    const value = this.#content(node, path);
+    if (node.anchor !== undefined) this.#anchors.set(node.anchor, value);
+    return value;
+  }
+
+  #content(node: Node, path: string): Value {
+    if (isSeq(node)) return node.items.map((item, index) => this.#value(item, `${path}[${index}]`));
+    if (isMap(node)) return this.#map(node, path);
+    return isScalar(node) ? this.#scalar(node, path) : null;
+  }
+
+  #map({ items, range }: YAMLMap, path: string): Value {
+    const own = new Map<string, Value>();
+    let merged: readonly Value[] = [];
+    for (const { key, value } of items) {
+      if (!isScalar(key)) throw this.#refuse("a key is not a string", range?.[0]);
+      const name = typeof key.value === "string" ? key.value : (key.source ?? "");
+      if (own.has(name)) throw this.#refuse(`the key ${quoted(name)} is given twice`, key.range?.[0]);
+      const member = this.#value(value, path === "" ? name : `${path}.${name}`);
+      if (name === "<<" && key.type === "PLAIN") merged = isArray(member) ? member : [member];
+      else own.set(name, member);
+    }
+    for (const defaults of merged) {
+      if (!isValueMap(defaults)) throw this.#refuse("<< takes a map or a list of maps", range?.[0]);
+      for (const [name, member] of defaults) if (!own.has(name)) own.set(name, member);
+    }
+    return own;
+  }
+
+  #scalar({ value, source = "", range }: Scalar, path: string): Value {
+    if (typeof value === "string" || typeof value === "boolean" || value === null) return value;
+    const refuse = (what: string): Mistake =>
+      this.#refuse(`${path || "its value"} ${what}`, range?.[0], `Quote it: "${source}".`);
+    if (typeof value === "number" && Number.isFinite(value)) return new Fraction(value);
+    if (typeof value !== "bigint") throw refuse("is no string, finite number or boolean");
+    if (/^[-+]?0\d/.test(source)) throw refuse("is a number with a leading zero");
+    if (!Number.isSafeInteger(Number(value))) throw refuse("is an integer too large to be exact");
+    return Number(value);
+  }
+
+  #refuse(reason: string, start = 0, suggestion?: string): Mistake {
+    const file = this.#file;
+    const [line = ""] = file.text.slice(file.text.lastIndexOf("\n", start - 1) + 1).split("\n", 1);
+    const cause = /[\u2018-\u201f]/.test(line)
+      ? "typographic quotes"
+      : line.includes("\u00a0")
+        ? "non-breaking spaces"
+        : undefined;
+    const details = { suggestion: suggestion ?? (cause && `Replace the ${cause} on this line.`) };
+    return new Mistake(
+      "invalid-data",
+      `Cannot read ${file.path}: ${reason}.`,
+      { file, start, end: start + 1 },
+      details,
+    );
+  }
+}

@@ -1,0 +1,61 @@
+import { quoted } from "../../diagnostics/wording.ts";
+import { toJson } from "../values/json.ts";
+import { scalarText, utf8Text } from "../values/text.ts";
+import { amountOf, typeOf, type Value } from "../values/value.ts";
+import type { Builtins, Invocation } from "./invocation.ts";
+import type { Json } from "../../../protocol/json.ts";
+
+export const CONVERSION_FUNCTIONS: Builtins = {
+  type_of: { parameters: ["value"], run: (call) => typeOf(call.value(0)) },
+  to_int: { parameters: ["value"], run: toInteger },
+  to_string: { parameters: ["value"], run: toText },
+  to_json: {
+    parameters: ["value"],
+    run: (call) => call.written(JSON.stringify(toJson(call.value(0), call))),
+  },
+  to_yaml: { parameters: ["value"], run: toYaml },
+  base64: { parameters: ["content"], run: base64 },
+  sha256: { parameters: ["content"], run: sha256 },
+};
+
+/** YAML takes about this much longer to write than JSON. */
+const YAML_WEIGHT = 20;
+
+function toInteger(call: Invocation): Value {
+  const value = call.value(0);
+  const amount = amountOf(value);
+  if (amount === undefined && typeof value !== "string") throw call.mismatch(0, "a string or a number");
+  const text = amount === undefined ? call.string(0).trim() : String(Math.trunc(amount));
+  if (/^[-+]?\d+$/.test(text) && Number.isSafeInteger(Number(text))) return Number(text) + 0;
+  throw call.refuse(0, `${quoted(text)} is not an integer, or is too large to be exact.`);
+}
+
+function toText(call: Invocation): Value {
+  const value = call.value(0);
+  if (value instanceof Uint8Array) {
+    call.budget.write(value.length, call.span);
+    const text = utf8Text(value);
+    if (text === undefined) throw call.refuse(0, "These bytes are not text in UTF-8.", "Use base64().");
+    return text;
+  }
+  const text = scalarText(value);
+  if (text === undefined) throw call.mismatch(0, "a string, a number, a boolean or bytes");
+  return text;
+}
+
+function toYaml(call: Invocation): Value {
+  const data: Json = toJson(call.value(0), call);
+  call.budget.spend(JSON.stringify(data).length * YAML_WEIGHT, call.span);
+  return call.written(call.run.resources.engine("yaml").write(data));
+}
+
+function base64(call: Invocation): Value {
+  const bytes = Buffer.from(call.content(0));
+  call.budget.write(Math.ceil(bytes.length / 3) * 4, call.span);
+  return bytes.toString("base64");
+}
+
+function sha256(call: Invocation): Value {
+  const content = call.content(0);
+  return call.run.hashes.of(typeof content === "string" ? call.string(0) : content);
+}

@@ -1,0 +1,68 @@
+import { sha256 } from "../../../protocol/hash.ts";
+import { parseSelector, type Selector, SelectorError } from "../../../protocol/selector.ts";
+import { Mistake } from "../../diagnostics/mistake.ts";
+import { quoted } from "../../diagnostics/wording.ts";
+import { fromJson } from "../values/json.ts";
+import { Secret, type Value } from "../values/value.ts";
+import type { Builtins, Invocation } from "./invocation.ts";
+
+/** The functions whose results depend on the node's place in its fleet. */
+export const FLEET_FUNCTIONS: Builtins = {
+  secret: { parameters: ["name"], run: secret },
+  nodes: { parameters: ["selector", "fact_paths?", "minimum?"], run: nodes },
+  spread: { parameters: ["count", "seed?"], run: spread },
+};
+
+const PEER_KEYS = ["name", "tag", "env"];
+const WEIGHT_OF_A_PEER = 20;
+const WEIGHT_OF_A_HASH = 40;
+
+function secret(call: Invocation): Value {
+  const name = call.string(0);
+  if (!/^\w[\w./-]{0,254}$/.test(name)) {
+    throw call.refuse(0, `${quoted(name)} cannot name a secret.`, "Use letters, digits and _ . - /.");
+  }
+  call.run.secrets.add(name);
+  return new Secret([{ name }]);
+}
+
+function spread(call: Invocation): Value {
+  const count = call.integer(0);
+  if (count < 1) throw call.refuse(0, "spread() needs a count of 1 or more.");
+  call.budget.spend(WEIGHT_OF_A_HASH, call.span);
+  const hash = sha256(`${call.run.given.name(call.span)}\n${call.has(1) ? call.string(1) : ""}`);
+  return Number.parseInt(hash.slice(0, 13), 16) % count;
+}
+
+function nodes(call: Invocation): Value {
+  const written = call.string(0);
+  const named = selectorOf(call).some(({ key, negated }) => key === "env" && !negated);
+  const facts = (call.has(1) ? call.array(1) : []).map((path) => {
+    if (typeof path !== "string")
+      throw call.mismatch(1, "an array of strings, such as ['network.ip'],", path);
+    return path;
+  });
+  const minimum = call.has(2) ? call.integer(2) : 1;
+  const own = `env=${call.run.given.environment(call.span)}`;
+  const selector = named ? written : written.trim() === "" ? own : `${written},${own}`;
+  const peers = call.run.peers({ selector, facts });
+  if (peers.length < minimum) {
+    const message = `${quoted(selector)} selects ${peers.length} of the ${minimum} or more nodes that are needed.`;
+    const suggestion = "A node counts once it has reported its facts. To allow none, pass a minimum of 0.";
+    throw new Mistake("too-few-nodes", message, call.span, { suggestion });
+  }
+  call.budget.spend(peers.length * (1 + facts.length) * WEIGHT_OF_A_PEER, call.span);
+  return fromJson(peers);
+}
+
+function selectorOf(call: Invocation): Selector {
+  try {
+    const selector = parseSelector(call.string(0));
+    const other = selector.find(({ key }) => !PEER_KEYS.includes(key));
+    if (other === undefined) return selector;
+    const suggestion = "A node reports its own facts, so they cannot decide who is trusted. Use a tag.";
+    throw call.refuse(0, `nodes() selects by name, tag and env, not by ${other.key}.`, suggestion);
+  } catch (error) {
+    throw error instanceof SelectorError ? call.refuse(0, error.message) : error;
+  }
+}

@@ -1,0 +1,94 @@
+import type { Code } from "../../diagnostics/codes.ts";
+import { Mistake } from "../../diagnostics/mistake.ts";
+import type { Span } from "../../diagnostics/span.ts";
+import type { Call } from "../../parser/ast.ts";
+import type { Frame, Run } from "../code/frame.ts";
+import type { Budget, Meter } from "../values/budget.ts";
+import { mismatch } from "../values/mismatch.ts";
+import { isArray, isMap, type Value, type ValueMap } from "../values/value.ts";
+
+export interface Builtin {
+  /** The parameters' names. An optional one ends in `?`, and one that repeats in `…`. */
+  readonly parameters: readonly string[];
+  readonly run: (call: Invocation) => Value;
+}
+
+export type Builtins = Readonly<Record<string, Builtin>>;
+
+/** One call of a function. Reading an argument checks its type, and pays for going through it once. */
+export class Invocation implements Meter {
+  readonly span: Call;
+  readonly values: readonly Value[];
+  readonly frame: Frame;
+  readonly run: Run;
+  readonly budget: Budget;
+
+  constructor(span: Call, values: readonly Value[], frame: Frame) {
+    this.span = span;
+    this.values = values;
+    this.frame = frame;
+    this.run = frame.run;
+    this.budget = frame.run.budget;
+  }
+
+  value(index: number): Value {
+    return this.values[index] ?? null;
+  }
+
+  has(index: number): boolean {
+    return this.value(index) !== null;
+  }
+
+  spanOf(index: number): Span {
+    return this.span.arguments[index] ?? this.span;
+  }
+
+  string(index: number): string {
+    const value = this.value(index);
+    if (typeof value !== "string") throw this.mismatch(index, "a string");
+    this.budget.read(value.length, this.span);
+    return value;
+  }
+
+  /** A string or bytes. */
+  content(index: number): string | Uint8Array {
+    const value = this.value(index);
+    if (typeof value !== "string" && !(value instanceof Uint8Array))
+      throw this.mismatch(index, "a string or bytes");
+    return value;
+  }
+
+  integer(index: number): number {
+    const value = this.value(index);
+    if (typeof value !== "number") throw this.mismatch(index, "an integer");
+    return value;
+  }
+
+  array(index: number): readonly Value[] {
+    const value = this.value(index);
+    if (!isArray(value)) throw this.mismatch(index, "an array");
+    this.budget.spend(value.length, this.span);
+    return value;
+  }
+
+  map(index: number): ValueMap {
+    const value = this.value(index);
+    if (!isMap(value)) throw this.mismatch(index, "a map");
+    this.budget.spend(value.size * 4, this.span);
+    return value;
+  }
+
+  /** Pays for a result whose length was bounded by that of the arguments. */
+  written(text: string): string {
+    this.budget.write(text.length, this.span);
+    return text;
+  }
+
+  mismatch(index: number, wanted: string, value = this.value(index)): Mistake {
+    return mismatch(`${this.span.name}() takes ${wanted} here`, value, this.spanOf(index));
+  }
+
+  refuse(index: number, message: string, suggestion?: string, code: Code = "invalid-call"): Mistake {
+    return new Mistake(code, message, this.spanOf(index), { suggestion });
+  }
+}

@@ -1,0 +1,91 @@
+import { posix } from "node:path";
+import { hasTrustedPattern } from "../policy/engines.ts";
+import { scalarText, TextBuilder } from "../values/text.ts";
+import { isArray, type Value } from "../values/value.ts";
+import type { Builtins, Invocation } from "./invocation.ts";
+import { compareVersions } from "./versions.ts";
+
+export const STRING_FUNCTIONS: Builtins = {
+  join: { parameters: ["array", "separator?"], run: join },
+  split: { parameters: ["text", "separator"], run: split },
+  replace: { parameters: ["text", "from", "to"], run: replace },
+  match: { parameters: ["text", "pattern"], run: (call) => capture(call) !== null },
+  capture: { parameters: ["text", "pattern"], run: capture },
+  starts_with: { parameters: ["text", "prefix"], run: (call) => call.string(0).startsWith(call.string(1)) },
+  ends_with: { parameters: ["text", "suffix"], run: (call) => call.string(0).endsWith(call.string(1)) },
+  trim: { parameters: ["text"], run: (call) => call.string(0).trim() },
+  lower: { parameters: ["text"], run: (call) => call.written(call.string(0).toLowerCase()) },
+  upper: { parameters: ["text"], run: (call) => call.written(call.string(0).toUpperCase()) },
+  quote: { parameters: ["words"], run: quote },
+  basename: { parameters: ["path"], run: (call) => posix.basename(call.string(0)) },
+  dirname: { parameters: ["path"], run: (call) => posix.dirname(call.string(0)) },
+  ancestors: { parameters: ["path"], run: ancestors },
+  version_compare: { parameters: ["a", "b"], run: versionCompare },
+};
+
+function join(call: Invocation): Value {
+  const separator = call.has(1) ? call.string(1) : "";
+  const text = new TextBuilder(call);
+  for (const [index, item] of call.array(0).entries()) {
+    if (index > 0) text.add(separator);
+    text.add(item, call.spanOf(0));
+  }
+  return text.finish();
+}
+
+function split(call: Invocation): Value {
+  const text = call.string(0);
+  const separator = call.string(1);
+  call.budget.spend(text.length, call.span);
+  if (text === "") return [];
+  return separator === "" ? Array.from(text) : text.split(separator);
+}
+
+function replace(call: Invocation): Value {
+  const [text, from, to] = [call.string(0), call.string(1), call.string(2)];
+  if (from === "") throw call.refuse(1, "replace() cannot look for an empty string.");
+  const pieces = text.split(from);
+  call.budget.spend(pieces.length * 2, call.span);
+  call.budget.write(text.length + (pieces.length - 1) * (to.length - from.length), call.span);
+  return pieces.join(to);
+}
+
+function capture(call: Invocation): Value {
+  const text = call.string(0);
+  const pattern = call.string(1);
+  const { resources } = call.run;
+  if (!hasTrustedPattern(call.span)) {
+    return resources.engine("re2").capture(text, pattern, { budget: call.budget, span: call.spanOf(1) });
+  }
+  const groups: (string | undefined)[] | null = resources.trustedPattern(pattern).exec(text);
+  return groups?.map((group) => group ?? null) ?? null;
+}
+
+function quote(call: Invocation): Value {
+  const value = call.value(0);
+  const text = new TextBuilder(call);
+  for (const [index, item] of (isArray(value) ? value : [value]).entries()) {
+    const word = scalarText(item);
+    if (word === undefined) throw call.mismatch(0, "a string or an array of strings", item);
+    call.budget.spend(word.length, call.span);
+    text.add(`${index > 0 ? " " : ""}'${word.replaceAll("'", String.raw`'\''`)}'`);
+  }
+  return text.finish();
+}
+
+function ancestors(call: Invocation): Value {
+  const path = call.string(0);
+  const found: string[] = [];
+  for (let end = path.lastIndexOf("/", path.length - 2); end > 0; end = path.lastIndexOf("/", end - 1)) {
+    call.budget.read(end, call.span);
+    found.push(path.slice(0, end));
+  }
+  if (path.startsWith("/") && path !== "/") found.push("/");
+  return found;
+}
+
+function versionCompare(call: Invocation): Value {
+  const [a, b] = [call.string(0), call.string(1)];
+  call.budget.spend((a.length + b.length) * 4, call.span);
+  return compareVersions(a, b);
+}

@@ -1,0 +1,40 @@
+import type { Outcome } from "../../../protocol/diagnostic.ts";
+import { passedPolicyLimit } from "../../../protocol/policy-limits.ts";
+import type { Policy } from "../../../protocol/policy.ts";
+import { Mistake, Report } from "../../diagnostics/mistake.ts";
+import { type Body, compileBody } from "../code/body.ts";
+import type { Definition } from "./definition.ts";
+import { Definitions, parseManifests } from "./definitions.ts";
+import { loadEngines } from "./engines.ts";
+import { Resources } from "./resources.ts";
+
+/** A policy ready to be resolved for any number of nodes. Each body is compiled when it first runs. */
+export class CompiledPolicy {
+  readonly definitions: Definitions;
+  readonly resources: Resources;
+  readonly #bodies = new Map<Definition, Body>();
+
+  constructor(definitions: Definitions, resources: Resources) {
+    this.definitions = definitions;
+    this.resources = resources;
+  }
+
+  bodyOf(definition: Definition): Body {
+    let body = this.#bodies.get(definition);
+    if (body === undefined) this.#bodies.set(definition, (body = compileBody(definition, this.definitions)));
+    return body;
+  }
+}
+
+export async function loadPolicy({ files, library }: Policy): Promise<Outcome<CompiledPolicy>> {
+  const report = new Report();
+  const { diagnostics } = report;
+  const passed = passedPolicyLimit(files);
+  if (passed !== undefined) report.error(new Mistake("limit", passed, undefined));
+  const manifests = report.failed ? [] : parseManifests(files, report);
+  if (report.failed) return { ok: false, diagnostics };
+  const definitions = new Definitions(manifests, library, report);
+  if (report.failed) return { ok: false, diagnostics };
+  const engines = await loadEngines([...definitions.reachable].flatMap(({ node }) => node.uses.calls));
+  return { ok: true, value: new CompiledPolicy(definitions, new Resources(files, engines)), diagnostics };
+}

@@ -1,0 +1,58 @@
+import { Report } from "../../diagnostics/mistake.ts";
+import { SourceFile } from "../../diagnostics/span.ts";
+import { parseManifest } from "../../parser/parse.ts";
+import type { Fraction, ProbeValue, Secret, ValueMap } from "../values/value.ts";
+import { defineFrom, type Definition, EXEC_TYPE } from "./definition.ts";
+
+const SIGNATURE = `define single exec(
+  $name,
+  $command: string | [string | number] = undef,
+  $stdin: string | bytes | secret = undef,
+  $env: map = undef,
+  $cwd: string = undef,
+  $user: string = undef,
+  $timeout: string | number = undef,
+  $retries: number = undef,
+  $returns: number | [number] = undef,
+  $unless: string | probe | secret | [string | number | secret] | [probe] = undef,
+  $onlyif: string | probe | secret | [string | number | secret] | [probe] = undef,
+  $creates: string = undef,
+  $refresh_only: boolean | 'direct' = undef,
+  $reboot: boolean = undef,
+  $batch: string | [string | number] = undef,
+  $parallel: boolean = undef,
+  $sensitive: boolean = undef,
+) {}`;
+
+type Numeric = number | Fraction;
+
+export type Word = string | Numeric;
+export type GuardArgument = string | Secret | ProbeValue | readonly (Word | Secret)[] | readonly ProbeValue[];
+
+/** What the signature lets through. */
+export interface ExecArguments {
+  readonly command?: string | readonly Word[];
+  readonly stdin?: string | Uint8Array | Secret;
+  readonly env?: ValueMap;
+  readonly cwd?: string;
+  readonly user?: string;
+  readonly timeout?: Word;
+  readonly retries?: Numeric;
+  readonly returns?: Numeric | readonly Numeric[];
+  readonly unless?: GuardArgument;
+  readonly onlyif?: GuardArgument;
+  readonly creates?: string;
+  readonly refresh_only?: boolean | "direct";
+  readonly reboot?: boolean;
+  readonly batch?: string | readonly Word[];
+  readonly parallel?: boolean;
+  readonly sensitive?: boolean;
+}
+
+/** `exec` as a define with no body, so that its arguments are checked as any type's are. */
+export function execDefinition(): Definition {
+  const report = new Report();
+  const [node] = parseManifest(new SourceFile("<library>/exec", SIGNATURE, true), report).definitions;
+  if (node === undefined) throw new Error("The signature of exec does not parse.");
+  return defineFrom(node, EXEC_TYPE, report);
+}

@@ -1,0 +1,50 @@
+import type { Files } from "../../../protocol/policy.ts";
+import type { Report } from "../../diagnostics/mistake.ts";
+import type { SourceFile } from "../../diagnostics/span.ts";
+import { decodeSource } from "../../parser/decode.ts";
+import { parseManifest } from "../../parser/parse.ts";
+import type { TypeIdentity } from "../values/value.ts";
+import { defineFrom, type Definition } from "./definition.ts";
+
+/** The standard types. A file is parsed only once a type in it is wanted. */
+export class Library {
+  readonly #files = new Map<string, SourceFile>();
+  readonly #definitions = new Map<string, Definition>();
+  readonly #parsed = new Set<SourceFile>();
+
+  constructor(files: Files) {
+    for (const [path, bytes] of files) {
+      const file = decodeSource(`<library>/${path}`, bytes, true);
+      for (const [, name = ""] of file.text.matchAll(/^define\s+\w+\s+([\w:]+)/gm))
+        this.#files.set(name, file);
+    }
+  }
+
+  /** The types that a policy may use. A name with `::` in it is the library's own business. */
+  get publicNames(): string[] {
+    return [...this.#files.keys()].filter((name) => !name.includes("::"));
+  }
+
+  offers(name: string): boolean {
+    return this.#files.has(name) && !name.includes("::");
+  }
+
+  identify(name: string): TypeIdentity {
+    return { name, key: `library ${name}` };
+  }
+
+  load(name: string, report: Report): void {
+    const file = this.#files.get(name);
+    if (file === undefined || this.#parsed.has(file)) return;
+    this.#parsed.add(file);
+    for (const node of parseManifest(file, report).definitions) {
+      const [{ text }] = node.names;
+      this.#definitions.set(text, defineFrom(node, this.identify(text), report));
+    }
+  }
+
+  /** A type that has been loaded. */
+  definition(name: string): Definition | undefined {
+    return this.#definitions.get(name);
+  }
+}

@@ -1,0 +1,54 @@
+import { matchesGlob } from "../../../protocol/glob.ts";
+import { Mistake } from "../../diagnostics/mistake.ts";
+import { textOf } from "../../diagnostics/span.ts";
+import { quoted } from "../../diagnostics/wording.ts";
+import type { Name } from "../../parser/ast.ts";
+import type { Definition } from "./definition.ts";
+
+interface Pattern {
+  readonly name: Name;
+  readonly block: Definition;
+}
+
+/** Chooses the node block for a node's name. */
+export class NodeBlocks {
+  readonly #patterns = new Map<string, Pattern>();
+  readonly #globs: Pattern[] = [];
+  #default: Pattern | undefined;
+
+  get patterns(): Iterable<string> {
+    return this.#patterns.keys();
+  }
+
+  add(name: Name, block: Definition): void {
+    const isDefault = textOf(name) === "default";
+    const earlier = isDefault ? this.#default : this.#patterns.get(name.text);
+    if (earlier !== undefined) {
+      const remarks = [{ message: "first defined here", span: earlier.name }];
+      throw new Mistake("duplicate-definition", `node ${textOf(name)} is defined twice.`, name, { remarks });
+    }
+    if (isDefault) this.#default = { name, block };
+    else this.#patterns.set(name.text, { name, block });
+    if (/[*?]/.test(name.text)) this.#globs.push({ name, block });
+  }
+
+  match(node: string, onOneMachine: boolean): Definition | undefined {
+    const local = onOneMachine ? this.#patterns.get("localhost") : undefined;
+    return (this.#patterns.get(node) ?? this.#longestGlob(node) ?? local ?? this.#default)?.block;
+  }
+
+  #longestGlob(node: string): Pattern | undefined {
+    const [best, ...others] = this.#globs
+      .filter(({ name }) => matchesGlob(name.text, node))
+      .sort((a, b) => b.name.text.length - a.name.text.length);
+    const rival = others.find(
+      ({ name, block }) => name.text.length === best?.name.text.length && block !== best.block,
+    );
+    if (best === undefined || rival === undefined) return best;
+    const message = `${quoted(node)} matches ${quoted(best.name.text)} and ${quoted(rival.name.text)} equally well.`;
+    throw new Mistake("ambiguous-node", message, rival.name, {
+      remarks: [{ message: "the other pattern", span: best.name }],
+      suggestion: "The longest pattern wins: make one longer, or name the node exactly.",
+    });
+  }
+}

@@ -1,0 +1,63 @@
+import { posix } from "node:path";
+import type { Hash } from "../../../protocol/hash.ts";
+import type { Files } from "../../../protocol/policy.ts";
+import { Mistake } from "../../diagnostics/mistake.ts";
+import type { SourceFile, Span } from "../../diagnostics/span.ts";
+import { didYouMean, quoted } from "../../diagnostics/wording.ts";
+import { decodeSource } from "../../parser/decode.ts";
+import type { Engines } from "./engines.ts";
+
+/** A policy's files, and what has been made of them. All of it follows from the policy alone. */
+export class Resources {
+  readonly fileHashes = new WeakMap<Uint8Array, Hash>();
+  readonly #files: Files;
+  readonly #engines: Engines;
+  readonly #texts = new Map<Uint8Array, SourceFile>();
+  readonly #trustedPatterns = new Map<string, RegExp>();
+
+  constructor(files: Files, engines: Engines) {
+    this.#files = files;
+    this.#engines = engines;
+  }
+
+  engine<Name extends keyof Engines>(name: Name): NonNullable<Engines[Name]> {
+    const engine = this.#engines[name];
+    if (engine === undefined) throw new Error(`The engine ${name} was not loaded.`);
+    return engine;
+  }
+
+  bytes(path: string, span: Span): Uint8Array {
+    const normal = posix.normalize(path);
+    if (normal.startsWith("/") || normal === ".." || normal.startsWith("../")) {
+      const suggestion = "Paths start at the policy's root, as in 'files/motd'.";
+      throw new Mistake("invalid-path", `${quoted(path)} is outside the policy.`, span, { suggestion });
+    }
+    const bytes = this.#files.get(normal);
+    if (bytes !== undefined) return bytes;
+    throw new Mistake("missing-file", `The policy has no file ${quoted(path)}.`, span, {
+      suggestion: this.#near(normal),
+    });
+  }
+
+  /** The same object for the same file, so that engines can keep what they make of it. */
+  text(path: string, span: Span): SourceFile {
+    const bytes = this.bytes(path, span);
+    const file = this.#texts.get(bytes) ?? decodeSource(posix.normalize(path), bytes);
+    this.#texts.set(bytes, file);
+    return file;
+  }
+
+  trustedPattern(source: string): RegExp {
+    let pattern = this.#trustedPatterns.get(source);
+    if (pattern === undefined) this.#trustedPatterns.set(source, (pattern = new RegExp(source, "u")));
+    return pattern;
+  }
+
+  #near(path: string): string | undefined {
+    if (/(?:^|\/)\./.test(path)) return "Dot-files are no part of a policy: give it another name.";
+    const elsewhere = [...this.#files.keys()].find((other) => posix.basename(other) === posix.basename(path));
+    return elsewhere === undefined
+      ? didYouMean(path, this.#files.keys())
+      : `Did you mean ${quoted(elsewhere)}?`;
+  }
+}

@@ -1,0 +1,85 @@
+import { Mistake } from "../../diagnostics/mistake.ts";
+import type { Span } from "../../diagnostics/span.ts";
+import { didYouMean, listed } from "../../diagnostics/wording.ts";
+import type { Argument } from "../../parser/ast.ts";
+import type { Budget } from "../values/budget.ts";
+import { conforms, nonconformity } from "../values/types.ts";
+import type { Value } from "../values/value.ts";
+import { CLASS_TYPE, type Definition, type Parameter, RELATIONS } from "./definition.ts";
+
+/** What people who know other tools write, and the arguments that they may mean here. */
+const SYNONYMS: ReadonlyMap<string, string> = new Map([
+  ["require", "depends"],
+  ["requires", "depends"],
+  ["state", "ensure"],
+  ["environment", "env"],
+  ["tries", "retries"],
+  ["src", "source"],
+]);
+
+export function titleOf({ type, name }: Definition): string {
+  return type === CLASS_TYPE ? `The class ${name}` : name;
+}
+
+/** The parameter that an argument fills. Throws unless there is one and the value suits it. */
+export function parameterFor(
+  definition: Definition,
+  argument: Argument,
+  value: Value,
+  budget: Budget,
+): Parameter {
+  const parameter = definition.parameters.get(argument.key);
+  if (parameter === undefined) throw unknownArgument(definition, argument);
+  const { type } = parameter;
+  if (type === undefined || value === null || conforms(value, type, budget, argument)) return parameter;
+  throw nonconformity(`The argument ${argument.key}`, value, type, budget, argument.value);
+}
+
+function unknownArgument(definition: Definition, argument: Argument): Mistake {
+  const { key } = argument;
+  if (key === "name" || key === "names") {
+    return new Mistake(
+      "unknown-argument",
+      `${key} cannot be passed: it is what stands before the colon.`,
+      argument,
+    );
+  }
+  const own = [...definition.parameters.keys()];
+  const known = [...own, ...RELATIONS];
+  const synonym = known.find((name) => name === SYNONYMS.get(key));
+  const near = synonym === undefined ? didYouMean(key, known, String) : `Did you mean ${synonym}?`;
+  const suggestion = near ?? (own.length > 0 ? `It takes ${listed(own, "and")}.` : undefined);
+  return new Mistake("unknown-argument", `${titleOf(definition)} has no argument ${key}.`, argument, {
+    suggestion,
+  });
+}
+
+export function missingArgument(
+  definition: Definition,
+  { name }: Parameter,
+  span: Span | undefined,
+): Mistake {
+  const remarks = name.file.library ? [] : [{ message: "it has no default", span: name }];
+  const suggestion =
+    definition.type === CLASS_TYPE
+      ? `Pass it, or set normal.${definition.name}.${name.text} on the node.`
+      : undefined;
+  const message = `${titleOf(definition)} needs the argument ${name.text}.`;
+  return new Mistake("missing-argument", message, span, { remarks, suggestion });
+}
+
+/** The first argument whose key an earlier one has. */
+export function repeatedArgument(given: readonly Argument[]): Mistake | undefined {
+  const seen = new Map<string, Argument>();
+  for (const argument of given) {
+    const span = seen.get(argument.key);
+    if (span !== undefined) {
+      const remarks = [{ message: "first passed here", span }];
+      return new Mistake("duplicate-argument", `The argument ${argument.key} is passed twice.`, argument, {
+        remarks,
+      });
+    }
+    seen.set(argument.key, argument);
+  }
+  return undefined;
+}

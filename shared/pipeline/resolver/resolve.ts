@@ -1,0 +1,140 @@
+import type { Outcome } from "../../protocol/diagnostic.ts";
+import { ownValue } from "../../protocol/json.ts";
+import { type PeerQuery, peerQueryKey } from "../../protocol/peers.ts";
+import { diagnosticOf, Mistake } from "../diagnostics/mistake.ts";
+import { didYouMean, quoted } from "../diagnostics/wording.ts";
+import type { Catalog, NodeInputs } from "../evaluation.ts";
+import type { Declaration, Link } from "./declaration.ts";
+import type { CompiledPolicy } from "./policy/compiled-policy.ts";
+import type { ContentHashes } from "./policy/content-hashes.ts";
+import type { Definition } from "./policy/definition.ts";
+import { classOfEntry, NodeData } from "./run/given.ts";
+import { Abandoned, type Circumstances, Realizer, Unknown } from "./run/realizer.ts";
+import { Budget } from "./values/budget.ts";
+
+/** What the resolver gives. */
+export interface Resolved {
+  readonly node: string;
+  /** Every declaration but classes, in source order, a define's contents just before the define itself. */
+  readonly declarations: readonly Declaration[];
+  /** Those and the classes, by id. */
+  readonly all: readonly Declaration[];
+  readonly links: readonly Link[];
+  readonly secrets: readonly string[];
+  readonly parameters: Catalog["parameters"];
+  readonly hashes: ContentHashes;
+}
+
+export type Resolving = Outcome<Resolved> | { readonly needsPeers: readonly PeerQuery[] };
+
+/** Where an evaluation starts. */
+export interface Roots {
+  readonly node: string;
+  readonly block: Definition | undefined;
+  readonly runList: readonly (() => Definition)[];
+}
+
+export function resolve(
+  policy: CompiledPolicy,
+  inputs: NodeInputs,
+  observe?: Circumstances["observe"],
+): Resolving {
+  const unanswered = new Map<string, PeerQuery>();
+  const peers: Circumstances["peers"] = (query) => {
+    const answer = ownValue(inputs.peers, peerQueryKey(query));
+    if (answer !== undefined) return answer;
+    unanswered.set(peerQueryKey(query), query);
+    throw new Unknown();
+  };
+  try {
+    const roots = rootsOf(policy, inputs);
+    const outcome = evaluate(policy, roots, {
+      given: new NodeData(inputs),
+      budget: new Budget(),
+      peers,
+      observe,
+    });
+    const overLimit = outcome.diagnostics.some(({ code }) => code === "limit");
+    if (unanswered.size > 0 && !overLimit) return { needsPeers: [...unanswered.values()] };
+    if (roots.block !== undefined || roots.runList.length > 0) return outcome;
+    if (inputs.setting === "machine") throw nothingMatches(policy, roots.node);
+    return { ...outcome, diagnostics: [diagnosticOf(nothingMatches(policy, roots.node), "warning")] };
+  } catch (error) {
+    if (!(error instanceof Mistake)) throw error;
+    return { ok: false, diagnostics: [diagnosticOf(error)] };
+  }
+}
+
+function rootsOf({ definitions }: CompiledPolicy, { configuration, setting }: NodeInputs): Roots {
+  const runList = configuration.run_list.map(
+    (entry) => () =>
+      definitions.classNamed(
+        classOfEntry(entry),
+        undefined,
+        `, which the run list names as ${quoted(entry)}`,
+      ),
+  );
+  return {
+    node: configuration.name,
+    block: definitions.nodes.match(configuration.name, setting === "machine"),
+    runList,
+  };
+}
+
+function nothingMatches({ definitions }: CompiledPolicy, node: string): Mistake {
+  const suggestion =
+    didYouMean(node, definitions.nodes.patterns) ?? `Add node ${quoted(node)} { … } or node default { … }.`;
+  const message = `No node block matches ${quoted(node)}, and its run list is empty.`;
+  return new Mistake("no-matching-node", message, undefined, { suggestion });
+}
+
+/**
+ * An include realizes its class on the spot. If a declaration of that class turns up later, the pass is
+ * made again with that include held back, so that the order of the two makes no difference.
+ */
+export function evaluate(
+  policy: CompiledPolicy,
+  roots: Roots,
+  circumstances: Omit<Circumstances, "heldBack">,
+): Outcome<Resolved> {
+  const heldBack = new Set<Definition>();
+  for (;;) {
+    const pass = new Realizer(policy, { ...circumstances, heldBack });
+    const links = realize(pass, roots);
+    for (const definition of pass.includedTooSoon) heldBack.add(definition);
+    if (pass.includedTooSoon.size > 0 && links !== undefined) continue;
+    const { diagnostics } = pass.report;
+    if (links === undefined || pass.incomplete) return { ok: false, diagnostics };
+    const { listing, registry, hashes } = pass;
+    const parameters = { default: pass.parameters.default, override: pass.parameters.override };
+    const secrets = [...pass.secrets].sort();
+    const value = {
+      node: roots.node,
+      declarations: listing.declarations,
+      all: registry.all,
+      links,
+      secrets,
+      parameters,
+      hashes,
+    };
+    return { ok: true, value, diagnostics };
+  }
+}
+
+function realize(pass: Realizer, { block, runList }: Roots): Link[] | undefined {
+  try {
+    return pass.realize(block, runList);
+  } catch (error) {
+    // Nesting of several kinds, each within its limit, can still add up to more than the stack holds.
+    if (error instanceof RangeError) {
+      pass.report.error(
+        new Mistake(
+          "limit",
+          "Declarations, expressions and values are nested too deeply, or too large.",
+          undefined,
+        ),
+      );
+    } else if (!(error instanceof Abandoned)) throw error;
+    return undefined;
+  }
+}

@@ -1,0 +1,101 @@
+import { ownValue, type JsonObject } from "../../../protocol/json.ts";
+import { Mistake } from "../../diagnostics/mistake.ts";
+import type { Span } from "../../diagnostics/span.ts";
+import { type DeclarationNode, headOf } from "../../parser/ast.ts";
+import type { Body } from "../code/body.ts";
+import type { Frame } from "../code/frame.ts";
+import type { Mention } from "../declaration.ts";
+import { type Definition, relationKind } from "../policy/definition.ts";
+import type { ExecArguments } from "../policy/exec-signature.ts";
+import { parameterFor } from "../policy/signature.ts";
+import type { Budget } from "../values/budget.ts";
+import { equal } from "../values/equality.ts";
+import { fromJson } from "../values/json.ts";
+import { mismatch } from "../values/mismatch.ts";
+import { scalarText } from "../values/text.ts";
+import { conforms, nonconformity } from "../values/types.ts";
+import { isArray, type Value } from "../values/value.ts";
+
+type Slots = Frame["slots"];
+type Passed = Pick<Mention, "site" | "values">;
+
+/** The names that a declaration's title gives. */
+export function namesIn(title: Value, { title: span }: DeclarationNode): readonly string[] {
+  return (isArray(title) ? title : [title]).map((name) => {
+    if (name === "") throw new Mistake("invalid-name", "A name cannot be empty.", span);
+    if (typeof name === "string") return name;
+    const text = scalarText(name);
+    throw mismatch(
+      "A name must be a string",
+      name,
+      span,
+      text && `Write '${text}', in quotes.`,
+      "invalid-name",
+    );
+  });
+}
+
+/** Puts a statement's arguments into the slots of their parameters. */
+export function bindArguments(
+  definition: Definition,
+  { site, values }: Passed,
+  slots: Slots,
+  budget: Budget,
+): Slots {
+  site.arguments.forEach((argument, index) => {
+    if (relationKind(argument.key) !== undefined) return;
+    const value = values[index] ?? null;
+    const { slot } = parameterFor(definition, argument, value, budget);
+    if (value !== null) slots[slot] = value;
+  });
+  return slots;
+}
+
+/** Puts the node's `normal.CLASS.PARAMETER` into the slots that have no argument. */
+export function bindSettings(
+  definition: Definition,
+  settings: JsonObject,
+  slots: Slots,
+  budget: Budget,
+): void {
+  for (const [key, { slot, type, name }] of definition.parameters) {
+    const value = fromJson(ownValue(settings, key) ?? null);
+    if (value === null || slots[slot] !== undefined) continue;
+    if (type !== undefined && !conforms(value, type, budget, name)) {
+      throw nonconformity(`The node's normal.${definition.name}.${key}`, value, type, budget, name);
+    }
+    slots[slot] = value;
+  }
+}
+
+export function execArguments(
+  definition: Definition,
+  { site, values }: Passed,
+  budget: Budget,
+): ExecArguments {
+  const given: Record<string, Value> = {};
+  site.arguments.forEach((argument, index) => {
+    if (relationKind(argument.key) !== undefined) return;
+    const value = values[index] ?? null;
+    parameterFor(definition, argument, value, budget);
+    if (value !== null) given[argument.key] = value;
+  });
+  return given;
+}
+
+/** The first parameter that two statements give different values. Spelling out a default makes no difference. */
+export function differingParameter(
+  definition: Definition,
+  body: Body,
+  a: Passed,
+  b: Passed,
+  budget: Budget,
+): string | undefined {
+  const left = bindArguments(definition, a, [...body.blank], budget);
+  const right = bindArguments(definition, b, [...body.blank], budget);
+  const span: Span = headOf(b.site);
+  for (const [key, { slot }] of definition.parameters) {
+    if (!equal(left[slot] ?? null, right[slot] ?? null, { budget, span, placeholders: true })) return key;
+  }
+  return undefined;
+}

@@ -1,0 +1,197 @@
+import { posix } from "node:path";
+import type { Text } from "../../../protocol/content.ts";
+import { DAY, parseDuration, SECOND } from "../../../protocol/duration.ts";
+import { type Guard, probeKey } from "../../../protocol/probe.ts";
+import { Mistake } from "../../diagnostics/mistake.ts";
+import type { Span } from "../../diagnostics/span.ts";
+import { quoted } from "../../diagnostics/wording.ts";
+import type { DeclarationNode } from "../../parser/ast.ts";
+import type { Run } from "../code/frame.ts";
+import type { Exec, ExecOptions } from "../declaration.ts";
+import type { ExecArguments, GuardArgument, Word } from "../policy/exec-signature.ts";
+import type { Meter } from "../values/budget.ts";
+import { setOwn } from "../values/json.ts";
+import { mismatch } from "../values/mismatch.ts";
+import { scalarText, wireText } from "../values/text.ts";
+import {
+  amountOf,
+  isArray,
+  ProbeValue,
+  type Question,
+  Secret,
+  type Value,
+  type ValueMap,
+} from "../values/value.ts";
+import { questionOf, refuseForgery } from "./questions.ts";
+
+const PLAIN_WRITE = /^cat > (\/[\p{L}\p{N}_.+@%:,=/-]+)$/u;
+const LONGEST_TIMEOUT = 24 * DAY;
+const MOST_RETRIES = 1000;
+
+type Writable<T> = { -readonly [Key in keyof T]: T[Key] };
+
+/** Makes an exec of arguments whose types its signature has checked. */
+export class ExecReader {
+  readonly #given: ExecArguments;
+  readonly #site: DeclarationNode;
+  readonly #run: Run;
+
+  constructor(given: ExecArguments, site: DeclarationNode, run: Run) {
+    this.#given = given;
+    this.#site = site;
+    this.#run = run;
+  }
+
+  read(name: string): Exec {
+    const { command: written = name, stdin, refresh_only: refreshOnly = false } = this.#given;
+    const command =
+      typeof written === "string" ? this.#word("command", written) : this.#words("command", written);
+    if (command.length === 0) throw this.#refuse("command", "The command is empty.");
+    const options = this.#options();
+    const guards = this.#guards(command, options);
+    return {
+      command,
+      stdin: stdin instanceof Secret ? wireText(stdin) : stdin,
+      guards,
+      refreshOnly,
+      options,
+    };
+  }
+
+  #options(): ExecOptions {
+    const { env, cwd, user, timeout, retries, returns, reboot, batch, parallel, sensitive } = this.#given;
+    const options: Writable<ExecOptions> = {};
+    if (env !== undefined && env.size > 0) options.env = this.#environment(env);
+    if (cwd !== undefined) options.cwd = this.#word("cwd", cwd);
+    if (user !== undefined) options.user = this.#word("user", user);
+    if (timeout !== undefined) options.timeoutMs = this.#timeout(timeout);
+    if (retries !== undefined && retries !== 0)
+      options.retries = this.#count("retries", retries, MOST_RETRIES);
+    if (returns !== undefined) options.returns = this.#returns(returns);
+    if (reboot) options.reboot = true;
+    if (batch !== undefined)
+      options.batch = this.#words("batch", typeof batch === "string" ? [batch] : batch);
+    if (parallel) options.parallel = true;
+    if (sensitive) options.sensitive = true;
+    return options;
+  }
+
+  #word(argument: string, word: Word): string {
+    const text = scalarText(word) ?? "";
+    this.#run.budget.read(text.length, this.#site);
+    if (text.includes("\0")) throw this.#refuse(argument, `${argument} cannot hold a NUL character.`);
+    return text;
+  }
+
+  #words(argument: string, words: readonly Word[]): string[] {
+    return words.map((word) => this.#word(argument, word));
+  }
+
+  #environment(env: ValueMap): Record<string, Text> {
+    const variables: Record<string, Text> = {};
+    for (const [name, value] of env) {
+      if (!/^[^=\0]+$/.test(name))
+        throw this.#refuse("env", `${quoted(name)} cannot name an environment variable.`);
+      refuseForgery(name, this.#meter("env"));
+      if (value === null) continue;
+      const text = value instanceof Secret ? value : scalarText(value);
+      if (text === undefined)
+        throw mismatch(
+          `The variable ${name} must be a string`,
+          value,
+          this.#span("env"),
+          undefined,
+          "invalid-argument",
+        );
+      setOwn(variables, name, typeof text === "string" ? this.#word("env", text) : wireText(text));
+    }
+    return variables;
+  }
+
+  #timeout(timeout: Word): number {
+    const milliseconds =
+      typeof timeout === "string" ? parseDuration(timeout) : Math.round((amountOf(timeout) ?? 0) * SECOND);
+    if (milliseconds !== undefined && milliseconds > 0 && milliseconds <= LONGEST_TIMEOUT)
+      return milliseconds;
+    throw this.#refuse(
+      "timeout",
+      "timeout must be a duration such as '30s', '5m' or '2h', or a number of seconds, up to 24 days.",
+    );
+  }
+
+  #returns(returns: NonNullable<ExecArguments["returns"]>): number[] {
+    const codes: readonly Value[] = isArray(returns) ? returns : [returns];
+    if (codes.length === 0) throw this.#refuse("returns", "returns must list at least one exit code.");
+    return codes.map((code) => this.#count("returns", code, 255));
+  }
+
+  #count(argument: string, value: Value, most: number): number {
+    if (typeof value === "number" && value >= 0 && value <= most) return value;
+    throw mismatch(
+      `${argument} takes integers from 0 to ${most}`,
+      value,
+      this.#span(argument),
+      undefined,
+      "invalid-argument",
+    );
+  }
+
+  #guards(command: Exec["command"], options: ExecOptions): Guard[] {
+    const { unless, onlyif, creates, stdin } = this.#given;
+    const guards: Guard[] = [];
+    if (creates !== undefined)
+      guards.push({
+        probe: probeKey("path", this.#created(creates)),
+        expected: { exists: true },
+        mode: "unless",
+      });
+    if (unless !== undefined) this.#addGuards(guards, "unless", unless, options);
+    if (onlyif !== undefined) this.#addGuards(guards, "onlyif", onlyif, options);
+    if (guards.length > 0 || stdin === undefined || typeof command !== "string" || options.batch)
+      return guards;
+    const [, path] = PLAIN_WRITE.exec(command) ?? [];
+    if (path === undefined) return guards;
+    const content = new Map([["content", stdin]]);
+    return [{ ...questionOf("file", path, content, this.#meter("stdin"), this.#run.hashes), mode: "unless" }];
+  }
+
+  #created(written: string): string {
+    const path = this.#word("creates", written);
+    if (path.startsWith("/")) return path;
+    const { cwd } = this.#given;
+    if (cwd?.startsWith("/")) return posix.join(cwd, path);
+    throw this.#refuse("creates", "creates must be an absolute path, or one that starts at an absolute cwd.");
+  }
+
+  #addGuards(guards: Guard[], mode: Guard["mode"], guard: GuardArgument, options: ExecOptions): void {
+    const members: readonly Value[] = isArray(guard) ? guard : [guard];
+    const questions = members.every((member) => member instanceof ProbeValue)
+      ? members.map(({ question }) => question)
+      : [this.#commandQuestion(mode, guard, options)];
+    for (const { probe, expected } of questions) guards.push({ probe, expected, mode });
+  }
+
+  #commandQuestion(mode: Guard["mode"], guard: Value, { cwd, user, timeoutMs }: ExecOptions): Question {
+    const asText = (word: Value): Value =>
+      word instanceof Secret ? word : this.#word(mode, scalarText(word) ?? "");
+    const env = [...(this.#given.env ?? [])].filter(([, value]) => value !== null);
+    const subject = new Map<string, Value>([["command", isArray(guard) ? guard.map(asText) : asText(guard)]]);
+    if (env.length > 0) subject.set("env", new Map(env.map(([name, value]) => [name, asText(value)])));
+    if (cwd !== undefined) subject.set("cwd", cwd);
+    if (user !== undefined) subject.set("user", user);
+    if (timeoutMs !== undefined) subject.set("timeoutMs", timeoutMs);
+    return questionOf("command", subject, new Map([["succeeds", true]]), this.#meter(mode), this.#run.hashes);
+  }
+
+  #span(argument: string): Span {
+    return this.#site.arguments.find(({ key }) => key === argument)?.value ?? this.#site.title;
+  }
+
+  #meter(argument: string): Meter {
+    return { budget: this.#run.budget, span: this.#span(argument) };
+  }
+
+  #refuse(argument: string, message: string): Mistake {
+    return new Mistake("invalid-argument", message, this.#span(argument));
+  }
+}

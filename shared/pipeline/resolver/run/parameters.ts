@@ -1,0 +1,44 @@
+import type { Json, JsonObject } from "../../../protocol/json.ts";
+import { Mistake } from "../../diagnostics/mistake.ts";
+import { printValue } from "../../printer/values.ts";
+import type { Body } from "../code/body.ts";
+import type { Frame } from "../code/frame.ts";
+import type { Declaration } from "../declaration.ts";
+import { setOwn, toJson } from "../values/json.ts";
+import type { Value } from "../values/value.ts";
+
+/** Class parameters' defaults and explicit arguments, as a node's runtime record holds them. */
+export class ParameterRecord {
+  readonly default: Record<string, JsonObject> = {};
+  readonly override: Record<string, JsonObject> = {};
+
+  add({ definition, site, values }: Declaration, body: Body, frame: Frame, overridden: Frame["slots"]): void {
+    const defaults: Record<string, Json> = {};
+    const overrides: Record<string, Json> = {};
+    for (const [key, { name, slot }] of definition.parameters) {
+      const write = (target: Record<string, Json>, value: Value): void =>
+        setOwn(target, key, toJson(value, { budget: frame.run.budget, span: name }, { other: printValue }));
+      const fallback = overridden[slot] === undefined ? frame.slots[slot] : defaultOf(key, body, frame);
+      if (fallback !== undefined) write(defaults, fallback);
+      const passed = values[site?.arguments.findIndex((argument) => argument.key === key) ?? -1] ?? null;
+      if (passed !== null) write(overrides, passed);
+    }
+    if (Object.keys(defaults).length > 0) setOwn(this.default, definition.name, defaults);
+    if (Object.keys(overrides).length > 0) setOwn(this.override, definition.name, overrides);
+  }
+}
+
+/** A default that was overridden is recorded only where working it out cannot fail or ask for anything. */
+function defaultOf(key: string, { scope }: Body, frame: Frame): Value | undefined {
+  const source = scope.variables.get(key)?.sources[0];
+  if (source?.expression === undefined) return undefined;
+  const { start, end } = source.expression;
+  if (frame.owner?.definition.node.uses.calls.some((call) => call.start >= start && call.end <= end))
+    return undefined;
+  try {
+    return scope.values.get(source)?.(frame);
+  } catch (error) {
+    if (error instanceof Mistake && error.code !== "limit") return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,63 @@
+import type { Json } from "../../../protocol/json.ts";
+import { probeKey } from "../../../protocol/probe.ts";
+import { Mistake } from "../../diagnostics/mistake.ts";
+import type { ContentHashes } from "../policy/content-hashes.ts";
+import type { Meter } from "../values/budget.ts";
+import { type Encoding, holdsSecret, refuseAsData, setOwn, toJson } from "../values/json.ts";
+import { mismatch } from "../values/mismatch.ts";
+import { utf8Text, wireText } from "../values/text.ts";
+import { type Question, Secret, type Value, type ValueMap } from "../values/value.ts";
+
+/** A probe as the host is asked it. One that holds a secret is sealed: the answer is only yes or no. */
+export function questionOf(
+  kind: string,
+  subject: Value,
+  fields: ValueMap,
+  meter: Meter,
+  hashes: ContentHashes,
+): Question {
+  const sealed = holdsSecret(subject, meter) || holdsSecret(fields, meter);
+  const expected: Record<string, Json> = {};
+  fields.forEach((value, field) => {
+    if (value === null) return;
+    refuseForgery(field, meter);
+    const isContent = field === "content" && !(value instanceof Secret);
+    setOwn(
+      expected,
+      field,
+      isContent ? expectedContent(value, sealed ? undefined : hashes, meter) : encoded(value, meter),
+    );
+  });
+  if (!sealed) return { probe: probeKey(kind, encoded(subject, meter)), expected };
+  return {
+    probe: probeKey("sealed", { kind, subject: encoded(subject, meter), expected }),
+    expected: { holds: true },
+  };
+}
+
+/** A hash, or in a sealed probe the text itself. */
+function expectedContent(value: Value, hashes: ContentHashes | undefined, meter: Meter): string {
+  if (typeof value === "string") {
+    meter.budget.read(value.length, meter.span);
+    return hashes?.of(value) ?? value;
+  }
+  const content = value instanceof Uint8Array ? (hashes?.of(value) ?? utf8Text(value)) : undefined;
+  if (content === undefined)
+    throw mismatch("An expected content must be a string or bytes", value, meter.span);
+  return content;
+}
+
+function encoded(value: Value, meter: Meter): Json {
+  if (typeof value === "string") return value;
+  const encoding: Encoding = {
+    other: (other) => (other instanceof Secret ? wireText(other) : refuseAsData(other, meter)),
+    key: (key) => refuseForgery(key, meter),
+  };
+  return toJson(value, meter, encoding);
+}
+
+/** On the way to the agent, these keys mark a placeholder. No map, wherever it came from, may pass for one. */
+export function refuseForgery(key: string, { span }: Meter): void {
+  if (key === "$secret" || key === "$blob")
+    throw new Mistake("secret-misuse", `The key '${key}' is reserved.`, span);
+}

@@ -1,0 +1,89 @@
+import { Mistake, overLimit, type Remark } from "../../diagnostics/mistake.ts";
+import type { Span } from "../../diagnostics/span.ts";
+import { shortened } from "../../diagnostics/wording.ts";
+import { LIMITS } from "../../limits.ts";
+import {
+  type Declaration,
+  isInternal,
+  type Mention,
+  type Position,
+  referenceTo,
+  spanOf,
+  writtenAs,
+} from "../declaration.ts";
+import type { Definition } from "../policy/definition.ts";
+import type { TypeIdentity } from "../values/value.ts";
+
+/** An `include`, or with no span an entry of the run list. */
+export interface Inclusion extends Position {
+  readonly site?: undefined;
+  readonly span: Span | undefined;
+}
+
+/** Every declaration of one evaluation, by type and name. */
+export class Registry {
+  /** By id. */
+  readonly all: Declaration[] = [];
+  readonly #byType = new Map<string, Map<string, Declaration>>();
+
+  named({ key }: TypeIdentity): Map<string, Declaration> {
+    let named = this.#byType.get(key);
+    if (named === undefined) this.#byType.set(key, (named = new Map()));
+    return named;
+  }
+
+  add(definition: Definition, names: readonly string[], how: Mention | Inclusion): Declaration {
+    const { owner, item, site } = how;
+    const [values, includedAt] = how.site === undefined ? [[], how.span] : [how.values, undefined];
+    const depth = owner === undefined ? 1 : owner.depth + 1;
+    const id = this.all.length;
+    const declaration = {
+      id,
+      definition,
+      names,
+      owner,
+      item,
+      site,
+      values,
+      includedAt,
+      depth,
+      exec: undefined,
+      repeats: undefined,
+    };
+    if (id >= LIMITS.declarations)
+      throw overLimit("This node has too many declarations", LIMITS.declarations, spanOf(declaration));
+    if (depth > LIMITS.declarationDepth) {
+      const suggestion = "Does a define declare itself without end?";
+      throw overLimit(
+        "Declarations are nested too deeply",
+        LIMITS.declarationDepth,
+        spanOf(declaration),
+        suggestion,
+      );
+    }
+    const named = this.named(definition.type);
+    for (const name of names) named.set(name, declaration);
+    this.all.push(declaration);
+    return declaration;
+  }
+}
+
+export function declaredTwice(first: Declaration, name: string, span: Span, how = "twice"): Mistake {
+  const { written } = writtenAs(first);
+  const message = isInternal(first)
+    ? `first declared by ${shortened(referenceTo(written))}`
+    : "first declared here";
+  const remarks: Remark[] = [{ message, span: spanOf(written) }];
+  if (written.owner !== undefined) {
+    remarks.push({
+      message: `that one is in ${shortened(referenceTo(written.owner))}`,
+      span: spanOf(written.owner),
+    });
+  }
+  return new Mistake(
+    "duplicate-declaration",
+    `${shortened(referenceTo(first, [name]))} is declared ${how}.`,
+    span,
+    { remarks },
+  );
+}

@@ -1,0 +1,36 @@
+import type { Code } from "../../diagnostics/codes.ts";
+import { Mistake } from "../../diagnostics/mistake.ts";
+import type { Span } from "../../diagnostics/span.ts";
+import { quoted } from "../../diagnostics/wording.ts";
+import type { TypeName } from "../../parser/ast.ts";
+import { amountOf, Secret, typeOf, type Value } from "./value.ts";
+
+export function withArticle(type: TypeName): string {
+  if (type === "undef" || type === "bytes") return type;
+  return type === "array" ? "an array" : `a ${type}`;
+}
+
+export function describeValue(value: Value): string {
+  if (typeof value === "string") return `the string ${quoted(value)}`;
+  if (typeof value === "boolean") return String(value);
+  const amount = amountOf(value);
+  return amount === undefined ? withArticle(typeOf(value)) : `the number ${amount}`;
+}
+
+/** For a value of the wrong type. `demand` reads like "A condition must be a boolean". */
+export function mismatch(
+  demand: string,
+  value: Value,
+  span: Span,
+  suggestion?: string,
+  code: Code = "type-mismatch",
+): Mistake {
+  if (value instanceof Secret) return secretMisuse(`${demand}, not a secret.`, span);
+  return new Mistake(code, `${demand}, not ${describeValue(value)}.`, span, { suggestion });
+}
+
+export function secretMisuse(message: string, span: Span): Mistake {
+  const suggestion =
+    "A secret can be interpolated, joined or put through a template, and end up in stdin, env or a guard.";
+  return new Mistake("secret-misuse", message, span, { suggestion });
+}

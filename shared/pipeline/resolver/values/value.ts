@@ -1,0 +1,98 @@
+import type { SecretText } from "../../../protocol/content.ts";
+import type { JsonObject } from "../../../protocol/json.ts";
+import type { ProbeKey } from "../../../protocol/probe.ts";
+import type { TypeName } from "../../parser/ast.ts";
+
+/** `undef` is null, and a JavaScript number is always a safe integer. Values never change. */
+export type Value =
+  | string
+  | number
+  | boolean
+  | null
+  | Fraction
+  | readonly Value[]
+  | ValueMap
+  | Reference
+  | Uint8Array
+  | Secret
+  | ProbeValue;
+
+export type ValueMap = ReadonlyMap<string, Value>;
+
+/** A number that is no integer, even when it happens to be whole: `7.0 / 2` is 3.5. */
+export class Fraction {
+  readonly amount: number;
+
+  constructor(amount: number) {
+    this.amount = amount;
+  }
+}
+
+/** A type as one file sees it. A policy's `file` and the library's are two types, and so have two keys. */
+export interface TypeIdentity {
+  readonly name: string;
+  readonly key: string;
+}
+
+export class Reference {
+  readonly type: TypeIdentity;
+  /** Undefined for every declaration of the type. */
+  readonly name: string | undefined;
+
+  constructor(type: TypeIdentity, name: string | undefined) {
+    this.type = type;
+    this.name = name;
+  }
+}
+
+/** Text with holes for secrets. It is a class of its own so that no string, map or fact can pass for one. */
+export class Secret {
+  readonly parts: SecretText["$secret"];
+
+  constructor(parts: SecretText["$secret"]) {
+    this.parts = parts;
+  }
+}
+
+/** A question for the host with the answer that is hoped for, as a guard carries them. */
+export interface Question {
+  readonly probe: ProbeKey;
+  readonly expected: JsonObject;
+}
+
+export class ProbeValue {
+  readonly question: Question;
+  /** What `probe()` was given, for printing. */
+  readonly given: readonly Value[];
+
+  constructor(question: Question, given: readonly Value[]) {
+    this.question = question;
+    this.given = given;
+  }
+}
+
+export function isArray(value: Value): value is readonly Value[] {
+  return Array.isArray(value);
+}
+
+export function isMap(value: Value): value is ValueMap {
+  return value instanceof Map;
+}
+
+export function amountOf(value: Value): number | undefined {
+  if (typeof value === "number") return value;
+  return value instanceof Fraction ? value.amount : undefined;
+}
+
+export function typeOf(value: Value): TypeName {
+  if (typeof value === "string") return "string";
+  if (typeof value === "boolean") return "boolean";
+  if (typeof value === "number") return "number";
+  if (value === null) return "undef";
+  if (isArray(value)) return "array";
+  if (isMap(value)) return "map";
+  if (value instanceof ProbeValue) return "probe";
+  if (value instanceof Reference) return "reference";
+  if (value instanceof Fraction) return "number";
+  return value instanceof Secret ? "secret" : "bytes";
+}

@@ -1,0 +1,58 @@
+import type { Hash } from "../../protocol/hash.ts";
+import type { Step } from "../../protocol/plan.ts";
+import type { Snapshot } from "../../protocol/snapshot.ts";
+import type { Order } from "../order/order.ts";
+import type { Reduced } from "../reducer/reduce.ts";
+import type { Declaration } from "../resolver/declaration.ts";
+import type { Resolved } from "../resolver/resolve.ts";
+import { StepBuilder } from "./step.ts";
+
+/** A step, or with none a meeting of several, and what it waits for directly. */
+export interface Task {
+  readonly step: Step | undefined;
+  readonly after: readonly Task[];
+}
+
+export interface Converted {
+  /** The task of each exec that remains, in manifest order. */
+  readonly steps: ReadonlyMap<Declaration, Task>;
+  /** Those and the meetings, each after all that it waits for. */
+  readonly tasks: readonly Task[];
+  readonly blobs: ReadonlyMap<Hash, Uint8Array>;
+}
+
+/** Only the remaining execs, as steps. Order is carried through all that lay between them. */
+export function convert(resolved: Resolved, order: Order, reduced: Reduced, snapshot: Snapshot): Converted {
+  const builder = new StepBuilder(snapshot, resolved.hashes);
+  const tasks: Task[] = [];
+  const byExec = new Map<Declaration, Task>();
+  const sorted = reduced.size === 0 ? [] : order.sorted;
+  // What a successor of each vertex waits for.
+  const reached = Array.from<Task | undefined>({ length: sorted.length });
+  const add = (step: Step | undefined, after: readonly Task[]): Task => {
+    const task = { step, after };
+    tasks.push(task);
+    return task;
+  };
+  for (const { id, declaration, incoming } of sorted) {
+    const awaited = new Set<Task>();
+    for (const { from, dropped } of incoming) {
+      const task = reached[from.id];
+      if (task !== undefined && !dropped) awaited.add(task);
+    }
+    const after = [...awaited];
+    const remaining = declaration && reduced.get(declaration);
+    if (declaration?.exec !== undefined && remaining !== undefined) {
+      reached[id] = add(builder.build(declaration, declaration.exec, remaining), after);
+      byExec.set(declaration, reached[id]);
+      if (!declaration.exec.options.reboot) continue;
+    }
+    reached[id] = after.length > 1 ? add(undefined, after) : after[0];
+  }
+  const steps = new Map<Declaration, Task>();
+  for (const declaration of byExec.size === 0 ? [] : resolved.declarations) {
+    const task = byExec.get(declaration);
+    if (task !== undefined) steps.set(declaration, task);
+  }
+  return { steps, tasks, blobs: builder.blobs };
+}

@@ -1,0 +1,72 @@
+import type { Content } from "../../protocol/content.ts";
+import type { Hash } from "../../protocol/hash.ts";
+import type { Origin, Step } from "../../protocol/plan.ts";
+import { type Difference, differences } from "../../protocol/probe.ts";
+import type { Snapshot } from "../../protocol/snapshot.ts";
+import { locationOf } from "../diagnostics/span.ts";
+import type { Remaining } from "../reducer/reduce.ts";
+import {
+  type Declaration,
+  type Exec,
+  nameOf,
+  referenceTo,
+  spanOf,
+  writtenAs,
+} from "../resolver/declaration.ts";
+import { type ContentHashes, INLINE_LENGTH } from "../resolver/policy/content-hashes.ts";
+import { utf8Text } from "../resolver/values/text.ts";
+
+/** Turns execs into steps, and collects the content that they refer to by hash. */
+export class StepBuilder {
+  readonly blobs = new Map<Hash, Uint8Array>();
+  readonly #snapshot: Snapshot;
+  readonly #hashes: ContentHashes;
+
+  constructor(snapshot: Snapshot, hashes: ContentHashes) {
+    this.#snapshot = snapshot;
+    this.#hashes = hashes;
+  }
+
+  build(declaration: Declaration, exec: Exec, { when, refreshes }: Remaining): Step {
+    const { command, stdin, guards, refreshOnly, options } = exec;
+    const changes = this.#changes(exec);
+    return {
+      name: nameOf(declaration),
+      when,
+      origin: originOf(declaration),
+      ...(changes.length > 0 && { changes }),
+      ...(guards.some(({ probe }) => !this.#snapshot.observations.has(probe)) && { unobserved: true }),
+      command,
+      ...(stdin !== undefined && { stdin: this.#content(stdin) }),
+      ...options,
+      ...(guards.length > 0 && { guards }),
+      ...(refreshOnly && { refreshOnly: true }),
+      ...(refreshes.length > 0 && { refreshes: refreshes.map(nameOf) }),
+    };
+  }
+
+  /** A guard that is answered with only yes or no has no "from" and "to" worth showing. */
+  #changes({ guards }: Exec): Difference[] {
+    return guards.flatMap(({ probe, expected, mode }) => {
+      const observation = this.#snapshot.observations.get(probe);
+      if (mode === "onlyif" || observation === undefined || "error" in observation) return [];
+      return /^(?:command|sealed)[:=]/.test(probe) ? [] : differences(expected, observation);
+    });
+  }
+
+  #content(stdin: NonNullable<Exec["stdin"]>): Content {
+    if (typeof stdin !== "string" && !(stdin instanceof Uint8Array)) return stdin;
+    const text =
+      stdin.length > INLINE_LENGTH ? undefined : typeof stdin === "string" ? stdin : utf8Text(stdin);
+    if (text !== undefined && !text.includes("\0")) return text;
+    const hash = this.#hashes.of(stdin);
+    const bytes = this.blobs.get(hash) ?? (typeof stdin === "string" ? Buffer.from(stdin) : stdin);
+    this.blobs.set(hash, bytes);
+    return { $blob: hash, size: bytes.length };
+  }
+}
+
+function originOf(declaration: Declaration): Origin {
+  const { written, names } = writtenAs(declaration);
+  return { declaration: referenceTo(written, names), place: locationOf(spanOf(written)) };
+}
