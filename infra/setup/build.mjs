@@ -9,7 +9,7 @@ rmSync("dist", { recursive: true, force: true });
 
 // Dependencies are bundled and split by command: a process starts by reading a few files, and only those it needs.
 await build({
-  entryPoints: { mosa: "services/cli/main.ts" },
+  entryPoints: { mosa: "services/cli/main.ts", "worker-thread": "services/worker/thread-main.ts" },
   outdir: "dist",
   bundle: true,
   splitting: true,

@@ -14,6 +14,7 @@ export interface AgentSettings extends Applicant {
   /** Controllers of one fleet, tried in turn. */
   readonly servers: readonly string[];
   readonly credential: string;
+  readonly drainMs: number;
 }
 
 const FIRST_BACKOFF_MS = 500;
@@ -44,9 +45,18 @@ export class Agent implements Stoppable {
     this.finished = this.#stayConnected().finally(() => this.#desk.rest());
   }
 
-  /** Finishes and reports the stage at hand first. */
+  /**
+   * Finishes and reports the stage at hand, if that takes no longer than `drainMs`. The wait has to end, since
+   * the step may be the one that is restarting this agent. Its process lives on, and the next agent reports it.
+   */
   async stop(): Promise<void> {
     this.#stopping.abort();
+    const impatience = new AbortController();
+    await Promise.race([this.#drain(), pause(this.settings.drainMs, impatience.signal)]);
+    impatience.abort();
+  }
+
+  async #drain(): Promise<void> {
     await this.#link?.drain();
     await this.finished.catch(() => {});
   }

@@ -2,7 +2,7 @@ import type { ObserveRequest, StageRequest } from "../../shared/protocol/agent-p
 import type { Output, Reply } from "../../shared/protocol/api/agent-messages.ts";
 import { messageOf } from "../../shared/protocol/errors.ts";
 import type { Hash } from "../../shared/protocol/hash.ts";
-import type { Host } from "../../shared/protocol/host.ts";
+import { type Host, HostBusyError } from "../../shared/protocol/host.ts";
 import type { Facts } from "../../shared/protocol/snapshot.ts";
 import { pause } from "../../shared/service/repeat.ts";
 
@@ -19,7 +19,7 @@ export interface Uplink {
   fetchBlob(hash: Hash, signal: AbortSignal): Promise<Uint8Array>;
 }
 
-const LOCK_RETRY_MS = 500;
+const LOCK_RETRY_MS = 200;
 
 /** One run's stay on this machine: its hold on the lock, and the means to stop it. */
 export class Assignment {
@@ -57,7 +57,7 @@ export class Assignment {
       try {
         return await this.machine.host.lock();
       } catch (error) {
-        if (signal.aborted) throw error;
+        if (signal.aborted || !(error instanceof HostBusyError)) throw error;
         if (attempt === 0) this.#print("waiting", `${messageOf(error)}\n`);
         await pause(LOCK_RETRY_MS, signal);
       }

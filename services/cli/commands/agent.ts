@@ -12,13 +12,14 @@ import { logWork } from "../../agent/work-log.ts";
 import { readTokenFile } from "../fleet/token-file.ts";
 import { logLevelOption, serve } from "../services/lifetime.ts";
 import { defineOption, factsDirectoryOption } from "../support/fact-options.ts";
-import { examples, setting } from "../support/options.ts";
+import { durationSetting, examples, setting } from "../support/options.ts";
 
 interface Options {
   readonly server: string;
   readonly name: string;
   readonly state: string;
   readonly joinTokenFile?: string;
+  readonly drain: number;
   readonly define?: readonly string[];
   readonly factsDir?: string;
   readonly logLevel: LogLevel;
@@ -37,6 +38,7 @@ export function define(command: Command): void {
       setting("--state <dir>", "where the credential and the journal are kept").default("/var/lib/mosa"),
     )
     .addOption(setting("--join-token-file <file>", "holds the token to enrol with; read only until enrolled"))
+    .addOption(durationSetting("--drain <duration>", "how long SIGTERM waits for the stage at hand", 10))
     .addOption(defineOption())
     .addOption(factsDirectoryOption())
     .addOption(logLevelOption())
@@ -63,12 +65,13 @@ function runAgent(options: Options): Promise<void> {
   });
 }
 
-function agentSettings({ server, name, state, joinTokenFile }: Options): AgentSettings {
+function agentSettings({ server, name, state, joinTokenFile, drain }: Options): AgentSettings {
   if (!isNodeName(name))
     throw new UserError(`'${name}' is no node name: use letters, digits and _ . : - only.`);
   return Object.freeze({
     name,
     servers: server.split(",").map((url) => serverUrl(url.trim())),
+    drainMs: drain,
     credential: loadCredential(state, name),
     readJoinToken: joinTokenFile === undefined ? undefined : () => readTokenFile(joinTokenFile),
   });

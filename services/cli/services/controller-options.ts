@@ -1,9 +1,9 @@
 import { type Command, InvalidArgumentError, type Option } from "commander";
-import { DAY, SECOND } from "../../../shared/protocol/duration.ts";
+import { DAY } from "../../../shared/protocol/duration.ts";
 import type { LogLevel } from "../../../shared/service/log.ts";
 import { parseRedisUrl } from "../../../shared/store/connection.ts";
 import type { ControllerSettings } from "../../controller/context.ts";
-import { asDuration, setting } from "../support/options.ts";
+import { asDuration, durationSetting, setting } from "../support/options.ts";
 import { logLevelOption } from "./lifetime.ts";
 
 export interface ControllerOptions {
@@ -48,12 +48,6 @@ export function controllerSettings(options: ControllerOptions, redisUrl: string)
     staleAfterMs: options.staleAfter,
     chefOrganization: options.chefOrganization,
   });
-}
-
-function durationSetting(flags: string, description: string, seconds: number): Option {
-  return setting(flags, description)
-    .argParser(asDuration)
-    .default(seconds * SECOND, `${seconds}s`);
 }
 
 function listenOption(): Option {

@@ -1,5 +1,5 @@
 import { InvalidArgumentError, Option } from "commander";
-import { parseDuration } from "../../../shared/protocol/duration.ts";
+import { parseDuration, SECOND } from "../../../shared/protocol/duration.ts";
 
 /** Help text for `command.addHelpText("after", …)`. */
 export function examples(...lines: string[]): string {
@@ -10,6 +10,12 @@ export function examples(...lines: string[]): string {
 export function setting(flags: string, description: string): Option {
   const option = new Option(flags, description);
   return option.env(`MOSA_${option.name().toUpperCase().replaceAll("-", "_")}`);
+}
+
+export function durationSetting(flags: string, description: string, seconds: number): Option {
+  return setting(flags, description)
+    .argParser(asDuration)
+    .default(seconds * SECOND, `${seconds}s`);
 }
 
 export function jsonOption(): Option {

@@ -1,0 +1,36 @@
+import type { Command } from "commander";
+import { createLog } from "../../../shared/service/log.ts";
+import { startPrivateRedis } from "../../../shared/store/embedded/private-redis.ts";
+import { obtainRedisProgram } from "../../../shared/store/embedded/program.ts";
+import { startController } from "../../controller/controller.ts";
+import { startWorkerThread } from "../../worker/thread.ts";
+import {
+  addControllerOptions,
+  type ControllerOptions,
+  controllerSettings,
+} from "../services/controller-options.ts";
+import { serve } from "../services/lifetime.ts";
+import { addWorkerOptions, type WorkerOptions, workerSettings } from "../services/worker-options.ts";
+import { examples, setting } from "../support/options.ts";
+
+type Options = ControllerOptions & WorkerOptions & { readonly redis?: string };
+
+export function define(command: Command): void {
+  addWorkerOptions(addControllerOptions(command))
+    .addOption(setting("--redis <url>", "use this Redis, and start none"))
+    .addHelpText("after", examples("mosa server --data /var/lib/mosa-server"))
+    .action(runServer);
+}
+
+function runServer(options: Options): Promise<void> {
+  const log = createLog("controller", options.logLevel);
+  return serve(log, async (keep) => {
+    const startRedis = async (): Promise<string> => {
+      const program = await obtainRedisProgram((progress) => log.info(progress));
+      return (await keep(startPrivateRedis(program, options.data))).url;
+    };
+    const redisUrl = options.redis ?? (await startRedis());
+    await keep(startController(controllerSettings(options, redisUrl), log));
+    await keep(startWorkerThread(workerSettings(options, redisUrl), options.logLevel));
+  });
+}

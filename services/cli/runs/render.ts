@@ -1,0 +1,77 @@
+import type { RunSummary, RunView } from "../../../shared/protocol/api/runs.ts";
+import { formatDuration } from "../../../shared/protocol/duration.ts";
+import { isFinal, isSuccess, type RunState } from "../../../shared/protocol/run.ts";
+import { renderDiagnostics } from "../language/diagnostics.ts";
+import { renderPlan, type ShownPlan } from "../report/plan.ts";
+import { renderStepResults, summarizeResults } from "../report/results.ts";
+import { type Colour, type Paint, plainLine, table } from "../support/output.ts";
+
+export function colourOfState(state: RunState): Colour {
+  if (!isFinal(state)) return "cyan";
+  if (isSuccess(state)) return "green";
+  return state === "failed" || state === "interrupted" ? "red" : "yellow";
+}
+
+/** Such as `web-1: changed (3 changed) in 1.2s, run k3…`. */
+export function runHeadline(run: RunView, paint: Paint): string {
+  const word = run.kind === "dry-run" && run.state === "changed" ? "would change" : run.state;
+  const steps = run.steps.length > 0 ? ` (${summarizeResults(run.steps)})` : "";
+  const took = durationOf(run);
+  return `${paint("bold", run.node)}: ${paint(colourOfState(run.state), word)}${steps}${took ? ` in ${took}` : ""}, run ${run.id}`;
+}
+
+/** What a run did, or with a plan what it would do, and why it did not succeed. Empty if there is nothing to say. */
+export function runDetails(
+  run: RunView,
+  plan: ShownPlan | undefined,
+  paint: Paint,
+  unchanged = false,
+): string {
+  const isExplained =
+    run.diagnostics.some(({ severity }) => severity === "error") ||
+    (run.state === "failed" && run.tally.failed);
+  return [
+    run.diagnostics.length > 0 && renderDiagnostics(run.diagnostics, paint),
+    plan ? renderPlan(plan, paint) : renderStepResults(run.steps, paint, { unchanged }),
+    run.reason !== null && !isExplained && paint(colourOfState(run.state), plainLine(run.reason)),
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}
+
+export function runProperties(run: RunView): string {
+  const properties = {
+    kind: run.kind,
+    "queued by": run.by,
+    rollout: run.rollout,
+    schedule: run.schedule,
+    environment: run.environment,
+    revision: run.revision,
+    queued: run.queuedAt,
+    started: run.startedAt,
+    ended: run.endedAt,
+  };
+  return table(
+    Object.entries(properties).flatMap(([name, value]) => (value === null ? [] : [[`  ${name}`, value]])),
+  );
+}
+
+export function runTable(runs: readonly RunSummary[]): string {
+  return table([
+    ["RUN", "NODE", "KIND", "STATE", "CHANGED", "QUEUED", "TOOK", "BY"],
+    ...runs.map((run) => [
+      run.id,
+      run.node,
+      run.kind,
+      run.state,
+      String(run.tally.changed ?? 0),
+      run.queuedAt.replace(/\.\d+Z$/, "Z"),
+      durationOf(run) ?? "-",
+      run.by,
+    ]),
+  ]);
+}
+
+function durationOf({ startedAt, endedAt }: RunSummary): string | undefined {
+  return startedAt && endedAt ? formatDuration(Date.parse(endedAt) - Date.parse(startedAt)) : undefined;
+}

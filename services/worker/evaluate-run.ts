@@ -1,0 +1,98 @@
+import type { Catalog } from "../../shared/pipeline/evaluation.ts";
+import type { Configuration } from "../../shared/protocol/configuration.ts";
+import type { Diagnostic } from "../../shared/protocol/diagnostic.ts";
+import type { PeerAnswers } from "../../shared/protocol/peers.ts";
+import type { ProbeKey } from "../../shared/protocol/probe.ts";
+import type { Evaluation, PartId, ProbeSet, Run } from "../../shared/protocol/run.ts";
+import type { Snapshot } from "../../shared/protocol/snapshot.ts";
+import { putPart, putPartBytes, readPart } from "../../shared/store/parts.ts";
+import { readSnapshot } from "../../shared/store/snapshots.ts";
+import type { Transaction } from "../../shared/store/transaction.ts";
+import type { WorkerContext } from "./context.ts";
+import { resolveForNode } from "./resolving.ts";
+
+/** Evaluates a run from its pinned inputs. The parts that the outcome names go into the transaction. */
+export async function evaluateRun(
+  context: WorkerContext,
+  transaction: Transaction,
+  run: Run,
+): Promise<Evaluation> {
+  const { store, programs, findPeers } = context;
+  if (!run.revision || !run.configuration || !run.snapshot) throw new Error(`Run ${run.id} lacks an input.`);
+  const [{ program, fileHashes }, configuration, snapshot] = await Promise.all([
+    programs(run.revision),
+    readPart<Configuration>(store, run.node, run.configuration),
+    readSnapshot(store, run.node, run.snapshot),
+  ]);
+  const { catalog, peers } = await resolveForNode(
+    program,
+    { configuration, facts: snapshot.facts },
+    findPeers,
+  );
+  const writer = new OutcomeWriter(transaction, run, peers);
+  if (!catalog.ok) return writer.rejected(catalog.diagnostics);
+  if (!isObserved(run, catalog.value, snapshot)) {
+    return {
+      kind: "needs-probes",
+      probes: writer.probeSet(probesToAsk(run, catalog.value, snapshot), catalog.value),
+    };
+  }
+
+  const planned = catalog.value.plan(snapshot);
+  if (!planned.ok) return writer.rejected(planned.diagnostics);
+  const { plan, blobs } = planned.value;
+  const generated = run.task.kind === "converge" ? [...blobs].filter(([hash]) => !fileHashes.has(hash)) : [];
+  for (const [hash, content] of generated) putPartBytes(transaction, run.node, hash, content);
+  return {
+    kind: "planned",
+    plan: writer.part(plan),
+    stages: plan.stages.length,
+    steps: plan.stages.reduce((count, stage) => count + stage.steps.length, 0),
+    probes: writer.probeSet(catalog.value.probes, catalog.value),
+    parameters: writer.part(catalog.value.parameters),
+    blobs: generated.map(([hash]) => hash),
+    ...writer.remarks([...catalog.diagnostics, ...planned.diagnostics]),
+  };
+}
+
+function isObserved(run: Run, { probes }: Catalog, { observations }: Snapshot): boolean {
+  // The first round may have gone out without the secret that a sealed probe needs.
+  const lackedSecret = (probe: ProbeKey): boolean =>
+    run.round === 1 && probe.startsWith("sealed=") && observations.get(probe)?.error !== undefined;
+  return probes.every((probe) => observations.has(probe) && !lackedSecret(probe));
+}
+
+/** Trying another revision keeps the assigned one's probes in the snapshot, for later previews. */
+function probesToAsk(run: Run, { probes }: Catalog, { observations }: Snapshot): readonly ProbeKey[] {
+  const isTrial = run.task.kind === "dry-run" && run.revision !== run.previousRevision;
+  return isTrial ? [...new Set([...observations.keys(), ...probes])] : probes;
+}
+
+class OutcomeWriter {
+  constructor(
+    private readonly transaction: Transaction,
+    private readonly run: Run,
+    private readonly peers: PeerAnswers,
+  ) {}
+
+  part(value: unknown, stored?: PartId): PartId {
+    return putPart(this.transaction, this.run.node, value, stored);
+  }
+
+  probeSet(probes: readonly ProbeKey[], { secrets }: Catalog): ProbeSet {
+    return { part: this.part(probes, this.run.snapshot?.probes), secrets };
+  }
+
+  remarks(diagnostics: readonly Diagnostic[]): { peers?: PartId; diagnostics?: PartId } {
+    return {
+      peers: Object.keys(this.peers).length > 0 ? this.part(this.peers) : undefined,
+      diagnostics: diagnostics.length > 0 ? this.part(diagnostics) : undefined,
+    };
+  }
+
+  rejected(diagnostics: readonly Diagnostic[]): Evaluation {
+    const { place, message = "" } = diagnostics.find(({ severity }) => severity === "error") ?? {};
+    const reason = `${place ? `${place.file}:${place.line}:${place.column}: ` : ""}${message.slice(0, 500)}`;
+    return { kind: "rejected", reason, ...this.remarks(diagnostics) };
+  }
+}

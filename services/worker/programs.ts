@@ -1,0 +1,29 @@
+import { LRUCache } from "lru-cache";
+import { compilePolicy } from "../../shared/pipeline/compile.ts";
+import type { Program } from "../../shared/pipeline/evaluation.ts";
+import type { Outcome } from "../../shared/protocol/diagnostic.ts";
+import type { Hash } from "../../shared/protocol/hash.ts";
+import { readPolicy, readRevision } from "../../shared/store/revisions.ts";
+import type { Store } from "../../shared/store/store.ts";
+
+export interface CompiledRevision {
+  readonly program: Outcome<Program>;
+  /** The content that the revision's own files hold. */
+  readonly fileHashes: ReadonlySet<Hash>;
+}
+
+export type Programs = (revision: Hash) => Promise<CompiledRevision>;
+
+/** A revision's id is the hash of its content, so this cache can change no result. */
+export function cachedPrograms(store: Store): Programs {
+  const cache = new LRUCache<Hash, CompiledRevision>({
+    max: 16,
+    ignoreFetchAbort: true,
+    fetchMethod: async (id) => {
+      const revision = await readRevision(store, id);
+      const program = await compilePolicy(await readPolicy(store, revision));
+      return { program, fileHashes: new Set(Object.values(revision.files)) };
+    },
+  });
+  return (revision) => cache.forceFetch(revision);
+}

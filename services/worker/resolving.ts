@@ -1,0 +1,28 @@
+import type { Catalog, Program } from "../../shared/pipeline/evaluation.ts";
+import type { Configuration } from "../../shared/protocol/configuration.ts";
+import type { Outcome } from "../../shared/protocol/diagnostic.ts";
+import { type Peer, type PeerAnswers, type PeerQuery, peerQueryKey } from "../../shared/protocol/peers.ts";
+import type { Facts } from "../../shared/protocol/snapshot.ts";
+
+export type FindPeers = (query: PeerQuery) => Promise<readonly Peer[]>;
+
+export interface Resolved {
+  readonly catalog: Outcome<Catalog>;
+  /** What `nodes()` was told, which belongs to the evaluation's inputs. */
+  readonly peers: PeerAnswers;
+}
+
+/** Resolves a policy for one node, looking up other nodes as it asks for them. */
+export async function resolveForNode(
+  program: Outcome<Program>,
+  node: { readonly configuration: Configuration; readonly facts: Facts },
+  findPeers: FindPeers,
+): Promise<Resolved> {
+  if (!program.ok) return { catalog: program, peers: {} };
+  const peers: Record<string, readonly Peer[]> = {};
+  for (;;) {
+    const resolution = program.value.resolve({ setting: "fleet", ...node, peers });
+    if (!("needsPeers" in resolution)) return { catalog: resolution, peers };
+    for (const query of resolution.needsPeers) peers[peerQueryKey(query)] = await findPeers(query);
+  }
+}

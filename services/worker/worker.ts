@@ -1,0 +1,52 @@
+import { Worker } from "bullmq";
+import { Redis } from "ioredis";
+import { SECOND } from "../../shared/protocol/duration.ts";
+import type { Log } from "../../shared/service/log.ts";
+import type { Stoppable } from "../../shared/service/repeat.ts";
+import { reconnectingOptions, type RedisAddress } from "../../shared/store/connection.ts";
+import { EVALUATION_QUEUE, QUEUE_PREFIX } from "../../shared/store/evaluation-queue.ts";
+import { ensureFormat } from "../../shared/store/format.ts";
+import { Store } from "../../shared/store/store.ts";
+import type { WorkerContext } from "./context.ts";
+import { processJob } from "./jobs.ts";
+import { findPeers } from "./peers.ts";
+import { cachedPrograms } from "./programs.ts";
+
+export interface WorkerSettings {
+  readonly redis: RedisAddress;
+  /** Jobs under way at once. They share one core, and overlap only their waits for Redis. */
+  readonly concurrency: number;
+}
+
+export async function startWorker(settings: WorkerSettings, log: Log): Promise<Stoppable> {
+  const store = await Store.open(settings.redis);
+  await ensureFormat(store);
+  const context: WorkerContext = {
+    log,
+    store,
+    programs: cachedPrograms(store),
+    findPeers: (query) => findPeers(store, query),
+  };
+  const connection = new Redis({ ...reconnectingOptions(settings.redis), maxRetriesPerRequest: null });
+  const worker = new Worker(EVALUATION_QUEUE, (job) => processJob(context, job), {
+    connection,
+    prefix: QUEUE_PREFIX,
+    concurrency: settings.concurrency,
+    // Short, so that a killed worker's jobs soon return. A slow job may run twice, which is harmless.
+    lockDuration: 5 * SECOND,
+    stalledInterval: 2 * SECOND,
+  });
+  worker.on("error", (error) => log.debug(`the queue failed: ${error.message}`));
+  worker.on("failed", (job, error) =>
+    log.warn({ job: job?.id }, `a job failed, and will be queued again: ${error.message}`),
+  );
+  await worker.waitUntilReady();
+  log.info("worker started");
+  return {
+    stop: async () => {
+      await worker.close(connection.status !== "ready");
+      connection.disconnect();
+      store.close();
+    },
+  };
+}

@@ -1,0 +1,102 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { advance, awaitedBy, newRun, type RunEvent } from "../../services/controller/runs/machine.ts";
+import { type Evaluation, isFinal, type Run, type Task } from "../../shared/protocol/run.ts";
+import type { StepState } from "../../shared/protocol/step-result.ts";
+
+const probes = { part: "probes", secrets: [] };
+const snapshot = { takenAt: 0, facts: "f", moment: "m", probes: "p", observations: "o" };
+const started: RunEvent = { kind: "started", pins: { environment: "e", configuration: "c", revision: "r" } };
+const observed: RunEvent = { kind: "observed", snapshot, facts: {} };
+const cancelled: RunEvent = { kind: "cancelled", reason: "asked" };
+const deserted: RunEvent = { kind: "deserted" };
+const overdue = "overdue";
+const needsProbes: Evaluation = { kind: "needs-probes", probes };
+const planned = (stages: number): Evaluation => ({
+  kind: "planned",
+  plan: "plan",
+  stages,
+  steps: stages,
+  probes,
+  parameters: "p",
+  blobs: [],
+});
+const reported = (state: StepState): RunEvent => ({
+  kind: "reported",
+  results: [{ name: "step", state, exit: 0, output: "", durationMs: 1 }],
+});
+
+type Happening = RunEvent | Evaluation | typeof overdue;
+
+function happen(run: Run, happening: Happening): Run {
+  if (happening === overdue) return advance(run, { kind: "tick" }, 1000);
+  if (happening.kind !== "planned" && happening.kind !== "needs-probes" && happening.kind !== "rejected") {
+    return advance(run, happening, 1);
+  }
+  return awaitedBy(run) === "worker"
+    ? advance({ ...run, evaluation: happening }, { kind: "evaluated" }, 1)
+    : run;
+}
+
+const converge: Task = { kind: "converge", allowReboot: false };
+const queued = (task: Task = converge) =>
+  newRun({ id: "r", node: "n", task, by: "t", timeoutMs: 100 }, "e", 0);
+const toStage = [started, observed, planned(2)];
+
+test.each<[string, Happening[], string]>([
+  ["nothing to do", [started, observed, planned(0)], "unchanged"],
+  ["a second round", [started, observed, needsProbes, observed, planned(0)], "unchanged"],
+  ["endless rounds", [started, ...Array.from({ length: 4 }, () => [observed, needsProbes]).flat()], "failed"],
+  ["only rechecks that pass", [...toStage, reported("unchanged"), reported("unchanged")], "unchanged"],
+  ["changes, not yet looked at", [...toStage, reported("changed"), reported("unchanged")], "applying"],
+  ["changes", [...toStage, reported("changed"), reported("unchanged"), observed], "changed"],
+  ["changes, then no agent", [...toStage, reported("changed"), reported("changed"), deserted], "changed"],
+  ["a failure", [...toStage, reported("failed"), reported("skipped"), observed], "failed"],
+  ["no agent before any stage", [started, deserted], "unreachable"],
+  ["no agent during a stage", [...toStage, deserted], "applying"],
+  ["overdue before any stage", [started, observed, overdue], "failed"],
+  ["overdue during a stage", [...toStage, overdue], "interrupted"],
+  ["cancelled in line", [cancelled], "cancelled"],
+  ["cancelled during a stage, not yet reported", [...toStage, cancelled], "applying"],
+  ["cancelled during a stage", [...toStage, cancelled, reported("interrupted")], "cancelled"],
+  ["cancelled during a stage, with no agent", [...toStage, cancelled, deserted], "interrupted"],
+])("%s", (_, happenings, state) => {
+  expect(happenings.reduce(happen, queued()).state).toBe(state);
+});
+
+test("a repeated command stops at its first failure", () => {
+  const task: Task = {
+    kind: "command",
+    name: "health",
+    command: "x",
+    env: {},
+    timeoutMs: 1,
+    times: 5,
+    pauseMs: 1,
+  };
+  const run = [started, reported("changed"), reported("failed")].reduce(happen, queued(task));
+  expect([run.state, run.stage]).toEqual(["failed", 2]);
+});
+
+test("in any order of events an ended run stays as it is, stages only go forward, and a deadline ends it", () => {
+  const happenings = fc.constantFrom<Happening[]>(
+    ...toStage,
+    needsProbes,
+    reported("changed"),
+    reported("failed"),
+    cancelled,
+    deserted,
+  );
+  const property = fc.property(fc.array(happenings, { maxLength: 40, size: "max" }), (history) => {
+    let run = happen(queued(), started);
+    for (const happening of history) {
+      const next = happen(run, happening);
+      if (isFinal(run.state)) expect(next).toBe(run);
+      expect([0, 1]).toContain(next.stage - run.stage);
+      expect(next.stage).toBeLessThanOrEqual(2);
+      run = next;
+    }
+    expect(isFinal(happen(run, overdue).state)).toBe(true);
+  });
+  fc.assert(property, { seed: 1, numRuns: 500 });
+});
