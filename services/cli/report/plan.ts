@@ -22,8 +22,7 @@ export interface ShownPlan extends Pick<Plan, "node"> {
 /** The stages with their changes, and a summary. */
 export function renderPlan({ node, stages }: ShownPlan, paint: Paint): string {
   const steps = stages.flatMap((stage) => stage.steps);
-  if (steps.length === 0)
-    return `${paint("green", "No changes.")} ${plainLine(node)} is as the policy describes it.`;
+  if (steps.length === 0) return renderConverged(node, paint);
   const sections = stages.map((stage, index) =>
     [paint("bold", `Stage ${index + 1}`), ...indented(renderPlannedSteps(stage.steps, paint), 2)].join("\n"),
   );
@@ -37,6 +36,10 @@ export function renderPlan({ node, stages }: ShownPlan, paint: Paint): string {
     ...sections,
     `${paint("bold", `Plan for ${plainLine(node)}:`)} ${summary}, in ${counted(stages.length, "stage")}.`,
   ].join("\n\n");
+}
+
+export function renderConverged(node: string, paint: Paint): string {
+  return `${paint("green", "No changes.")} ${plainLine(node)} is as the policy describes it.`;
 }
 
 /** Lines for some steps, each under its declaration. */

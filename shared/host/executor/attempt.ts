@@ -2,6 +2,7 @@ import { closeSync } from "node:fs";
 import { formatDuration } from "../../protocol/duration.ts";
 import { UserError } from "../../protocol/errors.ts";
 import { DEFAULT_STEP_TIMEOUT_MS, type Step } from "../../protocol/plan.ts";
+import { STOPPED } from "../../protocol/stage-progress.ts";
 import { BUILTIN_PREFIX, type ChildOptions } from "../builtins/builtin.ts";
 import { findBuiltin } from "../builtins/registry.ts";
 import type { Workspace } from "../files/change.ts";
@@ -9,7 +10,7 @@ import { causeOf, NothingChangedError } from "../files/errors.ts";
 import type { Request } from "../process/invocation.ts";
 import { fillText } from "../secrets/fill.ts";
 import { openInput, ProcessRecord } from "../state/process-record.ts";
-import { CANCELLED, type Ending, type StageContext } from "./context.ts";
+import { type Ending, type StageContext } from "./context.ts";
 import type { Unit } from "./turns.ts";
 
 /** What every attempt at a unit is given. */
@@ -44,7 +45,7 @@ export class Attempt {
     } catch (error) {
       const touched = builtin ? !(error instanceof NothingChangedError) : this.spawned;
       if (this.context.channel.signal.aborted)
-        return { state: "interrupted", exit: null, reason: CANCELLED, touched };
+        return { state: "interrupted", exit: null, reason: STOPPED, touched };
       const reason = this.timeout?.aborted
         ? `timed out after ${formatDuration(this.timeoutMs)}`
         : causeOf(error);

@@ -22,8 +22,6 @@ export interface Ending extends Pick<StepResult, "state" | "exit" | "reason" | "
   readonly touched: boolean;
 }
 
-export const CANCELLED = "the run was stopped";
-
 /** The result of a step that ran no command. */
 export function idleResult(name: string, state: StepResult["state"], reason?: string): StepResult {
   return { name, state, exit: null, output: "", durationMs: 0, ...(reason !== undefined && { reason }) };

@@ -1,12 +1,13 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { StageChannel, StageOrder } from "../../protocol/host.ts";
 import type { Step } from "../../protocol/plan.ts";
+import { STOPPED } from "../../protocol/stage-progress.ts";
 import type { StepResult } from "../../protocol/step-result.ts";
 import { Redactor } from "../secrets/redactor.ts";
 import type { StateDirectory } from "../state/directory.ts";
 import { Journal, pruneJournals } from "../state/journal.ts";
 import { Refreshes } from "../state/refreshes.ts";
-import { CANCELLED, idleResult, type StageContext } from "./context.ts";
+import { idleResult, type StageContext } from "./context.ts";
 import { awaitShutdown } from "./reboot.ts";
 import { TurnRun } from "./turn.ts";
 import { scheduleTurns } from "./turns.ts";
@@ -53,7 +54,7 @@ export class Executor {
       await nextTurn();
     }
     await journal.flush();
-    return order.steps.map(({ name }) => results.get(name) ?? idleResult(name, "skipped", CANCELLED));
+    return order.steps.map(({ name }) => results.get(name) ?? idleResult(name, "skipped", STOPPED));
   }
 }
 

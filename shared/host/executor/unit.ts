@@ -4,11 +4,12 @@ import { UserError } from "../../protocol/errors.ts";
 import { sha256 } from "../../protocol/hash.ts";
 import type { JsonObject } from "../../protocol/json.ts";
 import type { Step } from "../../protocol/plan.ts";
+import { STOPPED } from "../../protocol/stage-progress.ts";
 import type { StepResult } from "../../protocol/step-result.ts";
 import type { Workspace } from "../files/change.ts";
 import { fillText } from "../secrets/fill.ts";
 import { Attempt } from "./attempt.ts";
-import { CANCELLED, type Ending, idleResult, type StageContext } from "./context.ts";
+import { type Ending, idleResult, type StageContext } from "./context.ts";
 import { askGuards } from "./guards.ts";
 import { StepOutput } from "./output.ts";
 import { awaitShutdown, mayGoDown } from "./reboot.ts";
@@ -52,7 +53,7 @@ export class UnitRun {
   private async retrySingly(merged: Outcome): Promise<Outcome> {
     const { step } = merged;
     if (this.context.channel.signal.aborted)
-      return { ...merged, result: idleResult(step.name, "interrupted", CANCELLED) };
+      return { ...merged, result: idleResult(step.name, "interrupted", STOPPED) };
     const judge = await askGuards([step], this.context);
     if (judge(step).kind === "forbidden") return { ...merged, result: idleResult(step.name, "changed") };
     const [single = merged] = await this.carryOut([step]);

@@ -1,0 +1,21 @@
+import { compilePolicy } from "../../../shared/pipeline/compile.ts";
+import type { Catalog, Planned } from "../../../shared/pipeline/evaluation.ts";
+import type { Secrets } from "../../../shared/protocol/content.ts";
+import { accept } from "./accept.ts";
+import type { Session } from "./session.ts";
+
+export function resolveCatalog(session: Session): Catalog {
+  const program = accept(compilePolicy(session.policy));
+  return accept(session.resolve((inputs) => program.resolve(inputs)));
+}
+
+export async function planCatalog(catalog: Catalog, session: Session): Promise<Planned> {
+  return accept(catalog.plan(await session.snapshot(catalog.probes)));
+}
+
+/** Says which secrets the policy uses and was not given, if any. */
+export function missingSecrets(catalog: Catalog, secrets: Secrets): string | undefined {
+  const names = catalog.secrets.filter((name) => !Object.hasOwn(secrets, name)).map((name) => `'${name}'`);
+  if (names.length === 0) return undefined;
+  return `The policy uses the ${names.length === 1 ? "secret" : "secrets"} ${names.join(", ")}, which no --secrets file gives.`;
+}

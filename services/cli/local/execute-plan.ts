@@ -1,0 +1,99 @@
+import type { Planned } from "../../../shared/pipeline/evaluation.ts";
+import { type Hash, sha256 } from "../../../shared/protocol/hash.ts";
+import type { StageChannel } from "../../../shared/protocol/host.ts";
+import type { Origin } from "../../../shared/protocol/plan.ts";
+import { selectSteps } from "../../../shared/protocol/stage-progress.ts";
+import type { StepResult } from "../../../shared/protocol/step-result.ts";
+import { type ReportedStep, renderStepResults } from "../report/results.ts";
+import { painterFor, printResult } from "../support/output.ts";
+import { LiveOutput } from "./live-output.ts";
+import type { ReportOptions } from "./options.ts";
+import type { MachineSession } from "./session.ts";
+
+export interface ApplyOptions extends ReportOptions {
+  readonly allowReboot?: boolean;
+}
+
+/** Stages count from 0, as they stand in a plan's JSON. */
+export type AppliedStep = ReportedStep & { readonly stage: number };
+
+const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+/** Executes the stages in order, printing results as they come. Ctrl-C ends the running step and skips the rest. */
+export async function executePlan(
+  run: string,
+  { plan, blobs }: Planned,
+  { host, secrets }: MachineSession,
+  options: ApplyOptions,
+): Promise<AppliedStep[]> {
+  const origins = new Map(
+    plan.stages.flatMap(({ steps }) => steps.map(({ name, origin }) => [name, origin] as const)),
+  );
+  const channel = new LocalChannel(blobs, origins, options.json ?? false);
+  const common = { run, plan: sha256(JSON.stringify(plan)), secrets, diff: options.diff ?? false };
+  const applied: AppliedStep[] = [];
+  const stop = (): void => channel.stop();
+  for (const signal of STOP_SIGNALS) process.on(signal, stop);
+  try {
+    for (const [index, { steps }] of plan.stages.entries()) {
+      const { runnable, skipped } = selectSteps(plan, index, applied, options.allowReboot ?? false);
+      const executed =
+        runnable.length === 0 ? [] : await host.execute({ ...common, index, steps: runnable }, channel);
+      const results = new Map([...executed, ...skipped].map((result) => [result.name, result]));
+      for (const { name, origin } of steps) {
+        const result = results.get(name);
+        if (result === undefined) continue;
+        channel.onResult(result);
+        applied.push({ ...result, origin, stage: index });
+      }
+      channel.print();
+    }
+    return applied;
+  } finally {
+    for (const signal of STOP_SIGNALS) process.off(signal, stop);
+  }
+}
+
+class LocalChannel implements StageChannel {
+  private readonly controller = new AbortController();
+  private readonly live = new LiveOutput();
+  private readonly seen = new Set<string>();
+  private readonly unprinted: ReportedStep[] = [];
+  readonly signal = this.controller.signal;
+
+  constructor(
+    private readonly blobs: Planned["blobs"],
+    private readonly origins: ReadonlyMap<string, Origin>,
+    private readonly quiet: boolean,
+  ) {}
+
+  stop(): void {
+    this.controller.abort();
+  }
+
+  async fetchBlob(hash: Hash): Promise<Uint8Array> {
+    const content = this.blobs.get(hash);
+    if (content === undefined) throw new Error(`The plan has no content ${hash}`);
+    return content;
+  }
+
+  onOutput(step: string, text: string): void {
+    this.live.write(step, text);
+  }
+
+  onResult(result: StepResult): void {
+    const origin = this.origins.get(result.name);
+    if (origin === undefined || this.seen.has(result.name)) return;
+    this.seen.add(result.name);
+    const shownLive = this.live.end(result.name) && result.state === "changed";
+    if (this.quiet) return;
+    // Steps that end together are printed together.
+    if (this.unprinted.length === 0) queueMicrotask(() => this.print());
+    this.unprinted.push({ ...result, origin, output: shownLive ? "" : result.output });
+  }
+
+  print(): void {
+    const text = renderStepResults(this.unprinted.splice(0), painterFor(process.stdout));
+    if (text !== "") printResult(text);
+  }
+}

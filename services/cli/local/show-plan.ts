@@ -1,0 +1,50 @@
+import type { Planned } from "../../../shared/pipeline/evaluation.ts";
+import { isBlobReference, isSecretText, type Secrets } from "../../../shared/protocol/content.ts";
+import type { Step } from "../../../shared/protocol/plan.ts";
+import type { GraphFormat } from "../report/graph.ts";
+import { disclosedStep, type PlannedStep, renderPlan } from "../report/plan.ts";
+import { painterFor, printJson, printResult } from "../support/output.ts";
+import { type ReportOptions, signalChanges } from "./options.ts";
+
+export interface PlanOptions extends ReportOptions {
+  readonly graph?: GraphFormat;
+}
+
+/** Prints a plan in the form that the flags ask for. A diff compares with this machine's files. */
+export async function showPlan(
+  { plan, blobs }: Planned,
+  options: PlanOptions,
+  secrets: Secrets = {},
+): Promise<void> {
+  if (plan.stages.length > 0) signalChanges(options);
+  if (options.graph)
+    return printResult((await import("../report/graph.ts")).renderGraph(plan, options.graph));
+  const show = options.diff ? await stepsWithDiffs(blobs, secrets) : disclosedStep;
+  const stages = [];
+  for (const stage of plan.stages) {
+    const steps: PlannedStep[] = [];
+    for (const step of stage.steps) steps.push(await show(step));
+    stages.push({ steps });
+  }
+  if (options.json) printJson({ ...plan, stages });
+  else printResult(renderPlan({ ...plan, stages }, painterFor(process.stdout)));
+}
+
+async function stepsWithDiffs(
+  blobs: Planned["blobs"],
+  secrets: Secrets,
+): Promise<(step: Step) => Promise<PlannedStep>> {
+  const { diffOfStep } = await import("../../../shared/host/diff/step-diff.ts");
+  const { Redactor } = await import("../../../shared/host/secrets/redactor.ts");
+  const redactor = new Redactor(secrets);
+  return async (step) => {
+    const { stdin } = step;
+    const content = isBlobReference(stdin)
+      ? blobs.get(stdin.$blob)
+      : stdin === undefined || isSecretText(stdin)
+        ? undefined
+        : Buffer.from(stdin);
+    const diff = await diffOfStep(step, content, redactor);
+    return { ...disclosedStep(step), ...(diff !== undefined && { diff }) };
+  };
+}
