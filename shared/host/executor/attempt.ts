@@ -7,6 +7,7 @@ import { BUILTIN_PREFIX, type ChildOptions } from "../builtins/builtin.ts";
 import { findBuiltin } from "../builtins/registry.ts";
 import type { Workspace } from "../files/change.ts";
 import { causeOf, NothingChangedError } from "../files/errors.ts";
+import { Deadline } from "../process/deadline.ts";
 import type { Request } from "../process/invocation.ts";
 import { fillText } from "../secrets/fill.ts";
 import { openInput, ProcessRecord } from "../state/process-record.ts";
@@ -25,7 +26,7 @@ export class Attempt {
   private readonly step: Step;
   private readonly timeoutMs: number;
   private readonly startedAt = Date.now();
-  private timeout: AbortSignal | undefined;
+  private deadline: Deadline | undefined;
   private spawned = false;
 
   constructor(
@@ -46,17 +47,19 @@ export class Attempt {
       const touched = builtin ? !(error instanceof NothingChangedError) : this.spawned;
       if (this.context.channel.signal.aborted)
         return { state: "interrupted", exit: null, reason: STOPPED, touched };
-      const reason = this.timeout?.aborted
+      const reason = this.deadline?.signal.aborted
         ? `timed out after ${formatDuration(this.timeoutMs)}`
         : causeOf(error);
       return { state: "failed", exit: null, reason, touched };
+    } finally {
+      this.deadline?.cancel();
     }
   }
 
   /** Made on demand: most builtins never wait for anything, and a stage may have thousands. */
   private signal(): AbortSignal {
-    this.timeout ??= AbortSignal.timeout(Math.max(0, this.startedAt + this.timeoutMs - Date.now()));
-    return AbortSignal.any([this.timeout, this.context.channel.signal]);
+    this.deadline ??= new Deadline(this.startedAt + this.timeoutMs - Date.now(), this.context.channel.signal);
+    return this.deadline.signal;
   }
 
   private batch(): string[] {

@@ -1,6 +1,6 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { formatDuration } from "../../protocol/duration.ts";
 import { DEFAULT_STEP_TIMEOUT_MS, type Step } from "../../protocol/plan.ts";
+import { Deadline } from "../process/deadline.ts";
 import type { Ending } from "./context.ts";
 
 /** A shutdown may end the very command that asked for it, with SIGHUP, SIGKILL or SIGTERM. */
@@ -13,9 +13,9 @@ export function mayGoDown({ state, exit }: Ending): boolean {
 /** Returns only if the machine does not go down: a reboot succeeds when it is asked for again under a new boot id. */
 export async function awaitShutdown(step: Step, startedAt: number, signal: AbortSignal): Promise<Ending> {
   const timeoutMs = step.timeoutMs ?? DEFAULT_STEP_TIMEOUT_MS;
-  try {
-    await sleep(Math.max(0, Math.min(timeoutMs, startedAt + timeoutMs - Date.now())), undefined, { signal });
-  } catch {
+  const deadline = new Deadline(Math.min(timeoutMs, startedAt + timeoutMs - Date.now()), signal);
+  await deadline.passed();
+  if (signal.aborted) {
     return {
       state: "interrupted",
       exit: null,

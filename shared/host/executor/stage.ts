@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { StageChannel, StageOrder } from "../../protocol/host.ts";
 import type { Step } from "../../protocol/plan.ts";
@@ -27,7 +28,10 @@ export class Executor {
 
   async execute(order: StageOrder, channel: StageChannel): Promise<StepResult[]> {
     const { state, boot, refreshes } = this;
-    await state.stampFormat();
+    // Every parallel step listens to it.
+    setMaxListeners(0, channel.signal);
+    // A disk that is too full for this is too full for the journal, and each step then says so.
+    await state.stampFormat().catch(() => {});
     const journal = this.journals.get(order.run) ?? new Journal(state.journal, order.run);
     this.journals.set(order.run, journal);
     const context = {

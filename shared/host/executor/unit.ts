@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { isBlobReference } from "../../protocol/content.ts";
 import { UserError } from "../../protocol/errors.ts";
 import { sha256 } from "../../protocol/hash.ts";
@@ -7,6 +6,7 @@ import type { Step } from "../../protocol/plan.ts";
 import { STOPPED } from "../../protocol/stage-progress.ts";
 import type { StepResult } from "../../protocol/step-result.ts";
 import type { Workspace } from "../files/change.ts";
+import { Deadline } from "../process/deadline.ts";
 import { fillText } from "../secrets/fill.ts";
 import { Attempt } from "./attempt.ts";
 import { type Ending, idleResult, type StageContext } from "./context.ts";
@@ -14,6 +14,9 @@ import { askGuards } from "./guards.ts";
 import { StepOutput } from "./output.ts";
 import { awaitShutdown, mayGoDown } from "./reboot.ts";
 import type { Unit } from "./turns.ts";
+
+const FIRST_PAUSE_MS = 250;
+const LONGEST_PAUSE_MS = 10_000;
 
 export interface Outcome {
   readonly step: Step;
@@ -103,14 +106,10 @@ export class UnitRun {
       touched ||= ending.touched;
       if (ending.state !== "failed" || tried >= retries) return { ...ending, touched };
       print(`[attempt ${tried + 1} of ${retries + 1} failed: ${ending.reason}]\n`);
-      await pause(tried, this.context.channel.signal);
+      await new Deadline(
+        Math.min(FIRST_PAUSE_MS * 2 ** tried, LONGEST_PAUSE_MS),
+        this.context.channel.signal,
+      ).passed();
     }
   }
-}
-
-const FIRST_PAUSE_MS = 250;
-const LONGEST_PAUSE_MS = 10_000;
-
-async function pause(tried: number, signal: AbortSignal): Promise<void> {
-  await sleep(Math.min(FIRST_PAUSE_MS * 2 ** tried, LONGEST_PAUSE_MS), undefined, { signal }).catch(() => {});
 }

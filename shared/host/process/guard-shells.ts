@@ -4,6 +4,7 @@ import { formatDuration, MINUTE } from "../../protocol/duration.ts";
 import { UserError } from "../../protocol/errors.ts";
 import { isJsonObject, type Json } from "../../protocol/json.ts";
 import { Accounts } from "../files/accounts.ts";
+import { timerLength } from "./deadline.ts";
 import { baseEnvironment } from "./environment.ts";
 import { signalGroup } from "./identity.ts";
 import {
@@ -100,7 +101,10 @@ class Shell {
   }
 
   async run(script: string, timeoutMs: number): Promise<number | undefined> {
-    const timer = setTimeout(() => this.fail(`timed out after ${formatDuration(timeoutMs)}`), timeoutMs);
+    const timer = setTimeout(
+      () => this.fail(`timed out after ${formatDuration(timeoutMs)}`),
+      timerLength(timeoutMs),
+    );
     try {
       const answer = await new Promise<string>((resolve, reject) => {
         this.pending = { resolve, reject };
