@@ -29,6 +29,9 @@ define single file(
   } else if $target != undef {
     fail("target needs ensure => 'link'", 'target')
   }
+  if $owner == '' || $group == '' {
+    fail('owner and group cannot be empty; leave them out to keep them as they are')
+  }
   if $purge {
     if $ensure != 'directory' {
       fail("purge needs ensure => 'directory'", 'purge')

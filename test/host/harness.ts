@@ -1,8 +1,12 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { onTestFinished } from "vitest";
+import { expect, onTestFinished } from "vitest";
+import { planCatalog, resolveCatalog } from "../../services/cli/local/evaluate.ts";
+import { executePlan } from "../../services/cli/local/execute-plan.ts";
+import { openSession } from "../../services/cli/local/session.ts";
 import { openHost } from "../../shared/host/host.ts";
 import { identify } from "../../shared/host/process/identity.ts";
+import { compilePolicy } from "../../shared/pipeline/compile.ts";
 import type { StageChannel, StageOrder } from "../../shared/protocol/host.ts";
 import type { Step } from "../../shared/protocol/plan.ts";
 import { type Guard, probeKey } from "../../shared/protocol/probe.ts";
@@ -94,6 +98,47 @@ export class Sandbox {
       ...files,
     });
     return this;
+  }
+
+  /** Applies the policy within this process, which is quicker than the CLI, and gives the steps' results. */
+  async apply() {
+    const session = await this.session();
+    const lock = await session.host.lock();
+    try {
+      const planned = await planCatalog(resolveCatalog(session), session);
+      return await executePlan(`run-${++this.runs}`, planned, session, { json: true, diff: true });
+    } finally {
+      lock.release();
+    }
+  }
+
+  /** Applies these declarations, which must succeed and leave nothing for a second run. */
+  async converge(declarations: string, files?: FileTree) {
+    const results = await this.declare(declarations, files).apply();
+    expect(results.filter(({ state }) => state !== "changed" && state !== "unchanged")).toEqual([]);
+    expect(await this.apply()).toEqual([]);
+    return results;
+  }
+
+  /** The first thing that is wrong with these declarations. */
+  async mistake(declarations: string) {
+    const session = await this.declare(declarations).session();
+    const program = compilePolicy(session.policy);
+    return (program.ok ? session.resolve((inputs) => program.value.resolve(inputs)) : program).diagnostics[0];
+  }
+
+  mode(name: string) {
+    return (lstatSync(this.path(name)).mode & 0o7777).toString(8);
+  }
+
+  list(name = "") {
+    return readdirSync(this.path(name))
+      .filter((entry) => entry !== ".keep")
+      .sort();
+  }
+
+  private session() {
+    return openSession(this.policy, { state: this.state, node: "box" });
   }
 
   arguments(command: string, ...flags: string[]) {

@@ -1,6 +1,5 @@
-import { closeSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { formatDuration } from "../../protocol/duration.ts";
-import { UserError } from "../../protocol/errors.ts";
 import { DEFAULT_STEP_TIMEOUT_MS, type Step } from "../../protocol/plan.ts";
 import { STOPPED } from "../../protocol/stage-progress.ts";
 import { BUILTIN_PREFIX, type ChildOptions } from "../builtins/builtin.ts";
@@ -8,9 +7,10 @@ import { findBuiltin } from "../builtins/registry.ts";
 import type { Workspace } from "../files/change.ts";
 import { causeOf, NothingChangedError } from "../files/errors.ts";
 import { Deadline } from "../process/deadline.ts";
-import type { Request } from "../process/invocation.ts";
+import { prepareInvocation, type Request } from "../process/invocation.ts";
 import { fillText } from "../secrets/fill.ts";
-import { openInput, ProcessRecord } from "../state/process-record.ts";
+import { newPatchFile, readPatch } from "../state/patch-file.ts";
+import type { VerdictRule } from "../state/process-record.ts";
 import { type Ending, type StageContext } from "./context.ts";
 import type { Unit } from "./turns.ts";
 
@@ -80,81 +80,61 @@ export class Attempt {
         return signal();
       },
       print: (text) => this.materials.print(text),
-      run: (command, options = {}) => this.spawn({ command }, options),
+      run: (command, options = {}) => this.spawn(command, options),
     });
     return { state, exit: state === "changed" ? 0 : null, touched: state === "changed" };
   }
 
   private async runCommand(): Promise<Ending> {
-    const { command, user, returns = [0], reboot } = this.step;
-    const { PatchFile } = await import("./node-patch.ts");
-    const uid =
+    const { command, user, returns = [0], reboot, refreshOnly } = this.step;
+    const { stdin, workspace } = this.materials;
+    const account =
       user === undefined || process.geteuid?.() !== 0
         ? undefined
-        : (await this.materials.workspace.accounts.users.require(user)).id;
-    const patchFile = new PatchFile(this.context.state.processes, uid);
+        : await workspace.accounts.users.require(user);
+    const patchFile = newPatchFile(this.context.state.processes, account?.id);
+    const settles = refreshOnly ? this.unit.map(({ name }) => name) : [];
+    const hasSecrets = Object.keys(this.context.order.secrets).length > 0;
     try {
-      const options = { stdin: this.materials.stdin, user, env: { MOSA_NODE_PATCH: patchFile.path } };
-      const exit = await this.spawn({ command, batch: this.batch() }, options, reboot ? undefined : returns);
+      const options = { stdin, user, batch: this.batch(), env: { MOSA_NODE_PATCH: patchFile.path } };
+      const exit = await this.spawn(
+        command,
+        options,
+        reboot ? undefined : { returns, settles, patchFile, hasSecrets },
+      );
       if (!returns.includes(exit))
         return { state: "failed", exit, reason: `exit status ${exit}`, touched: true };
-      const patch = patchFile.read();
+      const patch = readPatch(patchFile);
       return { state: "changed", exit, touched: true, ...(patch && { patch }) };
     } finally {
-      patchFile.remove();
+      rmSync(patchFile.path, { force: true });
     }
   }
 
-  /** With `returns`, the exit status is the step's verdict, and another Mosa process may have to draw it. */
   private async spawn(
-    command: Pick<Request, "command" | "batch">,
-    options: ChildOptions,
-    returns?: readonly number[],
+    command: Request["command"],
+    { stdin, ...options }: ChildOptions & Pick<Request, "batch">,
+    verdict?: VerdictRule,
   ): Promise<number> {
-    const [{ prepareInvocation }, { supervise }, { identify }] = await Promise.all([
-      import("../process/invocation.ts"),
-      import("../process/supervise.ts"),
-      import("../process/identity.ts"),
-    ]);
+    const { runRecorded } = await import("../process/recorded.ts");
     const { order, state, boot } = this.context;
     const own = Object.entries(this.step.env ?? {}).map(
       ([name, text]) => [name, fillText(text, order.secrets)] as const,
     );
-    const env = { ...Object.fromEntries(own), ...options.env };
-    const request = { ...command, env, cwd: options.cwd ?? this.step.cwd, user: options.user };
-    const invocation = await prepareInvocation(request, this.materials.workspace.accounts);
-    const steps = this.unit.map(({ name }) => name);
-    const settles = this.step.refreshOnly ? steps : [];
-    const note = {
-      boot,
-      run: order.run,
-      steps,
-      startedAt: this.startedAt,
-      timeoutMs: this.timeoutMs,
-      returns,
-      settles,
+    const request = {
+      ...options,
+      command,
+      env: { ...Object.fromEntries(own), ...options.env },
+      cwd: options.cwd ?? this.step.cwd,
     };
-    const signal = this.signal();
-    const record = new ProcessRecord(state.processes);
-    let stdin: number | undefined;
-    try {
-      stdin = options.stdin === undefined ? undefined : openInput(state.processes, options.stdin);
-      const exit = await supervise(invocation, {
-        stdin,
-        status: record.descriptor,
-        signal,
-        onSpawn: (pid) => {
-          record.write({ pid, started: identify(pid)?.started ?? "", ...note });
-          this.spawned = true;
-        },
-        onOutput: (chunk) => this.materials.print(chunk),
-      });
-      signal.throwIfAborted();
-      if (exit === undefined) throw new UserError("it was killed");
-      return exit;
-    } finally {
-      if (stdin !== undefined) closeSync(stdin);
-      record.remove();
-    }
+    const steps = this.unit.map(({ name }) => name);
+    return runRecorded(await prepareInvocation(request, this.materials.workspace.accounts), {
+      directory: state.processes,
+      note: { boot, run: order.run, steps, startedAt: this.startedAt, timeoutMs: this.timeoutMs, verdict },
+      stdin,
+      signal: this.signal(),
+      onStart: () => (this.spawned = true),
+      onOutput: (chunk) => this.materials.print(chunk),
+    });
   }
 }

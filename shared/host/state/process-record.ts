@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { closeSync, openSync, readFileSync, rmSync, unlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { ProcessIdentity } from "../process/identity.ts";
+import type { PatchFile } from "./patch-file.ts";
 
 /** What another Mosa process needs to see a command to its end. */
 export interface ProcessNote extends ProcessIdentity {
@@ -10,10 +11,18 @@ export interface ProcessNote extends ProcessIdentity {
   readonly steps: readonly string[];
   readonly startedAt: number;
   readonly timeoutMs: number;
-  /** The exit statuses that mean success. Left out when the command is only a part of its step. */
-  readonly returns?: readonly number[] | undefined;
-  /** The refreshes that its success settles. */
+  /** Left out when the command is only a part of its step. */
+  readonly verdict?: VerdictRule | undefined;
+}
+
+/** How to draw a step's result from its command's exit status. */
+export interface VerdictRule {
+  readonly returns: readonly number[];
+  /** The refreshes that success settles. */
   readonly settles: readonly string[];
+  readonly patchFile: PatchFile;
+  /** Whether the run has secrets, which a process that does not know them could not redact from a patch. */
+  readonly hasSecrets: boolean;
 }
 
 /** A file for each running command: its note on the first line, and its exit status on the second once it ends. */

@@ -1,13 +1,17 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { formatDuration } from "../../protocol/duration.ts";
+import { messageOf, UserError } from "../../protocol/errors.ts";
 import { HostBusyError } from "../../protocol/host.ts";
 import type { StepResult } from "../../protocol/step-result.ts";
 import { isAlive, signalGroup } from "../process/identity.ts";
 import type { StateDirectory } from "./directory.ts";
 import { Journal } from "./journal.ts";
-import { type ProcessNote, readProcessRecord } from "./process-record.ts";
+import { readPatch } from "./patch-file.ts";
+import { type ProcessNote, readProcessRecord, type VerdictRule } from "./process-record.ts";
 import { Refreshes } from "./refreshes.ts";
+
+type Ending = Pick<StepResult, "state" | "exit" | "reason" | "patch">;
 
 const OUTPUT_LOST = "(Mosa was restarted while this step ran, and its output is lost.)\n";
 
@@ -27,17 +31,29 @@ export async function recoverProcesses(
     const exit = readProcessRecord(path)?.exit;
     if (exit !== undefined) await recordExit(state, note, exit);
     else if (alive) endIfOverdue(state, note);
+    if (note.verdict) rmSync(note.verdict.patchFile.path, { force: true });
     rmSync(path);
   }
   for (const name of names) rmSync(join(state.processes, name), { force: true });
 }
 
 async function recordExit(state: StateDirectory, note: ProcessNote, exit: number): Promise<void> {
-  if (note.returns === undefined) return;
-  if (!note.returns.includes(exit))
-    return record(state, note, { state: "failed", exit, reason: `exit status ${exit}` });
-  await new Refreshes(state).settle(note.settles);
-  record(state, note, { state: "changed", exit });
+  if (note.verdict === undefined) return;
+  const ending = endingOf(exit, note.verdict);
+  if (ending.state === "changed") await new Refreshes(state).settle(note.verdict.settles);
+  record(state, note, ending);
+}
+
+function endingOf(exit: number, { returns, patchFile, hasSecrets }: VerdictRule): Ending {
+  if (!returns.includes(exit)) return { state: "failed", exit, reason: `exit status ${exit}` };
+  try {
+    const patch = readPatch(patchFile);
+    if (patch && hasSecrets)
+      throw new UserError("its node patch is dropped, as it could not be checked for secrets");
+    return { state: "changed", exit, ...(patch && { patch }) };
+  } catch (error) {
+    return { state: "failed", exit, reason: messageOf(error) };
+  }
 }
 
 function endIfOverdue(state: StateDirectory, note: ProcessNote): void {
@@ -54,11 +70,7 @@ function endIfOverdue(state: StateDirectory, note: ProcessNote): void {
   });
 }
 
-function record(
-  state: StateDirectory,
-  note: ProcessNote,
-  ending: Pick<StepResult, "state" | "exit" | "reason">,
-): void {
+function record(state: StateDirectory, note: ProcessNote, ending: Ending): void {
   const durationMs = Math.max(0, Math.min(Date.now() - note.startedAt, note.timeoutMs));
   new Journal(state.journal, note.run).end(
     note.steps.map((name) => ({ name, ...ending, output: OUTPUT_LOST, durationMs })),

@@ -1,0 +1,70 @@
+import { chmodSync, readFileSync, readlinkSync, symlinkSync } from "node:fs";
+import { expect, test } from "vitest";
+import { Sandbox } from "./harness.ts";
+
+test.each([
+  ["is added to a file with no final newline", "a", "text => 'b'", "a\nb\n"],
+  ["that ends in a newline is added once", "a\n", 'text => "b\\n"', "a\nb\n"],
+  ["is its name by default", "", "", "the name\n"],
+  ["makes a missing file", undefined, "text => 'b'", "b\n"],
+  ["counts as present at the very end", "a\nb", "text => 'b'", "a\nb"],
+  ["is not found inside another", "# b\n", "text => 'b'", "# b\nb\n"],
+  [
+    "replaces the first match and drops the others",
+    "#P 1\nx\nP 2\n",
+    "text => 'P 3', match => '^#?P '",
+    "P 3\nx\n",
+  ],
+  ["stays where it is when other lines match", "P 1\nx\nP 3\n", "text => 'P 3', match => '^P '", "x\nP 3\n"],
+  ["need not match its own pattern", "old\n", "text => 'new', match => '^old'", "new\n"],
+  ["is added when nothing matches", "x\n", "text => 'P 3', match => '^P '", "x\nP 3\n"],
+  ["keeps CRLF and a BOM", "\ufeffa=1\r\nb\r\n", "text => 'a=2', match => '^a='", "\ufeffa=2\r\nb\r\n"],
+  ["stays data", "x\n", `text => '-e $(id) $& \\1 "ü" .*', match => 'x'`, '-e $(id) $& \\1 "ü" .*\n'],
+  ["is removed wherever it is", "b\na\nb", "text => 'b', ensure => 'absent'", "a\n"],
+  ["is removed by pattern alone", "k1\nthe name\nk2\n", "match => '^k', ensure => 'absent'", "the name\n"],
+  ["is absent from a missing file", undefined, "ensure => 'absent'", undefined],
+])("a line %s", async (_, before, declared, after) => {
+  const box = new Sandbox(before === undefined ? {} : { f: before });
+  await box.converge(`line { 'the name': path => '@/f', ${declared} }`);
+  expect(box.read("f")).toBe(after);
+});
+
+test("lines of one file are added in order, after the file, which keeps its mode", async () => {
+  const box = new Sandbox();
+  await box.converge(`line { ['b', 'a', 'c']: path => '@/f' } file { '@/f': mode => '0600' }`);
+  expect([box.read("f"), box.mode("f")]).toEqual(["b\na\nc\n", "600"]);
+});
+
+test("a line is edited through a link, and other encodings survive", async () => {
+  const box = new Sandbox({ real: Buffer.from("caf\xe9\n", "latin1") });
+  symlinkSync("real", box.path("f"));
+  chmodSync(box.path("real"), 0o640);
+  await box.converge(`line { 'b': path => '@/f' }`);
+  expect([readFileSync(box.path("real"), "latin1"), readlinkSync(box.path("f")), box.mode("real")]).toEqual([
+    "caf\xe9\nb\n",
+    "real",
+    "640",
+  ]);
+});
+
+test("a directory or a UTF-16 file is left as it is", async () => {
+  const box = new Sandbox({ "d/x": "", wide: Buffer.from("\ufeffa\n", "utf16le") });
+  const results = await box.declare(`line { 'a': path => '@/d' } line { 'b': path => '@/wide' }`).apply();
+  expect(results.map(({ reason }) => reason)).toEqual([
+    expect.stringContaining("not a regular file"),
+    expect.stringContaining("UTF-16"),
+  ]);
+});
+
+test.each([
+  ["", "path"],
+  ["path => 'f'", "absolute path"],
+  [`path => '/f', text => "a\\nb"`, "one line"],
+  ["path => '/f', match => '('", "pattern"],
+  ["path => '/f', match => ''", "every line"],
+  ["path => '/f', ensure => 'gone'", "'absent'"],
+])("line { 'x': %s } is a mistake on the user's line", async (declared, words) => {
+  const { message, suggestion, place } = await new Sandbox().mistake(`line { 'x': ${declared} }`);
+  expect(`${message} ${suggestion}`).toContain(words);
+  expect(place).toMatchObject({ file: "site.ms", line: 2 });
+});
