@@ -105,7 +105,7 @@ export class Sandbox {
     const session = await this.session();
     const lock = await session.host.lock();
     try {
-      const planned = await planCatalog(resolveCatalog(session), session);
+      const planned = await planCatalog(await resolveCatalog(session), session);
       return await executePlan(`run-${++this.runs}`, planned, session, { json: true, diff: true });
     } finally {
       lock.release();
@@ -123,7 +123,7 @@ export class Sandbox {
   /** The first thing that is wrong with these declarations. */
   async mistake(declarations: string) {
     const session = await this.declare(declarations).session();
-    const program = compilePolicy(session.policy);
+    const program = await compilePolicy(session.policy);
     return (program.ok ? session.resolve((inputs) => program.value.resolve(inputs)) : program).diagnostics[0];
   }
 

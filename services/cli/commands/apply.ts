@@ -23,7 +23,7 @@ export function define(command: Command): void {
 
 async function apply(directory: string, options: ApplyOptions): Promise<void> {
   const session = await openSession(directory, options);
-  const catalog = resolveCatalog(session);
+  const catalog = await resolveCatalog(session);
   const missing = missingSecrets(catalog, session.secrets);
   if (missing !== undefined) throw new UserError(missing);
   const id = `local-${randomUUID()}`;

@@ -27,7 +27,7 @@ export function define(command: Command): void {
 
 async function plan(directory: string, options: PlanOptions): Promise<void> {
   const session = await openSession(directory, options);
-  const catalog = resolveCatalog(session);
+  const catalog = await resolveCatalog(session);
   const missing = missingSecrets(catalog, session.secrets);
   if (missing !== undefined) printWarning(`${missing} What depends on a secret is shown as a recheck.`);
   await showPlan(await planCatalog(catalog, session), options, session.secrets);

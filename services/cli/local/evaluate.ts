@@ -4,8 +4,8 @@ import type { Secrets } from "../../../shared/protocol/content.ts";
 import { accept } from "./accept.ts";
 import type { Session } from "./session.ts";
 
-export function resolveCatalog(session: Session): Catalog {
-  const program = accept(compilePolicy(session.policy));
+export async function resolveCatalog(session: Session): Promise<Catalog> {
+  const program = accept(await compilePolicy(session.policy));
   return accept(session.resolve((inputs) => program.resolve(inputs)));
 }
 
