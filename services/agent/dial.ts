@@ -44,10 +44,11 @@ function openSocket({ url, token }: Endpoint): Promise<WebSocket> {
     socket.on("error", (error) => {
       reject(new UnreachableError(`Cannot reach the server at ${url}: ${describeNetworkError(error)}.`));
     });
-    socket.once("unexpected-response", (_, { statusCode = 0 }) => {
+    socket.once("unexpected-response", (_, { statusCode = 0, headers }) => {
       reject(
         new RefusedError(
-          statusCode,
+          // When many new nodes share an address, some hear 429 for their unknown credential. They may enrol too.
+          headers["www-authenticate"] === undefined ? statusCode : 401,
           `The server at ${url} refused the connection with HTTP status ${statusCode}.`,
         ),
       );

@@ -1,3 +1,4 @@
+import type { Store } from "./store.ts";
 import { keyOf } from "./table.ts";
 import type { Transaction } from "./transaction.ts";
 
@@ -18,4 +19,23 @@ export interface AuditEntry {
 /** Part of the change's own transaction, so that neither happens without the other. */
 export function audit(transaction: Transaction, entry: AuditEntry): void {
   transaction.command("XADD", AUDIT_KEY, "MAXLEN", "~", KEPT_ENTRIES, "*", "entry", JSON.stringify(entry));
+}
+
+export interface StoredAuditEntry extends AuditEntry {
+  readonly id: string;
+  readonly at: number;
+}
+
+/** Newest first: from a time on, and before the entry with an id. */
+export async function readAudit(
+  store: Store,
+  { from, before, count }: { readonly from: number; readonly before?: string; readonly count: number },
+): Promise<StoredAuditEntry[]> {
+  const end = before === undefined ? "+" : `(${before}`;
+  const entries = await store.redis.xrevrange(AUDIT_KEY, end, from, "COUNT", count);
+  return entries.map(([id, [, text = ""]]) => ({
+    ...(JSON.parse(text) as AuditEntry),
+    id,
+    at: parseInt(id),
+  }));
 }

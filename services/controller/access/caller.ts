@@ -4,7 +4,7 @@ import { HttpError } from "../http/errors.ts";
 /** Who is asking. A node is named by its credential, anyone else by their token. */
 export interface Caller {
   readonly name: string;
-  readonly role: Token["role"] | "node";
+  readonly role: Token["role"];
   readonly environments?: readonly string[];
 }
 

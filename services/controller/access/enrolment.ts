@@ -1,25 +1,114 @@
 import type { EnrolBody } from "../../../shared/protocol/api/agent-messages.ts";
-import { blankConfiguration } from "../../../shared/protocol/configuration.ts";
+import { blankConfiguration, type Configuration, tagsOf } from "../../../shared/protocol/configuration.ts";
+import { matchesGlob } from "../../../shared/protocol/glob.ts";
+import type { Hash } from "../../../shared/protocol/hash.ts";
 import { audit } from "../../../shared/store/audit.ts";
 import { CONFIGURATIONS, ENROLMENTS } from "../../../shared/store/nodes.ts";
+import { CONNECTIONS } from "../../../shared/store/presence.ts";
+import type { Store } from "../../../shared/store/store.ts";
+import { keyOf } from "../../../shared/store/table.ts";
+import { type Token, TOKENS } from "../../../shared/store/tokens.ts";
+import type { Transaction } from "../../../shared/store/transaction.ts";
 import type { Context } from "../context.ts";
 import { HttpError } from "../http/errors.ts";
-import type { Caller } from "./caller.ts";
+import { type Caller, reaches } from "./caller.ts";
+import { LONGEST_JOIN_TOKEN_MS } from "./tokens.ts";
 
-export function enrol(
-  { store }: Context,
-  caller: Caller,
-  { name, credentialHash }: EnrolBody,
-): Promise<void> {
+/** Keeps a revoked agent from simply enrolling again with the join token that it still has. */
+interface Revocation {
+  readonly credentialHash: Hash;
+  readonly at: number;
+}
+
+function revocationKey(name: string): string {
+  return keyOf(`revocation:${name}`);
+}
+
+export function enrol({ store }: Context, caller: Caller, applicant: EnrolBody): Promise<void> {
+  const { name, credentialHash } = applicant;
   return store.update(async (transaction) => {
-    const [enrolment, configuration] = await Promise.all([
+    const [tokenRow, enrolment, configured, revocation] = await Promise.all([
+      store.read(TOKENS, caller.name),
       store.read(ENROLMENTS, name),
       store.read(CONFIGURATIONS, name),
+      readRevocation(store, name),
     ]);
     if (enrolment.value?.credentialHash === credentialHash) return;
-    if (enrolment.value) throw new HttpError(409, `Another agent is enrolled as '${name}'.`);
-    transaction.replace(enrolment, { credentialHash, at: store.now() });
-    if (configuration.value === undefined) transaction.replace(configuration, blankConfiguration(name));
-    audit(transaction, { by: caller.name, action: "node.enrol", subject: name });
+    const token = tokenRow.value;
+    if (token?.role !== "join") throw new HttpError(401, "The join token has been revoked.");
+    demandAdmission(token, name);
+    if (enrolment.value) {
+      throw new HttpError(409, `Another agent is enrolled as '${name}'. 'mosa node revoke' frees the name.`);
+    }
+    demandNewCredential(revocation, applicant);
+    if (configured.value) demandNamed(token, configured.value, revocation);
+
+    const configuration = preset(configured.value ?? blankConfiguration(name), token);
+    transaction
+      .replace(tokenRow, { ...token, usesLeft: token.usesLeft && token.usesLeft - 1 })
+      .replace(enrolment, { credentialHash, at: store.now() })
+      .replace(configured, configuration);
+    const environment = configuration.chef_environment;
+    audit(transaction, { by: token.name, action: "node.enrol", subject: name, environment });
   });
+}
+
+/** Ends a node's enrolment, and drops its connection on whichever controller holds it. False if it had none. */
+export async function revokeEnrolment(
+  store: Store,
+  transaction: Transaction,
+  name: string,
+): Promise<boolean> {
+  const enrolment = await store.read(ENROLMENTS, name);
+  transaction.expect(enrolment).delete(ENROLMENTS, name).delete(CONNECTIONS, name).ring("node", name);
+  if (enrolment.value === undefined) return false;
+  const revocation: Revocation = { credentialHash: enrolment.value.credentialHash, at: store.now() };
+  transaction.command("SET", revocationKey(name), JSON.stringify(revocation), "PX", LONGEST_JOIN_TOKEN_MS);
+  return true;
+}
+
+async function readRevocation(store: Store, name: string): Promise<Revocation | undefined> {
+  const text = await store.redis.get(revocationKey(name));
+  return text === null ? undefined : (JSON.parse(text) as Revocation);
+}
+
+function demandAdmission(token: Token, name: string): void {
+  if (token.usesLeft === 0) throw new HttpError(403, `The join token '${token.name}' is used up.`);
+  if (!matchesGlob(token.node ?? "*", name)) {
+    throw new HttpError(403, `The join token '${token.name}' is for '${token.node}', not for '${name}'.`);
+  }
+}
+
+function demandNewCredential(revocation: Revocation | undefined, { name, credentialHash }: EnrolBody): void {
+  if (revocation?.credentialHash !== credentialHash) return;
+  throw new HttpError(
+    403,
+    `The credential of '${name}' was revoked. To enrol anew, remove the file 'credential' from the agent's state directory.`,
+  );
+}
+
+/** A configuration decides which secrets its node gets, so it goes only to the machine that it was meant for. */
+function demandNamed(token: Token, configuration: Configuration, revocation: Revocation | undefined): void {
+  const { name, chef_environment: environment } = configuration;
+  if (token.node !== name || token.createdAt < (revocation?.at ?? 0)) {
+    throw new HttpError(
+      403,
+      `The node '${name}' is configured already, so it needs a new join token that names it: mosa token create --role join --node ${name}`,
+    );
+  }
+  if (!reaches(token, environment)) {
+    throw new HttpError(
+      403,
+      `The node '${name}' is not in the environment of the join token '${token.name}'.`,
+    );
+  }
+}
+
+function preset(configuration: Configuration, { environments, tags }: Token): Configuration {
+  const { chef_environment, normal } = configuration;
+  return {
+    ...configuration,
+    chef_environment: environments?.[0] ?? chef_environment,
+    normal: tags ? { ...normal, tags: [...new Set([...tagsOf(configuration), ...tags])] } : normal,
+  };
 }

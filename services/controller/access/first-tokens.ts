@@ -1,33 +1,55 @@
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { sha256 } from "../../../shared/protocol/hash.ts";
-import { newSecret } from "../../../shared/protocol/ids.ts";
+import type { Hash } from "../../../shared/protocol/hash.ts";
+import { tokenHash, withFingerprint } from "../../../shared/protocol/token-text.ts";
+import {
+  ensurePrivateFile,
+  readPrivateFile,
+  writePrivateFile,
+} from "../../../shared/service/private-file.ts";
 import { table } from "../../../shared/store/table.ts";
-import { TOKENS } from "../../../shared/store/tokens.ts";
+import { TOKEN_NAMES } from "../../../shared/store/tokens.ts";
 import type { Context } from "../context.ts";
+import { JOIN_TOKEN_MS, newTokenText, putToken } from "./tokens.ts";
 
 /** What has been done once for this fleet, and when. */
 const MILESTONES = table<number>("milestones");
 
+const FIRST_ROLES = ["admin", "join"] as const;
+
 /** The first controller on an empty Redis writes `admin.token` and `join.token`. */
-export async function createFirstTokens({ store, settings, log }: Context): Promise<void> {
+export async function createFirstTokens(context: Context): Promise<void> {
+  const { store, settings, log } = context;
   const created = await store.update(async (transaction) => {
     const milestone = await store.read(MILESTONES, "first-tokens");
     if (milestone.value !== undefined) return false;
-    transaction.replace(milestone, store.now());
-    for (const role of ["admin", "join"] as const) {
-      const token = tokenIn(settings.dataDirectory, `${role}.token`);
-      transaction.put(TOKENS, sha256(token), { name: role, role, createdAt: store.now() });
+    const now = store.now();
+    transaction.replace(milestone, now);
+    for (const role of FIRST_ROLES) {
+      // The file comes first: a crash before the commit must not leave a token that nobody holds.
+      const text = ensurePrivateFile(tokenFile(settings.dataDirectory, role), () => `${newTokenText()}\n`);
+      const expiresAt = role === "join" ? now + JOIN_TOKEN_MS : undefined;
+      const hash = tokenHash(text.trim());
+      putToken(transaction, { name: role, role, hash, createdAt: now, createdBy: "mosa:setup", expiresAt });
     }
     return true;
   });
   if (created) log.info({ directory: settings.dataDirectory }, "wrote admin.token and join.token");
+  await updateFingerprints(context, undefined);
 }
 
-// The file comes first: a crash before the commit must not leave a token that nobody holds.
-function tokenIn(directory: string, file: string): string {
-  const path = join(directory, file);
-  mkdirSync(directory, { recursive: true, mode: 0o700 });
-  if (!existsSync(path)) writeFileSync(path, `mosa_${newSecret()}\n`, { mode: 0o600, flush: true });
-  return readFileSync(path, "utf8").trim();
+export function tokenFile(dataDirectory: string, role: (typeof FIRST_ROLES)[number]): string {
+  return join(dataDirectory, `${role}.token`);
+}
+
+/** A server that began on loopback and now serves TLS, or the other way round, keeps its token files usable. */
+async function updateFingerprints(
+  { store, settings }: Context,
+  fingerprint: Hash | undefined,
+): Promise<void> {
+  for (const role of FIRST_ROLES) {
+    const path = tokenFile(settings.dataDirectory, role);
+    const text = readPrivateFile(path)?.trim();
+    if (text && (await store.get(TOKEN_NAMES, tokenHash(text))) !== undefined)
+      writePrivateFile(path, `${withFingerprint(text, fingerprint)}\n`);
+  }
 }

@@ -1,13 +1,11 @@
-import type { FastifyRequest } from "fastify";
-import { nodeOfCredential } from "../../../shared/protocol/agent-protocol.ts";
-import { sha256 } from "../../../shared/protocol/hash.ts";
-import { ENROLMENTS } from "../../../shared/store/nodes.ts";
-import type { Store } from "../../../shared/store/store.ts";
-import { TOKENS } from "../../../shared/store/tokens.ts";
+import type { FastifyReply, FastifyRequest } from "fastify";
+import { SECOND } from "../../../shared/protocol/duration.ts";
 import type { Context } from "../context.ts";
 import type { App } from "../http/app-type.ts";
 import { HttpError } from "../http/errors.ts";
 import { type Access, type Caller, grants } from "./caller.ts";
+import { FailedAttempts } from "./failed-attempts.ts";
+import { identify } from "./identify.ts";
 
 declare module "fastify" {
   interface FastifyContextConfig {
@@ -17,37 +15,40 @@ declare module "fastify" {
     /** Set on every route that is not public. */
     caller: Caller;
   }
+  interface FastifyInstance {
+    /** Runs a check of credentials. A 401 from it is a failed attempt, and past the limit of those a 429. */
+    authenticate(reply: FastifyReply, check: () => Promise<Caller>): Promise<Caller>;
+  }
 }
 
 /** Every route states its `config.access`, or the controller does not start. */
-export function guardRoutes(app: App, { store }: Context): void {
+export function guardRoutes(app: App, { store, log }: Context): void {
+  const attempts = new FailedAttempts(log);
   app.decorateRequest("caller");
+  app.decorate("authenticate", (reply, check) =>
+    check().catch((error: unknown) => refuse(attempts, reply, error)),
+  );
   app.addHook("onRoute", ({ url, config }) => {
     if (config?.access === undefined) throw new Error(`The route ${url} does not say who may call it.`);
   });
-  app.addHook("onRequest", async (request) => {
-    const { access } = request.routeOptions.config;
-    if (request.is404 || access === "public") return;
-    request.caller = await identify(store, request);
-    if (access === undefined || !grants(request.caller, access)) {
-      throw new HttpError(
-        403,
-        `This needs a token with the role ${access}, and yours has ${request.caller.role}.`,
-      );
-    }
+  app.addHook("onRequest", async (request, reply) => {
+    if (request.is404 || request.routeOptions.config.access === "public") return;
+    request.caller = await app.authenticate(reply, () => identify(store, request.headers.authorization));
+    demandAccess(request);
   });
 }
 
-async function identify(store: Store, request: FastifyRequest): Promise<Caller> {
-  const token = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? "")?.[1];
-  if (token === undefined) throw new HttpError(401, "Send a token, as 'Authorization: Bearer TOKEN'.");
-  const node = nodeOfCredential(token);
-  if (node !== undefined) {
-    const enrolment = await store.get(ENROLMENTS, node);
-    if (enrolment?.credentialHash === sha256(token)) return { name: node, role: "node" };
-    throw new HttpError(401, "The server does not know this node's credential.");
-  }
-  const known = await store.get(TOKENS, sha256(token));
-  if (known === undefined) throw new HttpError(401, "The server does not accept this token.");
-  return known;
+function demandAccess({ caller, routeOptions }: FastifyRequest): void {
+  const { access } = routeOptions.config;
+  if (access !== undefined && grants(caller, access)) return;
+  throw new HttpError(403, `This needs a token with the role ${access}, and yours has ${caller.role}.`);
+}
+
+function refuse(attempts: FailedAttempts, reply: FastifyReply, error: unknown): never {
+  if (!(error instanceof HttpError && error.statusCode === 401)) throw error;
+  reply.header("www-authenticate", "Bearer");
+  const waitMs = attempts.count(reply.request.ip, error.message);
+  if (waitMs === 0) throw error;
+  reply.header("retry-after", Math.ceil(waitMs / SECOND));
+  throw new HttpError(429, "Too many attempts from this address have failed, and so has this one.");
 }
