@@ -118,6 +118,7 @@ export type Expression =
   | Access
   | Unary
   | Binary
+  | Choice
   | Group;
 
 export interface Literal extends Span {
@@ -201,6 +202,14 @@ export interface Binary extends Span {
   readonly operator: Operator;
   readonly left: Expression;
   readonly right: Expression;
+}
+
+/** `condition ? chosen : otherwise` */
+export interface Choice extends Span {
+  readonly kind: "choice";
+  readonly condition: Expression;
+  readonly chosen: Expression;
+  readonly otherwise: Expression;
 }
 
 /** Parentheses, kept so that formatting keeps them. */

@@ -34,7 +34,7 @@ const STRAYS: readonly (readonly [RegExp, string, string])[] = [
   [/;/, "a semicolon", "Statements need no separator, and arguments are separated by commas."],
   [/\$/, "a $ without a name", "A variable is written $name; ${…} belongs inside double quotes."],
   [/&/, "a single &", "Write && for 'and'."],
-  [/\?/, "a single ?", "Choose a value with if and else, or give a default with ??."],
+
   [/~/, "a ~", "Order declarations with notify or subscribe, and test text with match()."],
 ];
 

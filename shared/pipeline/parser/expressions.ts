@@ -22,7 +22,22 @@ const CONSTANTS: ReadonlyMap<string, boolean | null> = new Map([
 ]);
 
 export function parseExpression(cursor: Cursor): Expression {
-  return parseBinary(cursor, 0);
+  const condition = parseBinary(cursor, 0);
+  if (!cursor.accept("?")) return condition;
+  cursor.descend();
+  const chosen = parseExpression(cursor);
+  cursor.expect(":");
+  const otherwise = parseExpression(cursor);
+  cursor.depth--;
+  return {
+    kind: "choice",
+    file: cursor.file,
+    start: condition.start,
+    end: otherwise.end,
+    condition,
+    chosen,
+    otherwise,
+  };
 }
 
 function parseBinary(cursor: Cursor, loosest: number): Expression {

@@ -21,6 +21,7 @@ const SYMBOLS = [
   "=",
   "!",
   "|",
+  "?",
 ] as const;
 const PAIRS = ["=>", "==", "!=", "<=", ">=", "&&", "||", "??"] as const;
 

@@ -57,6 +57,8 @@ export class ExpressionCompiler {
         return this.#unary(node);
       case "binary":
         return this.#binary(node, lenient);
+      case "choice":
+        return this.#choice(node);
     }
   }
 
@@ -182,6 +184,13 @@ export class ExpressionCompiler {
       node.target.kind === "variable" && node.target.name === "facts" ? constantText(node.key) : undefined;
     // Facts can be large, and most policies read a few.
     return fact === undefined ? access : (frame) => frame.run.given.fact(fact, node) ?? access(frame);
+  }
+
+  #choice(node: Ast.Choice): Evaluate {
+    const holds = this.condition(node.condition);
+    const chosen = this.compile(node.chosen);
+    const otherwise = this.compile(node.otherwise);
+    return (frame) => (holds(frame) ? chosen(frame) : otherwise(frame));
   }
 
   #unary(node: Ast.Unary): Evaluate {
