@@ -34,13 +34,13 @@ export class Agent implements Stoppable {
     private readonly settings: AgentSettings,
     private readonly machine: Machine,
     private readonly log: Log,
-    observer: WorkObserver,
+    observers: readonly WorkObserver[],
   ) {
     const uplink: Uplink = {
       sendOutput: (output) => this.#link?.offer(output),
       fetchBlob: (hash, signal) => this.#fetchBlob(hash, signal),
     };
-    this.#desk = new Desk(machine, uplink, observer);
+    this.#desk = new Desk(machine, uplink, observers);
     this.#server = Math.floor(Math.random() * settings.servers.length);
     this.finished = this.#stayConnected().finally(() => this.#desk.rest());
   }
@@ -91,7 +91,7 @@ export class Agent implements Stoppable {
     );
     this.#link = link;
     if (this.#stopping.signal.aborted) await link.drain();
-    else link.greet(facts, this.machine.host.owedRefreshes());
+    else link.greet(facts, this.machine.host.owedRefreshes(), this.machine.metricsPort);
 
     const { code, reason, wasWelcomed } = await link.closed;
     this.#link = undefined;

@@ -11,6 +11,8 @@ export type Request = Required<ObserveRequest> | StageRequest;
 /** What an agent works on and with. */
 export interface Machine {
   readonly host: Host;
+  /** Where its metrics are served, for service discovery. */
+  readonly metricsPort?: number;
   collectFacts(): Promise<Facts>;
 }
 

@@ -1,11 +1,12 @@
 import type { Reply } from "../../shared/protocol/api/agent-messages.ts";
-import type { RunState } from "../../shared/protocol/run.ts";
+import type { RunState, Task } from "../../shared/protocol/run.ts";
 import { Assignment, type Machine, type Request, type Uplink } from "./assignment.ts";
 
 /** Hears of an agent's work, for its log and its metrics. */
 export interface WorkObserver {
+  began?(): void;
   replied(request: Request, reply: Reply): void;
-  ended(run: string, state: RunState | undefined): void;
+  ended(run: string, state: RunState | undefined, kind: Task["kind"] | undefined): void;
 }
 
 /** Carries out requests one at a time, in the order they came. It outlives any connection. */
@@ -17,7 +18,7 @@ export class Desk {
   constructor(
     private readonly machine: Machine,
     private readonly uplink: Uplink,
-    private readonly observer: WorkObserver,
+    private readonly observers: readonly WorkObserver[],
   ) {}
 
   get run(): string | undefined {
@@ -31,7 +32,7 @@ export class Desk {
     if (this.#latest?.key !== request.key) {
       const reply = this.#enqueue(async () => {
         const answer = await assignment.carryOut(request);
-        this.observer.replied(request, answer);
+        for (const observer of this.observers) observer.replied(request, answer);
         return answer;
       });
       this.#latest = { key: request.key, reply };
@@ -40,12 +41,12 @@ export class Desk {
   }
 
   /** The run is over on the server, so whatever is left of it here stops. */
-  end(run: string, state: RunState | undefined): void {
+  end(run: string, state: RunState | undefined, kind: Task["kind"] | undefined): void {
     if (this.#assignment?.run !== run) return;
     this.#assignment.stop();
     void this.rest();
     this.#assignment = this.#latest = undefined;
-    this.observer.ended(run, state);
+    for (const observer of this.observers) observer.ended(run, state, kind);
   }
 
   /** Finishes the work at hand, then frees the machine: a server that is away must not hold it. */
@@ -58,6 +59,7 @@ export class Desk {
     if (this.#assignment?.run !== run) {
       void this.rest();
       this.#assignment = new Assignment(run, this.machine, this.uplink);
+      for (const observer of this.observers) observer.began?.();
     }
     return this.#assignment;
   }

@@ -42,7 +42,7 @@ export class Link {
     });
   }
 
-  greet(facts: Facts, owed: readonly string[]): void {
+  greet(facts: Facts, owed: readonly string[], metricsPort: number | undefined): void {
     this.#send({
       type: "hello",
       protocol: AGENT_PROTOCOL,
@@ -50,6 +50,7 @@ export class Link {
       facts,
       owed,
       run: this.desk.run,
+      metricsPort,
     });
   }
 
@@ -79,7 +80,7 @@ export class Link {
       case "stage":
         return this.#answer(message);
       case "end":
-        return this.desk.end(message.run, message.state);
+        return this.desk.end(message.run, message.state, message.kind);
     }
   }
 

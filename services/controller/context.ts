@@ -3,6 +3,7 @@ import type { Log } from "../../shared/service/log.ts";
 import type { RedisAddress } from "../../shared/store/connection.ts";
 import type { Doorbell } from "../../shared/store/doorbell.ts";
 import type { Store } from "../../shared/store/store.ts";
+import type { Census } from "./metrics/census.ts";
 import type { Metrics } from "./metrics/metrics.ts";
 import type { Presence } from "./presence.ts";
 
@@ -17,6 +18,7 @@ export interface ControllerSettings {
   readonly allowNodeEdits: boolean;
   /** How long a run's or a drift check's finding counts as current. */
   readonly staleAfterMs: number;
+  readonly publicMetrics: boolean;
   /** The one name that Chef clients may give in `/organizations/NAME`. */
   readonly chefOrganization: string;
 }
@@ -29,5 +31,6 @@ export interface Context {
   readonly doorbell: Doorbell;
   readonly queue: Queue;
   readonly presence: Presence;
+  readonly census: Census;
   readonly metrics: Metrics;
 }

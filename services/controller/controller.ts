@@ -10,6 +10,7 @@ import { Sessions } from "./agents/sessions.ts";
 import type { Context, ControllerSettings } from "./context.ts";
 import { buildApp } from "./http/app.ts";
 import { listen } from "./http/listen.ts";
+import { Census } from "./metrics/census.ts";
 import { Metrics } from "./metrics/metrics.ts";
 import { Presence } from "./presence.ts";
 import { startRollouts } from "./rollouts/service.ts";
@@ -17,6 +18,7 @@ import { startSweep } from "./runs/sweep.ts";
 
 export interface Controller extends Stoppable {
   readonly url: string;
+  readonly metrics: Metrics;
 }
 
 export async function startController(settings: ControllerSettings, log: Log): Promise<Controller> {
@@ -33,6 +35,7 @@ export async function startController(settings: ControllerSettings, log: Log): P
   log.info({ url }, "listening");
   return {
     url,
+    metrics: context.metrics,
     stop: async () => {
       await Promise.all([sessions.stop(), ...chores.map((chore) => chore.stop())]);
       await app.close();
@@ -50,5 +53,6 @@ async function openContext(settings: ControllerSettings, log: Log): Promise<Cont
   await presence.beat();
   const queue = openEvaluationQueue(store);
   const doorbell = await Doorbell.connect(settings.redis);
-  return { settings, log, store, doorbell, queue, presence, metrics: new Metrics(store, queue) };
+  const census = new Census(store, presence, settings.staleAfterMs);
+  return { settings, log, store, doorbell, queue, presence, census, metrics: new Metrics() };
 }

@@ -1,11 +1,13 @@
 import type { Log } from "../../shared/service/log.ts";
 import type { Store } from "../../shared/store/store.ts";
+import type { WorkerMetrics } from "./metrics.ts";
 import type { Programs } from "./programs.ts";
 import type { FindPeers } from "./resolving.ts";
 
 export interface WorkerContext {
   readonly log: Log;
   readonly store: Store;
+  readonly metrics: WorkerMetrics;
   readonly programs: Programs;
   readonly findPeers: FindPeers;
 }

@@ -5,6 +5,7 @@ import type { Outcome } from "../../shared/protocol/diagnostic.ts";
 import type { Hash } from "../../shared/protocol/hash.ts";
 import { readPolicy, readRevision } from "../../shared/store/revisions.ts";
 import type { Store } from "../../shared/store/store.ts";
+import type { WorkerMetrics } from "./metrics.ts";
 
 export interface CompiledRevision {
   readonly program: Outcome<Program>;
@@ -15,13 +16,14 @@ export interface CompiledRevision {
 export type Programs = (revision: Hash) => Promise<CompiledRevision>;
 
 /** A revision's id is the hash of its content, so this cache can change no result. */
-export function cachedPrograms(store: Store): Programs {
+export function cachedPrograms(store: Store, metrics: WorkerMetrics): Programs {
   const cache = new LRUCache<Hash, CompiledRevision>({
     max: 16,
     ignoreFetchAbort: true,
     fetchMethod: async (id) => {
       const revision = await readRevision(store, id);
-      const program = await compilePolicy(await readPolicy(store, revision));
+      const policy = await readPolicy(store, revision);
+      const program = await metrics.compile(() => compilePolicy(policy));
       return { program, fileHashes: new Set(Object.values(revision.files)) };
     },
   });

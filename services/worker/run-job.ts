@@ -21,9 +21,10 @@ export async function processRunJob(context: WorkerContext, job: RunJob): Promis
 }
 
 /** Equal inputs would fail again, so the run is told. Only a lack of Redis is worth another try. */
-function failure({ log }: WorkerContext, run: Run, error: unknown): Evaluation {
+function failure({ log, metrics }: WorkerContext, run: Run, error: unknown): Evaluation {
   if (isUnavailable(error)) throw error;
   if (error instanceof UserError) return { kind: "rejected", reason: error.message };
+  metrics.failed();
   log.error({ err: error, run: run.id, node: run.node, rollout: run.rollout }, "an evaluation failed");
   return { kind: "rejected", reason: `The worker failed: ${messageOf(error)}` };
 }

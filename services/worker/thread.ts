@@ -1,19 +1,35 @@
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
+import { SECOND } from "../../shared/protocol/duration.ts";
 import type { LogLevel } from "../../shared/service/log.ts";
 import type { Stoppable } from "../../shared/service/repeat.ts";
 import type { WorkerSettings } from "./worker.ts";
 
+export type ThreadRequest = "stop" | "metrics";
+
+export interface WorkerThread extends Stoppable {
+  renderMetrics(): Promise<string>;
+}
+
 /** A worker on a thread of its own, so that a heavy evaluation never delays the controller beside it. */
-export async function startWorkerThread(settings: WorkerSettings, logLevel: LogLevel): Promise<Stoppable> {
+export async function startWorkerThread(settings: WorkerSettings, logLevel: LogLevel): Promise<WorkerThread> {
   const thread = new Worker(new URL("worker-thread.js", import.meta.url), {
     workerData: { settings, logLevel },
   });
   const exited = new Promise((resolve) => thread.once("exit", resolve));
   await once(thread, "message");
+  const ask = (request: ThreadRequest): void => thread.postMessage(request);
+  let metrics = "";
+  thread.on("message", (text: string) => (metrics = text));
   return {
+    // A thread that is deep in an evaluation must not hold up a scrape, so its last answer will do then.
+    renderMetrics: async () => {
+      ask("metrics");
+      await once(thread, "message", { signal: AbortSignal.timeout(SECOND) }).catch(() => {});
+      return metrics;
+    },
     stop: async () => {
-      thread.postMessage("stop");
+      ask("stop");
       await exited;
     },
   };

@@ -8,7 +8,9 @@ import { EVALUATION_QUEUE, QUEUE_PREFIX } from "../../shared/store/evaluation-qu
 import { ensureFormat } from "../../shared/store/format.ts";
 import { Store } from "../../shared/store/store.ts";
 import type { WorkerContext } from "./context.ts";
+import { startHeartbeat } from "./heartbeat.ts";
 import { processJob } from "./jobs.ts";
+import type { WorkerMetrics } from "./metrics.ts";
 import { findPeers } from "./peers.ts";
 import { cachedPrograms } from "./programs.ts";
 
@@ -18,13 +20,18 @@ export interface WorkerSettings {
   readonly concurrency: number;
 }
 
-export async function startWorker(settings: WorkerSettings, log: Log): Promise<Stoppable> {
+export async function startWorker(
+  settings: WorkerSettings,
+  log: Log,
+  metrics: WorkerMetrics,
+): Promise<Stoppable> {
   const store = await Store.open(settings.redis);
   await ensureFormat(store);
   const context: WorkerContext = {
     log,
     store,
-    programs: cachedPrograms(store),
+    metrics,
+    programs: cachedPrograms(store, metrics),
     findPeers: (query) => findPeers(store, query),
   };
   const connection = new Redis({ ...reconnectingOptions(settings.redis), maxRetriesPerRequest: null });
@@ -37,14 +44,17 @@ export async function startWorker(settings: WorkerSettings, log: Log): Promise<S
     stalledInterval: 2 * SECOND,
   });
   worker.on("error", (error) => log.debug(`the queue failed: ${error.message}`));
-  worker.on("failed", (job, error) =>
-    log.warn({ job: job?.id }, `a job failed, and will be queued again: ${error.message}`),
-  );
+  worker.on("failed", (job, error) => {
+    metrics.failed();
+    log.warn({ job: job?.id }, `a job failed, and will be queued again: ${error.message}`);
+  });
   await worker.waitUntilReady();
+  const heartbeat = startHeartbeat(store, log);
   log.info("worker started");
   return {
     stop: async () => {
       await worker.close(connection.status !== "ready");
+      await heartbeat.stop();
       connection.disconnect();
       store.close();
     },

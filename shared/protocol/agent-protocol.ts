@@ -1,7 +1,7 @@
 import type { Secrets } from "./content.ts";
 import type { StageOrder } from "./host.ts";
 import type { ProbeKey } from "./probe.ts";
-import type { RunState } from "./run.ts";
+import type { RunState, Task } from "./run.ts";
 
 export const AGENT_PROTOCOL = 1;
 
@@ -37,8 +37,8 @@ export type ControllerMessage =
   | { readonly type: "welcome"; readonly heartbeatMs: number }
   | ObserveRequest
   | StageRequest
-  /** `state` is how the run ended, unless it is no longer stored. */
-  | { readonly type: "end"; readonly run: string; readonly state?: RunState };
+  /** `state` and `kind` are left out when the run is no longer stored. */
+  | { readonly type: "end"; readonly run: string; readonly state?: RunState; readonly kind?: Task["kind"] };
 
 /** A credential names its node, so that checking it takes one look-up. */
 export function nodeCredential(node: string, secret: string): string {

@@ -6,6 +6,9 @@ export interface Connection {
   readonly id: string;
   readonly controller: string;
   readonly agentVersion: string;
+  /** Where the socket comes from. */
+  readonly address?: string;
+  readonly metricsPort?: number;
   readonly openedAt: number;
   readonly closedAt?: number;
 }

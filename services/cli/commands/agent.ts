@@ -5,12 +5,15 @@ import { openHost } from "../../../shared/host/host.ts";
 import { UserError } from "../../../shared/protocol/errors.ts";
 import { isNodeName } from "../../../shared/protocol/names.ts";
 import { serverUrl } from "../../../shared/service/http-client.ts";
-import { createLog, type LogLevel } from "../../../shared/service/log.ts";
+import { createLog, type Log, type LogLevel } from "../../../shared/service/log.ts";
+import type { Address } from "../../../shared/service/metrics/port.ts";
 import { Agent, type AgentSettings } from "../../agent/agent.ts";
+import type { WorkObserver } from "../../agent/desk.ts";
 import { loadCredential } from "../../agent/identity.ts";
 import { logWork } from "../../agent/work-log.ts";
 import { readTokenFile } from "../fleet/token-file.ts";
-import { logLevelOption, serve } from "../services/lifetime.ts";
+import { metricsListenOption } from "../services/address-options.ts";
+import { type Keep, logLevelOption, serve } from "../services/lifetime.ts";
 import { defineOption, factsDirectoryOption } from "../support/fact-options.ts";
 import { durationSetting, examples, setting } from "../support/options.ts";
 
@@ -22,6 +25,8 @@ interface Options {
   readonly drain: number;
   readonly define?: readonly string[];
   readonly factsDir?: string;
+  readonly metricsListen?: Address;
+  readonly metricsTextfile?: string;
   readonly logLevel: LogLevel;
 }
 
@@ -41,6 +46,8 @@ export function define(command: Command): void {
     .addOption(durationSetting("--drain <duration>", "how long SIGTERM waits for the stage at hand", 10))
     .addOption(defineOption())
     .addOption(factsDirectoryOption())
+    .addOption(metricsListenOption())
+    .addOption(setting("--metrics-textfile <file>", "write metrics to this .prom file, for node_exporter"))
     .addOption(logLevelOption())
     .addHelpText(
       "after",
@@ -61,8 +68,24 @@ function runAgent(options: Options): Promise<void> {
   return serve(log, async (keep) => {
     const host = openHost(options.state);
     await keep({ stop: async () => host.close() });
-    return keep(new Agent(settings, { host, collectFacts: () => facts.collect() }, log, logWork(log)));
+    const { observers, metricsPort } = await startMetrics(options, log, keep);
+    const machine = { host, metricsPort, collectFacts: () => facts.collect() };
+    return keep(new Agent(settings, machine, log, [logWork(log), ...observers]));
   });
+}
+
+/** An agent that is not asked for metrics loads nothing for them. */
+async function startMetrics(
+  { state, metricsListen, metricsTextfile }: Options,
+  log: Log,
+  keep: Keep,
+): Promise<{ observers: WorkObserver[]; metricsPort?: number }> {
+  if (metricsListen === undefined && metricsTextfile === undefined) return { observers: [] };
+  const { AgentMetrics } = await import("../../agent/metrics.ts");
+  const { openMetricsPort } = await import("../../../shared/service/metrics/port.ts");
+  const metrics = await AgentMetrics.open(state, metricsTextfile, log);
+  const served = metricsListen && (await keep(openMetricsPort(metricsListen, () => metrics.render(), log)));
+  return { observers: [metrics], metricsPort: served?.port };
 }
 
 function agentSettings({ server, name, state, joinTokenFile, drain }: Options): AgentSettings {

@@ -30,7 +30,8 @@ function runServer(options: Options): Promise<void> {
       return (await keep(startPrivateRedis(program, options.data))).url;
     };
     const redisUrl = options.redis ?? (await startRedis());
-    await keep(startController(controllerSettings(options, redisUrl), log));
-    await keep(startWorkerThread(workerSettings(options, redisUrl), options.logLevel));
+    const controller = await keep(startController(controllerSettings(options, redisUrl), log));
+    const worker = await keep(startWorkerThread(workerSettings(options, redisUrl), options.logLevel));
+    controller.metrics.include(() => worker.renderMetrics());
   });
 }

@@ -1,19 +1,36 @@
 import type { Command } from "commander";
 import { createLog, type LogLevel } from "../../../shared/service/log.ts";
+import { type Address, openMetricsPort } from "../../../shared/service/metrics/port.ts";
+import { addProcessMetrics } from "../../../shared/service/metrics/registry.ts";
+import { WorkerMetrics } from "../../worker/metrics.ts";
 import { startWorker } from "../../worker/worker.ts";
+import { metricsListenOption } from "../services/address-options.ts";
 import { logLevelOption, serve } from "../services/lifetime.ts";
 import { addWorkerOptions, type WorkerOptions, workerSettings } from "../services/worker-options.ts";
 import { examples, setting } from "../support/options.ts";
 
+interface Options extends WorkerOptions {
+  readonly redis: string;
+  readonly metricsListen?: Address;
+  readonly logLevel: LogLevel;
+}
+
 export function define(command: Command): void {
   addWorkerOptions(command)
     .addOption(setting("--redis <url>", "the fleet's Redis").makeOptionMandatory())
+    .addOption(metricsListenOption())
     .addOption(logLevelOption())
     .addHelpText("after", examples("mosa worker --redis redis://127.0.0.1:6379"))
-    .action((options: WorkerOptions & { readonly redis: string; readonly logLevel: LogLevel }) => {
-      const log = createLog("worker", options.logLevel);
-      return serve(log, async (keep) => {
-        await keep(startWorker(workerSettings(options, options.redis), log));
-      });
-    });
+    .action(runWorker);
+}
+
+function runWorker(options: Options): Promise<void> {
+  const log = createLog("worker", options.logLevel);
+  const metrics = new WorkerMetrics();
+  addProcessMetrics(metrics.registry, "worker");
+  return serve(log, async (keep) => {
+    if (options.metricsListen)
+      await keep(openMetricsPort(options.metricsListen, () => metrics.registry.metrics(), log));
+    await keep(startWorker(workerSettings(options, options.redis), log, metrics));
+  });
 }

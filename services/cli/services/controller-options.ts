@@ -1,9 +1,10 @@
-import { type Command, InvalidArgumentError, type Option } from "commander";
+import type { Command, Option } from "commander";
 import { DAY } from "../../../shared/protocol/duration.ts";
 import type { LogLevel } from "../../../shared/service/log.ts";
 import { parseRedisUrl } from "../../../shared/store/connection.ts";
 import type { ControllerSettings } from "../../controller/context.ts";
 import { asDuration, durationSetting, setting } from "../support/options.ts";
+import { asAddress } from "./address-options.ts";
 import { logLevelOption } from "./lifetime.ts";
 
 export interface ControllerOptions {
@@ -14,6 +15,7 @@ export interface ControllerOptions {
   readonly allowNodeEdits?: boolean;
   readonly staleAfter: number;
   readonly chefOrganization: string;
+  readonly publicMetrics?: boolean;
   readonly logLevel: LogLevel;
 }
 
@@ -34,6 +36,7 @@ export function addControllerOptions(command: Command): Command {
     .addOption(
       setting("--chef-organization <name>", "the organization in Chef clients' URLs").default("mosa"),
     )
+    .addOption(setting("--public-metrics", "serve /metrics without a token"))
     .addOption(logLevelOption());
 }
 
@@ -47,6 +50,7 @@ export function controllerSettings(options: ControllerOptions, redisUrl: string)
     allowNodeEdits: options.allowNodeEdits ?? false,
     staleAfterMs: options.staleAfter,
     chefOrganization: options.chefOrganization,
+    publicMetrics: options.publicMetrics ?? false,
   });
 }
 
@@ -54,11 +58,4 @@ function listenOption(): Option {
   return setting("--listen <host:port>", "the address to serve at; port 0 takes a free one")
     .argParser(asAddress)
     .default({ host: "127.0.0.1", port: 8470 }, "127.0.0.1:8470");
-}
-
-export function asAddress(text: string): ControllerSettings["listen"] {
-  const [, host, port] = /^\[?(.+?)\]?:(\d{1,5})$/.exec(text) ?? [];
-  if (host === undefined || Number(port) > 65_535)
-    throw new InvalidArgumentError("Write it like 127.0.0.1:8470.");
-  return { host, port: Number(port) };
 }

@@ -5,12 +5,15 @@ import { CONNECTIONS } from "../../../shared/store/presence.ts";
 import { putFacts } from "../../../shared/store/snapshots.ts";
 import type { Context } from "../context.ts";
 
+/** An agent's hello, and the address that it came from. */
+export type Greeting = Hello & { readonly address: string };
+
 /** Makes this the node's connection, and stores its facts. False when the node was revoked in the meantime. */
 export function recordArrival(
   { store, presence }: Context,
   name: string,
   id: string,
-  hello: Hello,
+  hello: Greeting,
 ): Promise<boolean> {
   return store.update(async (transaction) => {
     const [enrolment, row] = await Promise.all([store.read(ENROLMENTS, name), store.read(NODES, name)]);
@@ -23,7 +26,14 @@ export function recordArrival(
     transaction
       .expect(enrolment)
       .replace(row, { ...node, snapshot: { ...observed, ...facts } })
-      .put(CONNECTIONS, name, { id, controller: presence.id, agentVersion: hello.version, openedAt: now })
+      .put(CONNECTIONS, name, {
+        id,
+        controller: presence.id,
+        agentVersion: hello.version,
+        address: hello.address,
+        metricsPort: hello.metricsPort,
+        openedAt: now,
+      })
       // Another controller may hold an older socket of this node.
       .ring("node", name);
     return true;

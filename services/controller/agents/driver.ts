@@ -1,5 +1,5 @@
 import type { ControllerMessage } from "../../../shared/protocol/agent-protocol.ts";
-import type { Hello, Output, Reply } from "../../../shared/protocol/api/agent-messages.ts";
+import type { Output, Reply } from "../../../shared/protocol/api/agent-messages.ts";
 import { UserError } from "../../../shared/protocol/errors.ts";
 import { newId } from "../../../shared/protocol/ids.ts";
 import { isFinal, type PartId, type Run } from "../../../shared/protocol/run.ts";
@@ -13,7 +13,7 @@ import { catchUp } from "../rollouts/catch-up.ts";
 import { type Position, readHead, transition } from "../runs/line.ts";
 import { awaitedBy, type RunEvent } from "../runs/machine.ts";
 import { startingEvent } from "../runs/starting.ts";
-import { recordArrival } from "./arrival.ts";
+import { type Greeting, recordArrival } from "./arrival.ts";
 import { OutputRelay } from "./output-relay.ts";
 import { replyEvent } from "./replies.ts";
 import { observeRequest, requestKey, stageRequest } from "./requests.ts";
@@ -31,14 +31,14 @@ export class Driver {
   readonly #node: string;
   readonly #send: (message: ControllerMessage) => void;
   readonly #output: OutputRelay;
-  #hello: Hello | undefined;
+  #hello: Greeting | undefined;
   /** The run that the agent believes to be under way. */
   #run: string | undefined;
   #asked: { readonly key: string; readonly cancelled: boolean } | undefined;
   #reply: Reply | undefined;
   #probesSent: PartId | undefined;
 
-  constructor(context: Context, node: string, hello: Hello, send: (message: ControllerMessage) => void) {
+  constructor(context: Context, node: string, hello: Greeting, send: (message: ControllerMessage) => void) {
     this.#context = context;
     this.#node = node;
     this.#send = send;
@@ -75,7 +75,7 @@ export class Driver {
     return event === undefined ? this.#ask(head) : this.#record(transaction, head, event);
   }
 
-  async #arrive(hello: Hello): Promise<boolean> {
+  async #arrive(hello: Greeting): Promise<boolean> {
     if (!(await recordArrival(this.#context, this.#node, this.connection, hello))) return false;
     await catchUp(this.#context, this.#node);
     this.#hello = undefined;
@@ -137,8 +137,10 @@ export class Driver {
 
   async #dismiss(): Promise<void> {
     const run = this.#run;
-    if (run !== undefined)
-      this.#send({ type: "end", run, state: (await this.#context.store.get(RUNS, run))?.state });
+    if (run !== undefined) {
+      const ended = await this.#context.store.get(RUNS, run);
+      this.#send({ type: "end", run, state: ended?.state, kind: ended?.task.kind });
+    }
     this.#run = this.#asked = this.#reply = undefined;
   }
 }

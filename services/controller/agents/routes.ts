@@ -28,7 +28,7 @@ export async function agentRoutes(app: App, context: Context, sessions: Sessions
   app.get(
     CONNECT_PATH,
     { websocket: true, config: { access: "node" }, schema: { summary: "An agent's WebSocket" } },
-    (socket, { caller }) => sessions.accept(caller.name, socket),
+    (socket, { caller, ip }) => sessions.accept(caller.name, socket, ip),
   );
 
   app.get(

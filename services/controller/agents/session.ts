@@ -18,16 +18,18 @@ export class Session {
   readonly #context: Context;
   readonly #node: string;
   readonly #socket: WebSocket;
+  readonly #address: string;
   #driver: Driver | undefined;
   #turns: Promise<void> | undefined;
   #wantsTurn = false;
   #pulseChecks = 0;
   #wasHeard = true;
 
-  constructor(context: Context, node: string, socket: WebSocket) {
+  constructor(context: Context, node: string, socket: WebSocket, address: string) {
     this.#context = context;
     this.#node = node;
     this.#socket = socket;
+    this.#address = address;
     socket.on("pong", () => (this.#wasHeard = this.#driver !== undefined));
     socket.on("message", (data: Buffer) =>
       this.#guard(() => this.#receive(parseAgentMessage(data.toString()))),
@@ -76,7 +78,7 @@ export class Session {
       );
     }
     const send = (message: ControllerMessage): void => this.#socket.send(JSON.stringify(message));
-    this.#driver = new Driver(this.#context, this.#node, hello, send);
+    this.#driver = new Driver(this.#context, this.#node, { ...hello, address: this.#address }, send);
     this.wake();
   }
 

@@ -23,10 +23,10 @@ export class Sessions implements Stoppable {
     });
   }
 
-  accept(node: string, socket: WebSocket): void {
+  accept(node: string, socket: WebSocket, address: string): void {
     if (this.#stopping) return socket.close(CLOSE.goingAway);
     this.#byNode.get(node)?.close(CLOSE.superseded, "The node has connected again.");
-    const session = new Session(this.#context, node, socket);
+    const session = new Session(this.#context, node, socket, address);
     this.#byNode.set(node, session);
     void session.closed.then(() => {
       if (this.#byNode.get(node) === session) this.#byNode.delete(node);

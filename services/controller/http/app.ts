@@ -8,7 +8,7 @@ import { accessRoutes } from "../access/routes.ts";
 import { agentRoutes } from "../agents/routes.ts";
 import type { Sessions } from "../agents/sessions.ts";
 import type { Context } from "../context.ts";
-import { metricsRoutes } from "../metrics/routes.ts";
+import { metricsRoutes, timeRequests } from "../metrics/routes.ts";
 import { nodeRoutes } from "../nodes/routes.ts";
 import { revisionRoutes } from "../revisions/routes.ts";
 import { rolloutRoutes } from "../rollouts/routes.ts";
@@ -31,6 +31,7 @@ export async function buildApp(context: Context, sessions: Sessions): Promise<Ap
   // Response schemas type the handlers and describe the API; they filter nothing.
   app.setSerializerCompiler(() => (body) => JSON.stringify(body));
   answerErrors(app, context.log);
+  timeRequests(app, context);
   guardRoutes(app, context);
   await describeApi(app);
 

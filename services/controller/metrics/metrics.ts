@@ -1,42 +1,48 @@
-import type { Queue } from "bullmq";
-import { Counter, Gauge, Histogram, Registry } from "prom-client";
+import { Histogram, Registry } from "prom-client";
 import type { Run } from "../../../shared/protocol/run.ts";
-import { RUN_TOTALS } from "../../../shared/store/runs.ts";
-import type { Store } from "../../../shared/store/store.ts";
+import { addProcessMetrics } from "../../../shared/service/metrics/registry.ts";
 
+/** What this one controller has seen. Summed over all controllers, it describes the fleet. */
 export class Metrics {
-  readonly registry = new Registry();
+  readonly #registry = new Registry();
+  readonly #guests: (() => Promise<string>)[] = [];
   readonly #phases = new Histogram({
     name: "mosa_run_phase_duration_seconds",
     help: "Time that the runs which this controller ended spent in each phase.",
     labelNames: ["phase"],
-    registers: [this.registry],
+    buckets: [0.005, 0.025, 0.1, 0.25, 1, 2.5, 10, 30, 120, 600, 1800],
+    registers: [this.#registry],
+  });
+  readonly #requests = new Histogram({
+    name: "mosa_http_request_duration_seconds",
+    help: "Time that this controller took to answer requests.",
+    labelNames: ["method", "route", "code"],
+    buckets: [0.002, 0.01, 0.05, 0.25, 1, 5, 30],
+    registers: [this.#registry],
   });
 
-  constructor(store: Store, queue: Queue) {
-    new Counter({
-      name: "mosa_runs_total",
-      help: "Runs that have ended, in the whole fleet.",
-      labelNames: ["kind", "outcome"],
-      registers: [this.registry],
-      async collect() {
-        const totals = await store.all(RUN_TOTALS);
-        this.reset();
-        for (const [key, count] of totals) this.labels(...key.split(":")).inc(count);
-      },
-    });
-    new Gauge({
-      name: "mosa_queue_depth",
-      help: "Evaluations that wait for a worker.",
-      registers: [this.registry],
-      async collect() {
-        this.set(await queue.getJobCountByTypes("waiting", "prioritized"));
-      },
-    });
+  constructor() {
+    addProcessMetrics(this.#registry, "controller");
   }
 
   runEnded(run: Run): void {
     for (const [phase, milliseconds] of Object.entries(run.spentMs))
       this.#phases.observe({ phase }, milliseconds / 1000);
+  }
+
+  /** `route` is a pattern, never a path, so that callers cannot add series. */
+  requestAnswered(labels: { method: string; route: string; code: number }, milliseconds: number): void {
+    this.#requests.observe(labels, milliseconds / 1000);
+  }
+
+  /** Adds the metrics of another part of this process. */
+  include(render: () => Promise<string>): void {
+    this.#guests.push(render);
+  }
+
+  async render(): Promise<string> {
+    return (await Promise.all([this.#registry.metrics(), ...this.#guests.map((render) => render())])).join(
+      "\n",
+    );
   }
 }

@@ -30,6 +30,7 @@ const Hello = Type.Object({
   owed: Owed,
   /** The run that the agent is in the middle of. */
   run: Type.Optional(Key),
+  metricsPort: Type.Optional(Type.Integer({ minimum: 1, maximum: 65_535 })),
 });
 
 const Observed = Type.Object({
