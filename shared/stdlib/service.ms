@@ -82,7 +82,8 @@ define single systemd_unit(
   $path = "/etc/systemd/system/$name"
 
   if $ensure == 'absent' {
-    file { $path: ensure => 'absent', after => service[$name, replace($name, '.service', '')] }
+    $unit = split($name, '.d/')[0]
+    file { $path: ensure => 'absent', after => service[$unit, replace($unit, '.service', '')] }
   } else if $content == undef {
     fail('A unit needs content.')
   } else {

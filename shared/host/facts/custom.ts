@@ -1,14 +1,14 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
-import { resolve } from "node:path";
+import { basename, resolve } from "node:path";
 import { SECOND } from "../../protocol/duration.ts";
 import { messageOf, UserError } from "../../protocol/errors.ts";
-import { isJsonObject, type Json, type JsonObject } from "../../protocol/json.ts";
+import type { Json, JsonObject } from "../../protocol/json.ts";
 import type { Detection } from "./detector.ts";
 import { outputOf } from "./executable.ts";
+import { parseFacts } from "./parse.ts";
 
 const MAX_BYTES = 1024 * 1024;
 const MAX_TOTAL_BYTES = 2 * MAX_BYTES;
-const MAX_DEPTH = 16;
 const TIMEOUT_MS = 10 * SECOND;
 /** Hidden files, and what editors and package managers leave beside the real one. */
 const LEFTOVER = /^\.|(?:~|\.(?:bak|orig|swp|dpkg-\w+|rpm(?:new|save)))$/;
@@ -66,23 +66,11 @@ async function load(path: string, timeoutMs: number): Promise<JsonObject> {
   if (stats.mode & 0o002) throw new UserError("it is ignored, as anyone may write to it.");
   if (/\.(?:json|ya?ml)$/.test(path)) {
     if (stats.size > MAX_BYTES) throw new UserError("it is larger than 1 MiB.");
-    return parseFacts(readFileSync(path), path.endsWith(".json"));
+    return parseFacts(basename(path), readFileSync(path));
   }
-  if (stats.mode & 0o111) return parseFacts(await outputOf(path, { timeoutMs, maxBytes: MAX_BYTES }), false);
+  if (stats.mode & 0o111)
+    return parseFacts("its output", await outputOf(path, { timeoutMs, maxBytes: MAX_BYTES }));
   throw new UserError("it is ignored, as it is not executable and not named .json, .yaml or .yml.");
-}
-
-async function parseFacts(bytes: Uint8Array, json: boolean): Promise<JsonObject> {
-  const text = new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-  const value: unknown = json ? JSON.parse(text) : ((await import("yaml")).parse(text) ?? {});
-  if (!isJsonObject(value)) throw new UserError('expected a map, such as {"rack": "b4"}.');
-  if (isTooDeep(value, MAX_DEPTH)) throw new UserError(`they nest more than ${MAX_DEPTH} deep.`);
-  return value;
-}
-
-function isTooDeep(value: Json, levels: number): boolean {
-  if (typeof value !== "object" || value === null) return false;
-  return levels === 0 || Object.values(value).some((member: Json) => isTooDeep(member, levels - 1));
 }
 
 function isStringList(value: Json): value is readonly string[] {

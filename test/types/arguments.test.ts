@@ -1,0 +1,135 @@
+import { readFileSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { compilePolicy } from "../../shared/pipeline/compile.ts";
+import { blankConfiguration } from "../../shared/protocol/configuration.ts";
+import { standardLibrary } from "../../shared/stdlib/library.ts";
+import { ROOT } from "../support/cli.ts";
+import { literal } from "./server.ts";
+
+const DEBIAN = { os: { family: "debian", codename: "bookworm" }, init: "systemd", classes: [] };
+const SUM = `sha256 => '${"a".repeat(64)}'`;
+
+async function evaluate(manifest: string, facts = DEBIAN) {
+  const files = new Map([["site.ms", Buffer.from(manifest)]]);
+  const program = await compilePolicy({ files, library: standardLibrary() });
+  if (!program.ok) return program;
+  const catalog = program.value.resolve({
+    setting: "machine",
+    configuration: blankConfiguration("node"),
+    facts,
+    peers: {},
+  });
+  return catalog.ok ? catalog.value.plan({ facts, owed: [], observations: new Map() }) : catalog;
+}
+
+async function mistakesIn(declaration: string, facts?) {
+  const { diagnostics } = await evaluate(`node default {\n${declaration}\n}`, facts);
+  for (const { place } of diagnostics) expect(place).toMatchObject({ file: "site.ms", line: 2 });
+  return diagnostics.map(({ message }) => message);
+}
+
+describe("a bad argument is refused at the user's line", () => {
+  test.each([
+    ["package { 'a': ensure => 'present' }", "'installed', 'absent', 'purged', 'latest' or an exact version"],
+    ["package { 'a': ensure => '1.*' }", "exact version"],
+    ["package { 'a': ensure => 2 }", "string"],
+    ["package { 'a': provider => 'yum' }", "dnf"],
+    ["package { 'openssh-server-': }", "not a package's name"],
+    ["package { 'a=1.0': }", "a version as ensure"],
+    ["apt_repository { 'a': }", "needs a uri"],
+    ["apt_repository { 'a': uri => 'deb http://x main' }", "without spaces"],
+    ["apt_repository { 'a': uri => 'http://x', suite => \"a\\nTrusted: yes\" }", "one suite"],
+    [
+      "apt_repository { 'a': uri => 'http://x', suite => './', components => ['main'] }",
+      "takes no components",
+    ],
+    ["apt_repository { 'a': uri => 'http://x', components => ['main contrib'] }", "as an array"],
+    ["apt_repository { 'a': uri => 'http://x', key => 'keys/a.asc' }", "source('FILE')"],
+    ["service { 'a': ensure => 'started' }", "running"],
+    ["service { 'a': enable => 'yes' }", "boolean"],
+    ["service { 'a': restart_on => '/etc/a.conf' }", "reference"],
+    ["systemd_unit { 'app': content => '' }", "'app.service'"],
+    ["systemd_unit { 'app.service': }", "needs content"],
+    ["user { 'a': uid => -1 }", "whole number"],
+    ["user { 'a': home => 'home/a' }", "absolute path"],
+    ["user { 'a': comment => 'x:0:0' }", "cannot hold"],
+    ["user { 'a': group => 'b', gid => 5 }", "not both"],
+    ["user { 'a': groups => ['sudo,adm'] }", "not a user's or a group's name"],
+    ["user { 'a': password => 'hunter2' }", "is a hash"],
+    ["user { 'a': ssh_keys => ['AAAAC3Nza'] }", ".pub file"],
+    ["user { 'a': ssh_keys => [\"ssh-rsa AAAA a\\nssh-rsa BBBB b\"] }", "one line"],
+    ["user { 'root': ensure => 'absent' }", "cannot be removed"],
+    ["group { 'a': gid => 1.5 }", "whole number"],
+    ["cron { 'a': schedule => '@daily' }", "needs a command"],
+    ["cron { 'a': command => 'x' }", "five fields"],
+    ["cron { 'a': command => 'x', schedule => '0 0 * * * *' }", "five fields"],
+    ["cron { 'a': command => 'x', schedule => '60 * * * *' }", "not a valid minute"],
+    ["cron { 'a': command => 'x', schedule => '0 1-24 * * *' }", "not a valid hour"],
+    ["cron { 'a': command => 'x', schedule => '*/0 * * * *' }", "not a valid minute"],
+    ["cron { 'a': command => 'x', schedule => '0 0 1, * *' }", "not a valid day of the month"],
+    ["cron { 'a': command => 'x', schedule => \"0 0 * * *\\n\" }", "not a valid day of the week"],
+    ["cron { 'a': command => 'x', schedule => '@daily', user => 'root rm' }", "not a user's name"],
+    ["cron { 'a': command => 'x', schedule => '@daily', env => { 'A' => \"\\n\" } }", "line break"],
+    [`cron { 'a': command => '${"x".repeat(1000)}', schedule => '@daily' }`, "too long"],
+    ["sysctl { 'vm.swappiness': }", "needs a value"],
+    ["sysctl { 'vm.swappiness': value => \"1\\nkernel.sysrq = 1\" }", "one line"],
+    ["download { '/a': url => 'https://x/a' }", "sha256 is required"],
+    [`download { '/a': ${SUM} }`, "url starts with"],
+    [`download { '/a': url => '-K/etc/shadow', ${SUM} }`, "url starts with"],
+    [`download { '/a': url => 'https://x/a', ${SUM}, mode => 755 }`, "'755'"],
+    [`download { '/a': url => 'https://x/a', ${SUM}, headers => { 'A' => "b\\nC: d" } }`, "header"],
+    [`download { 'a': url => 'https://x/a', ${SUM} }`, "absolute path"],
+    ["archive { '/a': }", "either a url"],
+    ["archive { '/a': url => 'https://x/a.tgz' }", "sha256 is required"],
+    ["archive { 'a': path => '/a.tgz' }", "absolute path"],
+    ["archive { '/a': path => '/a.tgz', strip => -1 }", "whole number"],
+    ["git { '/a': }", "needs a repository"],
+    ["git { '/a': repository => '--upload-pack=x' }", "needs a repository"],
+    ["git { '/a': repository => '/b', revision => '--force' }", "not a branch"],
+    ["git { 'a': repository => '/b' }", "absolute path"],
+  ])("%s", async (declaration, message) => {
+    expect(await mistakesIn(declaration)).toEqual([expect.stringContaining(message)]);
+  });
+
+  test("a system that is not supported is named", async () => {
+    const alpine = { os: { family: "alpine" }, init: "openrc" };
+    expect(await mistakesIn("package { 'a': }", alpine)).toEqual([expect.stringContaining("'alpine'")]);
+    expect(await mistakesIn("service { 'a': }", alpine)).toEqual([expect.stringContaining("'openrc'")]);
+  });
+});
+
+test.each(["package", "apt_repository", "service", "systemd_unit", "user", "group", "sysctl"])(
+  "no %s has a name that a program could take for something else",
+  async (type) => {
+    const suffix = { systemd_unit: ".service", sysctl: ".b" }[type] ?? "";
+    const absent = type === "service" ? "stopped" : "absent";
+    const declare = (name) =>
+      `${type} { ${literal(name + suffix).replace("\n", "\\n")}: ensure => '${absent}' }`;
+    expect(await mistakesIn(declare("fine"))).toEqual([]);
+    for (const name of ["-a", "a b", "a'b", 'a"b', "$(a)", "a\nb", "a\n", "../a", "a*"]) {
+      expect(await mistakesIn(declare(name)), name).toHaveLength(1);
+    }
+  },
+);
+
+test("two classes may want one package", async () => {
+  const { value } = await evaluate(`
+    node default { include 'a' include 'b' }
+    class a { package { ['curl', 'git']: } }
+    class b { package { 'curl': } }`);
+  expect(value.plan.stages.flatMap(({ steps }) => steps.map(({ origin }) => origin.declaration))).toEqual([
+    "package['curl']",
+    "package['git']",
+  ]);
+});
+
+test.each(["types", "facts"])("every policy in docs/%s.md gives a plan", async (page) => {
+  const policies = readFileSync(`${ROOT}docs/${page}.md`, "utf8").match(/^node default \{[^]*?^\}/gm);
+  expect(policies.length).toBeGreaterThan(0);
+  for (const policy of policies) {
+    expect(
+      (await evaluate(policy, { ...DEBIAN, classes: ["debian"], hostname: "a", cpu: { count: 1 } }))
+        .diagnostics,
+    ).toEqual([]);
+  }
+});
