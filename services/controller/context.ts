@@ -1,6 +1,6 @@
 import type { Queue } from "bullmq";
 import type { Log } from "../../shared/service/log.ts";
-import type { RedisAddress } from "../../shared/store/connection.ts";
+import type { RedisAddress } from "../../shared/store/address.ts";
 import type { Doorbell } from "../../shared/store/doorbell.ts";
 import type { Store } from "../../shared/store/store.ts";
 import type { Census } from "./metrics/census.ts";

@@ -2,9 +2,8 @@ import type { Log } from "../../shared/service/log.ts";
 import { repeat, type Stoppable } from "../../shared/service/repeat.ts";
 import { Doorbell } from "../../shared/store/doorbell.ts";
 import { openEvaluationQueue } from "../../shared/store/evaluation-queue.ts";
-import { ensureFormat } from "../../shared/store/format.ts";
+import { openStore } from "../../shared/store/open.ts";
 import { CONTROLLER_BEAT_MS } from "../../shared/store/presence.ts";
-import { Store } from "../../shared/store/store.ts";
 import { createFirstTokens } from "./access/first-tokens.ts";
 import { Sessions } from "./agents/sessions.ts";
 import type { Context, ControllerSettings } from "./context.ts";
@@ -47,8 +46,7 @@ export async function startController(settings: ControllerSettings, log: Log): P
 }
 
 async function openContext(settings: ControllerSettings, log: Log): Promise<Context> {
-  const store = await Store.open(settings.redis);
-  await ensureFormat(store);
+  const store = await openStore(settings.redis, log);
   const presence = new Presence(store);
   await presence.beat();
   const queue = openEvaluationQueue(store);

@@ -3,10 +3,10 @@ import { Redis } from "ioredis";
 import { SECOND } from "../../shared/protocol/duration.ts";
 import type { Log } from "../../shared/service/log.ts";
 import type { Stoppable } from "../../shared/service/repeat.ts";
-import { reconnectingOptions, type RedisAddress } from "../../shared/store/connection.ts";
+import type { RedisAddress } from "../../shared/store/address.ts";
+import { reconnectingOptions } from "../../shared/store/connection.ts";
 import { EVALUATION_QUEUE, QUEUE_PREFIX } from "../../shared/store/evaluation-queue.ts";
-import { ensureFormat } from "../../shared/store/format.ts";
-import { Store } from "../../shared/store/store.ts";
+import { openStore } from "../../shared/store/open.ts";
 import type { WorkerContext } from "./context.ts";
 import { startHeartbeat } from "./heartbeat.ts";
 import { processJob } from "./jobs.ts";
@@ -25,8 +25,7 @@ export async function startWorker(
   log: Log,
   metrics: WorkerMetrics,
 ): Promise<Stoppable> {
-  const store = await Store.open(settings.redis);
-  await ensureFormat(store);
+  const store = await openStore(settings.redis, log);
   const context: WorkerContext = {
     log,
     store,
@@ -34,7 +33,11 @@ export async function startWorker(
     programs: cachedPrograms(store, metrics),
     findPeers: (query) => findPeers(store, query),
   };
-  const connection = new Redis({ ...reconnectingOptions(settings.redis), maxRetriesPerRequest: null });
+  // BullMQ waits for a job for up to ten seconds at a time, in silence.
+  const connection = new Redis({
+    ...reconnectingOptions(settings.redis, 12 * SECOND),
+    maxRetriesPerRequest: null,
+  });
   const worker = new Worker(EVALUATION_QUEUE, (job) => processJob(context, job), {
     connection,
     prefix: QUEUE_PREFIX,

@@ -1,9 +1,11 @@
 import { EventEmitter } from "node:events";
 import type { Redis } from "ioredis";
-import { connectRedis, type RedisAddress } from "./connection.ts";
+import type { RedisAddress } from "./address.ts";
+import { connectRedis } from "./connection.ts";
 import { keyOf } from "./table.ts";
 
 export const DOORBELL_CHANNEL = keyOf("doorbell");
+const PING_MS = 2000;
 
 /** What to look at again: a node's line, a run that ended, a rollout or a preview. */
 export type Topic = "node" | "run" | "rollout" | "preview";
@@ -11,6 +13,7 @@ export type Topic = "node" | "run" | "rollout" | "preview";
 /** Tells every controller that a record changed. A ring can be lost, so each listener has a sweep behind it. */
 export class Doorbell {
   readonly #subscriber: Redis;
+  readonly #pinging: NodeJS.Timeout;
   readonly #rings = new EventEmitter().setMaxListeners(0);
 
   static async connect(address: RedisAddress): Promise<Doorbell> {
@@ -26,16 +29,12 @@ export class Doorbell {
       this.#rings.emit(ring.slice(0, colon), ring.slice(colon + 1));
       this.#rings.emit(ring);
     });
-    subscriber.on("ready", () => this.#rings.emit("reconnected"));
+    // A connection that only listens would never notice that it has died.
+    this.#pinging = setInterval(() => void subscriber.ping().catch(() => {}), PING_MS).unref();
   }
 
   on(topic: Topic, listener: (id: string) => void): void {
     this.#rings.on(topic, listener);
-  }
-
-  /** Rings may have been missed before this. */
-  onReconnected(listener: () => void): void {
-    this.#rings.on("reconnected", listener);
   }
 
   /** Reads again at each ring, and every second, until the value will do or the time is up. */
@@ -74,6 +73,7 @@ export class Doorbell {
   }
 
   close(): void {
+    clearInterval(this.#pinging);
     this.#subscriber.disconnect();
   }
 }

@@ -1,18 +1,47 @@
 import { UserError } from "../protocol/errors.ts";
 import type { Store } from "./store.ts";
-import { keyOf } from "./table.ts";
+import { table } from "./table.ts";
+import { Transaction } from "./transaction.ts";
 
-export const DATA_FORMAT = 1;
+/**
+ * Rewrites stored data from one format to the next. It must be safe to repeat, also beside itself:
+ * a process may die in it, and several may start at once.
+ */
+export type Migration = (store: Store) => Promise<void>;
 
-const FORMAT_KEY = keyOf("format");
+/** The first turns format 1 into format 2, and so on. Each comes with a stored sample in test/fixtures/formats. */
+export const MIGRATIONS: readonly Migration[] = [];
 
-/** Marks an empty Redis as ours, and refuses data that this release cannot read. */
-export async function ensureFormat(store: Store): Promise<void> {
-  if ((await store.redis.exists(FORMAT_KEY)) === 0) await store.redis.set(FORMAT_KEY, DATA_FORMAT, "NX");
-  const format = Number(await store.redis.get(FORMAT_KEY));
-  if (format > DATA_FORMAT) {
+export const DATA_FORMAT = MIGRATIONS.length + 1;
+
+/** `data` is the format's number. `restoring` is there while a restore is incomplete. */
+export const FORMAT = table<number>("format");
+
+/** Marks an empty Redis as ours, migrates older data, and refuses what this release cannot read. */
+export async function ensureFormat(
+  store: Store,
+  migrations: readonly Migration[] = MIGRATIONS,
+): Promise<void> {
+  const newest = migrations.length + 1;
+  if ((await store.get(FORMAT, "restoring")) !== undefined) {
+    throw new UserError("A restore into this Redis did not finish. Run 'mosa restore' again.");
+  }
+  for (;;) {
+    const format = await store.read(FORMAT, "data");
+    if (format.value === newest) return;
+    if (format.value !== undefined) {
+      demandReadable(format.value, "Redis", newest);
+      await migrations[format.value - 1]?.(store);
+    }
+    const next = format.value === undefined ? newest : format.value + 1;
+    await store.commit(new Transaction().replace(format, next));
+  }
+}
+
+export function demandReadable(format: number, holder: string, newest = DATA_FORMAT): void {
+  if (format > newest) {
     throw new UserError(
-      `Redis holds data of format ${format}, and this Mosa reads up to ${DATA_FORMAT}. Upgrade it.`,
+      `${holder} holds data of format ${format}, and this Mosa reads up to ${newest}. Upgrade Mosa.`,
     );
   }
 }

@@ -1,4 +1,4 @@
-import { keyOf } from "./table.ts";
+import { keyOf, table } from "./table.ts";
 import type { Transaction } from "./transaction.ts";
 
 /** The nodes that may have old runs or unused parts. */
@@ -7,3 +7,6 @@ export const UNTIDY_NODES = keyOf("untidy-nodes");
 export function markForRetention(transaction: Transaction, node: string): void {
   transaction.command("SADD", UNTIDY_NODES, node);
 }
+
+/** Exists while a backup reads what retention would delete. It expires if the backup dies. */
+export const RETENTION_PAUSES = table<true>("retention-pauses");

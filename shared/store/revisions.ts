@@ -22,6 +22,9 @@ export type Revision = RevisionContent & { readonly pushedAt: number };
 
 export const REVISIONS = table<Revision>("revisions");
 
+/** Its `count` lets the collector of files notice a push that began to use one of them. */
+export const PUSHES = table<number>("pushes");
+
 /** The content of every revision's files, by hash. */
 export const BLOBS_KEY = keyOf("blobs");
 
@@ -37,7 +40,7 @@ export function putRevision(
     library: putFiles(transaction, policy.library),
   };
   const id = sha256(canonicalJson(content));
-  transaction.put(REVISIONS, id, { ...content, pushedAt: now });
+  transaction.put(REVISIONS, id, { ...content, pushedAt: now }).command("HINCRBY", PUSHES.key, "count", 1);
   return id;
 }
 

@@ -1,5 +1,6 @@
 import type { Redis } from "ioredis";
-import { connectRedis, type RedisAddress, StoreUnavailableError } from "./connection.ts";
+import type { RedisAddress } from "./address.ts";
+import { connectRedis, StoreUnavailableError } from "./connection.ts";
 import type { Row, Table } from "./table.ts";
 import { COMMIT_SCRIPT, Transaction } from "./transaction.ts";
 
@@ -13,8 +14,8 @@ export class Store {
   readonly redis: Scripted;
   #clockOffset = 0;
 
-  static async open(address: RedisAddress): Promise<Store> {
-    const store = new Store(await connectRedis(address));
+  static async open(address: RedisAddress, commandTimeoutMs?: number): Promise<Store> {
+    const store = new Store(await connectRedis(address, commandTimeoutMs));
     await store.syncClock();
     return store;
   }
@@ -54,18 +55,22 @@ export class Store {
     return values;
   }
 
-  /** Read in batches, so that a large table blocks neither Redis nor this process. */
   async all<T>(table: Table<T>): Promise<Map<string, T>> {
     const records = new Map<string, T>();
+    await this.each(table, (record, id) => records.set(id, record));
+    return records;
+  }
+
+  /** Reads in batches, so that a large table blocks neither Redis nor this process. A record may come twice. */
+  async each<T>(table: Table<T>, visit: (record: T, id: string) => void): Promise<void> {
     let cursor = "0";
     do {
       const [next, fields] = await this.redis.hscan(table.key, cursor, "COUNT", READ_BATCH);
       for (let at = 0; at < fields.length; at += 2) {
-        records.set(fields[at] as string, table.parse(fields[at + 1] as string));
+        visit(table.parse(fields[at + 1] as string), fields[at] as string);
       }
       cursor = next;
     } while (cursor !== "0");
-    return records;
   }
 
   /** False when an expected row has changed, and then nothing is written. */

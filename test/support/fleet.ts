@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { isFinal } from "../../shared/protocol/run.ts";
-import { parseRedisUrl } from "../../shared/store/connection.ts";
+import { parseRedisUrl } from "../../shared/store/address.ts";
 import { BLANK_NODE, NODES } from "../../shared/store/nodes.ts";
 import { Store } from "../../shared/store/store.ts";
 import { mosa, type RunOptions } from "./cli.ts";

@@ -1,7 +1,6 @@
 import type { Command } from "commander";
 import { createLog } from "../../../shared/service/log.ts";
 import { startPrivateRedis } from "../../../shared/store/embedded/private-redis.ts";
-import { obtainRedisProgram } from "../../../shared/store/embedded/program.ts";
 import { startController } from "../../controller/controller.ts";
 import { startWorkerThread } from "../../worker/thread.ts";
 import {
@@ -25,11 +24,7 @@ export function define(command: Command): void {
 function runServer(options: Options): Promise<void> {
   const log = createLog("controller", options.logLevel);
   return serve(log, async (keep) => {
-    const startRedis = async (): Promise<string> => {
-      const program = await obtainRedisProgram((progress) => log.info(progress));
-      return (await keep(startPrivateRedis(program, options.data))).url;
-    };
-    const redisUrl = options.redis ?? (await startRedis());
+    const redisUrl = options.redis ?? (await keep(startPrivateRedis(options.data, log))).url;
     const controller = await keep(startController(controllerSettings(options, redisUrl), log));
     const worker = await keep(startWorkerThread(workerSettings(options, redisUrl), options.logLevel));
     controller.metrics.include(() => worker.renderMetrics());

@@ -1,7 +1,7 @@
 import type { Command, Option } from "commander";
 import { DAY } from "../../../shared/protocol/duration.ts";
 import type { LogLevel } from "../../../shared/service/log.ts";
-import { parseRedisUrl } from "../../../shared/store/connection.ts";
+import { parseRedisUrl } from "../../../shared/store/address.ts";
 import type { ControllerSettings } from "../../controller/context.ts";
 import { asDuration, durationSetting, setting } from "../support/options.ts";
 import { asAddress } from "./address-options.ts";

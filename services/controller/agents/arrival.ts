@@ -2,6 +2,7 @@ import type { Hello } from "../../../shared/protocol/api/agent-messages.ts";
 import { BLANK_NODE, ENROLMENTS, NODES } from "../../../shared/store/nodes.ts";
 import { putPart } from "../../../shared/store/parts.ts";
 import { CONNECTIONS } from "../../../shared/store/presence.ts";
+import { markForRetention } from "../../../shared/store/retention.ts";
 import { putFacts } from "../../../shared/store/snapshots.ts";
 import type { Context } from "../context.ts";
 
@@ -36,6 +37,7 @@ export function recordArrival(
       })
       // Another controller may hold an older socket of this node.
       .ring("node", name);
+    markForRetention(transaction, name);
     return true;
   });
 }

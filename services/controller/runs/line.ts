@@ -1,6 +1,7 @@
 import { SECOND } from "../../../shared/protocol/duration.ts";
 import { isFinal, type Run } from "../../../shared/protocol/run.ts";
 import { BLANK_NODE, type NodeCondition, type NodeRecord, NODES } from "../../../shared/store/nodes.ts";
+import { markForRetention } from "../../../shared/store/retention.ts";
 import { BUSY_NODES, RUN_TOTALS, RUNS } from "../../../shared/store/runs.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import type { Row } from "../../../shared/store/table.ts";
@@ -48,6 +49,7 @@ export async function transition(
   if (nodeAfter !== node) transaction.replace(rows.node, nodeAfter);
   if (isFinal(run.state)) {
     transaction.command("HINCRBY", RUN_TOTALS.key, `${run.task.kind}:${run.state}`, 1).ring("run", run.id);
+    markForRetention(transaction, run.node);
     if (run.rollout !== undefined) transaction.ring("rollout", run.rollout);
     if (nodeAfter.line.length === 0) transaction.command("ZREM", BUSY_NODES, run.node);
     await putRuntime(store, transaction, run, event.kind === "observed" ? event.facts : undefined);

@@ -28,36 +28,40 @@ export interface QueueOptions {
 }
 
 /** Puts a run at the end of its node's line. Asking again with the same id gives the run that exists. */
-export function queueRun(
+export function queueRun(context: Context, request: RunRequest, options?: QueueOptions): Promise<Queued> {
+  return context.store.update((transaction) => addRun(context, transaction, request, options));
+}
+
+/** `queueRun` as part of a larger transaction. */
+export async function addRun(
   { store, settings }: Context,
+  transaction: Transaction,
   request: RunRequest,
   options: QueueOptions = {},
 ): Promise<Queued> {
-  return store.update(async (transaction): Promise<Queued> => {
-    const [runRow, nodeRow, configuration] = await Promise.all([
-      store.read(RUNS, request.id),
-      store.read(NODES, request.node),
-      store.read(CONFIGURATIONS, request.node),
-    ]);
-    if (runRow.value) return { run: runRow.value };
-    if (configuration.value === undefined) return { refusal: "There is no such node." };
-    const node = nodeRow.value ?? BLANK_NODE;
-    const run = newRun(request, configuration.value.chef_environment, store.now());
-    const refusal = await refusalOf(store, run, node, options);
-    if (refusal !== undefined) return { refusal };
+  const [runRow, nodeRow, configuration] = await Promise.all([
+    store.read(RUNS, request.id),
+    store.read(NODES, request.node),
+    store.read(CONFIGURATIONS, request.node),
+  ]);
+  if (runRow.value) return { run: runRow.value };
+  if (configuration.value === undefined) return { refusal: "There is no such node." };
+  const node = nodeRow.value ?? BLANK_NODE;
+  const run = newRun(request, configuration.value.chef_environment, store.now());
+  const refusal = await refusalOf(store, run, node, options);
+  if (refusal !== undefined) return { refusal };
 
-    const sweepAt = run.queuedAt + Math.min(SWEEP_AFTER_MS, settings.patienceMs, run.timeoutMs);
-    transaction
-      .expect(configuration)
-      .replace(runRow, run)
-      .replace(nodeRow, { ...node, line: [...node.line, run.id] })
-      .command("ZADD", runIndexKey(), 0, runIndexEntry(run))
-      .command("ZADD", runIndexKey(run.node), 0, runIndexEntry(run))
-      .command("ZADD", BUSY_NODES, "NX", sweepAt, run.node)
-      .ring("node", run.node);
-    options.alongside?.(transaction, run);
-    return { run };
-  });
+  const sweepAt = run.queuedAt + Math.min(SWEEP_AFTER_MS, settings.patienceMs, run.timeoutMs);
+  transaction
+    .expect(configuration)
+    .replace(runRow, run)
+    .replace(nodeRow, { ...node, line: [...node.line, run.id] })
+    .command("ZADD", runIndexKey(), 0, runIndexEntry(run))
+    .command("ZADD", runIndexKey(run.node), 0, runIndexEntry(run))
+    .command("ZADD", BUSY_NODES, "NX", sweepAt, run.node)
+    .ring("node", run.node);
+  options.alongside?.(transaction, run);
+  return { run };
 }
 
 async function refusalOf(

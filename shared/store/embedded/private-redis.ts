@@ -1,65 +1,116 @@
-import { spawn } from "node:child_process";
-import { mkdirSync, readFileSync } from "node:fs";
+import { type ChildProcess, spawn } from "node:child_process";
+import { mkdirSync, openSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
+import { acquireLock } from "../../host/state/lock.ts";
+import { SECOND } from "../../protocol/duration.ts";
 import { messageOf, UserError } from "../../protocol/errors.ts";
-import { pause, type Stoppable } from "../../service/repeat.ts";
-import { connectRedis, parseRedisUrl } from "../connection.ts";
-import type { RedisProgram } from "./program.ts";
+import { HostBusyError } from "../../protocol/host.ts";
+import type { Log } from "../../service/log.ts";
+import { pause, repeat, type Stoppable } from "../../service/repeat.ts";
+import { parseRedisUrl } from "../address.ts";
+import { connectRedis } from "../connection.ts";
+import { endOrphans } from "./orphans.ts";
+import { obtainRedisProgram, type RedisProgram } from "./program.ts";
 
 export interface PrivateRedis extends Stoppable {
   readonly url: string;
 }
 
-/** A durable Redis in `DATA/redis`, reached only through a Unix socket that its owner alone can open. */
-export async function startPrivateRedis(program: RedisProgram, dataDirectory: string): Promise<PrivateRedis> {
-  const directory = resolve(dataDirectory, "redis");
-  const socket = join(directory, "redis.sock");
-  const logFile = join(directory, "redis.log");
-  try {
-    mkdirSync(directory, { recursive: true, mode: 0o700 });
-  } catch (error) {
-    throw new UserError(`Cannot use the data directory ${dataDirectory}: ${messageOf(error)}`);
-  }
-  const settings = {
-    port: "0",
-    unixsocket: socket,
-    unixsocketperm: "600",
-    dir: directory,
-    logfile: logFile,
-    save: "",
-    appendonly: "yes",
-    appendfsync: "always",
-    "maxmemory-policy": "noeviction",
-  };
-  const args = Object.entries(settings).flatMap(([name, value]) => [`--${name}`, value]);
-  // In a process group of its own, so that Ctrl-C lets the server drain before Redis stops.
-  const child = spawn(program.path, args, {
-    stdio: "ignore",
-    detached: true,
-    env: { ...process.env, ...program.env },
-  });
-  const exited = new Promise<void>((done) => child.once("exit", () => done()));
-  process.once("exit", () => child.kill());
+const SOCKET = "redis.sock";
+const LOG_FILE = "redis.log";
+const LONGEST_SOCKET_PATH = 107;
 
-  const url = `unix://${pathToFileURL(socket).pathname}`;
-  while (!(await answers(url))) {
-    if (child.exitCode !== null) {
-      throw new UserError(`Redis did not start: ${readFileSync(logFile, "utf8").trim().split("\n").at(-1)}`);
-    }
-    await pause(20);
-  }
+// Paths are relative to its working directory.
+const SETTINGS = {
+  port: "0",
+  unixsocket: SOCKET,
+  unixsocketperm: "600",
+  logfile: LOG_FILE,
+  loglevel: "warning",
+  save: "",
+  appendonly: "yes",
+  appendfsync: "always",
+  "maxmemory-policy": "noeviction",
+};
+
+/** A durable Redis in `DATA/redis`, behind a Unix socket that its owner alone can open. It is restarted if it dies. */
+export async function startPrivateRedis(dataDirectory: string, log: Log): Promise<PrivateRedis> {
+  const directory = resolve(dataDirectory, "redis");
+  const unlock = await claim(directory, dataDirectory);
+  const program = await obtainRedisProgram((progress) => log.info(progress));
+  const url = privateRedisUrl(dataDirectory);
+  await endOrphans(directory);
+
+  let child = launch(program, directory);
+  process.once("exit", () => child.kill());
+  await awaitReady(child, url, directory);
+  const watch = repeat("Restarting Redis", SECOND / 2, log, async () => {
+    if (isRunning(child)) return;
+    log.error("Redis has died, and is started again");
+    await endOrphans(directory);
+    child = launch(program, directory);
+    await awaitReady(child, url, directory);
+  });
   return {
     url,
-    stop: () => {
+    stop: async () => {
+      await watch.stop();
       child.kill();
-      return exited;
+      child.kill("SIGCONT");
+      while (isRunning(child)) await pause(10);
+      unlock();
     },
   };
 }
 
-async function answers(url: string): Promise<boolean> {
-  const redis = await connectRedis(parseRedisUrl(url)).catch(() => undefined);
-  redis?.disconnect();
-  return redis !== undefined;
+/** Where a server's private Redis listens while that server runs. */
+export function privateRedisUrl(dataDirectory: string): string {
+  const directory = resolve(dataDirectory, "redis");
+  const fits = Buffer.byteLength(join(directory, SOCKET)) <= LONGEST_SOCKET_PATH;
+  const path = join(fits ? directory : `/proc/self/fd/${openSync(directory, "r")}`, SOCKET);
+  return `unix://${pathToFileURL(path).pathname}`;
+}
+
+async function claim(directory: string, dataDirectory: string): Promise<() => void> {
+  try {
+    mkdirSync(join(directory, "locks"), { recursive: true, mode: 0o700 });
+    return await acquireLock(
+      join(directory, "locks"),
+      readFileSync("/proc/sys/kernel/random/boot_id", "utf8").trim(),
+    );
+  } catch (error) {
+    const cause = error instanceof HostBusyError ? "another server is using it." : messageOf(error);
+    throw new UserError(`Cannot use the data directory ${dataDirectory}: ${cause}`);
+  }
+}
+
+function launch({ path, env }: RedisProgram, directory: string): ChildProcess {
+  const args = Object.entries(SETTINGS).flatMap(([name, value]) => [`--${name}`, value]);
+  // In a process group of its own, so that Ctrl-C lets the server drain before Redis stops.
+  const child = spawn(path, args, {
+    cwd: directory,
+    stdio: "ignore",
+    detached: true,
+    env: { ...process.env, ...env },
+  });
+  // A failure to start shows as an exit code.
+  return child.on("error", () => {});
+}
+
+function isRunning(child: ChildProcess): boolean {
+  return child.exitCode === null && child.signalCode === null;
+}
+
+async function awaitReady(child: ChildProcess, url: string, directory: string): Promise<void> {
+  while (isRunning(child)) {
+    const redis = await connectRedis(parseRedisUrl(url)).catch(() => undefined);
+    if (redis) return redis.disconnect();
+    await pause(20);
+  }
+  const logFile = join(directory, LOG_FILE);
+  const lastLine = readFileSync(logFile, { encoding: "utf8", flag: "a+" }).trim().split("\n").at(-1);
+  throw new UserError(
+    `Redis (${child.spawnfile}) did not start${lastLine ? `. ${logFile} says: ${lastLine}` : "."}`,
+  );
 }
