@@ -21,6 +21,8 @@ export interface ControllerSettings {
   readonly publicMetrics: boolean;
   /** The one name that Chef clients may give in `/organizations/NAME`. */
   readonly chefOrganization: string;
+  /** The largest node that may be written. */
+  readonly nodeBodyBytes: number;
 }
 
 /** What every part of a controller works with. */

@@ -1,27 +1,41 @@
-import { tagsOf } from "../../shared/protocol/configuration.ts";
-import { type Json, type JsonObject, valueAt } from "../../shared/protocol/json.ts";
-import { mergePatch } from "../../shared/protocol/node-patch.ts";
-import type { Peer, PeerQuery } from "../../shared/protocol/peers.ts";
-import { parseSelector } from "../../shared/protocol/selector.ts";
-import type { Facts } from "../../shared/protocol/snapshot.ts";
+import { LRUCache } from "lru-cache";
+import type { Configuration } from "../../shared/protocol/configuration.ts";
+import { peerOf } from "../../shared/protocol/peer-facts.ts";
+import { type Peer, type PeerQuery, peerQueryKey } from "../../shared/protocol/peers.ts";
+import { matchesSelector, parseSelector } from "../../shared/protocol/selector.ts";
 import { mapConcurrently } from "../../shared/service/concurrency.ts";
-import { latestFacts, selectNodes } from "../../shared/store/selection.ts";
+import { liveConfigurations, LiveView } from "../../shared/store/live-view.ts";
+import { latestFacts } from "../../shared/store/selection.ts";
+import { isMomentary } from "../../shared/store/snapshots.ts";
 import type { Store } from "../../shared/store/store.ts";
+import type { FindPeers } from "./resolving.ts";
 
-/** Answers a call of `nodes()`. Nodes that have never sent facts are left out. */
-export async function findPeers(store: Store, query: PeerQuery): Promise<Peer[]> {
-  const selected = await selectNodes(store, parseSelector(query.selector));
-  const peers = await mapConcurrently(selected, 64, async (configuration) => {
-    const facts = await latestFacts(store, configuration.name);
-    return facts
-      ? [{ name: configuration.name, tags: tagsOf(configuration), facts: pick(facts, query.facts) }]
-      : [];
-  });
-  return peers.flat();
+const KEPT_QUERIES = 256;
+
+/** Answers calls of `nodes()`. While no node changes, asking again costs one Redis command, however large the fleet. */
+export function peerFinder(store: Store): FindPeers {
+  const fleet = liveConfigurations(store);
+  const views = new LRUCache<string, LiveView<Peer>>({ max: KEPT_QUERIES });
+  return async (query) => {
+    const derive = async (names?: ReadonlySet<string>): Promise<Peer[]> => {
+      const nodes = await fleet.current();
+      return peersAmong(store, names ? nodes.filter(({ name }) => names.has(name)) : nodes, query);
+    };
+    if (query.facts.some(isMomentary)) return derive();
+    const key = peerQueryKey(query);
+    const view = views.get(key) ?? new LiveView(store, derive);
+    views.set(key, view);
+    return view.current();
+  };
 }
 
-function pick(facts: Facts, paths: readonly string[]): JsonObject {
-  const branch = (path: string): Json =>
-    path.split(".").reduceRight<Json>((value, key) => ({ [key]: value }), valueAt(facts, path) ?? null);
-  return paths.map(branch).reduce<Json>(mergePatch, {}) as JsonObject;
+/** Nodes that have never sent facts are left out. */
+async function peersAmong(store: Store, nodes: readonly Configuration[], query: PeerQuery): Promise<Peer[]> {
+  const selector = parseSelector(query.selector);
+  const selected = nodes.filter((configuration) => matchesSelector(selector, configuration));
+  const peers = await mapConcurrently(selected, 64, async (configuration) => {
+    const facts = await latestFacts(store, configuration.name);
+    return facts ? [peerOf(configuration, facts, query)] : [];
+  });
+  return peers.flat();
 }

@@ -11,7 +11,7 @@ import type { WorkerContext } from "./context.ts";
 import { startHeartbeat } from "./heartbeat.ts";
 import { processJob } from "./jobs.ts";
 import type { WorkerMetrics } from "./metrics.ts";
-import { findPeers } from "./peers.ts";
+import { peerFinder } from "./peers.ts";
 import { cachedPrograms } from "./programs.ts";
 
 export interface WorkerSettings {
@@ -31,7 +31,7 @@ export async function startWorker(
     store,
     metrics,
     programs: cachedPrograms(store, metrics),
-    findPeers: (query) => findPeers(store, query),
+    findPeers: peerFinder(store),
   };
   // BullMQ waits for a job for up to ten seconds at a time, in silence.
   const connection = new Redis({

@@ -30,3 +30,7 @@ export function blankConfiguration(name: string): Configuration {
 export function tagsOf({ normal }: Configuration): string[] {
   return Array.isArray(normal.tags) ? normal.tags.filter((tag) => typeof tag === "string") : [];
 }
+
+export function blankRuntime(name: string): Runtime {
+  return { name, default: {}, override: {}, automatic: {} };
+}

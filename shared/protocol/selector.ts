@@ -47,6 +47,11 @@ export function readsFacts(selector: Selector): boolean {
   return selector.some(({ key }) => key.startsWith("facts."));
 }
 
+/** The terms that a configuration alone can answer. */
+export function withoutFacts(selector: Selector): Selector {
+  return selector.filter((term) => !readsFacts([term]));
+}
+
 export function matchesSelector(selector: Selector, configuration: Configuration, facts?: Facts): boolean {
   return selector.every(
     ({ key, negated, pattern }) =>

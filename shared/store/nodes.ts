@@ -1,7 +1,7 @@
 import type { Configuration, Runtime } from "../protocol/configuration.ts";
 import type { Hash } from "../protocol/hash.ts";
 import type { FinalRunState, ProbeSet, SnapshotParts } from "../protocol/run.ts";
-import { table } from "./table.ts";
+import { keyOf, table } from "./table.ts";
 
 export type NodeCondition = "converged" | "drifted" | "failing";
 
@@ -33,8 +33,11 @@ export interface Environment {
   readonly revision?: Hash;
 }
 
+/** The names of the nodes whose configuration or lasting facts changed of late. See `LiveView`. */
+export const NODE_CHANGES = keyOf("node-changes");
+
 /** A node exists when it has a row here. */
-export const CONFIGURATIONS = table<Configuration>("configurations");
+export const CONFIGURATIONS = table<Configuration>("configurations", NODE_CHANGES);
 export const RUNTIMES = table<Runtime>("runtimes");
 export const NODES = table<NodeRecord>("nodes");
 export const ENROLMENTS = table<Enrolment>("enrolments");

@@ -1,6 +1,7 @@
 import type { Observation, ProbeKey } from "../protocol/probe.ts";
 import type { SnapshotParts } from "../protocol/run.ts";
 import type { Facts, Snapshot } from "../protocol/snapshot.ts";
+import { NODE_CHANGES } from "./nodes.ts";
 import { putPart, readPart } from "./parts.ts";
 import type { Store } from "./store.ts";
 import type { Transaction } from "./transaction.ts";
@@ -8,6 +9,11 @@ import type { Transaction } from "./transaction.ts";
 interface Moment {
   readonly facts: Facts;
   readonly owed: readonly string[];
+}
+
+/** Whether the fact at a path is among those that every run changes, which the feed of changes leaves out. */
+export function isMomentary(path: string): boolean {
+  return /^(?:time|classes)(?:\.|$)/.test(path);
 }
 
 type FactParts = Pick<SnapshotParts, "facts" | "moment">;
@@ -19,8 +25,10 @@ export function putFacts(
   stored: FactParts | undefined,
 ): FactParts {
   const { time, classes, ...lasting } = facts;
+  const lastingPart = putPart(transaction, node, lasting, stored?.facts);
+  if (lastingPart !== stored?.facts) transaction.noteChange(NODE_CHANGES, node);
   return {
-    facts: putPart(transaction, node, lasting, stored?.facts),
+    facts: lastingPart,
     moment: putPart(transaction, node, { facts: { time, classes }, owed }, stored?.moment),
   };
 }

@@ -3,6 +3,8 @@ import type { Row, Table } from "./table.ts";
 
 type Argument = string | number | Buffer;
 
+const FEED_LENGTH = 10_000;
+
 /** ARGV: how many conditions; each as key, field and text ('' for absent); then each command after its length. */
 export const COMMIT_SCRIPT = `
 local at = 2
@@ -33,11 +35,17 @@ export class Transaction {
   }
 
   put<T>(table: Table<T>, id: string, value: NoInfer<T>): this {
+    if (table.feed !== undefined) this.noteChange(table.feed, id);
     return this.command("HSET", table.key, id, JSON.stringify(value));
   }
 
   delete(table: Table<unknown>, id: string): this {
+    if (table.feed !== undefined) this.noteChange(table.feed, id);
     return this.command("HDEL", table.key, id);
+  }
+
+  noteChange(feed: string, id: string): this {
+    return this.command("XADD", feed, "MAXLEN", "~", FEED_LENGTH, "*", "id", id);
   }
 
   ring(topic: Topic, id: string): this {

@@ -1,9 +1,10 @@
 import type { Command, Option } from "commander";
 import { DAY } from "../../../shared/protocol/duration.ts";
+import { LIMITS } from "../../../shared/protocol/limits.ts";
 import type { LogLevel } from "../../../shared/service/log.ts";
 import { parseRedisUrl } from "../../../shared/store/address.ts";
 import type { ControllerSettings } from "../../controller/context.ts";
-import { asDuration, durationSetting, setting } from "../support/options.ts";
+import { asCount, asDuration, durationSetting, setting } from "../support/options.ts";
 import { asAddress } from "./address-options.ts";
 import { logLevelOption } from "./lifetime.ts";
 
@@ -15,6 +16,7 @@ export interface ControllerOptions {
   readonly allowNodeEdits?: boolean;
   readonly staleAfter: number;
   readonly chefOrganization: string;
+  readonly nodeBodyLimit: number;
   readonly publicMetrics?: boolean;
   readonly logLevel: LogLevel;
 }
@@ -37,6 +39,11 @@ export function addControllerOptions(command: Command): Command {
       setting("--chef-organization <name>", "the organization in Chef clients' URLs").default("mosa"),
     )
     .addOption(setting("--public-metrics", "serve /metrics without a token"))
+    .addOption(
+      setting("--node-body-limit <bytes>", "the largest node that may be written")
+        .argParser(asCount)
+        .default(LIMITS.requestBodyBytes),
+    )
     .addOption(logLevelOption());
 }
 
@@ -50,6 +57,7 @@ export function controllerSettings(options: ControllerOptions, redisUrl: string)
     allowNodeEdits: options.allowNodeEdits ?? false,
     staleAfterMs: options.staleAfter,
     chefOrganization: options.chefOrganization,
+    nodeBodyBytes: options.nodeBodyLimit,
     publicMetrics: options.publicMetrics ?? false,
   });
 }

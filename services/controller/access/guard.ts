@@ -1,5 +1,6 @@
 import type { FastifyReply, FastifyRequest } from "fastify";
 import { SECOND } from "../../../shared/protocol/duration.ts";
+import { isSigned } from "../chef/authentication.ts";
 import type { Context } from "../context.ts";
 import type { App } from "../http/app-type.ts";
 import { HttpError } from "../http/errors.ts";
@@ -33,6 +34,8 @@ export function guardRoutes(app: App, { store, log }: Context): void {
   });
   app.addHook("onRequest", async (request, reply) => {
     if (request.is404 || request.routeOptions.config.access === "public") return;
+    // The Chef layer checks these, as a signature covers the body too.
+    if (request.routeOptions.config.chef && isSigned(request)) return;
     request.caller = await app.authenticate(reply, () => identify(store, request.headers.authorization));
     demandAccess(request);
   });

@@ -1,14 +1,11 @@
 import type { Observed, Reply, Reported } from "../../../shared/protocol/api/agent-messages.ts";
-import { applyNodePatch } from "../../../shared/protocol/node-patch.ts";
 import type { Run } from "../../../shared/protocol/run.ts";
-import type { StepResult } from "../../../shared/protocol/step-result.ts";
-import { audit } from "../../../shared/store/audit.ts";
-import { CONFIGURATIONS } from "../../../shared/store/nodes.ts";
 import { putPart } from "../../../shared/store/parts.ts";
 import { appendResults } from "../../../shared/store/runs.ts";
 import { putFacts } from "../../../shared/store/snapshots.ts";
 import type { Transaction } from "../../../shared/store/transaction.ts";
 import type { Context } from "../context.ts";
+import { applyStepPatches } from "../nodes/step-patches.ts";
 import type { Position } from "../runs/line.ts";
 import { awaitedBy, type RunEvent } from "../runs/machine.ts";
 import { selectStage } from "./requests.ts";
@@ -62,39 +59,7 @@ async function reportedEvent(
   ) {
     return { kind: "faulted", reason: "Its agent reported other steps than it was sent." };
   }
-  const results = [...(await applyPatches(context, transaction, run, reply.results)), ...skipped];
+  const results = [...(await applyStepPatches(context, transaction, run, reply.results)), ...skipped];
   appendResults(transaction, run.id, results);
   return { kind: "reported", results };
-}
-
-/** Patches go onto the configuration as it is now, so an operator's edit during the run survives. */
-async function applyPatches(
-  { store, settings }: Context,
-  transaction: Transaction,
-  run: Run,
-  results: readonly StepResult[],
-): Promise<readonly StepResult[]> {
-  if (!results.some((result) => result.patch)) return results;
-  const row = await store.read(CONFIGURATIONS, run.node);
-  if (row.value === undefined) return results;
-  let configuration = row.value;
-  const judged = results.map((result): StepResult => {
-    if (result.patch === undefined) return result;
-    const patched = applyNodePatch(configuration, result.patch, settings.allowNodeEdits);
-    if ("refusal" in patched) return { ...result, state: "failed", reason: patched.refusal };
-    configuration = patched.configuration;
-    return result;
-  });
-  if (configuration !== row.value) {
-    transaction.replace(row, configuration);
-    const { node, environment } = run;
-    audit(transaction, {
-      by: `node:${node}`,
-      action: "node.edit",
-      subject: node,
-      environment,
-      detail: `run ${run.id}`,
-    });
-  }
-  return judged;
 }

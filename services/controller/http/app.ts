@@ -21,7 +21,7 @@ import { compileValidator } from "./validation.ts";
 export async function buildApp(context: Context, sessions: Sessions): Promise<App> {
   const app = Fastify({
     bodyLimit: LIMITS.requestBodyBytes,
-    routerOptions: { maxParamLength: 1024 },
+    routerOptions: { maxParamLength: 1024, ignoreTrailingSlash: true, ignoreDuplicateSlashes: true },
     forceCloseConnections: true,
     // Attributes and facts may have any key, and are only ever read as own properties.
     onProtoPoisoning: "ignore",

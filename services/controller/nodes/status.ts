@@ -1,7 +1,7 @@
 import { DEFAULT_PAGE_SIZE, type Page } from "../../../shared/protocol/api/common.ts";
 import type { NodesQuery, NodeStatus } from "../../../shared/protocol/api/nodes.ts";
 import { type Configuration, tagsOf } from "../../../shared/protocol/configuration.ts";
-import { matchesSelector, parseSelector, readsFacts } from "../../../shared/protocol/selector.ts";
+import { matchesSelector, parseSelector, withoutFacts } from "../../../shared/protocol/selector.ts";
 import { BLANK_NODE, type NodeRecord, NODES } from "../../../shared/store/nodes.ts";
 import { type Connection, CONNECTIONS } from "../../../shared/store/presence.ts";
 import { matchingFacts } from "../../../shared/store/selection.ts";
@@ -18,9 +18,9 @@ export async function listStatuses(
   { select = "", state, cursor = "", limit = DEFAULT_PAGE_SIZE }: NodesQuery,
 ): Promise<Page<NodeStatus>> {
   const selector = parseSelector(select);
-  const withoutFacts = selector.filter((term) => !readsFacts([term]));
+  const known = withoutFacts(selector);
   const candidates = configurations.filter(
-    (configuration) => configuration.name > cursor && matchesSelector(withoutFacts, configuration),
+    (configuration) => configuration.name > cursor && matchesSelector(known, configuration),
   );
   const batch = Math.max(limit + 1, SMALLEST_BATCH);
   const found: NodeStatus[] = [];

@@ -1,7 +1,17 @@
-import Type from "typebox";
+import Type, { type TProperties, type TUnsafe } from "typebox";
+import type { JsonObject } from "../json.ts";
 import { NODE_STATES } from "../node-state.ts";
 import { FINAL_RUN_STATES } from "../run.ts";
-import { CLOSED, Nullable, PageQuery, SelectorText, Timestamp } from "./common.ts";
+import {
+  AnyObject,
+  CLOSED,
+  EnvironmentName,
+  NodeName,
+  Nullable,
+  PageQuery,
+  SelectorText,
+  Timestamp,
+} from "./common.ts";
 
 export const NodeStatus = Type.Object({
   name: Type.String(),
@@ -28,3 +38,27 @@ export const NodesQuery = Type.Object({
 export type NodesQuery = Type.Static<typeof NodesQuery>;
 
 export const LockBody = Type.Object({ reason: Type.String({ minLength: 1, maxLength: 500 }) }, CLOSED);
+
+const configurationFields = {
+  chef_environment: EnvironmentName,
+  run_list: Type.Array(Type.String()),
+  normal: AnyObject,
+  policy_name: NodeName,
+  policy_group: NodeName,
+};
+const runtimeFields = { default: AnyObject, override: AnyObject, automatic: AnyObject };
+const markerFields = { json_class: Type.Literal("Chef::Node"), chef_type: Type.Literal("node") };
+
+/** For /openapi.json. The rules themselves are in node-document.ts. */
+export const NODE_DOCUMENTS = {
+  configuration: NodeDocument(configurationFields),
+  runtime: NodeDocument(runtimeFields),
+  whole: NodeDocument({ ...configurationFields, ...runtimeFields, ...markerFields }),
+};
+
+export const NodeCreated = Type.Object({ uri: Type.String() });
+export const NodeUrls = Type.Record(Type.String(), Type.String());
+
+function NodeDocument(fields: TProperties): TUnsafe<JsonObject> {
+  return Type.Unsafe(Type.Partial(Type.Object({ name: NodeName, ...fields })));
+}

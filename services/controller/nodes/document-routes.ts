@@ -1,0 +1,171 @@
+import type { FastifyReply, FastifyRequest, HTTPMethods } from "fastify";
+import { NODE_DOCUMENTS, NodeCreated, NodeUrls } from "../../../shared/protocol/api/nodes.ts";
+import { type Configuration, DEFAULT_ENVIRONMENT } from "../../../shared/protocol/configuration.ts";
+import type { JsonObject } from "../../../shared/protocol/json.ts";
+import {
+  nodePath,
+  type NodeRecords,
+  type NodeView,
+  readNodeDocument,
+} from "../../../shared/protocol/node-document.ts";
+import { parseNodeJson } from "../../../shared/protocol/node-json.ts";
+import { ENVIRONMENTS } from "../../../shared/store/nodes.ts";
+import { demandReach } from "../access/caller.ts";
+import { baseUrlOf, rawBodyOf } from "../chef/dialect.ts";
+import { demandOwnNode } from "../chef/own-saves.ts";
+import type { Context } from "../context.ts";
+import type { App } from "../http/app-type.ts";
+import { HttpError } from "../http/errors.ts";
+import type { NodeDirectory } from "./directory.ts";
+import { createNode, deleteNode, type NodeRequest, readNode, replaceNode } from "./documents.ts";
+import { represent } from "./representation.ts";
+
+const READ = { access: "viewer", chef: true } as const;
+const WRITE = { access: "operator", chef: true } as const;
+
+const SUBJECTS: Readonly<Record<NodeView, string>> = {
+  configuration: "what operators want of a node",
+  runtime: "what the last run found on a node",
+  whole: "a whole node, as a Chef server has it",
+};
+
+/** The routes that Chef clients know, and the two halves of a node beside them. */
+export function documentRoutes(app: App, context: Context, directory: NodeDirectory): void {
+  collectionRoutes(app, context, directory);
+  environmentRoute(app, context, directory);
+  for (const view of ["configuration", "runtime", "whole"] as const) viewRoutes(app, context, view);
+  app.delete(
+    "/nodes/:name",
+    { config: WRITE, schema: { summary: "Delete a node", response: { 200: NODE_DOCUMENTS.whole } } },
+    async (request) => represent(await deleteNode(context, nodeRequest(request, "whole")), "whole").body,
+  );
+  refuseMethods(app, "/nodes", ["PUT", "PATCH", "DELETE"], "GET, POST");
+  refuseMethods(app, "/nodes/:name", ["PATCH"], "GET, HEAD, PUT, POST, DELETE");
+  refuseMethods(app, "/nodes/:name/configuration", ["PATCH", "DELETE"], "GET, PUT, POST");
+  refuseMethods(app, "/nodes/:name/runtime", ["PATCH", "DELETE"], "GET, PUT, POST");
+  refuseMethods(app, "/environments/:environment/nodes", ["POST", "PUT", "PATCH", "DELETE"], "GET");
+}
+
+function viewRoutes(app: App, context: Context, view: NodeView): void {
+  const url = view === "whole" ? "/nodes/:name" : `/nodes/:name/${view}`;
+  const body = NODE_DOCUMENTS[view];
+  const answer = (reply: FastifyReply, records: NodeRecords): JsonObject => {
+    const representation = represent(records, view);
+    reply.header("etag", representation.etag);
+    return representation.body;
+  };
+  app.get(
+    url,
+    {
+      config: { ...READ, ownNode: true },
+      schema: { summary: `Read ${SUBJECTS[view]}`, response: { 200: body } },
+    },
+    async (request, reply) =>
+      answer(reply, await readNode(context, nodeRequest(request, view), request.method === "GET")),
+  );
+  app.put(
+    url,
+    {
+      config: { ...WRITE, ownNode: true },
+      schema: { summary: `Replace ${SUBJECTS[view]}`, body, response: { 200: body } },
+    },
+    async (request, reply) => {
+      const asked = nodeRequest(request, view);
+      return answer(reply, await replaceNode(context, asked, documentOf(request, view, asked.name)));
+    },
+  );
+  app.post(
+    url,
+    {
+      config: { ...WRITE, ownNode: true },
+      schema: { summary: `Create a node from ${SUBJECTS[view]}`, body, response: { 201: NodeCreated } },
+    },
+    (request, reply) =>
+      create(context, request, reply, view, documentOf(request, view, nodeRequest(request, view).name)),
+  );
+}
+
+function collectionRoutes(app: App, context: Context, directory: NodeDirectory): void {
+  app.get(
+    "/nodes",
+    { config: READ, schema: { summary: "The URL of each node", response: { 200: NodeUrls } } },
+    async (request) => urlsOf(request, await directory.visibleTo(request.caller)),
+  );
+  app.post(
+    "/nodes",
+    {
+      config: { ...WRITE, ownNode: true },
+      schema: { summary: "Create a node", body: NODE_DOCUMENTS.whole, response: { 201: NodeCreated } },
+    },
+    (request, reply) => create(context, request, reply, "whole", documentOf(request, "whole")),
+  );
+}
+
+function environmentRoute(app: App, { store }: Context, directory: NodeDirectory): void {
+  app.get<{ Params: { environment: string } }>(
+    "/environments/:environment/nodes",
+    {
+      config: READ,
+      schema: { summary: "The URL of each node in an environment", response: { 200: NodeUrls } },
+    },
+    async (request) => {
+      const { environment } = request.params;
+      demandReach(request.caller, environment);
+      const nodes = (await directory.visibleTo(request.caller)).filter(
+        (node) => node.chef_environment === environment,
+      );
+      if (
+        nodes.length === 0 &&
+        environment !== DEFAULT_ENVIRONMENT &&
+        !(await store.get(ENVIRONMENTS, environment))
+      ) {
+        throw new HttpError(404, `Cannot load environment '${environment}'`);
+      }
+      return urlsOf(request, nodes);
+    },
+  );
+}
+
+async function create(
+  context: Context,
+  request: FastifyRequest,
+  reply: FastifyReply,
+  view: NodeView,
+  given: NodeRecords,
+): Promise<{ uri: string }> {
+  const { caller } = request;
+  const { name } = given.configuration;
+  demandOwnNode(caller, name);
+  await createNode(context, { caller, name, view }, given);
+  const uri = baseUrlOf(request) + nodePath(name, view);
+  reply.code(201).header("location", uri).header("etag", represent(given, view).etag);
+  return { uri };
+}
+
+function nodeRequest({ caller, params, headers }: FastifyRequest, view: NodeView): NodeRequest {
+  const { name } = params as { name: string };
+  demandOwnNode(caller, name);
+  return { caller, name, view, ifMatch: headers["if-match"] };
+}
+
+function documentOf(request: FastifyRequest, view: NodeView, name?: string): NodeRecords {
+  return readNodeDocument(parseNodeJson(rawBodyOf(request)), view, name);
+}
+
+function urlsOf(request: FastifyRequest, nodes: readonly Configuration[]): Record<string, string> {
+  const base = baseUrlOf(request);
+  return Object.fromEntries(nodes.map(({ name }) => [name, base + nodePath(name, "whole")]));
+}
+
+function refuseMethods(app: App, url: string, method: HTTPMethods[], allowed: string): void {
+  app.route({
+    url,
+    method,
+    config: READ,
+    schema: { hide: true },
+    handler: (request, reply) => {
+      reply.header("allow", allowed);
+      throw new HttpError(405, `${request.method} is not allowed here; use ${allowed}.`);
+    },
+  });
+}
