@@ -32,6 +32,7 @@ export interface Context {
   readonly store: Store;
   readonly doorbell: Doorbell;
   readonly queue: Queue;
+  readonly previewQueue: Queue;
   readonly presence: Presence;
   readonly census: Census;
   readonly metrics: Metrics;

@@ -1,9 +1,10 @@
 import type { Log } from "../../shared/service/log.ts";
 import { repeat, type Stoppable } from "../../shared/service/repeat.ts";
 import { Doorbell } from "../../shared/store/doorbell.ts";
-import { openEvaluationQueue } from "../../shared/store/evaluation-queue.ts";
+import { EVALUATION_QUEUE, openQueue } from "../../shared/store/evaluation-queue.ts";
 import { openStore } from "../../shared/store/open.ts";
 import { CONTROLLER_BEAT_MS } from "../../shared/store/presence.ts";
+import { PREVIEW_QUEUE } from "../../shared/store/previews.ts";
 import { createFirstTokens } from "./access/first-tokens.ts";
 import { Sessions } from "./agents/sessions.ts";
 import type { Context, ControllerSettings } from "./context.ts";
@@ -12,6 +13,7 @@ import { listen } from "./http/listen.ts";
 import { Census } from "./metrics/census.ts";
 import { Metrics } from "./metrics/metrics.ts";
 import { Presence } from "./presence.ts";
+import { startPreviewSweep } from "./previews/sweep.ts";
 import { startRollouts } from "./rollouts/service.ts";
 import { startSweep } from "./runs/sweep.ts";
 
@@ -29,6 +31,7 @@ export async function startController(settings: ControllerSettings, log: Log): P
   const chores = [
     repeat("The controller's heartbeat", CONTROLLER_BEAT_MS, log, () => context.presence.beat()),
     startSweep(context),
+    startPreviewSweep(context),
     await startRollouts(context),
   ];
   log.info({ url }, "listening");
@@ -38,7 +41,7 @@ export async function startController(settings: ControllerSettings, log: Log): P
     stop: async () => {
       await Promise.all([sessions.stop(), ...chores.map((chore) => chore.stop())]);
       await app.close();
-      await context.queue.close();
+      await Promise.all([context.queue.close(), context.previewQueue.close()]);
       context.doorbell.close();
       context.store.close();
     },
@@ -49,8 +52,9 @@ async function openContext(settings: ControllerSettings, log: Log): Promise<Cont
   const store = await openStore(settings.redis, log);
   const presence = new Presence(store);
   await presence.beat();
-  const queue = openEvaluationQueue(store);
+  const queue = openQueue(store, EVALUATION_QUEUE);
+  const previewQueue = openQueue(store, PREVIEW_QUEUE);
   const doorbell = await Doorbell.connect(settings.redis);
   const census = new Census(store, presence, settings.staleAfterMs);
-  return { settings, log, store, doorbell, queue, presence, census, metrics: new Metrics() };
+  return { settings, log, store, doorbell, queue, previewQueue, presence, census, metrics: new Metrics() };
 }

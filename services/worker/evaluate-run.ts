@@ -79,8 +79,12 @@ class OutcomeWriter {
     return putPart(this.transaction, this.run.node, value, stored);
   }
 
-  probeSet(probes: readonly ProbeKey[], { secrets }: Catalog): ProbeSet {
-    return { part: this.part(probes, this.run.snapshot?.probes), secrets };
+  probeSet(probes: readonly ProbeKey[], catalog: Catalog): ProbeSet {
+    return {
+      part: this.part(probes, this.run.snapshot?.probes),
+      secrets: catalog.secrets,
+      managed: this.part(catalog.managed(), this.run.probes?.managed),
+    };
   }
 
   remarks(diagnostics: readonly Diagnostic[]): { peers?: PartId; diagnostics?: PartId } {

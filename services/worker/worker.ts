@@ -1,17 +1,16 @@
-import { Worker } from "bullmq";
-import { Redis } from "ioredis";
-import { SECOND } from "../../shared/protocol/duration.ts";
 import type { Log } from "../../shared/service/log.ts";
 import type { Stoppable } from "../../shared/service/repeat.ts";
 import type { RedisAddress } from "../../shared/store/address.ts";
-import { reconnectingOptions } from "../../shared/store/connection.ts";
-import { EVALUATION_QUEUE, QUEUE_PREFIX } from "../../shared/store/evaluation-queue.ts";
+import { consume } from "../../shared/store/consumer.ts";
+import { EVALUATION_QUEUE } from "../../shared/store/evaluation-queue.ts";
 import { openStore } from "../../shared/store/open.ts";
+import { PREVIEW_QUEUE, type PreviewJob } from "../../shared/store/previews.ts";
 import type { WorkerContext } from "./context.ts";
 import { startHeartbeat } from "./heartbeat.ts";
 import { processJob } from "./jobs.ts";
 import type { WorkerMetrics } from "./metrics.ts";
 import { peerFinder } from "./peers.ts";
+import { processPreviewJob } from "./previews/job.ts";
 import { cachedPrograms } from "./programs.ts";
 
 export interface WorkerSettings {
@@ -33,32 +32,24 @@ export async function startWorker(
     programs: cachedPrograms(store, metrics),
     findPeers: peerFinder(store),
   };
-  // BullMQ waits for a job for up to ten seconds at a time, in silence.
-  const connection = new Redis({
-    ...reconnectingOptions(settings.redis, 12 * SECOND),
-    maxRetriesPerRequest: null,
-  });
-  const worker = new Worker(EVALUATION_QUEUE, (job) => processJob(context, job), {
-    connection,
-    prefix: QUEUE_PREFIX,
-    concurrency: settings.concurrency,
-    // Short, so that a killed worker's jobs soon return. A slow job may run twice, which is harmless.
-    lockDuration: 5 * SECOND,
-    stalledInterval: 2 * SECOND,
-  });
-  worker.on("error", (error) => log.debug(`the queue failed: ${error.message}`));
-  worker.on("failed", (job, error) => {
-    metrics.failed();
-    log.warn({ job: job?.id }, `a job failed, and will be queued again: ${error.message}`);
-  });
-  await worker.waitUntilReady();
+  const options = { redis: settings.redis, log, onFailure: () => metrics.failed() };
+  const consumers = await Promise.all([
+    consume(EVALUATION_QUEUE, (job) => processJob(context, job), {
+      ...options,
+      concurrency: settings.concurrency,
+    }),
+    // One batch is read while another is evaluated.
+    consume(PREVIEW_QUEUE, (job) => processPreviewJob(context, job.data as PreviewJob), {
+      ...options,
+      concurrency: 2,
+    }),
+  ]);
   const heartbeat = startHeartbeat(store, log);
   log.info("worker started");
   return {
     stop: async () => {
-      await worker.close(connection.status !== "ready");
+      await Promise.all(consumers.map((consumer) => consumer.stop()));
       await heartbeat.stop();
-      connection.disconnect();
       store.close();
     },
   };

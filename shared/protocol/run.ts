@@ -49,11 +49,15 @@ export type Task =
 export interface ProbeSet {
   readonly part: PartId;
   readonly secrets: readonly string[];
+  /** The policy's declarations, so that a preview can tell what a new one drops. */
+  readonly managed?: PartId;
 }
 
 /** A stored snapshot. What did not change since the last one is the same part. */
 export interface SnapshotParts {
   readonly takenAt: number;
+  /** The revision of the run that took it, whose secrets its sealed probes were answered with. */
+  readonly revision?: Hash;
   readonly facts: PartId;
   /** The facts that change all the time, and the owed refreshes. */
   readonly moment: PartId;

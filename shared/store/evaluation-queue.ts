@@ -14,8 +14,8 @@ export interface RunJob {
 // A job that is kept would block its id.
 export const LEAVE_NO_TRACE: JobsOptions = { removeOnComplete: true, removeOnFail: true };
 
-export function openEvaluationQueue(store: Store): Queue {
-  const queue = new Queue(EVALUATION_QUEUE, {
+export function openQueue(store: Store, name: string): Queue {
+  const queue = new Queue(name, {
     connection: store.redis,
     prefix: QUEUE_PREFIX,
     defaultJobOptions: LEAVE_NO_TRACE,

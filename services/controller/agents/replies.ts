@@ -38,6 +38,7 @@ function observedEvent(
     run.state === "observing" && run.snapshot ? run.snapshot : putFacts(transaction, run.node, reply, stored);
   const snapshot = {
     takenAt: store.now(),
+    revision: run.revision,
     facts,
     moment,
     probes: run.probes?.part ?? putPart(transaction, run.node, [], stored?.probes),

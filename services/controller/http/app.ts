@@ -10,6 +10,7 @@ import type { Sessions } from "../agents/sessions.ts";
 import type { Context } from "../context.ts";
 import { metricsRoutes, timeRequests } from "../metrics/routes.ts";
 import { nodeRoutes } from "../nodes/routes.ts";
+import { previewRoutes } from "../previews/routes.ts";
 import { revisionRoutes } from "../revisions/routes.ts";
 import { rolloutRoutes } from "../rollouts/routes.ts";
 import { runRoutes } from "../runs/routes.ts";
@@ -41,6 +42,7 @@ export async function buildApp(context: Context, sessions: Sessions): Promise<Ap
   nodeRoutes(app, context);
   revisionRoutes(app, context);
   runRoutes(app, context);
+  previewRoutes(app, context);
   rolloutRoutes(app, context);
   await agentRoutes(app, context, sessions);
   return app;

@@ -1,0 +1,65 @@
+import { type Command, Option } from "commander";
+import type { PreviewView } from "../../../shared/protocol/api/previews.ts";
+import { DEFAULT_ENVIRONMENT } from "../../../shared/protocol/configuration.ts";
+import { Client } from "../fleet/client.ts";
+import { pushPolicy } from "../fleet/push.ts";
+import { renderMarkdown } from "../previews/markdown.ts";
+import { requestPreview } from "../previews/request.ts";
+import { renderPreview } from "../previews/text.ts";
+import { asDuration, asList, examples, jsonOption } from "../support/options.ts";
+import { painterFor, printJson, printResult } from "../support/output.ts";
+
+interface Options {
+  readonly env: string;
+  readonly select?: string;
+  readonly exclude?: string[];
+  readonly live?: boolean;
+  readonly timeout?: number;
+  readonly format: "text" | "markdown" | "json";
+  readonly json?: boolean;
+  readonly detailedExitcode?: boolean;
+}
+
+export function define(command: Command): void {
+  command
+    .argument("<dir>", "the policy's directory")
+    .option("--env <name>", "the environment whose nodes are previewed", DEFAULT_ENVIRONMENT)
+    .option("--select <selector>", "only the nodes that match, such as name=web-*,tag!=db")
+    .option("--exclude <nodes>", "leave out a name, a glob or a selector's nodes; may be repeated", asList)
+    .option("--live", "have the nodes observe first, which runs the policy's guards on them")
+    .option("--timeout <duration>", "how long --live waits for the nodes (default: 5m)", asDuration)
+    .addOption(
+      new Option("--format <format>", "markdown suits a pull request")
+        .choices(["text", "markdown", "json"])
+        .default("text"),
+    )
+    .addOption(jsonOption().conflicts("format"))
+    .option("--detailed-exitcode", "exit with 2 when a node will change, or may")
+    .addHelpText(
+      "after",
+      examples(
+        "mosa preview ./policy",
+        "mosa preview ./policy --env prod --select 'name=web-*' --live",
+        "mosa preview ./policy --format markdown > comment.md",
+      ),
+    )
+    .action(preview);
+}
+
+async function preview(directory: string, options: Options): Promise<void> {
+  const { env, select, exclude, live, timeout, format } = options;
+  const client = new Client();
+  const revision = await pushPolicy(client, directory, env);
+  const view = await requestPreview(client, { revision, select, exclude, live, timeoutMs: timeout });
+  if (options.json || format === "json") printJson(view);
+  else
+    printResult(
+      format === "markdown" ? renderMarkdown(view) : renderPreview(view, painterFor(process.stdout)),
+    );
+  process.exitCode = exitCodeOf(view, options);
+}
+
+function exitCodeOf({ tally }: PreviewView, { detailedExitcode }: Options): number {
+  if (tally.error > 0) return 1;
+  return detailedExitcode && tally.changed + tally["may-change"] > 0 ? 2 : 0;
+}

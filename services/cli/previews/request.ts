@@ -1,0 +1,30 @@
+import type { PreviewSummary, PreviewView, StartPreviewBody } from "../../../shared/protocol/api/previews.ts";
+import { SECOND } from "../../../shared/protocol/duration.ts";
+import { UserError } from "../../../shared/protocol/errors.ts";
+import { type Client, path } from "../fleet/client.ts";
+import { counted, printProgress } from "../support/output.ts";
+
+const REPORT_EVERY_MS = 3 * SECOND;
+
+export async function requestPreview(client: Client, body: StartPreviewBody): Promise<PreviewView> {
+  return awaitPreview(client, (await client.post<PreviewSummary>("/v1/previews", body)).id);
+}
+
+/** Waits until a preview is done, and says how far it is if that takes a while. */
+export async function awaitPreview(client: Client, id: string): Promise<PreviewView> {
+  let reported: string | undefined;
+  for (;;) {
+    const view = await client.poll<PreviewView>(path`/v1/previews/${id}`, { waitMs: REPORT_EVERY_MS });
+    if (view.state === "done") return view;
+    if (view.state === "failed") throw new UserError(`The preview failed. ${view.reason}`);
+    const progress = progressOf(view);
+    if (progress !== reported) printProgress(progress);
+    reported = progress;
+  }
+}
+
+function progressOf({ state, evaluated, total }: PreviewSummary): string {
+  if (state === "observing") return `Waiting for ${counted(total, "node")} to observe…`;
+  if (evaluated === 0) return "Waiting for a worker…";
+  return `Evaluated ${evaluated.toLocaleString("en-US")} of ${counted(total, "node")}…`;
+}

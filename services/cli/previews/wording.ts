@@ -1,0 +1,97 @@
+import type { PreviewGroup, PreviewView } from "../../../shared/protocol/api/previews.ts";
+import { formatDuration } from "../../../shared/protocol/duration.ts";
+import { renderDiagnostics } from "../language/diagnostics.ts";
+import { indented, tally } from "../report/details.ts";
+import { renderPlannedSteps } from "../report/plan.ts";
+import { counted, type Paint, plainLine } from "../support/output.ts";
+
+// What the terminal and Markdown both say of a preview.
+
+const MOST_GROUPS = 30;
+const MOST_NAMES = 8;
+
+/** The groups that get a section, and a sentence about the rest. */
+export function shownGroups({ groups }: PreviewView): { groups: readonly PreviewGroup[]; rest?: string } {
+  const hidden = groups.slice(MOST_GROUPS);
+  if (hidden.length === 0) return { groups };
+  const nodes = counted(hidden.flatMap((group) => group.nodes).length, "node");
+  const rest = `Not shown: ${counted(hidden.length, "more group")}, of ${nodes}. --json has them all.`;
+  return { groups: groups.slice(0, MOST_GROUPS), rest };
+}
+
+/** Such as `412 nodes: 3 changes`. */
+export function headline(group: PreviewGroup): string {
+  return `${counted(group.nodes.length, "node")}: ${verdict(group)}`;
+}
+
+function verdict({ outcome, steps, unmanaged, diagnostics }: PreviewGroup): string {
+  if (outcome === "unknown") return "unknown, with no snapshot yet";
+  if (outcome === "error") {
+    const place = diagnostics[0]?.place;
+    const errors = diagnostics.length === 1 ? "error" : `${diagnostics.length} errors`;
+    if (place === undefined) return errors;
+    return `${errors}${diagnostics.length > 1 ? ", the first" : ""} at ${plainLine(place.file)}:${place.line}`;
+  }
+  const sure = steps.filter(({ when }) => when === "always").length;
+  const rest = tally([
+    [steps.filter(({ when, unobserved }) => when === "recheck" && unobserved).length, "may change"],
+    [steps.filter(({ when, unobserved }) => when === "recheck" && !unobserved).length, "to recheck"],
+    [steps.filter(({ when }) => when === "refresh").length, "to refresh"],
+    [unmanaged.length, "no longer managed"],
+  ]);
+  return [sure > 0 && counted(sure, "change"), steps.length === 0 && "no changes", rest]
+    .filter(Boolean)
+    .join(", ");
+}
+
+export function nameList(nodes: readonly string[]): string {
+  const names = nodes.slice(0, MOST_NAMES).join(", ");
+  const more = nodes.length - MOST_NAMES;
+  return more > 0 ? `${names} and ${more.toLocaleString("en-US")} more` : names;
+}
+
+export function groupDetails(group: PreviewGroup, paint: Paint): string[] {
+  const { nodes, steps, unmanaged, diagnostics, varies } = group;
+  const forsaken = unmanaged.map((declaration) => plainLine(declaration));
+  return [
+    ...(varies ? [paint("dim", `The values differ from node to node; these are ${nodes[0]}'s.`)] : []),
+    ...(diagnostics.length > 0 ? renderDiagnostics(diagnostics, paint).split("\n") : []),
+    ...renderPlannedSteps(steps, paint),
+    ...(forsaken.length > 0
+      ? [paint("yellow", "No longer managed, and left as it is:"), ...indented(forsaken, 2)]
+      : []),
+  ];
+}
+
+export function totals({ tally: nodes }: PreviewView): string {
+  return tally([
+    [nodes.changed, "to change"],
+    [nodes["may-change"], "may change"],
+    [nodes.unchanged, "unchanged"],
+    [nodes.error, nodes.error === 1 ? "with an error" : "with errors"],
+    [nodes.unknown, "unknown"],
+  ]);
+}
+
+/** What the findings rest on. */
+export function caveats(view: PreviewView): string[] {
+  const missed = view.unobserved.map(
+    ({ nodes, reason }) => `Not observed live: ${nameList(nodes)}. ${plainLine(reason)}`,
+  );
+  const hint = !view.live && view.groups.some(({ steps }) => steps.some((step) => step.unobserved));
+  return [
+    ...snapshotAge(view),
+    ...missed,
+    ...(hint ? ["To settle what may change, preview with --live."] : []),
+  ];
+}
+
+function snapshotAge({ snapshots, startedAt, live, unobserved }: PreviewView): string[] {
+  if (snapshots === null) return [];
+  if (live && unobserved.length === 0) return ["Every node was observed live."];
+  const age = (at: string): string =>
+    formatDuration(Math.max(1, Math.round((Date.parse(startedAt) - Date.parse(at)) / 1000)) * 1000);
+  const [newest, oldest] = [age(snapshots.newestAt), age(snapshots.oldestAt)];
+  if (newest === oldest) return [`The snapshots are ${oldest} old.`];
+  return [`The snapshots are ${newest} to ${oldest} old; the oldest is ${snapshots.oldestNode}'s.`];
+}

@@ -1,0 +1,116 @@
+import Type from "typebox";
+import { PageOf, PageQuery } from "../../../shared/protocol/api/common.ts";
+import {
+  PreviewNode,
+  PreviewSummary,
+  PreviewView,
+  StartPreviewBody,
+} from "../../../shared/protocol/api/previews.ts";
+import { type Preview, PREVIEWS } from "../../../shared/store/previews.ts";
+import { readRevision } from "../../../shared/store/revisions.ts";
+import type { Store } from "../../../shared/store/store.ts";
+import { type Caller, demandReach, grants, reaches } from "../access/caller.ts";
+import type { Context } from "../context.ts";
+import type { App } from "../http/app-type.ts";
+import { HttpError } from "../http/errors.ts";
+import { pageOf } from "../http/paging.ts";
+import { awaitPreview, findPreview, previewNodes, summarizePreview, viewPreview } from "./reading.ts";
+import { startPreview } from "./start.ts";
+import { selectTargets } from "./targets.ts";
+
+const config = { access: "viewer" } as const;
+const params = Type.Object({ id: Type.String() });
+const waitMs = Type.Optional(
+  Type.Integer({ minimum: 0, maximum: 60_000, description: "Answer once it has ended, or after this long" }),
+);
+
+export function previewRoutes(app: App, context: Context): void {
+  const { store } = context;
+  app.post(
+    "/v1/previews",
+    {
+      config,
+      schema: {
+        summary: "Start a preview of a revision. A live one needs an operator",
+        body: StartPreviewBody,
+        response: { 200: PreviewSummary },
+      },
+    },
+    async ({ caller, body }) => summarizePreview(await startRequested(context, caller, body)),
+  );
+
+  app.get(
+    "/v1/previews",
+    {
+      config,
+      schema: {
+        summary: "List the last day's previews, newest first",
+        querystring: Type.Object(PageQuery),
+        response: { 200: PageOf(PreviewSummary) },
+      },
+    },
+    async ({ caller, query }) => {
+      const all = [...(await store.all(PREVIEWS)).values()].filter(({ environment }) =>
+        reaches(caller, environment),
+      );
+      const page = pageOf(all, ({ startedAt, id }) => `${Number.MAX_SAFE_INTEGER - startedAt}:${id}`, query);
+      return { ...page, items: page.items.map(summarizePreview) };
+    },
+  );
+  detailRoutes(app, context);
+}
+
+function detailRoutes(app: App, context: Context): void {
+  const { store } = context;
+  app.get(
+    "/v1/previews/:id",
+    {
+      config,
+      schema: {
+        summary: "A preview, with its nodes grouped by what would change",
+        params,
+        querystring: Type.Object({ waitMs }),
+        response: { 200: PreviewView },
+      },
+    },
+    async ({ caller, params: { id }, query }) => {
+      await reachablePreview(store, caller, id);
+      return viewPreview(store, await awaitPreview(context, id, query.waitMs ?? 0));
+    },
+  );
+
+  app.get(
+    "/v1/previews/:id/nodes",
+    {
+      config,
+      schema: {
+        summary: "Each node's outcome, once the preview is done",
+        params,
+        querystring: Type.Object(PageQuery),
+        response: { 200: PageOf(PreviewNode) },
+      },
+    },
+    async ({ caller, params: { id }, query }) =>
+      pageOf(await previewNodes(store, await reachablePreview(store, caller, id)), ({ name }) => name, query),
+  );
+}
+
+async function startRequested(context: Context, caller: Caller, body: StartPreviewBody): Promise<Preview> {
+  const { revision, live, timeoutMs } = body;
+  if (live && !grants(caller, "operator")) {
+    throw new HttpError(
+      403,
+      "A live preview runs guards on the nodes, so it needs a token with the role operator.",
+    );
+  }
+  const { environment } = await readRevision(context.store, revision);
+  demandReach(caller, environment);
+  const nodes = (await selectTargets(context.store, environment, body)).map(({ name }) => name);
+  return startPreview(context, { revision, environment, nodes, by: caller.name, live, timeoutMs });
+}
+
+async function reachablePreview(store: Store, caller: Caller, id: string): Promise<Preview> {
+  const preview = await findPreview(store, id);
+  demandReach(caller, preview.environment);
+  return preview;
+}

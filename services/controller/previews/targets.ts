@@ -1,0 +1,42 @@
+import type { Configuration } from "../../../shared/protocol/configuration.ts";
+import { UserError } from "../../../shared/protocol/errors.ts";
+import { parseSelector } from "../../../shared/protocol/selector.ts";
+import { selectNodes } from "../../../shared/store/selection.ts";
+import type { Store } from "../../../shared/store/store.ts";
+
+export interface Targeting {
+  readonly select?: string;
+  /** Each is a selector, or names and globs joined by commas. */
+  readonly exclude?: readonly string[];
+}
+
+/** The nodes of an environment that are selected and not excluded, by name. Matching none is an error. */
+export async function selectTargets(
+  store: Store,
+  environment: string,
+  { select = "", exclude = [] }: Targeting,
+): Promise<Configuration[]> {
+  const within = (selector: string): Promise<Configuration[]> =>
+    selectNodes(store, [{ key: "env", negated: false, pattern: environment }, ...parseSelector(selector)]);
+  const selected = await within(select);
+  if (selected.length === 0) {
+    const finding = select.trim() === "" ? "There is" : `The selector '${select}' matches`;
+    throw new UserError(`${finding} no node in the environment '${environment}'; --env names another.`);
+  }
+
+  const excluded = new Set<string>();
+  for (const selector of exclude.flatMap(exclusionSelectors)) {
+    const matched = await within(selector);
+    // A misspelt exclusion would let through the very node that was to be spared.
+    if (matched.length === 0)
+      throw new UserError(`The exclusion '${selector}' matches no node in '${environment}'.`);
+    for (const { name } of matched) excluded.add(name);
+  }
+  const targets = selected.filter(({ name }) => !excluded.has(name));
+  if (targets.length === 0) throw new UserError("Every selected node is excluded.");
+  return targets;
+}
+
+function exclusionSelectors(text: string): string[] {
+  return text.includes("=") ? [text] : text.split(",").map((name) => `name=${name.trim()}`);
+}

@@ -1,0 +1,66 @@
+import type { Configuration } from "../../../shared/protocol/configuration.ts";
+import type { Hash } from "../../../shared/protocol/hash.ts";
+import type { PartId } from "../../../shared/protocol/run.ts";
+import type { Snapshot } from "../../../shared/protocol/snapshot.ts";
+import { CONFIGURATIONS, type NodeRecord, NODES } from "../../../shared/store/nodes.ts";
+import { MissingPartError } from "../../../shared/store/parts.ts";
+import { readSnapshot } from "../../../shared/store/snapshots.ts";
+import type { Store } from "../../../shared/store/store.ts";
+
+/** What is stored of a node that has been observed. */
+export interface KnownNode {
+  readonly configuration: Configuration;
+  readonly snapshot: Snapshot;
+  readonly snapshotAt: number;
+  /** The revision whose secrets the snapshot's sealed probes were answered with. */
+  readonly observedFor?: Hash;
+  /** The declarations of its last plan. */
+  readonly managed?: PartId;
+}
+
+/** In the order of the names, with nothing for a node that has no snapshot or has left the environment. */
+export async function readKnownNodes(
+  store: Store,
+  environment: string,
+  names: readonly string[],
+): Promise<(KnownNode | undefined)[]> {
+  const [configurations, records] = await Promise.all([
+    store.getMany(CONFIGURATIONS, names),
+    store.getMany(NODES, names),
+  ]);
+  return Promise.all(
+    configurations.map(async (configuration, at) => {
+      if (configuration?.chef_environment !== environment) return undefined;
+      // A newer snapshot may have replaced this one since the record was read.
+      return readKnownNode(store, configuration, records[at])
+        .catch(
+          ifMissing(async () =>
+            readKnownNode(store, configuration, await store.get(NODES, configuration.name)),
+          ),
+        )
+        .catch(ifMissing(() => undefined));
+    }),
+  );
+}
+
+async function readKnownNode(
+  store: Store,
+  configuration: Configuration,
+  record: NodeRecord | undefined,
+): Promise<KnownNode | undefined> {
+  if (record?.snapshot === undefined) return undefined;
+  return {
+    configuration,
+    snapshot: await readSnapshot(store, configuration.name, record.snapshot),
+    snapshotAt: record.snapshot.takenAt,
+    observedFor: record.snapshot.revision,
+    managed: record.probes?.managed,
+  };
+}
+
+function ifMissing<T>(fallBack: () => T): (error: unknown) => T {
+  return (error) => {
+    if (error instanceof MissingPartError) return fallBack();
+    throw error;
+  };
+}

@@ -1,0 +1,139 @@
+import type { Catalog, Planned, Program } from "../../../shared/pipeline/evaluation.ts";
+import {
+  errorFinding,
+  type KeyedFinding,
+  signatureOf,
+  stepFinding,
+  unmanagedFinding,
+} from "../../../shared/preview/findings.ts";
+import { OwnName } from "../../../shared/preview/own-name.ts";
+import type { PreviewOutcome } from "../../../shared/protocol/api/previews.ts";
+import type { Diagnostic, Outcome } from "../../../shared/protocol/diagnostic.ts";
+import type { Hash } from "../../../shared/protocol/hash.ts";
+import { ownValue } from "../../../shared/protocol/json.ts";
+import { peerQueryKey } from "../../../shared/protocol/peers.ts";
+import type { Step } from "../../../shared/protocol/plan.ts";
+import type { Snapshot } from "../../../shared/protocol/snapshot.ts";
+import { partIdOf, readPart } from "../../../shared/store/parts.ts";
+import { readRevision, type Revision, REVISIONS } from "../../../shared/store/revisions.ts";
+import { readSecretRules, secretRefusal, type SecretRules } from "../../../shared/store/secrets.ts";
+import type { WorkerContext } from "../context.ts";
+import { type FindPeers, resolveForNode } from "../resolving.ts";
+import type { KnownNode } from "./inputs.ts";
+
+export interface NodePreview {
+  readonly outcome: PreviewOutcome;
+  readonly signature: string | null;
+  readonly findings: readonly KeyedFinding[];
+  readonly warnings: readonly Diagnostic[];
+}
+
+/** Evaluates one revision for the nodes of a batch. What they have in common is read once. */
+export class Previewer {
+  readonly #reads = new Map<string, Promise<unknown>>();
+
+  static async open(context: WorkerContext, id: Hash): Promise<Previewer> {
+    const [{ program }, revision] = await Promise.all([
+      context.programs(id),
+      readRevision(context.store, id),
+    ]);
+    return new Previewer(context, program, revision, await readSecretRules(context.store, revision));
+  }
+
+  private constructor(
+    private readonly context: WorkerContext,
+    private readonly program: Outcome<Program>,
+    private readonly revision: Revision,
+    private readonly secretRules: SecretRules,
+  ) {}
+
+  async preview(node: KnownNode): Promise<NodePreview> {
+    const { configuration } = node;
+    const { facts } = node.snapshot;
+    const own = new OwnName(configuration.name, facts);
+    const findPeers: FindPeers = (query) =>
+      this.#once(peerQueryKey(query), () => this.context.findPeers(query));
+    const { catalog } = await resolveForNode(this.program, { configuration, facts }, findPeers);
+    if (!catalog.ok) return rejected(catalog.diagnostics, own);
+    const refusal = secretRefusal(this.secretRules, configuration, catalog.value.secrets);
+    if (refusal !== undefined) return failed("secret-unavailable", refusal, own);
+
+    const planned = catalog.value.plan(await this.#withoutStaleAnswers(node, catalog.value));
+    if (!planned.ok) return rejected(planned.diagnostics, own);
+    const unmanaged = await this.#unmanaged(node, catalog.value);
+    return {
+      ...changes(planned.value, unmanaged, own),
+      warnings: [...catalog.diagnostics, ...planned.diagnostics],
+    };
+  }
+
+  /** That a file held one version of a secret says nothing of the next. */
+  async #withoutStaleAnswers(
+    { snapshot, observedFor = "" }: KnownNode,
+    { secrets }: Catalog,
+  ): Promise<Snapshot> {
+    if (secrets.length === 0) return snapshot;
+    const then = await this.#once(observedFor, () => this.context.store.get(REVISIONS, observedFor));
+    const stale = secrets
+      .filter((name) => ownValue(then?.secrets ?? {}, name) !== ownValue(this.revision.secrets, name))
+      .map((name) => JSON.stringify({ name }));
+    if (stale.length === 0) return snapshot;
+    const current = [...snapshot.observations].filter(
+      ([probe]) => !stale.some((hole) => probe.includes(hole)),
+    );
+    return { ...snapshot, observations: new Map(current) };
+  }
+
+  async #unmanaged({ configuration, managed: part }: KnownNode, catalog: Catalog): Promise<string[]> {
+    if (part === undefined) return [];
+    const managed = catalog.managed();
+    if (partIdOf(JSON.stringify(managed)) === part) return [];
+    const kept = new Set(managed);
+    const before = await this.#once(part, () =>
+      readPart<string[]>(this.context.store, configuration.name, part),
+    );
+    return before.filter((declaration) => !kept.has(declaration));
+  }
+
+  #once<T>(key: string, read: () => Promise<T>): Promise<T> {
+    if (!this.#reads.has(key)) this.#reads.set(key, read());
+    return this.#reads.get(key) as Promise<T>;
+  }
+}
+
+function changes(
+  { plan, blobs }: Planned,
+  unmanaged: readonly string[],
+  own: OwnName,
+): Omit<NodePreview, "warnings"> {
+  const steps = plan.stages.flatMap((stage) => stage.steps);
+  return {
+    outcome: outcomeOf(steps),
+    signature: signatureOf(steps),
+    findings: [
+      ...steps.map((step) => stepFinding(step, blobs, own)),
+      ...unmanaged.map((declaration) => unmanagedFinding(declaration, own)),
+    ],
+  };
+}
+
+function outcomeOf(steps: readonly Step[]): PreviewOutcome {
+  if (steps.length === 0) return "unchanged";
+  return steps.some(({ when }) => when === "always") ? "changed" : "may-change";
+}
+
+function rejected(diagnostics: readonly Diagnostic[], own: OwnName): NodePreview {
+  return {
+    outcome: "error",
+    signature: null,
+    findings: diagnostics
+      .filter(({ severity }) => severity === "error")
+      .map((error) => errorFinding(error, own)),
+    warnings: diagnostics.filter(({ severity }) => severity === "warning"),
+  };
+}
+
+/** An error that has no place in the policy. */
+export function failed(code: string, message: string, own: OwnName): NodePreview {
+  return rejected([{ severity: "error", code, message }], own);
+}

@@ -1,0 +1,74 @@
+import type { PreviewOutcome } from "../protocol/api/previews.ts";
+import { type KeyedFinding, outlineOf } from "./findings.ts";
+
+export interface Group {
+  readonly outcome: PreviewOutcome;
+  readonly nodes: readonly string[];
+  readonly findings: readonly KeyedFinding[];
+  /** Its nodes' findings have one outline, and many different values. */
+  readonly varies: boolean;
+}
+
+/** Past this many groups with one outline, a reader is better served by one. */
+export const MOST_VARIANTS = 8;
+
+/** A group with the findings that it is compared by. */
+interface Candidate extends Group {
+  readonly compared: readonly KeyedFinding[];
+}
+
+/**
+ * Joins the groups whose findings are the same, in whatever order. Workers call it on single nodes, and
+ * the controller on what the workers gave.
+ */
+export function regroup(groups: readonly Group[]): Group[] {
+  const shared = sharedKeys(groups);
+  // A text that other nodes have too, such as a list of all web servers, only happens to hold this one's name.
+  const candidates = groups.map((group) => ({
+    ...group,
+    compared: group.findings.map((found) => (shared.has(found.key) ? found : (found.general ?? found))),
+  }));
+  const distinct = partition(candidates, ({ key }) => key).map((equal) => join(equal, false));
+  return partition(distinct, ({ finding }) => outlineOf(finding))
+    .flatMap((variants) =>
+      variants.length > MOST_VARIANTS || variants.some(({ varies }) => varies)
+        ? [join(variants, true)]
+        : variants,
+    )
+    .map(settle);
+}
+
+function sharedKeys(groups: readonly Group[]): Set<string> {
+  const [seen, shared] = [new Set<string>(), new Set<string>()];
+  for (const { nodes, findings } of groups) {
+    for (const { key } of findings) (nodes.length > 1 || seen.has(key) ? shared : seen).add(key);
+  }
+  return shared;
+}
+
+type Class = [Candidate, ...Candidate[]];
+
+function partition(candidates: readonly Candidate[], by: (found: KeyedFinding) => string): Class[] {
+  const classes = new Map<string, Class>();
+  for (const candidate of candidates) {
+    const key = [candidate.outcome, ...candidate.compared.map(by).sort()].join("\n");
+    const members = classes.get(key);
+    if (members) members.push(candidate);
+    else classes.set(key, [candidate]);
+  }
+  return [...classes.values()];
+}
+
+function join(members: Class, varies: boolean): Candidate {
+  return {
+    ...members[0],
+    nodes: members.flatMap(({ nodes }) => nodes),
+    varies: varies || members.some((member) => member.varies),
+  };
+}
+
+/** A node that is still alone keeps both forms of its findings, since it may yet meet its like. */
+function settle({ compared, ...group }: Candidate): Group {
+  if (group.nodes.length === 1) return group;
+  return { ...group, findings: compared.map(({ key, finding }) => ({ key, finding })) };
+}
