@@ -75,7 +75,7 @@ export class Graph {
     const yields = givesWay(link);
     if (earlier.length > 1 && later.length > 1 && !yields) {
       const junction = this.#vertex();
-      for (const first of earlier) connect(this.endOf(first), junction);
+      for (const first of earlier) connect(this.endOf(first), junction, argument);
       for (const then of later) connect(junction, this.startOf(then), argument);
       return;
     }

@@ -15,6 +15,8 @@ export interface DefinitionNode extends Span {
   /** A node block has one for each pattern; its `default` is the only one that is not in quotes. */
   readonly names: readonly [Name, ...Name[]];
   readonly parameters: readonly ParameterNode[];
+  /** The parentheses around them, if there are any. */
+  readonly parameterList: Span | undefined;
   readonly body: Block;
   /** The types that it declares and the calls that it makes, in any branch. */
   readonly uses: Uses;
@@ -51,6 +53,8 @@ export interface TypeNode {
   readonly names: readonly TypeName[];
   readonly literals: readonly string[];
   readonly arrays: readonly TypeNode[];
+  /** In canonical form. */
+  readonly text: string;
 }
 
 export interface Block extends Span {

@@ -1,5 +1,5 @@
 import { Mistake, type Report } from "../diagnostics/mistake.ts";
-import type { SourceFile } from "../diagnostics/span.ts";
+import { type SourceFile, textOf } from "../diagnostics/span.ts";
 import { didYouMean, listed } from "../diagnostics/wording.ts";
 import {
   type DefinitionNode,
@@ -14,7 +14,8 @@ import { Cursor } from "./cursor.ts";
 import { parseExpression } from "./expressions.ts";
 import { atDefinition, parseBlock } from "./statements.ts";
 
-type Heading = Pick<DefinitionNode, "form" | "names" | "parameters">;
+type Heading = Pick<DefinitionNode, "form" | "names"> & ParameterList;
+type ParameterList = Pick<DefinitionNode, "parameters" | "parameterList">;
 
 /** Checks syntax only. It reports each mistake and goes on, so the manifest is whole only if it reports none. */
 export function parseManifest(file: SourceFile, report: Report): Manifest {
@@ -45,10 +46,10 @@ function parseHeading(cursor: Cursor): Heading {
   if (cursor.acceptWord("node")) {
     const names: [Name, ...Name[]] = [parsePattern(cursor)];
     while (cursor.accept(",") && !cursor.at("{")) names.push(parsePattern(cursor));
-    return { form: "node", names, parameters: [] };
+    return { form: "node", names, parameters: [], parameterList: undefined };
   }
   if (cursor.acceptWord("class")) {
-    return { form: "class", names: [parseClassName(cursor)], parameters: parseParameters(cursor) };
+    return { form: "class", names: [parseClassName(cursor)], ...parseParameters(cursor) };
   }
   if (!cursor.acceptWord("define")) {
     const inside = cursor.at("word") || cursor.at("variable");
@@ -59,7 +60,7 @@ function parseHeading(cursor: Cursor): Heading {
   }
   const form = cursor.atWord("single") ? "single" : "multiple";
   if (!cursor.acceptWord(form)) throw cursor.unexpected("'single' or 'multiple' after define");
-  return { form, names: [cursor.name("word", "the name of a type")], parameters: parseParameters(cursor) };
+  return { form, names: [cursor.name("word", "the name of a type")], ...parseParameters(cursor) };
 }
 
 function parsePattern(cursor: Cursor): Name {
@@ -77,8 +78,11 @@ function parseClassName(cursor: Cursor): Name {
   return { file, start, end: start + text.length, text };
 }
 
-function parseParameters(cursor: Cursor): ParameterNode[] {
-  return cursor.accept("(") ? cursor.list(")", parseParameter) : [];
+function parseParameters(cursor: Cursor): ParameterList {
+  const { file, start } = cursor;
+  if (!cursor.accept("(")) return { parameters: [], parameterList: undefined };
+  const parameters = cursor.list(")", parseParameter);
+  return { parameters, parameterList: { file, start, end: cursor.previousEnd } };
 }
 
 function parseParameter(cursor: Cursor): ParameterNode {
@@ -92,16 +96,19 @@ function parseType(cursor: Cursor): TypeNode {
   const names: TypeName[] = [];
   const literals: string[] = [];
   const arrays: TypeNode[] = [];
+  const written: string[] = [];
   cursor.descend();
   do {
+    const first = textOf(cursor.span);
     if (cursor.at("string")) literals.push(cursor.name("string", "a string").text);
     else if (cursor.accept("[")) {
       arrays.push(parseType(cursor));
       cursor.expect("]");
     } else names.push(parseTypeName(cursor));
+    written.push(first === "[" ? `[${arrays.at(-1)?.text}]` : first);
   } while (cursor.accept("|"));
   cursor.depth--;
-  return { names, literals, arrays };
+  return { names, literals, arrays, text: written.join(" | ") };
 }
 
 function parseTypeName(cursor: Cursor): TypeName {

@@ -1,4 +1,5 @@
 import { sha256 } from "../../protocol/hash.ts";
+import { LIMITS } from "../limits.ts";
 import {
   Fraction,
   isArray,
@@ -9,32 +10,74 @@ import {
   type Value,
 } from "../resolver/values/value.ts";
 
+export interface Style {
+  /** Whether a string may hold its line breaks as they are. */
+  readonly multiline?: boolean;
+  /** Arrays can share their members, so a small value can have an enormous text. It is cut at about this length. */
+  readonly room?: number;
+}
+
 /** A value in manifest syntax. */
-export function printValue(value: Value): string {
-  if (typeof value === "string") return printString(value);
-  if (value === null) return "undef";
-  if (typeof value !== "object") return String(value);
-  if (isArray(value)) return `[${value.map(printValue).join(", ")}]`;
-  if (isMap(value)) {
-    const entries = [...value].map(([key, item]) => `${printString(key)} => ${printValue(item)}`);
-    return entries.length === 0 ? "{}" : `{ ${entries.join(", ")} }`;
+export function printValue(value: Value, style: Style = {}): string {
+  return new ValuePrinter(style).print(value);
+}
+
+/** Single-quoted where it can be. */
+export function printString(text: string, multiline = false): string {
+  return (multiline ? /'/ : /['\n\t]/).test(text) ? `"${escaped(text)}"` : `'${text}'`;
+}
+
+export function printReference(type: string, names: readonly string[]): string {
+  return `${type}[${names.map((name) => printString(name)).join(", ")}]`;
+}
+
+class ValuePrinter {
+  readonly #multiline: boolean;
+  #room: number;
+
+  constructor({ multiline = false, room = LIMITS.stringLength }: Style) {
+    this.#multiline = multiline;
+    this.#room = room;
   }
+
+  print(value: Value): string {
+    if (isArray(value)) return `[${this.#members(value, (item) => this.print(item))}]`;
+    if (value instanceof ProbeValue)
+      return `probe(${this.#members(value.given, (item) => this.print(item))})`;
+    if (isMap(value)) {
+      const entries = this.#members(value, ([key, item]) => `${this.print(key)} => ${this.print(item)}`);
+      return value.size === 0 ? "{}" : `{ ${entries} }`;
+    }
+    const text = printSimple(value, this.#multiline);
+    const room = this.#room;
+    this.#room -= text.length;
+    return text.length > room ? `${text.slice(0, Math.max(0, room))}…` : text;
+  }
+
+  #members<T>(members: Iterable<T>, print: (member: T) => string): string {
+    const printed: string[] = [];
+    for (const member of members) {
+      this.#room -= 4;
+      if (this.#room < 0) return [...printed, "…"].join(", ");
+      printed.push(print(member));
+    }
+    return printed.join(", ");
+  }
+}
+
+function printSimple(
+  value: string | number | boolean | null | Fraction | Reference | Secret | Uint8Array,
+  multiline: boolean,
+): string {
+  if (typeof value === "string") return printString(value, multiline);
+  if (typeof value !== "object" || value === null) return String(value ?? "undef");
   if (value instanceof Fraction)
     return Number.isInteger(value.amount) ? value.amount.toFixed(1) : String(value.amount);
   if (value instanceof Reference)
     return printReference(value.type.name, value.name === undefined ? [] : [value.name]);
-  if (value instanceof Secret) return printSecret(value);
-  if (value instanceof ProbeValue) return `probe(${value.given.map(printValue).join(", ")})`;
-  return `/* ${value.length} bytes, sha256 */ '${sha256(value)}'`;
-}
-
-/** Single-quoted where it can be, and on one line. */
-export function printString(text: string): string {
-  return /['\n\t]/.test(text) ? `"${escaped(text)}"` : `'${text}'`;
-}
-
-export function printReference(type: string, names: readonly string[]): string {
-  return `${type}[${names.map(printString).join(", ")}]`;
+  return value instanceof Secret
+    ? printSecret(value)
+    : `/* ${value.length} bytes with the SHA-256 */ '${sha256(value)}'`;
 }
 
 function printSecret({ parts }: Secret): string {

@@ -4,17 +4,20 @@ import { type PeerQuery, peerQueryKey } from "../../protocol/peers.ts";
 import { diagnosticOf, Mistake } from "../diagnostics/mistake.ts";
 import { didYouMean, quoted } from "../diagnostics/wording.ts";
 import type { Catalog, NodeInputs } from "../evaluation.ts";
+import { Unknown } from "./code/unknown.ts";
 import type { Declaration, Link } from "./declaration.ts";
 import type { CompiledPolicy } from "./policy/compiled-policy.ts";
 import type { ContentHashes } from "./policy/content-hashes.ts";
 import type { Definition } from "./policy/definition.ts";
 import { classOfEntry, NodeData } from "./run/given.ts";
-import { Abandoned, type Circumstances, Realizer, Unknown } from "./run/realizer.ts";
+import { type Circumstances, Realizer, type Roots } from "./run/realizer.ts";
 import { Budget } from "./values/budget.ts";
 
 /** What the resolver gives. */
 export interface Resolved {
   readonly node: string;
+  /** The node block that matched. */
+  readonly block: Definition | undefined;
   /** Every declaration but classes, in source order, a define's contents just before the define itself. */
   readonly declarations: readonly Declaration[];
   /** Those and the classes, by id. */
@@ -26,13 +29,6 @@ export interface Resolved {
 }
 
 export type Resolving = Outcome<Resolved> | { readonly needsPeers: readonly PeerQuery[] };
-
-/** Where an evaluation starts. */
-export interface Roots {
-  readonly node: string;
-  readonly block: Definition | undefined;
-  readonly runList: readonly (() => Definition)[];
-}
 
 export function resolve(
   policy: CompiledPolicy,
@@ -48,17 +44,19 @@ export function resolve(
   };
   try {
     const roots = rootsOf(policy, inputs);
-    const outcome = evaluate(policy, roots, {
+    const node = inputs.configuration.name;
+    const pass = lastPass(policy, roots, {
       given: new NodeData(inputs),
       budget: new Budget(),
       peers,
       observe,
     });
+    const outcome = resultOf(pass, node, roots);
     const overLimit = outcome.diagnostics.some(({ code }) => code === "limit");
     if (unanswered.size > 0 && !overLimit) return { needsPeers: [...unanswered.values()] };
     if (roots.block !== undefined || roots.runList.length > 0) return outcome;
-    if (inputs.setting === "machine") throw nothingMatches(policy, roots.node);
-    return { ...outcome, diagnostics: [diagnosticOf(nothingMatches(policy, roots.node), "warning")] };
+    if (inputs.setting === "machine") throw nothingMatches(policy, node);
+    return { ...outcome, diagnostics: [diagnosticOf(nothingMatches(policy, node), "warning")] };
   } catch (error) {
     if (!(error instanceof Mistake)) throw error;
     return { ok: false, diagnostics: [diagnosticOf(error)] };
@@ -75,7 +73,6 @@ function rootsOf({ definitions }: CompiledPolicy, { configuration, setting }: No
       ),
   );
   return {
-    node: configuration.name,
     block: definitions.nodes.match(configuration.name, setting === "machine"),
     runList,
   };
@@ -92,49 +89,34 @@ function nothingMatches({ definitions }: CompiledPolicy, node: string): Mistake 
  * An include realizes its class on the spot. If a declaration of that class turns up later, the pass is
  * made again with that include held back, so that the order of the two makes no difference.
  */
-export function evaluate(
+export function lastPass(
   policy: CompiledPolicy,
   roots: Roots,
   circumstances: Omit<Circumstances, "heldBack">,
-): Outcome<Resolved> {
+): Realizer {
   const heldBack = new Set<Definition>();
   for (;;) {
     const pass = new Realizer(policy, { ...circumstances, heldBack });
-    const links = realize(pass, roots);
+    pass.realize(roots);
+    if (pass.includedTooSoon.size === 0 || pass.abandoned) return pass;
     for (const definition of pass.includedTooSoon) heldBack.add(definition);
-    if (pass.includedTooSoon.size > 0 && links !== undefined) continue;
-    const { diagnostics } = pass.report;
-    if (links === undefined || pass.incomplete) return { ok: false, diagnostics };
-    const { listing, registry, hashes } = pass;
-    const parameters = { default: pass.parameters.default, override: pass.parameters.override };
-    const secrets = [...pass.secrets].sort();
-    const value = {
-      node: roots.node,
-      declarations: listing.declarations,
-      all: registry.all,
-      links,
-      secrets,
-      parameters,
-      hashes,
-    };
-    return { ok: true, value, diagnostics };
   }
 }
 
-function realize(pass: Realizer, { block, runList }: Roots): Link[] | undefined {
-  try {
-    return pass.realize(block, runList);
-  } catch (error) {
-    // Nesting of several kinds, each within its limit, can still add up to more than the stack holds.
-    if (error instanceof RangeError) {
-      pass.report.error(
-        new Mistake(
-          "limit",
-          "Declarations, expressions and values are nested too deeply, or too large.",
-          undefined,
-        ),
-      );
-    } else if (!(error instanceof Abandoned)) throw error;
-    return undefined;
-  }
+function resultOf(pass: Realizer, node: string, { block }: Roots): Outcome<Resolved> {
+  const {
+    report: { diagnostics },
+    listing: { declarations },
+    registry: { all },
+    links,
+    hashes,
+  } = pass;
+  if (pass.incomplete) return { ok: false, diagnostics };
+  const parameters = { default: pass.parameters.default, override: pass.parameters.override };
+  const secrets = [...pass.secrets].sort();
+  return {
+    ok: true,
+    value: { node, block, declarations, all, links, secrets, parameters, hashes },
+    diagnostics,
+  };
 }

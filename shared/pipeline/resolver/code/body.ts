@@ -2,7 +2,7 @@ import { Mistake } from "../../diagnostics/mistake.ts";
 import type * as Ast from "../../parser/ast.ts";
 import { headOf, leadingWord } from "../../parser/ast.ts";
 import type { Span } from "../../diagnostics/span.ts";
-import type { Definition } from "../policy/definition.ts";
+import { type Definition, isDefine } from "../policy/definition.ts";
 import type { Definitions } from "../policy/definitions.ts";
 import { repeatedArgument } from "../policy/signature.ts";
 import { mismatch } from "../values/mismatch.ts";
@@ -11,6 +11,7 @@ import { ExpressionCompiler, failing } from "./expressions.ts";
 import type { Execute, Frame } from "./frame.ts";
 import { compileIteration } from "./iteration.ts";
 import { assignedTwice, assignsGiven, GIVEN, Scope, sourcesExcludeEachOther } from "./scope.ts";
+import { Unknown } from "./unknown.ts";
 
 /** A definition's compiled body. */
 export interface Body {
@@ -22,8 +23,7 @@ export interface Body {
 }
 
 export function compileBody({ node }: Definition, definitions: Definitions): Body {
-  const filled = node.parameters.map(({ name, fallback }) => ({ name, expression: fallback }));
-  const scope = new Scope(undefined, filled, node.body);
+  const scope = Scope.of(node);
   const expressions = new ExpressionCompiler(scope, definitions);
   const statements = new StatementCompiler(expressions, node);
   const blank = Array.from(scope.variables.values(), (_, slot) => {
@@ -44,11 +44,19 @@ export function classInDefine(span: Span): Mistake {
   return new Mistake("class-in-define", "A define cannot realize a class.", span, { suggestion });
 }
 
+/** Goes on past a statement that cannot be known yet, to learn all that the others ask or get wrong. */
 function sequence(steps: readonly Execute[]): Execute {
   const [only] = steps;
   if (only !== undefined && steps.length === 1) return only;
   return (frame) => {
-    for (const step of steps) step(frame);
+    for (const step of steps) {
+      try {
+        step(frame);
+      } catch (error) {
+        if (!(error instanceof Unknown)) throw error;
+        frame.run.incomplete = true;
+      }
+    }
   };
 }
 
@@ -97,10 +105,6 @@ class StatementCompiler {
     }
   }
 
-  get #inDefine(): boolean {
-    return this.#definition.form === "single" || this.#definition.form === "multiple";
-  }
-
   #declaration(node: Ast.DeclarationNode): Execute {
     const expressions = this.#expressions;
     const definition = expressions.definitions.find(node.type, node.file);
@@ -108,6 +112,7 @@ class StatementCompiler {
     const title = mistake === undefined ? expressions.compile(node.title) : failing(mistake);
     const site = {
       node,
+      scope: this.#scope,
       definition,
       title,
       arguments: node.arguments.map(({ value }) => expressions.compile(value)),
@@ -116,7 +121,7 @@ class StatementCompiler {
   }
 
   #mistakeIn(node: Ast.DeclarationNode, definition: Definition | undefined): (() => Mistake) | undefined {
-    if (node.type === "class" && this.#inDefine) return () => classInDefine(headOf(node));
+    if (node.type === "class" && isDefine(this.#definition)) return () => classInDefine(headOf(node));
     if (node.type !== "class" && definition === undefined) {
       return () => this.#expressions.definitions.unknownType(node.type, leadingWord(node, node.type));
     }
@@ -163,7 +168,7 @@ class StatementCompiler {
   }
 
   #include(node: Ast.Include): Execute {
-    if (this.#inDefine) return failing(() => classInDefine(node));
+    if (isDefine(this.#definition)) return failing(() => classInDefine(node));
     const lists = node.classes.map((span) => ({ span, evaluate: this.#expressions.compile(span) }));
     return (frame) => {
       for (const { span, evaluate } of lists) {

@@ -13,7 +13,7 @@ import { TextBuilder } from "../values/text.ts";
 import { Fraction, isArray, Reference, type Value } from "../values/value.ts";
 import type { Evaluate, Frame } from "./frame.ts";
 import { compileIteration } from "./iteration.ts";
-import { Scope } from "./scope.ts";
+import type { Scope } from "./scope.ts";
 
 /** Turns the expressions of one scope into closures, once for all the nodes that will run them. */
 export class ExpressionCompiler {
@@ -134,12 +134,8 @@ export class ExpressionCompiler {
   }
 
   /** A compiler for the inside of a loop. */
-  within({ key, item }: Ast.Iteration, body?: Ast.Block): ExpressionCompiler {
-    const filled = (key === undefined ? [item] : [key, item]).map((name) => ({
-      name,
-      expression: undefined,
-    }));
-    return new ExpressionCompiler(new Scope(this.scope, filled, body), this.definitions);
+  within(loop: Ast.Iteration, body?: Ast.Block): ExpressionCompiler {
+    return new ExpressionCompiler(this.scope.within(loop, body), this.definitions);
   }
 
   #reference(node: Ast.ReferenceNode): Evaluate {

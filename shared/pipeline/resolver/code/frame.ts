@@ -10,6 +10,7 @@ import type { Resources } from "../policy/resources.ts";
 import type { Given } from "../run/given.ts";
 import type { Budget } from "../values/budget.ts";
 import type { TypeIdentity, Value } from "../values/value.ts";
+import type { Scope } from "./scope.ts";
 
 /** The variables of one run through a body or a loop. A slot is undefined until its variable is assigned. */
 export interface Frame extends Position {
@@ -28,6 +29,7 @@ export type Execute = (frame: Frame) => void;
 /** A compiled declaration statement. */
 export interface Site {
   readonly node: DeclarationNode;
+  readonly scope: Scope;
   /** None for `class { … }`, whose title names the definition. */
   readonly definition: Definition | undefined;
   readonly title: Evaluate;
@@ -44,6 +46,10 @@ export interface Run {
   readonly secrets: Set<string>;
   /** The variables being worked out ahead of their turn, outermost first. */
   readonly awaited: { readonly frame: Frame; readonly name: Name }[];
+  /** The class parameters whose values are not known. */
+  readonly doubted: ReadonlySet<Name>;
+  /** Whether a statement was cut short, so that what it would have declared is missing. */
+  incomplete: boolean;
   declare(site: Site, frame: Frame): void;
   include(name: string, span: Span, frame: Frame): void;
   declared(type: TypeIdentity, prefix: string, span: Span): readonly string[];

@@ -2,9 +2,10 @@ import { Mistake, overLimit } from "../../diagnostics/mistake.ts";
 import type { Span } from "../../diagnostics/span.ts";
 import { didYouMean } from "../../diagnostics/wording.ts";
 import { LIMITS } from "../../limits.ts";
-import type { Block, Conditional, Expression, Name } from "../../parser/ast.ts";
+import type { Block, Conditional, DefinitionNode, Expression, Iteration, Name } from "../../parser/ast.ts";
 import type { Value } from "../values/value.ts";
 import type { Evaluate, Frame } from "./frame.ts";
+import { Unknown } from "./unknown.ts";
 
 export const GIVEN = ["facts", "node"];
 
@@ -19,6 +20,8 @@ export interface Source {
   readonly name: Name;
   /** None for a loop's variable, or a parameter with no default: those are filled from outside. */
   readonly expression: Expression | undefined;
+  /** By a statement, and not as a parameter or by a loop. */
+  readonly assigned: boolean;
   /** The branches that must be taken to get there. */
   readonly path: readonly Turn[];
 }
@@ -31,16 +34,34 @@ export interface Variable {
 /** The variables of a body or loop, each with a slot in its frames. */
 export class Scope {
   readonly outer: Scope | undefined;
+  readonly loop: Iteration | undefined;
   readonly variables = new Map<string, Variable>();
   /** The compiled expression of each source, which any statement may need ahead of its turn. */
   readonly values = new Map<Source, Evaluate>();
   /** For each `if`, the index of the branch that it takes; with none, one past the last. */
   readonly choices = new Map<Conditional, (frame: Frame) => number>();
 
-  constructor(outer: Scope | undefined, filled: readonly Omit<Source, "path">[], body?: Block) {
+  private constructor(outer?: Scope, loop?: Iteration) {
     this.outer = outer;
-    for (const { name, expression } of filled) this.#add({ name, expression, path: [] });
-    if (body !== undefined) this.#collect(body, []);
+    this.loop = loop;
+  }
+
+  /** The scope of a definition's body. Its parameters have the first slots. */
+  static of({ parameters, body }: DefinitionNode): Scope {
+    const scope = new Scope();
+    for (const { name, fallback } of parameters)
+      scope.#add({ name, expression: fallback, assigned: false, path: [] });
+    scope.#collect(body, []);
+    return scope;
+  }
+
+  /** The scope of a loop in this one. The loop's variables have the first slots. */
+  within(loop: Iteration, body?: Block): Scope {
+    const scope = new Scope(this, loop);
+    for (const name of [loop.key ?? [], loop.item].flat())
+      scope.#add({ name, expression: undefined, assigned: false, path: [] });
+    if (body !== undefined) scope.#collect(body, []);
+    return scope;
   }
 
   /** A variable, the scope that has it, and how many scopes out that is. */
@@ -62,7 +83,8 @@ export class Scope {
   /** Works out a variable that is read before its assignment has run. */
   force(variable: Variable, frame: Frame, use: Span): Value {
     const [{ name }] = variable.sources;
-    const { awaited } = frame.run;
+    const { awaited, doubted } = frame.run;
+    if (doubted.has(name)) throw new Unknown();
     const first = awaited.findIndex((other) => other.frame === frame && other.name === name);
     if (first >= 0) throw variableCycle(awaited.slice(first).map((other) => other.name));
     if (awaited.length >= LIMITS.variableDepth) {
@@ -99,7 +121,7 @@ export class Scope {
   #collect({ statements }: Block, path: readonly Turn[]): void {
     for (const statement of statements) {
       if (statement.kind === "assignment")
-        this.#add({ name: statement.name, expression: statement.value, path });
+        this.#add({ name: statement.name, expression: statement.value, assigned: true, path });
       if (statement.kind !== "if") continue;
       for (const [branch, { body }] of statement.branches.entries())
         this.#collect(body, [...path, { statement, branch }]);

@@ -15,13 +15,16 @@ export const POLICY_FUNCTIONS: Builtins = {
 
 const LONGEST_MESSAGE = 2000;
 
-function findingOf(code: "fail" | "warn", call: Invocation): Finding {
+function findingOf(code: Finding["code"], call: Invocation): Finding {
   const argument = call.has(1) ? call.string(1) : undefined;
   return { code, message: call.string(0).slice(0, LONGEST_MESSAGE), span: call.span, details: { argument } };
 }
 
 function fail(call: Invocation): never {
-  const { code, message, span, details } = findingOf("fail", call);
+  const { code, message, span, details } = findingOf(
+    call.span.file.library ? "invalid-argument" : "fail",
+    call,
+  );
   throw new Mistake(code, message, span, details);
 }
 

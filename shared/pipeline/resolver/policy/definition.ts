@@ -31,6 +31,10 @@ export interface Definition {
   readonly late: boolean;
 }
 
+export function isDefine({ form }: DefinitionNode): boolean {
+  return form === "single" || form === "multiple";
+}
+
 export function relationKind(key: string): RelationKind | undefined {
   return RELATIONS.find((kind) => kind === key);
 }

@@ -29,7 +29,8 @@ export function addRelations(
   });
 }
 
-export function link(relation: Relation, registry: Registry, budget: Budget): Link {
+/** With `partial`, not all is declared that will be, so a missing target is no mistake. */
+export function link(relation: Relation, registry: Registry, budget: Budget, partial: boolean): Link {
   const { kind, subjects, argument } = relation;
   const targets: Declaration[] = [];
   const add = (value: Value): void => {
@@ -41,7 +42,7 @@ export function link(relation: Relation, registry: Registry, budget: Budget): Li
       else if (value.name === undefined) {
         budget.spend(named.size * 4, argument);
         for (const each of new Set(named.values())) if (!subjects.includes(each)) targets.push(each);
-      } else if (kind !== "after") throw undeclared(value, named.keys(), argument);
+      } else if (kind !== "after" && !partial) throw undeclared(value, named.keys(), argument);
     } else if (isArray(value)) value.forEach(add);
     else if (value !== null) throw notAReference(value, argument);
   };
@@ -54,16 +55,17 @@ export function notAReference(value: Value, { key, value: span }: Argument): Mis
   return mismatch(`${key} takes references`, value, span, suggestion, "invalid-argument");
 }
 
-function undeclared(reference: Reference, names: Iterable<string>, { value: span }: Argument): Mistake {
+export function undeclared(
+  reference: Reference,
+  names: Iterable<string>,
+  { value: span }: Argument,
+): Mistake {
   const { type, name = "" } = reference;
   const advice = type === CLASS_TYPE ? "Include it, or use after" : "Declare it, or use after";
   const suggestion =
     didYouMean(name, names, (near) => printReference(type.name, [near])) ??
     `${advice}, which passes over what is not declared.`;
-  return new Mistake(
-    "undeclared-target",
-    `${shortened(printValue(reference))} is not declared on this node.`,
-    span,
-    { suggestion },
-  );
+  return new Mistake("undeclared-target", `${shortened(printValue(reference))} is not declared.`, span, {
+    suggestion,
+  });
 }

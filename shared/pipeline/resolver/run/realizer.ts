@@ -2,8 +2,10 @@ import type { Peer, PeerQuery } from "../../../protocol/peers.ts";
 import { diagnosticOf, type Finding, Mistake, Report } from "../../diagnostics/mistake.ts";
 import type { Span } from "../../diagnostics/span.ts";
 import { didYouMean } from "../../diagnostics/wording.ts";
-import { headOf } from "../../parser/ast.ts";
+import { headOf, type Name, type ParameterNode } from "../../parser/ast.ts";
 import type { Frame, Run, Site } from "../code/frame.ts";
+import type { Scope } from "../code/scope.ts";
+import { Unknown } from "../code/unknown.ts";
 import { type Declaration, type Link, type Mention, spanOf } from "../declaration.ts";
 import type { CompiledPolicy } from "../policy/compiled-policy.ts";
 import { ContentHashes } from "../policy/content-hashes.ts";
@@ -26,11 +28,14 @@ import { declaredTwice, type Inclusion, Registry } from "./registry.ts";
 const WEIGHT_OF_A_DECLARATION = 20;
 const WEIGHT_OF_A_DIAGNOSTIC = 2000;
 
-/** Ends a statement, with nothing to report, because something that it needs is not known. */
-export class Unknown extends Error {}
-
 /** Ends an evaluation whose mistakes have been reported. */
-export class Abandoned extends Error {}
+class Abandoned extends Error {}
+
+/** Where an evaluation starts. Looking a class of the run list up may fail, and so is part of it. */
+export interface Roots {
+  readonly block: Definition | undefined;
+  readonly runList: readonly (() => Definition)[];
+}
 
 /** What outlives one pass over the policy. */
 export interface Circumstances {
@@ -40,8 +45,15 @@ export interface Circumstances {
   readonly heldBack: ReadonlySet<Definition>;
   /** Throws `Unknown` if there is no answer yet. */
   peers(query: PeerQuery): readonly Peer[];
-  /** Sees the frame in which each declaration statement ran. */
-  observe?(declaration: Declaration, frame: Frame): void;
+  /** Sees the frame around each declaration's statement, and the one inside its body. */
+  readonly observe?: (
+    side: "around" | "inside",
+    declaration: Declaration,
+    scope: Scope,
+    frame: Frame,
+  ) => void;
+  /** Set when no node is meant. It tells which of a class's parameters are unknown if no argument fills them. */
+  readonly doubts?: (parameter: ParameterNode) => boolean;
 }
 
 /** One pass over a policy for one node: runs bodies and realizes what they declare. */
@@ -59,8 +71,10 @@ export class Realizer implements Run {
   readonly parameters = new ParameterRecord();
   /** The classes that were declared after an include had realized them. The pass is void if there are any. */
   readonly includedTooSoon = new Set<Definition>();
-  /** Whether a statement was cut short, so that what it would have declared is missing. */
+  readonly doubted = new Set<Name>();
+  readonly links: Link[] = [];
   incomplete = false;
+  abandoned = false;
   readonly #policy: CompiledPolicy;
   readonly #circumstances: Circumstances;
   readonly #relations: Relation[] = [];
@@ -77,7 +91,25 @@ export class Realizer implements Run {
   }
 
   /** Runs a node block, then includes classes, and looks up every relationship. */
-  realize(block: Definition | undefined, runList: readonly (() => Definition)[]): Link[] {
+  realize(roots: Roots): void {
+    try {
+      this.#realize(roots);
+    } catch (error) {
+      // Nesting of several kinds, each within its limit, can still add up to more than the stack holds.
+      if (error instanceof RangeError) {
+        this.report.error(
+          new Mistake(
+            "limit",
+            "Declarations, expressions and values are nested too deeply, or too large.",
+            undefined,
+          ),
+        );
+      } else if (!(error instanceof Abandoned)) throw error;
+      this.abandoned = this.incomplete = true;
+    }
+  }
+
+  #realize({ block, runList }: Roots): void {
     if (block !== undefined) this.#execute(block, undefined, []);
     const listed = { owner: undefined, item: undefined, span: undefined };
     for (const find of runList) this.#attempt(undefined, () => this.#include(find(), listed));
@@ -85,11 +117,12 @@ export class Realizer implements Run {
       this.#attempt(inclusion.owner, () => this.#realizeClass(definition, inclusion));
     }
     this.listing.expandPostponed(this.registry);
-    const links: Link[] = [];
-    for (const relation of this.incomplete ? [] : this.#relations) {
-      this.#attempt(relation.owner, () => links.push(link(relation, this.registry, this.budget)));
+    const partial = this.incomplete || this.#circumstances.doubts !== undefined;
+    for (const relation of this.#relations) {
+      this.#attempt(relation.owner, () =>
+        this.links.push(link(relation, this.registry, this.budget, partial)),
+      );
     }
-    return links;
   }
 
   declare(site: Site, frame: Frame): void {
@@ -105,8 +138,10 @@ export class Realizer implements Run {
       this.budget.spend(WEIGHT_OF_A_DECLARATION * names.length, site.node.title);
       const subjects = this.#declareAll(site.definition, names, mention);
       addRelations(this.#relations, mention, subjects);
-      if (this.#circumstances.observe)
-        for (const subject of subjects) this.#circumstances.observe(subject, frame);
+      const { observe } = this.#circumstances;
+      if (observe === undefined) return;
+      for (const subject of subjects)
+        if (subject.values === mention.values) observe("around", subject, site.scope, frame);
     } catch (error) {
       this.#recover(error, owner);
     }
@@ -227,9 +262,15 @@ export class Realizer implements Run {
     bindSettings(definition, settings, passed, this.budget);
     for (const key of Object.keys(settings).sort()) this.#checkSetting(definition, key);
     const slots = body.blank.map((fallback, slot) => passed[slot] ?? fallback);
-    this.#requireArguments(declaration, slots);
+    const { doubts } = this.#circumstances;
+    if (doubts === undefined) this.#requireArguments(declaration, slots);
+    for (const [slot, parameter] of definition.node.parameters.entries()) {
+      if (passed[slot] !== undefined || !doubts?.(parameter)) continue;
+      slots[slot] = undefined;
+      this.doubted.add(parameter.name);
+    }
     const frame = this.#execute(definition, declaration, slots);
-    if (frame !== undefined) this.parameters.add(declaration, body, frame, passed);
+    if (frame !== undefined && !this.incomplete) this.parameters.add(declaration, body, frame, passed);
     return declaration;
   }
 
@@ -251,6 +292,7 @@ export class Realizer implements Run {
   #execute(definition: Definition, owner: Declaration | undefined, slots: Frame["slots"]): Frame | undefined {
     const body = this.#policy.bodyOf(definition);
     const frame = { slots, outer: undefined, run: this, owner, item: undefined };
+    if (owner !== undefined) this.#circumstances.observe?.("inside", owner, body.scope, frame);
     try {
       this.budget.spend(body.weight, definition.node.names[0]);
       body.execute(frame);

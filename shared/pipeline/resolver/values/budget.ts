@@ -4,7 +4,11 @@ import { LIMITS } from "../../limits.ts";
 
 /** The work that one evaluation may still do. What a cache saves is charged all the same. */
 export class Budget {
-  #left: number = LIMITS.work;
+  #left: number;
+
+  constructor(work: number = LIMITS.work) {
+    this.#left = work;
+  }
 
   /** Takes work off without refusing it; the next `spend` does that. */
   charge(work: number): void {

@@ -1,0 +1,18 @@
+import { type Inspection, openInspector } from "../../../shared/pipeline/inspect.ts";
+import { accept } from "../local/accept.ts";
+import { type MachineSession, openSession, type SessionOptions } from "../local/session.ts";
+
+/** Resolves a policy for this machine, and hands the result over while the host is open. */
+export async function withInspection<T>(
+  directory: string,
+  options: SessionOptions,
+  use: (inspection: Inspection, session: MachineSession) => T | Promise<T>,
+): Promise<T> {
+  const session = await openSession(directory, options);
+  try {
+    const inspector = accept(await openInspector(session.policy));
+    return await use(accept(session.resolve(inspector)), session);
+  } finally {
+    session.host.close();
+  }
+}

@@ -1,0 +1,98 @@
+import type { Step } from "../../protocol/plan.ts";
+import { locationOf } from "../diagnostics/span.ts";
+import { printReference, printString, printValue } from "../printer/values.ts";
+import { type Declaration, isSensitive, spanOf } from "../resolver/declaration.ts";
+import { relationKind } from "../resolver/policy/definition.ts";
+import type { Converted, Task } from "../stepconverter/convert.ts";
+
+/** A declaration as `mosa inspect` shows it. */
+export interface Entry {
+  readonly type: string;
+  readonly names: readonly string[];
+  readonly place: string;
+  /** The arguments that were passed, each in manifest syntax. */
+  readonly arguments: Readonly<Record<string, string>>;
+  /** For a step. */
+  readonly when?: Step["when"];
+}
+
+/** The arguments through which content goes into a declaration. */
+const CONTENT_ARGUMENTS = new Set([
+  "stdin",
+  "env",
+  "content",
+  "source",
+  "text",
+  "password",
+  "unless",
+  "onlyif",
+]);
+const MOST_PREDECESSORS = 50;
+
+export const HIDDEN_VALUE = "/* sensitive */ '…'";
+
+export function isHidden(declaration: Declaration, key: string): boolean {
+  return CONTENT_ARGUMENTS.has(key) && isSensitive(declaration);
+}
+
+export function entryOf(declaration: Declaration): Entry {
+  const { definition, names, site, values } = declaration;
+  const passed = (site?.arguments ?? []).flatMap(({ key }, index) => {
+    const value = values[index] ?? null;
+    return value === null
+      ? []
+      : [[key, isHidden(declaration, key) ? HIDDEN_VALUE : printValue(value, { multiline: true })] as const];
+  });
+  return {
+    type: definition.type.name,
+    names,
+    place: locationOf(spanOf(declaration)),
+    arguments: Object.fromEntries(passed),
+  };
+}
+
+/** Each step, with the order and refreshes that came down to it in place of the relationships that it was passed. */
+export function stepEntries({ steps }: Converted): Entry[] {
+  return [...steps].map(([declaration, task]) => {
+    const entry = entryOf(declaration);
+    const own = Object.entries(entry.arguments).filter(([key]) => relationKind(key) === undefined);
+    const related = Object.entries({ depends: predecessorsOf(task), notify: task.step?.refreshes ?? [] })
+      .filter(([, names]) => names.length > 0)
+      .map(([key, names]) => [key, printExecs(names)] as const);
+    return { ...entry, arguments: Object.fromEntries([...own, ...related]), when: task.step?.when };
+  });
+}
+
+function predecessorsOf(task: Task): string[] {
+  const names = new Set<string>();
+  const meetings = new Set([task]);
+  for (const meeting of meetings) {
+    for (const earlier of meeting.after) {
+      if (names.size > MOST_PREDECESSORS) return [...names];
+      if (earlier.step === undefined) meetings.add(earlier);
+      else names.add(earlier.step.name);
+    }
+  }
+  return [...names];
+}
+
+function printExecs(names: readonly string[]): string {
+  const references = names
+    .slice(0, MOST_PREDECESSORS)
+    .map((name) => printReference("exec", [name]))
+    .join(", ");
+  return names.length === 1
+    ? references
+    : `[${references}${names.length > MOST_PREDECESSORS ? " /* and more */" : ""}]`;
+}
+
+export function printEntries(entries: readonly Entry[]): string {
+  return entries.map(printEntry).join("\n\n");
+}
+
+function printEntry({ type, names, arguments: passed, when }: Entry): string {
+  const head = `${type} { ${names.length === 1 ? printString(names[0] ?? "") : printValue(names)}:`;
+  const lines = Object.entries(passed).map(([key, value]) => `  ${key} => ${value},\n`);
+  const remark = when === undefined || when === "always" ? "" : `// ${when}\n`;
+  return remark + (lines.length === 0 ? `${head} }` : `${head}\n${lines.join("")}}`);
+}

@@ -1,0 +1,161 @@
+import { Mistake } from "../diagnostics/mistake.ts";
+import { locationOf, textOf } from "../diagnostics/span.ts";
+import { didYouMean, listed, shortened } from "../diagnostics/wording.ts";
+import type { Edge, Vertex } from "../order/graph.ts";
+import {
+  type Declaration,
+  enclosing,
+  isInternal,
+  referenceTo,
+  spanOf,
+  writtenAs,
+} from "../resolver/declaration.ts";
+import type { Resolved } from "../resolver/resolve.ts";
+import { HIDDEN_VALUE, isHidden } from "./entries.ts";
+import { type Provenance, type Surroundings, Tracer } from "./provenance.ts";
+
+export interface Explanation {
+  readonly declaration: string;
+  /** From the node block or the run list down to the declaration itself. */
+  readonly chain: readonly Placed[];
+  /** Other statements that declare the same name of a `multiple` type. */
+  readonly alsoDeclaredAt: readonly string[];
+  readonly values: readonly Provenance[];
+  readonly waitsFor: readonly Neighbour[];
+  readonly comesBefore: readonly Neighbour[];
+}
+
+export interface Placed {
+  readonly declaration: string;
+  readonly how: "matched" | "run list" | "included" | "declared";
+  readonly place: string;
+}
+
+export interface Neighbour {
+  readonly declaration: string;
+  /** `depends`, `before`, `after`, `notify` or `subscribe`. */
+  readonly relation: string;
+  /** None when a standard type implies it. */
+  readonly place?: string;
+}
+
+/** The frames that an evaluation left: around each declaration's statement, and inside its body. */
+export interface Trace {
+  readonly around: ReadonlyMap<Declaration, Surroundings>;
+  readonly inside: ReadonlyMap<Declaration, Surroundings>;
+}
+
+export function explain(
+  resolved: Resolved,
+  vertices: readonly Vertex[],
+  trace: Trace,
+  reference: string,
+): Explanation {
+  const { declaration, name } = findDeclaration(resolved.all, reference);
+  const repeats =
+    declaration.repeats?.filter((repeat) => repeat.name === name && !repeat.site.file.library) ?? [];
+  return {
+    declaration: referenceTo(declaration, [name]),
+    chain: chainTo(declaration, resolved),
+    alsoDeclaredAt: [...new Set(repeats.map(({ site }) => locationOf(site)))],
+    values: valuesOf(declaration, trace),
+    waitsFor: neighbours(declaration, vertices, "incoming"),
+    comesBefore: neighbours(declaration, vertices, "outgoing"),
+  };
+}
+
+/** A shell strips the quotes from `file['/etc/motd']`, so they are optional, as is the type. */
+function findDeclaration(
+  all: readonly Declaration[],
+  reference: string,
+): { declaration: Declaration; name: string } {
+  const [, type, inside = reference] = /^([\w:]+)\[(.*)\]$/s.exec(reference) ?? [];
+  const name = /^(['"])(.*)\1$/s.exec(inside)?.[2] ?? inside;
+  const found = all.filter(
+    (each) => each.names.includes(name) && (type ?? each.definition.type.name) === each.definition.type.name,
+  );
+  const written = found.filter((each) => !isInternal(each));
+  const [declaration, other] = written.length > 0 ? written : found;
+  if (declaration !== undefined && (other === undefined || type !== undefined)) return { declaration, name };
+  if (declaration !== undefined) {
+    const suggestion = `Ask for ${listed(
+      (written.length > 0 ? written : found).map((each) => referenceTo(each, [name])),
+      "or",
+    )}.`;
+    throw new Mistake(
+      "undeclared-target",
+      `Several declarations have the name ${shortened(name)}.`,
+      undefined,
+      { suggestion },
+    );
+  }
+  const known = all.flatMap((each) =>
+    isInternal(each) ? [] : each.names.map((own) => referenceTo(each, [own])),
+  );
+  const suggestion =
+    didYouMean(`${type}['${name}']`, known, String) ?? "mosa inspect resolved lists what is.";
+  throw new Mistake("undeclared-target", `${shortened(reference)} is not declared on this node.`, undefined, {
+    suggestion,
+  });
+}
+
+function chainTo(declaration: Declaration, { block }: Resolved): Placed[] {
+  const chain: Placed[] = [];
+  for (let link: Declaration | undefined = declaration; link !== undefined; link = link.owner) {
+    const how =
+      link.site !== undefined ? "declared" : link.includedAt !== undefined ? "included" : "run list";
+    chain.unshift({ declaration: referenceTo(link), how, place: locationOf(spanOf(link)) });
+  }
+  if (block === undefined || chain[0]?.how === "run list") return chain;
+  return [
+    {
+      declaration: `node ${block.node.names.map(textOf).join(", ")}`,
+      how: "matched",
+      place: locationOf(block.node),
+    },
+    ...chain,
+  ];
+}
+
+function valuesOf(declaration: Declaration, { around, inside }: Trace): Provenance[] {
+  const tracer = new Tracer(around);
+  const body = inside.get(declaration);
+  const title = tracer.title(declaration, "name");
+  const values = [...declaration.definition.parameters].flatMap(([key, { name }]) => {
+    const traced = body
+      ? tracer.read(key, { ...name, kind: "variable", name: key }, body)
+      : tracer.argument(declaration, key);
+    if (traced === undefined || (traced.source === "default" && traced.value === "undef")) return [];
+    const hidden = isHidden(declaration, key) && { value: HIDDEN_VALUE, expression: undefined, from: [] };
+    return [{ ...traced, name: key, ...hidden }];
+  });
+  return title === undefined || title.from.length === 0 ? values : [title, ...values];
+}
+
+/** What is ordered directly against the declaration, against what holds it, or against what it holds. */
+function neighbours(
+  declaration: Declaration,
+  vertices: readonly Vertex[],
+  side: "incoming" | "outgoing",
+): Neighbour[] {
+  const holders = enclosing(declaration);
+  const isPart = (other: Declaration): boolean => enclosing(other).has(declaration);
+  const far = (edge: Edge): Vertex => (side === "incoming" ? edge.from : edge.to);
+  const found = new Map<string, Neighbour>();
+  for (const vertex of vertices) {
+    if (vertex.declaration === undefined || !(holders.has(vertex.declaration) || isPart(vertex.declaration)))
+      continue;
+    for (const edge of vertex[side].flatMap((near) =>
+      far(near).declaration === undefined ? far(near)[side] : [near],
+    )) {
+      const { argument, dropped } = edge;
+      const other = far(edge).declaration;
+      if (argument === undefined || dropped || other === undefined || isPart(other)) continue;
+      const { written, names } = writtenAs(other);
+      const place = argument.file.library ? undefined : locationOf(argument);
+      const neighbour = { declaration: referenceTo(written, names), relation: argument.key, place };
+      found.set(JSON.stringify(neighbour), neighbour);
+    }
+  }
+  return [...found.values()];
+}

@@ -1,0 +1,115 @@
+import { type Span, textOf } from "../diagnostics/span.ts";
+import { constantText, type Expression, type Iteration } from "../parser/ast.ts";
+import type { Page } from "./page.ts";
+
+/** Text, pieces in a row, or a list that goes on one line if it fits and otherwise on one line a member. */
+export type Layout = string | readonly Layout[] | List;
+
+export interface List {
+  readonly open: string;
+  readonly close: string;
+  /** The source that it covers, up to and with its closing bracket. */
+  readonly span: Span;
+  readonly members: readonly { readonly start: number; readonly layout: Layout }[];
+  /** A call's last argument may spread over lines while the others stay on the first. */
+  readonly hugs?: boolean;
+}
+
+export function layoutOf(node: Expression): Layout {
+  switch (node.kind) {
+    case "literal":
+    case "decimal":
+    case "interpolation":
+    case "variable":
+      return textOf(node);
+    case "array":
+      return listOf("[", "]", node, node.items);
+    case "map": {
+      const members = node.entries.map(({ key, value }) => ({
+        start: key.start,
+        layout: [layoutOf(key), " => ", layoutOf(value)],
+      }));
+      return { open: "{", close: "}", span: node, members };
+    }
+    case "comprehension": {
+      const filter = node.condition === undefined ? [] : [" if ", layoutOf(node.condition)];
+      return ["[", iterationLayout(node), filter, ": ", layoutOf(node.value), "]"];
+    }
+    case "reference":
+      return listOf(`${node.type}[`, "]", node, node.names);
+    case "call":
+      return { ...listOf(`${node.name}(`, ")", node, node.arguments), hugs: true };
+    case "access":
+      return [
+        layoutOf(node.target),
+        node.dotted ? `.${constantText(node.key)}` : ["[", layoutOf(node.key), "]"],
+      ];
+    case "unary":
+      return [node.operator, layoutOf(node.operand)];
+    case "binary":
+      return [layoutOf(node.left), ` ${node.operator} `, layoutOf(node.right)];
+    case "choice":
+      return [layoutOf(node.condition), " ? ", layoutOf(node.chosen), " : ", layoutOf(node.otherwise)];
+    case "group":
+      return ["(", layoutOf(node.inner), ")"];
+  }
+}
+
+export function iterationLayout({ key, item, collection }: Iteration): Layout {
+  return [`for ${key === undefined ? "" : `$${key.text}, `}$${item.text} in `, layoutOf(collection)];
+}
+
+function listOf(open: string, close: string, span: Span, nodes: readonly Expression[]): List {
+  return { open, close, span, members: nodes.map((node) => ({ start: node.start, layout: layoutOf(node) })) };
+}
+
+function isList(layout: Layout | undefined): layout is List {
+  return typeof layout === "object" && "open" in layout;
+}
+
+export function oneLine(layout: Layout): string {
+  if (typeof layout === "string") return layout;
+  if (!isList(layout)) return layout.map(oneLine).join("");
+  const inside = layout.members.map((member) => oneLine(member.layout)).join(", ");
+  return layout.open === "{" && inside !== "" ? `{ ${inside} }` : layout.open + inside + layout.close;
+}
+
+export function lay(page: Page, layout: Layout): void {
+  if (typeof layout === "string") page.write(layout);
+  else if (isList(layout)) layList(page, layout);
+  else for (const piece of layout) lay(page, piece);
+}
+
+function layList(page: Page, list: List): void {
+  const { open, close, span, members } = list;
+  const text = oneLine(list);
+  // Spreading one string or variable over three lines gains next to nothing.
+  const unbreakable = members.length <= 1 && typeof (members[0]?.layout ?? "") === "string";
+  if (!page.hasComments(span.start, span.end) && (unbreakable || page.fits(text))) return page.write(text);
+  if (list.hugs && hug(page, list)) return;
+  page.bracket(open, close, span.end, () => {
+    for (const { start, layout } of members) {
+      page.startLine(start);
+      lay(page, [layout, ","]);
+    }
+  });
+}
+
+function hug(page: Page, { open, close, span, members }: List): boolean {
+  const last = members.at(-1)?.layout;
+  if (!isList(last) || last.open.length > 1 || last.members.length < 2) return false;
+  const lead =
+    open +
+    members
+      .slice(0, -1)
+      .map(({ layout }) => `${oneLine(layout)}, `)
+      .join("");
+  if (
+    !page.fits(lead) ||
+    page.hasComments(span.start, last.span.start) ||
+    page.hasComments(last.span.end, span.end)
+  )
+    return false;
+  lay(page, [lead, last, close]);
+  return true;
+}
