@@ -6,11 +6,13 @@ import { UserError } from "../../shared/protocol/errors.ts";
 import { sha256 } from "../../shared/protocol/hash.ts";
 import {
   callServer,
-  describeNetworkError,
   type Endpoint,
   RefusedError,
-  UnreachableError,
+  unreachable,
+  verifiedConnection,
 } from "../../shared/service/http-client.ts";
+
+const HANDSHAKE_MS = 5 * SECOND;
 
 export interface Applicant {
   readonly name: string;
@@ -33,17 +35,20 @@ export async function dial(endpoint: Endpoint, { name, readJoinToken }: Applican
   return openSocket(endpoint);
 }
 
-function openSocket({ url, token }: Endpoint): Promise<WebSocket> {
+async function openSocket(endpoint: Endpoint): Promise<WebSocket> {
+  const { url, token } = endpoint;
+  const connection = await verifiedConnection(endpoint, HANDSHAKE_MS).catch((error: unknown) => {
+    throw unreachable(endpoint, error);
+  });
   const socket = new WebSocket(url.replace(/^http/, "ws") + CONNECT_PATH, {
     headers: { authorization: `Bearer ${token}` },
-    handshakeTimeout: 5 * SECOND,
+    handshakeTimeout: HANDSHAKE_MS,
     perMessageDeflate: false,
+    ...connection,
   });
   return new Promise((resolve, reject) => {
     socket.once("open", () => resolve(socket));
-    socket.on("error", (error) => {
-      reject(new UnreachableError(`Cannot reach the server at ${url}: ${describeNetworkError(error)}.`));
-    });
+    socket.on("error", (error) => reject(unreachable(endpoint, error)));
     socket.once("unexpected-response", (_, { statusCode = 0, headers }) => {
       reject(
         new RefusedError(

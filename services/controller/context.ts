@@ -3,14 +3,17 @@ import type { Log } from "../../shared/service/log.ts";
 import type { RedisAddress } from "../../shared/store/address.ts";
 import type { Doorbell } from "../../shared/store/doorbell.ts";
 import type { Store } from "../../shared/store/store.ts";
+import type { FloodControl } from "./agents/flood-control.ts";
 import type { Census } from "./metrics/census.ts";
 import type { Metrics } from "./metrics/metrics.ts";
 import type { Presence } from "./presence.ts";
+import type { Transport, TransportSettings } from "./tls/transport.ts";
 
 export interface ControllerSettings {
   readonly redis: RedisAddress;
   readonly dataDirectory: string;
   readonly listen: { readonly host: string; readonly port: number };
+  readonly transport: TransportSettings;
   readonly heartbeatMs: number;
   /** How long a run waits for an absent agent before it ends as `unreachable`. */
   readonly patienceMs: number;
@@ -34,6 +37,8 @@ export interface Context {
   readonly queue: Queue;
   readonly previewQueue: Queue;
   readonly presence: Presence;
+  readonly transport: Transport;
+  readonly floodControl: FloodControl;
   readonly census: Census;
   readonly metrics: Metrics;
 }

@@ -6,6 +6,7 @@ import { openStore } from "../../shared/store/open.ts";
 import { CONTROLLER_BEAT_MS } from "../../shared/store/presence.ts";
 import { PREVIEW_QUEUE } from "../../shared/store/previews.ts";
 import { createFirstTokens } from "./access/first-tokens.ts";
+import { FloodControl } from "./agents/flood-control.ts";
 import { Sessions } from "./agents/sessions.ts";
 import type { Context, ControllerSettings } from "./context.ts";
 import { buildApp } from "./http/app.ts";
@@ -14,6 +15,7 @@ import { Census } from "./metrics/census.ts";
 import { Metrics } from "./metrics/metrics.ts";
 import { Presence } from "./presence.ts";
 import { startPreviewSweep } from "./previews/sweep.ts";
+import { keepCertificateCurrent, openTransport } from "./tls/transport.ts";
 import { startRollouts } from "./rollouts/service.ts";
 import { startSweep } from "./runs/sweep.ts";
 
@@ -27,14 +29,15 @@ export async function startController(settings: ControllerSettings, log: Log): P
   await createFirstTokens(context);
   const sessions = new Sessions(context);
   const app = await buildApp(context, sessions);
-  const url = await listen(app, settings);
+  const url = await listen(app, context);
   const chores = [
     repeat("The controller's heartbeat", CONTROLLER_BEAT_MS, log, () => context.presence.beat()),
+    keepCertificateCurrent(app.server, context.transport, log),
     startSweep(context),
     startPreviewSweep(context),
     await startRollouts(context),
   ];
-  log.info({ url }, "listening");
+  log.info({ fingerprint: context.transport.fingerprint, url }, "listening");
   return {
     url,
     metrics: context.metrics,
@@ -50,11 +53,24 @@ export async function startController(settings: ControllerSettings, log: Log): P
 
 async function openContext(settings: ControllerSettings, log: Log): Promise<Context> {
   const store = await openStore(settings.redis, log);
+  const transport = await openTransport(store, settings.transport, settings.dataDirectory);
   const presence = new Presence(store);
   await presence.beat();
   const queue = openQueue(store, EVALUATION_QUEUE);
   const previewQueue = openQueue(store, PREVIEW_QUEUE);
   const doorbell = await Doorbell.connect(settings.redis);
   const census = new Census(store, presence, settings.staleAfterMs);
-  return { settings, log, store, doorbell, queue, previewQueue, presence, census, metrics: new Metrics() };
+  return {
+    settings,
+    log,
+    store,
+    doorbell,
+    queue,
+    previewQueue,
+    presence,
+    transport,
+    floodControl: new FloodControl(),
+    census,
+    metrics: new Metrics(),
+  };
 }

@@ -4,6 +4,9 @@ export const MIB = 1024 * KIB;
 /** The fleet's limits. The manual lists them. */
 export const LIMITS = {
   agentMessageBytes: 64 * MIB,
+  agentMessageValues: 1_000_000,
+  storedBytesPerNodeHour: 32 * MIB,
+  secretBytes: 64 * KIB,
   factsBytes: 4 * MIB,
   jsonDepth: 64,
   liveOutputBytes: MIB,

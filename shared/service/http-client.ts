@@ -1,11 +1,16 @@
 import type { IncomingHttpHeaders } from "node:http";
+import type { Socket } from "node:net";
 import { buffer } from "node:stream/consumers";
 import { formatDuration, SECOND } from "../protocol/duration.ts";
 import { codeOf, messageOf, UserError } from "../protocol/errors.ts";
+import type { Hash } from "../protocol/hash.ts";
+import { isLoopback } from "./loopback.ts";
 
 export interface Endpoint {
   readonly url: string;
   readonly token: string;
+  /** Of the one authority to trust. Without it, a certificate is checked in the usual way. */
+  readonly fingerprint?: Hash;
 }
 
 export interface HttpRequest {
@@ -52,14 +57,41 @@ export function serverUrl(text: string): string {
 /** Rejects unless the answer is a success. */
 export async function callServer(endpoint: Endpoint, request: HttpRequest): Promise<HttpResponse> {
   const response = await exchange(endpoint, request).catch((error: unknown) => {
-    throw new UnreachableError(`Cannot reach the server at ${endpoint.url}: ${describeNetworkError(error)}.`);
+    throw unreachable(endpoint, error);
   });
   if (response.status >= 300) throw new RefusedError(response.status, refusalOf(endpoint, response));
   return response;
 }
 
-export function describeNetworkError(error: unknown): string {
+/** For a request's options: where there is a fingerprint, a connection that has been checked against it. */
+export async function verifiedConnection(
+  { url, fingerprint }: Endpoint,
+  timeoutMs: number,
+): Promise<{ createConnection?: () => Socket }> {
+  if (fingerprint === undefined) return {};
+  const address = new URL(url);
+  if (address.protocol === "http:") {
+    if (isLoopback(address.hostname)) return {};
+    throw new UserError(
+      `The token is for a server with TLS, and is not sent in the clear. Write https://${address.host}.`,
+    );
+  }
+  const { connectPinned } = await import("./pinned-tls.ts");
+  const socket = await connectPinned(address, fingerprint, timeoutMs);
+  return { createConnection: () => socket };
+}
+
+export function unreachable({ url }: Endpoint, error: unknown): UserError {
+  if (error instanceof UserError) return error;
+  return new UnreachableError(`Cannot reach the server at ${url}: ${describeNetworkError(url, error)}.`);
+}
+
+function describeNetworkError(url: string, error: unknown): string {
   const code = codeOf(error);
+  if (code === "ECONNRESET" && url.startsWith("http:")) return "it hung up; if it serves TLS, write https://";
+  if (messageOf(error).includes("wrong version number")) return "it serves no TLS";
+  if (/SELF_SIGNED|UNABLE_TO_(?:VERIFY|GET_ISSUER)/.test(code ?? ""))
+    return "its certificate is not trusted; use a token that carries its fingerprint, or name its authority in NODE_EXTRA_CA_CERTS";
   if (code === "ECONNREFUSED") return "nothing is listening there";
   if (code === "ENOTFOUND" || code === "EAI_AGAIN") return "its name does not resolve";
   return messageOf(error) || (code ?? "unknown error");
@@ -73,10 +105,11 @@ async function exchange(endpoint: Endpoint, request: HttpRequest): Promise<HttpR
     ...(body === undefined ? {} : { "content-type": "application/json" }),
     ...request.headers,
   };
+  const connection = await verifiedConnection(endpoint, timeoutMs);
   return new Promise((resolve, reject) => {
     const outgoing = transport.request(
       endpoint.url + path,
-      { method, headers, timeout: timeoutMs },
+      { method, headers, timeout: timeoutMs, ...connection },
       (incoming) => {
         buffer(incoming).then(
           (content) =>

@@ -19,7 +19,7 @@ export const CONNECTIONS = table<Connection>("connections");
 export const CONTROLLERS = table<number>("controllers");
 
 export const CONTROLLER_BEAT_MS = 2 * SECOND;
-const CONTROLLER_PRESUMED_DEAD_MS = 10 * SECOND;
+export const CONTROLLER_PRESUMED_DEAD_MS = 10 * SECOND;
 
 /** Since when a node has been without a connection (0 if it never had one), or undefined while it has one. */
 export function awaySince(

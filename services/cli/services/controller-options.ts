@@ -7,8 +7,9 @@ import type { ControllerSettings } from "../../controller/context.ts";
 import { asCount, asDuration, durationSetting, setting } from "../support/options.ts";
 import { asAddress } from "./address-options.ts";
 import { logLevelOption } from "./lifetime.ts";
+import { addTransportOptions, type TransportOptions, transportSettings } from "./transport-options.ts";
 
-export interface ControllerOptions {
+export interface ControllerOptions extends TransportOptions {
   readonly data: string;
   readonly listen: ControllerSettings["listen"];
   readonly heartbeat: number;
@@ -22,7 +23,7 @@ export interface ControllerOptions {
 }
 
 export function addControllerOptions(command: Command): Command {
-  return command
+  command
     .addOption(setting("--data <dir>", "where tokens and keys are kept").makeOptionMandatory())
     .addOption(listenOption())
     .addOption(durationSetting("--heartbeat <duration>", "how often agents are pinged", 15))
@@ -45,6 +46,7 @@ export function addControllerOptions(command: Command): Command {
         .default(LIMITS.requestBodyBytes),
     )
     .addOption(logLevelOption());
+  return addTransportOptions(command);
 }
 
 export function controllerSettings(options: ControllerOptions, redisUrl: string): ControllerSettings {
@@ -52,6 +54,7 @@ export function controllerSettings(options: ControllerOptions, redisUrl: string)
     redis: parseRedisUrl(redisUrl),
     dataDirectory: options.data,
     listen: options.listen,
+    transport: transportSettings(options, options.listen.host),
     heartbeatMs: options.heartbeat,
     patienceMs: options.patience,
     allowNodeEdits: options.allowNodeEdits ?? false,

@@ -1,14 +1,17 @@
 import { join } from "node:path";
-import type { Hash } from "../../../shared/protocol/hash.ts";
+import { UserError } from "../../../shared/protocol/errors.ts";
+import { newId } from "../../../shared/protocol/ids.ts";
 import { tokenHash, withFingerprint } from "../../../shared/protocol/token-text.ts";
 import {
   ensurePrivateFile,
   readPrivateFile,
   writePrivateFile,
 } from "../../../shared/service/private-file.ts";
+import type { Store } from "../../../shared/store/store.ts";
 import { table } from "../../../shared/store/table.ts";
 import { TOKEN_NAMES } from "../../../shared/store/tokens.ts";
 import type { Context } from "../context.ts";
+import { fingerprintFile } from "../tls/transport.ts";
 import { JOIN_TOKEN_MS, newTokenText, putToken } from "./tokens.ts";
 
 /** What has been done once for this fleet, and when. */
@@ -34,22 +37,42 @@ export async function createFirstTokens(context: Context): Promise<void> {
     return true;
   });
   if (created) log.info({ directory: settings.dataDirectory }, "wrote admin.token and join.token");
-  await updateFingerprints(context, undefined);
+  await updateFingerprints(context);
 }
 
-export function tokenFile(dataDirectory: string, role: (typeof FIRST_ROLES)[number]): string {
+/** A new admin token, for whoever can reach Redis itself. Those that exist stay valid. */
+export async function recoverAdminToken(
+  store: Store,
+  dataDirectory: string,
+): Promise<{ name: string; file: string }> {
+  if ((await store.get(MILESTONES, "first-tokens")) === undefined)
+    throw new UserError("This Redis holds no fleet. A server's first start writes admin.token.");
+  const name = `admin-${newId().slice(0, 8)}`;
+  const text = withFingerprint(newTokenText(), readPrivateFile(fingerprintFile(dataDirectory))?.trim());
+  const file = tokenFile(dataDirectory, "admin");
+  await store.update((transaction) =>
+    putToken(transaction, {
+      name,
+      role: "admin",
+      hash: tokenHash(text),
+      createdAt: store.now(),
+      createdBy: "mosa:recover",
+    }),
+  );
+  writePrivateFile(file, `${text}\n`);
+  return { name, file };
+}
+
+function tokenFile(dataDirectory: string, role: (typeof FIRST_ROLES)[number]): string {
   return join(dataDirectory, `${role}.token`);
 }
 
 /** A server that began on loopback and now serves TLS, or the other way round, keeps its token files usable. */
-async function updateFingerprints(
-  { store, settings }: Context,
-  fingerprint: Hash | undefined,
-): Promise<void> {
+async function updateFingerprints({ store, settings, transport }: Context): Promise<void> {
   for (const role of FIRST_ROLES) {
     const path = tokenFile(settings.dataDirectory, role);
     const text = readPrivateFile(path)?.trim();
     if (text && (await store.get(TOKEN_NAMES, tokenHash(text))) !== undefined)
-      writePrivateFile(path, `${withFingerprint(text, fingerprint)}\n`);
+      writePrivateFile(path, `${withFingerprint(text, transport.fingerprint)}\n`);
   }
 }

@@ -43,7 +43,7 @@ export function accessRoutes(app: App, context: Context): void {
   );
 }
 
-function tokenRoutes(app: App, { store }: Context): void {
+function tokenRoutes(app: App, { store, transport }: Context): void {
   const config = { access: "admin" } as const;
   app.post(
     "/v1/tokens",
@@ -58,7 +58,10 @@ function tokenRoutes(app: App, { store }: Context): void {
     async ({ caller, body }, reply) => {
       const { token, text } = await createToken(store, caller, body);
       reply.header("cache-control", "no-store");
-      return { ...viewToken(token, store.now()), token: text ? withFingerprint(text, undefined) : null };
+      return {
+        ...viewToken(token, store.now()),
+        token: text ? withFingerprint(text, transport.fingerprint) : null,
+      };
     },
   );
 

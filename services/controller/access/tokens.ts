@@ -5,14 +5,17 @@ import { UserError } from "../../../shared/protocol/errors.ts";
 import { newId, newSecret } from "../../../shared/protocol/ids.ts";
 import { tokenHash } from "../../../shared/protocol/token-text.ts";
 import { audit, type AuditEntry } from "../../../shared/store/audit.ts";
+import { CONFIGURATIONS } from "../../../shared/store/nodes.ts";
 import type { Store } from "../../../shared/store/store.ts";
-import { type Token, TOKEN_NAMES, TOKENS } from "../../../shared/store/tokens.ts";
+import { ROLES, type Token, TOKEN_NAMES, TOKENS } from "../../../shared/store/tokens.ts";
 import type { Transaction } from "../../../shared/store/transaction.ts";
 import { HttpError } from "../http/errors.ts";
 import { type Caller, demandReach, reaches } from "./caller.ts";
 
 export const JOIN_TOKEN_MS = 7 * DAY;
 export const LONGEST_JOIN_TOKEN_MS = 365 * DAY;
+
+type Wish = CreateTokenBody & Pick<Token, "role">;
 
 export function newTokenText(): string {
   return `mosa_${newSecret()}`;
@@ -22,8 +25,9 @@ export function newTokenText(): string {
 export async function createToken(
   store: Store,
   caller: Caller,
-  wish: CreateTokenBody,
+  body: CreateTokenBody,
 ): Promise<{ token: Token; text?: string }> {
+  const wish: Wish = { ...body, role: body.role ?? (await impliedRole(store, body)) };
   checkWish(wish);
   if (wish.environments === undefined && caller.environments !== undefined) {
     throw new HttpError(403, `The token '${caller.name}' can create tokens only for its own environments.`);
@@ -66,16 +70,12 @@ export function governs(caller: Caller, { environments }: Token): boolean {
   return environments?.every((name) => reaches(caller, name)) ?? caller.environments === undefined;
 }
 
-function checkWish({
-  name,
-  role,
-  environments,
-  expiresInMs,
-  node,
-  tags,
-  uses,
-  chefKey,
-}: CreateTokenBody): void {
+async function impliedRole(store: Store, { name = "", chefKey }: CreateTokenBody): Promise<Token["role"]> {
+  if (chefKey === undefined) throw new UserError(`A token needs a role: ${ROLES.join(", ")} or join.`);
+  return (await store.get(CONFIGURATIONS, name)) === undefined ? "operator" : "node";
+}
+
+function checkWish({ name, role, environments, expiresInMs, node, tags, uses, chefKey }: Wish): void {
   if (role !== "join" && (node ?? tags ?? uses) !== undefined)
     throw new UserError("Only a join token can have a node, tags or a number of uses.");
   if (role === "join" && (environments?.length ?? 0) > 1)
@@ -90,7 +90,7 @@ function checkWish({
     throw new UserError("A Chef key needs the name that its client signs with.");
 }
 
-function tokenFor(wish: CreateTokenBody, text: string | undefined, by: string, now: number): Token {
+function tokenFor(wish: Wish, text: string | undefined, by: string, now: number): Token {
   const { role, environments, node, tags } = wish;
   const lifeMs = wish.expiresInMs ?? (role === "join" ? JOIN_TOKEN_MS : undefined);
   return {

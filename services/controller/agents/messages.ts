@@ -8,26 +8,45 @@ export class ProtocolError extends UserError {}
 
 const validator = Compile(AgentMessage);
 
+const [QUOTE, BACKSLASH, COMMA, OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\,[]{}');
+
 /** The edge for all that an agent sends. */
 export function parseAgentMessage(text: string): AgentMessage {
+  checkShape(text);
   let message: unknown;
   try {
     message = JSON.parse(text);
   } catch {
     throw new ProtocolError("A message is not JSON.");
   }
-  if (isDeeperThan(message, LIMITS.jsonDepth)) {
-    throw new ProtocolError(`A message is nested deeper than the limit of ${LIMITS.jsonDepth} levels.`);
-  }
   if (!validator.Check(message)) throw new ProtocolError("A message has an unknown type or a bad field.");
-  if (!("facts" in message) || text.length <= LIMITS.factsBytes / 3) return message;
-  if (Buffer.byteLength(JSON.stringify(message.facts)) <= LIMITS.factsBytes) return message;
+  if (message.type !== "hello" && message.type !== "observed") return message;
+  if (text.length <= LIMITS.factsBytes / 3) return message;
+  if (Buffer.byteLength(JSON.stringify([message.facts, message.owed])) <= LIMITS.factsBytes) return message;
   const reason = `The node's facts are over the limit of ${LIMITS.factsBytes / MIB} MiB.`;
   if (message.type === "hello") throw new ProtocolError(reason);
   return { type: "faulted", key: message.key, reason };
 }
 
-function isDeeperThan(value: unknown, levels: number): boolean {
-  if (typeof value !== "object" || value === null) return false;
-  return levels === 0 || Object.values(value).some((member) => isDeeperThan(member, levels - 1));
+/** Before parsing, since 64 MiB of `{},` would cost the parser many seconds and gigabytes. */
+function checkShape(text: string): void {
+  let depth = 0;
+  let values = 0;
+  let isInString = false;
+  for (let at = 0; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (isInString) {
+      if (code === BACKSLASH) at++;
+      else if (code === QUOTE) isInString = false;
+    } else if (code === QUOTE) isInString = true;
+    else if (code === CLOSE_ARRAY || code === CLOSE_OBJECT) depth--;
+    else if (code === COMMA || code === OPEN_ARRAY || code === OPEN_OBJECT) {
+      if (code !== COMMA && ++depth > LIMITS.jsonDepth)
+        throw new ProtocolError(`A message is nested deeper than the limit of ${LIMITS.jsonDepth} levels.`);
+      if (++values > LIMITS.agentMessageValues)
+        throw new ProtocolError(
+          `A message holds more than the limit of ${LIMITS.agentMessageValues.toLocaleString("en-US")} values.`,
+        );
+    }
+  }
 }

@@ -14,6 +14,7 @@ import { previewRoutes } from "../previews/routes.ts";
 import { revisionRoutes } from "../revisions/routes.ts";
 import { rolloutRoutes } from "../rollouts/routes.ts";
 import { runRoutes } from "../runs/routes.ts";
+import { secretRoutes } from "../secrets/routes.ts";
 import type { App } from "./app-type.ts";
 import { answerErrors } from "./errors.ts";
 import { healthRoutes } from "./health.ts";
@@ -21,6 +22,7 @@ import { compileValidator } from "./validation.ts";
 
 export async function buildApp(context: Context, sessions: Sessions): Promise<App> {
   const app = Fastify({
+    https: context.transport.tls?.first ?? null,
     bodyLimit: LIMITS.requestBodyBytes,
     routerOptions: { maxParamLength: 1024, ignoreTrailingSlash: true, ignoreDuplicateSlashes: true },
     forceCloseConnections: true,
@@ -39,6 +41,7 @@ export async function buildApp(context: Context, sessions: Sessions): Promise<Ap
   healthRoutes(app, context);
   metricsRoutes(app, context);
   accessRoutes(app, context);
+  secretRoutes(app, context);
   nodeRoutes(app, context);
   revisionRoutes(app, context);
   runRoutes(app, context);

@@ -16,7 +16,8 @@ export type WhoAmI = Type.Static<typeof WhoAmI>;
 export const CreateTokenBody = Type.Object(
   {
     name: Type.Optional(NodeName),
-    role: TokenRole,
+    /** Only a Chef key may go without: it stands for the node of its name if there is one, else for an operator. */
+    role: Type.Optional(TokenRole),
     environments: Type.Optional(Type.Array(EnvironmentName, { minItems: 1, maxItems: 100 })),
     expiresInMs: Type.Optional(Type.Integer({ minimum: 1, maximum: 36_500 * DAY })),
     node: Type.Optional(
