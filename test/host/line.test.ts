@@ -60,7 +60,7 @@ test.each([
   ["", "path"],
   ["path => 'f'", "absolute path"],
   [`path => '/f', text => "a\\nb"`, "one line"],
-  ["path => '/f', match => '('", "pattern"],
+  ["path => '/f', match => '('", "regular expression"],
   ["path => '/f', match => ''", "every line"],
   ["path => '/f', ensure => 'gone'", "'absent'"],
 ])("line { 'x': %s } is a mistake on the user's line", async (declared, words) => {
