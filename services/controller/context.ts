@@ -1,7 +1,9 @@
 import type { Queue } from "bullmq";
+import type { Configuration } from "../../shared/protocol/configuration.ts";
 import type { Log } from "../../shared/service/log.ts";
 import type { RedisAddress } from "../../shared/store/address.ts";
 import type { Doorbell } from "../../shared/store/doorbell.ts";
+import type { LiveView } from "../../shared/store/live-view.ts";
 import type { Store } from "../../shared/store/store.ts";
 import type { FloodControl } from "./agents/flood-control.ts";
 import type { Census } from "./metrics/census.ts";
@@ -36,6 +38,7 @@ export interface Context {
   readonly doorbell: Doorbell;
   readonly queue: Queue;
   readonly previewQueue: Queue;
+  readonly configurations: LiveView<Configuration>;
   readonly presence: Presence;
   readonly transport: Transport;
   readonly floodControl: FloodControl;

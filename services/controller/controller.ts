@@ -2,6 +2,7 @@ import type { Log } from "../../shared/service/log.ts";
 import { repeat, type Stoppable } from "../../shared/service/repeat.ts";
 import { Doorbell } from "../../shared/store/doorbell.ts";
 import { EVALUATION_QUEUE, openQueue } from "../../shared/store/evaluation-queue.ts";
+import { liveConfigurations } from "../../shared/store/live-view.ts";
 import { openStore } from "../../shared/store/open.ts";
 import { CONTROLLER_BEAT_MS } from "../../shared/store/presence.ts";
 import { PREVIEW_QUEUE } from "../../shared/store/previews.ts";
@@ -18,6 +19,7 @@ import { startPreviewSweep } from "./previews/sweep.ts";
 import { keepCertificateCurrent, openTransport } from "./tls/transport.ts";
 import { startRollouts } from "./rollouts/service.ts";
 import { startSweep } from "./runs/sweep.ts";
+import { startSchedules } from "./schedules/service.ts";
 
 export interface Controller extends Stoppable {
   readonly url: string;
@@ -36,6 +38,7 @@ export async function startController(settings: ControllerSettings, log: Log): P
     startSweep(context),
     startPreviewSweep(context),
     await startRollouts(context),
+    await startSchedules(context),
   ];
   log.info({ fingerprint: context.transport.fingerprint, url }, "listening");
   return {
@@ -67,6 +70,7 @@ async function openContext(settings: ControllerSettings, log: Log): Promise<Cont
     doorbell,
     queue,
     previewQueue,
+    configurations: liveConfigurations(store),
     presence,
     transport,
     floodControl: new FloodControl(),

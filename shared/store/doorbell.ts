@@ -7,8 +7,8 @@ import { keyOf } from "./table.ts";
 export const DOORBELL_CHANNEL = keyOf("doorbell");
 const PING_MS = 2000;
 
-/** What to look at again: a node's line, a run that ended, a rollout or a preview. */
-export type Topic = "node" | "run" | "rollout" | "preview" | "keys";
+/** The kind of record to look at again. For a node it is its line, and a run rings when it has ended. */
+export type Topic = "node" | "run" | "rollout" | "preview" | "replay" | "schedule" | "keys";
 
 /** Tells every controller that a record changed. A ring can be lost, so each listener has a sweep behind it. */
 export class Doorbell {

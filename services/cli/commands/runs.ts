@@ -2,6 +2,7 @@ import { type Command, Option } from "commander";
 import type { RunSummary, RunView } from "../../../shared/protocol/api/runs.ts";
 import { ACTIVE_RUN_STATES, FINAL_RUN_STATES, isFinal } from "../../../shared/protocol/run.ts";
 import { Client, path } from "../fleet/client.ts";
+import { defineReplay } from "../replay/command.ts";
 import { printLogs } from "../runs/logs.ts";
 import { runDetails, runHeadline, runProperties, runTable } from "../runs/render.ts";
 import { planToShow } from "../runs/watch.ts";
@@ -55,6 +56,7 @@ export function define(command: Command): void {
     .addOption(jsonOption())
     .addHelpText("after", examples("mosa runs cancel k3x9q0v7m2c8ra"))
     .action(cancel);
+  defineReplay(command);
 }
 
 async function list({ json, limit, ...filter }: ListOptions): Promise<void> {

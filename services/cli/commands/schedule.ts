@@ -1,0 +1,104 @@
+import { type Command, InvalidArgumentError } from "commander";
+import type {
+  CreateScheduleBody,
+  ScheduledNode,
+  ScheduleView,
+} from "../../../shared/protocol/api/schedules.ts";
+import { DEFAULT_ENVIRONMENT } from "../../../shared/protocol/configuration.ts";
+import { DAY, SECOND } from "../../../shared/protocol/duration.ts";
+import { Client, path } from "../fleet/client.ts";
+import { describeSchedule, nodeReport, scheduleTable } from "../schedules/render.ts";
+import { asDuration, examples, jsonOption } from "../support/options.ts";
+import { printJson, printResult } from "../support/output.ts";
+
+interface Output {
+  readonly json?: boolean;
+}
+
+interface CreateOptions extends Output {
+  readonly every: number;
+  readonly env: string;
+  readonly select?: string;
+  readonly dryRun?: boolean;
+}
+
+export function define(command: Command): void {
+  const subcommand = (usage: string, description: string, ...calls: string[]): Command =>
+    command
+      .command(usage)
+      .description(description)
+      .addOption(jsonOption())
+      .addHelpText("after", examples(...calls.map((call) => `mosa schedule ${call}`)));
+
+  command.addHelpText("after", examples("mosa schedule create hourly --every 1h"));
+  subcommand(
+    "create <name>",
+    "Run every node once in each interval, spread evenly over it",
+    "create hourly --every 1h",
+    "create db-drift --every 10m --dry-run --select tag=db",
+  )
+    .requiredOption("--every <duration>", "the interval, from 1s to 30d", asInterval)
+    .option("--dry-run", "only report drift, and change nothing")
+    .option("--env <name>", "the environment whose nodes run", DEFAULT_ENVIRONMENT)
+    .option("--select <selector>", "only the nodes that match, now or later")
+    .action(create);
+  subcommand("list", "List the schedules", "list").action(list);
+  subcommand(
+    "show <name>",
+    "Show a schedule's nodes, their drift and their next turns",
+    "show hourly",
+  ).action(show);
+  for (const [verb, description] of [
+    ["pause", "Queue no more runs until it is resumed"],
+    ["resume", "Resume a paused schedule"],
+  ] as const) {
+    subcommand(`${verb} <name>`, description, `${verb} hourly`).action(
+      async (name: string, options: Output) =>
+        report(await new Client().post(path`/v1/schedules/${name}/${verb}`), options),
+    );
+  }
+  subcommand("delete <name>", "Delete a schedule; runs that it has queued go on", "delete hourly").action(
+    remove,
+  );
+}
+
+function asInterval(text: string): number {
+  const interval = asDuration(text);
+  if (interval < SECOND || interval > 30 * DAY)
+    throw new InvalidArgumentError("An interval is from 1s to 30d.");
+  return interval;
+}
+
+async function create(name: string, options: CreateOptions): Promise<void> {
+  const { every, env, select, dryRun } = options;
+  const body: CreateScheduleBody = { name, everyMs: every, environment: env, select, dryRun };
+  report(await new Client().post("/v1/schedules", body), options);
+}
+
+function report(schedule: ScheduleView, { json }: Output): void {
+  if (json) printJson(schedule);
+  else printResult(describeSchedule(schedule));
+}
+
+async function list({ json }: Output): Promise<void> {
+  const schedules = await new Client().list<ScheduleView>("/v1/schedules");
+  if (json) printJson(schedules);
+  else printResult(schedules.length > 0 ? scheduleTable(schedules) : "No schedules.");
+}
+
+async function show(name: string, { json }: Output): Promise<void> {
+  const client = new Client();
+  const schedule = await client.get<ScheduleView>(path`/v1/schedules/${name}`);
+  const nodes = await client.list<ScheduledNode>(path`/v1/schedules/${name}/nodes`);
+  if (json) printJson({ ...schedule, nodes });
+  else printResult(`${describeSchedule(schedule)}\n\n${nodeReport(nodes)}`);
+}
+
+async function remove(name: string, { json }: Output): Promise<void> {
+  const schedule = await new Client().send<ScheduleView>({
+    method: "DELETE",
+    path: path`/v1/schedules/${name}`,
+  });
+  if (json) printJson(schedule);
+  else printResult(`Deleted the schedule ${schedule.name}.`);
+}

@@ -1,0 +1,79 @@
+import type { CreateScheduleBody, ScheduleView } from "../../../shared/protocol/api/schedules.ts";
+import { DEFAULT_ENVIRONMENT } from "../../../shared/protocol/configuration.ts";
+import { formatDuration } from "../../../shared/protocol/duration.ts";
+import { audit } from "../../../shared/store/audit.ts";
+import { type Schedule, SCHEDULES } from "../../../shared/store/schedules.ts";
+import type { Store } from "../../../shared/store/store.ts";
+import type { Row } from "../../../shared/store/table.ts";
+import type { Transaction } from "../../../shared/store/transaction.ts";
+import { type Caller, demandReach } from "../access/caller.ts";
+import { HttpError } from "../http/errors.ts";
+import { selectTargets } from "../previews/targets.ts";
+import { timestamp } from "../runs/views.ts";
+
+export async function createSchedule(
+  store: Store,
+  caller: Caller,
+  body: CreateScheduleBody,
+): Promise<Schedule> {
+  const { name, everyMs, environment = DEFAULT_ENVIRONMENT, select, dryRun = false } = body;
+  demandReach(caller, environment);
+  await selectTargets(store, environment, { select });
+  return store.update(async (transaction) => {
+    const row = await store.read(SCHEDULES, name);
+    if (row.value) throw new HttpError(409, `There is a schedule '${name}' already.`);
+    const now = store.now();
+    const settings = { name, everyMs, environment, select, dryRun };
+    const schedule = { ...settings, paused: false, by: caller.name, createdAt: now, servedTo: now };
+    announce(transaction.replace(row, schedule), caller, "create", schedule);
+    return schedule;
+  });
+}
+
+export function changeSchedule(
+  store: Store,
+  caller: Caller,
+  name: string,
+  change: "pause" | "resume" | "delete",
+): Promise<Schedule> {
+  return store.update(async (transaction) => {
+    const { row, schedule } = await findSchedule(store, caller, name);
+    if (change === "delete") {
+      announce(transaction.expect(row).delete(SCHEDULES, name), caller, change, schedule);
+      return schedule;
+    }
+    if (schedule.paused === (change === "pause")) return schedule;
+    // The turns that pass during a pause are not made up for.
+    const changed = { ...schedule, paused: !schedule.paused, servedTo: store.now() };
+    announce(transaction.replace(row, changed), caller, change, changed);
+    return changed;
+  });
+}
+
+function announce(transaction: Transaction, { name: by }: Caller, verb: string, schedule: Schedule): void {
+  const { name, environment, everyMs, dryRun, select } = schedule;
+  const detail = `${dryRun ? "dry-run" : "converge"} every ${formatDuration(everyMs)}${select ? ` on ${select}` : ""}`;
+  audit(transaction.ring("schedule", name), {
+    by,
+    action: `schedule.${verb}`,
+    subject: name,
+    environment,
+    detail,
+  });
+}
+
+export async function findSchedule(
+  store: Store,
+  caller: Caller,
+  name: string,
+): Promise<{ row: Row<Schedule>; schedule: Schedule }> {
+  const row = await store.read(SCHEDULES, name);
+  if (row.value === undefined) throw new HttpError(404, `There is no schedule '${name}'.`);
+  demandReach(caller, row.value.environment);
+  return { row, schedule: row.value };
+}
+
+export function viewSchedule(schedule: Schedule): ScheduleView {
+  const { name, everyMs, environment, select = null, dryRun, paused, by } = schedule;
+  return { name, everyMs, environment, select, dryRun, paused, by, createdAt: timestamp(schedule.createdAt) };
+}

@@ -1,0 +1,34 @@
+import type { Configuration } from "../protocol/configuration.ts";
+import type { Outcome } from "../protocol/diagnostic.ts";
+import type { PeerAnswers } from "../protocol/peers.ts";
+import type { Conclusion } from "../protocol/replay.ts";
+import type { Snapshot } from "../protocol/snapshot.ts";
+import type { Planned, Program } from "./evaluation.ts";
+
+export interface RecordedInputs {
+  readonly configuration: Configuration;
+  readonly snapshot: Snapshot;
+  readonly peers: PeerAnswers;
+}
+
+/** Evaluates a policy from what a run recorded, and from nothing else. */
+export function replay(program: Outcome<Program>, inputs: RecordedInputs): Outcome<Planned> {
+  if (!program.ok) return program;
+  const { configuration, snapshot, peers } = inputs;
+  const catalog = program.value.resolve({ setting: "fleet", configuration, facts: snapshot.facts, peers });
+  if ("needsPeers" in catalog) {
+    const diagnostics = catalog.needsPeers.map(({ selector, facts }) => ({
+      severity: "error" as const,
+      code: "not-recorded",
+      message: `The policy asks nodes() for [${facts.join(", ")}] of '${selector}', which the run did not ask.`,
+    }));
+    return { ok: false, diagnostics };
+  }
+  if (!catalog.ok) return catalog;
+  const planned = catalog.value.plan(snapshot);
+  return planned.ok ? { ...planned, diagnostics: [...catalog.diagnostics, ...planned.diagnostics] } : planned;
+}
+
+export function conclusionOf(outcome: Outcome<Planned>): Conclusion {
+  return outcome.ok ? { plan: outcome.value.plan } : { diagnostics: outcome.diagnostics };
+}
