@@ -1,0 +1,104 @@
+import { type Command, Option } from "commander";
+import type { NodeStatus } from "../../../shared/protocol/api/nodes.ts";
+import { NODE_STATES, type NodeState } from "../../../shared/protocol/node-state.ts";
+import { Client, path } from "../fleet/client.ts";
+import { printProgress, table } from "../support/output.ts";
+import type { TargetOptions } from "./changing.ts";
+import { asNodeName, type JsonOption, report, subcommand } from "./subcommand.ts";
+
+const SHORT_REVISION = 12;
+
+export function defineStatusCommands(node: Command): void {
+  subcommand(
+    node,
+    "list",
+    "List nodes, and how each is doing",
+    "mosa node list --select 'name=web-*' --state failing",
+  )
+    .option("--select <selector>", "only the nodes that match, such as tag=web,env=prod")
+    .addOption(new Option("--state <state>", "only the nodes in this state").choices(NODE_STATES))
+    .action(list);
+  verb(node, "status", "Show a node's connection, last run, queue and lock", "web-1").action(status);
+}
+
+export function defineHoldCommands(node: Command): void {
+  verb(node, "lock", "Keep all runs off a node", "db-1 --reason 'replacing a disk'")
+    .requiredOption("--reason <text>", "why, for whoever finds it locked")
+    .action(lock);
+  verb(node, "unlock", "Let a node have runs again", "db-1").action(unlock);
+  verb(node, "revoke", "Cut off a node's agent, and keep the node", "web-1").action(revoke);
+}
+
+function verb(node: Command, name: string, description: string, example: string): Command {
+  return subcommand(node, name, description, `mosa node ${name} ${example}`).argument(
+    "<node>",
+    "its name",
+    asNodeName,
+  );
+}
+
+async function list(options: TargetOptions & { readonly state?: NodeState }): Promise<void> {
+  const nodes = await new Client().list<NodeStatus>("/v1/nodes", {
+    select: options.select,
+    state: options.state,
+  });
+  if (nodes.length === 0 && !options.json) return printProgress("No nodes.");
+  const rows = nodes.map((node) => [
+    node.name,
+    node.environment,
+    node.state,
+    node.connected ? "yes" : "no",
+    node.revision?.slice(0, SHORT_REVISION) ?? "-",
+    node.lastRun ? `${node.lastRun.state} ${node.lastRun.endedAt.replace(/\.\d+/, "")}` : "-",
+    node.tags.join(","),
+  ]);
+  report(
+    options,
+    nodes,
+    table([["NAME", "ENV", "STATE", "CONNECTED", "REVISION", "LAST RUN", "TAGS"], ...rows]),
+  );
+}
+
+async function status(name: string, options: JsonOption): Promise<void> {
+  const node = await new Client().get<NodeStatus>(path`/v1/nodes/${name}`);
+  const { lastRun, lock: held } = node;
+  const properties = {
+    environment: node.environment,
+    tags: node.tags.join(", "),
+    agent: node.connected ? `connected, version ${node.agentVersion}` : "not connected",
+    revision: node.revision,
+    "last run": lastRun && `${lastRun.id}, ${lastRun.state} at ${lastRun.endedAt}`,
+    checked: node.checkedAt,
+    queue: node.queue.join(", "),
+    locked: held && `by ${held.by} at ${held.at}: ${held.reason}`,
+  };
+  const rows = Object.entries(properties).flatMap(([label, value]) => (value ? [[`  ${label}`, value]] : []));
+  report(options, node, `${name}: ${node.state}\n${table(rows)}`);
+}
+
+async function lock(name: string, options: JsonOption & { readonly reason: string }): Promise<void> {
+  const body = { reason: options.reason };
+  const node = await new Client().send<NodeStatus>({
+    method: "PUT",
+    path: path`/v1/nodes/${name}/lock`,
+    body,
+  });
+  report(options, node, `Locked ${name}. No run starts on it until 'mosa node unlock ${name}'.`);
+  const [first] = node.queue;
+  if (first !== undefined)
+    printProgress(`Run ${first} may be under way still; 'mosa runs cancel ${first}' stops it.`);
+}
+
+async function unlock(name: string, options: JsonOption): Promise<void> {
+  const node = await new Client().send<NodeStatus>({ method: "DELETE", path: path`/v1/nodes/${name}/lock` });
+  report(options, node, `Unlocked ${name}.`);
+}
+
+async function revoke(name: string, options: JsonOption): Promise<void> {
+  const node = await new Client().post<NodeStatus>(path`/v1/nodes/${name}/revoke`);
+  report(
+    options,
+    node,
+    `Revoked the agent of ${name}. To enrol another: mosa token create --role join --node ${name}`,
+  );
+}
