@@ -1,0 +1,79 @@
+import type { RolloutAction, RolloutState } from "../../../../shared/protocol/api/rollouts.ts";
+import type { Member, Rollout } from "../../../../shared/store/rollouts.ts";
+import { withdraw } from "./member.ts";
+import { hasFailed, type State, takesPart, withRollout } from "./state.ts";
+
+const ALLOWED_WHILE: Readonly<Record<RolloutAction, readonly RolloutState[]>> = {
+  pause: ["running"],
+  resume: ["paused", "halted"],
+  abort: ["running", "paused", "halted"],
+  retry: ["running", "paused", "halted", "done"],
+  rollback: ["running", "paused", "halted", "done", "aborted"],
+};
+
+/** Why an operator cannot do this now, if they cannot. */
+export function refusalOf({ rollout, members }: State, action: RolloutAction): string | undefined {
+  const { id, state } = rollout;
+  const allowed = ALLOWED_WHILE[action];
+  if (!allowed.includes(state)) {
+    const states = new Intl.ListFormat("en", { type: "disjunction" }).format(allowed);
+    return `Rollout ${id} is ${state.replace("_", " ")}, and '${action}' needs one that is ${states}.`;
+  }
+  if (action === "rollback" && state === "running" && rollout.rollback) {
+    return `Rollout ${id} is rolling back already.`;
+  }
+  if (action === "retry" && !members.some(needsRetry(rollout, members))) {
+    return `Rollout ${id} has no failed node to retry.`;
+  }
+  return undefined;
+}
+
+export function act(state: State, action: RolloutAction, by: string): State {
+  if (refusalOf(state, action) !== undefined) return state;
+  switch (action) {
+    case "pause":
+      return withRollout(state, { state: "paused", reason: `Paused by ${by}.` });
+    case "resume":
+      return goOn(state, state.rollout.state === "halted" ? state.members.map(excuse) : state.members);
+    case "abort":
+      return stop(state, { state: "aborted", reason: `Aborted by ${by}.` });
+    case "retry": {
+      const isDue = needsRetry(state.rollout, state.members);
+      const again = (member: Member): Member => ({ ...member, result: undefined, retrying: true });
+      return goOn(
+        state,
+        state.members.map((member) => (isDue(member) ? again(member) : member)),
+      );
+    }
+    case "rollback":
+      return turnBack(state, `Rolled back by ${by}.`);
+  }
+}
+
+export function turnBack(state: State, reason: string | undefined): State {
+  return stop(state, { state: "running", rollback: "settling", reason });
+}
+
+/** Changes the rollout, and withdraws the runs that it no longer wants. */
+export function stop(state: State, change: Partial<Rollout>): State {
+  const { rollout } = withRollout(state, change);
+  return { rollout, members: state.members.map((member) => withdraw(rollout, member)) };
+}
+
+function goOn({ rollout }: State, members: readonly Member[]): State {
+  return { rollout: { ...rollout, state: "running", reason: undefined }, members };
+}
+
+function excuse(member: Member): Member {
+  const { result } = member;
+  return result?.verdict === "failed" ? { ...member, result: { ...result, excused: true } } : member;
+}
+
+/** The failed nodes; and where no node succeeded, those that were missed too. */
+function needsRetry(rollout: Rollout, members: readonly Member[]): (member: Member) => boolean {
+  const nonePassed = !members.some(({ result }) => result?.verdict === "passed");
+  return (member) =>
+    member.work === undefined &&
+    takesPart(rollout, member) &&
+    (hasFailed(member) || (nonePassed && member.result?.verdict === "missed"));
+}

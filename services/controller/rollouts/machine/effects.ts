@@ -1,0 +1,51 @@
+import type { Member, Rollout, Wave } from "../../../../shared/store/rollouts.ts";
+import { ordersOf } from "./orders.ts";
+import type { State } from "./state.ts";
+
+/**
+ * What must happen atomically with a transition. Runs are not among them: they follow from the state
+ * (see `ordersOf`), so no crash can lose one, and each starts only while it has a permit.
+ */
+export type Effect =
+  | { readonly kind: "permit" | "revoke"; readonly run: string }
+  | { readonly kind: "wave-began"; readonly wave: Wave }
+  | { readonly kind: "node-ended"; readonly member: Member }
+  | { readonly kind: "state-changed"; readonly rollout: Rollout }
+  /** Nodes that were missed are to catch up, and a whole environment takes the revision. */
+  | { readonly kind: "complete" }
+  /** Undoes `complete`. */
+  | { readonly kind: "recall" };
+
+export function effectsOf(before: State, after: State): Effect[] {
+  const { rollout } = after;
+  const effects: Effect[] = [];
+  if (rollout.wave && rollout.wave !== before.rollout.wave) effects.push({ kind: "wave-began", wave: rollout.wave });
+  for (const [index, member] of after.members.entries()) {
+    if (member !== before.members[index]) effects.push(...memberEffects(rollout, index, before.members[index], member));
+  }
+  const turnsBack = rollout.rollback === "settling" && before.rollout.rollback !== "settling";
+  if (turnsBack) effects.push({ kind: "recall" });
+  if (rollout.state === before.rollout.state && !turnsBack) return effects;
+  effects.push({ kind: "state-changed", rollout });
+  if (rollout.state === "done" || rollout.state === "rolled_back") effects.push({ kind: "complete" });
+  return effects;
+}
+
+function memberEffects(rollout: Rollout, index: number, before: Member | undefined, after: Member): Effect[] {
+  const had = permitsOf(rollout, index, before);
+  const has = permitsOf(rollout, index, after);
+  const effects: Effect[] = [
+    ...had.filter((run) => !has.includes(run)).map((run) => ({ kind: "revoke" as const, run })),
+    ...has.filter((run) => !had.includes(run)).map((run) => ({ kind: "permit" as const, run })),
+  ];
+  if (hasEnded(after) && !hasEnded(before)) effects.push({ kind: "node-ended", member: after });
+  return effects;
+}
+
+function permitsOf(rollout: Rollout, index: number, member: Member | undefined): string[] {
+  return ordersOf(rollout, index, member).flatMap(({ run, withdrawn }) => (withdrawn ? [] : [run]));
+}
+
+function hasEnded(member: Member | undefined): boolean {
+  return member?.result !== undefined && member.work === undefined;
+}

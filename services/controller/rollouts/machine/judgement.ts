@@ -1,0 +1,46 @@
+import type { Member } from "../../../../shared/store/rollouts.ts";
+import { stop } from "./actions.ts";
+import { awaitsWave, hasFailed, type State, takesPart, withRollout } from "./state.ts";
+
+/** Halts, pauses or ends a rollout when its nodes' results call for it. */
+export function judge(state: State, hadNodesInFlight: boolean): State {
+  const { rollout, members } = state;
+  if ((rollout.state !== "running" && rollout.state !== "paused") || rollout.rollback === "settling") return state;
+  const failures = members.filter(
+    (member) => takesPart(rollout, member) && hasFailed(member) && !member.result?.excused,
+  );
+  if (failures.length > rollout.sizes.failures && hasMoreAtStake(state, failures)) {
+    return stop(state, { state: "halted", reason: describeFailures(state, failures) });
+  }
+  if (rollout.state === "paused" || members.some(({ work }) => work)) return state;
+  if (!members.some((member) => awaitsWave(rollout, member))) return conclude(state);
+  if (!hadNodesInFlight || !rollout.options.manual || rollout.rollback) return state;
+  return withRollout(state, { state: "paused", reason: `Wave ${rollout.wave?.number} has ended.` });
+}
+
+/** A rollback that has only a hook or a health check to regret, and no node left to begin, may as well finish. */
+function hasMoreAtStake({ rollout, members }: State, failures: readonly Member[]): boolean {
+  return (
+    rollout.rollback === undefined ||
+    failures.some(({ rollback }) => rollback === "due") ||
+    members.some((member) => awaitsWave(rollout, member))
+  );
+}
+
+function conclude(state: State): State {
+  const { rollout, members } = state;
+  if (rollout.rollback) return withRollout(state, { state: "rolled_back" });
+  if (members.some(({ result }) => result?.verdict === "passed")) return withRollout(state, { state: "done" });
+  return withRollout(state, { state: "halted", reason: `No node succeeded. ${troubleOf(members[0])}` });
+}
+
+function describeFailures({ rollout }: State, failures: readonly Member[]): string {
+  const what = rollout.rollback ? "The rollback failed on " : "It failed on ";
+  if (failures.length === 1) return what + troubleOf(failures[0]);
+  const allowed = `${rollout.sizes.failures} allowed`;
+  return `${what}${failures.length} nodes, with ${allowed}. One is ${troubleOf(failures[0])}`;
+}
+
+function troubleOf(member: Member | undefined): string {
+  return `${member?.name}: ${member?.reason}`;
+}
