@@ -5,6 +5,7 @@ import type {
   RolloutOptions,
   RolloutPhase,
   RolloutState,
+  RolloutSummary,
   WaveKind,
 } from "../protocol/api/rollouts.ts";
 import type { Hash } from "../protocol/hash.ts";
@@ -110,6 +111,9 @@ export const LIVE_ROLLOUTS_KEY = keyOf("live-rollouts");
 /** By environment, counts the rollouts that took nodes, so that two cannot take the same ones at once. */
 export const ROLLOUT_TURNS = table<number>("rollout-turns");
 
+/** Who drives a rollout for now. It only saves work: the fence keeps two drivers from doing harm. */
+export const ROLLOUT_LEASES = table<{ readonly holder: string; readonly until: number }>("rollout-leases");
+
 export const ROLLOUT_PREVIEWS = table<PreviewView>("rollout-previews");
 export const NOT_UNDONE = table<NotUndone[]>("rollout-not-undone");
 
@@ -120,13 +124,25 @@ export function rolloutEventsKey(rollout: string): string {
 /** A revision that went out while a node was away or locked. */
 export interface CatchUp {
   readonly rollout: string;
+  /** The rollout's, as it completed: it can complete again after a retry or a rollback. */
+  readonly fence: number;
+  readonly environment: string;
   readonly revision: Hash;
   /** What the node had then. Once it has another, something newer has reached it. */
   readonly from?: Hash;
-  /** Its runs' ids are this and the attempt. */
-  readonly runPrefix: string;
+  /** Counts the runs that were queued for it. */
   readonly attempt: number;
 }
 
 /** By node. */
 export const CATCH_UPS = table<CatchUp>("catch-ups");
+
+/** What the webhook has yet to be told. */
+export interface Notice {
+  readonly rollout: RolloutSummary;
+  readonly at: number;
+  readonly attempts: number;
+  readonly dueAt: number;
+}
+
+export const NOTICES = table<Notice>("rollout-notices");

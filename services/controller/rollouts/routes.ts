@@ -1,4 +1,160 @@
+import Type from "typebox";
+import { EnvironmentName, PageOf, PageQuery } from "../../../shared/protocol/api/common.ts";
+import { PreviewView } from "../../../shared/protocol/api/previews.ts";
+import {
+  type RolloutAction,
+  RolloutNode,
+  RolloutNodeState,
+  RolloutProgress,
+  RolloutState,
+  RolloutSummary,
+  RolloutView,
+  StartRolloutBody,
+} from "../../../shared/protocol/api/rollouts.ts";
+import { type Rollout, ROLLOUT_PREVIEWS, ROLLOUTS } from "../../../shared/store/rollouts.ts";
+import type { Store } from "../../../shared/store/store.ts";
+import { type Caller, demandReach, reaches } from "../access/caller.ts";
 import type { Context } from "../context.ts";
 import type { App } from "../http/app-type.ts";
+import { HttpError } from "../http/errors.ts";
+import { pageOf } from "../http/paging.ts";
+import { actOnRollout } from "./acting.ts";
+import { isSettled } from "./machine/state.ts";
+import { readMembers, readProgress, viewNodes, viewRollout } from "./reading.ts";
+import { startRollout } from "./starting/start.ts";
+import { summarizeRollout } from "./views.ts";
 
-export function rolloutRoutes(_app: App, _context: Context): void {}
+const ACTIONS: readonly (readonly [RolloutAction, string])[] = [
+  ["pause", "Start no further wave"],
+  ["resume", "Go on with a paused rollout, or past the failures of a halted one"],
+  ["abort", "End a rollout, and leave its nodes as they are"],
+  ["retry", "Run the failed nodes again, then go on"],
+  ["rollback", "Converge the nodes that it touched to their earlier revision"],
+];
+
+const params = Type.Object({ id: Type.String() });
+const viewer = { access: "viewer" } as const;
+
+function waitUntil(description: string): Type.TOptional<Type.TInteger> {
+  return Type.Optional(Type.Integer({ minimum: 0, maximum: 60_000, description: `${description}, or after this long` }));
+}
+
+export function rolloutRoutes(app: App, context: Context): void {
+  changingRoutes(app, context);
+  listingRoutes(app, context);
+  watchingRoutes(app, context);
+}
+
+async function findRollout(store: Store, caller: Caller, id: string): Promise<Rollout> {
+  const rollout = await store.get(ROLLOUTS, id);
+  if (rollout === undefined) throw new HttpError(404, `There is no rollout '${id}'.`);
+  demandReach(caller, rollout.environment);
+  return rollout;
+}
+
+function changingRoutes(app: App, context: Context): void {
+  const config = { access: "operator" } as const;
+  const response = { 200: RolloutSummary };
+  app.post(
+    "/v1/rollouts",
+    { config, schema: { summary: "Roll a revision out in waves", body: StartRolloutBody, response } },
+    async ({ caller, body }) => summarizeRollout(await startRollout(context, caller, body)),
+  );
+  for (const [action, summary] of ACTIONS) {
+    app.post(`/v1/rollouts/:id/${action}`, { config, schema: { summary, params, response } }, async (request) => {
+      const { id } = await findRollout(context.store, request.caller, request.params.id);
+      return summarizeRollout(await actOnRollout(context, id, action, request.caller.name));
+    });
+  }
+}
+
+function listingRoutes(app: App, { store }: Context): void {
+  app.get(
+    "/v1/rollouts",
+    {
+      config: viewer,
+      schema: {
+        summary: "List rollouts, newest first",
+        querystring: Type.Object({ ...PageQuery, state: Type.Optional(RolloutState), environment: Type.Optional(EnvironmentName) }),
+        response: { 200: PageOf(RolloutSummary) },
+      },
+    },
+    async ({ caller, query }) => {
+      const wanted = [...(await store.all(ROLLOUTS)).values()].filter(
+        ({ state, environment }) =>
+          reaches(caller, environment) && (query.state ?? state) === state && (query.environment ?? environment) === environment,
+      );
+      const { items, next } = pageOf(wanted, ({ startedAt, id }) => `${9e15 - startedAt}:${id}`, query);
+      return { items: items.map(summarizeRollout), next };
+    },
+  );
+
+  app.get(
+    "/v1/rollouts/:id/nodes",
+    {
+      config: viewer,
+      schema: {
+        summary: "List a rollout's nodes, by name",
+        params,
+        querystring: Type.Object({ ...PageQuery, state: Type.Optional(RolloutNodeState) }),
+        response: { 200: PageOf(RolloutNode) },
+      },
+    },
+    async ({ caller, params: { id }, query }) => {
+      const rollout = await findRollout(store, caller, id);
+      const nodes = await viewNodes(store, rollout, await readMembers(store, rollout));
+      const wanted = nodes.filter(({ state }) => (query.state ?? state) === state);
+      return pageOf(wanted, ({ name }) => name, query);
+    },
+  );
+
+  app.get(
+    "/v1/rollouts/:id/preview",
+    { config: viewer, schema: { summary: "The preview that a rollout started from", params, response: { 200: PreviewView } } },
+    async ({ caller, params: { id } }) => {
+      await findRollout(store, caller, id);
+      const preview = await store.get(ROLLOUT_PREVIEWS, id);
+      if (preview === undefined) throw new HttpError(404, `Rollout ${id} has no preview.`);
+      return preview;
+    },
+  );
+}
+
+function watchingRoutes(app: App, { store, doorbell }: Context): void {
+  app.get(
+    "/v1/rollouts/:id",
+    {
+      config: viewer,
+      schema: {
+        summary: "A rollout and all its nodes",
+        params,
+        querystring: Type.Object({ waitMs: waitUntil("Answer once it has settled") }),
+        response: { 200: RolloutView },
+      },
+    },
+    async ({ caller, params: { id }, query: { waitMs = 0 } }) =>
+      viewRollout(store, await doorbell.watch("rollout", id, waitMs, () => findRollout(store, caller, id), isSettled)),
+  );
+
+  const after = Type.Optional(Type.Integer({ minimum: 0, maximum: 1e9, description: "How many events to skip; by default all so far" }));
+  app.get(
+    "/v1/rollouts/:id/progress",
+    {
+      config: viewer,
+      schema: {
+        summary: "A rollout's counts and new events, at a cost that does not grow with the fleet",
+        params,
+        querystring: Type.Object({ after, waitMs: waitUntil("Answer once there is an event or it has settled") }),
+        response: { 200: RolloutProgress },
+      },
+    },
+    ({ caller, params: { id }, query }) =>
+      doorbell.watch(
+        "rollout",
+        id,
+        query.after === undefined ? 0 : (query.waitMs ?? 0),
+        async () => readProgress(store, await findRollout(store, caller, id), query.after),
+        ({ rollout, events }) => rollout.settled || events.length > 0,
+      ),
+  );
+}

@@ -54,6 +54,14 @@ export function turnBack(state: State, reason: string | undefined): State {
   return stop(state, { state: "running", rollback: "settling", reason });
 }
 
+/** Leaves every further step to an operator, a rollback too. */
+export function suspend(state: State): State {
+  const { options, state: now } = state.rollout;
+  if (now !== "running" && now !== "paused") return state;
+  const reason = "It was restored from a backup.";
+  return stop(state, { state: "paused", reason, options: { ...options, autoRollback: undefined } });
+}
+
 /** Changes the rollout, and withdraws the runs that it no longer wants. */
 export function stop(state: State, change: Partial<Rollout>): State {
   const { rollout } = withRollout(state, change);

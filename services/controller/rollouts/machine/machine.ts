@@ -1,6 +1,6 @@
 import type { RolloutAction } from "../../../../shared/protocol/api/rollouts.ts";
 import type { Member, Rollout } from "../../../../shared/store/rollouts.ts";
-import { act, stop, turnBack } from "./actions.ts";
+import { act, stop, suspend, turnBack } from "./actions.ts";
 import { type Effect, effectsOf } from "./effects.ts";
 import { judge } from "./judgement.ts";
 import { admit, follow, type Report } from "./member.ts";
@@ -27,7 +27,9 @@ export type RolloutEvent =
   | ({ readonly kind: "surveyed" } & Survey)
   | ({ readonly kind: "targeted" } & Targets)
   | { readonly kind: "acted"; readonly action: RolloutAction; readonly by: string }
-  | { readonly kind: "superseded"; readonly by: string };
+  | { readonly kind: "superseded"; readonly by: string }
+  /** The record comes from a backup, so the fleet may have moved on. */
+  | { readonly kind: "restored" };
 
 export interface Transition {
   readonly state: State;
@@ -69,6 +71,8 @@ function apply(state: State, event: RolloutEvent): State {
     case "superseded":
       if (state.rollout.state !== "halted") return state;
       return stop(state, { state: "aborted", reason: `Superseded by rollout ${event.by}.` });
+    case "restored":
+      return suspend(state);
   }
 }
 

@@ -2,7 +2,7 @@ import type { RolloutPhase } from "../../../../shared/protocol/api/rollouts.ts";
 import { MINUTE, SECOND } from "../../../../shared/protocol/duration.ts";
 import type { CommandTask, RunRequest, Task } from "../../../../shared/protocol/run.ts";
 import type { Member, Rollout } from "../../../../shared/store/rollouts.ts";
-import { BULK_FROM_NODES, DEFAULT_RUN_TIMEOUT_MS } from "../../runs/queueing.ts";
+import { DEFAULT_RUN_TIMEOUT_MS } from "../../runs/queueing.ts";
 import { rollbackRevisionOf } from "./state.ts";
 
 /** A run that a rollout waits for. */
@@ -20,13 +20,10 @@ export interface Order {
 const HOOK_TIMEOUT_MS = 10 * MINUTE;
 const HEALTH_TIMEOUT_MS = 30 * SECOND;
 const MOST_HEALTH_CHECKS = 1000;
+const SMALL_WAVE = 10;
 
 /** Lets a command's own timeout, which says more, come before its run's deadline. */
 const DEADLINE_SLACK_MS = 10 * SECOND;
-
-export function runPrefixOf(rollout: Rollout, index: number, { attempt }: Member): string {
-  return `${rollout.id}-${index}-${attempt}`;
-}
 
 export function hookNodesFor({ hookNodes }: Rollout, phase: RolloutPhase): readonly string[] | undefined {
   return phase === "before" || phase === "after" ? hookNodes : undefined;
@@ -38,7 +35,7 @@ export function ordersOf(rollout: Rollout, index: number, member: Member | undef
   const { phase, waiting, withdrawn = false } = member.work;
   const hookNodes = hookNodesFor(rollout, phase);
   return waiting.map((place) => ({
-    run: `${runPrefixOf(rollout, index, member)}-${phase}${hookNodes ? `-${place}` : ""}`,
+    run: `${rollout.id}-${index}-${member.attempt}-${phase}${hookNodes ? `-${place}` : ""}`,
     node: hookNodes?.[place] ?? member.name,
     index,
     place,
@@ -56,7 +53,7 @@ export function requestFor(rollout: Rollout, member: Member, order: Order): RunR
     by: rollout.by,
     rollout: rollout.id,
     permit: order.run,
-    bulk: (member.wave?.size ?? 0) >= BULK_FROM_NODES,
+    bulk: (member.wave?.size ?? 0) > SMALL_WAVE,
     timeoutMs:
       task.kind === "command"
         ? task.times * (task.timeoutMs + task.pauseMs) + DEADLINE_SLACK_MS

@@ -1,0 +1,77 @@
+import type { NotUndone } from "../../../../shared/protocol/api/rollouts.ts";
+import { SECOND } from "../../../../shared/protocol/duration.ts";
+import type { Hash } from "../../../../shared/protocol/hash.ts";
+import { mapConcurrently } from "../../../../shared/service/concurrency.ts";
+import { NODES } from "../../../../shared/store/nodes.ts";
+import { type Member, type Rollout, ROLLOUTS } from "../../../../shared/store/rollouts.ts";
+import type { Store } from "../../../../shared/store/store.ts";
+import type { Context } from "../../context.ts";
+import { awaitPreview, viewPreview } from "../../previews/reading.ts";
+import { startPreview } from "../../previews/start.ts";
+import { outsidersOn } from "../completion.ts";
+import type { Targets } from "../machine/machine.ts";
+import { rollbackRevisionOf, type State } from "../machine/state.ts";
+
+/** A rollback is urgent, and waits only so long to learn what it leaves behind. */
+const PREVIEW_WAIT_MS = 15 * SECOND;
+
+/** The nodes that a rollback concerns, as the fleet is now: a later rollout may have moved some on. */
+export async function findAffected(store: Store, state: State): Promise<{ members: Member[]; newcomers: Member[] }> {
+  const { rollout } = state;
+  const names = state.members.map(({ name }) => name);
+  const nodes = await store.getMany(NODES, names);
+  const earlier = rollout.replaces?.revision;
+  const outsiders = rollout.replaces && earlier !== rollout.revision ? await outsidersOn(store, state, rollout.revision) : [];
+  return {
+    members: state.members.filter((member, index) => isAffected(rollout, member, nodes[index]?.revision)),
+    newcomers: outsiders.map((name) => ({ name, attempt: 0, earlier, touched: true })),
+  };
+}
+
+function isAffected(rollout: Rollout, member: Member, assigned: Hash | undefined): boolean {
+  const revision = rollbackRevisionOf(member);
+  if (assigned === rollout.revision && revision !== assigned) return true;
+  if (revision === undefined) return assigned === undefined && member.touched === true;
+  const isUnfinished = member.drained === true || member.rollback === "due";
+  return isUnfinished && (assigned === revision || assigned === member.earlier);
+}
+
+/** Finds what a rollback is to restore and what it cannot. Nodes that had no revision before are left with none. */
+export async function prepareRollback(context: Context, state: State): Promise<{ targets: Targets; notUndone: NotUndone[] }> {
+  const { members, newcomers } = await findAffected(context.store, state);
+  const byRevision = new Map<Hash | undefined, string[]>();
+  for (const member of [...members, ...newcomers]) {
+    const nodes = byRevision.get(rollbackRevisionOf(member)) ?? [];
+    byRevision.set(rollbackRevisionOf(member), nodes);
+    nodes.push(member.name);
+  }
+  const leftovers = await mapConcurrently([...byRevision], 16, ([revision, nodes]) =>
+    revision === undefined ? unassign(context.store, state.rollout, nodes) : leftBy(context, state.rollout, revision, nodes),
+  );
+  const names = new Set(members.filter(rollbackRevisionOf).map(({ name }) => name));
+  return { targets: { names, newcomers: newcomers.filter(rollbackRevisionOf) }, notUndone: leftovers.flat() };
+}
+
+async function leftBy(context: Context, { environment, by }: Rollout, revision: Hash, nodes: string[]): Promise<NotUndone[]> {
+  const { id } = await startPreview(context, { revision, environment, by, nodes });
+  const preview = await awaitPreview(context, id, PREVIEW_WAIT_MS);
+  if (preview.state !== "done") {
+    return [{ nodes, declarations: [], note: "What is left in place is not known: no worker answered in time." }];
+  }
+  const { groups } = await viewPreview(context.store, preview);
+  return groups
+    .filter(({ unmanaged }) => unmanaged.length > 0)
+    .map((group) => ({ nodes: group.nodes, declarations: group.unmanaged, note: null }));
+}
+
+async function unassign(store: Store, rollout: Rollout, nodes: string[]): Promise<NotUndone[]> {
+  await mapConcurrently(nodes, 32, (name) =>
+    store.update(async (transaction) => {
+      const [current, node] = await Promise.all([store.read(ROLLOUTS, rollout.id), store.read(NODES, name)]);
+      if (current.value?.fence !== rollout.fence || node.value?.revision !== rollout.revision) return;
+      transaction.expect(current).replace(node, { ...node.value, revision: undefined });
+    }),
+  );
+  const note = "Nothing is undone: there was no earlier revision, and now none is assigned.";
+  return [{ nodes, declarations: [], note }];
+}
