@@ -24,6 +24,8 @@ export interface ControllerSettings {
   /** How long a run's or a drift check's finding counts as current. */
   readonly staleAfterMs: number;
   readonly publicMetrics: boolean;
+  /** The URL that is told of halted and finished rollouts. */
+  readonly webhook?: string;
   /** The one name that Chef clients may give in `/organizations/NAME`. */
   readonly chefOrganization: string;
   /** The largest node that may be written. */

@@ -1,5 +1,6 @@
 import type { Command, Option } from "commander";
 import { DAY } from "../../../shared/protocol/duration.ts";
+import { UserError } from "../../../shared/protocol/errors.ts";
 import { LIMITS } from "../../../shared/protocol/limits.ts";
 import type { LogLevel } from "../../../shared/service/log.ts";
 import { parseRedisUrl } from "../../../shared/store/address.ts";
@@ -19,6 +20,7 @@ export interface ControllerOptions extends TransportOptions {
   readonly chefOrganization: string;
   readonly nodeBodyLimit: number;
   readonly publicMetrics?: boolean;
+  readonly webhook?: string;
   readonly logLevel: LogLevel;
 }
 
@@ -40,6 +42,7 @@ export function addControllerOptions(command: Command): Command {
       setting("--chef-organization <name>", "the organization in Chef clients' URLs").default("mosa"),
     )
     .addOption(setting("--public-metrics", "serve /metrics without a token"))
+    .addOption(setting("--webhook <url>", "where halted and finished rollouts are reported"))
     .addOption(
       setting("--node-body-limit <bytes>", "the largest node that may be written")
         .argParser(asCount)
@@ -62,6 +65,7 @@ export function controllerSettings(options: ControllerOptions, redisUrl: string)
     chefOrganization: options.chefOrganization,
     nodeBodyBytes: options.nodeBodyLimit,
     publicMetrics: options.publicMetrics ?? false,
+    webhook: checkedWebhook(options.webhook),
   });
 }
 
@@ -69,4 +73,12 @@ function listenOption(): Option {
   return setting("--listen <host:port>", "the address to serve at; port 0 takes a free one")
     .argParser(asAddress)
     .default({ host: "127.0.0.1", port: 8470 }, "127.0.0.1:8470");
+}
+
+/** The message leaves the address out, since it often holds a key. */
+function checkedWebhook(text: string | undefined): string | undefined {
+  if (!text) return undefined;
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (url && /^https?:$/.test(url.protocol) && url.username + url.password === "") return text;
+  throw new UserError("--webhook must be an http or https URL with no user name or password.");
 }

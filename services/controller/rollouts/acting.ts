@@ -13,7 +13,12 @@ import { isFinished, type State } from "./machine/state.ts";
 import { readLiveRollouts, readMembers } from "./reading.ts";
 import { load, record } from "./storage.ts";
 
-export function actOnRollout(context: Context, id: string, action: RolloutAction, by: string): Promise<Rollout> {
+export function actOnRollout(
+  context: Context,
+  id: string,
+  action: RolloutAction,
+  by: string,
+): Promise<Rollout> {
   const { store } = context;
   const act = async (transaction: Transaction): Promise<Rollout> => {
     const stored = await load(store, await store.read(ROLLOUTS, id));
@@ -39,7 +44,12 @@ export async function suspendRollouts(store: Store): Promise<void> {
 }
 
 /** A finished rollout has let go of its nodes, and may not take back what a later one did with them. */
-async function reopen(context: Context, transaction: Transaction, state: State, action: RolloutAction): Promise<void> {
+async function reopen(
+  context: Context,
+  transaction: Transaction,
+  state: State,
+  action: RolloutAction,
+): Promise<void> {
   const { rollout, members } = state;
   const names = new Set(members.map(({ name }) => name));
   await claimNodes(context, transaction, rollout, names);
@@ -49,19 +59,27 @@ async function reopen(context: Context, transaction: Transaction, state: State, 
   }
   const later = await laterOver(context.store, rollout, names);
   if (later !== undefined) {
-    throw new HttpError(409, `Rollout ${later} has since gone to the nodes of ${rollout.id}; ${action === "retry" ? "retry" : "roll back"} that one.`);
+    throw new HttpError(
+      409,
+      `Rollout ${later} has since gone to the nodes of ${rollout.id}; ${action === "retry" ? "retry" : "roll back"} that one.`,
+    );
   }
 }
 
 /** The newest rollout that came after this one on any of its nodes, and still stands. */
-async function laterOver(store: Store, rollout: Rollout, names: ReadonlySet<string>): Promise<string | undefined> {
+async function laterOver(
+  store: Store,
+  rollout: Rollout,
+  names: ReadonlySet<string>,
+): Promise<string | undefined> {
   const later = [...(await store.all(ROLLOUTS)).values()]
     .filter(({ environment, state }) => environment === rollout.environment && state !== "rolled_back")
     .filter(({ startedAt }) => startedAt > rollout.startedAt)
     .sort((a, b) => b.startedAt - a.startedAt);
   for (const other of later) {
     const members = await readMembers(store, other);
-    if (members.some(({ name, touched }) => names.has(name) && (touched ?? other.state === "done"))) return other.id;
+    if (members.some(({ name, touched }) => names.has(name) && (touched ?? other.state === "done")))
+      return other.id;
   }
   return undefined;
 }

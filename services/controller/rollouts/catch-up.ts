@@ -14,7 +14,10 @@ import { addRun, DEFAULT_RUN_TIMEOUT_MS } from "../runs/queueing.ts";
 /** Called when a node connects, to bring it to a revision that went out while it was away, or before it was there. */
 export function catchUp(context: Context, node: string): Promise<void> {
   return context.store.update(async (transaction) => {
-    const [owed, record] = await Promise.all([context.store.read(CATCH_UPS, node), context.store.read(NODES, node)]);
+    const [owed, record] = await Promise.all([
+      context.store.read(CATCH_UPS, node),
+      context.store.read(NODES, node),
+    ]);
     if (owed.value !== undefined) return payOff(context, transaction, owed, owed.value);
     if (record.value?.revision !== undefined) return;
     // It takes its environment's revision as it starts, and is refused here if there is none.
@@ -29,7 +32,9 @@ export async function sweepCatchUps(context: Context): Promise<void> {
   const nodes = await store.redis.hkeys(CATCH_UPS.key);
   const connections = await store.getMany(CONNECTIONS, nodes);
   // A node with no connection at all may have been deleted.
-  const due = nodes.filter((_, index) => connections[index] === undefined || presence.isConnected(connections[index]));
+  const due = nodes.filter(
+    (_, index) => connections[index] === undefined || presence.isConnected(connections[index]),
+  );
   await mapConcurrently(due, 16, (node) =>
     store.update(async (transaction) => {
       const owed = await store.read(CATCH_UPS, node);
@@ -42,7 +47,12 @@ export function dropCatchUp(transaction: Transaction, node: string, owed: CatchU
   transaction.delete(CATCH_UPS, node).delete(PERMITS, permitOf(node, owed));
 }
 
-async function payOff(context: Context, transaction: Transaction, row: Row<CatchUp>, owed: CatchUp): Promise<void> {
+async function payOff(
+  context: Context,
+  transaction: Transaction,
+  row: Row<CatchUp>,
+  owed: CatchUp,
+): Promise<void> {
   const { store, presence } = context;
   const node = row.id;
   const permit = permitOf(node, owed);
@@ -52,12 +62,17 @@ async function payOff(context: Context, transaction: Transaction, row: Row<Catch
     store.get(CONNECTIONS, node),
     store.get(RUNS, `${permit}-${owed.attempt}`),
   ]);
-  const hasMovedOn = record.value?.revision !== owed.from || configuration?.chef_environment !== owed.environment;
+  const hasMovedOn =
+    record.value?.revision !== owed.from || configuration?.chef_environment !== owed.environment;
   if (hasMovedOn || lastTry?.startedAt !== undefined) return dropCatchUp(transaction.expect(row), node, owed);
   if (!presence.isConnected(connection)) return;
 
   const attempt = owed.attempt + 1;
-  const request = { ...requestFor(node, `${permit}-${attempt}`, owed.revision), rollout: owed.rollout, permit };
+  const request = {
+    ...requestFor(node, `${permit}-${attempt}`, owed.revision),
+    rollout: owed.rollout,
+    permit,
+  };
   // Only an idle node: behind a newer rollout's run, this one would take it back.
   const queued = await addRun(context, transaction, request, { onlyIfIdle: true });
   if ("run" in queued) {

@@ -28,7 +28,10 @@ export async function claimNodes(
     const { state } = other.state.rollout;
     if (state !== "halted") {
       const advice = `Let it finish, or end it with 'mosa rollout abort ${live.id}'.`;
-      throw new HttpError(409, `Rollout ${live.id} is ${state} on some of the same nodes, such as ${shared.name}. ${advice}`);
+      throw new HttpError(
+        409,
+        `Rollout ${live.id} is ${state} on some of the same nodes, such as ${shared.name}. ${advice}`,
+      );
     }
     await record(context, transaction, other, { kind: "superseded", by: id });
     superseded.push(other.state.members);

@@ -18,7 +18,8 @@ export async function complete(store: Store, transaction: Transaction, state: St
   );
   if (rollout.replaces && !rollout.rollback) {
     transaction.put(ENVIRONMENTS, environment, { revision: rollout.revision });
-    for (const name of await outsidersOn(store, state, rollout.replaces.revision)) owed.set(name, rollout.revision);
+    for (const name of await outsidersOn(store, state, rollout.replaces.revision))
+      owed.set(name, rollout.revision);
   }
 
   const names = new Set(members.map(({ name }) => name));
@@ -35,7 +36,10 @@ export async function complete(store: Store, transaction: Transaction, state: St
 
 /** Keeps a revision that is being rolled back from reaching any further node. */
 export async function recall(store: Store, transaction: Transaction, rollout: Rollout): Promise<void> {
-  const [environment, catchUps] = await Promise.all([store.read(ENVIRONMENTS, rollout.environment), store.all(CATCH_UPS)]);
+  const [environment, catchUps] = await Promise.all([
+    store.read(ENVIRONMENTS, rollout.environment),
+    store.all(CATCH_UPS),
+  ]);
   if (rollout.replaces && environment.value?.revision === rollout.revision) {
     transaction.replace(environment, rollout.replaces);
   }
@@ -45,11 +49,17 @@ export async function recall(store: Store, transaction: Transaction, rollout: Ro
 }
 
 /** The nodes that joined a rollout's environment after its start, and have the given revision. */
-export async function outsidersOn(store: Store, { rollout, members }: State, revision: Hash | undefined): Promise<string[]> {
+export async function outsidersOn(
+  store: Store,
+  { rollout, members }: State,
+  revision: Hash | undefined,
+): Promise<string[]> {
   const inside = new Set(members.map(({ name }) => name));
   const others = (await store.redis.hkeys(CONFIGURATIONS.key)).filter((name) => !inside.has(name));
   const configurations = await store.getMany(CONFIGURATIONS, others);
-  const outsiders = others.filter((_, index) => configurations[index]?.chef_environment === rollout.environment);
+  const outsiders = others.filter(
+    (_, index) => configurations[index]?.chef_environment === rollout.environment,
+  );
   const nodes = await store.getMany(NODES, outsiders);
   return outsiders.filter((_, index) => nodes[index]?.revision === revision).sort();
 }

@@ -37,7 +37,11 @@ export async function readMembers(store: Store, { id, counts }: Rollout): Promis
   return (await store.getMany(membersOf(id), places)).filter((member) => member !== undefined);
 }
 
-export async function viewNodes(store: Store, rollout: Rollout, members: readonly Member[]): Promise<RolloutNode[]> {
+export async function viewNodes(
+  store: Store,
+  rollout: Rollout,
+  members: readonly Member[],
+): Promise<RolloutNode[]> {
   const orders = members.flatMap((member, index) => ordersOf(rollout, index, member).slice(0, 1));
   const runs = await store.getMany(
     RUNS,
@@ -48,7 +52,10 @@ export async function viewNodes(store: Store, rollout: Rollout, members: readonl
 }
 
 export async function viewRollout(store: Store, rollout: Rollout): Promise<RolloutView> {
-  const [members, notUndone = []] = await Promise.all([readMembers(store, rollout), store.get(NOT_UNDONE, rollout.id)]);
+  const [members, notUndone = []] = await Promise.all([
+    readMembers(store, rollout),
+    store.get(NOT_UNDONE, rollout.id),
+  ]);
   const nodes = await viewNodes(store, rollout, members);
   const waves = new Map(members.flatMap(({ wave }) => (wave ? [[wave.number, wave]] : [])));
   return {
@@ -61,10 +68,19 @@ export async function viewRollout(store: Store, rollout: Rollout): Promise<Rollo
 }
 
 /** The events are read after the rollout, so none that led to its state is missing. */
-export async function readProgress(store: Store, rollout: Rollout, after: number | undefined): Promise<RolloutProgress> {
+export async function readProgress(
+  store: Store,
+  rollout: Rollout,
+  after: number | undefined,
+): Promise<RolloutProgress> {
   const key = rolloutEventsKey(rollout.id);
   const from = after ?? (await store.redis.llen(key));
   const texts = await store.redis.lrange(key, from, from + EVENTS_AT_ONCE);
   const events = texts.slice(0, EVENTS_AT_ONCE).map((text) => JSON.parse(text) as RolloutEvent);
-  return { rollout: summarizeRollout(rollout), events, next: from + events.length, more: texts.length > events.length };
+  return {
+    rollout: summarizeRollout(rollout),
+    events,
+    next: from + events.length,
+    more: texts.length > events.length,
+  };
 }

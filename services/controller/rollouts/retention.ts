@@ -26,7 +26,11 @@ export async function heldByRollouts(store: Store): Promise<Held> {
   const rollouts = [...(await store.all(ROLLOUTS)).values()];
   const catchUps = [...(await store.all(CATCH_UPS)).values()];
   const revisions = [
-    ...rollouts.flatMap(({ revision, earlierRevisions, replaces }) => [revision, ...earlierRevisions, replaces?.revision]),
+    ...rollouts.flatMap(({ revision, earlierRevisions, replaces }) => [
+      revision,
+      ...earlierRevisions,
+      replaces?.revision,
+    ]),
     ...catchUps.map(({ revision }) => revision),
   ];
   return {
@@ -41,7 +45,8 @@ export async function pruneRollouts(store: Store): Promise<void> {
       const row = await store.read(ROLLOUTS, id);
       if (row.value?.fence !== fence) return;
       transaction.expect(row).command("UNLINK", membersOf(id).key, rolloutEventsKey(id));
-      for (const table of [ROLLOUTS, ROLLOUT_PREVIEWS, ROLLOUT_LEASES, NOT_UNDONE]) transaction.delete(table, id);
+      for (const table of [ROLLOUTS, ROLLOUT_PREVIEWS, ROLLOUT_LEASES, NOT_UNDONE])
+        transaction.delete(table, id);
     });
   }
 }

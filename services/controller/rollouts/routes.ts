@@ -36,7 +36,9 @@ const params = Type.Object({ id: Type.String() });
 const viewer = { access: "viewer" } as const;
 
 function waitUntil(description: string): Type.TOptional<Type.TInteger> {
-  return Type.Optional(Type.Integer({ minimum: 0, maximum: 60_000, description: `${description}, or after this long` }));
+  return Type.Optional(
+    Type.Integer({ minimum: 0, maximum: 60_000, description: `${description}, or after this long` }),
+  );
 }
 
 export function rolloutRoutes(app: App, context: Context): void {
@@ -61,10 +63,14 @@ function changingRoutes(app: App, context: Context): void {
     async ({ caller, body }) => summarizeRollout(await startRollout(context, caller, body)),
   );
   for (const [action, summary] of ACTIONS) {
-    app.post(`/v1/rollouts/:id/${action}`, { config, schema: { summary, params, response } }, async (request) => {
-      const { id } = await findRollout(context.store, request.caller, request.params.id);
-      return summarizeRollout(await actOnRollout(context, id, action, request.caller.name));
-    });
+    app.post(
+      `/v1/rollouts/:id/${action}`,
+      { config, schema: { summary, params, response } },
+      async (request) => {
+        const { id } = await findRollout(context.store, request.caller, request.params.id);
+        return summarizeRollout(await actOnRollout(context, id, action, request.caller.name));
+      },
+    );
   }
 }
 
@@ -75,14 +81,20 @@ function listingRoutes(app: App, { store }: Context): void {
       config: viewer,
       schema: {
         summary: "List rollouts, newest first",
-        querystring: Type.Object({ ...PageQuery, state: Type.Optional(RolloutState), environment: Type.Optional(EnvironmentName) }),
+        querystring: Type.Object({
+          ...PageQuery,
+          state: Type.Optional(RolloutState),
+          environment: Type.Optional(EnvironmentName),
+        }),
         response: { 200: PageOf(RolloutSummary) },
       },
     },
     async ({ caller, query }) => {
       const wanted = [...(await store.all(ROLLOUTS)).values()].filter(
         ({ state, environment }) =>
-          reaches(caller, environment) && (query.state ?? state) === state && (query.environment ?? environment) === environment,
+          reaches(caller, environment) &&
+          (query.state ?? state) === state &&
+          (query.environment ?? environment) === environment,
       );
       const { items, next } = pageOf(wanted, ({ startedAt, id }) => `${9e15 - startedAt}:${id}`, query);
       return { items: items.map(summarizeRollout), next };
@@ -110,7 +122,10 @@ function listingRoutes(app: App, { store }: Context): void {
 
   app.get(
     "/v1/rollouts/:id/preview",
-    { config: viewer, schema: { summary: "The preview that a rollout started from", params, response: { 200: PreviewView } } },
+    {
+      config: viewer,
+      schema: { summary: "The preview that a rollout started from", params, response: { 200: PreviewView } },
+    },
     async ({ caller, params: { id } }) => {
       await findRollout(store, caller, id);
       const preview = await store.get(ROLLOUT_PREVIEWS, id);
@@ -133,10 +148,15 @@ function watchingRoutes(app: App, { store, doorbell }: Context): void {
       },
     },
     async ({ caller, params: { id }, query: { waitMs = 0 } }) =>
-      viewRollout(store, await doorbell.watch("rollout", id, waitMs, () => findRollout(store, caller, id), isSettled)),
+      viewRollout(
+        store,
+        await doorbell.watch("rollout", id, waitMs, () => findRollout(store, caller, id), isSettled),
+      ),
   );
 
-  const after = Type.Optional(Type.Integer({ minimum: 0, maximum: 1e9, description: "How many events to skip; by default all so far" }));
+  const after = Type.Optional(
+    Type.Integer({ minimum: 0, maximum: 1e9, description: "How many events to skip; by default all so far" }),
+  );
   app.get(
     "/v1/rollouts/:id/progress",
     {
@@ -144,7 +164,10 @@ function watchingRoutes(app: App, { store, doorbell }: Context): void {
       schema: {
         summary: "A rollout's counts and new events, at a cost that does not grow with the fleet",
         params,
-        querystring: Type.Object({ after, waitMs: waitUntil("Answer once there is an event or it has settled") }),
+        querystring: Type.Object({
+          after,
+          waitMs: waitUntil("Answer once there is an event or it has settled"),
+        }),
         response: { 200: RolloutProgress },
       },
     },

@@ -13,7 +13,9 @@ export async function startRollouts(context: Context): Promise<Stoppable> {
   doorbell.on("run", (run) => drivers.runEnded(run));
   doorbell.on("rollout", (id) => drivers.wake(id));
   const chores = [
-    repeat("The sweep of rollouts", SECOND, log, async () => drivers.wakeAll(await store.redis.smembers(LIVE_ROLLOUTS_KEY))),
+    repeat("The sweep of rollouts", SECOND, log, async () =>
+      drivers.wakeAll(await store.redis.smembers(LIVE_ROLLOUTS_KEY)),
+    ),
     repeat("The sweep of catch-ups", 3 * SECOND, log, () => sweepCatchUps(context)),
     repeat("The pruning of rollouts", MINUTE, log, () => pruneRollouts(store)),
   ];

@@ -46,7 +46,9 @@ export async function record(
   if (state === before.state) return before;
   const { rollout } = state;
   const members = membersOf(rollout.id);
-  transaction.replace(before.row, rollout).command(isLive(rollout) ? "SADD" : "SREM", LIVE_ROLLOUTS_KEY, rollout.id);
+  transaction
+    .replace(before.row, rollout)
+    .command(isLive(rollout) ? "SADD" : "SREM", LIVE_ROLLOUTS_KEY, rollout.id);
   for (const [index, member] of state.members.entries()) {
     if (member !== before.state.members[index]) transaction.put(members, String(index), member);
   }

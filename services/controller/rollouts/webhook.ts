@@ -31,7 +31,9 @@ async function deliver({ store, log }: Context, url: string, id: string): Promis
   const pauseMs = Math.min(SECOND * 2 ** notice.attempts, LONGEST_PAUSE_MS);
   const isOver = failure === undefined || store.now() - notice.at > GIVE_UP_AFTER_MS;
   await store.commit(
-    isOver ? transaction.delete(NOTICES, id) : transaction.put(NOTICES, id, { ...claimed, dueAt: store.now() + pauseMs }),
+    isOver
+      ? transaction.delete(NOTICES, id)
+      : transaction.put(NOTICES, id, { ...claimed, dueAt: store.now() + pauseMs }),
   );
 }
 

@@ -123,8 +123,16 @@ export class Dispatcher {
 }
 
 function reportOf({ index, run: id }: Order, found: Queued): Report | undefined {
-  if ("refusal" in found) return { index, run: id, state: "cancelled", reached: "refused", reason: found.refusal };
+  if ("refusal" in found)
+    return { index, run: id, state: "cancelled", reached: "refused", reason: found.refusal };
   const { state, startedAt, reason, previousRevision } = found.run;
   if (!isFinal(state)) return undefined;
-  return { index, run: id, state, reached: startedAt === undefined ? "queued" : "started", reason, previousRevision };
+  return {
+    index,
+    run: id,
+    state,
+    reached: startedAt === undefined ? "queued" : "started",
+    reason,
+    previousRevision,
+  };
 }

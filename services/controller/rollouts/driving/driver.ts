@@ -50,7 +50,10 @@ export class RolloutDriver {
     const awaited = awaitedBy(row.value);
     if (awaited === "reports") return this.#followRuns(stored);
     if (awaited === "targets") return this.#beginRollback(stored);
-    return this.#record(new Transaction(), stored, { kind: "surveyed", ...(await this.#survey(stored.state)) });
+    return this.#record(new Transaction(), stored, {
+      kind: "surveyed",
+      ...(await this.#survey(stored.state)),
+    });
   }
 
   async #followRuns(stored: Stored): Promise<Turn> {
@@ -72,7 +75,8 @@ export class RolloutDriver {
     const { targets, notUndone } = await prepareRollback(this.#context, stored.state);
     const transaction = new Transaction();
     // A rollback that is taken up again no longer sees what its first go left behind.
-    if (notUndone.length > 0) transaction.command("HSETNX", NOT_UNDONE.key, this.#id, JSON.stringify(notUndone));
+    if (notUndone.length > 0)
+      transaction.command("HSETNX", NOT_UNDONE.key, this.#id, JSON.stringify(notUndone));
     return this.#record(transaction, stored, { kind: "targeted", ...targets });
   }
 
@@ -95,7 +99,8 @@ export class RolloutDriver {
     if (!(await store.commit(transaction))) return "moved";
     this.#stored = after;
     const { state, reason } = after.state.rollout;
-    if (state !== before.state.rollout.state) log.info({ rollout: this.#id, state, reason }, "rollout changed state");
+    if (state !== before.state.rollout.state)
+      log.info({ rollout: this.#id, state, reason }, "rollout changed state");
     return "moved";
   }
 }

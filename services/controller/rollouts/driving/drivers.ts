@@ -24,7 +24,11 @@ export class Drivers {
   }
 
   wake(id: string): void {
-    const seat = this.#seats.get(id) ?? { driver: new RolloutDriver(this.#context, id), isRung: false, isBusy: false };
+    const seat = this.#seats.get(id) ?? {
+      driver: new RolloutDriver(this.#context, id),
+      isRung: false,
+      isBusy: false,
+    };
     this.#seats.set(id, seat);
     seat.isRung = true;
     if (!seat.isBusy) void this.#drive(id, seat);

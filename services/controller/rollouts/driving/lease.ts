@@ -16,7 +16,11 @@ export async function holdLease(store: Store, rollout: string, holder: string): 
 }
 
 /** Has the driver stand still, or an operator's change to a large, busy rollout would lose every race with it. */
-export async function withDriverAside<T>(store: Store, rollout: string, change: () => Promise<T>): Promise<T> {
+export async function withDriverAside<T>(
+  store: Store,
+  rollout: string,
+  change: () => Promise<T>,
+): Promise<T> {
   const lease = { holder: newId(), until: store.now() + LEASE_MS };
   await store.commit(new Transaction().put(ROLLOUT_LEASES, rollout, lease));
   try {

@@ -16,12 +16,16 @@ import { rollbackRevisionOf, type State } from "../machine/state.ts";
 const PREVIEW_WAIT_MS = 15 * SECOND;
 
 /** The nodes that a rollback concerns, as the fleet is now: a later rollout may have moved some on. */
-export async function findAffected(store: Store, state: State): Promise<{ members: Member[]; newcomers: Member[] }> {
+export async function findAffected(
+  store: Store,
+  state: State,
+): Promise<{ members: Member[]; newcomers: Member[] }> {
   const { rollout } = state;
   const names = state.members.map(({ name }) => name);
   const nodes = await store.getMany(NODES, names);
   const earlier = rollout.replaces?.revision;
-  const outsiders = rollout.replaces && earlier !== rollout.revision ? await outsidersOn(store, state, rollout.revision) : [];
+  const outsiders =
+    rollout.replaces && earlier !== rollout.revision ? await outsidersOn(store, state, rollout.revision) : [];
   return {
     members: state.members.filter((member, index) => isAffected(rollout, member, nodes[index]?.revision)),
     newcomers: outsiders.map((name) => ({ name, attempt: 0, earlier, touched: true })),
@@ -37,7 +41,10 @@ function isAffected(rollout: Rollout, member: Member, assigned: Hash | undefined
 }
 
 /** Finds what a rollback is to restore and what it cannot. Nodes that had no revision before are left with none. */
-export async function prepareRollback(context: Context, state: State): Promise<{ targets: Targets; notUndone: NotUndone[] }> {
+export async function prepareRollback(
+  context: Context,
+  state: State,
+): Promise<{ targets: Targets; notUndone: NotUndone[] }> {
   const { members, newcomers } = await findAffected(context.store, state);
   const byRevision = new Map<Hash | undefined, string[]>();
   for (const member of [...members, ...newcomers]) {
@@ -46,17 +53,26 @@ export async function prepareRollback(context: Context, state: State): Promise<{
     nodes.push(member.name);
   }
   const leftovers = await mapConcurrently([...byRevision], 16, ([revision, nodes]) =>
-    revision === undefined ? unassign(context.store, state.rollout, nodes) : leftBy(context, state.rollout, revision, nodes),
+    revision === undefined
+      ? unassign(context.store, state.rollout, nodes)
+      : leftBy(context, state.rollout, revision, nodes),
   );
   const names = new Set(members.filter(rollbackRevisionOf).map(({ name }) => name));
   return { targets: { names, newcomers: newcomers.filter(rollbackRevisionOf) }, notUndone: leftovers.flat() };
 }
 
-async function leftBy(context: Context, { environment, by }: Rollout, revision: Hash, nodes: string[]): Promise<NotUndone[]> {
+async function leftBy(
+  context: Context,
+  { environment, by }: Rollout,
+  revision: Hash,
+  nodes: string[],
+): Promise<NotUndone[]> {
   const { id } = await startPreview(context, { revision, environment, by, nodes });
   const preview = await awaitPreview(context, id, PREVIEW_WAIT_MS);
   if (preview.state !== "done") {
-    return [{ nodes, declarations: [], note: "What is left in place is not known: no worker answered in time." }];
+    return [
+      { nodes, declarations: [], note: "What is left in place is not known: no worker answered in time." },
+    ];
   }
   const { groups } = await viewPreview(context.store, preview);
   return groups

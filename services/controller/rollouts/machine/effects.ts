@@ -19,9 +19,11 @@ export type Effect =
 export function effectsOf(before: State, after: State): Effect[] {
   const { rollout } = after;
   const effects: Effect[] = [];
-  if (rollout.wave && rollout.wave !== before.rollout.wave) effects.push({ kind: "wave-began", wave: rollout.wave });
+  if (rollout.wave && rollout.wave !== before.rollout.wave)
+    effects.push({ kind: "wave-began", wave: rollout.wave });
   for (const [index, member] of after.members.entries()) {
-    if (member !== before.members[index]) effects.push(...memberEffects(rollout, index, before.members[index], member));
+    if (member !== before.members[index])
+      effects.push(...memberEffects(rollout, index, before.members[index], member));
   }
   const turnsBack = rollout.rollback === "settling" && before.rollout.rollback !== "settling";
   if (turnsBack) effects.push({ kind: "recall" });

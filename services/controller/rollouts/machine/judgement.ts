@@ -5,7 +5,8 @@ import { awaitsWave, hasFailed, type State, takesPart, withRollout } from "./sta
 /** Halts, pauses or ends a rollout when its nodes' results call for it. */
 export function judge(state: State, hadNodesInFlight: boolean): State {
   const { rollout, members } = state;
-  if ((rollout.state !== "running" && rollout.state !== "paused") || rollout.rollback === "settling") return state;
+  if ((rollout.state !== "running" && rollout.state !== "paused") || rollout.rollback === "settling")
+    return state;
   const failures = members.filter(
     (member) => takesPart(rollout, member) && hasFailed(member) && !member.result?.excused,
   );
@@ -30,7 +31,8 @@ function hasMoreAtStake({ rollout, members }: State, failures: readonly Member[]
 function conclude(state: State): State {
   const { rollout, members } = state;
   if (rollout.rollback) return withRollout(state, { state: "rolled_back" });
-  if (members.some(({ result }) => result?.verdict === "passed")) return withRollout(state, { state: "done" });
+  if (members.some(({ result }) => result?.verdict === "passed"))
+    return withRollout(state, { state: "done" });
   return withRollout(state, { state: "halted", reason: `No node succeeded. ${troubleOf(members[0])}` });
 }
 

@@ -52,7 +52,8 @@ export function advance(before: State, event: RolloutEvent, now: number): Transi
   const state = recount(withRollout(judge(changed, event.kind === "reported"), stamp));
   const effects = effectsOf(before, state);
   const { rollout } = state;
-  if (rollout.state !== "halted" || !rollout.options.autoRollback || rollout.rollback) return { state, effects };
+  if (rollout.state !== "halted" || !rollout.options.autoRollback || rollout.rollback)
+    return { state, effects };
   const turned = turnBack(state, rollout.reason);
   return { state: turned, effects: [...effects, ...effectsOf(state, turned)] };
 }
@@ -92,7 +93,9 @@ function followSurvey(state: State, { connected, gone }: Survey): State {
   const wave = { number: (rollout.wave?.number ?? 0) + 1, kind: choice.kind, size: choice.members.size };
   return {
     rollout: { ...rollout, wave },
-    members: state.members.map((member) => (choice.members.has(member) ? admit(rollout, member, wave) : member)),
+    members: state.members.map((member) =>
+      choice.members.has(member) ? admit(rollout, member, wave) : member,
+    ),
   };
 }
 
@@ -104,13 +107,19 @@ function giveUpOn(state: State, gone: ReadonlySet<string>): State {
     result: { verdict: "missed", state: "unreachable" },
     reason: "Its agent is not connected.",
   } as const;
-  return { ...state, members: state.members.map((member) => (isWaiting(member) ? { ...member, ...missed } : member)) };
+  return {
+    ...state,
+    members: state.members.map((member) => (isWaiting(member) ? { ...member, ...missed } : member)),
+  };
 }
 
 function followTargets({ rollout, members }: State, { names, newcomers }: Targets): State {
   const due = (member: Member): Member => ({ ...member, result: undefined, rollback: "due" });
   return {
     rollout: { ...rollout, rollback: "restoring" },
-    members: [...members.map((member) => (names.has(member.name) ? due(member) : member)), ...newcomers.map(due)],
+    members: [
+      ...members.map((member) => (names.has(member.name) ? due(member) : member)),
+      ...newcomers.map(due),
+    ],
   };
 }

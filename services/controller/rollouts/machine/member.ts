@@ -78,8 +78,13 @@ function noteResult(member: Member, order: Order, report: Report): Member {
 
   const where = order.node === member.name ? "" : `On ${order.node}: `;
   const reason = `${TROUBLE_IN[order.phase]}${where}${report.reason ?? `Its run ended as ${state}.`}`;
-  if (wasMissed(member, order, report)) return { ...member, result: { verdict: "missed", state, run }, reason };
-  return { ...member, result: { verdict: "failed", state: state === "interrupted" ? state : "failed", run }, reason };
+  if (wasMissed(member, order, report))
+    return { ...member, result: { verdict: "missed", state, run }, reason };
+  return {
+    ...member,
+    result: { verdict: "failed", state: state === "interrupted" ? state : "failed", run },
+    reason,
+  };
 }
 
 /** Being away is no failure until something has been done to the node. From then on, no answer is no pass. */

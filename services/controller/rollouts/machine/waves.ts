@@ -63,7 +63,9 @@ class Seats {
 
   offer(member: Member, size: number): boolean {
     if (this.taken.size >= size || this.taken.has(member)) return false;
-    const claims = this.#caps.flatMap((cap, at) => (member.shares?.[at] ?? []).map((value) => ({ ...cap, value })));
+    const claims = this.#caps.flatMap((cap, at) =>
+      (member.shares?.[at] ?? []).map((value) => ({ ...cap, value })),
+    );
     if (claims.some(({ limit, used, value }) => (used.get(value) ?? 0) >= limit)) return false;
     for (const { used, value } of claims) used.set(value, (used.get(value) ?? 0) + 1);
     this.taken.add(member);

@@ -11,20 +11,31 @@ import type { Store } from "../../../../shared/store/store.ts";
 import { hasFailed, rollbackRevisionOf } from "../machine/state.ts";
 
 /** The nodes as members, with what each shares with others under the caps. */
-export async function membersUnder(store: Store, nodes: readonly Configuration[], caps: readonly Cap[] = []): Promise<Member[]> {
+export async function membersUnder(
+  store: Store,
+  nodes: readonly Configuration[],
+  caps: readonly Cap[] = [],
+): Promise<Member[]> {
   if (caps.length === 0) return nodes.map(({ name }) => ({ name, attempt: 0 }));
   const unknown = caps.find(({ key }) => !isNodeKey(key));
   if (unknown) {
-    throw new UserError(`Nodes cannot be capped by '${unknown.key}'; use tag, run_list, normal.PATH or facts.PATH.`);
+    throw new UserError(
+      `Nodes cannot be capped by '${unknown.key}'; use tag, run_list, normal.PATH or facts.PATH.`,
+    );
   }
   const needsFacts = caps.some(({ key }) => key.startsWith("facts."));
   const members = await mapConcurrently(nodes, 64, async (node) => {
     const facts = needsFacts ? await latestFacts(store, node.name) : undefined;
-    return { name: node.name, attempt: 0, shares: caps.map(({ key }) => [...new Set(valuesOf(key, node, facts))]) };
+    return {
+      name: node.name,
+      attempt: 0,
+      shares: caps.map(({ key }) => [...new Set(valuesOf(key, node, facts))]),
+    };
   });
   // A misspelt key would protect nothing.
   const idle = caps.find((_, at) => !members.some(({ shares }) => shares[at]?.length));
-  if (idle) throw new UserError(`No selected node has a value for '${idle.key}', so a cap on it would do nothing.`);
+  if (idle)
+    throw new UserError(`No selected node has a value for '${idle.key}', so a cap on it would do nothing.`);
   return members;
 }
 
@@ -40,7 +51,8 @@ export async function withHistory(
   const former = new Map(superseded.map((member) => [member.name, member]));
   return members.map((member, index) => {
     const before = former.get(member.name);
-    const isUnwell = before !== undefined && (hasFailed(before) || (before.lastGood !== undefined && !before.result));
+    const isUnwell =
+      before !== undefined && (hasFailed(before) || (before.lastGood !== undefined && !before.result));
     return {
       ...member,
       earlier: nodes[index]?.revision ?? environmentRevision,

@@ -30,7 +30,11 @@ type Draft = Pick<Rollout, "id" | "revision" | "environment" | "by" | "options" 
 const MOST_HOOK_NODES = 100;
 const MEMBERS_PER_WRITE = 1000;
 
-export async function startRollout(context: Context, caller: Caller, body: StartRolloutBody): Promise<Rollout> {
+export async function startRollout(
+  context: Context,
+  caller: Caller,
+  body: StartRolloutBody,
+): Promise<Rollout> {
   const { store } = context;
   const { revision, preview: given, ...options } = body;
   const { environment } = await readRevision(store, revision);
@@ -39,7 +43,13 @@ export async function startRollout(context: Context, caller: Caller, body: Start
   const nodes = targets.map(({ name }) => name);
   const common = { revision, environment, by: caller.name };
   const sizes = sizesFor(options, nodes.length);
-  const draft = { ...common, id: newId(), options, sizes, hookNodes: await selectHookNodes(store, caller, options) };
+  const draft = {
+    ...common,
+    id: newId(),
+    options,
+    sizes,
+    hookNodes: await selectHookNodes(store, caller, options),
+  };
   const capped = await membersUnder(store, targets, options.maxPer);
   const isWhole = await coversEnvironment(store, draft, nodes.length);
 
@@ -48,29 +58,52 @@ export async function startRollout(context: Context, caller: Caller, body: Start
   return store.update(async (transaction) => {
     const rollout = await create(context, transaction, draft, members, isWhole);
     const detail = `revision ${revision.slice(0, 12)}, ${nodes.length} node${nodes.length === 1 ? "" : "s"}`;
-    audit(transaction, { by: caller.name, action: "rollout.start", subject: rollout.id, environment, detail });
+    audit(transaction, {
+      by: caller.name,
+      action: "rollout.start",
+      subject: rollout.id,
+      environment,
+      detail,
+    });
     transaction.put(ROLLOUT_PREVIEWS, rollout.id, preview);
     return rollout;
   });
 }
 
-async function selectHookNodes(store: Store, caller: Caller, { hooksOn, before, after }: RolloutOptions): Promise<string[] | undefined> {
+async function selectHookNodes(
+  store: Store,
+  caller: Caller,
+  { hooksOn, before, after }: RolloutOptions,
+): Promise<string[] | undefined> {
   if (hooksOn === undefined) return undefined;
-  if ((before ?? after) === undefined) throw new UserError("There are nodes for the hooks, but no before or after hook.");
+  if ((before ?? after) === undefined)
+    throw new UserError("There are nodes for the hooks, but no before or after hook.");
   if (hooksOn.trim() === "") throw new UserError("The selector of the nodes for the hooks is empty.");
   const nodes = await selectReachable(store, caller, hooksOn);
   if (nodes.length > MOST_HOOK_NODES) {
-    throw new UserError(`The hooks can run on up to ${MOST_HOOK_NODES} nodes, and '${hooksOn}' matches ${nodes.length}.`);
+    throw new UserError(
+      `The hooks can run on up to ${MOST_HOOK_NODES} nodes, and '${hooksOn}' matches ${nodes.length}.`,
+    );
   }
   return nodes.map(({ name }) => name);
 }
 
-async function coversEnvironment(store: Store, { environment, options }: Draft, nodes: number): Promise<boolean> {
+async function coversEnvironment(
+  store: Store,
+  { environment, options }: Draft,
+  nodes: number,
+): Promise<boolean> {
   if (options.select === undefined && options.exclude === undefined) return true;
   return (await selectTargets(store, environment, {})).length === nodes;
 }
 
-async function create(context: Context, transaction: Transaction, draft: Draft, fresh: readonly Member[], isWhole: boolean): Promise<Rollout> {
+async function create(
+  context: Context,
+  transaction: Transaction,
+  draft: Draft,
+  fresh: readonly Member[],
+  isWhole: boolean,
+): Promise<Rollout> {
   const { store } = context;
   const superseded = await claimNodes(context, transaction, draft, new Set(fresh.map(({ name }) => name)));
   const environment = (await store.get(ENVIRONMENTS, draft.environment)) ?? {};
@@ -95,7 +128,9 @@ async function create(context: Context, transaction: Transaction, draft: Draft, 
 async function stageMembers(store: Store, id: string, members: readonly Member[]): Promise<void> {
   const { key } = membersOf(id);
   for (let start = 0; start < members.length; start += MEMBERS_PER_WRITE) {
-    const fields = members.slice(start, start + MEMBERS_PER_WRITE).flatMap((member, at) => [start + at, JSON.stringify(member)]);
+    const fields = members
+      .slice(start, start + MEMBERS_PER_WRITE)
+      .flatMap((member, at) => [start + at, JSON.stringify(member)]);
     await store.commit(new Transaction().command("HSET", key, ...fields).command("PEXPIRE", key, HOUR));
   }
 }

@@ -14,20 +14,30 @@ export interface Vetted {
 const WAIT_MS = 100 * SECOND;
 
 /** Demands a preview that covers the nodes and finds no error on any. Without one given, it makes its own. */
-export async function vetRevision(context: Context, wanted: PreviewRequest, given: string | undefined): Promise<Vetted> {
-  const { id, revision } = await (given === undefined ? startPreview(context, wanted) : findPreview(context.store, given));
+export async function vetRevision(
+  context: Context,
+  wanted: PreviewRequest,
+  given: string | undefined,
+): Promise<Vetted> {
+  const { id, revision } = await (given === undefined
+    ? startPreview(context, wanted)
+    : findPreview(context.store, given));
   if (revision !== wanted.revision) throw new HttpError(409, `Preview ${id} is of another revision.`);
   const preview = await awaitPreview(context, id, WAIT_MS);
   if (preview.state === "failed") throw new HttpError(409, `Preview ${id} failed. ${preview.reason}`);
   if (preview.state !== "done") {
-    throw new HttpError(409, `Preview ${id} is not done; is a worker running? Name it as 'preview' when you try again.`);
+    throw new HttpError(
+      409,
+      `Preview ${id} is not done; is a worker running? Name it as 'preview' when you try again.`,
+    );
   }
 
   const verdicts = new Map((await previewNodes(context.store, preview)).map((node) => [node.name, node]));
   const signatures = new Map<string, string>();
   for (const name of wanted.nodes) {
     const verdict = verdicts.get(name);
-    if (verdict === undefined) throw new HttpError(409, `Preview ${id} does not cover ${name}, which is selected now. Preview again.`);
+    if (verdict === undefined)
+      throw new HttpError(409, `Preview ${id} does not cover ${name}, which is selected now. Preview again.`);
     const signature = verdict.outcome === "unknown" ? "unknown" : verdict.signature;
     if (signature !== null) signatures.set(name, signature);
   }

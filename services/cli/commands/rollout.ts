@@ -1,0 +1,85 @@
+import { type Command, Option } from "commander";
+import type { RolloutAction, RolloutState, RolloutSummary } from "../../../shared/protocol/api/rollouts.ts";
+import { UserError } from "../../../shared/protocol/errors.ts";
+import { Client, path } from "../fleet/client.ts";
+import { attach, type Attachment, showRollout } from "../rollouts/attach.ts";
+import { rolloutTable } from "../rollouts/render.ts";
+import { defineStart } from "../rollouts/start.ts";
+import { asCount, examples, jsonOption } from "../support/options.ts";
+import { printJson, printResult } from "../support/output.ts";
+
+interface ListOptions {
+  readonly state?: RolloutState;
+  readonly env?: string;
+  readonly limit: number;
+  readonly json?: boolean;
+}
+
+const STATES: readonly RolloutState[] = ["running", "paused", "halted", "done", "aborted", "rolled_back"];
+const EXAMPLE_ID = "k3x9q0v7m2c8ra";
+
+export function define(command: Command): void {
+  command.addHelpText("after", examples("mosa rollout start ./policy", "mosa rollout status"));
+  defineStart(command.command("start"));
+  command
+    .command("list")
+    .description("List rollouts, newest first")
+    .addOption(new Option("--state <state>", "only those in this state").choices(STATES))
+    .option("--env <name>", "only this environment's")
+    .option("--limit <count>", "the most to list", asCount, 20)
+    .addOption(jsonOption())
+    .addHelpText("after", examples("mosa rollout list --state halted"))
+    .action(list);
+  command
+    .command("status [rollout]")
+    .description("Show a rollout and its nodes; by default the newest")
+    .option("-f, --follow", "attach to it, and exit as 'start' would")
+    .addOption(jsonOption())
+    .addHelpText("after", examples(`mosa rollout status --follow ${EXAMPLE_ID}`))
+    .action(status);
+
+  defineAction(command, "pause", "Let the present wave end, and start no other");
+  defineAction(command, "resume", "Go on with a paused rollout, or past the failures of a halted one");
+  defineAction(command, "abort", "End a rollout, and leave its nodes as they are");
+  defineAction(command, "retry", "Run only the failed nodes again, then go on");
+  defineAction(command, "rollback", "Converge the nodes that it touched to their earlier revision");
+}
+
+function defineAction(parent: Command, action: RolloutAction, description: string): void {
+  const command = parent.command(`${action} <rollout>`).description(description);
+  const setsGoing = action !== "pause" && action !== "abort";
+  if (setsGoing) command.option("--detach", "do not wait for it");
+  command
+    .addOption(jsonOption())
+    .addHelpText("after", examples(`mosa rollout ${action} ${EXAMPLE_ID}`))
+    .action(async (id: string, options: Attachment) => {
+      const client = new Client();
+      const { next: after } = await client.get<{ next: number }>(path`/v1/rollouts/${id}/progress`);
+      const { rollback } = await client.post<RolloutSummary>(path`/v1/rollouts/${id}/${action}`);
+      const goals: RolloutState[] = [rollback ? "rolled_back" : "done", "paused"];
+      await (setsGoing ? attach(client, id, { ...options, after, goals }) : showRollout(client, id, options));
+    });
+}
+
+async function list({ state, env, limit, json }: ListOptions): Promise<void> {
+  const rollouts = await new Client().list<RolloutSummary>(
+    "/v1/rollouts",
+    { state, environment: env },
+    limit,
+  );
+  if (json) printJson(rollouts);
+  else printResult(rollouts.length > 0 ? rolloutTable(rollouts) : "No rollouts.");
+}
+
+async function status(
+  given: string | undefined,
+  options: { follow?: boolean; json?: boolean },
+): Promise<void> {
+  const client = new Client();
+  const id = given ?? (await client.list<RolloutSummary>("/v1/rollouts", {}, 1))[0]?.id;
+  if (id === undefined)
+    throw new UserError("There is no rollout yet; start one with 'mosa rollout start DIR'.");
+  await (options.follow
+    ? attach(client, id, { ...options, goals: ["done"] })
+    : showRollout(client, id, options));
+}

@@ -1,0 +1,119 @@
+import { type Command, InvalidArgumentError } from "commander";
+import type { PreviewView } from "../../../shared/protocol/api/previews.ts";
+import type {
+  Cap,
+  RolloutOptions,
+  RolloutSummary,
+  StartRolloutBody,
+} from "../../../shared/protocol/api/rollouts.ts";
+import { DEFAULT_ENVIRONMENT } from "../../../shared/protocol/configuration.ts";
+import { UserError } from "../../../shared/protocol/errors.ts";
+import { Client } from "../fleet/client.ts";
+import { pushPolicy } from "../fleet/push.ts";
+import { requestPreview } from "../previews/request.ts";
+import { renderPreview } from "../previews/text.ts";
+import { asDuration, asList, examples, jsonOption } from "../support/options.ts";
+import { counted, painterFor, printProgress, printResult } from "../support/output.ts";
+import { agrees, hasTerminal } from "../support/prompt.ts";
+import { attach, type Attachment } from "./attach.ts";
+
+interface Options extends Omit<RolloutOptions, "bakeMs" | "timeoutMs">, Attachment {
+  readonly env: string;
+  readonly bake?: number;
+  readonly timeout?: number;
+  readonly yes?: boolean;
+}
+
+export function defineStart(command: Command): void {
+  command
+    .description("Preview a policy, ask, and roll it out in waves")
+    .argument("<dir>", "the policy's directory")
+    .option("--env <name>", "the environment whose nodes get it", DEFAULT_ENVIRONMENT)
+    .option("--select <selector>", "only the nodes that match, such as name=web-*,tag!=db")
+    .option("--exclude <nodes>", "leave out a name, a glob or a selector's nodes; may be repeated", asList)
+    .option("--canary <n|n%>", "the nodes that go first (default: 1)", asAmount)
+    .option("--batch <n|n%>", "the most nodes in a wave (default: 25%)", asAmount)
+    .option(
+      "--max-per <key=n>",
+      "the most in a wave that share a value of tag, normal.PATH or facts.PATH",
+      asCaps,
+    )
+    .option("--max-failures <n|n%>", "the nodes that may fail before it halts (default: 0)", asAmount)
+    .option("--before <command>", "drains a node that has changes, which MOSA_NODE names")
+    .option("--after <command>", "restores it, once it is healthy")
+    .option("--hooks-on <selector>", "run --before and --after on these nodes, not on the node itself")
+    .option("--health <command>", "must succeed on each node after its run")
+    .option("--bake <duration>", "how long it must keep succeeding", asDuration)
+    .option(
+      "--timeout <duration>",
+      "for each run (default: 1h), hook (10m) and health check (30s)",
+      asDuration,
+    )
+    .option("--manual", "pause after each wave")
+    .option("--auto-rollback", "roll back when it halts")
+    .option("-y, --yes", "do not ask")
+    .option("--detach", "do not wait for it")
+    .addOption(jsonOption())
+    .addHelpText(
+      "after",
+      examples(
+        "mosa rollout start ./policy",
+        "mosa rollout start ./policy --env prod --batch 10% --max-per normal.rack=1 --yes",
+        "mosa rollout start ./policy --health 'curl -fs localhost/up' --bake 2m --auto-rollback",
+      ),
+    )
+    .action(start);
+}
+
+async function start(directory: string, given: Options): Promise<void> {
+  const { env, bake, timeout, yes, detach, json, ...options } = given;
+  const client = new Client();
+  const revision = await pushPolicy(client, directory, env);
+  const preview = await requestPreview(client, {
+    revision,
+    select: options.select,
+    exclude: options.exclude,
+  });
+  await confirm(preview, given);
+
+  const body: StartRolloutBody = {
+    ...options,
+    revision,
+    preview: preview.id,
+    bakeMs: bake,
+    timeoutMs: timeout,
+  };
+  const { id } = await client.post<RolloutSummary>("/v1/rollouts", body);
+  printProgress(`Rollout ${id} has started.`);
+  await attach(client, id, { detach, json, after: 0, goals: ["done"], asks: !yes });
+}
+
+async function confirm(preview: PreviewView, { json, yes }: Options): Promise<void> {
+  const { error: errors } = preview.tally;
+  if (json || errors > 0) printProgress(`${renderPreview(preview, painterFor(process.stderr))}\n`);
+  else printResult(`${renderPreview(preview, painterFor(process.stdout))}\n`);
+  if (errors > 0) {
+    const advice = errors < preview.total ? " Fix it, or leave those nodes out with --exclude." : "";
+    throw new UserError(
+      `The policy has errors on ${counted(errors, "node")}, so nothing was applied.${advice}`,
+    );
+  }
+  if (yes) return;
+  if (!hasTerminal())
+    throw new UserError("There is no terminal to ask on, so nothing was applied. Pass --yes to go ahead.");
+  if (!(await agrees(`Roll this out to ${counted(preview.total, "node")}?`)))
+    throw new UserError("Nothing was applied.");
+}
+
+function asAmount(text: string): string {
+  const isShare = /^\d{1,3}(\.\d{1,9})?%$/.test(text) && Number.parseFloat(text) <= 100;
+  if (isShare || /^\d{1,9}$/.test(text)) return text;
+  throw new InvalidArgumentError("Write a whole number of nodes, or a share up to 100%.");
+}
+
+function asCaps(text: string, earlier: readonly Cap[] = []): Cap[] {
+  const [, key, limit] = /^([^=]+)=([1-9]\d{0,8})$/.exec(text) ?? [];
+  if (key === undefined)
+    throw new InvalidArgumentError("Write a key and a number, 1 or more, as in normal.rack=1.");
+  return [...earlier, { key, limit: Number(limit) }];
+}
