@@ -1,6 +1,6 @@
 import type { RolloutSummary } from "../../../shared/protocol/api/rollouts.ts";
 import { DAY, MINUTE, SECOND } from "../../../shared/protocol/duration.ts";
-import { describeNetworkError } from "../../../shared/service/http-client.ts";
+import { messageOf } from "../../../shared/protocol/errors.ts";
 import { type Notice, NOTICES } from "../../../shared/store/rollouts.ts";
 import { Transaction } from "../../../shared/store/transaction.ts";
 import type { Context } from "../context.ts";
@@ -51,7 +51,7 @@ async function post(url: string, id: string, { rollout, at }: Notice): Promise<s
     await response.body?.cancel();
     return response.ok ? undefined : `it answered with HTTP status ${response.status}`;
   } catch (error) {
-    return describeNetworkError(error instanceof Error ? (error.cause ?? error) : error);
+    return messageOf(error instanceof Error ? (error.cause ?? error) : error);
   }
 }
 
