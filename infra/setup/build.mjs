@@ -20,3 +20,13 @@ await build({
   banner: { js: requireShim },
   logLevel: "warning",
 });
+
+await build({
+  entryPoints: ["main.tsx", "index.html", "icon.svg"].map((file) => `services/dashboard/${file}`),
+  outdir: "dist/dashboard",
+  bundle: true,
+  minify: true,
+  format: "esm",
+  loader: { ".html": "copy", ".svg": "copy" },
+  logLevel: "warning",
+});

@@ -8,6 +8,7 @@ import { accessRoutes } from "../access/routes.ts";
 import { agentRoutes } from "../agents/routes.ts";
 import type { Sessions } from "../agents/sessions.ts";
 import type { Context } from "../context.ts";
+import { dashboardRoutes } from "../dashboard/routes.ts";
 import { metricsRoutes, timeRequests } from "../metrics/routes.ts";
 import { nodeRoutes } from "../nodes/routes.ts";
 import { previewRoutes } from "../previews/routes.ts";
@@ -51,6 +52,7 @@ export async function buildApp(context: Context, sessions: Sessions): Promise<Ap
   scheduleRoutes(app, context);
   previewRoutes(app, context);
   rolloutRoutes(app, context);
+  dashboardRoutes(app, context);
   await agentRoutes(app, context, sessions);
   return app;
 }

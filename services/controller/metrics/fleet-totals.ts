@@ -23,11 +23,11 @@ export async function renderFleetTotals(context: Context): Promise<string> {
   return registry.metrics();
 }
 
-async function readTotals({ store, queue, census }: Context): Promise<Registry> {
+async function readTotals({ store, queue, previewQueue, census }: Context): Promise<Registry> {
   const registry = new Registry();
   addNodes(registry, await census.nodes());
   await addRuns(registry, store);
-  await addQueues(registry, [queue]);
+  await addQueues(registry, [queue, previewQueue]);
   addGauge(
     registry,
     "mosa_workers",

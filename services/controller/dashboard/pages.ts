@@ -1,0 +1,50 @@
+import { readFile } from "node:fs/promises";
+import Type from "typebox";
+import type { App } from "../http/app-type.ts";
+import { sendUnlessKnown } from "./sending.ts";
+
+const HOME = "/ui/";
+
+const ASSET_TYPES: ReadonlyMap<string, string> = new Map([
+  ["main.js", "text/javascript; charset=utf-8"],
+  ["main.css", "text/css; charset=utf-8"],
+  ["icon.svg", "image/svg+xml"],
+]);
+
+// Nodes write much of what the page shows. Even if some of it were taken for markup, nothing would run.
+const SECURITY_HEADERS = {
+  "content-security-policy": [
+    "default-src 'none'",
+    "script-src 'self'",
+    "style-src 'self'",
+    "img-src 'self'",
+    "connect-src 'self'",
+    "base-uri 'none'",
+    "form-action 'none'",
+    "frame-ancestors 'none'",
+    "require-trusted-types-for 'script'",
+  ].join("; "),
+  "x-content-type-options": "nosniff",
+  "referrer-policy": "no-referrer",
+  "cache-control": "no-cache",
+};
+
+/** The page and its assets hold no data, so they need no token. */
+export function pageRoutes(app: App): void {
+  const config = { access: "public" } as const;
+  for (const path of ["/", "/ui"]) {
+    app.get(path, { config, schema: { summary: "Leads to the dashboard" } }, (_, reply) =>
+      reply.redirect(HOME),
+    );
+  }
+
+  const params = Type.Object({ "*": Type.String() });
+  app.get(`${HOME}*`, { config, schema: { summary: "The dashboard", params } }, async (request, reply) => {
+    const assetType = ASSET_TYPES.get(request.params["*"]);
+    // Every view has the same page, which reads its own URL.
+    const file = assetType === undefined ? "index.html" : request.params["*"];
+    const content = await readFile(new URL(`dashboard/${file}`, import.meta.url), "utf8");
+    reply.headers(SECURITY_HEADERS).type(assetType ?? "text/html; charset=utf-8");
+    return sendUnlessKnown(reply, content);
+  });
+}

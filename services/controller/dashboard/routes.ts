@@ -1,0 +1,58 @@
+import Type from "typebox";
+import { SelectorText } from "../../../shared/protocol/api/common.ts";
+import { type FleetNode, RunGraph } from "../../../shared/protocol/api/dashboard.ts";
+import type { Context } from "../context.ts";
+import type { App } from "../http/app-type.ts";
+import type { CountedNode } from "../metrics/census.ts";
+import { visibleNodes } from "../metrics/visible-nodes.ts";
+import { findRun, RunParams } from "../runs/routes.ts";
+import { timestamp } from "../runs/views.ts";
+import { pageRoutes } from "./pages.ts";
+import { readRunGraph } from "./run-graph.ts";
+import { sendUnlessKnown } from "./sending.ts";
+
+export function dashboardRoutes(app: App, context: Context): void {
+  const { store } = context;
+  const config = { access: "viewer" } as const;
+  pageRoutes(app);
+
+  app.get(
+    "/ui/data/fleet",
+    { config, schema: { summary: "For the dashboard only: every node, in brief" } },
+    async ({ caller }, reply) => {
+      const nodes = (await visibleNodes(context, caller)).map(inBrief);
+      return sendUnlessKnown(reply.type("application/json"), JSON.stringify(nodes));
+    },
+  );
+
+  app.get(
+    "/ui/data/matches",
+    {
+      config,
+      schema: {
+        summary: "For the dashboard only: the names that a selector matches",
+        querystring: Type.Object({ select: SelectorText }),
+        response: { 200: Type.Array(Type.String()) },
+      },
+    },
+    async ({ caller, query }) => (await visibleNodes(context, caller, query.select)).map(({ name }) => name),
+  );
+
+  app.get(
+    "/ui/data/runs/:id/graph",
+    {
+      config,
+      schema: {
+        summary: "For the dashboard only: a run's steps, their order and their source",
+        params: RunParams,
+        response: { 200: RunGraph },
+      },
+    },
+    async ({ caller, params }) => readRunGraph(store, await findRun(store, caller, params.id)),
+  );
+}
+
+function inBrief({ name, environment, tags, state, isConnected, runs, checkedAt }: CountedNode): FleetNode {
+  const checked = checkedAt === undefined ? null : timestamp(checkedAt);
+  return { name, environment, tags, state, connected: isConnected, busy: runs > 0, checkedAt: checked };
+}

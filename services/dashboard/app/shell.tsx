@@ -1,0 +1,97 @@
+import type { VNode } from "preact";
+import { useContext, useEffect, useRef } from "preact/hooks";
+import type { Page } from "../../../shared/protocol/api/common.ts";
+import type { RolloutSummary } from "../../../shared/protocol/api/rollouts.ts";
+import { useLive } from "../data/live.ts";
+import { useSession } from "../data/session.ts";
+import { FleetPage } from "../fleet/fleet-page.tsx";
+import { NodePage } from "../nodes/node-page.tsx";
+import { Icon } from "../parts/icon.tsx";
+import { Empty } from "../parts/page.tsx";
+import { RolloutPage } from "../rollouts/rollout-page.tsx";
+import { RolloutsPage } from "../rollouts/rollouts-page.tsx";
+import { RunPage } from "../runs/run-page.tsx";
+import { RunsPage } from "../runs/runs-page.tsx";
+import { HOME, hrefs, useLocation } from "./location.ts";
+import { ThemeContext } from "./theme.ts";
+
+interface Props {
+  readonly onToggleTheme: () => void;
+  readonly onSignOut: () => void;
+}
+
+export function Shell({ onToggleTheme, onSignOut }: Props): VNode {
+  const { pathname, searchParams } = useLocation();
+  const { caller } = useSession();
+  const otherTheme = useContext(ThemeContext) === "dark" ? "light" : "dark";
+  const segments = pathname.slice(HOME.length).split("/").map(decodeURIComponent);
+  const main = useRef<HTMLElement>(null);
+  // As after loading a page, the keyboard and a screen reader go on from the top of the new view.
+  useEffect(() => main.current?.focus({ preventScroll: true }), [segments[0], segments[1]]);
+
+  return (
+    <>
+      <header class="top">
+        <a class="brand" href={HOME} aria-label="Mosa">
+          <img src="/ui/icon.svg" alt="" width="22" height="22" />
+          <span>Mosa</span>
+        </a>
+        <Sections current={segments[0] ?? ""} />
+        <span class="caller" title={`Environments: ${caller.environments?.join(", ") ?? "all"}`}>
+          {caller.name} <span class="tag">{caller.role}</span>
+        </span>
+        <button
+          class="button bare"
+          onClick={onToggleTheme}
+          aria-label={`Use the ${otherTheme} theme`}
+          title={`Use the ${otherTheme} theme`}
+        >
+          <Icon name={otherTheme} />
+        </button>
+        <button class="button bare" onClick={onSignOut} aria-label="Sign out" title="Sign out">
+          <Icon name="leave" />
+        </button>
+      </header>
+      <main class="page" ref={main} tabIndex={-1}>
+        {viewAt(segments, searchParams)}
+      </main>
+    </>
+  );
+}
+
+function Sections({ current }: { readonly current: string }): VNode {
+  const halted = useLive<Page<RolloutSummary>>("/v1/rollouts?state=halted", 3000).value?.items.length ?? 0;
+  const mark = (...sections: string[]): "page" | undefined =>
+    sections.includes(current) ? "page" : undefined;
+  return (
+    <nav aria-label="Sections">
+      <a href={HOME} aria-current={mark("", "nodes")}>
+        Fleet
+      </a>
+      <a href={hrefs.rollouts} aria-current={mark("rollouts")}>
+        Rollouts
+        {halted > 0 && (
+          <span class="alarm" title={`${halted} halted`}>
+            {halted}
+            <span class="unseen"> halted</span>
+          </span>
+        )}
+      </a>
+      <a href={hrefs.runs} aria-current={mark("runs")}>
+        Runs
+      </a>
+    </nav>
+  );
+}
+
+function viewAt([section, id, tab]: readonly string[], query: URLSearchParams): VNode {
+  if (section === "") return <FleetPage query={query} />;
+  if (section === "nodes" && id) return <NodePage key={id} name={id} tab={tab} query={query} />;
+  if (section === "rollouts") return id ? <RolloutPage key={id} id={id} /> : <RolloutsPage query={query} />;
+  if (section === "runs") return id ? <RunPage key={id} id={id} query={query} /> : <RunsPage query={query} />;
+  return (
+    <Empty title="There is no such page">
+      <a href={HOME}>Go to the fleet</a>
+    </Empty>
+  );
+}

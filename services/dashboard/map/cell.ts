@@ -1,0 +1,13 @@
+import type { State } from "../parts/looks.ts";
+
+/** One node on a map. */
+export interface Cell {
+  readonly name: string;
+  readonly state: State;
+  /** Its state in words. */
+  readonly note: string;
+  readonly href: string;
+  /** A search has left it out. */
+  readonly isFaded?: boolean;
+  readonly isOffline?: boolean;
+}

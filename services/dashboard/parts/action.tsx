@@ -1,0 +1,110 @@
+import type { ComponentChildren, VNode } from "preact";
+import { useEffect, useId, useRef, useState } from "preact/hooks";
+import { messageOf } from "../../../shared/protocol/errors.ts";
+import type { Api } from "../data/api.ts";
+import { refreshAll } from "../data/live.ts";
+import { useSession } from "../data/session.ts";
+
+interface Props {
+  readonly label: string;
+  readonly kind?: "primary" | "danger";
+  /** Asked before anything is done. Its consequences are the children. */
+  readonly question?: string;
+  /** The label of a text that the question asks for. */
+  readonly field?: string;
+  readonly perform: (api: Api, text: string) => Promise<unknown>;
+  readonly children?: ComponentChildren;
+}
+
+/** A button that changes something. It is offered to operators only, and shows the controller's refusal. */
+export function Action({ label, kind, question, field, perform, children }: Props): VNode {
+  const { api, mayOperate } = useSession();
+  const [isAsking, setAsking] = useState(false);
+  const [isBusy, setBusy] = useState(false);
+  const [problem, setProblem] = useState<string>();
+  const [text, setText] = useState("");
+  const close = (): void => {
+    setAsking(false);
+    setProblem(undefined);
+  };
+  const go = (): void => {
+    setBusy(true);
+    void perform(api, text)
+      .then(close, (error: unknown) => setProblem(messageOf(error)))
+      .finally(() => {
+        setBusy(false);
+        refreshAll();
+      });
+  };
+
+  return (
+    <>
+      <button
+        class={`button ${kind ?? ""}`}
+        disabled={!mayOperate || isBusy}
+        title={mayOperate ? undefined : "This needs a token with the role operator."}
+        onClick={question ? () => setAsking(true) : go}
+      >
+        {label}
+      </button>
+      {(isAsking || problem) && (
+        <Dialog title={question ?? `${label} did not work`} onClose={close} onSubmit={go}>
+          {children && <p>{children}</p>}
+          {field && (
+            <label>
+              {field}
+              <input
+                required
+                maxLength={500}
+                value={text}
+                onInput={(event) => setText(event.currentTarget.value)}
+              />
+            </label>
+          )}
+          {problem && (
+            <p class="problem" role="alert">
+              {problem}
+            </p>
+          )}
+          <div class="actions">
+            <button type="button" class="button" onClick={close}>
+              Close
+            </button>
+            <button class={`button primary ${kind ?? ""}`} disabled={isBusy}>
+              {label}
+            </button>
+          </div>
+        </Dialog>
+      )}
+    </>
+  );
+}
+
+interface DialogProps {
+  readonly title: string;
+  readonly onClose: () => void;
+  readonly onSubmit: () => void;
+  readonly children: ComponentChildren;
+}
+
+function Dialog({ title, onClose, onSubmit, children }: DialogProps): VNode {
+  const dialog = useRef<HTMLDialogElement>(null);
+  const titleId = useId();
+  useEffect(() => {
+    const opener = document.activeElement;
+    dialog.current?.showModal();
+    return () => setTimeout(() => opener instanceof HTMLElement && opener.focus());
+  }, []);
+  const submit = (event: Event): void => {
+    event.preventDefault();
+    onSubmit();
+  };
+  return (
+    <dialog ref={dialog} onClose={onClose} aria-labelledby={titleId}>
+      <form onSubmit={submit}>
+        <h2 id={titleId}>{title}</h2>
+        {children}
+      </form>
+    </dialog>
+  );
+}

@@ -1,0 +1,67 @@
+import type { VNode } from "preact";
+import type { Diagnostic } from "../../../shared/protocol/diagnostic.ts";
+import type { Json } from "../../../shared/protocol/json.ts";
+import type { Difference } from "../../../shared/protocol/probe.ts";
+import { Glyph } from "./state.tsx";
+
+/** A guard's command only says that its step is due, which tells a reader nothing. */
+export function telling(changes: readonly Difference[] = []): Difference[] {
+  return changes.filter(({ field }) => field !== "succeeds" && field !== "holds");
+}
+
+export function Changes({ changes }: { readonly changes: readonly Difference[] }): VNode {
+  return (
+    <dl class="changes">
+      {changes.map(({ field, from, to }) => (
+        <div key={field}>
+          <dt>{field}</dt>
+          <dd>
+            <del>{inBrief(from)}</del> → <ins>{inBrief(to)}</ins>
+          </dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
+
+function inBrief(value: Json): string {
+  if (value === null) return "none";
+  if (typeof value !== "string" || value === "") return JSON.stringify(value);
+  return value.replace(/^([0-9a-f]{12})[0-9a-f]{52}$/, "sha256:$1");
+}
+
+export function Source({
+  firstLine,
+  lines,
+}: {
+  readonly firstLine: number;
+  readonly lines: readonly string[];
+}): VNode {
+  return (
+    <pre class="code numbered" tabIndex={0}>
+      {lines.map((line, index) => (
+        <span key={index} data-line={firstLine + index}>
+          {line}
+          {"\n"}
+        </span>
+      ))}
+    </pre>
+  );
+}
+
+export function Diagnostics({ diagnostics }: { readonly diagnostics: readonly Diagnostic[] }): VNode {
+  return (
+    <>
+      {diagnostics.map(({ severity, message, place, suggestion }, index) => (
+        <div class="diagnostic" key={index}>
+          <p>
+            <Glyph state={severity === "error" ? "error" : "may-change"} /> <strong>{severity}:</strong>{" "}
+            {message} {suggestion}
+          </p>
+          {place && <code class="quiet">{`${place.file}:${place.line}:${place.column}`}</code>}
+          {place && <Source firstLine={place.line} lines={[place.source]} />}
+        </div>
+      ))}
+    </>
+  );
+}

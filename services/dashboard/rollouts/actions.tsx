@@ -1,0 +1,42 @@
+import type { VNode } from "preact";
+import type { RolloutAction, RolloutView } from "../../../shared/protocol/api/rollouts.ts";
+import { type Api, url } from "../data/api.ts";
+import { Action } from "../parts/action.tsx";
+import { counted } from "../parts/words.ts";
+
+export function RolloutActions({ rollout }: { readonly rollout: RolloutView }): VNode {
+  const { id, state, rollback, counts } = rollout;
+  const does = (action: RolloutAction) => (api: Api) => api.send("POST", url`/v1/rollouts/${id}/${action}`);
+  const isOpen = state === "running" || state === "paused" || state === "halted";
+  return (
+    <>
+      {isOpen && (
+        <Action label="Abort" question="Abort this rollout?" kind="danger" perform={does("abort")}>
+          No further node is changed, and it cannot be resumed. Nodes that have the new revision keep it.
+        </Action>
+      )}
+      {state === "running" && <Action label="Pause" perform={does("pause")} />}
+      {state === "halted" && (
+        <Action
+          label="Retry"
+          question={`Retry ${counted(counts.failed, "failed node")}?`}
+          perform={does("retry")}
+        >
+          Only they run again. If they succeed, the remaining waves follow.
+        </Action>
+      )}
+      {!rollback && (
+        <Action
+          label="Roll back"
+          question="Roll back this rollout?"
+          kind={state === "halted" ? "primary" : undefined}
+          perform={does("rollback")}
+        >
+          Each node that it touched is converged to the revision that it had before. What that revision does
+          not manage stays, and is listed afterwards.
+        </Action>
+      )}
+      {state === "paused" && <Action label="Resume" kind="primary" perform={does("resume")} />}
+    </>
+  );
+}

@@ -1,0 +1,73 @@
+import type { VNode } from "preact";
+import type { NotUndone, RolloutNode, RolloutView } from "../../../shared/protocol/api/rollouts.ts";
+import { hrefs } from "../app/location.ts";
+import { Icon } from "../parts/icon.tsx";
+import { FirstFew, NodeNames } from "../parts/lists.tsx";
+import { Notice } from "../parts/notice.tsx";
+import { counted } from "../parts/words.ts";
+
+/** What someone must know before all else: why it stopped, where, and what it leaves behind. */
+export function Notices({ rollout }: { readonly rollout: RolloutView }): VNode {
+  const { state, reason, nodes, drained, notUndone, settled } = rollout;
+  const failed = nodes.filter((node) => node.state === "failed" || node.state === "interrupted");
+  return (
+    <>
+      {(reason !== null || failed.length > 0) && (
+        <Notice
+          state={reason === null ? "failed" : state}
+          title={reason ?? `${counted(failed.length, "node")} failed.`}
+        >
+          <FirstFew items={failed} few={3}>
+            {(node) => <Failure key={node.name} node={node} headline={reason ?? ""} />}
+          </FirstFew>
+        </Notice>
+      )}
+      {settled && drained.length > 0 && (
+        <Notice state="drifted" title={`${counted(drained.length, "node")} left drained`}>
+          <NodeNames names={drained} />
+        </Notice>
+      )}
+      {notUndone.length > 0 && (
+        <Notice state="drifted" title="The rollback leaves this in place">
+          <FirstFew items={notUndone} few={5}>
+            {(leftover) => <Leftover key={leftover.nodes[0]} leftover={leftover} />}
+          </FirstFew>
+        </Notice>
+      )}
+    </>
+  );
+}
+
+function Failure({
+  node: { name, reason, run },
+  headline,
+}: {
+  readonly node: RolloutNode;
+  readonly headline: string;
+}): VNode {
+  return (
+    <p class="failure">
+      <a class="tag" href={hrefs.node(name)}>
+        {name}
+      </a>
+      {reason !== null && !headline.includes(reason) && <span>{reason}</span>}
+      {run !== null && (
+        <a class="onward" href={hrefs.run(run)}>
+          Open the failing step <Icon name="onward" />
+        </a>
+      )}
+    </p>
+  );
+}
+
+function Leftover({ leftover: { nodes, declarations, note } }: { readonly leftover: NotUndone }): VNode {
+  return (
+    <p class="failure">
+      <NodeNames names={nodes} />
+      {note}
+      <FirstFew items={declarations} few={10}>
+        {(declaration) => <code key={declaration}>{declaration}</code>}
+      </FirstFew>
+    </p>
+  );
+}

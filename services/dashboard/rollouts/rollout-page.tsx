@@ -1,0 +1,90 @@
+import type { VNode } from "preact";
+import type { RolloutOptions, RolloutView } from "../../../shared/protocol/api/rollouts.ts";
+import { formatDuration } from "../../../shared/protocol/duration.ts";
+import { hrefs } from "../app/location.ts";
+import { url } from "../data/api.ts";
+import { useLive } from "../data/live.ts";
+import { Card, Heading, Loaded } from "../parts/page.tsx";
+import { Badge } from "../parts/state.tsx";
+import { Ago, Elapsed } from "../parts/time.tsx";
+import { counted, shortRevision } from "../parts/words.ts";
+import { RolloutActions } from "./actions.tsx";
+import { Notices } from "./notices.tsx";
+import { Preview } from "./preview.tsx";
+import { stateInWords } from "./progress.tsx";
+import { Waves } from "./waves.tsx";
+
+export function RolloutPage({ id }: { readonly id: string }): VNode {
+  const live = useLive<RolloutView>(url`/v1/rollouts/${id}`, ({ settled }) => (settled ? 2500 : 500));
+  return <Loaded live={live}>{(rollout) => <Rollout rollout={rollout} />}</Loaded>;
+}
+
+function Rollout({ rollout }: { readonly rollout: RolloutView }): VNode {
+  const { id, state, environment, revision, by, counts, startedAt, endedAt } = rollout;
+  return (
+    <>
+      <Heading
+        parent={["Rollouts", hrefs.rollouts]}
+        title={`Rollout to ${environment}`}
+        badge={<Badge state={state}>{stateInWords(rollout)}</Badge>}
+        actions={<RolloutActions rollout={rollout} />}
+      >
+        <code>{id}</code>
+        <span>{counted(counts.total, "node")}</span>
+        <span>
+          revision <code>{shortRevision(revision)}</code>
+        </span>
+        <span>
+          started by {by} <Ago at={startedAt} />
+        </span>
+        {endedAt && (
+          <span>
+            took <Elapsed from={startedAt} to={endedAt} />
+          </span>
+        )}
+      </Heading>
+      <Notices rollout={rollout} />
+      <div class="rollout">
+        <Waves rollout={rollout} />
+        <div class="stack">
+          <Preview rollout={id} />
+          <Rules options={rollout.options} />
+        </div>
+      </div>
+    </>
+  );
+}
+
+function Rules({ options }: { readonly options: RolloutOptions }): VNode {
+  const rules = {
+    Select: options.select,
+    Exclude: options.exclude?.join(" "),
+    Canary: options.canary ?? 1,
+    Batch: options.batch ?? "25%",
+    "At most per": options.maxPer?.map(({ key, limit }) => `${key}=${limit}`).join(" "),
+    "Failures allowed": options.maxFailures ?? 0,
+    Before: options.before,
+    "Health check": options.health,
+    Bake: options.bakeMs ? formatDuration(options.bakeMs) : undefined,
+    After: options.after,
+    "Hooks on": options.hooksOn,
+    "After each wave": options.manual ? "pause" : undefined,
+    "On a halt": options.autoRollback ? "roll back" : undefined,
+  };
+  return (
+    <Card title="Rules">
+      <dl class="pairs">
+        {Object.entries(rules)
+          .filter(([, value]) => value !== undefined && value !== "")
+          .map(([name, value]) => (
+            <div key={name}>
+              <dt>{name}</dt>
+              <dd>
+                <code>{value}</code>
+              </dd>
+            </div>
+          ))}
+      </dl>
+    </Card>
+  );
+}

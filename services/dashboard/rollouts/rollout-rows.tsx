@@ -1,0 +1,56 @@
+import type { VNode } from "preact";
+import type { Page } from "../../../shared/protocol/api/common.ts";
+import type { RolloutSummary } from "../../../shared/protocol/api/rollouts.ts";
+import { hrefs } from "../app/location.ts";
+import { useLive } from "../data/live.ts";
+import { Status } from "../parts/state.tsx";
+import { Ago } from "../parts/time.tsx";
+import { number, shortRevision } from "../parts/words.ts";
+import { ProgressBar, stateInWords } from "./progress.tsx";
+
+export function RolloutRows({ rollouts }: { readonly rollouts: readonly RolloutSummary[] }): VNode {
+  return (
+    <ul class="rows rollout-rows">
+      {rollouts.map((rollout) => {
+        const { id, state, environment, revision, by, reason, counts, startedAt } = rollout;
+        return (
+          <li key={id}>
+            <a href={hrefs.rollout(id)}>
+              <Status state={state}>{stateInWords(rollout)}</Status>
+              <span class="subject">
+                <b>Rollout to {environment}</b>
+                <small>{reason ?? `Revision ${shortRevision(revision)}, by ${by}`}</small>
+              </span>
+              <span class="extent">
+                <ProgressBar counts={counts} />
+                <small>
+                  {number(counts.changed + counts.unchanged)} of {number(counts.total)}
+                </small>
+              </span>
+              <span class="quiet when">
+                <Ago at={startedAt} />
+              </span>
+            </a>
+          </li>
+        );
+      })}
+    </ul>
+  );
+}
+
+/** The rollouts that are under way or wait for someone, if there are any. */
+export function OpenRollouts(): VNode | null {
+  const pages = [
+    useLive<Page<RolloutSummary>>("/v1/rollouts?state=halted", 2000),
+    useLive<Page<RolloutSummary>>("/v1/rollouts?state=paused", 2000),
+    useLive<Page<RolloutSummary>>("/v1/rollouts?state=running", 2000),
+  ];
+  // One that has just changed its state can be on two of the pages.
+  const rollouts = new Map(pages.flatMap(({ value }) => value?.items ?? []).map((item) => [item.id, item]));
+  if (rollouts.size === 0) return null;
+  return (
+    <section class="card" aria-label="Open rollouts">
+      <RolloutRows rollouts={[...rollouts.values()]} />
+    </section>
+  );
+}

@@ -1,0 +1,99 @@
+import type { VNode } from "preact";
+import { useMemo } from "preact/hooks";
+import type {
+  RolloutNode,
+  RolloutPhase,
+  RolloutView,
+  WaveKind,
+} from "../../../shared/protocol/api/rollouts.ts";
+import { hrefs } from "../app/location.ts";
+import type { Cell } from "../map/cell.ts";
+import { NodeMap } from "../map/node-map.tsx";
+import { FirstFew } from "../parts/lists.tsx";
+import { LOOKS, type State } from "../parts/looks.ts";
+import { Card } from "../parts/page.tsx";
+import { Glyph } from "../parts/state.tsx";
+import { counted } from "../parts/words.ts";
+import { ProgressBar, ProgressLegend } from "./progress.tsx";
+
+const KINDS: Readonly<Record<WaveKind, string>> = {
+  canary: "Canary",
+  batch: "Batch",
+  retry: "Retry",
+  rollback: "Rollback",
+};
+
+const PHASES: Readonly<Record<RolloutPhase, string>> = {
+  check: "checking",
+  before: "draining",
+  converge: "converging",
+  health: "health check",
+  after: "undraining",
+};
+
+interface Row {
+  readonly title: string;
+  readonly size: number;
+  readonly cells: readonly Cell[];
+}
+
+export function Waves({ rollout }: { readonly rollout: RolloutView }): VNode {
+  const { counts } = rollout;
+  const rows = useMemo(() => rowsOf(rollout), [rollout]);
+  return (
+    <Card title="Waves" aside={<ProgressLegend counts={counts} />}>
+      <div class="padded">
+        <ProgressBar counts={counts} />
+        <div class="waves">
+          <FirstFew items={rows} few={100}>
+            {({ title, size, cells }) => (
+              <div class="wave" key={title}>
+                <Glyph state={stateOf(cells)} />
+                <h3>
+                  {title} <span class="quiet">{counted(size, "node")}</span>
+                </h3>
+                {cells.length > 0 ? (
+                  <NodeMap label={title} cells={cells} total={counts.total} />
+                ) : (
+                  <p class="quiet">Taken up again by a later wave.</p>
+                )}
+              </div>
+            )}
+          </FirstFew>
+        </div>
+      </div>
+    </Card>
+  );
+}
+
+function rowsOf({ waves, nodes, endedAt }: RolloutView): Row[] {
+  const byWave = Map.groupBy(nodes, (node) => node.wave);
+  const cellsOf = (wave: number | null): Cell[] => (byWave.get(wave) ?? []).map(cellOf);
+  const rows = waves.map(({ number, kind, size }) => ({
+    title: `Wave ${number} · ${KINDS[kind]}`,
+    size,
+    cells: cellsOf(number),
+  }));
+  const rest = cellsOf(null);
+  return rest.length === 0
+    ? rows
+    : [
+        ...rows,
+        { title: endedAt === null ? "Still to come" : "Not touched", size: rest.length, cells: rest },
+      ];
+}
+
+function cellOf({ name, state, phase, run, rolledBack }: RolloutNode): Cell {
+  const href = run === null ? hrefs.node(name) : hrefs.run(run);
+  if (rolledBack) return { name, href, state: "restored", note: "rolled back" };
+  return { name, href, state, note: LOOKS[state].spins && phase !== null ? PHASES[phase] : state };
+}
+
+function stateOf(cells: readonly Cell[]): State {
+  const states = cells.map(({ state }) => state);
+  if (states.some((state) => LOOKS[state].tone === "bad")) return "failed";
+  if (states.some((state) => LOOKS[state].spins || state === "queued")) return "running";
+  if (states.includes("pending")) return "pending";
+  if (states.includes("restored")) return "restored";
+  return states.includes("changed") || states.includes("unchanged") ? "done" : "skipped";
+}

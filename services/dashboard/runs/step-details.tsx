@@ -1,0 +1,120 @@
+import type { ComponentChildren, VNode } from "preact";
+import type { Excerpt } from "../../../shared/protocol/api/dashboard.ts";
+import type { LiveOutput } from "../../../shared/protocol/api/runs.ts";
+import { formatDuration } from "../../../shared/protocol/duration.ts";
+import { url } from "../data/api.ts";
+import { useLive } from "../data/live.ts";
+import { Changes, Source, telling } from "../parts/changes.tsx";
+import { FirstFew } from "../parts/lists.tsx";
+import { Status } from "../parts/state.tsx";
+import type { ShownStep } from "./steps.ts";
+
+const DIFF_CLASSES: ReadonlyMap<string | undefined, string> = new Map([
+  ["+", "added"],
+  ["-", "removed"],
+  ["@", "hunk"],
+]);
+
+// oxlint-disable-next-line no-control-regex -- colour codes are for terminals, and only clutter a page.
+const COLOUR_CODES = /\u001b\[[\d;]*m/g;
+
+interface Props {
+  readonly run: string;
+  readonly step: ShownStep;
+  readonly excerpt: Excerpt | undefined;
+}
+
+export function StepDetails({ run, step, excerpt }: Props): VNode {
+  const { name, state, result, command, declaration, place } = step;
+  const liveOutput = useLiveOutput(run, step);
+  const output = (result?.output ?? liveOutput).replace(COLOUR_CODES, "");
+  const changes = telling(result ? result.changes : step.changes);
+  return (
+    <section class="card" aria-label="Step">
+      <header>
+        <h2>{name}</h2>
+        <p class="particulars">
+          <Status state={state} />
+          {typeof result?.exit === "number" && <span>exit {result.exit}</span>}
+          {result && <span>{formatDuration(result.durationMs)}</span>}
+        </p>
+      </header>
+      <div class="padded step">
+        <div class="stack">
+          {result?.reason && (
+            <Part title="Reason">
+              <p>{result.reason}</p>
+            </Part>
+          )}
+          {changes.length > 0 && (
+            <Part title="Changes">
+              <Changes changes={changes} />
+            </Part>
+          )}
+          {result?.diff && (
+            <Part title="Diff">
+              <Diff text={result.diff} />
+            </Part>
+          )}
+          <Part title="Output">
+            {output === "" ? (
+              <p class="quiet">{result ? "None." : "None yet."}</p>
+            ) : (
+              <pre class="code output" tabIndex={0}>
+                <span>{output}</span>
+              </pre>
+            )}
+          </Part>
+        </div>
+        <div class="stack">
+          <Part title="Declared at">
+            <p>
+              <code>{place}</code>
+            </p>
+            {excerpt ? (
+              <Source {...excerpt} />
+            ) : (
+              declaration !== name && <code class="quiet">{declaration}</code>
+            )}
+          </Part>
+          {command !== null && (
+            <Part title="Command">
+              <pre class="code wrapped">{command}</pre>
+            </Part>
+          )}
+        </div>
+      </div>
+    </section>
+  );
+}
+
+function useLiveOutput(run: string, { name, state }: ShownStep): string {
+  const { value } = useLive<LiveOutput>(state === "running" ? url`/v1/runs/${run}/output` : undefined, 1000);
+  return (value?.chunks ?? []).flatMap(({ step, text }) => (step === name ? text : [])).join("");
+}
+
+function Part({ title, children }: { readonly title: string; readonly children: ComponentChildren }): VNode {
+  return (
+    <div class="stack tight">
+      <h3 class="label">{title}</h3>
+      {children}
+    </div>
+  );
+}
+
+function Diff({ text }: { readonly text: string }): VNode {
+  // A carriage return may be the whole difference.
+  const lines = text.replace(/\n$/, "").replaceAll("\r", "␍").split("\n");
+  return (
+    <pre class="code diff" tabIndex={0}>
+      <FirstFew items={lines} few={300}>
+        {(line) => (
+          <span class={DIFF_CLASSES.get(line[0])}>
+            {line}
+            {"\n"}
+          </span>
+        )}
+      </FirstFew>
+    </pre>
+  );
+}

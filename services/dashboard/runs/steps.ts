@@ -1,0 +1,48 @@
+import type { GraphStep, RunGraph } from "../../../shared/protocol/api/dashboard.ts";
+import type { RunView, StepView } from "../../../shared/protocol/api/runs.ts";
+import type { Gate } from "../../../shared/protocol/plan.ts";
+import type { State } from "../parts/looks.ts";
+
+/** A planned step, and how far it has come. */
+export interface ShownStep extends GraphStep {
+  readonly state: State;
+  readonly result: StepView | undefined;
+}
+
+export type Stages = readonly (readonly ShownStep[])[];
+
+export function stagesOf(run: RunView, { stages }: RunGraph): Stages {
+  const results = new Map(run.steps.map((step) => [step.name, step]));
+  // Stages are reported whole, so the one at work is the first without results.
+  const atWork = stages.findIndex((steps) => steps.some(({ name }) => !results.has(name)));
+  const unreported = (index: number): State => {
+    if (run.kind === "dry-run") return "planned";
+    if (run.endedAt !== null) return "skipped";
+    return index === atWork && run.state === "applying" ? "running" : "pending";
+  };
+  return stages.map((steps, index) =>
+    steps.map((step) => {
+      const result = results.get(step.name);
+      return { ...step, result, state: result?.state ?? unreported(index) };
+    }),
+  );
+}
+
+const INTEREST: readonly State[] = ["failed", "interrupted", "running", "changed"];
+
+/** What a reader most likely came for is first. */
+export function byInterest(steps: readonly ShownStep[]): ShownStep[] {
+  const rank = ({ state }: ShownStep): number =>
+    INTEREST.includes(state) ? INTEREST.indexOf(state) : INTEREST.length;
+  return steps.toSorted((a, b) => rank(a) - rank(b));
+}
+
+/** For each gate, those of these steps that it waits for, also through the gates before it. */
+export function awaitedAtGates(gates: readonly Gate[], among: ReadonlySet<string>): string[][] {
+  const awaited: string[][] = [];
+  for (const gate of gates) {
+    const own = gate.steps.filter((name) => among.has(name));
+    awaited.push([...new Set([...own, ...gate.gates.flatMap((earlier) => awaited[earlier] ?? [])])]);
+  }
+  return awaited;
+}
