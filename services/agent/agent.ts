@@ -14,6 +14,8 @@ export interface AgentSettings extends Applicant {
   /** Controllers of one fleet, tried in turn. */
   readonly servers: readonly string[];
   readonly credential: string;
+  /** Asked at each try, since the join token that carries it may be put in place after the start. */
+  readonly readFingerprint: () => Hash | undefined;
   readonly drainMs: number;
 }
 
@@ -62,8 +64,12 @@ export class Agent implements Stoppable {
   }
 
   get #endpoint(): Endpoint {
-    const { servers, credential } = this.settings;
-    return { url: servers[this.#server % servers.length] ?? "", token: credential };
+    const { servers, credential, readFingerprint } = this.settings;
+    return {
+      url: servers[this.#server % servers.length] ?? "",
+      token: credential,
+      fingerprint: readFingerprint(),
+    };
   }
 
   async #stayConnected(): Promise<void> {
@@ -84,9 +90,10 @@ export class Agent implements Stoppable {
 
   /** One connection, from dialling to its end. True if the server took the node in. */
   async #converse(): Promise<boolean> {
-    const { url } = this.#endpoint;
+    const endpoint = this.#endpoint;
+    const { url } = endpoint;
     const facts = await this.machine.collectFacts();
-    const link = new Link(await dial(this.#endpoint, this.settings), this.#desk, () =>
+    const link = new Link(await dial(endpoint, this.settings), this.#desk, () =>
       this.log.info({ url }, "connected"),
     );
     this.#link = link;

@@ -9,6 +9,7 @@ import { putPart, putPartBytes, readPart } from "../../shared/store/parts.ts";
 import { readSnapshot } from "../../shared/store/snapshots.ts";
 import type { Transaction } from "../../shared/store/transaction.ts";
 import type { WorkerContext } from "./context.ts";
+import { withinReach } from "./peer-reach.ts";
 import { resolveForNode } from "./resolving.ts";
 
 /** Evaluates a run from its pinned inputs. The parts that the outcome names go into the transaction. */
@@ -19,7 +20,7 @@ export async function evaluateRun(
 ): Promise<Evaluation> {
   const { store, programs, findPeers } = context;
   if (!run.revision || !run.configuration || !run.snapshot) throw new Error(`Run ${run.id} lacks an input.`);
-  const [{ program, fileHashes }, configuration, snapshot] = await Promise.all([
+  const [{ program, fileHashes, reach }, configuration, snapshot] = await Promise.all([
     programs(run.revision),
     readPart<Configuration>(store, run.node, run.configuration),
     readSnapshot(store, run.node, run.snapshot),
@@ -27,7 +28,7 @@ export async function evaluateRun(
   const { catalog, peers } = await resolveForNode(
     program,
     { configuration, facts: snapshot.facts },
-    findPeers,
+    withinReach(findPeers, reach),
   );
   const writer = new OutcomeWriter(transaction, run, peers);
   if (!catalog.ok) return writer.rejected(catalog.diagnostics);

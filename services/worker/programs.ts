@@ -11,6 +11,7 @@ export interface CompiledRevision {
   readonly program: Outcome<Program>;
   /** The content that the revision's own files hold. */
   readonly fileHashes: ReadonlySet<Hash>;
+  readonly reach?: readonly string[];
 }
 
 export type Programs = (revision: Hash) => Promise<CompiledRevision>;
@@ -24,7 +25,7 @@ export function cachedPrograms(store: Store, metrics: WorkerMetrics): Programs {
       const revision = await readRevision(store, id);
       const policy = await readPolicy(store, revision);
       const program = await metrics.compile(() => compilePolicy(policy));
-      return { program, fileHashes: new Set(Object.values(revision.files)) };
+      return { program, fileHashes: new Set(Object.values(revision.files)), reach: revision.reach };
     },
   });
   return (revision) => cache.forceFetch(revision);

@@ -16,6 +16,8 @@ export type RevisionContent = {
   readonly library: Listing;
   /** Each secret's version. */
   readonly secrets: Readonly<Record<string, number>>;
+  /** The environments that `nodes()` sees, when the token that pushed it was limited to some. */
+  readonly reach?: readonly string[];
 };
 
 export type Revision = RevisionContent & { readonly pushedAt: number };
@@ -31,7 +33,7 @@ export const BLOBS_KEY = keyOf("blobs");
 export function putRevision(
   transaction: Transaction,
   policy: Policy,
-  pins: Pick<RevisionContent, "environment" | "secrets">,
+  pins: Pick<RevisionContent, "environment" | "secrets" | "reach">,
   now: number,
 ): Hash {
   const content = {

@@ -58,6 +58,14 @@ export class Transaction {
     return this;
   }
 
+  /** How much it writes. */
+  get bytes(): number {
+    return this.#commands.reduce<number>(
+      (sum, word) => sum + (typeof word === "number" ? 0 : Buffer.byteLength(word)),
+      0,
+    );
+  }
+
   get isEmpty(): boolean {
     return this.#commands.length === 0;
   }

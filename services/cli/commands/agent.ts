@@ -9,7 +9,7 @@ import { createLog, type Log, type LogLevel } from "../../../shared/service/log.
 import type { Address } from "../../../shared/service/metrics/port.ts";
 import { Agent, type AgentSettings } from "../../agent/agent.ts";
 import type { WorkObserver } from "../../agent/desk.ts";
-import { loadCredential } from "../../agent/identity.ts";
+import { loadCredential, loadFingerprint } from "../../agent/identity.ts";
 import { logWork } from "../../agent/work-log.ts";
 import { readTokenFile } from "../fleet/token-file.ts";
 import { metricsListenOption } from "../services/address-options.ts";
@@ -42,7 +42,9 @@ export function define(command: Command): void {
     .addOption(
       setting("--state <dir>", "where the credential and the journal are kept").default("/var/lib/mosa"),
     )
-    .addOption(setting("--join-token-file <file>", "holds the token to enrol with; read only until enrolled"))
+    .addOption(
+      setting("--join-token-file <file>", "holds the token to enrol with; needed only until enrolled"),
+    )
     .addOption(durationSetting("--drain <duration>", "how long SIGTERM waits for the stage at hand", 10))
     .addOption(defineOption())
     .addOption(factsDirectoryOption())
@@ -91,11 +93,13 @@ async function startMetrics(
 function agentSettings({ server, name, state, joinTokenFile, drain }: Options): AgentSettings {
   if (!isNodeName(name))
     throw new UserError(`'${name}' is no node name: use letters, digits and _ . : - only.`);
+  const readJoinToken = joinTokenFile === undefined ? undefined : () => readTokenFile(joinTokenFile);
   return Object.freeze({
     name,
     servers: server.split(",").map((url) => serverUrl(url.trim())),
     drainMs: drain,
     credential: loadCredential(state, name),
-    readJoinToken: joinTokenFile === undefined ? undefined : () => readTokenFile(joinTokenFile),
+    readJoinToken,
+    readFingerprint: () => loadFingerprint(state, readJoinToken),
   });
 }

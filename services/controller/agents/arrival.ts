@@ -5,13 +5,15 @@ import { CONNECTIONS } from "../../../shared/store/presence.ts";
 import { markForRetention } from "../../../shared/store/retention.ts";
 import { putFacts } from "../../../shared/store/snapshots.ts";
 import type { Context } from "../context.ts";
+import { STORAGE_REFUSAL } from "./flood-control.ts";
+import { ProtocolError } from "./messages.ts";
 
 /** An agent's hello, and the address that it came from. */
 export type Greeting = Hello & { readonly address: string };
 
 /** Makes this the node's connection, and stores its facts. False when the node was revoked in the meantime. */
 export function recordArrival(
-  { store, presence }: Context,
+  { store, presence, floodControl }: Context,
   name: string,
   id: string,
   hello: Greeting,
@@ -22,6 +24,7 @@ export function recordArrival(
     const node = row.value ?? BLANK_NODE;
     const now = store.now();
     const facts = putFacts(transaction, name, { facts: hello.facts, owed: hello.owed }, node.snapshot);
+    if (!floodControl.mayStore(name, transaction.bytes)) throw new ProtocolError(STORAGE_REFUSAL);
     const nothing = (): string => putPart(transaction, name, []);
     const observed = node.snapshot ?? { takenAt: now, probes: nothing(), observations: nothing() };
     transaction

@@ -14,6 +14,7 @@ import { type Position, readHead, transition } from "../runs/line.ts";
 import { awaitedBy, type RunEvent } from "../runs/machine.ts";
 import { startingEvent } from "../runs/starting.ts";
 import { type Greeting, recordArrival } from "./arrival.ts";
+import { STORAGE_REFUSAL } from "./flood-control.ts";
 import { OutputRelay } from "./output-relay.ts";
 import { replyEvent } from "./replies.ts";
 import { observeRequest, requestKey, stageRequest } from "./requests.ts";
@@ -42,7 +43,7 @@ export class Driver {
     this.#context = context;
     this.#node = node;
     this.#send = send;
-    this.#output = new OutputRelay(context.store);
+    this.#output = new OutputRelay(context, node);
     this.#hello = hello;
     this.#run = hello.run;
   }
@@ -72,7 +73,11 @@ export class Driver {
 
     const transaction = new Transaction();
     const event = await this.#nextEvent(transaction, head);
-    return event === undefined ? this.#ask(head) : this.#record(transaction, head, event);
+    if (event === undefined) return this.#ask(head);
+    const isReply = event.kind === "observed" || event.kind === "reported";
+    if (isReply && !this.#context.floodControl.mayStore(this.#node, transaction.bytes))
+      return this.#record(new Transaction(), head, { kind: "faulted", reason: STORAGE_REFUSAL });
+    return this.#record(transaction, head, event);
   }
 
   async #arrive(hello: Greeting): Promise<boolean> {
@@ -138,7 +143,9 @@ export class Driver {
   async #dismiss(): Promise<void> {
     const run = this.#run;
     if (run !== undefined) {
-      const ended = await this.#context.store.get(RUNS, run);
+      // The id may come from the agent's hello, and be another node's.
+      const stored = await this.#context.store.get(RUNS, run);
+      const ended = stored?.node === this.#node ? stored : undefined;
       this.#send({ type: "end", run, state: ended?.state, kind: ended?.task.kind });
     }
     this.#run = this.#asked = this.#reply = undefined;

@@ -1,20 +1,22 @@
 import type { Output } from "../../../shared/protocol/api/agent-messages.ts";
 import { LIMITS } from "../../../shared/protocol/limits.ts";
 import { appendLiveOutput } from "../../../shared/store/runs.ts";
-import type { Store } from "../../../shared/store/store.ts";
 import { Transaction } from "../../../shared/store/transaction.ts";
+import type { Context } from "../context.ts";
 
 // Charged for each chunk, so that a flood of tiny ones is bounded too.
 const CHUNK_OVERHEAD = 200;
 
 /** Stores a connection's live output, up to a limit for each run. */
 export class OutputRelay {
-  readonly #store: Store;
+  readonly #context: Context;
+  readonly #node: string;
   #run: string | undefined;
   #allowance = 0;
 
-  constructor(store: Store) {
-    this.#store = store;
+  constructor(context: Context, node: string) {
+    this.#context = context;
+    this.#node = node;
   }
 
   relay({ run, step, text }: Output): void {
@@ -30,7 +32,8 @@ export class OutputRelay {
           };
     const transaction = new Transaction();
     appendLiveOutput(transaction, run, chunk);
+    if (!this.#context.floodControl.mayRelay(this.#node, transaction.bytes)) return;
     // Losing a chunk loses nothing for good: the step's result holds its output.
-    this.#store.commit(transaction).catch(() => {});
+    this.#context.store.commit(transaction).catch(() => {});
   }
 }

@@ -7,8 +7,10 @@ import { LIMITS } from "../../../shared/protocol/limits.ts";
 import { enrol } from "../access/enrolment.ts";
 import type { Context } from "../context.ts";
 import type { App } from "../http/app-type.ts";
+import { HttpError } from "../http/errors.ts";
 import { contentFor } from "./content.ts";
 import type { Sessions } from "./sessions.ts";
+import { throttle } from "./throttle.ts";
 
 export async function agentRoutes(app: App, context: Context, sessions: Sessions): Promise<void> {
   await app.register(websocket, { options: { maxPayload: LIMITS.agentMessageBytes } });
@@ -27,8 +29,18 @@ export async function agentRoutes(app: App, context: Context, sessions: Sessions
 
   app.get(
     CONNECT_PATH,
-    { websocket: true, config: { access: "node" }, schema: { summary: "An agent's WebSocket" } },
-    (socket, { caller, ip }) => sessions.accept(caller.name, socket, ip),
+    {
+      websocket: true,
+      config: { access: "node" },
+      schema: { summary: "An agent's WebSocket" },
+      preValidation: async ({ caller }) => {
+        if (!context.floodControl.admits(caller.name)) throw new HttpError(429, "This node must slow down.");
+      },
+    },
+    (socket, { caller, ip, raw }) => {
+      throttle(context.floodControl, caller.name, socket, raw.socket);
+      sessions.accept(caller.name, socket, ip);
+    },
   );
 
   app.get(

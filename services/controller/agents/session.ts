@@ -31,9 +31,9 @@ export class Session {
     this.#socket = socket;
     this.#address = address;
     socket.on("pong", () => (this.#wasHeard = this.#driver !== undefined));
-    socket.on("message", (data: Buffer) =>
-      this.#guard(() => this.#receive(parseAgentMessage(data.toString()))),
-    );
+    socket.on("message", (data: Buffer) => {
+      if (this.#isOpen) this.#guard(() => this.#receive(parseAgentMessage(data.toString())));
+    });
     this.closed = new Promise((resolve) => socket.once("close", resolve)).then(() => this.#depart());
   }
 
@@ -45,7 +45,8 @@ export class Session {
 
   /** Counts calls and not time, so that a controller that was frozen does not blame its agents. */
   checkPulse(callsPerBeat: number): void {
-    if (++this.#pulseChecks % callsPerBeat !== 0) return;
+    // A throttled node's pongs are waiting to be read.
+    if (++this.#pulseChecks % callsPerBeat !== 0 || this.#socket.isPaused) return;
     if (!this.#wasHeard) return this.#socket.terminate();
     this.#wasHeard = false;
     this.#socket.ping();
@@ -62,7 +63,6 @@ export class Session {
 
   #receive(message: AgentMessage): void {
     this.#wasHeard = true;
-    if (!this.#isOpen) return;
     if (message.type === "hello") return this.#greet(message);
     if (this.#driver === undefined) throw new ProtocolError("The first message must be hello.");
     if (message.type === "output") this.#driver.takeOutput(message);

@@ -23,7 +23,12 @@ export function revisionRoutes(app: App, context: Context): void {
       const environment = body.environment ?? DEFAULT_ENVIRONMENT;
       demandReach(caller, environment);
       const policy = { files: decodePolicyFiles(body.files), library: standardLibrary() };
-      const pins = { environment, secrets: await currentSecretVersions(context, environment) };
+      const secrets = await currentSecretVersions(context, environment);
+      const pins = {
+        environment,
+        secrets,
+        ...(caller.environments && { reach: caller.environments.toSorted() }),
+      };
       return {
         revision: await store.update((transaction) => putRevision(transaction, policy, pins, store.now())),
       };
