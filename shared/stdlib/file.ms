@@ -16,6 +16,15 @@ define single file(
   if match($name, '^(?!/)|[^/]/$|//|/\.\.?(/|$)|\x00') {
     fail("'$name' is not a plain absolute path: it must start with '/' and have no '//', '.', '..' or final '/'")
   }
+  if $mode != undef && !match($mode, '^[0-7]{3,4}$') {
+    fail("mode is three or four octal digits, such as '0644', not '$mode'", 'mode')
+  }
+  if $owner == '' || $group == '' {
+    fail('owner and group cannot be empty; leave them out to keep them as they are')
+  }
+  if $source != undef && $content != undef {
+    fail('give content or source, not both', 'source')
+  }
   if $ensure != 'file' && ($content ?? $source ?? $validate) != undef {
     fail("content, source and validate are for a regular file, but ensure is '$ensure'", 'ensure')
   }
@@ -29,53 +38,11 @@ define single file(
   } else if $target != undef {
     fail("target needs ensure => 'link'", 'target')
   }
-  if $owner == '' || $group == '' {
-    fail('owner and group cannot be empty; leave them out to keep them as they are')
-  }
   if $purge {
     if $ensure != 'directory' {
       fail("purge needs ensure => 'directory'", 'purge')
     }
-    file::purge { $name: depends => exec["file $name"], }
-  }
-
-  if $mode == undef || match($mode, '^[0-7]{4}$') {
-    $bits = $mode
-  } else if match($mode, '^[0-7]{3}$') {
-    $bits = "0$mode"
-  } else {
-    fail("mode is three or four octal digits, such as '0644', not '$mode'", 'mode')
-  }
-
-  if $source == undef {
-    $data = $content
-  } else if $content != undef {
-    fail('give content or source, not both', 'source')
-  } else if type_of($source) == 'string' {
-    $data = source($source)
-  } else {
-    $data = $source
-  }
-
-  if $owner != undef && match("$owner", '^[0-9]+$') {
-    $user_name = undef
-    $uid = to_int("$owner")
-  } else {
-    $user_name = $owner
-    $uid = undef
-  }
-  if $group != undef && match("$group", '^[0-9]+$') {
-    $group_name = undef
-    $gid = to_int("$group")
-  } else {
-    $group_name = $group
-    $gid = undef
-  }
-
-  if $data == undef {
-    $kind = 'path'
-  } else {
-    $kind = 'file'
+    file::purge { $name: depends => exec["file $name"] }
   }
 
   if $ensure == 'absent' {
@@ -84,37 +51,37 @@ define single file(
       unless => probe('path', $name, { 'type' => 'absent' }),
     }
   } else {
-    $options = [
-      "mode=${bits ?? ''}",
+    $data = $source == undef ? $content : type_of($source) == 'string' ? source($source) : $source
+    $uid = $owner != undef && match("$owner", '^[0-9]+$') ? to_int("$owner") : undef
+    $gid = $group != undef && match("$group", '^[0-9]+$') ? to_int("$group") : undef
+    $command = [
+      $ensure == 'file' ? 'mosa:write' : "mosa:$ensure",
+      $name,
+      "mode=${mode ?? ''}",
       "owner=${owner ?? ''}",
       "group=${group ?? ''}",
       "parents=$parents",
       "force=$force",
     ]
-    if $ensure == 'directory' {
-      $command = ['mosa:directory', $name] + $options
-    } else if $ensure == 'link' {
-      $command = ['mosa:link', $name, "target=$target"] + $options
-    } else if $validate == undef {
-      $command = ['mosa:write', $name] + $options
-    } else {
-      $command = ['mosa:write', $name] + $options + ['--'] + $validate
-    }
     exec { "file $name":
-      command => $command,
+      command => $target != undef ? $command + ["target=$target"] : $validate != undef ? $command + ['--'] + $validate : $command,
       stdin => $data,
       sensitive => $sensitive,
-      unless => probe($kind, $name, {
+      unless => probe($data == undef ? 'path' : 'file', $name, {
         'type' => $ensure,
         'target' => $target,
         'content' => $data,
-        'mode' => $bits,
-        'owner' => $user_name,
+        'mode' => $mode != undef && length($mode) == 3 ? "0$mode" : $mode,
+        'owner' => $uid == undef ? $owner : undef,
         'uid' => $uid,
-        'group' => $group_name,
+        'group' => $gid == undef ? $group : undef,
         'gid' => $gid,
       }),
-      after => [file[ancestors($name)], user[$user_name ?? []], group[$group_name ?? []]],
+      after => [
+        file[ancestors($name)],
+        $owner == undef ? undef : user["$owner"],
+        $group == undef ? undef : group["$group"],
+      ],
     }
   }
 }

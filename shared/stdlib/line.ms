@@ -16,11 +16,7 @@ define single line(
     match('', $match)
   }
 
-  if $ensure == 'absent' && $match != undef {
-    $line = $text
-  } else {
-    $line = $text ?? $name
-  }
+  $line = $ensure == 'absent' && $match != undef ? $text : $text ?? $name
   if type_of($line) == 'string' && match($line, '\n[\s\S]') {
     fail('text is one line; declare a line for each, or manage the whole file', 'text')
   }

@@ -22,12 +22,12 @@ describe("a command", () => {
     expect(result.output).toBe(words.map((word) => `<${word}>`).join(""));
   });
 
-  test("does not inherit Mosa's own settings", async () => {
+  test("is told its run, and does not inherit Mosa's own settings", async () => {
     vi.stubEnv("MOSA_TOKEN", "private");
     const [result] = await new Sandbox()
-      .execute([step('echo "[$MOSA_TOKEN]"')])
+      .execute([step('echo "[$MOSA_TOKEN] $MOSA_RUN"')])
       .finally(() => vi.unstubAllEnvs());
-    expect(result.output).toBe("[]\n");
+    expect(result.output).toBe("[] run-1\n");
   });
 
   test("succeeds by its returns, and a failure stops no independent step", async () => {

@@ -148,6 +148,22 @@ describeOnHosts(
       expect(await host.sh("stat -c %a /var/lib/mosa /var/lib/mosa/journal")).toBe("700\n700\n");
     });
 
+    test("an ordinary user plans and applies, with a state directory of their own", async () => {
+      await host.write({ "/mine/site.ms": "node default { file { ['/home/app/mine', '/not-mine']: } }" });
+      const output = await asApp(
+        `export HOME=/home/app; node '${MOSA}' plan /mine; node '${MOSA}' apply /mine || ls .local/state/mosa`,
+      );
+      expect(output).toMatch(
+        /2 to change.*cannot write \/not-mine: permission denied.*1 changed, 1 failed.*journal/s,
+      );
+    });
+
+    test("a converged run forks nothing for its files", async () => {
+      await apply("file { '/quiet': content => 'x', owner => 'app' } line { 'y': path => '/quiet-lines' }");
+      const trace = await host.sh(`strace -f -e trace=execve,vfork,fork node '${MOSA}' apply /policy 2>&1`);
+      expect([trace.match(/execve\(|fork\(/g), trace.includes("No changes")]).toEqual([["execve("], true]);
+    });
+
     test("writes are on disk before they are renamed, and the rename before success is reported", async () => {
       await host.write({
         "/traced/site.ms": "node default { file { ['/synced-1', '/synced-2']: content => 'x' } }",

@@ -21,7 +21,7 @@ test("output is redacted the same wherever its chunks end", () => {
     maxLength: 3,
   });
   const property = fc.property(text, secrets, fc.integer({ min: 1, max: 7 }), (whole, values, size) => {
-    const redactor = new Redactor({ ...values } as never);
+    const redactor = new Redactor(Object.fromEntries(values.entries()));
     let live = "";
     const output = new StepOutput(redactor, (part) => (live += part));
     const bytes = Buffer.from(whole);

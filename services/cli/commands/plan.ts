@@ -1,13 +1,16 @@
 import { type Command, Option } from "commander";
+import { UserError } from "../../../shared/protocol/errors.ts";
 import { missingSecrets, planCatalog, resolveCatalog } from "../local/evaluate.ts";
 import { addReportOptions } from "../local/options.ts";
 import { openSession } from "../local/session.ts";
 import { type PlanOptions, showPlan } from "../local/show-plan.ts";
+import { replayOption } from "../replay/option.ts";
 import { examples } from "../support/options.ts";
 import { printWarning } from "../support/output.ts";
 
 export function define(command: Command): void {
-  addReportOptions(command.argument("<dir>", "the policy"))
+  addReportOptions(command.argument("[dir]", "the policy"))
+    .addOption(replayOption())
     .addOption(
       new Option("--graph [format]", "print the stages as a graph")
         .choices(["mermaid", "dot"])
@@ -20,12 +23,20 @@ export function define(command: Command): void {
         "mosa plan ./policy --diff",
         "mosa plan ./policy --node web-1 --facts web-1.json",
         "mosa plan ./policy --graph dot | dot -Tsvg > plan.svg",
+        "mosa plan --replay run.json ./policy",
       ),
     )
     .action(plan);
 }
 
-async function plan(directory: string, options: PlanOptions): Promise<void> {
+async function plan(
+  directory: string | undefined,
+  options: PlanOptions & { readonly replay?: string },
+): Promise<void> {
+  if (options.replay !== undefined)
+    return (await import("../replay/plan.ts")).planFromRecording(options.replay, directory, options);
+  if (directory === undefined)
+    throw new UserError("Name the policy's directory, as in 'mosa plan ./policy'.");
   const session = await openSession(directory, options);
   const catalog = await resolveCatalog(session);
   const missing = missingSecrets(catalog, session.secrets);

@@ -74,12 +74,10 @@ export async function openSession(directory: string, options: SessionOptions): P
   const configured =
     options.config === undefined
       ? blankConfiguration(name)
-      : await (await import("./input-files.ts")).readConfigurationFile(options.config, name);
+      : (await import("./input-files.ts")).readConfigurationFile(options.config, name);
   const configuration = { ...configured, name: options.node ?? configured.name };
   const secrets =
-    options.secrets === undefined
-      ? {}
-      : await (await import("./input-files.ts")).readSecretsFile(options.secrets);
+    options.secrets === undefined ? {} : (await import("./input-files.ts")).readSecretsFile(options.secrets);
   const host = openHost(options.state ?? defaultStateDirectory());
   return {
     policy,

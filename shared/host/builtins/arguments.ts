@@ -22,8 +22,13 @@ export class PathArguments<Key extends string> {
     }
   }
 
+  /** For an option whose empty value means something. */
+  given(key: Key): string | undefined {
+    return this.values.get(key);
+  }
+
   text(key: Key): string | undefined {
-    return this.values.get(key) || undefined;
+    return this.given(key) || undefined;
   }
 
   flag(key: Key): boolean {

@@ -9,7 +9,7 @@ import { writeFile, type WriteOptions } from "../files/write-file.ts";
 import { PathArguments } from "./arguments.ts";
 import type { Builtin, BuiltinCall, Builtins } from "./builtin.ts";
 
-const ATTRIBUTES = ["mode", "owner", "group", "parents", "force"] as const;
+export const ATTRIBUTES = ["mode", "owner", "group", "parents", "force"] as const;
 
 export const FILE_BUILTINS: Builtins = {
   "mosa:write": reporting(write),
@@ -57,7 +57,7 @@ function validation(command: readonly string[], call: BuiltinCall): WriteOptions
   return { validateCandidate: (path) => validate(command.map((word) => (word === "%" ? path : word))) };
 }
 
-function changeOptions(
+export function changeOptions(
   args: PathArguments<(typeof ATTRIBUTES)[number]>,
   { workspace }: BuiltinCall,
 ): ChangeOptions {

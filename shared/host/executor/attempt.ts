@@ -124,7 +124,7 @@ export class Attempt {
     const request = {
       ...options,
       command,
-      env: { ...Object.fromEntries(own), ...options.env },
+      env: { ...Object.fromEntries(own), ...options.env, MOSA_RUN: order.run },
       cwd: options.cwd ?? this.step.cwd,
     };
     const steps = this.unit.map(({ name }) => name);

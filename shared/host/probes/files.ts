@@ -106,7 +106,7 @@ function hashFile(path: string, size: number, context: ProbeContext): Hash | Pro
   }
 }
 
-async function hashStream(path: string): Promise<Hash> {
+export async function hashStream(path: string): Promise<Hash> {
   const hash = createHash("sha256");
   const stream = createReadStream("", { fd: openSync(path, READ_FLAGS), highWaterMark: SMALL_FILE_BYTES });
   for await (const chunk of stream) hash.update(chunk as Buffer);
@@ -121,7 +121,7 @@ function newBuffer(): Buffer {
   return Buffer.allocUnsafe(SMALL_FILE_BYTES);
 }
 
-function absolutePath(value: Json | undefined): string {
+export function absolutePath(value: Json | undefined): string {
   if (typeof value === "string" && value.startsWith("/")) return value;
   throw new UserError(`${JSON.stringify(value ?? null)} is not an absolute path`);
 }

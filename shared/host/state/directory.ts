@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { codeOf, UserError } from "../../protocol/errors.ts";
+import { UserError } from "../../protocol/errors.ts";
 import { explained, isMissing } from "../files/errors.ts";
 
 export const STATE_FORMAT = 1;
@@ -45,12 +45,9 @@ export class StateDirectory {
   create(): void {
     this.checkFormat();
     try {
-      mkdirSync(dirname(this.path), { recursive: true });
-      for (const directory of [this.journal, this.locks, this.processes])
-        mkdirSync(directory, { recursive: true, mode: 0o700 });
+      for (const directory of [this.path, this.journal, this.locks, this.processes])
+        ensureDirectory(directory, 0o700);
     } catch (error) {
-      if (codeOf(error) === "EEXIST")
-        throw new UserError(`The state directory ${this.path} is not a directory.`);
       throw explained(error, `create the state directory ${this.path}`);
     }
   }
@@ -58,5 +55,16 @@ export class StateDirectory {
   /** Before the first record is written. */
   async stampFormat(): Promise<void> {
     if (!existsSync(join(this.path, "format"))) await this.write("format", `${STATE_FORMAT}\n`);
+  }
+}
+
+/** Node's own recursive `mkdir` never returns for some paths, such as one in /proc. */
+function ensureDirectory(path: string, mode: number): void {
+  if (existsSync(path)) return;
+  ensureDirectory(dirname(path), 0o755);
+  try {
+    mkdirSync(path, mode);
+  } catch (error) {
+    if (!existsSync(path)) throw error;
   }
 }
