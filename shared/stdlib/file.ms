@@ -42,7 +42,9 @@ define single file(
     if $ensure != 'directory' {
       fail("purge needs ensure => 'directory'", 'purge')
     }
-    file::purge { $name: depends => exec["file $name"] }
+    file::purge { $name:
+      depends => exec["file $name"],
+    }
   }
 
   if $ensure == 'absent' {
@@ -87,8 +89,7 @@ define single file(
 }
 
 // Marks paths that another type writes, so that a purge of their directory leaves them.
-define multiple file::kept($names) {
-}
+define multiple file::kept($names) {}
 
 define single file::purge($name) {
   $prefix = replace("$name/", '//', '/')

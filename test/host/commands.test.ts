@@ -30,7 +30,30 @@ describe("plan", () => {
   test("shows each change, what is certain apart from what is not, and writes nothing", async () => {
     const box = site();
     const { code, stdout } = await box.run("plan", ["--diff", "--detailed-exitcode"]);
-    expect(stdout).toMatchInlineSnapshot(`""`);
+    expect(stdout).toMatchInlineSnapshot(`
+      "Stage 1
+        ~ file['@/conf']  site.ms:2:1
+            content: sha256:911169ddaaf1 → sha256:8f020bc0a240
+            --- @/conf
+            +++ @/conf
+            @@ -1,2 +1,2 @@
+            -a
+            +a\\r
+             b
+        - file['@/old']  site.ms:5:1
+            type: file → absent
+        + file['@/new']  site.ms:6:1
+            type: absent → directory
+            mode: (none) → 0750
+
+      Stage 2
+        ↻ exec['reload']  site.ms:3:1  (refresh: runs if an earlier step makes its change)
+            $ echo "reloaded it"
+        ? file['@/junk']  site.ms:4:1  (recheck: its guard decides at its turn)
+
+      Plan for box: 3 to change, 1 to recheck, 1 to refresh, in 2 stages.
+      "
+    `);
     expect([code, box.list(), box.read("conf"), existsSync(box.state)]).toEqual([
       2,
       ["conf", "old"],
@@ -52,8 +75,37 @@ describe("plan", () => {
     const box = new Sandbox().declare(
       `exec { ['a "1"', 'b<i>']: } exec { 'c': depends => exec['a "1"', 'b<i>'], unless => 'true' }`,
     );
-    expect((await box.run("plan", ["--graph"])).stdout).toMatchInlineSnapshot(`""`);
-    expect((await box.run("plan", ["--graph", "dot"])).stdout).toMatchInlineSnapshot(`""`);
+    expect((await box.run("plan", ["--graph"])).stdout).toMatchInlineSnapshot(`
+      "flowchart TD
+        classDef conditional stroke-dasharray: 4 3
+        subgraph stage1 ["Stage 1"]
+          s1["a #34;1#34;"]
+          s2["b#60;i#62;"]
+        end
+        subgraph stage2 ["Stage 2"]
+          s3["c"]:::conditional
+        end
+        s1 --> s3
+        s2 --> s3
+      "
+    `);
+    expect((await box.run("plan", ["--graph", "dot"])).stdout).toMatchInlineSnapshot(`
+      "digraph plan {
+        node [shape=box];
+        subgraph cluster_1 {
+          label="Stage 1";
+          s1 [label="a \\"1\\""];
+          s2 [label="b<i>"];
+        }
+        subgraph cluster_2 {
+          label="Stage 2";
+          s3 [label="c", style=dashed];
+        }
+        s1 -> s3;
+        s2 -> s3;
+      }
+      "
+    `);
   });
 
   test("takes a guard that cannot start for a recheck, which fails at its turn", async () => {
@@ -105,7 +157,20 @@ describe("apply", () => {
   test("reports what it did, and a second changes nothing", async () => {
     const box = site();
     const first = await box.run("apply", ["--detailed-exitcode"]);
-    expect(first.stdout.replace(/ {2}\([\d.]+s\)/g, "")).toMatchInlineSnapshot(`""`);
+    expect(first.stdout.replace(/ {2}\([\d.]+s\)/g, "")).toMatchInlineSnapshot(`
+      "~ file['@/conf']  site.ms:2:1
+          content: sha256:911169ddaaf1 → sha256:8f020bc0a240
+      - file['@/old']  site.ms:5:1
+          type: file → absent
+      + file['@/new']  site.ms:6:1
+          type: absent → directory
+          mode: (none) → 0750
+      ~ exec['reload']  site.ms:3:1
+          │ reloaded it
+
+      Applied to box: 4 changed, 1 unchanged.
+      "
+    `);
     expect(first.code).toBe(2);
     expect(await box.run("apply", ["--detailed-exitcode"])).toEqual({
       code: 0,

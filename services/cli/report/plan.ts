@@ -1,7 +1,7 @@
 import { BUILTIN_PREFIX } from "../../../shared/host/builtins/builtin.ts";
 import type { Plan, Step } from "../../../shared/protocol/plan.ts";
 import { shownChanges } from "../../../shared/protocol/probe.ts";
-import { counted, type Paint, plainLine } from "../support/output.ts";
+import { counted, type Paint, plain, plainLine } from "../support/output.ts";
 import {
   type Entry,
   indented,
@@ -71,18 +71,23 @@ function remarkOf({ when, unobserved, refreshOnly }: PlannedStep): string | unde
   return unobserved ? "may change: its guard has no answer yet" : "recheck: its guard decides at its turn";
 }
 
-function renderCommand({ name, command, batch = [] }: PlannedStep, paint: Paint): string[] {
+/** A builtin, or a script inside a standard type, would say less than the step's changes do. */
+function renderCommand({ name, origin, command, batch = [] }: PlannedStep, paint: Paint): string[] {
   if (command === undefined || command === name) return [];
-  if (typeof command !== "string" && command[0]?.startsWith(BUILTIN_PREFIX)) return [];
-  const words = (typeof command === "string" ? batch : [...command, ...batch]).map((word) =>
-    /^[\w%+,./:=@-]+$/.test(word) ? word : JSON.stringify(word),
-  );
-  return [
-    paint(
-      "dim",
-      `$ ${plainLine([...(typeof command === "string" ? [command.trim()] : []), ...words].join(" "))}`,
-    ),
+  const words = [command].flat();
+  const innerScript = !origin.declaration.startsWith("exec[") && words.some((word) => word.includes("\n"));
+  if (innerScript || words[0]?.startsWith(BUILTIN_PREFIX)) return [];
+  const shown = [
+    ...(typeof command === "string" ? [command.trim()] : command.map(shownWord)),
+    ...batch.map(shownWord),
   ];
+  return plain(`$ ${shown.join(" ").replaceAll("\n", "\n> ")}`)
+    .split("\n")
+    .map((line) => paint("dim", line));
+}
+
+function shownWord(word: string): string {
+  return /^[\w%+,./:=@-]+$/.test(word) ? word : JSON.stringify(word);
 }
 
 /** For JSON: a sensitive step's input, environment and guards, whose keys repeat them, stay out. */
