@@ -1,4 +1,4 @@
-import type { IncomingHttpHeaders } from "node:http";
+import type { IncomingHttpHeaders, IncomingMessage } from "node:http";
 import type { Socket } from "node:net";
 import { buffer } from "node:stream/consumers";
 import { formatDuration, SECOND } from "../protocol/duration.ts";
@@ -56,11 +56,29 @@ export function serverUrl(text: string): string {
 
 /** Rejects unless the answer is a success. */
 export async function callServer(endpoint: Endpoint, request: HttpRequest): Promise<HttpResponse> {
-  const response = await exchange(endpoint, request).catch((error: unknown) => {
+  const incoming = await openResponse(endpoint, request);
+  return {
+    status: incoming.statusCode ?? 0,
+    headers: incoming.headers,
+    body: await bodyOf(endpoint, incoming),
+  };
+}
+
+/** Like `callServer`, for a body that is too large to hold at once. */
+export async function openResponse(endpoint: Endpoint, request: HttpRequest): Promise<IncomingMessage> {
+  const incoming = await exchange(endpoint, request).catch((error: unknown) => {
     throw unreachable(endpoint, error);
   });
-  if (response.status >= 300) throw new RefusedError(response.status, refusalOf(endpoint, response));
-  return response;
+  const status = incoming.statusCode ?? 0;
+  if (status >= 300)
+    throw new RefusedError(status, refusalOf(endpoint, status, await bodyOf(endpoint, incoming)));
+  return incoming;
+}
+
+function bodyOf(endpoint: Endpoint, incoming: IncomingMessage): Promise<Buffer> {
+  return buffer(incoming).catch((error: unknown) => {
+    throw unreachable(endpoint, error);
+  });
 }
 
 /** For a request's options: where there is a fingerprint, a connection that has been checked against it. */
@@ -88,7 +106,8 @@ export function unreachable({ url }: Endpoint, error: unknown): UserError {
 
 function describeNetworkError(url: string, error: unknown): string {
   const code = codeOf(error);
-  if (code === "ECONNRESET" && url.startsWith("http:")) return "it hung up; if it serves TLS, write https://";
+  if (messageOf(error) === "socket hang up" && url.startsWith("http:"))
+    return "it hung up; if it serves TLS, write https://";
   if (messageOf(error).includes("wrong version number")) return "it serves no TLS";
   if (/SELF_SIGNED|UNABLE_TO_(?:VERIFY|GET_ISSUER)/.test(code ?? ""))
     return "its certificate is not trusted; use a token that carries its fingerprint, or name its authority in NODE_EXTRA_CA_CERTS";
@@ -97,7 +116,7 @@ function describeNetworkError(url: string, error: unknown): string {
   return messageOf(error) || (code ?? "unknown error");
 }
 
-async function exchange(endpoint: Endpoint, request: HttpRequest): Promise<HttpResponse> {
+async function exchange(endpoint: Endpoint, request: HttpRequest): Promise<IncomingMessage> {
   const { method, path, body, timeoutMs = 10 * SECOND } = request;
   const transport = await (endpoint.url.startsWith("https:") ? import("node:https") : import("node:http"));
   const headers = {
@@ -110,20 +129,14 @@ async function exchange(endpoint: Endpoint, request: HttpRequest): Promise<HttpR
     const outgoing = transport.request(
       endpoint.url + path,
       { method, headers, timeout: timeoutMs, ...connection },
-      (incoming) => {
-        buffer(incoming).then(
-          (content) =>
-            resolve({ status: incoming.statusCode ?? 0, headers: incoming.headers, body: content }),
-          reject,
-        );
-      },
+      resolve,
     );
     outgoing.on("timeout", () => outgoing.destroy(new Error(`no answer in ${formatDuration(timeoutMs)}`)));
     outgoing.on("error", reject).end(body === undefined ? undefined : JSON.stringify(body));
   });
 }
 
-function refusalOf({ url }: Endpoint, { status, body }: HttpResponse): string {
+function refusalOf({ url }: Endpoint, status: number, body: Buffer): string {
   try {
     const { error } = JSON.parse(body.toString()) as { error?: unknown };
     if (error !== undefined) return [error].flat().join(" ");

@@ -21,7 +21,7 @@ export function childEnvironment(extra: RunOptions["env"] = {}) {
   const inherited = Object.entries(process.env).filter(
     ([name]) => !/^(MOSA_|NODE_EXTRA_CA_CERTS)/.test(name),
   );
-  return { ...Object.fromEntries(inherited), ...extra };
+  return { ...Object.fromEntries(inherited), XDG_CONFIG_HOME: `${ROOT}dist/no-config`, ...extra };
 }
 
 export function runProgram(program: string, args: string[], options: RunOptions = {}): Promise<Finished> {

@@ -9,7 +9,10 @@ export function examples(...lines: string[]): string {
 /** A flag that can also be set in the environment: `--join-token-file` reads `MOSA_JOIN_TOKEN_FILE`. */
 export function setting(flags: string, description: string): Option {
   const option = new Option(flags, description);
-  return option.env(`MOSA_${option.name().toUpperCase().replaceAll("-", "_")}`);
+  const variable = `MOSA_${option.name().toUpperCase().replaceAll("-", "_")}`;
+  // Commander would turn a switch on for any value, `MOSA_PLAIN_HTTP=false` included.
+  const isOff = option.isBoolean() && !/^(?:1|true|yes|on)$/i.test(process.env[variable] ?? "1");
+  return isOff ? option : option.env(variable);
 }
 
 export function durationSetting(flags: string, description: string, seconds: number): Option {

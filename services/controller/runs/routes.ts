@@ -9,6 +9,7 @@ import {
   RunSummary,
   RunView,
 } from "../../../shared/protocol/api/runs.ts";
+import { disclosedPlan } from "../../../shared/protocol/disclosure.ts";
 import { isFinal, type Run } from "../../../shared/protocol/run.ts";
 import { audit } from "../../../shared/store/audit.ts";
 import { readLiveOutput, RUNS } from "../../../shared/store/runs.ts";
@@ -127,7 +128,7 @@ function detailRoutes(app: App, { store, doorbell }: Context): void {
     async ({ caller, params }) => {
       const plan = await readPlan(store, await findRun(store, caller, params.id));
       if (plan === undefined) throw new HttpError(404, `Run ${params.id} has no plan.`);
-      return plan;
+      return disclosedPlan(plan);
     },
   );
 
