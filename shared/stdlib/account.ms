@@ -43,18 +43,20 @@ define single user(
       'uid' => $uid,
       'gid' => $gid,
       'group' => $group,
-      'groups' => [for $list in [$groups] if $list != undef: sort(unique($list))][0] ?? undef,
+      'groups' => $groups == undef ? undef : sort(unique($groups)),
       'home' => $home,
       'shell' => $shell,
       'comment' => $comment,
     }
+    $options = merge($account, {
+      'groups' => $groups == undef ? undef : join($account.groups, ','),
+      'system' => $system,
+      'create_home' => $create_home,
+    })
     exec { "set up user $name":
-      command => ['mosa:user', $name, to_json(merge($account, { 'system' => $system, 'create_home' => $create_home }))],
+      command => ['mosa:user', $name] + [for $key in keys($options) if $options[$key] != undef: "$key=${options[$key]}"],
       unless => probe('user', $name, merge({ 'exists' => true }, $account)),
-      after => [
-        group::present[[$name, $group ?? $name] + ($groups ?? [])],
-        [for $id in [$gid] if $id != undef: group::present[]],
-      ],
+      after => $gid == undef ? group::present[[$group ?? $name] + ($groups ?? [])] : group::present[],
     }
     if $password != undef {
       user::password { $name: password => $password, depends => exec["set up user $name"] }
@@ -70,7 +72,7 @@ define single user::absent($name, $remove_home) {
     fail('root cannot be removed.')
   }
   exec { "remove user $name":
-    command => ['userdel'] + [for $flag in ['--remove'] if $remove_home: $flag] + [$name],
+    command => ['userdel'] + ($remove_home ? ['--remove'] : []) + [$name],
     unless => probe('user', $name, { 'exists' => false }),
   }
 }
@@ -134,9 +136,9 @@ define single group($name, $ensure: 'present' | 'absent' = 'present', $gid: numb
 }
 
 define single group::present($name, $system, $gid = undef) {
-  $with_gid = flatten([for $id in [$gid] if $id != undef: ['--gid', $id]])
+  $with_gid = $gid == undef ? [] : ['--gid', $gid]
   exec { "create group $name":
-    command => ['groupadd'] + $with_gid + [for $flag in ['--system'] if $system: $flag] + [$name],
+    command => ['groupadd'] + $with_gid + ($system ? ['--system'] : []) + [$name],
     unless => probe('group', $name, { 'exists' => true }),
   }
   if $gid != undef {

@@ -27,7 +27,7 @@ define single apt_repository(
       fail("A repository needs one suite, such as 'bookworm', or './' for a flat one.", 'suite')
     }
     $flat = ends_with($release, '/')
-    $sections = $components ?? [for $section in ['main'] if !$flat: $section]
+    $sections = $components ?? ($flat ? [] : ['main'])
     if $flat != ($sections == []) {
       fail("A suite that ends in '/' takes no components, and any other needs at least one.", 'components')
     }
@@ -47,7 +47,7 @@ define single apt_repository(
     } else {
       fail("key is source('FILE'), the text of an armored key, or the path of a keyring on the node.", 'key')
     }
-    $own_keyring = [for $path in [$keyring] if $path != $key: $path]
+    $own_keyring = $keyring == $key ? [] : [$keyring]
     file { $own_keyring: content => $key, mode => '0644', parents => true }
 
     $fields = {
@@ -57,7 +57,7 @@ define single apt_repository(
       'Components' => join($sections, ' '),
       'Architectures' => join($architectures, ' '),
       'Signed-By' => $keyring ?? '',
-      'Trusted' => join([for $yes in ['yes'] if $trusted: $yes], ''),
+      'Trusted' => $trusted ? 'yes' : '',
     }
     file { $list:
       content => join([for $field in keys($fields) if $fields[$field] != '': "$field: ${fields[$field]}\n"], ''),
@@ -67,11 +67,15 @@ define single apt_repository(
     $files = [$list] + $own_keyring
   }
 
-  // The batch makes one refresh serve all the repositories that changed.
+  // By waiting for each other's files, the repositories that changed share one refresh.
+  apt_repository::written { $name: depends => file[$files] }
   exec { "refresh the package index for $name":
     command => ['mosa:apt', 'update'],
-    batch => [$name],
+    batch => [],
     refresh_only => true,
     subscribe => file[$files],
+    after => apt_repository::written[],
   }
 }
+
+define single apt_repository::written($name) {}

@@ -1,8 +1,8 @@
 define single cron(
   $name,
   $ensure: 'present' | 'absent' = 'present',
-  $command: string = undef,
-  $schedule: string = undef,
+  $command: string = '',
+  $schedule: string = '',
   $user: string = 'root',
   $env: map = {},
 ) {
@@ -17,13 +17,13 @@ define single cron(
   if $ensure == 'absent' {
     file { $path: ensure => 'absent' }
   } else {
-    if trim($command ?? '') == '' {
+    if trim($command) == '' {
       fail('A job needs a command.', 'command')
     }
     if !match($user, '^\w[\w.-]*\$?$') {
       fail("${to_json($user)} is not a user's name.", 'user')
     }
-    cron::schedule { $name: schedule => $schedule ?? '' }
+    cron::schedule { $name: schedule => $schedule }
     for $variable, $value in $env {
       if !match($variable, '^[A-Za-z_]\w*$') || type_of($value) != 'string' || match($value, '["\r\n]') {
         fail("env maps names to strings without '\"' or a line break, and ${to_json($variable)} does not fit.", 'env')

@@ -2,7 +2,7 @@ define single download(
   $name,
   $ensure: 'present' | 'absent' = 'present',
   $url: string | secret = undef,
-  $sha256: string = undef,
+  $sha256: string = '',
   $headers: map = {},
   $mode: string = undef,
   $owner: string = undef,
@@ -13,12 +13,19 @@ define single download(
   if $ensure == 'absent' {
     file { $name: ensure => 'absent' }
   } else {
-    fetch::check { "download $name": url => $url ?? '', sha256 => $sha256 ?? '' }
-    $options = { 'sha256' => lower($sha256 ?? ''), 'mode' => $mode, 'owner' => $owner, 'group' => $group, 'parents' => $parents }
+    fetch::check { "download $name": url => $url ?? '', sha256 => $sha256, headers => $headers }
     exec { "download $name":
-      command => ['mosa:download', $name, to_json($options)],
+      command => [
+        'mosa:download',
+        $name,
+        "sha256=${lower($sha256)}",
+        "mode=${mode ?? ''}",
+        "owner=${owner ?? ''}",
+        "group=${group ?? ''}",
+        "parents=$parents",
+      ],
       stdin => join([$url ?? ''] + [for $header in keys($headers): "$header: ${headers[$header]}"], "\n"),
-      unless => probe('checksum', $name, { 'sha256' => $options.sha256 }),
+      unless => probe('checksum', $name, { 'sha256' => lower($sha256) }),
       timeout => $timeout,
       parallel => true,
       after => [package['curl', 'ca-certificates'], file[ancestors($name)], user[$owner ?? []], group[$group ?? []]],
@@ -33,7 +40,7 @@ define single archive(
   $directory: string = $name,
   $path: string = undef,
   $url: string | secret = undef,
-  $sha256: string = undef,
+  $sha256: string = '',
   $headers: map = {},
   $strip: number = 0,
   $owner: string = undef,
@@ -47,7 +54,7 @@ define single archive(
   if $ensure == 'absent' {
     exec { "remove archive $name":
       command => ['mosa:remove-unpacked', $receipt],
-      unless => probe('archive', { 'receipt' => $receipt }, { 'unpacked' => false }),
+      unless => probe('archive', $receipt, { 'unpacked' => false }),
     }
   } else {
     if ($path == undef) == ($url == undef) {
@@ -59,19 +66,23 @@ define single archive(
     if !match("$strip", '^\d+$') {
       fail('strip is a whole number, 0 or more.', 'strip')
     }
-    if $url != undef || $sha256 != undef {
-      fetch::check { "archive $name": url => $url, sha256 => $sha256 ?? '' }
-      $sum = lower($sha256 ?? '')
-      $done = probe('archive', { 'receipt' => $receipt }, { 'sha256' => $sum })
-    } else {
-      $sum = undef
-      $done = probe('archive', { 'receipt' => $receipt, 'path' => $path }, { 'unpacked' => true })
+    if $url != undef || $sha256 != '' {
+      fetch::check { "archive $name": url => $url, sha256 => $sha256, headers => $headers }
     }
     file::kept { $receipt: }
     exec { "unpack archive $name":
-      command => ['mosa:unpack', $receipt, to_json({ 'path' => $path, 'sha256' => $sum, 'strip' => $strip, 'owner' => $owner })],
+      command => [
+        'mosa:unpack',
+        $receipt,
+        "path=${path ?? ''}",
+        "sha256=${lower($sha256)}",
+        "strip=$strip",
+        "owner=${owner ?? ''}",
+      ],
       stdin => join([$url ?? ''] + [for $header in keys($headers): "$header: ${headers[$header]}"], "\n"),
-      unless => $done,
+      unless => $sha256 == ''
+        ? probe('archive', [$receipt, $path], { 'unpacked' => true })
+        : probe('archive', $receipt, { 'sha256' => lower($sha256) }),
       timeout => $timeout,
       after => [
         package['curl', 'ca-certificates', 'tar', 'unzip', 'xz-utils', 'xz', 'bzip2', 'zstd'],
@@ -82,7 +93,12 @@ define single archive(
   }
 }
 
-define single fetch::check($name, $sha256, $url = undef) {
+define single fetch::check($name, $sha256, $headers, $url = undef) {
+  for $header, $value in $headers {
+    if !match($header, '^[\w-]+$') || type_of($value) == 'string' && match($value, '[\r\n]') {
+      fail("${to_json($header)} is not a header's name, or its value holds a line break.", 'headers')
+    }
+  }
   if type_of($url) == 'string' && !match($url, '^(https?|ftps?|file)://\S+$') {
     fail('url starts with https://, http://, ftp:// or file://, and holds no space.', 'url')
   }

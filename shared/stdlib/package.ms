@@ -19,23 +19,15 @@ define multiple package(
     if !match($name, '^[A-Za-z0-9][\w.+-]*(?<!-)(:[a-z0-9]+)?$') {
       fail("${to_json($name)} is not a package's name. Give several as an array, and a version as ensure.")
     }
-  }
-
-  if $manager == 'apt' {
-    package::apt { $names: ensure => $ensure, start => $start, recommends => $recommends, timeout => $timeout }
-  } else {
-    package::dnf { $names: ensure => $ensure, recommends => $recommends, timeout => $timeout }
+    if $manager == 'apt' {
+      package::apt { $name: ensure => $ensure, start => $start, recommends => $recommends, timeout => $timeout }
+    } else {
+      package::dnf { $name: ensure => $ensure, recommends => $recommends, timeout => $timeout }
+    }
   }
 }
 
 define single package::apt($name, $ensure, $start, $recommends = undef, $timeout = undef) {
-  $install = flatten([
-    ['mosa:apt', 'install'],
-    [for $flag in ['--no-start'] if !$start: $flag],
-    [for $flag in ['--no-install-recommends'] if $recommends == false: $flag],
-    [for $flag in ['--install-recommends'] if $recommends == true: $flag],
-  ])
-
   if $ensure == 'absent' {
     exec { "remove package $name":
       command => ['mosa:apt', 'remove'],
@@ -51,25 +43,21 @@ define single package::apt($name, $ensure, $start, $recommends = undef, $timeout
       timeout => $timeout,
     }
   } else {
-    if $ensure == 'installed' {
-      $wanted = $name
-      $done = probe('deb', $name, { 'installed' => true })
-    } else if $ensure == 'latest' {
-      $wanted = $name
-      $done = probe('deb_update', $name, { 'latest' => true })
-    } else {
-      $wanted = "$name=${capture($ensure, '^(?:0:)?(.*)')[1]}"
-      $done = probe('deb', $name, { 'installed' => true, 'version' => split($wanted, '=')[1] })
-    }
+    $version = $ensure in ['installed', 'latest'] ? undef : capture($ensure, '^(?:0:)?(.*)')[1]
+    $start_flags = $start ? [] : ['--no-start']
+    $recommends_flags = $recommends == undef ? [] : [$recommends ? '--install-recommends' : '--no-install-recommends']
+
     // Installing refreshes a stale index by itself, but only a fresh one tells whether there is a newer version.
-    $index = [for $manager in ['apt'] if $ensure == 'latest': $manager]
-    package::index { $index: }
+    if $ensure == 'latest' {
+      package::index { 'apt': before => exec["install package $name"] }
+    }
     exec { "install package $name":
-      command => $install,
-      batch => [$wanted],
-      unless => $done,
+      command => ['mosa:apt', 'install'] + $start_flags + $recommends_flags,
+      batch => [$version == undef ? $name : "$name=$version"],
+      unless => $ensure == 'latest'
+        ? probe('deb_update', $name, { 'latest' => true })
+        : probe('deb', $name, { 'installed' => true, 'version' => $version }),
       timeout => $timeout,
-      depends => package::index[$index],
       after => apt_repository[],
     }
   }
@@ -84,10 +72,7 @@ define multiple package::index($names) {
 }
 
 define single package::dnf($name, $ensure, $recommends = undef, $timeout = undef) {
-  $dnf = flatten([
-    ['dnf', '--assumeyes'],
-    [for $weak in [$recommends] if $weak != undef: "--setopt=install_weak_deps=$weak"],
-  ])
+  $dnf = ['dnf', '--assumeyes'] + ($recommends == undef ? [] : ["--setopt=install_weak_deps=$recommends"])
 
   if $ensure in ['absent', 'purged'] {
     exec { "remove package $name":
@@ -101,7 +86,7 @@ define single package::dnf($name, $ensure, $recommends = undef, $timeout = undef
     $parts = capture($ensure, '^(?:(\d+):)?(\d[^-]*)(?:-(.+))?$') ?? []
     exec { "install package $name":
       command => $dnf + ['install'],
-      batch => [join([$name] + [for $version in [$ensure] if $parts != []: $version], '-')],
+      batch => [$parts == [] ? $name : "$name-$ensure"],
       unless => probe('rpm', $name, {
         'installed' => true,
         'epoch' => $parts[1] ?? undef,

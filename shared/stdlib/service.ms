@@ -12,15 +12,14 @@ define single service(
   if $init == 'systemd' {
     $before_verb = ['systemctl']
     $after_verb = [$name]
-    $switch = { 'true' => ['systemctl', 'enable', $name], 'false' => ['systemctl', 'disable', $name] }
+    $switch = ['systemctl', $enable == true ? 'enable' : 'disable', $name]
   } else if $init == 'sysv' {
     $script = capture($name, '^(.*?)(\.service)?$')[1]
     $before_verb = ['service', $script]
     $after_verb = []
-    $switch = {
-      'true' => ['sh', '-c', 'update-rc.d "$1" defaults && update-rc.d "$1" enable', 'sh', $script],
-      'false' => ['update-rc.d', $script, 'disable'],
-    }
+    $switch = $enable == true
+      ? ['sh', '-c', 'update-rc.d "$1" defaults && update-rc.d "$1" enable', 'sh', $script]
+      : ['update-rc.d', $script, 'disable']
   } else {
     fail("Services are managed with systemd or SysV scripts, and this node's init system is '$init'.")
   }
@@ -28,8 +27,8 @@ define single service(
   $running = probe('service', $name, { 'state' => 'running' })
 
   if $enable != undef {
-    exec { "${{ 'true' => 'enable', 'false' => 'disable' }[to_string($enable)]} service $name":
-      command => $switch[to_string($enable)],
+    exec { "${enable ? 'enable' : 'disable'} service $name":
+      command => $switch,
       onlyif => probe('service', $name, { 'static' => false }),
       unless => probe('service', $name, { 'enabled' => $enable }),
       after => $prerequisites,
@@ -47,7 +46,7 @@ define single service(
     if !$reload || $restart_on != [] {
       exec { "restart service $name":
         command => $before_verb + ['restart'] + $after_verb,
-        refresh_only => { 'true' => 'direct', 'false' => true }[to_string($reload)],
+        refresh_only => $reload ? 'direct' : true,
         onlyif => $running,
         subscribe => $restart_on,
         after => $prerequisites,

@@ -47,7 +47,7 @@ test("__proto__ is a fact like any other", async () => {
 });
 
 test.each([
-  ["bad.json", "{", /JSON/],
+  ["bad.json", "{", /Cannot read bad\.json/],
   ["bad.yaml", "a: [", /bad\.yaml/],
   ["list.json", "[1]", /expected a map/],
   ["big.json", `{"a": "${"x".repeat(2 ** 20)}"}`, /larger than 1 MiB/],

@@ -76,7 +76,7 @@ describe("a bad argument is refused at the user's line", () => {
     ["download { '/a': url => 'https://x/a' }", "sha256 is required"],
     [`download { '/a': ${SUM} }`, "url starts with"],
     [`download { '/a': url => '-K/etc/shadow', ${SUM} }`, "url starts with"],
-    [`download { '/a': url => 'https://x/a', ${SUM}, mode => 755 }`, "'755'"],
+    [`download { '/a': url => 'https://x/a', ${SUM}, mode => 755 }`, "must be a string"],
     [`download { '/a': url => 'https://x/a', ${SUM}, headers => { 'A' => "b\\nC: d" } }`, "header"],
     [`download { 'a': url => 'https://x/a', ${SUM} }`, "absolute path"],
     ["archive { '/a': }", "either a url"],

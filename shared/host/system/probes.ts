@@ -1,6 +1,6 @@
+import { absolutePath } from "../probes/files.ts";
 import type { ProbeKinds } from "../probes/probe-kind.ts";
 import { observeGroup, observePassword, observeSshKeys, observeUser } from "./accounts/probes.ts";
-import { asPath } from "./arguments.ts";
 import { isIndexFresh, observeDebUpdate } from "./packages/apt-index.ts";
 import { observeDeb } from "./packages/dpkg.ts";
 import { observeRpm, observeRpmUpdate } from "./packages/rpm.ts";
@@ -21,6 +21,6 @@ export const SYSTEM_PROBES: ProbeKinds = {
   password: observePassword,
   ssh_keys: observeSshKeys,
   sysctl: observeSysctl,
-  checksum: async (subject) => ({ sha256: await checksumOf(asPath(subject)) }),
+  checksum: async (subject) => ({ sha256: await checksumOf(absolutePath(subject)) }),
   archive: observeArchive,
 };

@@ -1,47 +1,45 @@
 import { existsSync } from "node:fs";
+import { PathArguments } from "../../builtins/arguments.ts";
 import { type BuiltinCall, NothingChangedError } from "../../builtins/builtin.ts";
 import { makeDirectory } from "../../files/make-directory.ts";
-import { asName, Options } from "../arguments.ts";
+import { asName } from "../arguments.ts";
 import { mustRun } from "../programs.ts";
-import { readAccounts, type User } from "./database.ts";
+import { readAccounts } from "./database.ts";
 
-/** `mosa:user NAME OPTIONS` adds the user, or changes all that differs in one call. */
+/** The flags that useradd and usermod have in common. */
+const ATTRIBUTES = [
+  ["uid", "-u"],
+  ["gid", "-g"],
+  ["group", "-g"],
+  ["groups", "-G"],
+  ["home", "-d"],
+  ["shell", "-s"],
+  ["comment", "-c"],
+] as const;
+
+/** `mosa:user NAME KEY=VALUE…` adds the user, or changes all that differs in one call. */
 export async function setUpUser(call: BuiltinCall): Promise<"changed" | "unchanged"> {
-  const name = asName(call.args[0], "a user's name");
-  const options = Options.parse(call.args[1]);
+  const args = new PathArguments(call.args, [...ATTRIBUTES.map(([key]) => key), "system", "create_home"]);
+  const name = asName(args.path, "a user's name");
   const accounts = readAccounts();
   const user = accounts.user(name);
-  const flags = attributeFlags(options, user);
+  const changes = new Map<string, string>();
+  for (const [key, flag] of ATTRIBUTES) {
+    const wanted = args.given(key);
+    if (wanted !== undefined && wanted !== String(user?.[key] ?? "")) changes.set(flag, wanted);
+  }
   if (user === undefined) {
     // useradd would insist on creating the group of the user's name.
-    if (!flags.includes("--gid") && accounts.gid(name) !== undefined) flags.push("--gid", name);
-    if (options.flag("system")) flags.push("--system");
-    flags.push(options.flag("create_home") ? "--create-home" : "--no-create-home");
-    await mustRun(call, ["useradd", ...flags, name]);
+    if (!changes.has("-g") && accounts.gid(name) !== undefined) changes.set("-g", name);
+    const kind = args.flag("system") ? ["--system"] : [];
+    const home = args.flag("create_home") ? "--create-home" : "--no-create-home";
+    await mustRun(call, ["useradd", ...kind, home, ...[...changes].flat(), name]);
     return "changed";
   }
-  if (flags.length === 0) return "unchanged";
-  await mustRun(call, ["usermod", ...flags, name]);
-  if (flags.includes(HOME) && options.flag("create_home")) await makeHome(name);
+  if (changes.size === 0) return "unchanged";
+  await mustRun(call, ["usermod", ...[...changes].flat(), name]);
+  if (changes.has("-d") && args.flag("create_home")) await makeHome(name);
   return "changed";
-}
-
-/** useradd and usermod have only this short form in common. */
-const HOME = "-d";
-
-function attributeFlags(options: Options, user: User | undefined): string[] {
-  const attributes = [
-    ["--uid", options.count("uid"), user?.uid],
-    ["--gid", options.count("gid"), user?.gid],
-    ["--gid", options.text("group"), user?.group],
-    ["--groups", options.list("groups")?.toSorted().join(), user?.groups.join() ?? ""],
-    [HOME, options.text("home"), user?.home],
-    ["--shell", options.text("shell"), user?.shell],
-    ["--comment", options.text("comment"), user?.comment],
-  ] as const;
-  return attributes.flatMap(([flag, wanted, current]) =>
-    wanted === undefined || wanted === current ? [] : [flag, String(wanted)],
-  );
 }
 
 /** The old home is not moved: it may be shared, like /var/www. */

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 
-export type User = {
+type User = {
   readonly uid: number;
   readonly gid: number;
   /** The primary group's name, if it has one. */

@@ -30,11 +30,8 @@ const APT_GET = [
   ...KEEP_CONFIGURATION.map((flag) => `--option=DPkg::Options::=${flag}`),
 ];
 
-const INSTALL_FLAGS: ReadonlySet<string> = new Set([
-  "--no-start",
-  "--install-recommends",
-  "--no-install-recommends",
-]);
+const RECOMMENDS_FLAGS = ["--install-recommends", "--no-install-recommends"];
+
 const LOCKS = [
   "/var/lib/dpkg/lock-frontend",
   "/var/lib/dpkg/lock",
@@ -45,22 +42,22 @@ const LOCKS = [
 /** `mosa:apt update`, or `mosa:apt install|remove|purge [FLAG…] PACKAGE…`. */
 export async function apt(call: BuiltinCall): Promise<"changed"> {
   const [action, ...words] = call.args;
-  const flags = words.filter((word) => INSTALL_FLAGS.has(word));
-  const packages = words.filter((word) => !INSTALL_FLAGS.has(word)).map((word) => asName(word, "a package"));
   await waitForLocks(call);
   if (action === "update") {
-    if (!(await refreshIndex(call))) throw new UserError("the package index could not be refreshed");
-  } else if (action === "install") {
-    await finishInterruptedWork(call);
-    if (flags.includes("--no-start"))
-      await withDaemonsHeld((option) =>
-        install(call, [option, ...flags.filter((flag) => flag !== "--no-start"), ...packages]),
-      );
-    else await install(call, [...flags, ...packages]);
-  } else if (action === "remove" || action === "purge") {
-    await finishInterruptedWork(call);
-    await mustRun(call, [...APT_GET, action, ...packages], { env: UNATTENDED });
-  } else throw new UserError("mosa:apt takes update, install, remove or purge");
+    if (await refreshIndex(call)) return "changed";
+    throw new UserError("the package index could not be refreshed");
+  }
+  if (action !== "install" && action !== "remove" && action !== "purge") {
+    throw new UserError("mosa:apt takes update, install, remove or purge");
+  }
+  const passed = words
+    .filter((word) => word !== "--no-start")
+    .map((word) => (RECOMMENDS_FLAGS.includes(word) ? word : asName(word, "a package")));
+  await finishInterruptedWork(call);
+  if (action !== "install") await mustRun(call, [...APT_GET, action, ...passed], { env: UNATTENDED });
+  else if (words.includes("--no-start"))
+    await withDaemonsHeld((option) => install(call, [option, ...passed]));
+  else await install(call, passed);
   return "changed";
 }
 

@@ -1,14 +1,15 @@
-import { chmodSync, closeSync, existsSync, openSync, readSync } from "node:fs";
+import { chmodSync, chownSync, closeSync, existsSync, openSync, readSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Hash } from "../../../protocol/hash.ts";
 import type { Json } from "../../../protocol/json.ts";
 import type { Observation } from "../../../protocol/probe.ts";
+import { PathArguments } from "../../builtins/arguments.ts";
 import { type BuiltinCall, NothingChangedError } from "../../builtins/builtin.ts";
 import { makeDirectory } from "../../files/make-directory.ts";
 import { readFile } from "../../files/read-file.ts";
 import { removePath } from "../../files/remove.ts";
 import { writeFile } from "../../files/write-file.ts";
-import { asPath, Options } from "../arguments.ts";
+import { absolutePath } from "../../probes/files.ts";
 import { mustRun } from "../programs.ts";
 import { checksumOf, verifyChecksum } from "./checksum.ts";
 import { withDownload } from "./download.ts";
@@ -21,39 +22,43 @@ interface Receipt {
   readonly created: boolean;
 }
 
+const KEYS = ["path", "sha256", "strip", "owner"] as const;
+type Arguments = PathArguments<(typeof KEYS)[number]>;
+
+/** The subject is a receipt, or a receipt and the archive that it should be for. */
 export async function observeArchive(subject: Json): Promise<Observation> {
-  const options = new Options(subject);
-  const receipt = readReceipt(asPath(options.text("receipt")));
+  const [receiptPath, archive] = [subject].flat().map(absolutePath);
+  const receipt = readReceipt(absolutePath(receiptPath));
   const sha256 = receipt?.sha256 ?? null;
-  const path = options.text("path");
-  if (path === undefined || receipt === undefined) return { unpacked: receipt !== undefined, sha256 };
+  if (archive === undefined || receipt === undefined) return { unpacked: receipt !== undefined, sha256 };
   // An archive that was deleted after it was unpacked is no reason to start again.
-  return { unpacked: sha256 !== null && sha256 === ((await checksumOf(path)) ?? sha256), sha256 };
+  return { unpacked: sha256 !== null && sha256 === ((await checksumOf(archive)) ?? sha256), sha256 };
 }
 
-/** `mosa:unpack RECEIPT OPTIONS` unpacks beside the receipt. Without a `path`, its input is that of `mosa:download`. */
+/** `mosa:unpack RECEIPT KEY=VALUE…` unpacks beside the receipt. Without `path=`, it downloads. */
 export async function unpack(call: BuiltinCall): Promise<"changed"> {
-  const receipt = asPath(call.args[0]);
-  const options = Options.parse(call.args[1]);
-  const path = options.text("path");
-  if (path !== undefined) await unpackFile(call, asPath(path), receipt, options);
-  else {
-    await withDownload(call, async (file) => {
-      const owner = options.text("owner");
-      if (owner !== undefined) await mustRun(call, ["chown", "--", owner, file]);
-      chmodSync(file, 0o400);
-      chmodSync(dirname(file), 0o711);
-      await unpackFile(call, file, receipt, options);
-    });
-  }
+  const args = new PathArguments(call.args, KEYS);
+  const path = args.text("path");
+  if (path === undefined) await withDownload(call, (file) => unpackDownload(call, args, file));
+  else await unpackFile(call, args, absolutePath(path));
   return "changed";
 }
 
-async function unpackFile(call: BuiltinCall, file: string, receipt: string, options: Options): Promise<void> {
-  const sha256 = await verifyChecksum(file, options.text("sha256"));
+async function unpackDownload(call: BuiltinCall, args: Arguments, file: string): Promise<void> {
+  // The user who unpacks it may read it, and nobody else.
+  const owner = args.text("owner");
+  if (owner !== undefined) chownSync(file, await call.workspace.accounts.users.idOf(owner), -1);
+  chmodSync(file, 0o400);
+  chmodSync(dirname(file), 0o711);
+  await unpackFile(call, args, file);
+}
+
+async function unpackFile(call: BuiltinCall, args: Arguments, file: string): Promise<void> {
+  const sha256 = await verifyChecksum(file, args.text("sha256"));
+  const receipt = absolutePath(args.path);
   const directory = dirname(receipt);
-  const owner = options.text("owner");
-  const command = unpackingCommand(file, directory, options.count("strip") ?? 0);
+  const owner = args.text("owner");
+  const command = unpackingCommand(file, directory, args.text("strip") ?? "0");
   const missing = !existsSync(directory);
   const created = missing || readReceipt(receipt)?.created === true;
   if (missing) await makeDirectory(directory, { owner, parents: true });
@@ -62,7 +67,7 @@ async function unpackFile(call: BuiltinCall, file: string, receipt: string, opti
   await writeReceipt(receipt, { sha256, created });
 }
 
-function unpackingCommand(file: string, directory: string, strip: number): string[] {
+function unpackingCommand(file: string, directory: string, strip: string): string[] {
   if (!isZip(file)) {
     const careful = ["--no-same-owner", "--no-same-permissions", "--no-overwrite-dir", "--no-unquote"];
     return [
@@ -74,7 +79,7 @@ function unpackingCommand(file: string, directory: string, strip: number): strin
       `--directory=${directory}`,
     ];
   }
-  if (strip > 0) throw new NothingChangedError("strip works only with tar archives");
+  if (strip !== "0") throw new NothingChangedError("strip works only with tar archives");
   return ["unzip", "-q", "-o", file, "-d", directory];
 }
 
@@ -91,7 +96,7 @@ function isZip(file: string): boolean {
 
 /** `mosa:remove-unpacked RECEIPT` */
 export async function removeUnpacked(call: BuiltinCall): Promise<"changed"> {
-  const receipt = asPath(call.args[0]);
+  const receipt = absolutePath(call.args[0]);
   const directory = dirname(receipt);
   if (!readReceipt(receipt)?.created) {
     throw new NothingChangedError(

@@ -1,23 +1,17 @@
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { PathArguments } from "../../builtins/arguments.ts";
 import { type BuiltinCall, NothingChangedError } from "../../builtins/builtin.ts";
+import { ATTRIBUTES, changeOptions } from "../../builtins/files.ts";
 import { writeFile } from "../../files/write-file.ts";
-import { asPath, Options } from "../arguments.ts";
 import { verifyChecksum } from "./checksum.ts";
 
-/** `mosa:download PATH OPTIONS`. The input is the URL, then one header a line, as both may hold secrets. */
+/** `mosa:download PATH KEY=VALUE…`. The input is the URL, then one header a line, as both may hold secrets. */
 export async function download(call: BuiltinCall): Promise<"changed"> {
-  const path = asPath(call.args[0]);
-  const options = Options.parse(call.args[1]);
-  const mode = options.text("mode");
+  const args = new PathArguments(call.args, [...ATTRIBUTES, "sha256"]);
   await withDownload(call, async (file) => {
-    await verifyChecksum(file, options.text("sha256"));
-    await writeFile(path, readFileSync(file), {
-      mode: mode === undefined ? undefined : Number.parseInt(mode, 8),
-      owner: options.text("owner"),
-      group: options.text("group"),
-      parents: options.flag("parents"),
-    });
+    await verifyChecksum(file, args.text("sha256"));
+    await writeFile(args.path, readFileSync(file), changeOptions(args, call));
   });
   return "changed";
 }
