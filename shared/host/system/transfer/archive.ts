@@ -27,7 +27,7 @@ type Arguments = PathArguments<(typeof KEYS)[number]>;
 
 /** The subject is a receipt, or a receipt and the archive that it should be for. */
 export async function observeArchive(subject: Json): Promise<Observation> {
-  const [receiptPath, archive] = [subject].flat().map(absolutePath);
+  const [receiptPath, archive] = (Array.isArray(subject) ? subject : [subject]).map(absolutePath);
   const receipt = readReceipt(absolutePath(receiptPath));
   const sha256 = receipt?.sha256 ?? null;
   if (archive === undefined || receipt === undefined) return { unpacked: receipt !== undefined, sha256 };
