@@ -11,7 +11,7 @@ define single user(
   $password: string | secret = undef,
   $ssh_keys: [string] = undef,
   $system: boolean = false,
-  $create_home: boolean = !$system || ($ssh_keys ?? []) != [],
+  $create_home: boolean = !$system,
   $remove_home: boolean = false,
 ) {
   for $word in [$name, $group ?? $name] + ($groups ?? []) {
@@ -37,7 +37,9 @@ define single user(
   }
 
   if $ensure == 'absent' {
-    user::absent { $name: remove_home => $remove_home }
+    user::absent { $name:
+      remove_home => $remove_home,
+    }
   } else {
     $account = {
       'uid' => $uid,
@@ -53,16 +55,23 @@ define single user(
       'system' => $system,
       'create_home' => $create_home,
     })
+    $words = [for $key in keys($options) if $options[$key] != undef: "$key=${options[$key]}"]
     exec { "set up user $name":
-      command => ['mosa:user', $name] + [for $key in keys($options) if $options[$key] != undef: "$key=${options[$key]}"],
+      command => ['mosa:user', $name] + $words,
       unless => probe('user', $name, merge({ 'exists' => true }, $account)),
       after => $gid == undef ? group::present[[$group ?? $name] + ($groups ?? [])] : group::present[],
     }
     if $password != undef {
-      user::password { $name: password => $password, depends => exec["set up user $name"] }
+      user::password { $name:
+        password => $password,
+        depends => exec["set up user $name"],
+      }
     }
     if $ssh_keys != undef {
-      user::ssh_keys { $name: ssh_keys => $ssh_keys, depends => exec["set up user $name"] }
+      user::ssh_keys { $name:
+        ssh_keys => $ssh_keys,
+        depends => exec["set up user $name"],
+      }
     }
   }
 }
@@ -93,29 +102,25 @@ define single user::ssh_keys($name, $ssh_keys) {
   $keys = unique([for $key in $ssh_keys: trim($key)])
   for $key in $keys {
     if !match($key, '^(?!#)([^\r\n]* )?(ssh|ecdsa|sk)-[\w@.-]+ [A-Za-z0-9+/=]+( [^\r\n]*)?$') {
-      fail("Each of ssh_keys is one line of a .pub file, such as 'ssh-ed25519 AAAA… laptop'.", 'ssh_keys')
+      fail(
+        "Each of ssh_keys is one line of a .pub file, such as 'ssh-ed25519 AAAA… laptop'.",
+        'ssh_keys',
+      )
     }
   }
-  // As the user, so that a link in their home leads nowhere that they could not write anyway.
-  // sshd also reads authorized_keys2, where a revoked key could live on.
   exec { "set the SSH keys of $name":
-    command => ['sh', '-ec', '
-      umask 077
-      mkdir -p "$HOME/.ssh"
-      cd "$HOME/.ssh"
-      chmod go-w .
-      new=$(mktemp .authorized_keys.XXXXXX)
-      cat > "$new"
-      mv -fT "$new" authorized_keys
-      rm -f authorized_keys2
-    '],
-    user => $name,
+    command => ['mosa:ssh-keys', $name],
     stdin => join([for $key in $keys: "$key\n"], ''),
     unless => probe('ssh_keys', $name, { 'keys' => $keys, 'protected' => true }),
   }
 }
 
-define single group($name, $ensure: 'present' | 'absent' = 'present', $gid: number = undef, $system: boolean = false) {
+define single group(
+  $name,
+  $ensure: 'present' | 'absent' = 'present',
+  $gid: number = undef,
+  $system: boolean = false,
+) {
   if !match($name, '^(?!\d+$)\w[\w.-]{0,31}\$?$') {
     fail("${to_json($name)} is not a group's name: up to 32 letters, digits, '_', '.' and '-'.")
   }
@@ -131,7 +136,11 @@ define single group($name, $ensure: 'present' | 'absent' = 'present', $gid: numb
     }
   } else {
     // Removing a user also removes the group of that name.
-    group::present { $name: gid => $gid, system => $system, after => user::absent[$name] }
+    group::present { $name:
+      gid => $gid,
+      system => $system,
+      after => user::absent[$name],
+    }
   }
 }
 

@@ -17,10 +17,15 @@ define single apt_repository(
 
   if $ensure == 'absent' {
     $files = [$list, $armored, $binary]
-    file { $files: ensure => 'absent' }
+    file { $files:
+      ensure => 'absent',
+    }
   } else {
     if !match($uri ?? '', '^[a-z][a-z0-9+-]*:\S+$') {
-      fail("A repository needs a uri without spaces, such as 'https://apt.example.com/debian'.", 'uri')
+      fail(
+        "A repository needs a uri without spaces, such as 'https://apt.example.com/debian'.",
+        'uri',
+      )
     }
     $release = $suite ?? $facts.os.codename ?? ''
     if !match($release, '^\S+$') {
@@ -29,7 +34,10 @@ define single apt_repository(
     $flat = ends_with($release, '/')
     $sections = $components ?? ($flat ? [] : ['main'])
     if $flat != ($sections == []) {
-      fail("A suite that ends in '/' takes no components, and any other needs at least one.", 'components')
+      fail(
+        "A suite that ends in '/' takes no components, and any other needs at least one.",
+        'components',
+      )
     }
     for $word in $sections + $architectures {
       if !match($word, '^\w[\w./+-]*$') {
@@ -45,10 +53,17 @@ define single apt_repository(
     } else if type_of($key) == 'bytes' {
       $keyring = $binary
     } else {
-      fail("key is source('FILE'), the text of an armored key, or the path of a keyring on the node.", 'key')
+      fail(
+        "key is source('FILE'), the text of an armored key, or the path of a keyring on the node.",
+        'key',
+      )
     }
     $own_keyring = $keyring == $key ? [] : [$keyring]
-    file { $own_keyring: content => $key, mode => '0644', parents => true }
+    file { $own_keyring:
+      content => $key,
+      mode => '0644',
+      parents => true,
+    }
 
     $fields = {
       'Types' => 'deb',
@@ -60,7 +75,10 @@ define single apt_repository(
       'Trusted' => $trusted ? 'yes' : '',
     }
     file { $list:
-      content => join([for $field in keys($fields) if $fields[$field] != '': "$field: ${fields[$field]}\n"], ''),
+      content => join(
+        [for $field in keys($fields) if $fields[$field] != '': "$field: ${fields[$field]}\n"],
+        '',
+      ),
       mode => '0644',
       after => [file[$keyring ?? []], download[$keyring ?? []]],
     }
@@ -68,7 +86,9 @@ define single apt_repository(
   }
 
   // By waiting for each other's files, the repositories that changed share one refresh.
-  apt_repository::written { $name: depends => file[$files] }
+  apt_repository::written { $name:
+    depends => file[$files],
+  }
   exec { "refresh the package index for $name":
     command => ['mosa:apt', 'update'],
     batch => [],

@@ -15,7 +15,9 @@ define single cron(
   }
 
   if $ensure == 'absent' {
-    file { $path: ensure => 'absent' }
+    file { $path:
+      ensure => 'absent',
+    }
   } else {
     if trim($command) == '' {
       fail('A job needs a command.', 'command')
@@ -23,10 +25,18 @@ define single cron(
     if !match($user, '^\w[\w.-]*\$?$') {
       fail("${to_json($user)} is not a user's name.", 'user')
     }
-    cron::schedule { $name: schedule => $schedule }
+    cron::schedule { $name:
+      schedule => $schedule,
+    }
     for $variable, $value in $env {
-      if !match($variable, '^[A-Za-z_]\w*$') || type_of($value) != 'string' || match($value, '["\r\n]') {
-        fail("env maps names to strings without '\"' or a line break, and ${to_json($variable)} does not fit.", 'env')
+      if !match($variable, '^[A-Za-z_]\w*$') || type_of($value) != 'string' || match(
+        $value,
+        '["\r\n]',
+      ) {
+        fail(
+          "env maps names to strings without '\"' or a line break, and ${to_json($variable)} does not fit.",
+          'env',
+        )
       }
     }
 
@@ -75,6 +85,9 @@ define single cron::schedule($name, $schedule) {
       }
     }
   } else if !match($schedule, '^@(reboot|hourly|daily|midnight|weekly|monthly|yearly|annually)$') {
-    fail("A job needs a schedule of five fields, such as '30 4 * * mon', or a word such as '@daily'.", 'schedule')
+    fail(
+      "A job needs a schedule of five fields, such as '30 4 * * mon', or a word such as '@daily'.",
+      'schedule',
+    )
   }
 }

@@ -11,9 +11,15 @@ define single download(
   $timeout: string | number = undef,
 ) {
   if $ensure == 'absent' {
-    file { $name: ensure => 'absent' }
+    file { $name:
+      ensure => 'absent',
+    }
   } else {
-    fetch::check { "download $name": url => $url ?? '', sha256 => $sha256, headers => $headers }
+    fetch::check { "download $name":
+      url => $url ?? '',
+      sha256 => $sha256,
+      headers => $headers,
+    }
     exec { "download $name":
       command => [
         'mosa:download',
@@ -24,13 +30,26 @@ define single download(
         "group=${group ?? ''}",
         "parents=$parents",
       ],
-      stdin => join([$url ?? ''] + [for $header in keys($headers): "$header: ${headers[$header]}"], "\n"),
+      stdin => join(
+        [$url ?? ''] + [for $header in keys($headers): "$header: ${headers[$header]}"],
+        "\n",
+      ),
       unless => probe('checksum', $name, { 'sha256' => lower($sha256) }),
       timeout => $timeout,
       parallel => true,
-      after => [package['curl', 'ca-certificates'], file[ancestors($name)], user[$owner ?? []], group[$group ?? []]],
+      after => [
+        package['curl', 'ca-certificates'],
+        file[ancestors($name)],
+        user[$owner ?? []],
+        group[$group ?? []],
+      ],
     }
-    file { $name: mode => $mode, owner => $owner, group => $group, depends => exec["download $name"] }
+    file { $name:
+      mode => $mode,
+      owner => $owner,
+      group => $group,
+      depends => exec["download $name"],
+    }
   }
 }
 
@@ -67,7 +86,11 @@ define single archive(
       fail('strip is a whole number, 0 or more.', 'strip')
     }
     if $url != undef || $sha256 != '' {
-      fetch::check { "archive $name": url => $url, sha256 => $sha256, headers => $headers }
+      fetch::check { "archive $name":
+        url => $url,
+        sha256 => $sha256,
+        headers => $headers,
+      }
     }
     file::kept { $receipt: }
     exec { "unpack archive $name":
@@ -79,10 +102,15 @@ define single archive(
         "strip=$strip",
         "owner=${owner ?? ''}",
       ],
-      stdin => join([$url ?? ''] + [for $header in keys($headers): "$header: ${headers[$header]}"], "\n"),
-      unless => $sha256 == ''
-        ? probe('archive', [$receipt, $path], { 'unpacked' => true })
-        : probe('archive', $receipt, { 'sha256' => lower($sha256) }),
+      stdin => join(
+        [$url ?? ''] + [for $header in keys($headers): "$header: ${headers[$header]}"],
+        "\n",
+      ),
+      unless => $sha256 == '' ? probe('archive', [$receipt, $path], { 'unpacked' => true }) : probe(
+        'archive',
+        $receipt,
+        { 'sha256' => lower($sha256) },
+      ),
       timeout => $timeout,
       after => [
         package['curl', 'ca-certificates', 'tar', 'unzip', 'xz-utils', 'xz', 'bzip2', 'zstd'],
@@ -96,7 +124,10 @@ define single archive(
 define single fetch::check($name, $sha256, $headers, $url = undef) {
   for $header, $value in $headers {
     if !match($header, '^[\w-]+$') || type_of($value) == 'string' && match($value, '[\r\n]') {
-      fail("${to_json($header)} is not a header's name, or its value holds a line break.", 'headers')
+      fail(
+        "${to_json($header)} is not a header's name, or its value holds a line break.",
+        'headers',
+      )
     }
   }
   if type_of($url) == 'string' && !match($url, '^(https?|ftps?|file)://\S+$') {

@@ -36,21 +36,31 @@ define single git(
       user => $owner,
       unless => probe('path', "$name/.git", { 'exists' => false }),
     }
-    file { $name: ensure => 'absent', depends => exec["remove checkout $name"] }
+    file { $name:
+      ensure => 'absent',
+      depends => exec["remove checkout $name"],
+    }
   } else {
     if !match($repository ?? '', '^[^-\p{Cc}]\P{Cc}*$') {
-      fail("A checkout needs a repository, such as 'https://git.example.com/app.git'.", 'repository')
+      fail(
+        "A checkout needs a repository, such as 'https://git.example.com/app.git'.",
+        'repository',
+      )
     }
-    $prerequisites = [package['git', 'ca-certificates'], file[[$name] + ancestors($name)], user[$owner ?? []]]
+    $prerequisites = [
+      package['git', 'ca-certificates'],
+      file[[$name] + ancestors($name)],
+      user[$owner ?? []],
+    ]
     if $owner != undef {
       exec { "make the directory of checkout $name":
         command => ['install', '--directory', "--owner=$owner", '--', $name],
         creates => $name,
-        before => exec["check out $name"],
+        before => exec["check out $revision in $name"],
         after => $prerequisites,
       }
     }
-    exec { "check out $name":
+    exec { "check out $revision in $name":
       command => ['sh', '-ec', '
         [ -e "$directory/.git" ] || git clone --quiet --no-checkout -- "$repository" "$directory"
         cd "$directory"

@@ -12,7 +12,10 @@ define multiple package(
     fail("Packages are managed with apt or dnf, and this node's family is '$family'.")
   }
   if !($ensure in ['installed', 'absent', 'purged', 'latest'] || match($ensure, '^\d[\w.+:~^-]*$')) {
-    fail("ensure is 'installed', 'absent', 'purged', 'latest' or an exact version, not '$ensure'.", 'ensure')
+    fail(
+      "ensure is 'installed', 'absent', 'purged', 'latest' or an exact version, not '$ensure'.",
+      'ensure',
+    )
   }
   for $name in $names {
     // To apt, a final dash means "remove".
@@ -20,9 +23,18 @@ define multiple package(
       fail("${to_json($name)} is not a package's name. Give several as an array, and a version as ensure.")
     }
     if $manager == 'apt' {
-      package::apt { $name: ensure => $ensure, start => $start, recommends => $recommends, timeout => $timeout }
+      package::apt { $name:
+        ensure => $ensure,
+        start => $start,
+        recommends => $recommends,
+        timeout => $timeout,
+      }
     } else {
-      package::dnf { $name: ensure => $ensure, recommends => $recommends, timeout => $timeout }
+      package::dnf { $name:
+        ensure => $ensure,
+        recommends => $recommends,
+        timeout => $timeout,
+      }
     }
   }
 }
@@ -44,19 +56,23 @@ define single package::apt($name, $ensure, $start, $recommends = undef, $timeout
     }
   } else {
     $version = $ensure in ['installed', 'latest'] ? undef : capture($ensure, '^(?:0:)?(.*)')[1]
-    $start_flags = $start ? [] : ['--no-start']
-    $recommends_flags = $recommends == undef ? [] : [$recommends ? '--install-recommends' : '--no-install-recommends']
+    $installed = probe('deb', $name, { 'installed' => true, 'version' => $version })
+    $flags = {
+      '--no-start' => !$start,
+      '--install-recommends' => $recommends == true,
+      '--no-install-recommends' => $recommends == false,
+    }
 
     // Installing refreshes a stale index by itself, but only a fresh one tells whether there is a newer version.
     if $ensure == 'latest' {
-      package::index { 'apt': before => exec["install package $name"] }
+      package::index { 'apt':
+        before => exec["install package $name"],
+      }
     }
     exec { "install package $name":
-      command => ['mosa:apt', 'install'] + $start_flags + $recommends_flags,
+      command => ['mosa:apt', 'install'] + [for $flag in keys($flags) if $flags[$flag]: $flag],
       batch => [$version == undef ? $name : "$name=$version"],
-      unless => $ensure == 'latest'
-        ? probe('deb_update', $name, { 'latest' => true })
-        : probe('deb', $name, { 'installed' => true, 'version' => $version }),
+      unless => $ensure == 'latest' ? probe('deb_update', $name, { 'latest' => true }) : $installed,
       timeout => $timeout,
       after => apt_repository[],
     }

@@ -17,9 +17,13 @@ define single service(
     $script = capture($name, '^(.*?)(\.service)?$')[1]
     $before_verb = ['service', $script]
     $after_verb = []
-    $switch = $enable == true
-      ? ['sh', '-c', 'update-rc.d "$1" defaults && update-rc.d "$1" enable', 'sh', $script]
-      : ['update-rc.d', $script, 'disable']
+    $switch = $enable == true ? [
+      'sh',
+      '-c',
+      'update-rc.d "$1" defaults && update-rc.d "$1" enable',
+      'sh',
+      $script,
+    ] : ['update-rc.d', $script, 'disable']
   } else {
     fail("Services are managed with systemd or SysV scripts, and this node's init system is '$init'.")
   }
@@ -75,19 +79,32 @@ define single systemd_unit(
   $mode: string = '0644',
 ) {
   $kinds = 'service, socket, timer, target, path, mount, automount, swap or slice'
-  if !match($name, '^\w[\w.:@\\-]*\.(service|socket|timer|target|path|(auto)?mount|swap|slice)(\.d/[\w.-]+\.conf)?$') {
+  if !match(
+    $name,
+    '^\w[\w.:@\\-]*\.(service|socket|timer|target|path|(auto)?mount|swap|slice)(\.d/[\w.-]+\.conf)?$',
+  ) {
     fail("Name a unit such as 'app.service' ($kinds), or a drop-in such as 'app.service.d/limits.conf'.")
   }
   $path = "/etc/systemd/system/$name"
 
   if $ensure == 'absent' {
     $unit = split($name, '.d/')[0]
-    file { $path: ensure => 'absent', after => service[$unit, replace($unit, '.service', '')] }
+    file { $path:
+      ensure => 'absent',
+      after => service[$unit, replace($unit, '.service', '')],
+    }
   } else if $content == undef {
     fail('A unit needs content.')
   } else {
-    file { $path: content => $content, mode => $mode, parents => true, before => systemd_unit::present[$name] }
-    systemd_unit::present { $name: after => exec["reload systemd for $name"] }
+    file { $path:
+      content => $content,
+      mode => $mode,
+      parents => true,
+      before => systemd_unit::present[$name],
+    }
+    systemd_unit::present { $name:
+      after => exec["reload systemd for $name"],
+    }
   }
 
   if ($facts.init ?? 'systemd') == 'systemd' {

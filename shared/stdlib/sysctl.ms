@@ -1,4 +1,8 @@
-define single sysctl($name, $ensure: 'present' | 'absent' = 'present', $value: string | number = undef) {
+define single sysctl(
+  $name,
+  $ensure: 'present' | 'absent' = 'present',
+  $value: string | number = undef,
+) {
   if !match($name, '^\w+(\.[\w-]+(/[\w-]+)*)+$') {
     fail("${to_json($name)} is not a kernel setting's name, such as 'net.ipv4.ip_forward'.")
   }
@@ -6,17 +10,27 @@ define single sysctl($name, $ensure: 'present' | 'absent' = 'present', $value: s
   $path = "/etc/sysctl.d/zz-mosa-${replace($name, '/', '_')}.conf"
 
   if $ensure == 'absent' {
-    file { $path: ensure => 'absent' }
+    file { $path:
+      ensure => 'absent',
+    }
   } else {
     if $value == undef || match("$value", '[\r\n]') {
       fail('A setting needs a value, on one line.', 'value')
     }
-    $words = join([for $word in split(replace("$value", "\t", ' '), ' ') if $word != '': $word], ' ')
+    $words = join(
+      [for $word in split(replace("$value", "\t", ' '), ' ') if $word != '': $word],
+      ' ',
+    )
     exec { "set sysctl $name":
       command => ['mosa:sysctl', $name, $words],
       unless => probe('sysctl', $name, { 'value' => $words }),
     }
     // Only what the kernel took is kept for the next boot.
-    file { $path: content => "$name = $words\n", mode => '0644', parents => true, depends => exec["set sysctl $name"] }
+    file { $path:
+      content => "$name = $words\n",
+      mode => '0644',
+      parents => true,
+      depends => exec["set sysctl $name"],
+    }
   }
 }

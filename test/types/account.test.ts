@@ -82,7 +82,7 @@ describeOnHosts("user and group", () => {
 
     await server.sh("cd ~remote/.ssh; cp authorized_keys authorized_keys2; chmod 777 .");
     await server.converge(keys(LAPTOP));
-    expect(await server.sh("cat ~remote/.ssh/*; stat -c %a ~remote/.ssh")).toBe(`${LAPTOP}\n755`);
+    expect(await server.sh("cat ~remote/.ssh/*; stat -c %a ~remote/.ssh")).toBe(`${LAPTOP}\n700`);
     await server.converge(keys());
     expect(await server.sh("cat ~remote/.ssh/*")).toBe("");
   });
@@ -94,6 +94,29 @@ describeOnHosts("user and group", () => {
     expect((await server.drift(policy)).join()).not.toContain("private");
     await server.converge(policy);
     expect(await server.sh("cat /root/notes ~linker/.ssh/authorized_keys")).toBe(`private\n${LAPTOP}`);
+  });
+
+  test("keys get a home if there is none, and a linked .ssh is followed only into the user's own", async () => {
+    const policy = `user { 'dotted': system => true, ssh_keys => ['${LAPTOP}'] }`;
+    await server.converge(policy);
+    await server.sh("cd ~dotted; rm -r .ssh; mkdir /root/elsewhere; ln -s /root/elsewhere .ssh");
+    expect((await server.apply(policy)).problems).toContain("refusing to follow");
+    await server.sh("cd ~dotted; install -d -o dotted dotfiles; ln -sfT dotfiles .ssh");
+    await server.converge(policy);
+    expect(await server.sh("ls /root/elsewhere; cat ~dotted/dotfiles/authorized_keys")).toBe(LAPTOP);
+  });
+
+  test("a password may be a secret, but no secret can set a second one", async () => {
+    const withSecret = async (hash) => {
+      await server.host.write({ "/secrets.json": JSON.stringify({ hash }) });
+      return { MOSA_SECRETS: "/secrets.json" };
+    };
+    const policy = "user { 'sealed': password => secret('hash') }";
+    await server.converge(policy, await withSecret("$6$salt$first"));
+    expect((await server.apply(policy, await withSecret("$6$a$b\nroot:$6$a$b"))).problems).toContain(
+      "no line break",
+    );
+    expect(await server.sh("grep -e 'first' -e '6.a.b' /etc/shadow | cut -d: -f1")).toBe("sealed");
   });
 
   test("a group that does not exist fails in useradd's words", async () => {

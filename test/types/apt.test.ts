@@ -115,6 +115,14 @@ describeOnHosts(
       expect(run.problems).toContain("Unable to locate package");
     });
 
+    test("a failure on an index that is hours old refreshes it and tries once more", async () => {
+      await server.sh(
+        "touch -d '3 hours ago' /etc/apt/sources.list*; touch -d '2 hours ago' /var/lib/apt/periodic/*; : > /calls",
+      );
+      expect((await server.apply("package { 'unheard-of': }")).state).toBe("failed");
+      expect(await aptActions()).toEqual(["install", "update", "install"]);
+    });
+
     test("a lock that another process holds is waited for, within the timeout", async () => {
       // dpkg holds its locks while it waits for its input to end.
       const holder = server.host.spawn(["dpkg", "--set-selections"]);

@@ -11,7 +11,17 @@ describeOnHosts(
       const lan = await privateLan();
       const repository = await downloadedRepository(["nginx", "nginx-common", "haproxy"]);
       const control = await throwawayHost({ name: "control", lan });
-      control.spawn(["node", MOSA, "server", "--data", "/data", "--listen", `${control.address}:8470`, "--log-level", "error"]);
+      control.spawn([
+        "node",
+        MOSA,
+        "server",
+        "--data",
+        "/data",
+        "--listen",
+        `${control.address}:8470`,
+        "--log-level",
+        "error",
+      ]);
       const url = `http://${control.address}:8470`;
       await until("the server is up", () => control.sh(`curl --silent --fail ${url}/readyz && echo ready`));
       const env = { MOSA_URL: url, MOSA_TOKEN: (await control.read("/data/admin.token")).trim() };
@@ -20,7 +30,12 @@ describeOnHosts(
         const host = await throwawayHost({ name, lan });
         await offerRepository(host, repository);
         await host.write({ "/join.token": await control.read("/data/join.token") });
-        host.spawn(["sh", "-c", `exec node "$0" agent --server ${url} --join-token-file /join.token > /agent.log 2>&1`, MOSA]);
+        host.spawn([
+          "sh",
+          "-c",
+          `exec node "$0" agent --server ${url} --join-token-file /join.token > /agent.log 2>&1`,
+          MOSA,
+        ]);
         await until(`${name} is connected`, () => host.sh("grep connected /agent.log"));
         return host;
       };

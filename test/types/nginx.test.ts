@@ -30,7 +30,7 @@ describeOnHosts(
 
     test("a second changes nothing, and forks only to ask about the service", async () => {
       const trace =
-        "strace --follow-forks --seccomp-bpf --output-separately --output=/run/trace --trace=execve,clone,clone3,fork,vfork";
+        "strace --follow-forks --seccomp-bpf --string-limit=500 --output-separately --output=/run/trace --trace=execve,clone,clone3,fork,vfork";
       expect(JSON.parse(await server.sh(`${trace} node ${MOSA} apply /policy --json`)).state).toBe(
         "unchanged",
       );

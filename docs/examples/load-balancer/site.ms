@@ -34,14 +34,21 @@ class app($port = 8080) {
 
 class balancer($port = 80, $app_port = 8080) {
   // The app servers of this environment. With none, the run fails rather than leave the balancer empty.
-  $servers = [for $app in nodes('name=app-*', ['network.ip']): { 'name' => $app.name, 'ip' => $app.facts.network.ip }]
+  $servers = [for $app in nodes('name=app-*', ['network.ip']): {
+    'name' => $app.name,
+    'ip' => $app.facts.network.ip,
+  }]
 
   package { 'haproxy':
     start => false,
   }
 
   file { '/etc/haproxy/haproxy.cfg':
-    content => template('templates/haproxy.cfg', { 'port' => $port, 'app_port' => $app_port, 'servers' => $servers }),
+    content => template('templates/haproxy.cfg', {
+      'port' => $port,
+      'app_port' => $app_port,
+      'servers' => $servers,
+    }),
     validate => ['haproxy', '-c', '-q', '-f', '%'],
     depends => package['haproxy'],
     notify => service['haproxy'],

@@ -32,7 +32,11 @@ class website($domain, $port = 80) {
 
   // nginx reads the candidate first. If it objects, the old file stays and nothing is reloaded.
   file { '/etc/nginx/nginx.conf':
-    content => template('templates/nginx.conf', { 'domain' => $domain, 'port' => $port, 'root' => $root }),
+    content => template('templates/nginx.conf', {
+      'domain' => $domain,
+      'port' => $port,
+      'root' => $root,
+    }),
     mode => '0644',
     validate => ['nginx', '-t', '-q', '-c', '%'],
     depends => package['nginx'],

@@ -1,5 +1,6 @@
 import type { Builtins } from "../builtins/builtin.ts";
 import { setPassword, setUpUser } from "./accounts/builtins.ts";
+import { setSshKeys } from "./accounts/ssh-keys.ts";
 import { apt } from "./packages/apt.ts";
 import { setSysctl } from "./sysctl.ts";
 import { removeUnpacked, unpack } from "./transfer/archive.ts";
@@ -9,6 +10,7 @@ export const SYSTEM_BUILTINS: Builtins = {
   "mosa:apt": apt,
   "mosa:user": setUpUser,
   "mosa:password": setPassword,
+  "mosa:ssh-keys": setSshKeys,
   "mosa:sysctl": setSysctl,
   "mosa:download": download,
   "mosa:unpack": unpack,

@@ -1,6 +1,7 @@
 import { absolutePath } from "../probes/files.ts";
 import type { ProbeKinds } from "../probes/probe-kind.ts";
-import { observeGroup, observePassword, observeSshKeys, observeUser } from "./accounts/probes.ts";
+import { observeGroup, observePassword, observeUser } from "./accounts/probes.ts";
+import { observeSshKeys } from "./accounts/ssh-keys.ts";
 import { isIndexFresh, observeDebUpdate } from "./packages/apt-index.ts";
 import { observeDeb } from "./packages/dpkg.ts";
 import { observeRpm, observeRpmUpdate } from "./packages/rpm.ts";

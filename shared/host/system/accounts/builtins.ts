@@ -42,8 +42,8 @@ export async function setUpUser(call: BuiltinCall): Promise<"changed" | "unchang
   return "changed";
 }
 
-/** The old home is not moved: it may be shared, like /var/www. */
-async function makeHome(name: string): Promise<void> {
+/** Makes a missing home, empty. An earlier one is not moved here: it may be shared, like /var/www. */
+export async function makeHome(name: string): Promise<void> {
   const user = readAccounts().user(name);
   if (user === undefined || existsSync(user.home)) return;
   await makeDirectory(user.home, { mode: 0o750, owner: name, group: String(user.gid), parents: true });
