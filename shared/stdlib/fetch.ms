@@ -92,6 +92,7 @@ define single archive(
         headers => $headers,
       }
     }
+    $matches_file = probe('archive', [$receipt, $path], { 'unpacked' => true })
     file::kept { $receipt: }
     exec { "unpack archive $name":
       command => [
@@ -106,11 +107,7 @@ define single archive(
         [$url ?? ''] + [for $header in keys($headers): "$header: ${headers[$header]}"],
         "\n",
       ),
-      unless => $sha256 == '' ? probe('archive', [$receipt, $path], { 'unpacked' => true }) : probe(
-        'archive',
-        $receipt,
-        { 'sha256' => lower($sha256) },
-      ),
+      unless => $sha256 == '' ? $matches_file : probe('archive', $receipt, { 'sha256' => lower($sha256) }),
       timeout => $timeout,
       after => [
         package['curl', 'ca-certificates', 'tar', 'unzip', 'xz-utils', 'xz', 'bzip2', 'zstd'],

@@ -12,27 +12,24 @@ define single service(
   if $init == 'systemd' {
     $before_verb = ['systemctl']
     $after_verb = [$name]
-    $switch = ['systemctl', $enable == true ? 'enable' : 'disable', $name]
+    $turn_on = ['systemctl', 'enable', $name]
+    $turn_off = ['systemctl', 'disable', $name]
   } else if $init == 'sysv' {
     $script = capture($name, '^(.*?)(\.service)?$')[1]
     $before_verb = ['service', $script]
     $after_verb = []
-    $switch = $enable == true ? [
-      'sh',
-      '-c',
-      'update-rc.d "$1" defaults && update-rc.d "$1" enable',
-      'sh',
-      $script,
-    ] : ['update-rc.d', $script, 'disable']
+    $turn_on = ['sh', '-c', 'update-rc.d "$0" defaults && update-rc.d "$0" enable', $script]
+    $turn_off = ['update-rc.d', $script, 'disable']
   } else {
     fail("Services are managed with systemd or SysV scripts, and this node's init system is '$init'.")
   }
   $prerequisites = [package[$name], systemd_unit::present[]]
   $running = probe('service', $name, { 'state' => 'running' })
+  $stopped = probe('service', $name, { 'state' => 'stopped' })
 
   if $enable != undef {
     exec { "${enable ? 'enable' : 'disable'} service $name":
-      command => $switch,
+      command => $enable ? $turn_on : $turn_off,
       onlyif => probe('service', $name, { 'static' => false }),
       unless => probe('service', $name, { 'enabled' => $enable }),
       after => $prerequisites,
@@ -42,7 +39,7 @@ define single service(
   if $ensure == 'stopped' {
     exec { "stop service $name":
       command => $before_verb + ['stop'] + $after_verb,
-      unless => probe('service', $name, { 'state' => 'stopped' }),
+      unless => $stopped,
       after => $prerequisites,
     }
   } else {
@@ -51,7 +48,7 @@ define single service(
       exec { "restart service $name":
         command => $before_verb + ['restart'] + $after_verb,
         refresh_only => $reload ? 'direct' : true,
-        onlyif => $running,
+        unless => $stopped,
         subscribe => $restart_on,
         after => $prerequisites,
       }
@@ -78,17 +75,14 @@ define single systemd_unit(
   $content: string | bytes | secret = undef,
   $mode: string = '0644',
 ) {
-  $kinds = 'service, socket, timer, target, path, mount, automount, swap or slice'
-  if !match(
-    $name,
-    '^\w[\w.:@\\-]*\.(service|socket|timer|target|path|(auto)?mount|swap|slice)(\.d/[\w.-]+\.conf)?$',
-  ) {
-    fail("Name a unit such as 'app.service' ($kinds), or a drop-in such as 'app.service.d/limits.conf'.")
+  $unit = split($name, '.d/')[0]
+  $is_unit = match($unit, '^\w[\w.:@\\-]*\.(service|socket|timer|target|path|(auto)?mount|swap|slice)$')
+  if !$is_unit || $name != $unit && !match($name, '^[^/]+/[\w.-]+\.conf$') {
+    fail("Name a unit with its suffix, such as 'app.service', or a drop-in, such as 'app.service.d/limits.conf'.")
   }
   $path = "/etc/systemd/system/$name"
 
   if $ensure == 'absent' {
-    $unit = split($name, '.d/')[0]
     file { $path:
       ensure => 'absent',
       after => service[$unit, replace($unit, '.service', '')],
