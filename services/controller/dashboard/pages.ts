@@ -1,9 +1,8 @@
 import { readFile } from "node:fs/promises";
+import type { FastifyReply } from "fastify";
 import Type from "typebox";
 import type { App } from "../http/app-type.ts";
 import { sendUnlessKnown } from "./sending.ts";
-
-const HOME = "/ui/";
 
 const ASSET_TYPES: ReadonlyMap<string, string> = new Map([
   ["main.js", "text/javascript; charset=utf-8"],
@@ -32,19 +31,25 @@ const SECURITY_HEADERS = {
 /** The page and its assets hold no data, so they need no token. */
 export function pageRoutes(app: App): void {
   const config = { access: "public" } as const;
-  for (const path of ["/", "/ui"]) {
-    app.get(path, { config, schema: { summary: "Leads to the dashboard" } }, (_, reply) =>
-      reply.redirect(HOME),
-    );
-  }
-
+  app.get("/", { config, schema: { summary: "Leads to the dashboard" } }, (_, reply) =>
+    reply.redirect("/ui/"),
+  );
+  app.get("/ui", { config, schema: { summary: "The dashboard" } }, (_, reply) => sendFile(reply, ""));
   const params = Type.Object({ "*": Type.String() });
-  app.get(`${HOME}*`, { config, schema: { summary: "The dashboard", params } }, async (request, reply) => {
-    const assetType = ASSET_TYPES.get(request.params["*"]);
-    // Every view has the same page, which reads its own URL.
-    const file = assetType === undefined ? "index.html" : request.params["*"];
-    const content = await readFile(new URL(`dashboard/${file}`, import.meta.url), "utf8");
-    reply.headers(SECURITY_HEADERS).type(assetType ?? "text/html; charset=utf-8");
-    return sendUnlessKnown(reply, content);
-  });
+  app.get(
+    "/ui/*",
+    { config, schema: { summary: "A view of the dashboard, or an asset", params } },
+    (request, reply) => sendFile(reply, request.params["*"]),
+  );
+}
+
+/** Whatever is no asset is a view. All views have the same page, which reads its own URL. */
+async function sendFile(reply: FastifyReply, path: string): Promise<FastifyReply> {
+  const assetType = ASSET_TYPES.get(path);
+  const file = assetType === undefined ? "index.html" : path;
+  const content = await readFile(new URL(`dashboard/${file}`, import.meta.url), "utf8");
+  return sendUnlessKnown(
+    reply.headers(SECURITY_HEADERS).type(assetType ?? "text/html; charset=utf-8"),
+    content,
+  );
 }

@@ -1,10 +1,13 @@
 import Type from "typebox";
 import { SelectorText } from "../../../shared/protocol/api/common.ts";
 import { type FleetNode, RunGraph } from "../../../shared/protocol/api/dashboard.ts";
+import { RolloutSummary } from "../../../shared/protocol/api/rollouts.ts";
+import { reaches } from "../access/caller.ts";
 import type { Context } from "../context.ts";
 import type { App } from "../http/app-type.ts";
 import type { CountedNode } from "../metrics/census.ts";
 import { visibleNodes } from "../metrics/visible-nodes.ts";
+import { liveRollouts } from "../rollouts/reading.ts";
 import { findRun, RunParams } from "../runs/routes.ts";
 import { timestamp } from "../runs/views.ts";
 import { pageRoutes } from "./pages.ts";
@@ -36,6 +39,21 @@ export function dashboardRoutes(app: App, context: Context): void {
       },
     },
     async ({ caller, query }) => (await visibleNodes(context, caller, query.select)).map(({ name }) => name),
+  );
+
+  app.get(
+    "/ui/data/open-rollouts",
+    {
+      config,
+      schema: {
+        summary: "For the dashboard only: the rollouts that are running, paused or halted",
+        response: { 200: Type.Array(RolloutSummary) },
+      },
+    },
+    async ({ caller }) =>
+      (await liveRollouts(store))
+        .filter(({ environment }) => reaches(caller, environment))
+        .sort((a, b) => b.startedAt.localeCompare(a.startedAt)),
   );
 
   app.get(

@@ -8,7 +8,9 @@ import { RUN_TOTALS } from "../../../shared/store/runs.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import { countWorkers } from "../../../shared/store/workers.ts";
 import type { Context } from "../context.ts";
+import { liveRollouts } from "../rollouts/reading.ts";
 import type { CountedNode } from "./census.ts";
+import { addRollouts } from "./rollout-totals.ts";
 
 const RUN_KINDS: readonly Task["kind"][] = ["converge", "dry-run", "command"];
 const WAITING = ["waiting", "prioritized"] as const;
@@ -26,6 +28,7 @@ export async function renderFleetTotals(context: Context): Promise<string> {
 async function readTotals({ store, queue, previewQueue, census }: Context): Promise<Registry> {
   const registry = new Registry();
   addNodes(registry, await census.nodes());
+  addRollouts(registry, await liveRollouts(store));
   await addRuns(registry, store);
   await addQueues(registry, [queue, previewQueue]);
   addGauge(

@@ -1,14 +1,12 @@
 import type { VNode } from "preact";
 import { useContext, useEffect, useRef } from "preact/hooks";
-import type { Page } from "../../../shared/protocol/api/common.ts";
-import type { RolloutSummary } from "../../../shared/protocol/api/rollouts.ts";
-import { useLive } from "../data/live.ts";
 import { useSession } from "../data/session.ts";
 import { FleetPage } from "../fleet/fleet-page.tsx";
 import { NodePage } from "../nodes/node-page.tsx";
 import { Icon } from "../parts/icon.tsx";
 import { Empty } from "../parts/page.tsx";
 import { RolloutPage } from "../rollouts/rollout-page.tsx";
+import { useOpenRollouts } from "../rollouts/rollout-rows.tsx";
 import { RolloutsPage } from "../rollouts/rollouts-page.tsx";
 import { RunPage } from "../runs/run-page.tsx";
 import { RunsPage } from "../runs/runs-page.tsx";
@@ -60,7 +58,7 @@ export function Shell({ onToggleTheme, onSignOut }: Props): VNode {
 }
 
 function Sections({ current }: { readonly current: string }): VNode {
-  const halted = useLive<Page<RolloutSummary>>("/v1/rollouts?state=halted", 3000).value?.items.length ?? 0;
+  const halted = useOpenRollouts().filter(({ state }) => state === "halted").length;
   const mark = (...sections: string[]): "page" | undefined =>
     sections.includes(current) ? "page" : undefined;
   return (

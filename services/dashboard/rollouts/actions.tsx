@@ -4,6 +4,7 @@ import { type Api, url } from "../data/api.ts";
 import { Action } from "../parts/action.tsx";
 import { counted } from "../parts/words.ts";
 
+/** Those that make sense in the rollout's state. */
 export function RolloutActions({ rollout }: { readonly rollout: RolloutView }): VNode {
   const { id, state, rollback, counts } = rollout;
   const does = (action: RolloutAction) => (api: Api) => api.send("POST", url`/v1/rollouts/${id}/${action}`);
@@ -17,15 +18,20 @@ export function RolloutActions({ rollout }: { readonly rollout: RolloutView }): 
       )}
       {state === "running" && <Action label="Pause" perform={does("pause")} />}
       {state === "halted" && (
-        <Action
-          label="Retry"
-          question={`Retry ${counted(counts.failed, "failed node")}?`}
-          perform={does("retry")}
-        >
-          Only they run again. If they succeed, the remaining waves follow.
+        <Action label="Resume" question="Go on past the failures?" perform={does("resume")}>
+          The failed nodes stay as they are, and the remaining waves follow.
         </Action>
       )}
-      {!rollback && (
+      {(state === "halted" || (counts.failed > 0 && (state === "paused" || state === "done"))) && (
+        <Action
+          label="Retry"
+          question={counts.failed > 0 ? `Retry ${counted(counts.failed, "failed node")}?` : "Try again?"}
+          perform={does("retry")}
+        >
+          If that succeeds, the remaining waves follow.
+        </Action>
+      )}
+      {(!rollback || state === "aborted") && (
         <Action
           label="Roll back"
           question="Roll back this rollout?"

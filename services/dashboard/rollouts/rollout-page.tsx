@@ -15,8 +15,13 @@ import { stateInWords } from "./progress.tsx";
 import { Waves } from "./waves.tsx";
 
 export function RolloutPage({ id }: { readonly id: string }): VNode {
-  const live = useLive<RolloutView>(url`/v1/rollouts/${id}`, ({ settled }) => (settled ? 2500 : 500));
+  const live = useLive<RolloutView>(url`/v1/rollouts/${id}`, restAfter);
   return <Loaded live={live}>{(rollout) => <Rollout rollout={rollout} />}</Loaded>;
+}
+
+/** The answer lists every node, so a large rollout is asked for less often. */
+function restAfter({ settled, counts }: RolloutView): number {
+  return settled ? 2000 + counts.total : 500 + counts.total / 10;
 }
 
 function Rollout({ rollout }: { readonly rollout: RolloutView }): VNode {

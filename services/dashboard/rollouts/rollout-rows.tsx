@@ -1,5 +1,4 @@
 import type { VNode } from "preact";
-import type { Page } from "../../../shared/protocol/api/common.ts";
 import type { RolloutSummary } from "../../../shared/protocol/api/rollouts.ts";
 import { hrefs } from "../app/location.ts";
 import { useLive } from "../data/live.ts";
@@ -40,17 +39,15 @@ export function RolloutRows({ rollouts }: { readonly rollouts: readonly RolloutS
 
 /** The rollouts that are under way or wait for someone, if there are any. */
 export function OpenRollouts(): VNode | null {
-  const pages = [
-    useLive<Page<RolloutSummary>>("/v1/rollouts?state=halted", 2000),
-    useLive<Page<RolloutSummary>>("/v1/rollouts?state=paused", 2000),
-    useLive<Page<RolloutSummary>>("/v1/rollouts?state=running", 2000),
-  ];
-  // One that has just changed its state can be on two of the pages.
-  const rollouts = new Map(pages.flatMap(({ value }) => value?.items ?? []).map((item) => [item.id, item]));
-  if (rollouts.size === 0) return null;
+  const rollouts = useOpenRollouts();
+  if (rollouts.length === 0) return null;
   return (
     <section class="card" aria-label="Open rollouts">
-      <RolloutRows rollouts={[...rollouts.values()]} />
+      <RolloutRows rollouts={rollouts} />
     </section>
   );
+}
+
+export function useOpenRollouts(): readonly RolloutSummary[] {
+  return useLive<RolloutSummary[]>("/ui/data/open-rollouts", 1500).value ?? [];
 }
