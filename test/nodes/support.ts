@@ -1,0 +1,33 @@
+import { type Configuration, blankConfiguration } from "../../shared/protocol/configuration.ts";
+import type { Facts } from "../../shared/protocol/snapshot.ts";
+import { CONFIGURATIONS, NODES } from "../../shared/store/nodes.ts";
+import { putPart } from "../../shared/store/parts.ts";
+import { putFacts } from "../../shared/store/snapshots.ts";
+import type { Store } from "../../shared/store/store.ts";
+import type { Transaction } from "../../shared/store/transaction.ts";
+import { until } from "../support/until.ts";
+
+/** Stores a node as if its agent had connected once with these facts. */
+export function putNode(transaction: Transaction, given: Partial<Configuration> & { name: string }, facts: Facts) {
+  const configuration = { ...blankConfiguration(given.name), ...given };
+  const nothing = putPart(transaction, given.name, []);
+  const parts = putFacts(transaction, given.name, { facts, owed: [] }, undefined);
+  const snapshot = { ...parts, takenAt: 0, probes: nothing, observations: nothing };
+  transaction.put(CONFIGURATIONS, given.name, configuration).put(NODES, given.name, { line: [], snapshot });
+  return { configuration, snapshot };
+}
+
+/** What Redis was asked to do meanwhile, scripts' own commands included, each as `command key`. */
+export async function commandsDuring(store: Store, work: () => Promise<unknown>) {
+  const monitor = await store.redis.monitor();
+  const commands: string[] = [];
+  monitor.on("monitor", (_time, [command, key]: string[]) => commands.push(`${command!.toLowerCase()} ${key}`));
+  try {
+    await work();
+    await store.redis.echo("done");
+    await until("the monitor has caught up", () => commands.includes("echo done"));
+    return commands.slice(0, commands.indexOf("echo done"));
+  } finally {
+    monitor.disconnect();
+  }
+}
