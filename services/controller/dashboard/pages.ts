@@ -1,6 +1,5 @@
 import { readFile } from "node:fs/promises";
 import type { FastifyReply } from "fastify";
-import Type from "typebox";
 import type { App } from "../http/app-type.ts";
 import { sendUnlessKnown } from "./sending.ts";
 
@@ -35,10 +34,9 @@ export function pageRoutes(app: App): void {
     reply.redirect("/ui/"),
   );
   app.get("/ui", { config, schema: { summary: "The dashboard" } }, (_, reply) => sendFile(reply, ""));
-  const params = Type.Object({ "*": Type.String() });
-  app.get(
+  app.get<{ Params: { "*": string } }>(
     "/ui/*",
-    { config, schema: { summary: "A view of the dashboard, or an asset", params } },
+    { config, schema: { summary: "A view of the dashboard, or an asset" } },
     (request, reply) => sendFile(reply, request.params["*"]),
   );
 }
