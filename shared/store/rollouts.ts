@@ -86,7 +86,8 @@ export interface Member {
   readonly wave?: Wave;
   readonly work?: Work;
   readonly result?: Result;
-  readonly reason?: string;
+  /** What went wrong on it. A rollback leaves this, since it explains the rollback. */
+  readonly trouble?: { readonly reason: string; readonly run?: string };
 
   /** The rollout's revision has been assigned to it. */
   readonly touched?: true;

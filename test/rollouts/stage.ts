@@ -22,7 +22,7 @@ export class Stage {
   }
 
   policy(version: string, more = "") {
-    return `file { "${this.directory}/\${node.name}": content => '${version}' }\n${more}`;
+    return `node default {\n  file { "${this.directory}/\${node.name}": content => '${version}' }\n  ${more}\n}\n`;
   }
 
   /** What each node's file holds. */

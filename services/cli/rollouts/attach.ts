@@ -79,7 +79,7 @@ async function describeFailedRun(
   { nodes }: RolloutView,
   paint: Paint,
 ): Promise<string | undefined> {
-  const id = nodes.find((node) => hasFailed(node) && node.run !== null)?.run;
+  const id = nodes.find((node) => (hasFailed(node) || node.rolledBack) && node.reasonRun !== null)?.reasonRun;
   if (!id) return undefined;
   try {
     const run = await client.get<RunView>(path`/v1/runs/${id}`);

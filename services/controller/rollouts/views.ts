@@ -32,7 +32,8 @@ export function viewMember(rollout: Rollout, member: Member, current?: Run): Rol
     run: (work ? current?.id : result?.run) ?? null,
     phase: work?.phase ?? null,
     wave: member.wave?.number ?? null,
-    reason: member.reason ?? null,
+    reason: member.trouble?.reason ?? null,
+    reasonRun: member.trouble?.run ?? null,
     drained: isLeftDrained(rollout, member),
     rolledBack: member.rollback === "done",
   };

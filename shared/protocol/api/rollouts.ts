@@ -115,6 +115,7 @@ export const RolloutNode = Type.Object({
   phase: Nullable(RolloutPhase),
   wave: Nullable(Type.Integer()),
   reason: Nullable(Type.String({ description: "What went wrong on it" })),
+  reasonRun: Nullable(Type.String({ description: "The run in which that went wrong" })),
   drained: Type.Boolean(),
   rolledBack: Type.Boolean(),
 });

@@ -44,5 +44,5 @@ function describeFailures({ rollout }: State, failures: readonly Member[]): stri
 }
 
 function troubleOf(member: Member | undefined): string {
-  return `${member?.name}: ${member?.reason}`;
+  return `${member?.name}: ${member?.trouble?.reason}`;
 }

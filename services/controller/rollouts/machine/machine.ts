@@ -105,7 +105,7 @@ function giveUpOn(state: State, gone: ReadonlySet<string>): State {
   if (state.members.some((member) => isWaiting(member) && !gone.has(member.name))) return state;
   const missed = {
     result: { verdict: "missed", state: "unreachable" },
-    reason: "Its agent is not connected.",
+    trouble: { reason: "Its agent is not connected." },
   } as const;
   return {
     ...state,

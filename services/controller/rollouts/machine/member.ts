@@ -1,7 +1,7 @@
 import type { RolloutPhase } from "../../../../shared/protocol/api/rollouts.ts";
 import type { Hash } from "../../../../shared/protocol/hash.ts";
 import { type FinalRunState, isSuccess } from "../../../../shared/protocol/run.ts";
-import type { Member, Rollout, Wave, Work } from "../../../../shared/store/rollouts.ts";
+import type { Member, Result, Rollout, Wave, Work } from "../../../../shared/store/rollouts.ts";
 import { hookNodesFor, type Order, ordersOf } from "./orders.ts";
 import { hasFailed } from "./state.ts";
 
@@ -69,8 +69,8 @@ function noteResult(member: Member, order: Order, report: Report): Member {
   const run = reached === "refused" ? undefined : report.run;
   if (isSuccess(state)) {
     if (order.phase !== "converge") return member;
-    const reason = member.rollback ? member.reason : undefined;
-    return { ...member, result: { verdict: "passed", state, run }, reason };
+    const trouble = member.rollback ? member.trouble : undefined;
+    return { ...member, result: { verdict: "passed", state, run }, trouble };
   }
   if (hasFailed(member)) return member;
   if (order.withdrawn && order.phase === "health" && state !== "failed") return unchecked(member);
@@ -78,13 +78,10 @@ function noteResult(member: Member, order: Order, report: Report): Member {
 
   const where = order.node === member.name ? "" : `On ${order.node}: `;
   const reason = `${TROUBLE_IN[order.phase]}${where}${report.reason ?? `Its run ended as ${state}.`}`;
-  if (wasMissed(member, order, report))
-    return { ...member, result: { verdict: "missed", state, run }, reason };
-  return {
-    ...member,
-    result: { verdict: "failed", state: state === "interrupted" ? state : "failed", run },
-    reason,
-  };
+  const result: Result = wasMissed(member, order, report)
+    ? { verdict: "missed", state, run }
+    : { verdict: "failed", state: state === "interrupted" ? state : "failed", run };
+  return { ...member, result, trouble: { reason, run } };
 }
 
 /** Being away is no failure until something has been done to the node. From then on, no answer is no pass. */
@@ -135,7 +132,7 @@ function skipsHealth({ state, rollback, options }: Rollout): boolean {
 }
 
 function unchecked(member: Member): Member {
-  return { ...member, reason: "The rollout was stopped before its health check had passed." };
+  return { ...member, trouble: { reason: "The rollout was stopped before its health check had passed." } };
 }
 
 function restore(rollout: Rollout, member: Member): Member {

@@ -20,7 +20,7 @@ export function chooseWave(state: State, connected: ReadonlySet<string>): Choice
   });
 
   if (rollout.rollback !== undefined) {
-    const troubled = ready.filter(({ drained, reason }) => drained ?? reason);
+    const troubled = ready.filter(({ drained, trouble }) => drained ?? trouble);
     return batchOf("rollback", [...troubled, ...ready]);
   }
   const retrying = ready.filter((member) => member.retrying);

@@ -1,0 +1,190 @@
+import { expect } from "vitest";
+import type { RolloutAction, RolloutOptions } from "../../shared/protocol/api/rollouts.ts";
+import type { FinalRunState } from "../../shared/protocol/run.ts";
+import type { Member } from "../../shared/store/rollouts.ts";
+import type { Effect } from "../../services/controller/rollouts/machine/effects.ts";
+import { advance, awaitedBy, type RolloutEvent } from "../../services/controller/rollouts/machine/machine.ts";
+import type { Report } from "../../services/controller/rollouts/machine/member.ts";
+import { type Order, ordersOf } from "../../services/controller/rollouts/machine/orders.ts";
+import { sizesFor } from "../../services/controller/rollouts/machine/sizes.ts";
+import { NO_COUNTS, recount, type State } from "../../services/controller/rollouts/machine/state.ts";
+
+export type NodeSketch = Partial<Member> & { name: string };
+
+export function newState(nodes: NodeSketch[], options: RolloutOptions = {}, hookNodes?: string[]): State {
+  return recount({
+    rollout: {
+      id: "r",
+      fence: 0,
+      state: "running",
+      revision: "new",
+      environment: "_default",
+      by: "test",
+      options,
+      hookNodes,
+      sizes: sizesFor(options, nodes.length),
+      counts: NO_COUNTS,
+      earlierRevisions: [],
+      startedAt: 0,
+      updatedAt: 0,
+    },
+    members: nodes.map((node) => ({ attempt: 0, earlier: "old", ...node })),
+  });
+}
+
+export function ordersIn({ rollout, members }: State) {
+  return members.flatMap((member, index) => ordersOf(rollout, index, member));
+}
+
+interface WorldRun {
+  order: Order;
+  started?: boolean;
+  ended?: FinalRunState;
+}
+
+/**
+ * A fleet, a store and an unreliable messenger around the machine. It keeps its own books of permits,
+ * runs and drained nodes, and checks the machine's promises against those.
+ */
+export class World {
+  readonly permits = new Set<string>();
+  readonly runs = new Map<string, WorldRun>();
+  readonly connected = new Set<string>();
+  readonly touched = new Set<string>();
+  readonly seen = new Set<string>();
+  readonly #mail: RolloutEvent[] = [];
+  /** From a halt or an abort until an operator or a rollback goes on. */
+  #isStopped = false;
+  #now = 0;
+
+  constructor(
+    public state: State,
+    readonly random: () => number,
+    readonly troubleRate: number,
+  ) {
+    for (const { name } of state.members) if (!this.chance(troubleRate)) this.connected.add(name);
+  }
+
+  chance(rate: number) {
+    return this.random() < rate;
+  }
+
+  pick<T>(items: readonly T[]) {
+    return items[Math.floor(this.random() * items.length)] as T;
+  }
+
+  step() {
+    const roll = this.random();
+    if (roll < 0.25) this.#drive();
+    else if (roll < 0.6) this.#moveRun();
+    else if (roll < 0.98) this.#deliver();
+    else this.#flap();
+  }
+
+  act(action: RolloutAction) {
+    const before = this.state;
+    this.#apply({ kind: "acted", action, by: "test" });
+    if (this.state !== before) this.seen.add(action);
+  }
+
+  /** What a driver would do and say now. It is heard later, or twice, or never. */
+  #drive() {
+    const awaited = awaitedBy(this.state.rollout);
+    if (awaited === "survey") {
+      const names = this.state.members.map(({ name }) => name);
+      const gone = new Set(names.filter((name) => !this.connected.has(name) && this.chance(0.9)));
+      this.#mail.push({ kind: "surveyed", connected: new Set(this.connected), gone });
+    }
+    if (awaited === "targets")
+      this.#mail.push({ kind: "targeted", names: new Set(this.touched), newcomers: [] });
+    const reports: Report[] = [];
+    for (const order of ordersIn(this.state)) {
+      const run = this.runs.get(order.run) ?? { order };
+      this.runs.set(order.run, run);
+      const reached = run.started ? "started" : "queued";
+      if (run.ended) reports.push({ index: order.index, run: order.run, state: run.ended, reached });
+    }
+    if (reports.length > 0)
+      this.#mail.push({ kind: "reported", reports: reports.filter(() => this.chance(0.7)) });
+  }
+
+  #deliver() {
+    if (this.#mail.length === 0) return;
+    const at = Math.floor(this.random() * this.#mail.length);
+    const [event] = this.chance(0.2) ? [this.#mail[at]] : this.#mail.splice(at, 1);
+    if (!this.chance(0.2)) this.#apply(event!);
+  }
+
+  #flap() {
+    const { name } = this.pick(this.state.members);
+    if (!this.connected.has(name)) this.connected.add(name);
+    else if (this.chance(this.troubleRate)) this.connected.delete(name);
+  }
+
+  #moveRun() {
+    const run: WorldRun | undefined = this.pick([...this.runs.values()].filter(({ ended }) => !ended));
+    if (run === undefined) return;
+    if (run.started) {
+      const trouble = this.pick(["failed", "interrupted", "unreachable", "cancelled"] as const);
+      run.ended = this.chance(this.troubleRate)
+        ? trouble
+        : this.pick(["changed", "changed", "unchanged"] as const);
+    } else if (!this.permits.has(run.order.run)) run.ended = "cancelled";
+    else if (this.chance(this.troubleRate / 2)) run.ended = "unreachable";
+    else this.#start(run);
+  }
+
+  #start(run: WorldRun) {
+    const { phase, index } = run.order;
+    const member = this.state.members[index]!;
+    run.started = true;
+    if (phase === "before" || phase === "converge")
+      expect(this.#isStopped, `${run.order.run} began after a halt`).toBe(false);
+    if (phase === "converge") this.touched.add(member.name);
+    if (phase === "after" && this.touched.has(member.name) && this.state.rollout.options.health) {
+      const check = this.runs.get(`r-${index}-${member.attempt}-health`);
+      expect(check?.ended, `${run.order.run} follows a passed health check`).toMatch(/changed$/);
+    }
+  }
+
+  #apply(event: RolloutEvent) {
+    const { state, effects } = advance(this.state, event, ++this.#now);
+    const goesOn =
+      event.kind === "acted" && ["resume", "retry"].includes(event.action) && state !== this.state;
+    if (goesOn) this.#isStopped = false;
+    this.state = state;
+    for (const effect of effects) this.#take(effect);
+    this.#checkNodesInFlight();
+  }
+
+  #take(effect: Effect) {
+    if (effect.kind === "permit") {
+      expect(this.runs.has(effect.run), `${effect.run} is handed out twice`).toBe(false);
+      this.permits.add(effect.run);
+    }
+    if (effect.kind === "revoke") this.permits.delete(effect.run);
+    if (effect.kind === "wave-began") {
+      expect(this.#isStopped, "a wave began after a halt").toBe(false);
+      expect(effect.wave.kind === "rollback").toBe(this.state.rollout.rollback !== undefined);
+      this.seen.add(effect.wave.kind);
+    }
+    if (effect.kind === "state-changed") {
+      this.seen.add(effect.rollout.state);
+      if (effect.rollout.rollback === "settling") this.#isStopped = false;
+      if (["halted", "aborted"].includes(effect.rollout.state)) this.#isStopped = true;
+    }
+  }
+
+  /** A node is in flight while a run for it may start or has not ended. */
+  #checkNodesInFlight() {
+    const running = [...this.runs].filter(([, { started, ended }]) => started && !ended).map(([id]) => id);
+    const places = new Set([...this.permits, ...running].map((id) => Number(id.split("-")[1])));
+    const { sizes, options, wave } = this.state.rollout;
+    const most = wave?.kind === "canary" ? sizes.canariesAtOnce : sizes.batch;
+    if (places.size > most) expect.fail(`${places.size} nodes are in flight, where ${most} may be`);
+    const racks = [...places].flatMap((index) => this.state.members[index]!.shares?.[0] ?? []);
+    const limit = options.maxPer?.[0]?.limit ?? Infinity;
+    const crowded = racks.find((rack) => racks.filter((other) => other === rack).length > limit);
+    if (crowded) expect.fail(`more than ${limit} nodes of ${crowded} are in flight`);
+  }
+}
