@@ -1,32 +1,6 @@
 import { rmSync } from "node:fs";
 import { build } from "esbuild";
-
-// Bundled CommonJS packages still call require() for Node's own modules.
-const requireShim = `import { createRequire as __createRequire } from "node:module";
-const require = __createRequire(import.meta.url);`;
+import { cliBundle, dashboardBundle } from "./bundles.mjs";
 
 rmSync("dist", { recursive: true, force: true });
-
-// Dependencies are bundled and split by command: a process starts by reading a few files, and only those it needs.
-await build({
-  entryPoints: { mosa: "services/cli/main.ts", "worker-thread": "services/worker/thread-main.ts" },
-  outdir: "dist",
-  bundle: true,
-  splitting: true,
-  format: "esm",
-  platform: "node",
-  target: "node20",
-  loader: { ".ms": "text" },
-  banner: { js: requireShim },
-  logLevel: "warning",
-});
-
-await build({
-  entryPoints: ["main.tsx", "index.html", "icon.svg"].map((file) => `services/dashboard/${file}`),
-  outdir: "dist/dashboard",
-  bundle: true,
-  minify: true,
-  format: "esm",
-  loader: { ".html": "copy", ".svg": "copy" },
-  logLevel: "warning",
-});
+await Promise.all([cliBundle, dashboardBundle].map((options) => build(options)));

@@ -23,6 +23,9 @@ export interface ControllerSettings {
   readonly allowNodeEdits: boolean;
   /** How long a run's or a drift check's finding counts as current. */
   readonly staleAfterMs: number;
+  /** How many of each node's runs retention keeps. */
+  readonly keepRuns: number;
+  readonly collectEveryMs: number;
   readonly publicMetrics: boolean;
   /** The URL that is told of halted and finished rollouts. */
   readonly webhook?: string;

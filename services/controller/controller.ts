@@ -17,6 +17,7 @@ import { Metrics } from "./metrics/metrics.ts";
 import { Presence } from "./presence.ts";
 import { startPreviewSweep } from "./previews/sweep.ts";
 import { keepCertificateCurrent, openTransport } from "./tls/transport.ts";
+import { startRetention } from "./retention/service.ts";
 import { startRollouts } from "./rollouts/service.ts";
 import { startSweep } from "./runs/sweep.ts";
 import { startSchedules } from "./schedules/service.ts";
@@ -36,6 +37,7 @@ export async function startController(settings: ControllerSettings, log: Log): P
     repeat("The controller's heartbeat", CONTROLLER_BEAT_MS, log, () => context.presence.beat()),
     keepCertificateCurrent(app.server, context.transport, log),
     startSweep(context),
+    startRetention(context),
     startPreviewSweep(context),
     await startRollouts(context),
     await startSchedules(context),

@@ -12,13 +12,18 @@ export async function pause(milliseconds: number, signal?: AbortSignal): Promise
 }
 
 /** Runs a chore until stopped, resting in between. A failure is logged once, not on every round. */
-export function repeat(name: string, restMs: number, log: Log, chore: () => Promise<void>): Stoppable {
+export function repeat(
+  name: string,
+  restMs: number,
+  log: Log,
+  chore: (stopping: AbortSignal) => Promise<void>,
+): Stoppable {
   const stopping = new AbortController();
   const loop = async (): Promise<void> => {
     let lastFailure: string | undefined;
     while (!stopping.signal.aborted) {
       try {
-        await chore();
+        await chore(stopping.signal);
         lastFailure = undefined;
       } catch (error) {
         if (messageOf(error) !== lastFailure) log.warn(`${name} failed: ${messageOf(error)}`);

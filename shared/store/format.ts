@@ -18,14 +18,8 @@ export const DATA_FORMAT = MIGRATIONS.length + 1;
 export const FORMAT = table<number>("format");
 
 /** Marks an empty Redis as ours, migrates older data, and refuses what this release cannot read. */
-export async function ensureFormat(
-  store: Store,
-  migrations: readonly Migration[] = MIGRATIONS,
-): Promise<void> {
+export async function migrate(store: Store, migrations: readonly Migration[] = MIGRATIONS): Promise<void> {
   const newest = migrations.length + 1;
-  if ((await store.get(FORMAT, "restoring")) !== undefined) {
-    throw new UserError("A restore into this Redis did not finish. Run 'mosa restore' again.");
-  }
   for (;;) {
     const format = await store.read(FORMAT, "data");
     if (format.value === newest) return;

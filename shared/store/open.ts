@@ -1,7 +1,7 @@
 import { messageOf, UserError } from "../protocol/errors.ts";
 import type { Log } from "../service/log.ts";
 import type { RedisAddress } from "./address.ts";
-import { ensureFormat } from "./format.ts";
+import { FORMAT, migrate } from "./format.ts";
 import { Store } from "./store.ts";
 import { checkSuitability } from "./suitability.ts";
 
@@ -10,7 +10,10 @@ export async function openStore(address: RedisAddress, log: Log): Promise<Store>
   const store = await Store.open(address);
   try {
     await checkSuitability(store, log);
-    await ensureFormat(store);
+    if ((await store.get(FORMAT, "restoring")) !== undefined) {
+      throw new UserError("A restore into this Redis did not finish. Run 'mosa restore' again.");
+    }
+    await migrate(store);
   } catch (error) {
     store.close();
     throw error instanceof UserError

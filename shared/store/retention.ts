@@ -1,3 +1,4 @@
+import type { Store } from "./store.ts";
 import { keyOf, table } from "./table.ts";
 import type { Transaction } from "./transaction.ts";
 
@@ -8,5 +9,12 @@ export function markForRetention(transaction: Transaction, node: string): void {
   transaction.command("SADD", UNTIDY_NODES, node);
 }
 
-/** Exists while a backup reads what retention would delete. It expires if the backup dies. */
-export const RETENTION_PAUSES = table<true>("retention-pauses");
+/** Its `backups` counts those that are reading what retention would delete. It expires if they die. */
+export const RETENTION_PAUSE = table<number>("retention-pause");
+
+/** Makes a deletion conditional on no backup being under way. False if one is. */
+export async function mayCollect(store: Store, transaction: Transaction): Promise<boolean> {
+  const backups = await store.read(RETENTION_PAUSE, "backups");
+  transaction.expect(backups);
+  return (backups.value ?? 0) <= 0;
+}

@@ -17,6 +17,8 @@ export interface ControllerOptions extends TransportOptions {
   readonly patience: number;
   readonly allowNodeEdits?: boolean;
   readonly staleAfter: number;
+  readonly keepRuns: number;
+  readonly collectEvery: number;
   readonly chefOrganization: string;
   readonly nodeBodyLimit: number;
   readonly publicMetrics?: boolean;
@@ -48,6 +50,10 @@ export function addControllerOptions(command: Command): Command {
         .argParser(asCount)
         .default(LIMITS.requestBodyBytes),
     )
+    .addOption(
+      setting("--keep-runs <count>", "how many runs of each node are kept").argParser(asCount).default(20),
+    )
+    .addOption(durationSetting("--collect-every <duration>", "how often old data is deleted", 60))
     .addOption(logLevelOption());
   return addTransportOptions(command);
 }
@@ -62,6 +68,8 @@ export function controllerSettings(options: ControllerOptions, redisUrl: string)
     patienceMs: options.patience,
     allowNodeEdits: options.allowNodeEdits ?? false,
     staleAfterMs: options.staleAfter,
+    keepRuns: options.keepRuns,
+    collectEveryMs: options.collectEvery,
     chefOrganization: options.chefOrganization,
     nodeBodyBytes: options.nodeBodyLimit,
     publicMetrics: options.publicMetrics ?? false,

@@ -7,6 +7,7 @@ import { guardRoutes } from "../access/guard.ts";
 import { accessRoutes } from "../access/routes.ts";
 import { agentRoutes } from "../agents/routes.ts";
 import type { Sessions } from "../agents/sessions.ts";
+import { backupRoutes } from "../backup/routes.ts";
 import type { Context } from "../context.ts";
 import { dashboardRoutes } from "../dashboard/routes.ts";
 import { metricsRoutes, timeRequests } from "../metrics/routes.ts";
@@ -53,6 +54,7 @@ export async function buildApp(context: Context, sessions: Sessions): Promise<Ap
   previewRoutes(app, context);
   rolloutRoutes(app, context);
   dashboardRoutes(app, context);
+  backupRoutes(app, context);
   await agentRoutes(app, context, sessions);
   return app;
 }

@@ -1,5 +1,6 @@
 import { PushBody, Pushed } from "../../../shared/protocol/api/revisions.ts";
 import { DEFAULT_ENVIRONMENT } from "../../../shared/protocol/configuration.ts";
+import { decodeFiles } from "../../../shared/protocol/policy-files.ts";
 import { POLICY_LIMITS } from "../../../shared/protocol/policy-limits.ts";
 import { standardLibrary } from "../../../shared/stdlib/library.ts";
 import { putRevision } from "../../../shared/store/revisions.ts";
@@ -7,7 +8,6 @@ import { demandReach } from "../access/caller.ts";
 import type { Context } from "../context.ts";
 import type { App } from "../http/app-type.ts";
 import { currentSecretVersions } from "../secrets/secrets.ts";
-import { decodePolicyFiles } from "./pushed-files.ts";
 
 export function revisionRoutes(app: App, context: Context): void {
   const { store } = context;
@@ -22,7 +22,7 @@ export function revisionRoutes(app: App, context: Context): void {
     async ({ body, caller }) => {
       const environment = body.environment ?? DEFAULT_ENVIRONMENT;
       demandReach(caller, environment);
-      const policy = { files: decodePolicyFiles(body.files), library: standardLibrary() };
+      const policy = { files: decodeFiles(body.files), library: standardLibrary() };
       const secrets = await currentSecretVersions(context, environment);
       const pins = {
         environment,

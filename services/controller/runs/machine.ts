@@ -31,6 +31,8 @@ export type RunEvent =
   | { readonly kind: "reported"; readonly results: readonly StepResult[] }
   | { readonly kind: "faulted"; readonly reason: string }
   | { readonly kind: "cancelled"; readonly reason: string }
+  /** It ends now, without waiting for its agent. */
+  | { readonly kind: "abandoned"; readonly reason: string }
   /** Its agent has been away for longer than a run waits. */
   | { readonly kind: "deserted" }
   | { readonly kind: "tick" };
@@ -81,6 +83,8 @@ export function advance(run: Run, event: RunEvent, now: number): Run {
     case "cancelled":
       if (awaited !== "stage") return giveUp(run, "cancelled", event.reason, now);
       return run.cancelling === undefined ? { ...run, cancelling: event.reason } : run;
+    case "abandoned":
+      return giveUp(run, "cancelled", event.reason, now);
     case "deserted":
       // An agent that was sent a stage may still be executing it, and will report on its return.
       if (awaited === "stage" && run.cancelling === undefined) return run;

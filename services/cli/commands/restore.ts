@@ -1,0 +1,51 @@
+import type { Command } from "commander";
+import { MINUTE } from "../../../shared/protocol/duration.ts";
+import { createLog } from "../../../shared/service/log.ts";
+import { parseRedisUrl } from "../../../shared/store/address.ts";
+import { startPrivateRedis } from "../../../shared/store/embedded/private-redis.ts";
+import { Store } from "../../../shared/store/store.ts";
+import { checkBackup, restore, type Restored } from "../../controller/backup/restore.ts";
+import { examples, jsonOption, setting } from "../support/options.ts";
+import { counted, plainLine, printJson, printResult, printWarning } from "../support/output.ts";
+
+interface Options {
+  readonly data: string;
+  readonly redis?: string;
+  readonly json?: boolean;
+}
+
+export function define(command: Command): void {
+  command
+    .argument("<file>", "what 'mosa backup' wrote")
+    .addOption(setting("--data <dir>", "the data directory of the server to be").makeOptionMandatory())
+    .addOption(setting("--redis <url>", "an empty Redis to load, in place of the directory's private one"))
+    .addOption(jsonOption())
+    .addHelpText("after", examples("mosa restore fleet.mosa.gz --data /var/lib/mosa-server"))
+    .action(async (file: string, options: Options) => {
+      await checkBackup(file, options.data);
+      report(
+        await (options.redis === undefined
+          ? restorePrivately(file, options)
+          : restoreTo(options.redis, file, options)),
+        options,
+      );
+    });
+}
+
+async function restorePrivately(file: string, options: Options): Promise<Restored> {
+  const redis = await startPrivateRedis(options.data, createLog("restore", "info"));
+  return restoreTo(redis.url, file, options).finally(() => redis.stop());
+}
+
+async function restoreTo(url: string, file: string, { data }: Options): Promise<Restored> {
+  const store = await Store.open(parseRedisUrl(url), MINUTE);
+  return restore(store, file, data).finally(() => store.close());
+}
+
+function report(restored: Restored, { data, json }: Options): void {
+  if (restored.files.length === 0)
+    printWarning(`The backup holds no keys. Copy the old server's into ${data}.`);
+  if (json) return printJson(restored);
+  printResult(`Restored ${counted(restored.nodes, "node")} as of ${plainLine(restored.createdAt)}.`);
+  printResult("Start the server at its old address, and the agents return by themselves.");
+}

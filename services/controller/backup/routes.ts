@@ -1,0 +1,66 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { pipeline, Readable } from "node:stream";
+import { createGzip } from "node:zlib";
+import Type from "typebox";
+import { audit } from "../../../shared/store/audit.ts";
+import {
+  archiveLines,
+  BACKUP_VERSION,
+  encodeBytes,
+  type Entry,
+} from "../../../shared/store/backup/archive.ts";
+import { dumpStore } from "../../../shared/store/backup/dump.ts";
+import { DATA_FORMAT } from "../../../shared/store/format.ts";
+import type { Context } from "../context.ts";
+import type { App } from "../http/app-type.ts";
+import { HttpError } from "../http/errors.ts";
+import { timestamp } from "../runs/views.ts";
+
+/** What a fleet needs of the data directory. All else there is derived from these. */
+const DATA_FILES = ["secrets.key", "authority.key", "admin.token", "join.token"];
+
+export function backupRoutes(app: App, context: Context): void {
+  const { store, log } = context;
+  const querystring = Type.Object({
+    keys: Type.Optional(
+      Type.Boolean({ default: true, description: "Include the data directory's keys and tokens" }),
+    ),
+  });
+  app.get(
+    "/v1/backup",
+    {
+      config: { access: "admin" },
+      exposeHeadRoute: false,
+      schema: { summary: "All of the fleet's data, gzipped", querystring },
+    },
+    async ({ caller, query: { keys = true } }, reply) => {
+      if (caller.environments)
+        throw new HttpError(403, "A backup needs a token that is limited to no environment.");
+      const subject = keys ? "data and keys" : "data";
+      await store.update((transaction) =>
+        audit(transaction, { by: caller.name, action: "backup.create", subject }),
+      );
+      const header = {
+        mosaBackup: BACKUP_VERSION,
+        dataFormat: DATA_FORMAT,
+        createdAt: timestamp(store.now()),
+      };
+      const lines = Readable.from(archiveLines(header, entriesOf(context, keys)));
+      const gzipped = pipeline(lines, createGzip({ level: 1 }), (error) => {
+        if (error) log.warn(`a backup was cut short: ${error.message}`);
+      });
+      return reply.type("application/gzip").send(gzipped);
+    },
+  );
+}
+
+async function* entriesOf({ store, settings }: Context, withKeys: boolean): AsyncGenerator<Entry> {
+  const files = (): Entry[] =>
+    DATA_FILES.filter((file) => withKeys && existsSync(join(settings.dataDirectory, file))).map((file) => ({
+      file,
+      content: encodeBytes(readFileSync(join(settings.dataDirectory, file))),
+    }));
+  yield* files();
+  yield* dumpStore(store);
+}
