@@ -6,7 +6,7 @@ import { isFinal } from "../../shared/protocol/run.ts";
 import { parseRedisUrl } from "../../shared/store/address.ts";
 import { BLANK_NODE, NODES } from "../../shared/store/nodes.ts";
 import { Store } from "../../shared/store/store.ts";
-import { mosa, type RunOptions } from "./cli.ts";
+import { MOSA, mosa, type RunOptions } from "./cli.ts";
 import { type FileTree, writeTree } from "./files.ts";
 import { startRedis, type TestRedis } from "./redis.ts";
 import { Service } from "./service.ts";
@@ -65,8 +65,8 @@ export class Fleet {
   }
 
   /** Any `mosa` process that should end with the fleet. */
-  spawn(args: string[], env?: Record<string, string>) {
-    const service = Service.mosa(args, env);
+  spawn(args: string[], env?: Record<string, string>, program = MOSA) {
+    const service = new Service(process.execPath, [program, ...args], env);
     this.#services.push(service);
     return service;
   }
@@ -87,10 +87,14 @@ export class Fleet {
   }
 
   /** Later flags win, so `extraArgs` can name another `--server` or `--join-token-file`. */
-  async addAgent(name: string, extraArgs: string[] = []) {
+  async addAgent(name: string, extraArgs: string[] = [], program = MOSA) {
     const state = join(this.directory, "state", name);
     const enrolment = ["--server", this.url, "--join-token-file", join(this.data, "join.token")];
-    const agent = this.spawn(["agent", "--name", name, "--state", state, ...enrolment, ...extraArgs]);
+    const agent = this.spawn(
+      ["agent", "--name", name, "--state", state, ...enrolment, ...extraArgs],
+      {},
+      program,
+    );
     this.agents.set(name, agent);
     await agent.printed(/"msg":"connected"/);
     return agent;
