@@ -17,7 +17,8 @@ export interface Rules {
   readonly keepRuns: number;
   /** When `held` was read. A run that ended later may belong to a rollout that it does not list. */
   readonly endedBefore: number;
-  readonly held: { readonly runs: ReadonlySet<string>; readonly rollouts: ReadonlySet<string> };
+  /** The rollouts whose runs all stay. */
+  readonly held: ReadonlySet<string>;
 }
 
 /**
@@ -58,11 +59,7 @@ export async function collectNode(store: Store, name: string, rules: Rules): Pro
 }
 
 function isHeld(run: Run, { held, endedBefore }: Rules): boolean {
-  return (
-    run.enteredAt >= endedBefore ||
-    held.runs.has(run.id) ||
-    (run.rollout !== undefined && held.rollouts.has(run.rollout))
-  );
+  return run.enteredAt >= endedBefore || (run.rollout !== undefined && held.has(run.rollout));
 }
 
 function deleteRun(transaction: Transaction, run: Run): void {

@@ -25,7 +25,11 @@ export function startRetention(context: Context): Stoppable {
 
 async function collectNodes({ store, settings }: Context, signal: AbortSignal): Promise<void> {
   if ((await store.redis.exists(UNTIDY_NODES)) === 0) return;
-  const rules = { keepRuns: settings.keepRuns, endedBefore: store.now(), held: await heldByRollouts(store) };
+  const rules = {
+    keepRuns: settings.keepRuns,
+    endedBefore: store.now(),
+    held: (await heldByRollouts(store)).rollouts,
+  };
   for await (const nodes of store.redis.sscanStream(UNTIDY_NODES, { count: 100 }) as AsyncIterable<
     string[]
   >) {
