@@ -2,7 +2,7 @@ import type { Report } from "../diagnostics/mistake.ts";
 import type * as Ast from "../parser/ast.ts";
 import { constantText, headOf, leadingWord } from "../parser/ast.ts";
 import { childrenOf } from "../parser/walk.ts";
-import { classInDefine } from "../resolver/code/body.ts";
+import { classInDefine } from "../resolver/code/statements.ts";
 import { GIVEN, Scope } from "../resolver/code/scope.ts";
 import { functionFor } from "../resolver/functions/table.ts";
 import type { CompiledPolicy } from "../resolver/policy/compiled-policy.ts";

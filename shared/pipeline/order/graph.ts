@@ -1,17 +1,12 @@
 import type { Argument } from "../parser/ast.ts";
-import type { Declaration, Link } from "../resolver/declaration.ts";
+import { type Declaration, isImplied, type Link } from "../resolver/declaration.ts";
 
 /** A moment in a run: an exec, the start or end of another declaration, or a junction of many edges. */
-export class Vertex {
+export interface Vertex {
   readonly id: number;
   readonly declaration: Declaration | undefined;
-  readonly incoming: Edge[] = [];
-  readonly outgoing: Edge[] = [];
-
-  constructor(id: number, declaration: Declaration | undefined) {
-    this.id = id;
-    this.declaration = declaration;
-  }
+  readonly incoming: Edge[];
+  readonly outgoing: Edge[];
 }
 
 export interface Edge {
@@ -24,63 +19,69 @@ export interface Edge {
   dropped: boolean;
 }
 
+interface Extent {
+  readonly start: Vertex;
+  readonly end: Vertex;
+}
+
 /**
  * The order between declarations. Contents lie between their owner's start and end, so a relationship
  * between two classes is one edge, however much they hold.
  */
 export class Graph {
   readonly vertices: Vertex[] = [];
-  readonly #starts: Vertex[] = [];
-  readonly #ends: Vertex[] = [];
+  /** By id. A declaration that no relationship names needs no extent of its own, and has its owner's. */
+  readonly #extents: (Extent | undefined)[] = [];
 
   constructor(all: readonly Declaration[], links: readonly Link[]) {
-    for (const declaration of all) {
-      const start = this.#vertex(declaration);
-      const end = declaration.exec === undefined ? this.#vertex(declaration) : start;
-      if (end !== start) connect(start, end);
-      this.#starts.push(start);
-      this.#ends.push(end);
+    const named = new Uint8Array(all.length);
+    for (const { subjects, targets } of links) {
+      for (const { id } of targets) named[id] = 1;
+      if (targets.length > 0) for (const { id } of subjects) named[id] = 1;
     }
-    for (const declaration of all) {
-      if (declaration.site !== undefined) this.#contain(declaration.owner, declaration);
-      for (const { owner } of declaration.repeats ?? []) this.#contain(owner, declaration);
+    for (const declaration of all) this.#place(declaration, named[declaration.id] === 1);
+    for (const { id, repeats } of all) {
+      if (repeats !== undefined)
+        for (const { owner } of repeats) contain(this.#extentOf(owner), this.#extents[id], true);
     }
     for (const link of links) this.#relate(link);
   }
 
-  startOf({ id }: Declaration): Vertex {
-    return this.#starts[id] as Vertex;
+  #extentOf(declaration: Declaration | undefined): Extent | undefined {
+    return declaration && this.#extents[declaration.id];
   }
 
-  endOf({ id }: Declaration): Vertex {
-    return this.#ends[id] as Vertex;
+  #place(declaration: Declaration, named: boolean): void {
+    const { site, owner, exec, repeats } = declaration;
+    const outer = site && this.#extentOf(owner);
+    if (!named && exec === undefined && repeats === undefined) return void this.#extents.push(outer);
+    const start = this.#vertex(declaration);
+    const extent = { start, end: exec === undefined ? this.#vertex(declaration) : start };
+    if (exec === undefined) connect(start, extent.end);
+    contain(outer, extent, repeats !== undefined);
+    this.#extents.push(extent);
   }
 
   #vertex(declaration?: Declaration): Vertex {
-    const vertex = new Vertex(this.vertices.length, declaration);
+    const vertex = { id: this.vertices.length, declaration, incoming: [], outgoing: [] };
     this.vertices.push(vertex);
     return vertex;
   }
 
-  /** What several owners share is done before any of them ends, and waits for each to start if it can. */
-  #contain(owner: Declaration | undefined, inner: Declaration): void {
-    if (owner === undefined) return;
-    connect(this.startOf(owner), this.startOf(inner), undefined, inner.repeats !== undefined);
-    connect(this.endOf(inner), this.endOf(owner));
-  }
-
   #relate(link: Link): void {
     const { argument } = link;
-    const [earlier, later] = sidesOf(link);
-    const yields = givesWay(link);
+    const { earlier, later } = sidesOf(link);
+    const yields = isImplied(argument);
     if (earlier.length > 1 && later.length > 1 && !yields) {
       const junction = this.#vertex();
-      for (const first of earlier) connect(this.endOf(first), junction, argument);
-      for (const then of later) connect(junction, this.startOf(then), argument);
+      for (const first of earlier) connect(this.#extentOf(first)?.end, junction, argument);
+      for (const then of later) connect(junction, this.#extentOf(then)?.start, argument);
       return;
     }
-    for (const first of earlier)
-      for (const then of later) connect(this.endOf(first), this.startOf(then), argument, yields);
+    for (const first of earlier) {
+      for (const then of later)
+        connect(this.#extentOf(first)?.end, this.#extentOf(then)?.start, argument, yields);
+    }
   }
 }
 
@@ -88,16 +89,25 @@ export function sidesOf({
   kind,
   subjects,
   targets,
-}: Link): [earlier: readonly Declaration[], later: readonly Declaration[]] {
-  return kind === "before" || kind === "notify" ? [subjects, targets] : [targets, subjects];
+}: Link): Record<"earlier" | "later", readonly Declaration[]> {
+  return kind === "before" || kind === "notify"
+    ? { earlier: subjects, later: targets }
+    : { earlier: targets, later: subjects };
 }
 
-/** The library's `after` is a guess at what the policy wants, and the policy's own word counts for more. */
-export function givesWay({ kind, argument }: Link): boolean {
-  return kind === "after" && argument.file.library;
+/** What several owners share is done before any of them ends, and waits for each to start if it can. */
+function contain(outer: Extent | undefined, inner: Extent | undefined, shared: boolean): void {
+  connect(outer?.start, inner?.start, undefined, shared);
+  connect(inner?.end, outer?.end);
 }
 
-function connect(from: Vertex, to: Vertex, argument?: Argument, yields = false): void {
+function connect(
+  from: Vertex | undefined,
+  to: Vertex | undefined,
+  argument?: Argument,
+  yields = false,
+): void {
+  if (from === undefined || to === undefined) return;
   const edge = { from, to, argument, yields, dropped: false };
   from.outgoing.push(edge);
   to.incoming.push(edge);

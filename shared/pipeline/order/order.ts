@@ -1,5 +1,5 @@
 import type { Resolved } from "../resolver/resolve.ts";
-import { givesWay, Graph, type Vertex } from "./graph.ts";
+import { Graph, type Vertex } from "./graph.ts";
 import { Refreshes } from "./refreshes.ts";
 import { sortVertices } from "./sort.ts";
 
@@ -15,8 +15,8 @@ export class Order {
 
   /** Each vertex after all that it must follow. Throws if there is a cycle. */
   get sorted(): readonly Vertex[] {
-    const { all, links } = this.#resolved;
-    return (this.#sorted ??= sortVertices(new Graph(all, links).vertices));
+    const { all, links, impliedLinks } = this.#resolved;
+    return (this.#sorted ??= sortVertices(new Graph(all, links.concat(impliedLinks())).vertices));
   }
 
   get refreshes(): Refreshes {
@@ -24,8 +24,9 @@ export class Order {
     return (this.#refreshes ??= new Refreshes(declarations, links));
   }
 
-  /** Throws if there is a cycle, which only a relationship that does not give way can make. */
+  /** Throws if there is a cycle. Implied links give way, so they need not be looked up for this. */
   check(): void {
-    if (!this.#resolved.links.every(givesWay)) void this.sorted;
+    const { all, links } = this.#resolved;
+    if (links.length > 0) sortVertices(new Graph(all, links).vertices);
   }
 }

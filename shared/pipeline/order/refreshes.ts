@@ -11,7 +11,7 @@ export class Refreshes {
   constructor(declarations: readonly Declaration[], links: readonly Link[]) {
     for (const link of links) {
       if (link.kind !== "notify" && link.kind !== "subscribe") continue;
-      const [senders, notified] = sidesOf(link);
+      const { earlier: senders, later: notified } = sidesOf(link);
       for (const sender of senders) append(this.#notified, sender, notified);
     }
     for (const declaration of this.#notified.size > 0 ? declarations : []) {

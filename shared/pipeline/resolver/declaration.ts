@@ -46,6 +46,7 @@ export interface Declaration extends Position {
   readonly names: readonly string[];
   /** None for a class that is only included, which is then no part of its owner. */
   readonly site: DeclarationNode | undefined;
+  /** Of a `single` type or an exec, kept only for an inspection. */
   readonly values: readonly Value[];
   /** The `include` that realized it, unless that was the run list. */
   readonly includedAt: Span | undefined;
@@ -61,6 +62,11 @@ export interface Link {
   readonly subjects: readonly Declaration[];
   readonly targets: readonly Declaration[];
   readonly argument: Argument;
+}
+
+/** The library's `after` is a guess at what a policy wants. It gives way, and matters only if a step will run. */
+export function isImplied({ key, file }: Argument): boolean {
+  return file.library && key === "after";
 }
 
 export function isClass({ definition }: Declaration): boolean {

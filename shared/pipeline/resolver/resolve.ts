@@ -10,7 +10,8 @@ import type { CompiledPolicy } from "./policy/compiled-policy.ts";
 import type { ContentHashes } from "./policy/content-hashes.ts";
 import type { Definition } from "./policy/definition.ts";
 import { classOfEntry, NodeData } from "./run/given.ts";
-import { type Circumstances, Realizer, type Roots } from "./run/realizer.ts";
+import type { Circumstances, Roots } from "./run/pass.ts";
+import { Realizer } from "./run/realizer.ts";
 import { Budget } from "./values/budget.ts";
 
 /** What the resolver gives. */
@@ -23,6 +24,8 @@ export interface Resolved {
   /** Those and the classes, by id. */
   readonly all: readonly Declaration[];
   readonly links: readonly Link[];
+  /** Those of the library's `after`, which a converged node never needs. */
+  readonly impliedLinks: () => readonly Link[];
   readonly secrets: readonly string[];
   readonly parameters: Catalog["parameters"];
   readonly hashes: ContentHashes;
@@ -98,8 +101,8 @@ export function lastPass(
   for (;;) {
     const pass = new Realizer(policy, { ...circumstances, heldBack });
     pass.realize(roots);
-    if (pass.includedTooSoon.size === 0 || pass.abandoned) return pass;
-    for (const definition of pass.includedTooSoon) heldBack.add(definition);
+    if (pass.classes.includedTooSoon.size === 0 || pass.abandoned) return pass;
+    for (const definition of pass.classes.includedTooSoon) heldBack.add(definition);
   }
 }
 
@@ -112,11 +115,12 @@ function resultOf(pass: Realizer, node: string, { block }: Roots): Outcome<Resol
     hashes,
   } = pass;
   if (pass.incomplete) return { ok: false, diagnostics };
-  const parameters = { default: pass.parameters.default, override: pass.parameters.override };
+  const parameters = { default: pass.classes.parameters.default, override: pass.classes.parameters.override };
+  const impliedLinks = (): Link[] => pass.relations.impliedLinks();
   const secrets = [...pass.secrets].sort();
   return {
     ok: true,
-    value: { node, block, declarations, all, links, secrets, parameters, hashes },
+    value: { node, block, declarations, all, links, impliedLinks, secrets, parameters, hashes },
     diagnostics,
   };
 }

@@ -1,6 +1,7 @@
 import type { Hash } from "../../protocol/hash.ts";
 import type { Step } from "../../protocol/plan.ts";
 import type { Snapshot } from "../../protocol/snapshot.ts";
+import type { Edge } from "../order/graph.ts";
 import type { Order } from "../order/order.ts";
 import type { Reduced } from "../reducer/reduce.ts";
 import type { Declaration } from "../resolver/declaration.ts";
@@ -28,19 +29,14 @@ export function convert(resolved: Resolved, order: Order, reduced: Reduced, snap
   const byExec = new Map<Declaration, Task>();
   const sorted = reduced.size === 0 ? [] : order.sorted;
   // What a successor of each vertex waits for.
-  const reached = Array.from<Task | undefined>({ length: sorted.length });
+  const reached = sorted.map((): Task | undefined => undefined);
   const add = (step: Step | undefined, after: readonly Task[]): Task => {
     const task = { step, after };
     tasks.push(task);
     return task;
   };
   for (const { id, declaration, incoming } of sorted) {
-    const awaited = new Set<Task>();
-    for (const { from, dropped } of incoming) {
-      const task = reached[from.id];
-      if (task !== undefined && !dropped) awaited.add(task);
-    }
-    const after = [...awaited];
+    const after = awaitedThrough(incoming, reached);
     const remaining = declaration && reduced.get(declaration);
     if (declaration?.exec !== undefined && remaining !== undefined) {
       reached[id] = add(builder.build(declaration, declaration.exec, remaining), after);
@@ -55,4 +51,13 @@ export function convert(resolved: Resolved, order: Order, reduced: Reduced, snap
     if (task !== undefined) steps.set(declaration, task);
   }
   return { steps, tasks, blobs: builder.blobs };
+}
+
+function awaitedThrough(incoming: readonly Edge[], reached: readonly (Task | undefined)[]): Task[] {
+  const tasks: Task[] = [];
+  for (const { from, dropped } of incoming) {
+    const task = reached[from.id];
+    if (task !== undefined && !dropped) tasks.push(task);
+  }
+  return tasks.length > 1 ? [...new Set(tasks)] : tasks;
 }

@@ -1,6 +1,4 @@
-import { Mistake } from "../../diagnostics/mistake.ts";
 import type { Span } from "../../diagnostics/span.ts";
-import { quoted } from "../../diagnostics/wording.ts";
 import type * as Ast from "../../parser/ast.ts";
 import { constantText, leadingWord } from "../../parser/ast.ts";
 import { Invocation } from "../functions/invocation.ts";
@@ -9,11 +7,14 @@ import type { Definitions } from "../policy/definitions.ts";
 import { lookUp, missingKey } from "../values/access.ts";
 import { mismatch } from "../values/mismatch.ts";
 import { OPERATIONS } from "../values/operators.ts";
-import { TextBuilder } from "../values/text.ts";
-import { Fraction, isArray, Reference, type Value } from "../values/value.ts";
-import type { Evaluate, Frame } from "./frame.ts";
+import { Fraction, Reference, type Value } from "../values/value.ts";
+import { arrayOf, evaluateAll, mapOf, type Part, referenceTo, textFrom } from "./composites.ts";
+import { constant, failing, folded } from "./constants.ts";
+import type { Evaluate } from "./frame.ts";
 import { compileIteration } from "./iteration.ts";
 import type { Scope } from "./scope.ts";
+
+const ALWAYS_BOOLEAN = new Set(["==", "!=", "<", "<=", ">", ">=", "in", "&&", "||", "!"]);
 
 /** Turns the expressions of one scope into closures, once for all the nodes that will run them. */
 export class ExpressionCompiler {
@@ -40,11 +41,16 @@ export class ExpressionCompiler {
       case "variable":
         return this.#variable(node);
       case "interpolation":
-        return this.#interpolation(node);
+        return textFrom(
+          node.parts.map((part) => this.#part(part)),
+          node,
+        );
       case "array":
-        return this.#array(node.items);
+        return arrayOf(this.#all(node.items));
       case "map":
-        return this.#map(node);
+        return mapOf(
+          node.entries.map(({ key, value }) => ({ key: this.#part(key), value: this.compile(value) })),
+        );
       case "comprehension":
         return this.#comprehension(node);
       case "reference":
@@ -62,22 +68,39 @@ export class ExpressionCompiler {
     }
   }
 
-  condition(node: Ast.Expression): (frame: Frame) => boolean {
+  /** An expression that gives a boolean, or fails. */
+  condition(node: Ast.Expression): Evaluate {
     const evaluate = this.compile(node);
-    return (frame) => {
+    if ("operator" in node && ALWAYS_BOOLEAN.has(node.operator)) return evaluate;
+    const checked: Evaluate = (frame) => {
       const value = evaluate(frame);
       if (typeof value === "boolean") return value;
       throw mismatch("A condition must be a boolean", value, node, "Compare it, as in $x != undef.");
     };
+    return folded(checked, [evaluate]);
+  }
+
+  /** A compiler for the inside of a loop. */
+  within(loop: Ast.Iteration, body?: Ast.Block): ExpressionCompiler {
+    return new ExpressionCompiler(this.scope.within(loop, body), this.definitions);
+  }
+
+  #all(nodes: readonly Ast.Expression[]): Evaluate[] {
+    return nodes.map((node) => this.compile(node));
+  }
+
+  #part(span: Ast.Expression): Part {
+    return { evaluate: this.compile(span), span };
   }
 
   #variable(node: Ast.Variable): Evaluate {
-    if (node.name === "facts") return ({ run }) => run.given.facts(node);
-    if (node.name === "node") return ({ run }) => run.given.node(node);
+    if (node.name === "facts") return ({ run }) => run.given.facts();
+    if (node.name === "node") return ({ run }) => run.given.node();
     const found = this.scope.find(node.name);
     if (found === undefined) return failing(() => this.scope.undefinedVariable(node.name, node));
     const { variable, scope, hops } = found;
-    const { slot } = variable;
+    const { slot, known } = variable;
+    if (known !== undefined) return constant(known);
     let read: Evaluate = (frame) => {
       const value = frame.slots[slot];
       return value === undefined ? scope.force(variable, frame, node) : value;
@@ -86,83 +109,36 @@ export class ExpressionCompiler {
     return read;
   }
 
-  #interpolation(node: Ast.Interpolation): Evaluate {
-    const parts = node.parts.map((part) => ({ evaluate: this.compile(part), span: part }));
-    return (frame) => {
-      const text = new TextBuilder({ budget: frame.run.budget, span: node });
-      for (const { evaluate, span } of parts) text.add(evaluate(frame), span);
-      return text.finish();
-    };
-  }
-
-  #array(nodes: readonly Ast.Expression[]): (frame: Frame) => Value[] {
-    const items = nodes.map((item) => this.compile(item));
-    return (frame) => items.map((item) => item(frame));
-  }
-
-  #map(node: Ast.MapNode): Evaluate {
-    const entries = node.entries.map(({ key, value }) => ({
-      span: key,
-      key: this.compile(key),
-      value: this.compile(value),
-    }));
-    return (frame) => {
-      const map = new Map<string, Value>();
-      for (const entry of entries) {
-        const key = entry.key(frame);
-        if (typeof key !== "string") throw mismatch("A map's key must be a string", key, entry.span);
-        if (map.has(key))
-          throw new Mistake("duplicate-key", `The key ${quoted(key)} is given twice.`, entry.span);
-        map.set(key, entry.value(frame));
-      }
-      return map;
-    };
-  }
-
   #comprehension(node: Ast.Comprehension): Evaluate {
     const inner = this.within(node);
-    const keeps = node.condition && inner.condition(node.condition);
+    const keeps = node.condition === undefined ? constant(true) : inner.condition(node.condition);
     const value = inner.compile(node.value);
     const iterate = compileIteration(node, this.compile(node.collection), inner);
     return (frame) => {
       const values: Value[] = [];
       iterate(frame, (turn) => {
-        if (keeps === undefined || keeps(turn)) values.push(value(turn));
+        if (keeps(turn)) values.push(value(turn));
       });
       return values;
     };
-  }
-
-  /** A compiler for the inside of a loop. */
-  within(loop: Ast.Iteration, body?: Ast.Block): ExpressionCompiler {
-    return new ExpressionCompiler(this.scope.within(loop, body), this.definitions);
   }
 
   #reference(node: Ast.ReferenceNode): Evaluate {
     const type = this.definitions.identify(node.type, node.file);
     if (type === undefined)
       return failing(() => this.definitions.unknownType(node.type, leadingWord(node, node.type)));
-    const [first, second] = node.names;
+    const names = this.#all(node.names);
+    const [first] = names;
     if (first === undefined) return constant(new Reference(type, undefined));
-    const names = second === undefined ? this.compile(first) : this.#array(node.names);
-    const refer = (name: Value): Reference => {
-      if (typeof name !== "string") throw mismatch("A reference's name must be a string", name, node);
-      return new Reference(type, name);
-    };
-    return (frame) => {
-      const value = names(frame);
-      if (!isArray(value)) return refer(value);
-      frame.run.budget.spend(value.length * 4, node);
-      return value.map(refer);
-    };
+    return referenceTo(type, names.length === 1 ? first : arrayOf(names), node);
   }
 
   #call(node: Ast.Call): Evaluate {
     const found = functionFor(node);
     if (typeof found !== "function") return failing(found.mistake);
-    const given = this.#array(node.arguments);
+    const given = this.#all(node.arguments);
     this.weight += 4;
-    return (frame) => found(new Invocation(node, given(frame), frame));
+    return (frame) => found(new Invocation(node, evaluateAll(given, frame), frame));
   }
 
   #access(node: Ast.Access, lenient: boolean): Evaluate {
@@ -178,56 +154,56 @@ export class ExpressionCompiler {
     };
     const fact =
       node.target.kind === "variable" && node.target.name === "facts" ? constantText(node.key) : undefined;
+    if (fact === undefined) return folded(access, [target, key]);
     // Facts can be large, and most policies read a few.
-    return fact === undefined ? access : (frame) => frame.run.given.fact(fact, node) ?? access(frame);
+    return (frame) => frame.run.given.fact(fact) ?? (lenient ? null : access(frame));
   }
 
   #choice(node: Ast.Choice): Evaluate {
     const holds = this.condition(node.condition);
+    if (holds.known !== undefined) return this.compile(holds.known ? node.chosen : node.otherwise);
     const chosen = this.compile(node.chosen);
     const otherwise = this.compile(node.otherwise);
     return (frame) => (holds(frame) ? chosen(frame) : otherwise(frame));
   }
 
   #unary(node: Ast.Unary): Evaluate {
-    if (node.operator === "!") {
-      const holds = this.condition(node.operand);
-      return (frame) => !holds(frame);
-    }
-    const operand = this.compile(node.operand);
-    return (frame) => negated(operand(frame), node);
+    const isNot = node.operator === "!";
+    const operand = isNot ? this.condition(node.operand) : this.compile(node.operand);
+    return folded(isNot ? (frame) => !operand(frame) : (frame) => negated(operand(frame), node), [operand]);
   }
 
   #binary(node: Ast.Binary, lenient: boolean): Evaluate {
     const { operator } = node;
-    if (operator === "&&" || operator === "||") {
-      const first = this.condition(node.left);
-      const second = this.condition(node.right);
-      return operator === "&&"
-        ? (frame) => first(frame) && second(frame)
-        : (frame) => first(frame) || second(frame);
-    }
-    const left = this.compile(node.left, operator === "??");
-    const right = this.compile(node.right, operator === "??" && lenient);
-    if (operator === "??") return (frame) => left(frame) ?? right(frame);
-    if (node.right.kind === "literal" && node.right.value === null) {
-      if (operator === "==") return (frame) => left(frame) === null;
-      if (operator === "!=") return (frame) => left(frame) !== null;
-    }
+    if (operator === "&&" || operator === "||") return this.#logical(node);
+    if (operator === "??") return this.#fallback(node, lenient);
+    const left = this.compile(node.left);
+    const right = this.compile(node.right);
+    if (right.known === null && operator === "==") return folded((frame) => left(frame) === null, [left]);
+    if (right.known === null && operator === "!=") return folded((frame) => left(frame) !== null, [left]);
     const operate = OPERATIONS[operator];
-    return (frame) => operate(left(frame), right(frame), { budget: frame.run.budget, span: node });
+    return folded(
+      (frame) => operate(left(frame), right(frame), { budget: frame.run.budget, span: node }),
+      [left, right],
+    );
   }
-}
 
-function constant(value: Value): Evaluate {
-  return () => value;
-}
+  #logical({ operator, left, right }: Ast.Binary): Evaluate {
+    const decisive = operator === "||";
+    const first = this.condition(left);
+    if (first.known === decisive) return first;
+    const second = this.condition(right);
+    return first.known === undefined
+      ? (frame) => (first(frame) === decisive ? decisive : second(frame))
+      : second;
+  }
 
-/** A mistake that compiling can see counts only for the nodes whose evaluation gets there. */
-export function failing(mistake: () => Mistake): () => never {
-  return () => {
-    throw mistake();
-  };
+  #fallback({ left, right }: Ast.Binary, lenient: boolean): Evaluate {
+    const first = this.compile(left, true);
+    if (first.known !== undefined && first.known !== null) return first;
+    const second = this.compile(right, lenient);
+    return first.known === null ? second : (frame) => first(frame) ?? second(frame);
+  }
 }
 
 function inOuterFrame(read: Evaluate): Evaluate {

@@ -21,7 +21,11 @@ export interface Frame extends Position {
 }
 
 /** A compiled expression. */
-export type Evaluate = (frame: Frame) => Value;
+export interface Evaluate {
+  (frame: Frame): Value;
+  /** Its value, if that is the same in every frame. */
+  known?: Value;
+}
 
 /** A compiled statement. */
 export type Execute = (frame: Frame) => void;
@@ -34,6 +38,18 @@ export interface Site {
   readonly definition: Definition | undefined;
   readonly title: Evaluate;
   readonly arguments: readonly Evaluate[];
+  /** The body that it runs, once it has. */
+  body: Body | undefined;
+}
+
+/** A definition's compiled body. */
+export interface Body {
+  readonly scope: Scope;
+  /** The slots that a frame starts with: the defaults that are literals. */
+  readonly blank: readonly (Value | undefined)[];
+  readonly weight: number;
+  readonly span: Span;
+  readonly execute: Execute;
 }
 
 /** What compiled code, which holds nothing of any node, may ask of the evaluation that runs it. */
@@ -48,8 +64,8 @@ export interface Run {
   readonly awaited: { readonly frame: Frame; readonly name: Name }[];
   /** The class parameters whose values are not known. */
   readonly doubted: ReadonlySet<Name>;
-  /** Whether a statement was cut short, so that what it would have declared is missing. */
-  incomplete: boolean;
+  /** Goes on if the error only says that something is not known yet, and else throws it again. */
+  passOver(error: unknown): void;
   declare(site: Site, frame: Frame): void;
   include(name: string, span: Span, frame: Frame): void;
   declared(type: TypeIdentity, prefix: string, span: Span): readonly string[];

@@ -29,6 +29,8 @@ export interface Source {
 export interface Variable {
   readonly slot: number;
   readonly sources: [Source, ...Source[]];
+  /** Its value, from the point on where compiling has found that to be a constant. */
+  known: Value | undefined;
 }
 
 /** The variables of a body or loop, each with a slot in its frames. */
@@ -36,10 +38,10 @@ export class Scope {
   readonly outer: Scope | undefined;
   readonly loop: Iteration | undefined;
   readonly variables = new Map<string, Variable>();
-  /** The compiled expression of each source, which any statement may need ahead of its turn. */
-  readonly values = new Map<Source, Evaluate>();
-  /** For each `if`, the index of the branch that it takes; with none, one past the last. */
-  readonly choices = new Map<Conditional, (frame: Frame) => number>();
+  /** The compiled expression of each source, by its name. It is what any statement may need ahead of its turn. */
+  readonly values = new Map<Name, Evaluate>();
+  /** For each `if`, the index of the branch that it takes. */
+  readonly choices = new Map<Conditional, (frame: Frame) => number | undefined>();
 
   private constructor(outer?: Scope, loop?: Iteration) {
     this.outer = outer;
@@ -93,7 +95,7 @@ export class Scope {
     frame.run.budget.spend(variable.sources.length + awaited.length, use);
     awaited.push({ frame, name });
     try {
-      const evaluate = this.values.get(this.activeSource(variable, frame, use));
+      const evaluate = this.values.get(this.activeSource(variable, frame, use).name);
       return (frame.slots[variable.slot] = evaluate?.(frame) ?? null);
     } finally {
       awaited.pop();
@@ -131,7 +133,12 @@ export class Scope {
   #add(source: Source): void {
     const known = this.variables.get(source.name.text);
     if (known !== undefined) known.sources.push(source);
-    else this.variables.set(source.name.text, { slot: this.variables.size, sources: [source] });
+    else
+      this.variables.set(source.name.text, {
+        slot: this.variables.size,
+        sources: [source],
+        known: undefined,
+      });
   }
 }
 
@@ -156,7 +163,12 @@ export function assignsGiven(name: Name): Mistake {
   return new Mistake("duplicate-variable", `$${name.text} is given, and cannot be assigned.`, name);
 }
 
-export function variableCycle(names: readonly Name[]): Mistake {
+export function variableCycle(cycle: readonly Name[]): Mistake {
+  const earliest = cycle.reduce(
+    (best, name, index) => (name.start < (cycle[best]?.start ?? 0) ? index : best),
+    0,
+  );
+  const names = [...cycle.slice(earliest), ...cycle.slice(0, earliest)];
   const path = [...names, ...names.slice(0, 1)].map(({ text }) => `$${text}`).join(" → ");
   const remarks = names.slice(1).map((name) => ({ message: `$${name.text} is assigned here`, span: name }));
   return new Mistake("variable-cycle", `A variable depends on itself: ${path}.`, names[0], { remarks });

@@ -123,6 +123,10 @@ class Hole {
     );
   }
 
+  get size(): never {
+    return this.refuse();
+  }
+
   get length(): never {
     return this.refuse();
   }

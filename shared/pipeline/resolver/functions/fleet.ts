@@ -30,7 +30,7 @@ function spread(call: Invocation): Value {
   const count = call.integer(0);
   if (count < 1) throw call.refuse(0, "spread() needs a count of 1 or more.");
   call.budget.spend(WEIGHT_OF_A_HASH, call.span);
-  const hash = sha256(`${call.run.given.name(call.span)}\n${call.has(1) ? call.string(1) : ""}`);
+  const hash = sha256(`${call.run.given.name()}\n${call.has(1) ? call.string(1) : ""}`);
   return Number.parseInt(hash.slice(0, 13), 16) % count;
 }
 
@@ -43,7 +43,7 @@ function nodes(call: Invocation): Value {
     return path;
   });
   const minimum = call.has(2) ? call.integer(2) : 1;
-  const own = `env=${call.run.given.environment(call.span)}`;
+  const own = `env=${call.run.given.environment()}`;
   const selector = named ? written : written.trim() === "" ? own : `${written},${own}`;
   const peers = call.run.peers({ selector, facts });
   if (peers.length < minimum) {

@@ -2,7 +2,9 @@ import type { Outcome } from "../../../protocol/diagnostic.ts";
 import { passedPolicyLimit } from "../../../protocol/policy-limits.ts";
 import type { Policy } from "../../../protocol/policy.ts";
 import { Mistake, Report } from "../../diagnostics/mistake.ts";
-import { type Body, compileBody } from "../code/body.ts";
+import type { DeclarationNode } from "../../parser/ast.ts";
+import { compileBody } from "../code/body.ts";
+import type { Body, Site } from "../code/frame.ts";
 import type { Definition } from "./definition.ts";
 import { Definitions, parseManifests } from "./definitions.ts";
 import { loadEngines } from "./engines.ts";
@@ -13,6 +15,7 @@ export class CompiledPolicy {
   readonly definitions: Definitions;
   readonly resources: Resources;
   readonly #bodies = new Map<Definition, Body>();
+  readonly #variants = new Map<string, Body>();
 
   constructor(definitions: Definitions, resources: Resources) {
     this.definitions = definitions;
@@ -22,6 +25,20 @@ export class CompiledPolicy {
   bodyOf(definition: Definition): Body {
     let body = this.#bodies.get(definition);
     if (body === undefined) this.#bodies.set(definition, (body = compileBody(definition, this.definitions)));
+    return body;
+  }
+
+  /** The body for one statement. A standard type has one for each set of arguments that it is passed. */
+  bodyFor(definition: Definition, site: Site): Body {
+    if (!definition.node.file.library) return this.bodyOf(definition);
+    return (site.body ??= this.#specialized(definition, site.node));
+  }
+
+  #specialized(definition: Definition, site: DeclarationNode): Body {
+    let key = definition.name;
+    for (const argument of site.arguments) key += ` ${argument.key}`;
+    let body = this.#variants.get(key);
+    if (body === undefined) this.#variants.set(key, (body = compileBody(definition, this.definitions, site)));
     return body;
   }
 }

@@ -7,6 +7,8 @@ export const RELATIONS = ["depends", "before", "after", "notify", "subscribe"] a
 
 export type RelationKind = (typeof RELATIONS)[number];
 
+const RELATION_KINDS: ReadonlyMap<string, RelationKind> = new Map(RELATIONS.map((kind) => [kind, kind]));
+
 export const CLASS_TYPE: TypeIdentity = { name: "class", key: "class" };
 export const EXEC_TYPE: TypeIdentity = { name: "exec", key: "exec" };
 
@@ -36,7 +38,7 @@ export function isDefine({ form }: DefinitionNode): boolean {
 }
 
 export function relationKind(key: string): RelationKind | undefined {
-  return RELATIONS.find((kind) => kind === key);
+  return RELATION_KINDS.get(key);
 }
 
 export function defineFrom(node: DefinitionNode, type: TypeIdentity, report: Report): Definition {

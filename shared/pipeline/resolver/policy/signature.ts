@@ -70,6 +70,12 @@ export function missingArgument(
 
 /** The first argument whose key an earlier one has. */
 export function repeatedArgument(given: readonly Argument[]): Mistake | undefined {
+  // Nearly every declaration has a few arguments, and they differ.
+  if (
+    given.length < 16 &&
+    given.every(({ key }, index) => given.findIndex((other) => other.key === key) === index)
+  )
+    return undefined;
   const seen = new Map<string, Argument>();
   for (const argument of given) {
     const span = seen.get(argument.key);

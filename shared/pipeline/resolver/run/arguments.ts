@@ -2,12 +2,11 @@ import { ownValue, type JsonObject } from "../../../protocol/json.ts";
 import { Mistake } from "../../diagnostics/mistake.ts";
 import type { Span } from "../../diagnostics/span.ts";
 import { type DeclarationNode, headOf } from "../../parser/ast.ts";
-import type { Body } from "../code/body.ts";
-import type { Frame } from "../code/frame.ts";
-import type { Mention } from "../declaration.ts";
+import type { Body, Frame } from "../code/frame.ts";
+import { type Declaration, type Mention, spanOf } from "../declaration.ts";
 import { type Definition, relationKind } from "../policy/definition.ts";
 import type { ExecArguments } from "../policy/exec-signature.ts";
-import { parameterFor } from "../policy/signature.ts";
+import { missingArgument, parameterFor } from "../policy/signature.ts";
 import type { Budget } from "../values/budget.ts";
 import { equal } from "../values/equality.ts";
 import { fromJson } from "../values/json.ts";
@@ -21,6 +20,7 @@ type Passed = Pick<Mention, "site" | "values">;
 
 /** The names that a declaration's title gives. */
 export function namesIn(title: Value, { title: span }: DeclarationNode): readonly string[] {
+  if (typeof title === "string" && title !== "") return [title];
   return (isArray(title) ? title : [title]).map((name) => {
     if (name === "") throw new Mistake("invalid-name", "A name cannot be empty.", span);
     if (typeof name === "string") return name;
@@ -65,6 +65,14 @@ export function bindSettings(
       throw nonconformity(`The node's normal.${definition.name}.${key}`, value, type, budget, name);
     }
     slots[slot] = value;
+  }
+}
+
+export function requireArguments(declaration: Declaration, slots: Slots): void {
+  const { definition } = declaration;
+  for (const parameter of definition.required) {
+    if (slots[parameter.slot] === undefined)
+      throw missingArgument(definition, parameter, spanOf(declaration));
   }
 }
 

@@ -30,12 +30,10 @@ function spanWithin(declaration: Declaration, argument: string | undefined): Spa
 function chainOf(innermost: Declaration | undefined): Remark[] {
   const chain: Remark[] = [];
   for (let link = innermost; link !== undefined; link = link.owner) {
+    // Of a define that declares itself, the outermost turn says enough.
+    if (link.site !== undefined && link.site === link.owner?.site) continue;
     const how =
-      link.site !== undefined
-        ? "declared here"
-        : link.includedAt
-          ? "included here"
-          : "which the run list names";
+      link.site !== undefined ? "declared here" : link.includedAt ? "included here" : "defined here";
     chain.push({ message: `in ${shortened(referenceTo(link))}, ${how}`, span: spanOf(link) });
   }
   return chain.length > LONGEST_CHAIN

@@ -1,18 +1,17 @@
 import { tagsOf } from "../../../protocol/configuration.ts";
 import { isJsonObject, type JsonObject, ownValue } from "../../../protocol/json.ts";
-import type { Span } from "../../diagnostics/span.ts";
 import type { NodeInputs } from "../../evaluation.ts";
 import { fromJson } from "../values/json.ts";
 import type { Value } from "../values/value.ts";
 
-/** What a policy can know of the node. Each span is the place that asks. */
+/** What a policy can know of the node. */
 export interface Given {
-  facts(span: Span): Value;
+  facts(): Value;
   /** One top-level fact, without the cost of converting the others. */
-  fact(key: string, span: Span): Value | undefined;
-  node(span: Span): Value;
-  name(span: Span): string;
-  environment(span: Span): string;
+  fact(key: string): Value | undefined;
+  node(): Value;
+  name(): string;
+  environment(): string;
   /** The node's `normal.CLASS`. */
   classSettings(name: string): JsonObject | undefined;
 }

@@ -2,7 +2,8 @@ import { Mistake } from "../../diagnostics/mistake.ts";
 import { didYouMean, shortened } from "../../diagnostics/wording.ts";
 import type { Argument } from "../../parser/ast.ts";
 import { printReference, printValue } from "../../printer/values.ts";
-import type { Declaration, Link, Mention } from "../declaration.ts";
+import type { Evaluate, Frame, Site } from "../code/frame.ts";
+import { type Declaration, isImplied, type Link } from "../declaration.ts";
 import { CLASS_TYPE, type RelationKind, relationKind } from "../policy/definition.ts";
 import type { Budget } from "../values/budget.ts";
 import { mismatch } from "../values/mismatch.ts";
@@ -13,41 +14,60 @@ import type { Registry } from "./registry.ts";
 export interface Relation {
   readonly kind: RelationKind;
   readonly subjects: readonly Declaration[];
-  readonly value: Value;
   readonly argument: Argument;
-  readonly owner: Declaration | undefined;
+  /** Its value, or for an implied one how to get it. */
+  readonly value: Value | Evaluate;
+  readonly frame: Frame;
 }
 
-export function addRelations(
-  relations: Relation[],
-  { site, values, owner }: Mention,
-  subjects: readonly Declaration[],
-): void {
-  site.arguments.forEach((argument, index) => {
-    const kind = relationKind(argument.key);
-    if (kind !== undefined) relations.push({ kind, subjects, value: values[index] ?? null, argument, owner });
-  });
-}
+/** The relationships of one pass. */
+export class Relations {
+  readonly written: Relation[] = [];
+  readonly #implied: Relation[] = [];
+  readonly #registry: Registry;
+  readonly #budget: Budget;
 
-/** With `partial`, not all is declared that will be, so a missing target is no mistake. */
-export function link(relation: Relation, registry: Registry, budget: Budget, partial: boolean): Link {
-  const { kind, subjects, argument } = relation;
-  const targets: Declaration[] = [];
-  const add = (value: Value): void => {
-    budget.spend(1, argument);
+  constructor(registry: Registry, budget: Budget) {
+    this.#registry = registry;
+    this.#budget = budget;
+  }
+
+  add(site: Site, values: readonly Value[], frame: Frame, subjects: readonly Declaration[]): void {
+    site.node.arguments.forEach((argument, index) => {
+      const kind = relationKind(argument.key);
+      if (kind === undefined) return;
+      const implied = isImplied(argument);
+      const value = (implied ? site.arguments[index] : values[index]) ?? null;
+      if (value !== null)
+        (implied ? this.#implied : this.written).push({ kind, subjects, argument, value, frame });
+    });
+  }
+
+  impliedLinks(): Link[] {
+    return this.#implied.map((relation) => this.link(relation, false));
+  }
+
+  /** With `partial`, not all is declared that will be, so a missing target is no mistake. */
+  link({ kind, subjects, argument, value, frame }: Relation, partial: boolean): Link {
+    const link = { kind, subjects, targets: [], argument };
+    this.#addTargets(link, typeof value === "function" ? value(frame) : value, partial || kind === "after");
+    return link;
+  }
+
+  #addTargets(link: Link & { targets: Declaration[] }, value: Value, optional: boolean): void {
+    const { subjects, targets, argument } = link;
+    this.#budget.spend(1, argument);
     if (value instanceof Reference) {
-      const named = registry.named(value.type);
+      const named = this.#registry.named(value.type);
       const target = value.name === undefined ? undefined : named.get(value.name);
       if (target !== undefined) targets.push(target);
       else if (value.name === undefined) {
-        budget.spend(named.size * 4, argument);
+        this.#budget.spend(named.size * (4 + subjects.length), argument);
         for (const each of new Set(named.values())) if (!subjects.includes(each)) targets.push(each);
-      } else if (kind !== "after" && !partial) throw undeclared(value, named.keys(), argument);
-    } else if (isArray(value)) value.forEach(add);
+      } else if (!optional) throw undeclared(value, named.keys(), argument);
+    } else if (isArray(value)) for (const item of value) this.#addTargets(link, item, optional);
     else if (value !== null) throw notAReference(value, argument);
-  };
-  add(relation.value);
-  return { kind, subjects, targets, argument };
+  }
 }
 
 export function notAReference(value: Value, { key, value: span }: Argument): Mistake {

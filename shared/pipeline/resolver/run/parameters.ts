@@ -1,8 +1,7 @@
 import type { Json, JsonObject } from "../../../protocol/json.ts";
 import { Mistake } from "../../diagnostics/mistake.ts";
 import { printValue } from "../../printer/values.ts";
-import type { Body } from "../code/body.ts";
-import type { Frame } from "../code/frame.ts";
+import type { Body, Frame } from "../code/frame.ts";
 import type { Declaration } from "../declaration.ts";
 import { setOwn, toJson } from "../values/json.ts";
 import type { Value } from "../values/value.ts";
@@ -36,7 +35,7 @@ function defaultOf(key: string, { scope }: Body, frame: Frame): Value | undefine
   if (frame.owner?.definition.node.uses.calls.some((call) => call.start >= start && call.end <= end))
     return undefined;
   try {
-    return scope.values.get(source)?.(frame);
+    return scope.values.get(source.name)?.(frame);
   } catch (error) {
     if (error instanceof Mistake && error.code !== "limit") return undefined;
     throw error;

@@ -12,7 +12,9 @@ import {
   writtenAs,
 } from "../declaration.ts";
 import type { Definition } from "../policy/definition.ts";
-import type { TypeIdentity } from "../values/value.ts";
+import type { TypeIdentity, Value } from "../values/value.ts";
+
+const NO_VALUES: readonly Value[] = [];
 
 /** An `include`, or with no span an entry of the run list. */
 export interface Inclusion extends Position {
@@ -26,6 +28,13 @@ export class Registry {
   readonly all: Declaration[] = [];
   readonly #byType = new Map<string, Map<string, Declaration>>();
 
+  readonly #keepsValues: boolean;
+
+  /** Most declarations' values are of no use once they are realized, and make up most of their memory. */
+  constructor(keepsValues: boolean) {
+    this.#keepsValues = keepsValues;
+  }
+
   named({ key }: TypeIdentity): Map<string, Declaration> {
     let named = this.#byType.get(key);
     if (named === undefined) this.#byType.set(key, (named = new Map()));
@@ -34,7 +43,11 @@ export class Registry {
 
   add(definition: Definition, names: readonly string[], how: Mention | Inclusion): Declaration {
     const { owner, item, site } = how;
-    const [values, includedAt] = how.site === undefined ? [[], how.span] : [how.values, undefined];
+    const includedAt = how.site === undefined ? how.span : undefined;
+    const values =
+      how.site !== undefined && (this.#keepsValues || definition.node.form !== "single")
+        ? how.values
+        : NO_VALUES;
     const depth = owner === undefined ? 1 : owner.depth + 1;
     const id = this.all.length;
     const declaration = {
@@ -74,7 +87,7 @@ export function declaredTwice(first: Declaration, name: string, span: Span, how 
     ? `first declared by ${shortened(referenceTo(written))}`
     : "first declared here";
   const remarks: Remark[] = [{ message, span: spanOf(written) }];
-  if (written.owner !== undefined) {
+  if (written.owner !== undefined && written.site?.start !== span.start) {
     remarks.push({
       message: `that one is in ${shortened(referenceTo(written.owner))}`,
       span: spanOf(written.owner),

@@ -1,0 +1,68 @@
+import { Mistake } from "../../diagnostics/mistake.ts";
+import type { Span } from "../../diagnostics/span.ts";
+import { quoted } from "../../diagnostics/wording.ts";
+import { mismatch } from "../values/mismatch.ts";
+import { TextBuilder } from "../values/text.ts";
+import { isArray, Reference, type TypeIdentity, type Value } from "../values/value.ts";
+import { folded } from "./constants.ts";
+import type { Evaluate, Frame } from "./frame.ts";
+
+/** A compiled expression that may be to blame for its value. */
+export interface Part {
+  readonly evaluate: Evaluate;
+  readonly span: Span;
+}
+
+export function evaluateAll(items: readonly Evaluate[], frame: Frame): Value[] {
+  return items.map((item) => (item.known === undefined ? item(frame) : item.known));
+}
+
+export function arrayOf(items: readonly Evaluate[]): Evaluate {
+  return folded((frame) => evaluateAll(items, frame), items);
+}
+
+export function textFrom(parts: readonly Part[], whole: Span): Evaluate {
+  const join: Evaluate = (frame) => {
+    const text = new TextBuilder({ budget: frame.run.budget, span: whole });
+    for (const { evaluate, span } of parts) text.add(evaluate(frame), span);
+    return text.finish();
+  };
+  return folded(
+    join,
+    parts.map(({ evaluate }) => evaluate),
+  );
+}
+
+export function mapOf(entries: readonly { readonly key: Part; readonly value: Evaluate }[]): Evaluate {
+  const build: Evaluate = (frame) => {
+    const map = new Map<string, Value>();
+    for (const entry of entries) {
+      const { evaluate, span } = entry.key;
+      const key = evaluate.known ?? evaluate(frame);
+      if (typeof key !== "string") throw mismatch("A map's key must be a string", key, span);
+      const { size } = map;
+      map.set(key, entry.value(frame));
+      if (map.size === size)
+        throw new Mistake("duplicate-key", `The key ${quoted(key)} is given twice.`, span);
+    }
+    return map;
+  };
+  return folded(
+    build,
+    entries.flatMap(({ key, value }) => [key.evaluate, value]),
+  );
+}
+
+export function referenceTo(type: TypeIdentity, names: Evaluate, span: Span): Evaluate {
+  const refer = (name: Value): Reference => {
+    if (typeof name !== "string") throw mismatch("A reference's name must be a string", name, span);
+    return new Reference(type, name);
+  };
+  const build: Evaluate = (frame) => {
+    const value = names(frame);
+    if (!isArray(value)) return refer(value);
+    frame.run.budget.spend(value.length * 4, span);
+    return value.map(refer);
+  };
+  return folded(build, [names]);
+}

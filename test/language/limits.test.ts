@@ -1,0 +1,146 @@
+import { expect, test } from "vitest";
+import { checkPolicy } from "../../shared/pipeline/check.ts";
+import { compilePolicy } from "../../shared/pipeline/compile.ts";
+import { POLICY_LIMITS } from "../../shared/protocol/policy-limits.ts";
+import type { FileTree } from "../support/files.ts";
+import { diagnosticsOf, inputsOf, planOf, policyOf, programOf } from "./support.ts";
+
+const lines = (count: number, line: (index: number) => string) =>
+  Array.from({ length: count }, (_, index) => line(index)).join("\n");
+const doubled = (first: string, double: (previous: string) => string, use = "") =>
+  `node default { $v0 = ${first}\n${lines(60, (index) => `$v${index + 1} = ${double(`$v${index}`)}`)}\n${use} }`;
+const rendering = (template: string): FileTree => ({
+  "site.ms": "node default { $x = template('t.liquid', { 'list' => range(1000) }) }",
+  "t.liquid": template,
+});
+
+const STRING = "This string has too many characters";
+const WORK = "Evaluating this node takes too much work";
+const SYNTAX = "Blocks and expressions are nested too deeply";
+
+test.each<[string, string | FileTree, string]>([
+  ["a string doubled with +", doubled("'ab'", (v) => `${v} + ${v}`), STRING],
+  ["a string doubled by interpolation", doubled("'ab'", (v) => `"${v}${v}"`), STRING],
+  ["a string doubled by replace", doubled("'a'", (v) => `replace(${v}, 'a', 'aaaaaaaaaaaaaaaa')`), STRING],
+  ["a secret doubled", doubled(`secret('${"s".repeat(200)}')`, (v) => `join([${v}, ${v}])`), STRING],
+  ["an array doubled", doubled("[1]", (v) => `${v} + ${v}`), WORK],
+  [
+    "an array that holds itself twice, written out",
+    doubled(`'${"a".repeat(4000)}'`, (v) => `[${v}, ${v}]`, "$x = to_json($v60)"),
+    WORK,
+  ],
+  [
+    "an array that holds itself twice, compared",
+    doubled(`'${"a".repeat(4000)}'`, (v) => `[${v}, ${v}]`, "$x = $v60 == $v60"),
+    WORK,
+  ],
+  ["a huge range", "node default { $x = range(1000000000000) }", WORK],
+  [
+    "loops in loops",
+    "node default { $r = range(9999) for $a in $r { for $b in $r { for $c in $r {} } } }",
+    WORK,
+  ],
+  [
+    "endless recursion",
+    'node default { d { \'x\': } } define single d($name) { d { ["${name}a", "${name}b"]: } }',
+    "Declarations are nested too deeply",
+  ],
+  [
+    "too many declarations",
+    'node default { d { [for $n in range(500001): "$n"]: } } define single d($name) {}',
+    "This node has too many declarations",
+  ],
+  [
+    "a long chain of variables",
+    `node default { ${lines(1000, (index) => `$v${index} = $v${index + 1}`)} $v1000 = 1 }`,
+    "Too many variables wait",
+  ],
+  ["deep brackets", `node default { $x = ${"[".repeat(100_000)} }`, SYNTAX],
+  ["deep blocks", `node default { ${"if true { ".repeat(100_000)} }`, SYNTAX],
+  ["deep strings", `node default { $x = ${'"${'.repeat(5000)}1${'}"'.repeat(5000)} }`, SYNTAX],
+  ["an endless sum", `node default { $x = 1${" + 1".repeat(100_000)} }`, SYNTAX],
+  [
+    "deep blocks in deep recursion",
+    `node default { d { 'x': } } define single d($name) { ${"for $a in [1] { ".repeat(200)} d { "\${name}x": } ${"}".repeat(200)} }`,
+    "nested too deeply",
+  ],
+  [
+    "a long pattern",
+    `node default { $x = match('a', '${"a".repeat(5000)}') }`,
+    "This pattern has too many characters",
+  ],
+  [
+    "a template that doubles by a filter",
+    rendering("{% assign s = 'ab' %}{% for i in (1..60) %}{% assign s = s | append: s %}{% endfor %}"),
+    "too m",
+  ],
+  [
+    "a template that doubles by capture",
+    rendering(
+      "{% assign s = 'ab' %}{% for i in (1..60) %}{% capture s %}{{ s }}{{ s }}{% endcapture %}{% endfor %}",
+    ),
+    "too m",
+  ],
+  ["a template with a huge range", rendering("{% for i in (1..1000000000000) %}{% endfor %}"), "too m"],
+  [
+    "a template with loops in loops",
+    rendering(
+      "{% for a in list %}{% for b in list %}{% for c in list %}{% endfor %}{% endfor %}{% endfor %}",
+    ),
+    WORK,
+  ],
+  [
+    "aliases that multiply in YAML",
+    {
+      "site.ms": "node default { $x = flatten(data('d.yaml').v60) }",
+      "d.yaml": `v0: &v0 []\n${lines(60, (n) => `v${n + 1}: &v${n + 1} [*v${n}, *v${n}]`)}`,
+    },
+    WORK,
+  ],
+])("%s is refused by name", async (_, source, message) => {
+  expect(await diagnosticsOf(policyOf(source))).toMatchObject([
+    { code: "limit", message: expect.stringContaining(message) },
+  ]);
+});
+
+test("a program goes on with other nodes after one has passed a limit", async () => {
+  const program = await programOf(
+    `node 'bad' { d { 'x': } } node default { exec { 'fine': } } define single d($name) { d { "\${name}x": } }`,
+  );
+  expect(program.resolve(inputsOf("bad"))).toMatchObject({ ok: false });
+  expect(planOf(program).stages[0].steps[0].name).toBe("fine");
+});
+
+test("a flood of mistakes is cut off", async () => {
+  expect(
+    await checkPolicy(policyOf(`node default {\n${lines(5000, () => "exec { 0644: }")}\n}`)),
+  ).toHaveLength(50);
+  expect(
+    await diagnosticsOf(
+      policyOf('node default { for $n in range(5000) { exec { "$n": retries => -1 - $n } } }'),
+    ),
+  ).toHaveLength(50);
+});
+
+test.each([
+  [
+    "too many files",
+    Array.from({ length: POLICY_LIMITS.files + 1 }, (_, index) => [`f${index}`, 0] as const),
+    "more than 20000 files",
+  ],
+  [
+    "too many bytes",
+    Array.from({ length: 9 }, (_, index) => [`f${index}`, 2 ** 25] as const),
+    "over 256 MiB",
+  ],
+  [
+    "too large a manifest",
+    [["a.ms", POLICY_LIMITS.manifestBytes + 1] as const],
+    "the limit for one manifest",
+  ],
+])("a policy with %s is refused", async (_, sizes, message) => {
+  const zeros = new Uint8Array(2 ** 25);
+  const files = new Map(sizes.map(([path, size]) => [path, zeros.subarray(0, size)]));
+  const { diagnostics } = await compilePolicy({ files, library: new Map() });
+  expect(diagnostics).toMatchObject([{ code: "limit", message: expect.stringContaining(message) }]);
+});

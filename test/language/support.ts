@@ -1,0 +1,66 @@
+import { compilePolicy } from "../../shared/pipeline/compile.ts";
+import type { Catalog, NodeInputs, Program } from "../../shared/pipeline/evaluation.ts";
+import { blankConfiguration } from "../../shared/protocol/configuration.ts";
+import type { Outcome } from "../../shared/protocol/diagnostic.ts";
+import type { Plan } from "../../shared/protocol/plan.ts";
+import type { Policy } from "../../shared/protocol/policy.ts";
+import type { Snapshot } from "../../shared/protocol/snapshot.ts";
+import type { FileTree } from "../support/files.ts";
+
+export function filesOf(tree: FileTree) {
+  return new Map(Object.entries(tree).map(([path, content]) => [path, Buffer.from(content)]));
+}
+
+export function policyOf(source: string | FileTree, library: Policy["library"] = new Map()): Policy {
+  return { files: filesOf(typeof source === "string" ? { "site.ms": source } : source), library };
+}
+
+export function inputsOf(name = "web-1", more: Partial<NodeInputs> = {}): NodeInputs {
+  return { setting: "machine", configuration: blankConfiguration(name), facts: {}, peers: {}, ...more };
+}
+
+export function valueOf<T>(outcome: Outcome<T> | { needsPeers: unknown }): T {
+  if ("ok" in outcome && outcome.ok) return outcome.value;
+  throw new Error(`Expected a result, but got ${JSON.stringify(outcome, null, 2)}`);
+}
+
+export async function programOf(source: string | FileTree, library?: Policy["library"]): Promise<Program> {
+  return valueOf(await compilePolicy(policyOf(source, library)));
+}
+
+/** A host on which the given paths exist, and every other that `creates` asks for does not. */
+export function snapshotOf(
+  catalog: Pick<Catalog, "probes">,
+  present: string[] = [],
+  owed: string[] = [],
+): Snapshot {
+  const existing = new Set(present.map((path) => `path:${path}`));
+  const paths = catalog.probes.filter((probe) => probe.startsWith("path:"));
+  return {
+    facts: {},
+    owed,
+    observations: new Map(paths.map((probe) => [probe, { exists: existing.has(probe) }])),
+  };
+}
+
+export function planOf(program: Program, inputs = inputsOf(), present: string[] = []): Plan {
+  const catalog = valueOf(program.resolve(inputs));
+  return valueOf(catalog.plan(snapshotOf(catalog, present))).plan;
+}
+
+/** Every diagnostic on the way from a policy to a plan. */
+export async function diagnosticsOf(policy: Policy, inputs = inputsOf()) {
+  const compiled = await compilePolicy(policy);
+  if (!compiled.ok) return compiled.diagnostics;
+  const resolved = compiled.value.resolve(inputs);
+  if ("needsPeers" in resolved) return [];
+  if (!resolved.ok) return resolved.diagnostics;
+  return [...resolved.diagnostics, ...resolved.value.plan(snapshotOf(resolved.value)).diagnostics];
+}
+
+/** The steps that a step waits for, through any number of gates. */
+export function awaitedBy(plan: Plan, waitsAt: readonly number[] = []): string[] {
+  const gates = new Set(waitsAt);
+  for (const gate of gates) for (const earlier of plan.gates[gate].gates) gates.add(earlier);
+  return [...new Set([...gates].flatMap((gate) => plan.gates[gate].steps))].sort();
+}
