@@ -43,21 +43,14 @@ describeOnHosts("a resident process", () => {
       import { createInterface } from "node:readline";
       import { createFactSource } from "./shared/host/facts/source.ts";
       const source = createFactSource({ classes: [], onWarning: console.error });
-      for await (const line of createInterface(process.stdin)) {
+      createInterface(process.stdin).on("line", async (line) => {
         if (line === "reset") source.reset();
         console.log(JSON.stringify(await source.collect()));
-      }`;
-    const bundle = buildSync({
-      stdin: { contents, resolveDir: ROOT },
-      bundle: true,
-      write: false,
-      platform: "node",
-      format: "esm",
-      external: ["yaml"],
-    });
+      });`;
+    const bundle = buildSync({ stdin: { contents, resolveDir: ROOT }, bundle: true, write: false, platform: "node" });
     const host = await throwawayHost();
-    await host.write({ "/resident.mjs": bundle.outputFiles[0].text });
-    const child = host.spawn(["node", "/resident.mjs"]);
+    await host.write({ "/resident.cjs": bundle.outputFiles[0].text });
+    const child = host.spawn(["node", "/resident.cjs"]);
     const answers = createInterface(child.stdout);
     const ask = async (line) => {
       child.stdin.write(`${line}\n`);
