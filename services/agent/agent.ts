@@ -4,7 +4,7 @@ import { messageOf, UserError } from "../../shared/protocol/errors.ts";
 import type { Hash } from "../../shared/protocol/hash.ts";
 import { callServer, type Endpoint, isTransient } from "../../shared/service/http-client.ts";
 import type { Log } from "../../shared/service/log.ts";
-import { pause, type Stoppable } from "../../shared/service/repeat.ts";
+import { atMost, pause, type Stoppable } from "../../shared/service/repeat.ts";
 import type { Machine, Uplink } from "./assignment.ts";
 import { Desk, type WorkObserver } from "./desk.ts";
 import { type Applicant, dial } from "./dial.ts";
@@ -53,9 +53,7 @@ export class Agent implements Stoppable {
    */
   async stop(): Promise<void> {
     this.#stopping.abort();
-    const impatience = new AbortController();
-    await Promise.race([this.#drain(), pause(this.settings.drainMs, impatience.signal)]);
-    impatience.abort();
+    await atMost(this.settings.drainMs, this.#drain());
   }
 
   async #drain(): Promise<void> {

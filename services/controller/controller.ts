@@ -1,5 +1,8 @@
+import { messageOf, UserError } from "../../shared/protocol/errors.ts";
 import type { Log } from "../../shared/service/log.ts";
 import { repeat, type Stoppable } from "../../shared/service/repeat.ts";
+import { isUnavailable } from "../../shared/store/connection.ts";
+import type { Store } from "../../shared/store/store.ts";
 import { Doorbell } from "../../shared/store/doorbell.ts";
 import { EVALUATION_QUEUE, openQueue } from "../../shared/store/evaluation-queue.ts";
 import { liveConfigurations } from "../../shared/store/live-view.ts";
@@ -28,7 +31,17 @@ export interface Controller extends Stoppable {
 }
 
 export async function startController(settings: ControllerSettings, log: Log): Promise<Controller> {
-  const context = await openContext(settings, log);
+  const store = await openStore(settings.redis, log);
+  try {
+    return await start(await openContext(store, settings, log));
+  } catch (error) {
+    store.close();
+    throw isUnavailable(error) ? new UserError(`Cannot use Redis: ${messageOf(error)}`) : error;
+  }
+}
+
+async function start(context: Context): Promise<Controller> {
+  const { log } = context;
   await createFirstTokens(context);
   const sessions = new Sessions(context);
   const app = await buildApp(context, sessions);
@@ -56,8 +69,7 @@ export async function startController(settings: ControllerSettings, log: Log): P
   };
 }
 
-async function openContext(settings: ControllerSettings, log: Log): Promise<Context> {
-  const store = await openStore(settings.redis, log);
+async function openContext(store: Store, settings: ControllerSettings, log: Log): Promise<Context> {
   const transport = await openTransport(store, settings.transport, settings.dataDirectory);
   const presence = new Presence(store);
   await presence.beat();

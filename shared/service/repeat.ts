@@ -11,6 +11,12 @@ export async function pause(milliseconds: number, signal?: AbortSignal): Promise
   await sleep(milliseconds, undefined, { signal }).catch(() => {});
 }
 
+/** Waits for some work, but no longer than the limit. */
+export async function atMost(limitMs: number, work: Promise<unknown>): Promise<void> {
+  const impatience = new AbortController();
+  await Promise.race([work, pause(limitMs, impatience.signal)]).finally(() => impatience.abort());
+}
+
 /** Runs a chore until stopped, resting in between. A failure is logged once, not on every round. */
 export function repeat(
   name: string,

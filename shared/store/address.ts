@@ -23,6 +23,8 @@ export function parseRedisUrl(text: string): RedisAddress {
   const { tls, sentinel, login = "", hosts, path = "", query } = NETWORK_URL.exec(text)?.groups ?? {};
   if (hosts === undefined)
     throw malformed("it is no URL such as redis://127.0.0.1:6379 or unix:///run/redis.sock");
+  if (path.includes("@") || query?.match(/^[^=]*@/))
+    throw malformed("in a password, write / as %2F and ? as %3F");
   const parameters = new URLSearchParams(query);
   const unknown = [...parameters.keys()].find((name) => !PARAMETERS.includes(name));
   if (unknown !== undefined) throw malformed(`its parameters can only be ${PARAMETERS.join(", ")}`);
@@ -61,7 +63,7 @@ function serverOf(text: string, defaultPort: number): { host: string; port: numb
   const [, bracketed, plain, port] = /^(?:\[([\da-f:.]+)\]|([\w.-]+))(?::(\d{1,5}))?$/i.exec(text) ?? [];
   const host = bracketed ?? plain;
   if (host === undefined || Number(port) > 65_535) {
-    throw malformed("its host is not HOST or HOST:PORT (in a password, write / as %2F and ? as %3F)");
+    throw malformed("its host is not HOST or HOST:PORT");
   }
   return { host, port: port === undefined ? defaultPort : Number(port) };
 }

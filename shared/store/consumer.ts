@@ -2,7 +2,7 @@ import { type Job, Worker } from "bullmq";
 import { Redis } from "ioredis";
 import { SECOND } from "../protocol/duration.ts";
 import type { Log } from "../service/log.ts";
-import type { Stoppable } from "../service/repeat.ts";
+import { atMost, type Stoppable } from "../service/repeat.ts";
 import type { RedisAddress } from "./address.ts";
 import { reconnectingOptions } from "./connection.ts";
 import { QUEUE_PREFIX } from "./evaluation-queue.ts";
@@ -13,6 +13,8 @@ export interface ConsumerOptions {
   readonly log: Log;
   readonly onFailure?: () => void;
 }
+
+const DRAIN_MS = 10 * SECOND;
 
 /** Takes a queue's jobs until stopped. */
 export async function consume(
@@ -38,7 +40,8 @@ export async function consume(
   await worker.waitUntilReady();
   return {
     stop: async () => {
-      await worker.close(connection.status !== "ready");
+      // BullMQ's close never returns if Redis goes away during it. Unfinished jobs are queued again anyway.
+      await atMost(DRAIN_MS, worker.close(connection.status !== "ready"));
       connection.disconnect();
     },
   };

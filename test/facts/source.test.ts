@@ -47,7 +47,12 @@ describeOnHosts("a resident process", () => {
         if (line === "reset") source.reset();
         console.log(JSON.stringify(await source.collect()));
       });`;
-    const bundle = buildSync({ stdin: { contents, resolveDir: ROOT }, bundle: true, write: false, platform: "node" });
+    const bundle = buildSync({
+      stdin: { contents, resolveDir: ROOT },
+      bundle: true,
+      write: false,
+      platform: "node",
+    });
     const host = await throwawayHost();
     await host.write({ "/resident.cjs": bundle.outputFiles[0].text });
     const child = host.spawn(["node", "/resident.cjs"]);

@@ -18,7 +18,7 @@ async function heldRun(node: string) {
   const ledger = `${directory}/ledger`;
   await fleet.assign(
     `node default {
-      exec { 'first': command => 'echo $$ > ${directory}/pid; echo first >> ${ledger}; ${awaiting(`${directory}/go`)}; echo done' }
+      exec { 'first': command => 'echo $$ > ${directory}/pid; echo first >> ${ledger}; ${awaiting(`${directory}/go`)}' }
       exec { 'second': command => 'echo second >> ${ledger}', depends => exec['first'] }
     }`,
     [node],
@@ -28,11 +28,7 @@ async function heldRun(node: string) {
   const expectEachStepOnce = async () => {
     writeFileSync(`${directory}/go`, "");
     const run = await fleet.ended(id);
-    expect([run.state, run.steps[0].output, linesOf(ledger)]).toEqual([
-      "changed",
-      "done\n",
-      ["first", "second"],
-    ]);
+    expect([run.state, run.steps[0].exit, linesOf(ledger)]).toEqual(["changed", 0, ["first", "second"]]);
   };
   return { id, directory, ledger, expectEachStepOnce };
 }
@@ -119,7 +115,7 @@ test("a step may restart the agent and wait for that, as systemctl does", async 
   const agent = await fleet.addAgent("restarted", ["--drain", "200ms"]);
   await fleet.assign(
     `node default {
-      exec { 'restart': command => 'kill ${agent.pid}; ${awaiting(`${directory}/back`)}; echo restarted' }
+      exec { 'restart': command => 'kill ${agent.pid}; ${awaiting(`${directory}/back`)}; exit 7', returns => [7] }
       exec { 'true': depends => exec['restart'] }
     }`,
     ["restarted"],
@@ -130,7 +126,7 @@ test("a step may restart the agent and wait for that, as systemctl does", async 
   writeFileSync(`${directory}/back`, "");
   const run = await fleet.ended(id);
   expect(statesOf(run)).toEqual({ restart: "changed", true: "changed" });
-  expect(run.steps[0]).toMatchObject({ exit: 0, output: "restarted\n" });
+  expect(run.steps[0]).toMatchObject({ exit: 7 });
 });
 
 test("a run survives the restart of its controller and its worker, which both drain", async () => {

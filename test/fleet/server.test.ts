@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, readlinkSync, statSync } from "node:fs";
+import { readdirSync, readlinkSync, statSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
@@ -55,7 +55,7 @@ test("a killed server starts again with its data, whether its Redis lived on, fr
 
 test("each common mistake gets one line", async () => {
   const data = scratch();
-  const { url, env } = await startServer(data);
+  const { url, env, service } = await startServer(data);
   const closed = await freePort();
   const mute = createServer(() => {}).listen(await freePort(), "127.0.0.1");
   onTestFinished(() => void mute.close());
@@ -85,5 +85,6 @@ test("each common mistake gets one line", async () => {
       expect({ code, lines }, args.join(" ")).toEqual({ code: 1, lines: [expect.stringContaining(cause)] });
     }),
   );
-  expect(readFileSync(join(data, "admin.token"), "utf8").trim()).toBe(env.MOSA_TOKEN);
+  // A refused agent must leave no socket that would hold the server up.
+  expect(await service.stop()).toBe(0);
 });

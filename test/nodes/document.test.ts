@@ -14,17 +14,22 @@ describe("a node's fields", () => {
   test.each([
     ...["[]", "null", '"n"', "{,}"].map((text) => [text, "invalid JSON"]),
     ['{"name":"N"}', "Node name mismatch."],
-    ...['"a:b"', '""', "1", "null"].map((value) => [`{"chef_environment":${value}}`, "Field 'chef_environment' invalid"]),
+    ...['"a:b"', '""', "1", "null"].map((value) => [
+      `{"chef_environment":${value}}`,
+      "Field 'chef_environment' invalid",
+    ]),
     ['{"json_class":"Chef::Role"}', "Field 'json_class' invalid"],
     ['{"chef_type":"role"}', "Field 'chef_type' invalid"],
     ['{"policy_name":""}', "Field 'policy_name' invalid"],
     ['{"policy_group":"a b"}', "Field 'policy_group' invalid"],
     [`{"policy_name":"${"x".repeat(256)}"}`, "Field 'policy_name' invalid"],
-    ...["normal", "default", "override", "automatic"].map((key) => [`{"${key}":null}`, `Field '${key}' is not a hash`]),
-    ...['"a"', '["a@1"]', '["role[x@1.0]"]', '["node[x]"]', '[""]', "[1]", '["a::b::c"]', '["a\\n"]'].map((list) => [
-      `{"run_list":${list}}`,
-      "Field 'run_list' is not a valid run list",
+    ...["normal", "default", "override", "automatic"].map((key) => [
+      `{"${key}":null}`,
+      `Field '${key}' is not a hash`,
     ]),
+    ...['"a"', '["a@1"]', '["role[x@1.0]"]', '["node[x]"]', '[""]', "[1]", '["a::b::c"]', '["a\\n"]'].map(
+      (list) => [`{"run_list":${list}}`, "Field 'run_list' is not a valid run list"],
+    ),
     ['{"tags":[]}', "Invalid key tags in request body"],
     ['{"normal":{"a":{"id":9007199254740993}}}', "Field 'normal.a.id' is too large"],
     ['{"normal":{"a":[1e999]}}', "Field 'normal.a.0' is too large"],
@@ -33,27 +38,50 @@ describe("a node's fields", () => {
   });
 
   test("attributes that nest without end are refused", () => {
-    expect(() => read(`{"automatic":{"a":${"[".repeat(50_000)}${"]".repeat(50_000)}}}`)).toThrow("nests more than 64");
+    expect(() => read(`{"automatic":{"a":${"[".repeat(50_000)}${"]".repeat(50_000)}}}`)).toThrow(
+      "nests more than 64",
+    );
   });
 
   test("bare entries become recipes, and only exact duplicates go", () => {
-    const { configuration } = read('{"run_list":["a","role[a]","recipe[a]","a::default","a@1.0","b::c@1.2.3","role[a]"]}');
-    expect(configuration.run_list).toEqual(["recipe[a]", "role[a]", "recipe[a::default]", "recipe[a@1.0]", "recipe[b::c@1.2.3]"]);
+    const { configuration } = read(
+      '{"run_list":["a","role[a]","recipe[a]","a::default","a@1.0","b::c@1.2.3","role[a]"]}',
+    );
+    expect(configuration.run_list).toEqual([
+      "recipe[a]",
+      "role[a]",
+      "recipe[a::default]",
+      "recipe[a@1.0]",
+      "recipe[b::c@1.2.3]",
+    ]);
   });
 
   test("no tags are added, and knife's null policy fields are unset", () => {
-    expect(read('{"policy_name":null,"policy_group":null}').configuration).toStrictEqual(blankConfiguration("n"));
+    expect(read('{"policy_name":null,"policy_group":null}').configuration).toStrictEqual(
+      blankConfiguration("n"),
+    );
   });
 
   test("a detected integer above 2^53 keeps its digits", () => {
-    const { runtime } = read('{"automatic":{"max":18446744073709551615,"text":"a\\" 18446744073709551615","f":0.12345678901234567}}');
-    expect(runtime.automatic).toEqual({ max: "18446744073709551615", text: 'a" 18446744073709551615', f: expect.any(Number) });
+    const { runtime } = read(
+      '{"automatic":{"max":18446744073709551615,"text":"a\\" 18446744073709551615","f":0.12345678901234567}}',
+    );
+    expect(runtime.automatic).toEqual({
+      max: "18446744073709551615",
+      text: 'a" 18446744073709551615',
+      f: expect.any(Number),
+    });
   });
 
-  test.each(["utf8", "utf16le"] as const)("a byte-order mark in %s is ignored, and strings stay strings", (encoding) => {
-    const normal = { a: "no", b: "yes", c: "1.10", d: "é" };
-    expect(read(Buffer.from(`\uFEFF${JSON.stringify({ normal })}`, encoding)).configuration.normal).toEqual(normal);
-  });
+  test.each(["utf8", "utf16le"] as const)(
+    "a byte-order mark in %s is ignored, and strings stay strings",
+    (encoding) => {
+      const normal = { a: "no", b: "yes", c: "1.10", d: "é" };
+      expect(read(Buffer.from(`\uFEFF${JSON.stringify({ normal })}`, encoding)).configuration.normal).toEqual(
+        normal,
+      );
+    },
+  );
 });
 
 describe("a node's edit of itself", () => {
@@ -67,7 +95,8 @@ describe("a node's edit of itself", () => {
     if ("refusal" in outcome) throw new Error(outcome.refusal);
     return outcome.configuration;
   };
-  const apply = (patch: object, allow: boolean, current = base) => applyNodeEdit(current, { base, wanted: patched(patch) }, allow);
+  const apply = (patch: object, allow: boolean, current = base) =>
+    applyNodeEdit(current, { base, wanted: patched(patch) }, allow);
 
   test.each([
     [{ run_list: ["base"] }, "run_list"],
@@ -87,11 +116,16 @@ describe("a node's edit of itself", () => {
 
   test("other attributes need none", () => {
     const patch = { normal: { note: null, seen: [1] } };
-    expect(apply(patch, false)).toEqual({ configuration: { ...base, normal: { tags: ["new"], web: { port: 80 }, seen: [1] } } });
+    expect(apply(patch, false)).toEqual({
+      configuration: { ...base, normal: { tags: ["new"], web: { port: 80 }, seen: [1] } },
+    });
   });
 
   test("a patch that says what is so already dirties nothing", () => {
-    const outcome = apply({ name: "n", run_list: ["boot", "base"], normal: { web: { port: 80 }, gone: null } }, false);
+    const outcome = apply(
+      { name: "n", run_list: ["boot", "base"], normal: { web: { port: 80 }, gone: null } },
+      false,
+    );
     expect("configuration" in outcome && outcome.configuration).toBe(base);
   });
 
@@ -105,8 +139,18 @@ describe("a node's edit of itself", () => {
   });
 
   test("lists merge by member and maps by key, and the operator wins a conflict", () => {
-    const current = { ...base, run_list: ["role[web]", ...base.run_list], normal: { tags: ["new", "op"], web: { port: 80, tls: true }, note: "op" } };
-    expect(apply({ run_list: ["base", "app"], normal: { tags: ["ready"], web: null, note: "node" } }, true, current)).toEqual({
+    const current = {
+      ...base,
+      run_list: ["role[web]", ...base.run_list],
+      normal: { tags: ["new", "op"], web: { port: 80, tls: true }, note: "op" },
+    };
+    expect(
+      apply(
+        { run_list: ["base", "app"], normal: { tags: ["ready"], web: null, note: "node" } },
+        true,
+        current,
+      ),
+    ).toEqual({
       configuration: {
         ...base,
         run_list: ["role[web]", "recipe[base]", "recipe[app]"],
@@ -116,11 +160,19 @@ describe("a node's edit of itself", () => {
   });
 
   test("whatever the node wants, each value that the operator set or removed meanwhile stays so", () => {
-    const attributes = fc.dictionary(fc.constantFrom("a", "b", "__proto__", "constructor"), fc.constantFrom(1, 2, null, "x"));
+    const attributes = fc.dictionary(
+      fc.constantFrom("a", "b", "__proto__", "constructor"),
+      fc.constantFrom(1, 2, null, "x"),
+    );
     const node = (map: object) => ({ ...base, normal: { map: { ...map } } });
     const property = fc.property(attributes, attributes, attributes, (before, wanted, current) => {
       const outcome = applyNodeEdit(node(current), { base: node(before), wanted: node(wanted) }, true);
-      const [had, wants, has, merged] = [before, wanted, current, (outcome as any).configuration.normal.map].map((map) => new Map(Object.entries(map)));
+      const [had, wants, has, merged] = [
+        before,
+        wanted,
+        current,
+        (outcome as any).configuration.normal.map,
+      ].map((map) => new Map(Object.entries(map)));
       for (const key of ["a", "b", "__proto__", "constructor"]) {
         expect(merged!.get(key)).toBe((has!.get(key) === had!.get(key) ? wants : has)!.get(key));
       }
@@ -134,8 +186,14 @@ test.each([
   [{ condition: { is: "converged", at: 950 } }, "converged"],
   [{ condition: { is: "drifted", at: 950 } }, "drifted"],
   [{ condition: { is: "converged", at: 850 } }, "stale"],
-  [{ condition: { is: "converged", at: 950 }, lastRun: { id: "r", state: "unreachable", endedAt: 960 } }, "stale"],
-  [{ condition: { is: "converged", at: 970 }, lastRun: { id: "r", state: "unreachable", endedAt: 960 } }, "converged"],
+  [
+    { condition: { is: "converged", at: 950 }, lastRun: { id: "r", state: "unreachable", endedAt: 960 } },
+    "stale",
+  ],
+  [
+    { condition: { is: "converged", at: 970 }, lastRun: { id: "r", state: "unreachable", endedAt: 960 } },
+    "converged",
+  ],
   [{ condition: { is: "failing", at: 0 } }, "failing"],
   [{ condition: { is: "failing", at: 950 }, lock: { by: "b", reason: "r", at: 0 } }, "locked"],
 ] as const)("a node with %j is %s", (record, state) => {

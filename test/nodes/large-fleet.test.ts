@@ -21,14 +21,21 @@ const NODES = Array.from({ length: 1000 }, (_, index) => ({
     run_list: index % 3 === 0 ? ["recipe[extra]"] : [],
     normal: { tags: index % 250 === 0 ? ["db"] : [], ...(index % 2 === 0 && { web: { port: index } }) },
   },
-  facts: { classes: [`hr0${index % 7}`], time: { unix: index }, ip: `ip-${index}`, ...(index % 5 === 0 && { rack: index }) },
+  facts: {
+    classes: [`hr0${index % 7}`],
+    time: { unix: index },
+    ip: `ip-${index}`,
+    ...(index % 5 === 0 && { rack: index }),
+  },
 }));
 
 let fleet: Fleet;
 let stored: ReturnType<typeof putNode>[];
 beforeAll(async () => {
   fleet = await Fleet.start();
-  stored = await fleet.store.update((transaction) => NODES.map(({ given, facts }) => putNode(transaction, given, facts)));
+  stored = await fleet.store.update((transaction) =>
+    NODES.map(({ given, facts }) => putNode(transaction, given, facts)),
+  );
 });
 afterAll(() => fleet.stop());
 
@@ -45,8 +52,19 @@ test("a thousand evaluations of different nodes in one worker give the plans of 
   const runs = await store.update((transaction) =>
     stored.map(({ configuration, snapshot }) => {
       const node = configuration.name;
-      const queued = newRun({ id: node, node, by: "test", task: { kind: "dry-run" }, timeoutMs: 1e6, bulk: false }, "_default", 0);
-      const run = { ...queued, state: "evaluating", round: 1, revision, snapshot, configuration: putPart(transaction, node, configuration) } as const;
+      const queued = newRun(
+        { id: node, node, by: "test", task: { kind: "dry-run" }, timeoutMs: 1e6, bulk: false },
+        "_default",
+        0,
+      );
+      const run = {
+        ...queued,
+        state: "evaluating",
+        round: 1,
+        revision,
+        snapshot,
+        configuration: putPart(transaction, node, configuration),
+      } as const;
       transaction.put(RUNS, run.id, run);
       return run;
     }),
@@ -56,19 +74,29 @@ test("a thousand evaluations of different nodes in one worker give the plans of 
 
   const directory = fleet.policy(manifest);
   const policy = readPolicyDirectory(directory);
-  const peers = [0, 250, 500, 750].map((index) => ({ name: NODES[index]!.given.name, tags: ["db"], facts: { ip: `ip-${index}` } }));
+  const peers = [0, 250, 500, 750].map((index) => ({
+    name: NODES[index]!.given.name,
+    tags: ["db"],
+    facts: { ip: `ip-${index}` },
+  }));
   const fresh = new Map<string, string>();
   // Backwards, so that nothing that an evaluation might leave behind could be the same here and there.
   for (const [index, { configuration }] of [...stored.entries()].reverse()) {
     const { facts } = NODES[index]!;
-    const { catalog } = await resolveForNode(await compilePolicy(policy), { configuration, facts }, async () => peers);
+    const { catalog } = await resolveForNode(
+      await compilePolicy(policy),
+      { configuration, facts },
+      async () => peers,
+    );
     const planned = catalog.ok ? catalog.value.plan({ facts, owed: [], observations: new Map() }) : catalog;
     if (!planned.ok) throw new Error(planned.diagnostics[0]?.message);
     fresh.set(configuration.name, JSON.stringify(planned.value.plan));
   }
 
   for (const { id, node } of runs) {
-    const run = await until(`${id} is evaluated`, () => store.get(RUNS, id).then((found) => found?.evaluation && found));
+    const run = await until(`${id} is evaluated`, () =>
+      store.get(RUNS, id).then((found) => found?.evaluation && found),
+    );
     expect((await readPartBytes(store, node, plannedOf(run)!.plan)).toString()).toBe(fresh.get(node));
   }
   await queue.close();
@@ -77,7 +105,7 @@ test("a thousand evaluations of different nodes in one worker give the plans of 
 test("pages list each node once, and a page does not read every configuration", async () => {
   const pages = async (query: string) => {
     const names: string[] = [];
-    for (let cursor = ""; cursor !== null; ) {
+    for (let cursor = ""; cursor !== null;) {
       const page = await fleet.api("GET", `/v1/nodes?${query}&cursor=${cursor}`);
       names.push(...page.items.map(({ name }: { name: string }) => name));
       cursor = page.next;
@@ -94,13 +122,16 @@ test("pages list each node once, and a page does not read every configuration", 
 test("nodes() reads again only the nodes that changed, and is never behind", async () => {
   const { store } = fleet;
   const findPeers = peerFinder(store);
-  const ask = async (path = "ip") => (await findPeers({ selector: "tag=db,env=_default", facts: [path] })).map(({ facts }) => facts);
+  const ask = async (path = "ip") =>
+    (await findPeers({ selector: "tag=db,env=_default", facts: [path] })).map(({ facts }) => facts);
   const partsRead = async (work: () => Promise<unknown>) =>
     new Set((await commandsDuring(store, work)).filter((command) => command.startsWith("hget mosa:parts:")));
   expect(await ask()).toHaveLength(4);
   expect(await partsRead(() => Promise.all(Array.from({ length: 1000 }, () => ask())))).toEqual(new Set());
 
-  await store.update((transaction) => putNode(transaction, NODES[0]!.given, { ip: "moved", time: { unix: 7 } }));
+  await store.update((transaction) =>
+    putNode(transaction, NODES[0]!.given, { ip: "moved", time: { unix: 7 } }),
+  );
   await fleet.api("DELETE", "/nodes/n500");
   await fleet.api("PUT", "/nodes/n750/configuration", {});
   const read = await partsRead(async () => expect(await ask()).toEqual([{ ip: "moved" }, { ip: "ip-250" }]));
@@ -114,9 +145,12 @@ test("a view that the feed has left behind, or whose refresh failed, catches up"
   let fails = false;
   const view = new LiveView(store, async (names) => {
     if (fails) throw new Error("no Redis");
-    return (await configurations.current()).filter(({ name }) => name.startsWith("late") && (names?.has(name) ?? true));
+    return (await configurations.current()).filter(
+      ({ name }) => name.startsWith("late") && (names?.has(name) ?? true),
+    );
   });
-  const add = (name: string) => store.update((transaction) => transaction.put(CONFIGURATIONS, name, blankConfiguration(name)));
+  const add = (name: string) =>
+    store.update((transaction) => transaction.put(CONFIGURATIONS, name, blankConfiguration(name)));
   expect(await view.current()).toEqual([]);
 
   await Promise.all([add("late-1"), add("late-2")]);

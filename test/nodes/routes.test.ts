@@ -11,7 +11,14 @@ afterAll(() => fleet.stop());
 const MARKERS = { json_class: "Chef::Node", chef_type: "node" };
 const CONFIGURATION = { chef_environment: "prod", run_list: ["role[web]"], normal: { tags: ["a"] } };
 const RUNTIME = { default: { web: { port: 80 } }, override: { web: { tls: true } }, automatic: { os: "x" } };
-const BLANK = { chef_environment: "_default", run_list: [], normal: {}, default: {}, override: {}, automatic: {} };
+const BLANK = {
+  chef_environment: "_default",
+  run_list: [],
+  normal: {},
+  default: {},
+  override: {},
+  automatic: {},
+};
 
 async function created(name: string) {
   await fleet.api("POST", "/nodes", { name, ...CONFIGURATION, ...RUNTIME });
@@ -70,7 +77,11 @@ describe("the three routes", () => {
   test("a stale If-Match is refused, and a change to one record leaves the other's tag alone", async () => {
     const path = await created("tagged");
     const tags = () =>
-      Promise.all(["/configuration", "/runtime", ""].map(async (half) => (await fleet.request("GET", path + half)).headers.get("etag")!));
+      Promise.all(
+        ["/configuration", "/runtime", ""].map(async (half) =>
+          (await fleet.request("GET", path + half)).headers.get("etag")!,
+        ),
+      );
     const write = async (method: string, half: string, etag: string, body?: object) =>
       (await fleet.request(method, path + half, body, { headers: { "if-match": etag } })).status;
     const [configuration, runtime, whole] = (await tags()) as [string, string, string];
@@ -89,14 +100,21 @@ describe("the three routes", () => {
   test("of ten writers that read the same tag, one wins", async () => {
     const path = `${await created("contested")}/configuration`;
     const headers = { "if-match": (await fleet.request("GET", path)).headers.get("etag")! };
-    const answers = await Promise.all(Array.from({ length: 10 }, (_, n) => fleet.request("PUT", path, { normal: { n } }, { headers })));
+    const answers = await Promise.all(
+      Array.from({ length: 10 }, (_, n) => fleet.request("PUT", path, { normal: { n } }, { headers })),
+    );
     expect(answers.map(({ status }) => status).sort((a, b) => a - b)).toEqual([200, ...Array(9).fill(412)]);
   });
 
   test("HEAD has no body, and DELETE gives the node that it removed", async () => {
     const path = await created("brief");
     expect(await fleet.request("HEAD", path)).toMatchObject({ status: 200, body: "" });
-    expect(await fleet.api("DELETE", path)).toEqual({ name: "brief", ...CONFIGURATION, ...RUNTIME, ...MARKERS });
+    expect(await fleet.api("DELETE", path)).toEqual({
+      name: "brief",
+      ...CONFIGURATION,
+      ...RUNTIME,
+      ...MARKERS,
+    });
     expect(await fleet.request("HEAD", path)).toMatchObject({ status: 404, body: "" });
     expect(await fleet.request("DELETE", path)).toMatchObject(refusal(404, "node 'brief' not found"));
     expect(await fleet.store.get(RUNTIMES, "brief")).toBeUndefined();
@@ -121,10 +139,16 @@ describe("as a Chef server", () => {
       const url = `${fleet.url}${prefix}/nodes/a:b`;
       expect((await fleet.api("GET", `${prefix}/nodes`))["a:b"]).toBe(url);
       expect(await fleet.api("GET", `${prefix}/environments/listed/nodes`)).toEqual({ "a:b": url });
-      expect((await fleet.request("GET", `${prefix}/nodes/a:b`)).headers.get("content-type")).toMatch(/^application\/json/);
+      expect((await fleet.request("GET", `${prefix}/nodes/a:b`)).headers.get("content-type")).toMatch(
+        /^application\/json/,
+      );
     }
-    expect(await fleet.request("GET", "/organizations/other/nodes")).toMatchObject(refusal(404, "organization 'other' does not exist."));
-    expect(await fleet.request("GET", "/environments/none/nodes")).toMatchObject(refusal(404, "Cannot load environment 'none'"));
+    expect(await fleet.request("GET", "/organizations/other/nodes")).toMatchObject(
+      refusal(404, "organization 'other' does not exist."),
+    );
+    expect(await fleet.request("GET", "/environments/none/nodes")).toMatchObject(
+      refusal(404, "Cannot load environment 'none'"),
+    );
   });
 
   test.each([
@@ -161,7 +185,10 @@ describe("as a Chef server", () => {
   });
 
   test("the API versions 0 to 2 are served, and others refused", async () => {
-    const ask = (version?: string) => fleet.request("GET", "/nodes/absent", undefined, { headers: version ? { "x-ops-server-api-version": version } : {} });
+    const ask = (version?: string) =>
+      fleet.request("GET", "/nodes/absent", undefined, {
+        headers: version ? { "x-ops-server-api-version": version } : {},
+      });
     for (const version of [undefined, "0", "1", "2"]) {
       expect(JSON.parse((await ask(version)).headers.get("x-ops-server-api-version")!)).toEqual({
         min_version: "0",
@@ -172,7 +199,12 @@ describe("as a Chef server", () => {
     }
     expect(await ask("3")).toMatchObject({
       status: 406,
-      body: { error: "invalid-x-ops-server-api-version", message: "Specified version 3 not supported", min_version: 0, max_version: 2 },
+      body: {
+        error: "invalid-x-ops-server-api-version",
+        message: "Specified version 3 not supported",
+        min_version: 0,
+        max_version: 2,
+      },
     });
   });
 });
@@ -184,7 +216,10 @@ test("a token for some environments sees and changes only those, on both sides o
   expect((await as("POST", "/nodes/own", { chef_environment: "dev" })).status).toBe(201);
 
   const refused = await Promise.all([
-    ...["", "/configuration", "/runtime"].flatMap((half) => [as("GET", foreign + half), as("PUT", foreign + half, {})]),
+    ...["", "/configuration", "/runtime"].flatMap((half) => [
+      as("GET", foreign + half),
+      as("PUT", foreign + half, {}),
+    ]),
     as("PUT", foreign, { chef_environment: "dev" }),
     as("DELETE", foreign),
     as("GET", `/v1${foreign}`),
@@ -220,5 +255,13 @@ test("every change is audited by its fields, and a write that changes nothing is
     ["node.edit", "normal.tags, normal.password"],
     ["node.create", null],
   ];
-  expect(items).toMatchObject(entries.map(([action, detail]) => ({ action, detail, by: "admin", subject: "audited", environment: "prod" })));
+  expect(items).toMatchObject(
+    entries.map(([action, detail]) => ({
+      action,
+      detail,
+      by: "admin",
+      subject: "audited",
+      environment: "prod",
+    })),
+  );
 });

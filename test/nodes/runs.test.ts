@@ -36,7 +36,12 @@ test("the run list and normal attributes feed a run, which regenerates all of ru
     class web($port = 80, $tls = false, $user = 'www') { file { '${directory}/web': content => "$port $tls $user" } }
     node default { class { 'web': user => 'app' } }`);
   const run_list = ["x", "recipe[y]", "recipe[z::default]", "role[x]"];
-  await fleet.api("PUT", "/nodes/a", { run_list, normal: { web: { port: 8080, user: "lost" } }, automatic: { old: 1 }, default: { old: {} } });
+  await fleet.api("PUT", "/nodes/a", {
+    run_list,
+    normal: { web: { port: 8080, user: "lost" } },
+    automatic: { old: 1 },
+    default: { old: {} },
+  });
 
   expect(await fleet.run("a")).toMatchObject({ state: "changed" });
   expect(["x", "y", "z", "role::x"].filter((name) => !existsSync(join(directory, name)))).toEqual([]);
@@ -103,26 +108,47 @@ test("a role that an operator adds during a run stays, while the run's steps cha
   writeFileSync(`${directory}/go`, "");
 
   expect(await fleet.ended(id)).toMatchObject({ state: "changed" });
-  expect(await configurationOf("a")).toMatchObject({ run_list: ["role[web]", "recipe[app]"], normal: { ready: true } });
-  expect((await fleet.api("GET", "/v1/audit?limit=1")).items).toMatchObject([{ by: "node:a", action: "node.edit", detail: expect.stringContaining(id) }]);
+  expect(await configurationOf("a")).toMatchObject({
+    run_list: ["role[web]", "recipe[app]"],
+    normal: { ready: true },
+  });
+  expect((await fleet.api("GET", "/v1/audit?limit=1")).items).toMatchObject([
+    { by: "node:a", action: "node.edit", detail: expect.stringContaining(id) },
+  ]);
   await configure("a", {});
 });
 
 test("a patch that is invalid or not allowed fails its step, and the others apply", async () => {
   const strict = await fleet.addController();
   await fleet.addAgent("strict", ["--server", strict.url]);
-  const patches = { invalid: { run_list: 1 }, guarded: { chef_environment: "prod" }, free: { normal: { seen: true } } };
-  await fleet.assign(`node default { ${Object.entries(patches).map(([name, patch]) => patching(name, patch)).join("\n")} }`);
+  const patches = {
+    invalid: { run_list: 1 },
+    guarded: { chef_environment: "prod" },
+    free: { normal: { seen: true } },
+  };
+  await fleet.assign(
+    `node default { ${Object.entries(patches)
+      .map(([name, patch]) => patching(name, patch))
+      .join("\n")} }`,
+  );
   const run = await fleet.run("strict");
   expect(Object.values(statesOf(run))).toEqual(["failed", "failed", "changed"]);
   expect(run.steps[0].reason).toContain("Field 'run_list' is not a valid run list");
   expect(run.steps[1].reason).toContain("--allow-node-edits");
-  expect(await configurationOf("strict")).toMatchObject({ chef_environment: "_default", normal: { seen: true } });
+  expect(await configurationOf("strict")).toMatchObject({
+    chef_environment: "_default",
+    normal: { seen: true },
+  });
 
   await fleet.mosa(["node", "revoke", "strict"]);
-  await until("the agent is turned away", () => /revoked|credential/.test(fleet.agents.get("strict")!.output));
+  await until("the agent is turned away", () =>
+    /revoked|credential/.test(fleet.agents.get("strict")!.output),
+  );
   expect(await fleet.api("GET", "/v1/nodes/strict")).toMatchObject({ connected: false, state: "failing" });
-  expect(await fleet.mosa(["node", "revoke", "strict"])).toMatchObject({ code: 1, stderr: expect.stringContaining("No agent is enrolled") });
+  expect(await fleet.mosa(["node", "revoke", "strict"])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("No agent is enrolled"),
+  });
   await strict.service.stop();
 });
 
@@ -134,7 +160,8 @@ test("of 1,000 edits that race with runs and with old clients' saves, none is lo
   const tagsBy = (operator: number) => Array.from({ length: 250 }, (_, index) => `${operator}-${index}`);
   const operators = Promise.all(
     ["a", "a", "b", "b"].map(async (node, operator) => {
-      for (const tag of tagsBy(operator)) await changeNode(client, node, { apply: (now) => addTags(now, [tag]) });
+      for (const tag of tagsBy(operator))
+        await changeNode(client, node, { apply: (now) => addTags(now, [tag]) });
     }),
   );
   let isOver = false;
@@ -149,9 +176,15 @@ test("of 1,000 edits that race with runs and with old clients' saves, none is lo
       meanwhile(async (round) => {
         const { body: node } = await own("GET", `/nodes/${name}`);
         // The client's run lasts until an operator has got in between.
-        await until("an edit", async () => isOver || (await configurationOf(name)).normal.tags?.length !== node.normal.tags?.length);
+        await until(
+          "an edit",
+          async () =>
+            isOver || (await configurationOf(name)).normal.tags?.length !== node.normal.tags?.length,
+        );
         const normal = name === "a" ? { ...node.normal, saved: round } : node.normal;
-        expect((await own("PUT", `/nodes/${name}`, { ...node, normal, automatic: { round } })).status).toBe(200);
+        expect((await own("PUT", `/nodes/${name}`, { ...node, normal, automatic: { round } })).status).toBe(
+          200,
+        );
       }),
     ),
   ]);
@@ -160,10 +193,17 @@ test("of 1,000 edits that race with runs and with old clients' saves, none is lo
   expect(Math.min(...rounds)).toBeGreaterThan(2);
 
   const [a, b] = await Promise.all([configurationOf("a"), configurationOf("b")]);
-  expect({ ...a.normal, tags: a.normal.tags.sort() }).toEqual({ tags: [0, 1].flatMap(tagsBy).sort(), ran: expect.any(Number), saved: rounds[1] });
+  expect({ ...a.normal, tags: a.normal.tags.sort() }).toEqual({
+    tags: [0, 1].flatMap(tagsBy).sort(),
+    ran: expect.any(Number),
+    saved: rounds[1],
+  });
   expect({ ...b.normal, tags: b.normal.tags.sort() }).toEqual({ tags: [2, 3].flatMap(tagsBy).sort() });
   const log = await client.list<{ by: string }>("/v1/audit");
-  expect([log.some(({ by }) => by === "node:a"), log.some(({ by }) => by === "node:b")]).toEqual([true, false]);
+  expect([log.some(({ by }) => by === "node:a"), log.some(({ by }) => by === "node:b")]).toEqual([
+    true,
+    false,
+  ]);
 });
 
 test("nodes() lists a load balancer's back ends, as they are when its run is evaluated", async () => {
@@ -175,7 +215,11 @@ test("nodes() lists a load balancer's back ends, as they are when its run is eva
     expect(await fleet.run("b")).toMatchObject({ reason: null });
     return JSON.parse(readFileSync(backends, "utf8"));
   };
-  await Promise.all([configure("a", {}), configure("b", {}), fleet.api("POST", "/nodes/unseen", { normal: { tags: ["web"] } })]);
+  await Promise.all([
+    configure("a", {}),
+    configure("b", {}),
+    fleet.api("POST", "/nodes/unseen", { normal: { tags: ["web"] } }),
+  ]);
   expect(await listed()).toEqual([]);
   await configure("a", { normal: { tags: ["web"] } });
   for (const address of ["192.0.2.1", "192.0.2.2"]) {
@@ -193,8 +237,12 @@ test("a lock keeps runs off a node, and the list shows it", async () => {
   const { id } = await fleet.run("a");
   expect(await fleet.mosa(["node", "lock", "a", "--reason", "new disk"])).toMatchObject({ code: 0 });
   await expect(fleet.queue("a")).rejects.toThrow("locked by admin: new disk");
-  expect((await fleet.mosa(["node", "status", "a"])).stdout).toMatch(new RegExp(`^a: locked\n.*${id}, unchanged.*new disk`, "s"));
-  expect((await fleet.mosa(["node", "list", "--state", "locked"])).stdout).toMatch(/^NAME.*\na +_default +locked +yes +[0-9a-f]{12} +unchanged \S+\n$/);
+  expect((await fleet.mosa(["node", "status", "a"])).stdout).toMatch(
+    new RegExp(`^a: locked\n.*${id}, unchanged.*new disk`, "s"),
+  );
+  expect((await fleet.mosa(["node", "list", "--state", "locked"])).stdout).toMatch(
+    /^NAME.*\na +_default +locked +yes +[0-9a-f]{12} +unchanged \S+\n$/,
+  );
   await fleet.mosa(["node", "unlock", "a"]);
   expect(await fleet.run("a")).toMatchObject({ state: "unchanged" });
 });
@@ -202,7 +250,10 @@ test("a lock keeps runs off a node, and the list shows it", async () => {
 test("deleting a node ends its runs, cuts off its agent and leaves none of its records", async () => {
   const directory = scratch();
   const agent = await fleet.addAgent("doomed");
-  await fleet.assign(`node default { exec { 'wait': command => 'touch ${directory}/started; ${awaiting(`${directory}/go`)}' } }`, ["doomed"]);
+  await fleet.assign(
+    `node default { exec { 'wait': command => 'touch ${directory}/started; ${awaiting(`${directory}/go`)}' } }`,
+    ["doomed"],
+  );
   const ids = [await fleet.queue("doomed"), await fleet.queue("doomed")];
   await until("the step has started", () => existsSync(`${directory}/started`));
   expect((await fleet.api("GET", "/v1/nodes/doomed")).queue).toEqual(ids);
@@ -210,13 +261,20 @@ test("deleting a node ends its runs, cuts off its agent and leaves none of its r
   await fleet.api("DELETE", "/nodes/doomed");
   const runs = await fleet.store.getMany(RUNS, ids);
   // Retention may have been here already.
-  expect(runs.map((run, index) => run?.state ?? ["interrupted", "cancelled"][index])).toEqual(["interrupted", "cancelled"]);
+  expect(runs.map((run, index) => run?.state ?? ["interrupted", "cancelled"][index])).toEqual([
+    "interrupted",
+    "cancelled",
+  ]);
   writeFileSync(`${directory}/go`, "");
   await until("the agent is turned away", () => /revoked|credential/.test(agent.output));
 
   const { redis } = fleet.store;
   const keys = await redis.keys("mosa:*");
-  const holders = await Promise.all(keys.map(async (key) => ((await redis.type(key)) === "hash" && (await redis.hexists(key, "doomed")) ? [key] : [])));
+  const holders = await Promise.all(
+    keys.map(async (key) =>
+      (await redis.type(key)) === "hash" && (await redis.hexists(key, "doomed")) ? [key] : [],
+    ),
+  );
   expect(holders.flat()).toEqual([]);
   expect(await redis.zscore(BUSY_NODES, "doomed")).toBeNull();
 });

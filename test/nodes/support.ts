@@ -8,7 +8,11 @@ import type { Transaction } from "../../shared/store/transaction.ts";
 import { until } from "../support/until.ts";
 
 /** Stores a node as if its agent had connected once with these facts. */
-export function putNode(transaction: Transaction, given: Partial<Configuration> & { name: string }, facts: Facts) {
+export function putNode(
+  transaction: Transaction,
+  given: Partial<Configuration> & { name: string },
+  facts: Facts,
+) {
   const configuration = { ...blankConfiguration(given.name), ...given };
   const nothing = putPart(transaction, given.name, []);
   const parts = putFacts(transaction, given.name, { facts, owed: [] }, undefined);
@@ -21,7 +25,9 @@ export function putNode(transaction: Transaction, given: Partial<Configuration> 
 export async function commandsDuring(store: Store, work: () => Promise<unknown>) {
   const monitor = await store.redis.monitor();
   const commands: string[] = [];
-  monitor.on("monitor", (_time, [command, key]: string[]) => commands.push(`${command!.toLowerCase()} ${key}`));
+  monitor.on("monitor", (_time, [command, key]: string[]) =>
+    commands.push(`${command!.toLowerCase()} ${key}`),
+  );
   try {
     await work();
     await store.redis.echo("done");

@@ -1,8 +1,9 @@
-import { renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { renameSync, rmSync, statSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
 import type { Command } from "commander";
 import { MINUTE } from "../../../shared/protocol/duration.ts";
 import { messageOf, UserError } from "../../../shared/protocol/errors.ts";
-import { callServer } from "../../../shared/service/http-client.ts";
+import { openResponse } from "../../../shared/service/http-client.ts";
 import { readArchive } from "../../../shared/store/backup/archive.ts";
 import { configuredEndpoint } from "../fleet/endpoint.ts";
 import { examples, jsonOption } from "../support/options.ts";
@@ -19,10 +20,10 @@ export function define(command: Command): void {
 
 async function backUp(file: string, { keys, json }: { keys: boolean; json?: boolean }): Promise<void> {
   const request = { method: "GET", path: `/v1/backup?keys=${keys}`, timeoutMs: MINUTE } as const;
-  const { body } = await callServer(configuredEndpoint(), request);
+  const body = await openResponse(configuredEndpoint(), request);
   const draft = `${file}.${process.pid}.partial`;
   try {
-    writeFileSync(draft, body, { mode: 0o600, flag: "wx", flush: true });
+    await writeFile(draft, body, { mode: 0o600, flag: "wx", flush: true });
     await readArchive(draft);
     renameSync(draft, file);
   } catch (error) {

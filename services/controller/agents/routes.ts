@@ -1,9 +1,7 @@
-import websocket from "@fastify/websocket";
 import Type from "typebox";
 import { CONNECT_PATH, CONTENT_PATH, ENROL_PATH } from "../../../shared/protocol/agent-protocol.ts";
 import { EnrolBody } from "../../../shared/protocol/api/agent-messages.ts";
 import { Sha256 } from "../../../shared/protocol/api/common.ts";
-import { LIMITS } from "../../../shared/protocol/limits.ts";
 import { enrol } from "../access/enrolment.ts";
 import type { Context } from "../context.ts";
 import type { App } from "../http/app-type.ts";
@@ -12,9 +10,7 @@ import { contentFor } from "./content.ts";
 import type { Sessions } from "./sessions.ts";
 import { throttle } from "./throttle.ts";
 
-export async function agentRoutes(app: App, context: Context, sessions: Sessions): Promise<void> {
-  await app.register(websocket, { options: { maxPayload: LIMITS.agentMessageBytes } });
-
+export function agentRoutes(app: App, context: Context, sessions: Sessions): void {
   app.post(
     ENROL_PATH,
     {

@@ -1,5 +1,6 @@
 import swagger from "@fastify/swagger";
 import type { TypeBoxTypeProvider } from "@fastify/type-provider-typebox";
+import websocket from "@fastify/websocket";
 import Fastify from "fastify";
 import { LIMITS } from "../../../shared/protocol/limits.ts";
 import { MOSA_VERSION } from "../../../shared/protocol/version.ts";
@@ -38,6 +39,8 @@ export async function buildApp(context: Context, sessions: Sessions): Promise<Ap
   // Response schemas type the handlers and describe the API; they filter nothing.
   app.setSerializerCompiler(() => (body) => JSON.stringify(body));
   answerErrors(app, context.log);
+  // Before any hook that can refuse a request: only its own hooks close the socket of a refused upgrade.
+  await app.register(websocket, { options: { maxPayload: LIMITS.agentMessageBytes } });
   timeRequests(app, context);
   guardRoutes(app, context);
   await describeApi(app);
@@ -55,7 +58,7 @@ export async function buildApp(context: Context, sessions: Sessions): Promise<Ap
   rolloutRoutes(app, context);
   dashboardRoutes(app, context);
   backupRoutes(app, context);
-  await agentRoutes(app, context, sessions);
+  agentRoutes(app, context, sessions);
   return app;
 }
 
