@@ -18,6 +18,7 @@ import { partIdOf, readPart } from "../../../shared/store/parts.ts";
 import { readRevision, type Revision, REVISIONS } from "../../../shared/store/revisions.ts";
 import { readSecretRules, secretRefusal, type SecretRules } from "../../../shared/store/secrets.ts";
 import type { WorkerContext } from "../context.ts";
+import { withinReach } from "../peer-reach.ts";
 import { type FindPeers, resolveForNode } from "../resolving.ts";
 import type { KnownNode } from "./inputs.ts";
 
@@ -53,7 +54,11 @@ export class Previewer {
     const own = new OwnName(configuration.name, facts);
     const findPeers: FindPeers = (query) =>
       this.#once(peerQueryKey(query), () => this.context.findPeers(query));
-    const { catalog } = await resolveForNode(this.program, { configuration, facts }, findPeers);
+    const { catalog } = await resolveForNode(
+      this.program,
+      { configuration, facts },
+      withinReach(findPeers, this.revision.reach),
+    );
     if (!catalog.ok) return rejected(catalog.diagnostics, own);
     const refusal = secretRefusal(this.secretRules, configuration, catalog.value.secrets);
     if (refusal !== undefined) return failed("secret-unavailable", refusal, own);
