@@ -2,14 +2,14 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { newRun } from "../../services/controller/runs/machine.ts";
 import { resolveForNode } from "../../services/worker/resolving.ts";
 import { peerFinder } from "../../services/worker/peers.ts";
-import { readPolicyDirectory } from "../../shared/host/policy-directory.ts";
 import { compilePolicy } from "../../shared/pipeline/compile.ts";
 import { blankConfiguration } from "../../shared/protocol/configuration.ts";
 import { plannedOf } from "../../shared/protocol/run.ts";
-import { enqueueEvaluation, openEvaluationQueue } from "../../shared/store/evaluation-queue.ts";
+import { enqueueEvaluation, EVALUATION_QUEUE, openQueue } from "../../shared/store/evaluation-queue.ts";
 import { liveConfigurations, LiveView } from "../../shared/store/live-view.ts";
 import { CONFIGURATIONS, NODE_CHANGES } from "../../shared/store/nodes.ts";
 import { putPart, readPartBytes } from "../../shared/store/parts.ts";
+import { readPolicy, readRevision } from "../../shared/store/revisions.ts";
 import { RUNS } from "../../shared/store/runs.ts";
 import { Fleet } from "../support/fleet.ts";
 import { until } from "../support/until.ts";
@@ -69,11 +69,10 @@ test("a thousand evaluations of different nodes in one worker give the plans of 
       return run;
     }),
   );
-  const queue = openEvaluationQueue(store);
+  const queue = openQueue(store, EVALUATION_QUEUE);
   await Promise.all(runs.map((run) => enqueueEvaluation(queue, run)));
 
-  const directory = fleet.policy(manifest);
-  const policy = readPolicyDirectory(directory);
+  const policy = await readPolicy(store, await readRevision(store, revision));
   const peers = [0, 250, 500, 750].map((index) => ({
     name: NODES[index]!.given.name,
     tags: ["db"],

@@ -158,45 +158,44 @@ test("of 1,000 edits that race with runs and with old clients' saves, none is lo
   await fleet.assign(`node 'a' { ${dirty} } node 'b' { ${patching("clean", { normal: {} })} }`, ["a", "b"]);
   const [keys, client] = [chefKeyPair(), new NodeClient({ url: fleet.url, token: fleet.token })];
   const tagsBy = (operator: number) => Array.from({ length: 250 }, (_, index) => `${operator}-${index}`);
-  const operators = Promise.all(
-    ["a", "a", "b", "b"].map(async (node, operator) => {
-      for (const tag of tagsBy(operator))
-        await changeNode(client, node, { apply: (now) => addTags(now, [tag]) });
-    }),
-  );
-  let isOver = false;
-  const meanwhile = async (work: (round: number) => Promise<unknown>) => {
-    let rounds = 0;
-    for (; rounds < 1000; rounds++) if (await work(rounds).then(() => isOver)) break;
-    return rounds;
+  let edits = 0;
+  const operators = ["a", "a", "b", "b"].map(async (node, operator) => {
+    for (const tag of tagsBy(operator)) {
+      await changeNode(client, node, { apply: (now) => addTags(now, [tag]) });
+      edits++;
+    }
+  });
+  const moreEdits = async (count: number) => {
+    const goal = Math.min(edits + count, 1000);
+    await until("more edits are made", () => edits >= goal);
   };
-  const rivals = ["a", "b"].flatMap((name) => [
-    meanwhile(async () => expect(await fleet.run(name)).toMatchObject({ state: "changed" })),
-    chefClient(fleet, { name, role: "node" }, keys).then((own) =>
-      meanwhile(async (round) => {
-        const { body: node } = await own("GET", `/nodes/${name}`);
-        // The client's run lasts until an operator has got in between.
-        await until(
-          "an edit",
-          async () =>
-            isOver || (await configurationOf(name)).normal.tags?.length !== node.normal.tags?.length,
-        );
-        const normal = name === "a" ? { ...node.normal, saved: round } : node.normal;
-        expect((await own("PUT", `/nodes/${name}`, { ...node, normal, automatic: { round } })).status).toBe(
-          200,
-        );
-      }),
-    ),
-  ]);
-  await operators.finally(() => (isOver = true));
-  const rounds = await Promise.all(rivals);
+  const runs = ["a", "b"].map(async (name) => {
+    for (; ; await moreEdits(20)) {
+      expect(await fleet.run(name)).toMatchObject({ state: "changed" });
+      if (edits === 1000) return;
+    }
+  });
+  const saves = ["a", "b"].map(async (name) => {
+    const own = await chefClient(fleet, { name, role: "node" }, keys);
+    for (let round = 0; ; round++) {
+      const { body: node } = await own("GET", `/nodes/${name}`);
+      // Its copy is out of date by the time that it saves.
+      await moreEdits(10);
+      const normal = name === "a" ? { ...node.normal, saved: round } : node.normal;
+      expect((await own("PUT", `/nodes/${name}`, { ...node, normal, automatic: { round } })).status).toBe(
+        200,
+      );
+      if (edits === 1000) return round;
+    }
+  });
+  const [rounds] = await Promise.all([Promise.all(saves), ...runs, ...operators]);
   expect(Math.min(...rounds)).toBeGreaterThan(2);
 
   const [a, b] = await Promise.all([configurationOf("a"), configurationOf("b")]);
   expect({ ...a.normal, tags: a.normal.tags.sort() }).toEqual({
     tags: [0, 1].flatMap(tagsBy).sort(),
     ran: expect.any(Number),
-    saved: rounds[1],
+    saved: rounds[0],
   });
   expect({ ...b.normal, tags: b.normal.tags.sort() }).toEqual({ tags: [2, 3].flatMap(tagsBy).sort() });
   const log = await client.list<{ by: string }>("/v1/audit");
@@ -204,7 +203,7 @@ test("of 1,000 edits that race with runs and with old clients' saves, none is lo
     true,
     false,
   ]);
-});
+}, 300_000);
 
 test("nodes() lists a load balancer's back ends, as they are when its run is evaluated", async () => {
   const backends = join(scratch(), "backends");

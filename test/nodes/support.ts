@@ -1,3 +1,4 @@
+import { connect } from "node:net";
 import { type Configuration, blankConfiguration } from "../../shared/protocol/configuration.ts";
 import type { Facts } from "../../shared/protocol/snapshot.ts";
 import { CONFIGURATIONS, NODES } from "../../shared/store/nodes.ts";
@@ -23,17 +24,22 @@ export function putNode(
 
 /** What Redis was asked to do meanwhile, scripts' own commands included, each as `command key`. */
 export async function commandsDuring(store: Store, work: () => Promise<unknown>) {
-  const monitor = await store.redis.monitor();
-  const commands: string[] = [];
-  monitor.on("monitor", (_time, [command, key]: string[]) =>
-    commands.push(`${command!.toLowerCase()} ${key}`),
-  );
+  // ioredis's own monitor() fails when a command arrives together with its OK.
+  const socket = connect(store.redis.options.port!, store.redis.options.host);
+  let heard = "";
+  socket
+    .setEncoding("utf8")
+    .on("data", (text) => (heard += text))
+    .write("MONITOR\r\n");
   try {
+    await until("the monitor has started", () => heard.startsWith("+OK"));
     await work();
     await store.redis.echo("done");
-    await until("the monitor has caught up", () => commands.includes("echo done"));
-    return commands.slice(0, commands.indexOf("echo done"));
+    await until("the monitor has caught up", () => heard.includes('"echo" "done"'));
+    return [...heard.matchAll(/^\+[^\]]+\] "(\w+)" "([^"]*)"/gm)].map(
+      ([, command, key]) => `${command!.toLowerCase()} ${key}`,
+    );
   } finally {
-    monitor.disconnect();
+    socket.destroy();
   }
 }

@@ -16,8 +16,8 @@ import { demandOwnNode } from "../chef/own-saves.ts";
 import type { Context } from "../context.ts";
 import type { App } from "../http/app-type.ts";
 import { HttpError } from "../http/errors.ts";
-import type { NodeDirectory } from "./directory.ts";
 import { createNode, deleteNode, type NodeRequest, readNode, replaceNode } from "./documents.ts";
+import { visibleNodes } from "./records.ts";
 import { represent } from "./representation.ts";
 
 const READ = { access: "viewer", chef: true } as const;
@@ -30,9 +30,9 @@ const SUBJECTS: Readonly<Record<NodeView, string>> = {
 };
 
 /** The routes that Chef clients know, and the two halves of a node beside them. */
-export function documentRoutes(app: App, context: Context, directory: NodeDirectory): void {
-  collectionRoutes(app, context, directory);
-  environmentRoute(app, context, directory);
+export function documentRoutes(app: App, context: Context): void {
+  collectionRoutes(app, context);
+  environmentRoute(app, context);
   for (const view of ["configuration", "runtime", "whole"] as const) viewRoutes(app, context, view);
   app.delete(
     "/nodes/:name",
@@ -85,11 +85,11 @@ function viewRoutes(app: App, context: Context, view: NodeView): void {
   );
 }
 
-function collectionRoutes(app: App, context: Context, directory: NodeDirectory): void {
+function collectionRoutes(app: App, context: Context): void {
   app.get(
     "/nodes",
     { config: READ, schema: { summary: "The URL of each node", response: { 200: NodeUrls } } },
-    async (request) => urlsOf(request, await directory.visibleTo(request.caller)),
+    async (request) => urlsOf(request, await visibleNodes(context, request.caller)),
   );
   app.post(
     "/nodes",
@@ -101,7 +101,7 @@ function collectionRoutes(app: App, context: Context, directory: NodeDirectory):
   );
 }
 
-function environmentRoute(app: App, { store }: Context, directory: NodeDirectory): void {
+function environmentRoute(app: App, context: Context): void {
   app.get<{ Params: { environment: string } }>(
     "/environments/:environment/nodes",
     {
@@ -111,13 +111,13 @@ function environmentRoute(app: App, { store }: Context, directory: NodeDirectory
     async (request) => {
       const { environment } = request.params;
       demandReach(request.caller, environment);
-      const nodes = (await directory.visibleTo(request.caller)).filter(
+      const nodes = (await visibleNodes(context, request.caller)).filter(
         (node) => node.chef_environment === environment,
       );
       if (
         nodes.length === 0 &&
         environment !== DEFAULT_ENVIRONMENT &&
-        !(await store.get(ENVIRONMENTS, environment))
+        !(await context.store.get(ENVIRONMENTS, environment))
       ) {
         throw new HttpError(404, `Cannot load environment '${environment}'`);
       }

@@ -3,14 +3,13 @@ import { NodeName, PageOf } from "../../../shared/protocol/api/common.ts";
 import { LockBody, NodesQuery, NodeStatus } from "../../../shared/protocol/api/nodes.ts";
 import type { Context } from "../context.ts";
 import type { App } from "../http/app-type.ts";
-import type { NodeDirectory } from "./directory.ts";
 import { lockNode, revokeNode, unlockNode } from "./holds.ts";
-import { findNode } from "./records.ts";
+import { findNode, visibleNodes } from "./records.ts";
 import { listStatuses, readStatus } from "./status.ts";
 
 const ONE_NODE = { params: Type.Object({ name: NodeName }), response: { 200: NodeStatus } };
 
-export function statusRoutes(app: App, context: Context, directory: NodeDirectory): void {
+export function statusRoutes(app: App, context: Context): void {
   const config = { access: "viewer" } as const;
   app.get(
     "/v1/nodes",
@@ -22,7 +21,7 @@ export function statusRoutes(app: App, context: Context, directory: NodeDirector
         response: { 200: PageOf(NodeStatus) },
       },
     },
-    async ({ caller, query }) => listStatuses(context, await directory.visibleTo(caller), query),
+    async ({ caller, query }) => listStatuses(context, await visibleNodes(context, caller), query),
   );
   app.get(
     "/v1/nodes/:name",
