@@ -5,7 +5,7 @@ import { readCustomFacts } from "../../shared/host/facts/custom.ts";
 import { scratch } from "../support/files.ts";
 import { until } from "../support/until.ts";
 
-async function read(files, { timeoutMs = undefined, modes = {} } = {}) {
+async function read(files, { timeoutMs = 30_000, modes = {} } = {}) {
   const directory = scratch(files);
   for (const [name, text] of Object.entries(files)) {
     chmodSync(join(directory, name), modes[name] ?? (String(text).startsWith("#!") ? 0o755 : 0o644));

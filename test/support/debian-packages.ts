@@ -62,5 +62,9 @@ async function writeIndex(directory: string) {
 
 /** Makes a repository the host's apt source. Its index is not fetched yet, as on a new server. */
 export function offerRepository(host: ThrowawayHost, repository: string) {
-  return host.write({ "/etc/apt/sources.list": `deb [trusted=yes] file:${repository} ./\n` });
+  return host.write({
+    "/etc/apt/sources.list": `deb [trusted=yes] file:${repository} ./\n`,
+    // Rebuilding this machine's manual and font indexes would take longer than the installation.
+    "/var/lib/dpkg/triggers/File": "",
+  });
 }

@@ -3,13 +3,14 @@ import { ROOT } from "../support/cli.ts";
 import { downloadedRepository, offerRepository } from "../support/debian-packages.ts";
 import { describeOnHosts } from "../support/throwaway-host.ts";
 import { until } from "../support/until.ts";
-import { ownServer } from "./server.ts";
+import { sharedServer } from "./server.ts";
 
 describeOnHosts(
   "the base host example",
   () => {
+    const server = sharedServer();
+
     test("lets an administrator in by key, until the key is taken off the list", async () => {
-      const server = await ownServer();
       await offerRepository(server.host, await downloadedRepository(["openssh-server", "sudo", "cron"]));
       await server.sh(`cp -r ${ROOT}docs/examples/base-host /policy`);
       const listKey = async (name) => {

@@ -23,7 +23,9 @@ describeOnHosts(
         "error",
       ]);
       const url = `https://${control.address}:8470`;
-      await until("the server is up", () => control.sh(`curl --silent --fail --cacert /data/authority.crt ${url}/readyz && echo ready`));
+      await until("the server is up", () =>
+        control.sh(`curl --silent --fail --cacert /data/authority.crt ${url}/readyz && echo ready`),
+      );
       const env = { MOSA_URL: url, MOSA_TOKEN: (await control.read("/data/admin.token")).trim() };
 
       const enrol = async (name) => {

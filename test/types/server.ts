@@ -1,9 +1,22 @@
+import { createInterface } from "node:readline";
 import { afterAll, beforeAll, expect } from "vitest";
-import { type HostOptions, ThrowawayHost, throwawayHost } from "../support/throwaway-host.ts";
+import { type Finished, MOSA, ROOT } from "../support/cli.ts";
+import { ThrowawayHost } from "../support/throwaway-host.ts";
 
 /** Applies declarations to a throwaway host through the built CLI. */
 export class Server {
   host: ThrowawayHost;
+  private mosa: (args: string[], env?: object) => Promise<Finished>;
+
+  async start() {
+    this.host = await ThrowawayHost.start();
+    const cli = this.host.spawn([process.execPath, `${ROOT}test/types/resident-cli.mjs`, MOSA]);
+    const replies = createInterface(cli.stdout)[Symbol.asyncIterator]();
+    this.mosa = async (args, env) => {
+      cli.stdin.write(`${JSON.stringify({ args, env })}\n`);
+      return JSON.parse((await replies.next()).value);
+    };
+  }
 
   sh(script: string) {
     return this.host.sh(script).then((output) => output.trimEnd());
@@ -16,11 +29,11 @@ export class Server {
   /** A run, with the names of the steps that changed or failed. */
   async apply(declarations: string, env = {}) {
     await this.declare(declarations);
-    return this.applyPolicy("/policy", [], env);
+    return this.applyPolicy("/policy", env);
   }
 
-  async applyPolicy(directory: string, flags: string[] = [], env = {}) {
-    const { stdout, stderr } = await this.host.mosa(["apply", directory, "--json", ...flags], { env });
+  async applyPolicy(directory: string, env = {}) {
+    const { stdout, stderr } = await this.mosa(["apply", directory, "--json"], env);
     if (stdout === "") throw new Error(stderr);
     const { state, steps } = JSON.parse(stdout);
     const named = (wanted) => steps.filter((step) => step.state === wanted).map((step) => step.name);
@@ -39,24 +52,20 @@ export class Server {
   /** Expects that one run makes a change and that a second has nothing to do, and gives the steps that changed. */
   async converge(declarations: string, env = {}) {
     await this.declare(declarations);
-    return this.convergePolicy("/policy", [], env);
+    return this.convergePolicy("/policy", env);
   }
 
-  async convergePolicy(directory: string, flags: string[] = [], env = {}) {
-    const run = await this.applyPolicy(directory, flags, env);
+  async convergePolicy(directory: string, env = {}) {
+    const run = await this.applyPolicy(directory, env);
     expect(run.state, run.problems).toBe("changed");
-    expect(await this.applyPolicy(directory, flags, env)).toMatchObject({ state: "unchanged", steps: [] });
+    expect(await this.applyPolicy(directory, env)).toMatchObject({ state: "unchanged", steps: [] });
     return run.changed;
   }
 
   /** The steps of the plan, with what differs as `field: from → to`. */
   async plan(declarations: string) {
     await this.declare(declarations);
-    return this.planPolicy("/policy");
-  }
-
-  async planPolicy(directory: string) {
-    const { code, stdout, stderr } = await this.host.mosa(["plan", directory, "--json"]);
+    const { code, stdout, stderr } = await this.mosa(["plan", "/policy", "--json"]);
     expect(code, stderr).toBe(0);
     const describe = ({ field, from, to }) => `${field}: ${String(from)} → ${String(to)}`;
     return JSON.parse(stdout)
@@ -78,17 +87,10 @@ export class Server {
 export function sharedServer(prepare?: (server: Server) => Promise<unknown>) {
   const server = new Server();
   beforeAll(async () => {
-    server.host = await ThrowawayHost.start();
+    await server.start();
     await prepare?.(server);
   });
   afterAll(() => server.host?.stop());
-  return server;
-}
-
-/** A server for the current test alone. */
-export async function ownServer(options?: HostOptions) {
-  const server = new Server();
-  server.host = await throwawayHost(options);
   return server;
 }
 

@@ -45,7 +45,6 @@ export function forgetPackages(server: Server) {
     cd /var/lib/dpkg
     dpkg --status dpkg | grep -E '^(Package|Status|Architecture|Version|Maintainer|Description):' > status.new
     mv status.new status
-    : > triggers/File
     rm -f /var/lib/apt/extended_states`);
 }
 
