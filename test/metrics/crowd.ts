@@ -1,5 +1,6 @@
 import { DAY } from "../../shared/protocol/duration.ts";
 import { CONFIGURATIONS, type NodeRecord, NODES } from "../../shared/store/nodes.ts";
+import { CONNECTIONS, CONTROLLERS } from "../../shared/store/presence.ts";
 import type { Store } from "../../shared/store/store.ts";
 import { Transaction } from "../../shared/store/transaction.ts";
 
@@ -14,7 +15,15 @@ export async function addCrowd(store: Store, size: number) {
     const chef_environment = index % 8 === 0 ? "staging" : "production";
     transaction.put(CONFIGURATIONS, name, { name, chef_environment, run_list: [], normal: { tags: [role] } });
     transaction.put(NODES, name, recordOf(index, store.now()));
+    if (index % 150 !== 2)
+      transaction.put(CONNECTIONS, name, {
+        id: name,
+        controller: "crowd",
+        agentVersion: "0.1.0",
+        openedAt: 0,
+      });
   }
+  transaction.put(CONTROLLERS, "crowd", store.now() + DAY);
   await store.commit(transaction);
 }
 

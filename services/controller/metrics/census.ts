@@ -37,7 +37,7 @@ export class Census {
     private readonly staleAfterMs: number,
   ) {}
 
-  /** Sorted by name. */
+  /** Sorted by name, with web-9 before web-10. */
   nodes(): Promise<readonly CountedNode[]> {
     if (this.#latest !== undefined && performance.now() < this.#expiresAt) return this.#latest;
     const startedAt = performance.now();
@@ -59,9 +59,12 @@ export class Census {
       this.store.all(NODES),
       this.store.all(CONNECTIONS),
     ]);
-    return [...configurations]
-      .map(([name, configuration]) => this.#describe(configuration, records.get(name), connections.get(name)))
-      .sort((a, b) => (a.name < b.name ? -1 : 1));
+    return [...configurations.values()]
+      .map((configuration) => ({ configuration, key: sortKey(configuration.name) }))
+      .sort((a, b) => (a.key < b.key ? -1 : 1))
+      .map(({ configuration }) =>
+        this.#describe(configuration, records.get(configuration.name), connections.get(configuration.name)),
+      );
   }
 
   #describe(
@@ -81,4 +84,8 @@ export class Census {
       connection,
     };
   }
+}
+
+function sortKey(name: string): string {
+  return `${name.replace(/\d+/g, (digits) => digits.padStart(8, "0"))} ${name}`;
 }

@@ -13,7 +13,7 @@ const RETRY_MS = 2000;
 
 export function App(): VNode | null {
   const [theme, toggleTheme] = useTheme();
-  const { token, keep, forget } = useToken();
+  const { token, keep, forget, forgetEverywhere } = useToken();
   const [session, setSession] = useState<Session>();
   const [problem, setProblem] = useState<string>();
 
@@ -39,7 +39,7 @@ export function App(): VNode | null {
   }
   const signOut = (): void => {
     setProblem(undefined);
-    forget();
+    forgetEverywhere();
   };
   return (
     <SessionContext.Provider value={session}>

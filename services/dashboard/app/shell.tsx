@@ -36,7 +36,7 @@ export function Shell({ onToggleTheme, onSignOut }: Props): VNode {
         </a>
         <Sections current={segments[0] ?? ""} />
         <span class="caller" title={`Environments: ${caller.environments?.join(", ") ?? "all"}`}>
-          {caller.name} <span class="tag">{caller.role}</span>
+          {caller.name !== caller.role && caller.name} <span class="tag">{caller.role}</span>
         </span>
         <button
           class="button bare"

@@ -7,7 +7,9 @@ type TabMessage = "who-has-a-token" | "sign-out" | { readonly token: string };
 export interface TokenHolder {
   readonly token: string | undefined;
   readonly keep: (token: string) => void;
+  /** In this tab only, as for a token that was refused. */
   readonly forget: () => void;
+  readonly forgetEverywhere: () => void;
 }
 
 /** A token lasts as long as a tab that holds it. A new tab gets it from the open ones, and all sign out together. */
@@ -34,11 +36,12 @@ export function useToken(): TokenHolder {
     return () => removeEventListener("hashchange", onHashChange);
   }, []);
 
-  const forget = (): void => {
-    setToken(undefined);
+  const forget = (): void => setToken(undefined);
+  const forgetEverywhere = (): void => {
+    forget();
     tell("sign-out");
   };
-  return { token, keep: setToken, forget };
+  return { token, keep: setToken, forget, forgetEverywhere };
 }
 
 /** A fragment never reaches a server's log, and is taken out of the address bar at once. */

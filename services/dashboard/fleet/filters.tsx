@@ -2,7 +2,6 @@ import type { VNode } from "preact";
 import type { FleetNode } from "../../../shared/protocol/api/dashboard.ts";
 import { NODE_STATES } from "../../../shared/protocol/node-state.ts";
 import { setQuery } from "../app/location.ts";
-import { Icon } from "../parts/icon.tsx";
 import { LOOKS } from "../parts/looks.ts";
 import { Glyph } from "../parts/state.tsx";
 import { number } from "../parts/words.ts";
@@ -42,14 +41,14 @@ export function Filters({ nodes, chosen }: Props): VNode {
         return (
           <button
             key={filter}
-            class={`${filter === "offline" ? "quiet" : LOOKS[filter].tone} ${count === 0 ? "none" : ""}`}
+            class={`${LOOKS[filter].tone} ${count === 0 ? "none" : ""}`}
             title={MEANINGS[filter]}
             aria-pressed={filter === chosen}
             onClick={() => setQuery({ state: filter === chosen ? undefined : filter })}
           >
             <b>{number(count)}</b>{" "}
             <span class="status">
-              {filter === "offline" ? <Icon name="offline" /> : <Glyph state={filter} />}
+              <Glyph state={filter} />
               {filter}
             </span>
           </button>

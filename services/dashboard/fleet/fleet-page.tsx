@@ -11,6 +11,7 @@ import { counted, number } from "../parts/words.ts";
 import { OpenRollouts } from "../rollouts/rollout-rows.tsx";
 import { filterNamed, Filters, passes } from "./filters.tsx";
 import { NodeList } from "./node-list.tsx";
+import { RecentRuns } from "./recent-runs.tsx";
 import { useSearch } from "./search.ts";
 
 export function FleetPage({ query }: { readonly query: URLSearchParams }): VNode {
@@ -57,9 +58,7 @@ function Fleet({
     <>
       <Heading
         title="Fleet"
-        actions={
-          <SearchBox label="Search nodes" example="A name, or env=prod,facts.os.id=debian" value={text} />
-        }
+        actions={<SearchBox label="Search nodes" example="A name, or env=prod,tag=web" value={text} />}
       >
         <span>{counted(nodes.length, "node")}</span>
         <span>{number(nodes.filter((node) => node.connected).length)} connected</span>
@@ -73,7 +72,10 @@ function Fleet({
       <OpenRollouts />
       <Filters nodes={found} chosen={filter} />
       <div class="fleet">
-        <FleetMap nodes={nodes} shown={shown} />
+        <div class="stack">
+          <FleetMap nodes={nodes} shown={shown} />
+          <RecentRuns />
+        </div>
         <Card
           title="Nodes"
           aside={
@@ -130,8 +132,11 @@ function FleetMap({
 }
 
 function cellOf({ name, state, connected, busy }: FleetNode, isFaded: boolean): Cell {
-  const place = { name, href: hrefs.node(name), isFaded, isOffline: !connected };
-  return busy && connected
-    ? { ...place, state: "running", note: "running" }
-    : { ...place, state, note: state };
+  const place = { name, href: hrefs.node(name), isFaded };
+  if (connected)
+    return busy ? { ...place, state: "running", note: "running" } : { ...place, state, note: state };
+  // Trouble still shows on a node that is away, but it must not look fine.
+  return state === "converged"
+    ? { ...place, state: "offline", note: "offline" }
+    : { ...place, state, note: `${state}, offline` };
 }

@@ -3,12 +3,11 @@ import { useMemo, useState } from "preact/hooks";
 import type { FleetNode } from "../../../shared/protocol/api/dashboard.ts";
 import type { NodeState } from "../../../shared/protocol/node-state.ts";
 import { hrefs } from "../app/location.ts";
-import { Icon } from "../parts/icon.tsx";
 import { Status } from "../parts/state.tsx";
 import { Ago } from "../parts/time.tsx";
 
 const ROW_HEIGHT = 44;
-const VISIBLE_ROWS = 13;
+const VISIBLE_ROWS = 14;
 // Rows out of sight, which fast scrolling and the Tab key reach next.
 const SPARE_ROWS = 10;
 
@@ -22,7 +21,6 @@ export function NodeList({ nodes }: { readonly nodes: readonly FleetNode[] }): V
   return (
     <div
       class="node-list"
-      style={{ maxHeight: `${(VISIBLE_ROWS + 0.5) * ROW_HEIGHT}px` }}
       onScroll={(event) => setTopRow(Math.floor(event.currentTarget.scrollTop / ROW_HEIGHT))}
     >
       <ul style={{ height: `${sorted.length * ROW_HEIGHT}px`, paddingTop: `${first * ROW_HEIGHT}px` }}>
@@ -50,11 +48,7 @@ function Row({ node: { name, tags, state, connected, checkedAt } }: { readonly n
     <a href={hrefs.node(name)}>
       <span class="name">
         <b>{name}</b>
-        {!connected && (
-          <span class="tag">
-            <Icon name="offline" /> offline
-          </span>
-        )}
+        {!connected && <span class="tag">offline</span>}
         <span class="quiet">{tags.join(", ")}</span>
       </span>
       <Status state={state} />

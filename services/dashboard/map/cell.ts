@@ -9,5 +9,4 @@ export interface Cell {
   readonly href: string;
   /** A search has left it out. */
   readonly isFaded?: boolean;
-  readonly isOffline?: boolean;
 }

@@ -79,10 +79,7 @@ function Cursor({
     <div class="cursor" style={style}>
       <div class={`tip ${column > columns / 2 ? "leftward" : ""}`}>
         <b>{cell.name}</b>
-        <Status state={cell.state}>
-          {cell.note}
-          {cell.isOffline && ", offline"}
-        </Status>
+        <Status state={cell.state}>{cell.note}</Status>
       </div>
     </div>
   );

@@ -1,5 +1,4 @@
 import type { VNode } from "preact";
-import { Icon } from "../parts/icon.tsx";
 import { LOOKS } from "../parts/looks.ts";
 import { Glyph } from "../parts/state.tsx";
 import type { Cell } from "./cell.ts";
@@ -19,7 +18,7 @@ export function NodeMap({ label, cells, total }: Props): VNode {
   if (total > MOST_TILES) return <Mosaic label={label} cells={cells} total={total} />;
   return (
     <ul class="tiles" aria-label={label}>
-      {cells.map(({ name, state, note, href, isFaded, isOffline }) => (
+      {cells.map(({ name, state, note, href, isFaded }) => (
         <li key={name}>
           <a
             class={`tile ${LOOKS[state].tone} ${isFaded ? "faded" : ""}`}
@@ -31,7 +30,6 @@ export function NodeMap({ label, cells, total }: Props): VNode {
               <b>{name}</b>
               <small>{note}</small>
             </span>
-            {isOffline && <Icon name="offline" />}
           </a>
         </li>
       ))}

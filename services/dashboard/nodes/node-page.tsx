@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import type { NodeStatus } from "../../../shared/protocol/api/nodes.ts";
 import type { QueuedRuns } from "../../../shared/protocol/api/runs.ts";
+import { isSuccess } from "../../../shared/protocol/run.ts";
 import { hrefs, navigate } from "../app/location.ts";
 import { type Api, url } from "../data/api.ts";
 import { useLive } from "../data/live.ts";
@@ -10,6 +11,7 @@ import { Heading, Loaded } from "../parts/page.tsx";
 import { Badge } from "../parts/state.tsx";
 import { Ago } from "../parts/time.tsx";
 import { shortRevision } from "../parts/words.ts";
+import { Trouble } from "../runs/trouble.tsx";
 import { Activity } from "./activity.tsx";
 import { ConfigurationTab, RuntimeTab } from "./records.tsx";
 
@@ -40,6 +42,14 @@ export function NodePage({ name, tab, query }: Props): VNode {
               </p>
             </Notice>
           )}
+          {node.state === "failing" &&
+            current === undefined &&
+            node.lastRun &&
+            !isSuccess(node.lastRun.state) && (
+              <Notice state="failing" title="Its last run did not succeed.">
+                <Trouble run={node.lastRun.id} />
+              </Notice>
+            )}
           <nav class="tabs" aria-label="This node">
             {TABS.map(([key, label]) => (
               <a key={label} href={hrefs.node(name, key)} aria-current={key === current ? "page" : undefined}>

@@ -45,6 +45,8 @@ export type State =
   | PreviewOutcome
   | "pending"
   | "planned"
+  | "passed"
+  | "offline"
   | "restored";
 
 const TURNED_BACK: Look = { tone: "hold", stroke: "M5.5 2.5l-3 3 3 3M2.5 5.5H10a4 4 0 0 1 0 8H6" };
@@ -61,6 +63,7 @@ export const LOOKS: Readonly<Record<State, Look>> = {
     mark: "M8 9.8v2",
   },
   unknown: UNKNOWN,
+  offline: LEFT_OUT,
 
   pending: WAITING,
   queued: WAITING,
@@ -75,6 +78,7 @@ export const LOOKS: Readonly<Record<State, Look>> = {
   cancelled: LEFT_OUT,
   skipped: LEFT_OUT,
   planned: OFF_COURSE,
+  passed: FINE,
   restored: TURNED_BACK,
 
   running: BUSY,

@@ -10,3 +10,9 @@ export function counted(count: number, noun: string): string {
 export function shortRevision(revision: string): string {
   return revision.slice(0, 12);
 }
+
+/** Colour codes are for terminals, and only clutter a page. */
+export function withoutColours(output: string): string {
+  // oxlint-disable-next-line no-control-regex
+  return output.replace(/\u001b\[[\d;]*m/g, "");
+}

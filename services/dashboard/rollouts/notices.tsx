@@ -1,10 +1,10 @@
 import type { VNode } from "preact";
 import type { NotUndone, RolloutNode, RolloutView } from "../../../shared/protocol/api/rollouts.ts";
 import { hrefs } from "../app/location.ts";
-import { Icon } from "../parts/icon.tsx";
 import { FirstFew, NodeNames } from "../parts/lists.tsx";
 import { Notice } from "../parts/notice.tsx";
 import { counted } from "../parts/words.ts";
+import { Trouble } from "../runs/trouble.tsx";
 
 /** What someone must know before all else: why it stopped, where, and what it leaves behind. */
 export function Notices({ rollout }: { readonly rollout: RolloutView }): VNode {
@@ -17,7 +17,7 @@ export function Notices({ rollout }: { readonly rollout: RolloutView }): VNode {
           state={reason === null ? "failed" : state}
           title={reason ?? `${counted(failed.length, "node")} failed.`}
         >
-          <FirstFew items={failed} few={3}>
+          <FirstFew items={failed} few={2}>
             {(node) => <Failure key={node.name} node={node} headline={reason ?? ""} />}
           </FirstFew>
         </Notice>
@@ -46,23 +46,23 @@ function Failure({
   readonly headline: string;
 }): VNode {
   return (
-    <p class="failure">
-      <a class="tag" href={hrefs.node(name)}>
-        {name}
-      </a>
-      {reason !== null && !headline.includes(reason) && <span>{reason}</span>}
-      {run !== null && (
-        <a class="onward" href={hrefs.run(run)}>
-          Open the failing step <Icon name="onward" />
-        </a>
+    <>
+      {!(headline.includes(name) && headline.includes(reason ?? "")) && (
+        <p>
+          <a class="tag" href={hrefs.node(name)}>
+            {name}
+          </a>{" "}
+          {reason}
+        </p>
       )}
-    </p>
+      {run !== null && <Trouble run={run} />}
+    </>
   );
 }
 
 function Leftover({ leftover: { nodes, declarations, note } }: { readonly leftover: NotUndone }): VNode {
   return (
-    <p class="failure">
+    <p class="leftover">
       <NodeNames names={nodes} />
       {note}
       <FirstFew items={declarations} few={10}>

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import type { PreviewChange, PreviewGroup, PreviewView } from "../../../shared/protocol/api/previews.ts";
+import type { Difference } from "../../../shared/protocol/probe.ts";
 import { url } from "../data/api.ts";
 import { useLive } from "../data/live.ts";
 import { Changes, Diagnostics, telling } from "../parts/changes.tsx";
@@ -86,11 +87,17 @@ function outcomeInWords({ outcome, steps }: PreviewGroup): string {
   }[outcome];
 }
 
+/** A preview knows content only by its hash. */
+function isContent({ field }: Difference): boolean {
+  return field === "content";
+}
+
 function Change({
   step: { name, when, origin, changes, unobserved },
 }: {
   readonly step: PreviewChange;
 }): VNode {
+  const others = telling(changes).filter((change) => !isContent(change));
   const condition = unobserved
     ? "may change"
     : { always: "", recheck: "if still needed", refresh: "if refreshed" }[when];
@@ -98,9 +105,10 @@ function Change({
     <div class="change-item">
       <p>
         <code>{name}</code> {condition && <span class="tag">{condition}</span>}
+        {changes?.some(isContent) && <span class="tag">new content</span>}
+        <small class="quiet">{origin.place}</small>
       </p>
-      <small class="quiet">{origin.place}</small>
-      <Changes changes={telling(changes)} />
+      {others.length > 0 && <Changes changes={others} />}
     </div>
   );
 }

@@ -50,11 +50,11 @@ function Rollout({ rollout }: { readonly rollout: RolloutView }): VNode {
       </Heading>
       <Notices rollout={rollout} />
       <div class="rollout">
-        <Waves rollout={rollout} />
         <div class="stack">
-          <Preview rollout={id} />
+          <Waves rollout={rollout} />
           <Rules options={rollout.options} />
         </div>
+        <Preview rollout={id} />
       </div>
     </>
   );

@@ -10,12 +10,13 @@ import { number } from "../parts/words.ts";
 export const KINDS: Readonly<Record<RunSummary["kind"], string>> = {
   converge: "Run",
   "dry-run": "Dry run",
-  command: "Command",
+  command: "Hook or check",
 };
 
-/** A dry run ends as `changed` without changing anything. */
+/** A dry run ends as `changed` without changing anything, and so does a hook or a health check that passes. */
 export function shownState({ kind, state }: RunSummary): State {
-  return kind === "dry-run" && state === "changed" ? "planned" : state;
+  if (state !== "changed" || kind === "converge") return state;
+  return kind === "dry-run" ? "planned" : "passed";
 }
 
 export function RunRow({ run }: { readonly run: RunSummary }): VNode {
@@ -33,7 +34,7 @@ export function RunRow({ run }: { readonly run: RunSummary }): VNode {
           </b>{" "}
           <span class="quiet">by {by}</span>
         </span>
-        <small>{reason ?? steps}</small>
+        <small>{reason ?? (kind === "converge" && steps)}</small>
       </span>
       <span class="quiet when">{startedAt && <Elapsed from={startedAt} to={endedAt} />}</span>
       <span class="quiet when">

@@ -13,6 +13,7 @@ const BOX = { width: 244, height: 54 };
 const GAP = { x: 56, y: 10 };
 const TITLE_HEIGHT = 28;
 const FEW_STEPS = 6;
+const LONGEST_NAME = 26;
 
 interface Placed {
   readonly step: ShownStep;
@@ -97,7 +98,7 @@ function Box({
     >
       <Glyph state={state} />
       <span>
-        <b>{name.replace(/(?<=\s|^)\/\S{12,}(?=(\/[^\s/]+){2}(\s|$))/, "…")}</b>
+        <b>{shortened(name)}</b>
         <small>
           {labelOf(state)}
           {result && result.durationMs > 0 && ` · ${formatDuration(result.durationMs)}`}
@@ -105,6 +106,11 @@ function Box({
       </span>
     </button>
   );
+}
+
+/** The end of a long path tells more than its start. */
+function shortened(name: string): string {
+  return name.length > LONGEST_NAME ? name.replace(/(?<!\S)\/\S*(?=\/)/, "…") : name;
 }
 
 function Lines({

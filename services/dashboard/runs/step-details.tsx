@@ -7,6 +7,7 @@ import { useLive } from "../data/live.ts";
 import { Changes, Source, telling } from "../parts/changes.tsx";
 import { FirstFew } from "../parts/lists.tsx";
 import { Status } from "../parts/state.tsx";
+import { withoutColours } from "../parts/words.ts";
 import type { ShownStep } from "./steps.ts";
 
 const DIFF_CLASSES: ReadonlyMap<string | undefined, string> = new Map([
@@ -14,9 +15,6 @@ const DIFF_CLASSES: ReadonlyMap<string | undefined, string> = new Map([
   ["-", "removed"],
   ["@", "hunk"],
 ]);
-
-// oxlint-disable-next-line no-control-regex -- colour codes are for terminals, and only clutter a page.
-const COLOUR_CODES = /\u001b\[[\d;]*m/g;
 
 interface Props {
   readonly run: string;
@@ -27,14 +25,19 @@ interface Props {
 export function StepDetails({ run, step, excerpt }: Props): VNode {
   const { name, state, result, command, declaration, place } = step;
   const liveOutput = useLiveOutput(run, step);
-  const output = (result?.output ?? liveOutput).replace(COLOUR_CODES, "");
-  const changes = telling(result ? result.changes : step.changes);
+  const output = withoutColours(result?.output ?? liveOutput);
+  // A diff says more than two hashes.
+  const changes = telling(result ? result.changes : step.changes).filter(
+    ({ field }) => !(result?.diff && field === "content"),
+  );
   return (
     <section class="card" aria-label="Step">
       <header>
         <h2>{name}</h2>
         <p class="particulars">
-          <Status state={state} />
+          <span>
+            <Status state={state} />
+          </span>
           {typeof result?.exit === "number" && <span>exit {result.exit}</span>}
           {result && <span>{formatDuration(result.durationMs)}</span>}
         </p>
@@ -58,7 +61,7 @@ export function StepDetails({ run, step, excerpt }: Props): VNode {
           )}
           <Part title="Output">
             {output === "" ? (
-              <p class="quiet">{result ? "None." : "None yet."}</p>
+              <p class="quiet">{state === "running" ? "None yet." : "None."}</p>
             ) : (
               <pre class="code output" tabIndex={0}>
                 <span>{output}</span>
@@ -103,8 +106,9 @@ function Part({ title, children }: { readonly title: string; readonly children: 
 }
 
 function Diff({ text }: { readonly text: string }): VNode {
+  const hunks = text.replace(/^--- .*\n\+\+\+ .*\n/, "").replace(/\n$/, "");
   // A carriage return may be the whole difference.
-  const lines = text.replace(/\n$/, "").replaceAll("\r", "␍").split("\n");
+  const lines = hunks.replaceAll("\r", "␍").split("\n");
   return (
     <pre class="code diff" tabIndex={0}>
       <FirstFew items={lines} few={300}>

@@ -23,7 +23,8 @@ export function stagesOf(run: RunView, { stages }: RunGraph): Stages {
   return stages.map((steps, index) =>
     steps.map((step) => {
       const result = results.get(step.name);
-      return { ...step, result, state: result?.state ?? unreported(index) };
+      const hasPassed = run.kind === "command" && result?.state === "changed";
+      return { ...step, result, state: hasPassed ? "passed" : (result?.state ?? unreported(index)) };
     }),
   );
 }
