@@ -37,7 +37,7 @@ describe("what cannot be read gets a message that names the cause", () => {
     ["d.json", "{\n“k”: 1}", 2, "typographic quotes"],
     ["d.json", '{\n"k":\u00a01}', 2, "non-breaking space"],
     ["site.ms", "node default {\u200b}", 1, "invisible character (U+200B)"],
-  ])("%s: %s", async (file, content, line, cause) => {
+  ])("%s, case %#", async (file, content, line, cause) => {
     const [{ message, suggestion, place }] = await diagnosticsOf(policyOf({ ...CLEAN, [file]: content }));
     expect(`${message} ${suggestion}`).toContain(cause);
     expect(place).toMatchObject({ file, line });

@@ -21,7 +21,7 @@ const SYNTAX = "Blocks and expressions are nested too deeply";
 test.each<[string, string | FileTree, string]>([
   ["a string doubled with +", doubled("'ab'", (v) => `${v} + ${v}`), STRING],
   ["a string doubled by interpolation", doubled("'ab'", (v) => `"${v}${v}"`), STRING],
-  ["a string doubled by replace", doubled("'a'", (v) => `replace(${v}, 'a', 'aaaaaaaaaaaaaaaa')`), STRING],
+  ["a string doubled by replace", doubled("'a'", (v) => `replace(${v}, 'a', ${v} + ${v} + ${v})`), STRING],
   ["a secret doubled", doubled(`secret('${"s".repeat(200)}')`, (v) => `join([${v}, ${v}])`), STRING],
   ["an array doubled", doubled("[1]", (v) => `${v} + ${v}`), WORK],
   [
@@ -63,6 +63,18 @@ test.each<[string, string | FileTree, string]>([
     "deep blocks in deep recursion",
     `node default { d { 'x': } } define single d($name) { ${"for $a in [1] { ".repeat(200)} d { "\${name}x": } ${"}".repeat(200)} }`,
     "nested too deeply",
+  ],
+  [
+    "everything refreshing everything",
+    `node default { class { 'a': notify => class['b'] } class { 'b': } } class a { exec { [for $n in range(1500): "a$n"]: } } class b { exec { [for $n in range(1500): "b$n"]: refresh_only => true } }`,
+    "refresh too many",
+  ],
+  [
+    "a template that searches long text in loops",
+    rendering(
+      "{% assign s = 'ab' %}{% for i in (1..20) %}{% assign s = s | append: s %}{% endfor %}{% for a in list %}{% if s contains 'c' %}{% endif %}{% endfor %}",
+    ),
+    WORK,
   ],
   [
     "a long pattern",

@@ -1,8 +1,17 @@
 import type { Step } from "../../protocol/plan.ts";
 import { type GuardVerdict, judgeGuard } from "../../protocol/probe.ts";
 import type { Snapshot } from "../../protocol/snapshot.ts";
+import { overLimit } from "../diagnostics/mistake.ts";
+import { LIMITS } from "../limits.ts";
 import type { Order } from "../order/order.ts";
-import { type Declaration, enclosing, type Exec, nameOf } from "../resolver/declaration.ts";
+import {
+  type Declaration,
+  enclosing,
+  type Exec,
+  nameOf,
+  spanOf,
+  writtenAs,
+} from "../resolver/declaration.ts";
 import type { Resolved } from "../resolver/resolve.ts";
 
 /** An exec that the snapshot does not settle. */
@@ -22,6 +31,7 @@ export function reduce({ declarations }: Resolved, order: Order, snapshot: Snaps
     return remaining;
   }
   const refreshed = new Set<Declaration>();
+  let pairs = 0;
   const unsettled = new Uint8Array(order.sorted.length);
   for (const { id, declaration, incoming } of order.sorted) {
     const follows = incoming.some(({ from, dropped }) => !dropped && unsettled[from.id] === 1);
@@ -32,6 +42,14 @@ export function reduce({ declarations }: Resolved, order: Order, snapshot: Snaps
       due.get(declaration) ?? (refreshOnly ? refreshed.has(declaration) && "refresh" : follows && "recheck");
     if (when === false) continue;
     const refreshes = order.refreshes.by(declaration);
+    pairs += refreshes.length;
+    if (pairs > LIMITS.refreshes) {
+      throw overLimit(
+        "Too many steps refresh too many others",
+        LIMITS.refreshes,
+        spanOf(writtenAs(declaration).written),
+      );
+    }
     remaining.set(declaration, { when, refreshes });
     // A reboot comes last whatever follows it, and what it refreshes is left to the next run.
     if (options.reboot) continue;

@@ -112,7 +112,7 @@ function resultOf(pass: Realizer, node: string, { block }: Roots): Outcome<Resol
     listing: { declarations },
     registry: { all },
     links,
-    hashes,
+    resources: { hashes },
   } = pass;
   if (pass.incomplete) return { ok: false, diagnostics };
   const parameters = { default: pass.classes.parameters.default, override: pass.classes.parameters.override };

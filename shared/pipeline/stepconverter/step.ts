@@ -13,8 +13,11 @@ import {
   spanOf,
   writtenAs,
 } from "../resolver/declaration.ts";
-import { type ContentHashes, INLINE_LENGTH } from "../resolver/policy/content-hashes.ts";
+import type { ContentHashes } from "../resolver/policy/content-hashes.ts";
 import { utf8Text } from "../resolver/values/text.ts";
+
+/** Content longer than this travels by hash. */
+const INLINE_LENGTH = 4096;
 
 /** Turns execs into steps, and collects the content that they refer to by hash. */
 export class StepBuilder {

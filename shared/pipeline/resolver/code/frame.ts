@@ -5,7 +5,6 @@ import type { DeclarationNode, Name } from "../../parser/ast.ts";
 import type { Declaration, Position } from "../declaration.ts";
 import type { Definition } from "../policy/definition.ts";
 import type { Definitions } from "../policy/definitions.ts";
-import type { ContentHashes } from "../policy/content-hashes.ts";
 import type { Resources } from "../policy/resources.ts";
 import type { Given } from "../run/given.ts";
 import type { Budget } from "../values/budget.ts";
@@ -56,7 +55,6 @@ export interface Body {
 export interface Run {
   readonly definitions: Definitions;
   readonly resources: Resources;
-  readonly hashes: ContentHashes;
   readonly given: Given;
   readonly budget: Budget;
   readonly secrets: Set<string>;

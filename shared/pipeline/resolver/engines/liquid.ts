@@ -1,6 +1,8 @@
 import {
   Context,
+  defaultOperators,
   type Emitter,
+  type Operators,
   Liquid as Engine,
   LiquidError,
   type Template,
@@ -39,12 +41,21 @@ export class Liquid {
     lenientIf: true,
     ownPropertyOnly: true,
     locale: "en-US",
+    operators: meteredOperators(),
   });
   readonly #templates = new Map<SourceFile, Template[]>();
 
   constructor() {
     for (const name of IMPURE_FILTERS) Reflect.deleteProperty(this.#engine.filters, name);
     for (const name of FILE_TAGS) Reflect.deleteProperty(this.#engine.tags, name);
+    // Liquid does not count the text that a capture collects.
+    const { renderer } = this.#engine;
+    const render = renderer.renderTemplates.bind(renderer);
+    renderer.renderTemplates = function* (templates, context, emitter) {
+      const text: unknown = yield render(templates, context, emitter);
+      if (emitter === undefined) context.memoryLimit.use(sizeOf(text));
+      return text;
+    };
   }
 
   parse(file: SourceFile): Template[] {
@@ -69,6 +80,22 @@ export class Liquid {
     explaining(file, () => toValueSync(this.#engine.renderer.renderTemplates(template, context, output)));
     return output.text.finish();
   }
+}
+
+function sizeOf(value: unknown): number {
+  return typeof value === "string" || Array.isArray(value) ? value.length : 0;
+}
+
+/** Liquid's own, but comparing or searching long values is paid for. */
+function meteredOperators(): Operators {
+  const metered = Object.entries(defaultOperators).map(([name, operate]) => [
+    name,
+    (...operands: unknown[]) => {
+      (operands.at(-1) as Context).memoryLimit.use(sizeOf(operands[0]) >> 3);
+      return Reflect.apply(operate, undefined, operands) as boolean;
+    },
+  ]);
+  return Object.fromEntries(metered) as Operators;
 }
 
 function limiters({ budget, span }: Meter): Limiters {

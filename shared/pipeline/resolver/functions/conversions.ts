@@ -57,5 +57,5 @@ function base64(call: Invocation): Value {
 
 function sha256(call: Invocation): Value {
   const content = call.content(0);
-  return call.run.hashes.of(typeof content === "string" ? call.string(0) : content);
+  return call.run.resources.hashes.of(typeof content === "string" ? call.string(0) : content);
 }

@@ -1,4 +1,5 @@
 import { sha256 } from "../../../protocol/hash.ts";
+import { isSecretName } from "../../../protocol/secret-name.ts";
 import { parseSelector, type Selector, SelectorError } from "../../../protocol/selector.ts";
 import { Mistake } from "../../diagnostics/mistake.ts";
 import { quoted } from "../../diagnostics/wording.ts";
@@ -19,7 +20,7 @@ const WEIGHT_OF_A_HASH = 40;
 
 function secret(call: Invocation): Value {
   const name = call.string(0);
-  if (!/^\w[\w./-]{0,254}$/.test(name)) {
+  if (!isSecretName(name)) {
     throw call.refuse(0, `${quoted(name)} cannot name a secret.`, "Use letters, digits and _ . - /.");
   }
   call.run.secrets.add(name);

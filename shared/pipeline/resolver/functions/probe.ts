@@ -9,6 +9,9 @@ export const probe: Builtin = {
     const kind = call.string(0);
     if (!/^[a-z_]+$/.test(kind) || kind === "sealed")
       throw call.refuse(0, `There is no probe of kind ${quoted(kind)}.`);
-    return new ProbeValue(questionOf(kind, call.value(1), call.map(2), call, call.run.hashes), call.values);
+    return new ProbeValue(
+      questionOf(kind, call.value(1), call.map(2), call, call.run.resources.hashes),
+      call.values,
+    );
   },
 };

@@ -1,25 +1,13 @@
 import { type Hash, sha256 } from "../../../protocol/hash.ts";
 
-/** Content longer than this travels by hash. */
-export const INLINE_LENGTH = 4096;
-
-/** Hashes large content once, although both a guard and a step need it. */
+/** Hashes each of a policy's files once, however many nodes and steps use it. */
 export class ContentHashes {
-  readonly #texts = new Map<string, Hash>();
-  readonly #files: WeakMap<Uint8Array, Hash>;
-
-  /** `files` outlives the evaluation, as the policy's files do. */
-  constructor(files: WeakMap<Uint8Array, Hash>) {
-    this.#files = files;
-  }
+  readonly #files = new WeakMap<Uint8Array, Hash>();
 
   of(content: string | Uint8Array): Hash {
-    if (typeof content === "string" && content.length <= INLINE_LENGTH) return sha256(content);
-    const known = typeof content === "string" ? this.#texts.get(content) : this.#files.get(content);
-    if (known !== undefined) return known;
-    const hash = sha256(content);
-    if (typeof content === "string") this.#texts.set(content, hash);
-    else this.#files.set(content, hash);
+    if (typeof content === "string") return sha256(content);
+    const hash = this.#files.get(content) ?? sha256(content);
+    this.#files.set(content, hash);
     return hash;
   }
 }

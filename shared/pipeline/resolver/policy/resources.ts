@@ -1,15 +1,15 @@
 import { posix } from "node:path";
-import type { Hash } from "../../../protocol/hash.ts";
 import type { Files } from "../../../protocol/policy.ts";
 import { Mistake } from "../../diagnostics/mistake.ts";
 import type { SourceFile, Span } from "../../diagnostics/span.ts";
 import { didYouMean, quoted } from "../../diagnostics/wording.ts";
 import { decodeSource } from "../../parser/decode.ts";
+import { ContentHashes } from "./content-hashes.ts";
 import type { Engines } from "./engines.ts";
 
 /** A policy's files, and what has been made of them. All of it follows from the policy alone. */
 export class Resources {
-  readonly fileHashes = new WeakMap<Uint8Array, Hash>();
+  readonly hashes = new ContentHashes();
   readonly #files: Files;
   readonly #engines: Engines;
   readonly #texts = new Map<Uint8Array, SourceFile>();

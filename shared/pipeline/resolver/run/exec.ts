@@ -47,6 +47,8 @@ export class ExecReader {
     const command =
       typeof written === "string" ? this.#word("command", written) : this.#words("command", written);
     if (command.length === 0) throw this.#refuse("command", "The command is empty.");
+    if (typeof stdin === "string") this.#run.budget.read(stdin.length, this.#site);
+    if (stdin instanceof Secret) this.#run.budget.read(JSON.stringify(stdin.parts).length, this.#site);
     const options = this.#options();
     const guards = this.#guards(command, options);
     return {
@@ -152,7 +154,12 @@ export class ExecReader {
     const [, path] = PLAIN_WRITE.exec(command) ?? [];
     if (path === undefined) return guards;
     const content = new Map([["content", stdin]]);
-    return [{ ...questionOf("file", path, content, this.#meter("stdin"), this.#run.hashes), mode: "unless" }];
+    return [
+      {
+        ...questionOf("file", path, content, this.#meter("stdin"), this.#run.resources.hashes),
+        mode: "unless",
+      },
+    ];
   }
 
   #created(written: string): string {
@@ -180,7 +187,13 @@ export class ExecReader {
     if (cwd !== undefined) subject.set("cwd", cwd);
     if (user !== undefined) subject.set("user", user);
     if (timeoutMs !== undefined) subject.set("timeoutMs", timeoutMs);
-    return questionOf("command", subject, new Map([["succeeds", true]]), this.#meter(mode), this.#run.hashes);
+    return questionOf(
+      "command",
+      subject,
+      new Map([["succeeds", true]]),
+      this.#meter(mode),
+      this.#run.resources.hashes,
+    );
   }
 
   #span(argument: string): Span {

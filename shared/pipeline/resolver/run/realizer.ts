@@ -6,7 +6,6 @@ import type { Body, Frame, Run, Site } from "../code/frame.ts";
 import { Unknown } from "../code/unknown.ts";
 import { type Declaration, isImplied, type Link } from "../declaration.ts";
 import type { CompiledPolicy } from "../policy/compiled-policy.ts";
-import { ContentHashes } from "../policy/content-hashes.ts";
 import type { Definitions } from "../policy/definitions.ts";
 import type { Resources } from "../policy/resources.ts";
 import type { Budget } from "../values/budget.ts";
@@ -34,7 +33,6 @@ export class Realizer implements Pass {
   readonly circumstances: Circumstances;
   readonly definitions: Definitions;
   readonly resources: Resources;
-  readonly hashes: ContentHashes;
   readonly given: Given;
   readonly budget: Budget;
   readonly registry: Registry;
@@ -54,7 +52,6 @@ export class Realizer implements Pass {
     this.circumstances = circumstances;
     this.definitions = policy.definitions;
     this.resources = policy.resources;
-    this.hashes = new ContentHashes(policy.resources.fileHashes);
     this.given = circumstances.given;
     this.budget = circumstances.budget;
     this.registry = new Registry(circumstances.observe !== undefined);
@@ -109,7 +106,7 @@ export class Realizer implements Pass {
     const { observe } = this.circumstances;
     try {
       const names = namesIn(site.title(frame), node);
-      this.budget.spend(WEIGHT_OF_A_DECLARATION * names.length, node.title);
+      for (const name of names) this.budget.spend(WEIGHT_OF_A_DECLARATION + (name.length >> 3), node.title);
       const values = argumentValues(site, frame, observe !== undefined);
       const mention = { owner, item, site: node, values };
       const subjects =

@@ -1,0 +1,56 @@
+import { chmodSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { checkPolicy } from "../../shared/pipeline/check.ts";
+import { CODES } from "../../shared/pipeline/diagnostics/codes.ts";
+import { formatManifest } from "../../shared/pipeline/format.ts";
+import { LIMITS } from "../../shared/pipeline/limits.ts";
+import { FUNCTIONS } from "../../shared/pipeline/resolver/functions/table.ts";
+import { standardLibrary } from "../../shared/stdlib/library.ts";
+import { MOSA, ROOT, runProgram } from "../support/cli.ts";
+import { scratch, writeTree } from "../support/files.ts";
+import { inputsOf, planOf, policyOf, programOf, valueOf } from "./support.ts";
+
+const page = (name: string) => readFileSync(join(ROOT, "docs", name), "utf8");
+const blocks = (text: string, language: string) =>
+  [...text.matchAll(new RegExp(`^\`\`\`${language}\n([^]*?)^\`\`\``, "gm"))].map(([, body]) => body);
+
+test("the walk through the pipeline prints what the manual shows", async () => {
+  const cwd = scratch({ "bin/mosa": `#!/bin/sh\nexec "${process.execPath}" "${MOSA}" "$@"\n` });
+  chmodSync(join(cwd, "bin/mosa"), 0o755);
+  // The page's paths move into the scratch directory, where the tool is certain to be missing.
+  const text = page("pipeline.md").replaceAll("/tmp/", `${cwd}/`).replaceAll("/usr/bin/", `${cwd}/usr/`);
+  writeTree(cwd, { "policy/site.ms": blocks(text, "ms")[0] });
+  const env = { PATH: `${cwd}/bin:${process.env.PATH}`, MOSA_STATE: join(cwd, "state") };
+  const commands = blocks(text, "console").flatMap((block) => block.split(/^\$ /m).slice(1));
+  expect(commands).toHaveLength(6);
+  for (const entry of commands) {
+    const [command, ...output] = entry.split("\n");
+    expect(await runProgram("sh", ["-c", command], { cwd, env }), command).toMatchObject({
+      code: 0,
+      stdout: output.join("\n"),
+    });
+  }
+});
+
+test.each(blocks(page("language.md"), "ms").map((source, index) => [index + 1, source] as const))(
+  "example %i of the reference is valid, canonical and plans",
+  async (_, source) => {
+    expect(await checkPolicy(policyOf(source, standardLibrary()), "author")).toEqual([]);
+    expect(valueOf(formatManifest("site.ms", Buffer.from(source)))).toBe(source);
+    const plan = planOf(
+      await programOf(source, standardLibrary()),
+      inputsOf("web-1", { facts: { classes: [] } }),
+    );
+    expect(plan.stages).not.toEqual([]);
+  },
+);
+
+test("the reference has every function, code and limit", () => {
+  const wanted = [
+    ...[...FUNCTIONS].map(([name, { parameters }]) => `\`${name}(${parameters.join(", ")})\``),
+    ...CODES.map((code) => `\`${code}\``),
+    ...Object.values(LIMITS).map((limit) => `| ${limit.toLocaleString("en-US")} |`),
+  ];
+  expect(wanted.filter((text) => !page("language.md").includes(text))).toEqual([]);
+});
