@@ -7,14 +7,16 @@ import { defineTransferCommands } from "../nodes/transfer-commands.ts";
 import { examples } from "../support/options.ts";
 
 export function define(command: Command): void {
-  command.addHelpText(
-    "after",
-    examples(
-      "mosa node list --select env=prod",
-      "mosa node run-list add web-1 'role[web]'",
-      "mosa node edit web-1",
-    ),
-  );
+  command
+    .configureHelp({ subcommandTerm: (subcommand) => subcommand.name() })
+    .addHelpText(
+      "after",
+      examples(
+        "mosa node list --select env=prod",
+        "mosa node run-list add web-1 'role[web]'",
+        "mosa node edit web-1",
+      ),
+    );
   defineStatusCommands(command);
   defineDocumentCommands(command);
   defineListCommands(command);

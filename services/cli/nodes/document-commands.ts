@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { UserError } from "../../../shared/protocol/errors.ts";
 import { NodeDocumentError, nodePath, readNodeDocument } from "../../../shared/protocol/node-document.ts";
 import { asList } from "../support/options.ts";
-import { plain, printJson, printResult } from "../support/output.ts";
+import { printJson, printResult } from "../support/output.ts";
 import { agrees, hasTerminal } from "../support/prompt.ts";
 import { editNode } from "./editing.ts";
 import { runListEntries, tagsIn } from "./list-edits.ts";
@@ -69,7 +69,7 @@ async function create(name: string, options: CreateOptions): Promise<void> {
 async function show(name: string, { runtime, json }: ViewOptions): Promise<void> {
   const { document } = await new NodeClient().fetch(name, runtime ? "whole" : "configuration");
   if (json) printJson(document);
-  else printResult(plain((await import("yaml")).stringify(document, { lineWidth: 0 }).trimEnd()));
+  else printResult((await import("./outline.ts")).outline(document));
 }
 
 async function edit(name: string, options: ViewOptions): Promise<void> {
