@@ -13,6 +13,7 @@ const WRITABLE_BY_OTHERS = 0o022;
 export class Workspace {
   readonly syncs = new SyncGroup();
   readonly accounts = new Accounts();
+  readonly directories = new Map<string, Handle>();
 }
 
 export interface ChangeOptions extends LocateOptions {
@@ -46,12 +47,12 @@ export async function changeAt(
   options: ChangeOptions,
   action: (change: Change) => Promise<boolean>,
 ): Promise<boolean> {
-  const { syncs, accounts } = options.workspace ?? new Workspace();
+  const { syncs, accounts, directories } = options.workspace ?? new Workspace();
   let location: Location | undefined;
   try {
     const uid = options.owner === undefined ? undefined : await accounts.users.idOf(options.owner);
     const gid = options.group === undefined ? undefined : await accounts.groups.idOf(options.group);
-    location = locate(path, options);
+    location = locate(path, options, directories);
     const attributes = { mode: options.mode, uid, gid };
     const changed = await action({ location, attributes, force: options.force ?? false, syncs });
     if (changed) await syncs.metadata(location.directory);

@@ -1,5 +1,4 @@
-import { closeSync, constants, fstatSync, openSync, type Stats } from "node:fs";
-import { join } from "node:path";
+import { closeSync, constants, fstatSync, lstatSync, openSync, type Stats } from "node:fs";
 import { codeOf } from "../../protocol/errors.ts";
 
 /** Linux's flag for a descriptor that names a file without opening it. Node does not export it. */
@@ -8,6 +7,7 @@ const O_PATH = 0o10000000;
 /** A file, directory or link that stays the same one whatever is renamed or relinked around it. */
 export class Handle {
   readonly stats: Stats;
+  private holders = 1;
 
   private constructor(
     private readonly descriptor: number,
@@ -31,17 +31,30 @@ export class Handle {
     return `${this.pinned}/${name}`;
   }
 
+  pathOf(name: string): string {
+    return this.path === "/" ? `/${name}` : `${this.path}/${name}`;
+  }
+
   /** An entry of this directory, if there is one. A link is not followed. */
   child(name: string): Handle | undefined {
+    // Looking first is cheaper than the exception that a missing entry would cost.
+    if (lstatSync(this.entry(name), { throwIfNoEntry: false }) === undefined) return undefined;
     try {
-      return new Handle(openSync(this.entry(name), O_PATH | constants.O_NOFOLLOW), join(this.path, name));
+      return new Handle(openSync(this.entry(name), O_PATH | constants.O_NOFOLLOW), this.pathOf(name));
     } catch (error) {
       if (codeOf(error) === "ENOENT") return undefined;
       throw error;
     }
   }
 
+  /** The same handle for one more holder, who closes it too. Nothing, once the last has closed it. */
+  share(): Handle | undefined {
+    if (this.holders === 0) return undefined;
+    this.holders++;
+    return this;
+  }
+
   close(): void {
-    closeSync(this.descriptor);
+    if (--this.holders === 0) closeSync(this.descriptor);
   }
 }

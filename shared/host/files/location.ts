@@ -1,5 +1,5 @@
 import { chmodSync, mkdirSync, readlinkSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, resolve } from "node:path";
 import { codeOf, UserError } from "../../protocol/errors.ts";
 import { NothingChangedError } from "./errors.ts";
 import { Handle } from "./handle.ts";
@@ -31,7 +31,7 @@ export class Location {
   }
 
   get path(): string {
-    return join(this.directory.path, this.name);
+    return this.directory.pathOf(this.name);
   }
 
   get pinned(): string {
@@ -46,11 +46,16 @@ export class Location {
 
 /**
  * Walks to a path one component at a time, so that no link is followed unseen. A link that another user
- * could have planted is followed only into a directory of that user's own.
+ * could have planted is followed only into a directory of that user's own. `open` lets changes that are under
+ * way at the same time walk to a directory once.
  */
-export function locate(path: string, options: LocateOptions = {}): Location {
+export function locate(
+  path: string,
+  options: LocateOptions = {},
+  open = new Map<string, Handle>(),
+): Location {
   if (!path.startsWith("/")) throw new UserError(`'${path}' is not an absolute path`);
-  return new Walk(options.parents ?? false).locate(path, options.follow ?? false);
+  return new Walk(options.parents ?? false, open).locate(path, options.follow ?? false);
 }
 
 /** The user, other than root and ourselves, who decides what an entry of a directory is. */
@@ -66,10 +71,15 @@ class Walk {
   private links = 0;
   private readonly extended: string[] = [];
 
-  constructor(private readonly parents: boolean) {}
+  constructor(
+    private readonly parents: boolean,
+    private readonly open: Map<string, Handle>,
+  ) {}
 
   locate(path: string, follow: boolean): Location {
-    const directory = this.directory(dirname(path), this.parents);
+    const parent = dirname(path);
+    const directory = this.open.get(parent)?.share() ?? this.directory(parent, this.parents);
+    this.open.set(parent, directory);
     const location = closingOnError(
       directory,
       () => new Location(directory, basename(path) || ".", this.extended),
@@ -102,7 +112,7 @@ class Walk {
   private enter(parent: Handle, name: string, create: boolean): Handle {
     const entry = parent.child(name) ?? (create ? this.make(parent, name) : undefined);
     if (entry === undefined)
-      throw new MissingDirectoryError(`the directory ${join(parent.path, name)} does not exist`);
+      throw new MissingDirectoryError(`the directory ${parent.pathOf(name)} does not exist`);
     if (entry.stats.isDirectory()) return entry;
     try {
       if (!entry.stats.isSymbolicLink()) throw new MissingDirectoryError(`${entry.path} is not a directory`);

@@ -1,5 +1,4 @@
 import { rmSync } from "node:fs";
-import { join } from "node:path";
 import { codeOf } from "../../protocol/errors.ts";
 import { sha256 } from "../../protocol/hash.ts";
 import type { Location } from "./location.ts";
@@ -15,7 +14,7 @@ export class Sibling {
 
   constructor({ directory, name }: Location) {
     this.name = `.mosa-${sha256(name).slice(0, 16)}.tmp`;
-    this.path = join(directory.path, this.name);
+    this.path = directory.pathOf(this.name);
     this.pinned = directory.entry(this.name);
   }
 

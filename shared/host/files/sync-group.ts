@@ -21,11 +21,6 @@ export async function syncPath(path: string): Promise<void> {
   }
 }
 
-interface Round {
-  readonly jobs: Map<string, () => Promise<void>>;
-  readonly failures: Promise<ReadonlyMap<string, unknown>>;
-}
-
 /**
  * Puts the writes of steps that run together on disk together. All who ask in one turn of the event loop
  * go on at the same moment, so they also reach their next sync together, and a directory is synced once.
@@ -33,34 +28,39 @@ interface Round {
 export class SyncGroup {
   private round: Round | undefined;
 
+  /** Starts at once, so that the disk works while the next file is being written. */
   data(descriptor: number): Promise<void> {
-    return this.join(`descriptor ${descriptor}`, () => syncDescriptor(descriptor));
+    return this.current().include(syncDescriptor(descriptor));
   }
 
   /** A directory's entries, or a file's attributes. */
   metadata(handle: Handle): Promise<void> {
-    return this.join(`inode ${handle.stats.dev} ${handle.stats.ino}`, () => syncPath(handle.pinned));
+    const round = this.current();
+    const inode = `${handle.stats.dev}:${handle.stats.ino}`;
+    const sync = round.inodes.get(inode) ?? round.include(round.closed.then(() => syncPath(handle.pinned)));
+    round.inodes.set(inode, sync);
+    return sync;
   }
 
-  private async join(key: string, job: () => Promise<void>): Promise<void> {
-    this.round ??= this.open();
-    this.round.jobs.set(key, job);
-    const failures = await this.round.failures;
-    if (failures.has(key)) throw failures.get(key);
+  private current(): Round {
+    return (this.round ??= new Round(() => (this.round = undefined)));
+  }
+}
+
+class Round {
+  readonly inodes = new Map<string, Promise<void>>();
+  readonly closed: Promise<void>;
+  private readonly syncs: Promise<unknown>[] = [];
+  private readonly done: Promise<unknown>;
+
+  constructor(onClose: () => void) {
+    this.closed = nextTurn().then(onClose);
+    this.done = this.closed.then(() => Promise.all(this.syncs));
   }
 
-  private open(): Round {
-    const jobs = new Map<string, () => Promise<void>>();
-    return { jobs, failures: this.flush(jobs) };
-  }
-
-  private async flush(jobs: Round["jobs"]): Round["failures"] {
-    await nextTurn();
-    this.round = undefined;
-    const failures = new Map<string, unknown>();
-    await Promise.all(
-      [...jobs].map(([key, job]) => job().catch((error: unknown) => failures.set(key, error))),
-    );
-    return failures;
+  /** Ends as `sync` does, but not before the round's other syncs. */
+  include(sync: Promise<void>): Promise<void> {
+    this.syncs.push(sync.catch(() => {}));
+    return this.done.then(() => sync);
   }
 }
