@@ -16,9 +16,23 @@ export const forNode = {
 // Dependencies are bundled and split by command: a process starts by reading a few files, and only those it needs.
 export const cliBundle = {
   ...forNode,
-  entryPoints: { mosa: "services/cli/main.ts", "worker-thread": "services/worker/thread-main.ts" },
+  entryPoints: {
+    mosa: "services/cli/main.ts",
+    precompiled: "services/cli/precompiled.ts",
+    "worker-thread": "services/worker/thread-main.ts",
+  },
   outdir: "dist",
   splitting: true,
+};
+
+// `plan` and `apply` once more, as one script, the only form of which V8 can save the bytecode.
+export const localBundle = {
+  ...forNode,
+  entryPoints: ["services/cli/local-main.ts"],
+  outfile: "dist/local.cjs",
+  format: "cjs",
+  banner: { js: '"use strict";' },
+  supported: { "dynamic-import": false },
 };
 
 export const dashboardBundle = {

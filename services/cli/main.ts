@@ -1,18 +1,6 @@
 #!/usr/bin/env node
-import { UserError } from "../../shared/protocol/errors.ts";
-import { buildProgram } from "./program.ts";
-import { printError } from "./support/output.ts";
+import { runPrecompiled } from "./precompiled.ts";
 
-// `mosa … | head` closes the pipe early, which is no failure.
-process.stdout.on("error", (error: NodeJS.ErrnoException) => {
-  if (error.code !== "EPIPE") throw error;
-});
-
-try {
-  const program = await buildProgram(process.argv.slice(2));
-  await program.parseAsync();
-} catch (error) {
-  if (!(error instanceof UserError)) throw error;
-  printError(error.message);
-  process.exitCode = 1;
-}
+// These two may run every minute on every machine, and loading modules would be a third of their time.
+if (process.argv[2] === "plan" || process.argv[2] === "apply") runPrecompiled();
+else await (await import("./program.ts")).runProgram((name) => import(`./commands/${name}.ts`));

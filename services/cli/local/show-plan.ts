@@ -1,8 +1,9 @@
 import type { Planned } from "../../../shared/pipeline/evaluation.ts";
 import { isBlobReference, isSecretText, type Secrets } from "../../../shared/protocol/content.ts";
+import { disclosedStep } from "../../../shared/protocol/disclosure.ts";
 import type { Step } from "../../../shared/protocol/plan.ts";
 import type { GraphFormat } from "../report/graph.ts";
-import { disclosedStep, type PlannedStep, renderPlan } from "../report/plan.ts";
+import { type PlannedStep, renderPlan } from "../report/plan.ts";
 import { painterFor, printJson, printResult } from "../support/output.ts";
 import { type ReportOptions, signalChanges } from "./options.ts";
 

@@ -89,10 +89,3 @@ function renderCommand({ name, origin, command, batch = [] }: PlannedStep, paint
 function shownWord(word: string): string {
   return /^[\w%+,./:=@-]+$/.test(word) ? word : JSON.stringify(word);
 }
-
-/** For JSON: a sensitive step's input, environment and guards, whose keys repeat them, stay out. */
-export function disclosedStep(step: Step): PlannedStep {
-  if (!step.sensitive) return step;
-  const { stdin: _stdin, env: _env, guards: _guards, changes, ...rest } = step;
-  return { ...rest, ...(changes && { changes: shownChanges(changes, true) }) };
-}
