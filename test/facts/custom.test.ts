@@ -49,6 +49,7 @@ test("__proto__ is a fact like any other", async () => {
 test.each([
   ["bad.json", "{", /Cannot read bad\.json/],
   ["bad.yaml", "a: [", /bad\.yaml/],
+  ["pasted.YAML", "a: 1\nb:\u00a02\n", /line 2: .*non-breaking/],
   ["list.json", "[1]", /expected a map/],
   ["big.json", `{"a": "${"x".repeat(2 ** 20)}"}`, /larger than 1 MiB/],
   ["deep.json", `{"a": ${"[".repeat(40)}${"]".repeat(40)}}`, /nest/],

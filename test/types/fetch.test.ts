@@ -58,11 +58,16 @@ describeOnHosts(
       ).toBe("old");
     });
 
-    test("headers arrive as they were written", async () => {
+    test("a secret header arrives as it was written", async () => {
       const token = `${AWKWARD} \\n`;
-      await server.converge(
-        download("/opt/private", "private", token, `headers => { 'X-Token' => ${literal(token)} }`),
+      await server.host.write({ "/secrets.json": JSON.stringify({ token }) });
+      const declaration = download(
+        "/opt/private",
+        "private",
+        token,
+        "headers => { 'X-Token' => secret('token') }",
       );
+      await server.converge(declaration, { MOSA_SECRETS: "/secrets.json" });
     });
   },
   ["curl", "git"],

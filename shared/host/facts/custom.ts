@@ -64,7 +64,7 @@ async function load(path: string, timeoutMs: number): Promise<JsonObject> {
   const stats = statSync(path);
   if (!stats.isFile()) return {};
   if (stats.mode & 0o002) throw new UserError("it is ignored, as anyone may write to it.");
-  if (/\.(?:json|ya?ml)$/.test(path)) {
+  if (/\.(?:json|ya?ml)$/i.test(path)) {
     if (stats.size > MAX_BYTES) throw new UserError("it is larger than 1 MiB.");
     return parseFacts(basename(path), readFileSync(path));
   }

@@ -1,6 +1,8 @@
 import { spawn } from "node:child_process";
 import { formatDuration } from "../../protocol/duration.ts";
 import { UserError } from "../../protocol/errors.ts";
+import { baseEnvironment } from "../process/environment.ts";
+import { signalGroup } from "../process/identity.ts";
 
 interface Limits {
   readonly timeoutMs: number;
@@ -9,16 +11,19 @@ interface Limits {
 
 /** What a program prints. Past a limit, it is killed with its children. */
 export function outputOf(program: string, { timeoutMs, maxBytes }: Limits): Promise<Uint8Array> {
-  // Mosa's own settings may hold tokens.
-  const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith("MOSA_")));
-  const child = spawn(program, { env, cwd: "/", detached: true, stdio: ["ignore", "pipe", "pipe"] });
+  const child = spawn(program, {
+    env: baseEnvironment(),
+    cwd: "/",
+    detached: true,
+    stdio: ["ignore", "pipe", "pipe"],
+  });
   const chunks: Buffer[] = [];
   let size = 0;
   let complaint = "";
   return new Promise((resolve, reject) => {
     const giveUp = (reason: string): void => {
       clearTimeout(timer);
-      killGroup(child.pid);
+      if (child.pid !== undefined) signalGroup(child.pid, "SIGKILL");
       child.stdout.destroy();
       child.stderr.destroy();
       child.unref();
@@ -41,12 +46,4 @@ export function outputOf(program: string, { timeoutMs, maxBytes }: Limits): Prom
       else reject(new UserError(`it ended with ${signal ?? `status ${code}`}. ${complaint}`.trim()));
     });
   });
-}
-
-function killGroup(leader: number | undefined): void {
-  try {
-    if (leader !== undefined) process.kill(-leader, "SIGKILL");
-  } catch {
-    // The group has ended already.
-  }
 }

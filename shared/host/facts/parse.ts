@@ -1,3 +1,4 @@
+import { outcomeOf } from "../../pipeline/diagnostics/mistake.ts";
 import type { SourceFile } from "../../pipeline/diagnostics/span.ts";
 import { decodeSource } from "../../pipeline/parser/decode.ts";
 import { UserError } from "../../protocol/errors.ts";
@@ -30,7 +31,11 @@ async function readData(file: SourceFile): Promise<Json> {
     import("../../pipeline/resolver/values/json.ts"),
     import("../../pipeline/resolver/values/budget.ts"),
   ]);
-  return toJson(new Yaml().read(file), { budget: new Budget(), span: { file, start: 0, end: 0 } });
+  const meter = { budget: new Budget(), span: { file, start: 0, end: 0 } };
+  const outcome = outcomeOf(() => toJson(new Yaml().read(file), meter));
+  if (outcome.ok) return outcome.value;
+  const [{ place, message = "", suggestion = "" } = {}] = outcome.diagnostics;
+  throw new UserError(`line ${place?.line}: ${message} ${suggestion}`.trim());
 }
 
 function isTooDeep(value: Json, levels: number): boolean {
