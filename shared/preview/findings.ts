@@ -18,7 +18,7 @@ export interface KeyedFinding {
   /** Equal for equal findings. It covers input that is never shown, so it stays on the server. */
   readonly key: string;
   readonly finding: Finding;
-  /** The same without the node's own name, if it holds that. */
+  /** The same with the node's own name taken out of more of it: first all but the content, then that too. */
   readonly general?: KeyedFinding;
 }
 
@@ -36,20 +36,18 @@ export function stepFinding(step: Step, blobs: ReadonlyMap<Hash, Uint8Array>, ow
     finding: { step: { ...parts.shown, origin: { declaration: parts.declaration, place: origin.place } } },
   });
 
+  const forms = [keyed(literal, step.stdin)];
+  const general = own.without(literal);
+  if (general !== literal) forms.push(keyed(general, step.stdin));
   const stdin = searchable(step.stdin, blobs);
   const generalStdin = own.without(stdin);
-  const general = own.without(literal);
   if (generalStdin !== stdin) {
     const changes = general.shown.changes?.map((change) =>
       change.field === "content" ? { ...change, to: NAMED_CONTENT } : change,
     );
-    const named = keyed({ ...general, shown: { ...general.shown, changes } }, generalStdin);
-    return { ...keyed(literal, step.stdin), general: named };
+    forms.push(keyed({ ...general, shown: { ...general.shown, changes } }, generalStdin));
   }
-  return {
-    ...keyed(literal, step.stdin),
-    general: general === literal ? undefined : keyed(general, step.stdin),
-  };
+  return forms.reduceRight((wider, form) => ({ ...form, general: wider }));
 }
 
 function shownStep(step: Step): PreviewChange {

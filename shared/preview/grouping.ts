@@ -23,10 +23,9 @@ interface Candidate extends Group {
  */
 export function regroup(groups: readonly Group[]): Group[] {
   const shared = sharedKeys(groups);
-  // A text that other nodes have too, such as a list of all web servers, only happens to hold this one's name.
   const candidates = groups.map((group) => ({
     ...group,
-    compared: group.findings.map((found) => (shared.has(found.key) ? found : (found.general ?? found))),
+    compared: group.findings.map((found) => comparedForm(found, shared)),
   }));
   const distinct = partition(candidates, ({ key }) => key).map((equal) => join(equal, false));
   return partition(distinct, ({ finding }) => outlineOf(finding))
@@ -41,9 +40,19 @@ export function regroup(groups: readonly Group[]): Group[] {
 function sharedKeys(groups: readonly Group[]): Set<string> {
   const [seen, shared] = [new Set<string>(), new Set<string>()];
   for (const { nodes, findings } of groups) {
-    for (const { key } of findings) (nodes.length > 1 || seen.has(key) ? shared : seen).add(key);
+    for (const { key } of findings.flatMap(formsOf))
+      (nodes.length > 1 || seen.has(key) ? shared : seen).add(key);
   }
   return shared;
+}
+
+function formsOf(found: KeyedFinding): KeyedFinding[] {
+  return found.general ? [found, ...formsOf(found.general)] : [found];
+}
+
+/** A text that other nodes have too, such as a list of all web servers, only happens to hold this one's name. */
+function comparedForm(found: KeyedFinding, shared: ReadonlySet<string>): KeyedFinding {
+  return found.general && !shared.has(found.key) ? comparedForm(found.general, shared) : found;
 }
 
 type Class = [Candidate, ...Candidate[]];
@@ -67,7 +76,7 @@ function join(members: Class, varies: boolean): Candidate {
   };
 }
 
-/** A node that is still alone keeps both forms of its findings, since it may yet meet its like. */
+/** A node that is still alone keeps every form of its findings, since it may yet meet its like. */
 function settle({ compared, ...group }: Candidate): Group {
   if (group.nodes.length === 1) return group;
   return { ...group, findings: compared.map(({ key, finding }) => ({ key, finding })) };

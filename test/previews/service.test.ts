@@ -1,0 +1,118 @@
+import { join } from "node:path";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { HOUR } from "../../shared/protocol/duration.ts";
+import { type Preview, PREVIEWS, PREVIEWS_DUE } from "../../shared/store/previews.ts";
+import { Fleet } from "../support/fleet.ts";
+import { until } from "../support/until.ts";
+import { storeNodes } from "./stored-fleet.ts";
+
+let fleet: Fleet;
+
+async function start(site: string, environment?: string, options = {}): Promise<string> {
+  const revision = await fleet.push(site, environment);
+  return (await fleet.api("POST", "/v1/previews", { revision, ...options })).id;
+}
+
+function ended(id: string) {
+  return until(`preview ${id} ends`, async () => {
+    const view = await fleet.api("GET", `/v1/previews/${id}?waitMs=5000`);
+    return ["done", "failed"].includes(view.state) && view;
+  });
+}
+
+/** Changes a preview's times, and brings it to the sweep's attention. */
+function backdate(id: string, times: Partial<Preview>) {
+  return fleet.store.update(async (transaction) => {
+    const row = await fleet.store.read(PREVIEWS, id);
+    transaction.replace(row, { ...row.value!, ...times }).command("ZADD", PREVIEWS_DUE, 0, id);
+  });
+}
+
+beforeAll(async () => {
+  fleet = await Fleet.start({ agents: ["real"] });
+  await storeNodes(fleet.store, "large", 320);
+});
+afterAll(() => fleet.stop());
+
+test("a node with no snapshot is unknown, and a mistake of syntax is every other node's error", async () => {
+  await fleet.api("POST", "/nodes", { name: "new" });
+  const view = await ended(await start("node default { file }"));
+  expect(view.groups).toMatchObject([
+    { outcome: "error", nodes: ["real"], diagnostics: [{ code: "syntax" }] },
+    { outcome: "unknown", nodes: ["new"] },
+  ]);
+});
+
+test("a secret that is missing or not allowed is the node's error, and a new version may change it", async () => {
+  const site = `node default { file { '${join(fleet.directory, "key")}': content => secret('key'), } }`;
+  const preview = async (options = {}) =>
+    (await ended(await start(site, undefined, { select: "name=real", ...options }))).groups[0];
+  const set = (value: string, select: string) =>
+    fleet.mosa(["secret", "set", "key", "--select", select], { stdin: value });
+
+  expect((await preview()).diagnostics[0].message).toContain("The secret 'key' was not set");
+  await set("first value", "name=new");
+  expect((await preview()).diagnostics[0].message).toContain("does not allow this node");
+  await set("first value", "name=real");
+  await fleet.assign(site);
+  await fleet.run("real");
+  expect((await preview()).outcome).toBe("unchanged");
+  await set("second value", "name=real");
+  expect((await preview()).outcome).toBe("may-change");
+  const live = await preview({ live: true });
+  expect(live.outcome).toBe("changed");
+  expect(JSON.stringify(live)).not.toContain("second value");
+});
+
+test("a viewer may preview its own environment, but not live", async () => {
+  const { token } = await fleet.api("POST", "/v1/tokens", { role: "viewer", environments: ["_default"] });
+  const status = async (method: string, path: string, body?: object) =>
+    (await fleet.request(method, path, body, { token })).status;
+  const [own, other] = [await fleet.push("node default {}"), await fleet.push("node default {}", "large")];
+  expect(await status("POST", "/v1/previews", { revision: own })).toBe(200);
+  expect(await status("POST", "/v1/previews", { revision: own, live: true })).toBe(403);
+  expect(await status("POST", "/v1/previews", { revision: other })).toBe(403);
+  const id = await start("node default {}", "large", { select: "name=large-1" });
+  expect(await status("GET", `/v1/previews/${id}`)).toBe(403);
+  expect((await fleet.api("GET", "/v1/previews")).items[0].id).toBe(id);
+  expect(
+    JSON.stringify((await fleet.request("GET", "/v1/previews", undefined, { token })).body),
+  ).not.toContain(id);
+});
+
+test("a preview outlives its worker, its controller and its jobs, and counts each node once", async () => {
+  const site = `node default {
+    $work = [for $n in range(0, 500): sha256("$n")]
+    exec { "echo \${node.name} \${facts.index % 2}": }
+  }`;
+  const id = await start(site, "large");
+  const evaluated = async () => (await fleet.store.get(PREVIEWS, id))!.evaluated;
+  await until("a batch is done", evaluated);
+  await Promise.all([fleet.workers[0]!.stop("SIGKILL"), fleet.controller.stop("SIGKILL")]);
+  expect(await evaluated()).toBeLessThan(320);
+  await fleet.store.redis.del(await fleet.store.redis.keys("mosa:queue:previews:*"));
+
+  fleet.workers[0]!.start();
+  fleet.controller.start();
+  const view = await ended(id);
+  expect(view).toMatchObject({ state: "done", evaluated: 320, tally: { changed: 320 } });
+  expect(view.groups.map((group) => [group.steps[0].name, new Set(group.nodes).size])).toEqual([
+    ["echo ${node.name} 0", 160],
+    ["echo ${node.name} 1", 160],
+  ]);
+});
+
+test("a preview that no worker takes fails, and in the end leaves nothing behind", async () => {
+  await fleet.workers[0]!.stop();
+  const id = await start("node default {}");
+  await backdate(id, { progressedAt: fleet.store.now() - HOUR });
+  expect(await ended(id)).toMatchObject({ state: "failed", reason: expect.stringContaining("No worker") });
+
+  await backdate(id, { expiresAt: 0 });
+  await until(
+    "it has expired",
+    async () => (await fleet.request("GET", `/v1/previews/${id}`)).status === 404,
+  );
+  expect(await fleet.store.redis.keys(`mosa:preview*${id}`)).toEqual([]);
+  expect(await fleet.store.redis.zscore(PREVIEWS_DUE, id)).toBeNull();
+});

@@ -1,0 +1,20 @@
+import { blankConfiguration } from "../../shared/protocol/configuration.ts";
+import { CONFIGURATIONS, NODES } from "../../shared/store/nodes.ts";
+import { putPart } from "../../shared/store/parts.ts";
+import { putFacts } from "../../shared/store/snapshots.ts";
+import type { Store } from "../../shared/store/store.ts";
+
+/** Nodes of an environment that once sent their facts, and have no agent now. */
+export function storeNodes(store: Store, environment: string, count: number) {
+  return store.update((transaction) => {
+    for (let index = 0; index < count; index++) {
+      const name = `${environment}-${index}`;
+      const facts = putFacts(transaction, name, { facts: { index, classes: [] }, owed: [] }, undefined);
+      const nothing = putPart(transaction, name, []);
+      const snapshot = { ...facts, takenAt: store.now(), probes: nothing, observations: nothing };
+      transaction
+        .put(CONFIGURATIONS, name, { ...blankConfiguration(name), chef_environment: environment })
+        .put(NODES, name, { line: [], snapshot });
+    }
+  });
+}
