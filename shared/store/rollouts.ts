@@ -78,8 +78,8 @@ export interface Member {
   readonly shares?: readonly (readonly string[])[];
   /** The revision that it had before. */
   readonly earlier?: Hash;
-  /** What to roll back to instead, because `earlier` failed on it in a rollout that this one superseded. */
-  readonly lastGood?: Hash;
+  /** It failed in a rollout that this one superseded, so a rollback goes to what it had before that one. */
+  readonly ailing?: { readonly lastGood?: Hash };
 
   /** Counts the waves that it has been in. */
   readonly attempt: number;
@@ -93,8 +93,8 @@ export interface Member {
   readonly touched?: true;
   /** The revision had something to do on it. */
   readonly exercised?: true;
-  /** The `after` hook is owed. */
-  readonly drained?: true;
+  /** The `after` hook is owed. Only `surely` spares it the `before` hook in a later wave. */
+  readonly drained?: "surely" | "perhaps";
   readonly retrying?: true;
   readonly rollback?: "due" | "done";
 }

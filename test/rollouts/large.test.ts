@@ -1,5 +1,7 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { blankConfiguration } from "../../shared/protocol/configuration.ts";
 import { LIMITS } from "../../shared/protocol/limits.ts";
+import { CONFIGURATIONS } from "../../shared/store/nodes.ts";
 import { membersOf, ROLLOUTS } from "../../shared/store/rollouts.ts";
 import { PERMITS } from "../../shared/store/runs.ts";
 import { Transaction } from "../../shared/store/transaction.ts";
@@ -13,7 +15,7 @@ let crowd: Crowd;
 
 beforeAll(async () => {
   fleet = await Fleet.start();
-  crowd = await Crowd.add(fleet, ["lb", ...numbered(300)]);
+  crowd = await Crowd.add(fleet, ["lb", ...numbered(130)]);
 });
 
 afterAll(() => fleet.stop());
@@ -24,20 +26,35 @@ test("one node runs the hooks of a wave that is larger than its line", async () 
   const { stdout, stderr } = await crowd.serveUntil(
     stage.cli(stage.policy("v1"), "--batch", "100%", ...hooks),
   );
-  expect(stdout).toContain("is done: 300 changed");
+  expect(stdout).toContain("is done: 130 changed");
   expect(stderr, "a large rollout has no line for each node").not.toContain("node-00001");
   expect(crowd.longestLine).toBeLessThan(LIMITS.queuedRunsPerNode);
   expect(await fleet.store.redis.hlen(PERMITS.key)).toBe(0);
 });
 
-test("of two rollouts that start at once on the same nodes, one is refused", async () => {
+test("hooks reach into another environment only when their selector names it", async () => {
+  const { store } = fleet;
+  const stage = new Stage(fleet, "environments");
+  await store.commit(
+    new Transaction().put(CONFIGURATIONS, "trial", {
+      ...blankConfiguration("trial"),
+      chef_environment: "staging",
+    }),
+  );
+  const start = (hooksOn: string) => stage.start(stage.policy("v1"), { before: "drain", hooksOn }, "staging");
+  await expect(start("name=lb")).rejects.toThrow("'name=lb,env=staging' matches no node");
+  expect((await store.get(ROLLOUTS, await start("name=lb,env=_default")))?.hookNodes).toEqual(["lb"]);
+  await stage.act((await fleet.api("GET", "/v1/rollouts?environment=staging")).items[0].id, "abort");
+});
+
+test("of rollouts that start at once on the same nodes, only one is accepted", async () => {
   const stage = new Stage(fleet, "race");
   const starts = await Promise.allSettled(
     ["v1", "v2", "v3"].map((version) => stage.start(stage.policy(version))),
   );
   const ids = starts.flatMap((start) => (start.status === "fulfilled" ? [start.value] : []));
   expect(ids).toHaveLength(1);
-  expect((await stage.act(ids[0]!, "abort")).counts.pending).toBe(301);
+  expect((await stage.act(ids[0]!, "abort")).counts.pending).toBe(131);
 });
 
 test("the last 200 finished rollouts are kept, with the revisions that they could roll back to", async () => {

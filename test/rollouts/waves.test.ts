@@ -183,6 +183,16 @@ describe("hooks and health", () => {
     });
   });
 
+  test("a retry drains again a node whose before hook failed, but not one that was drained", () => {
+    const retried = (endings: Endings) => {
+      const play = new Play(nodes("a"), HOOKS).finish(endings);
+      play.started.length = 0;
+      return play.act("retry").finish().started.join();
+    };
+    expect(retried({ "a before": "failed" })).toBe("a check,a before,a,a health,a after");
+    expect(retried({ "a health": "failed" })).toBe("a,a health,a after");
+  });
+
   test.each(["refused", "queued"] as const)("a health check that was only %s is not a pass", (reached) => {
     const play = new Play(nodes("ab"), HOOKS).finish({ "a health": { state: "unreachable", reached } });
     expect(play.started).not.toContain("a after");

@@ -52,6 +52,7 @@ export class World {
   readonly connected = new Set<string>();
   readonly touched = new Set<string>();
   readonly seen = new Set<string>();
+  readonly #drained = new Set<number>();
   readonly #mail: RolloutEvent[] = [];
   /** From a halt or an abort until an operator or a rollback goes on. */
   #isStopped = false;
@@ -129,6 +130,7 @@ export class World {
       run.ended = this.chance(this.troubleRate)
         ? trouble
         : this.pick(["changed", "changed", "unchanged"] as const);
+      if (run.order.phase === "before" && run.ended.endsWith("changed")) this.#drained.add(run.order.index);
     } else if (!this.permits.has(run.order.run)) run.ended = "cancelled";
     else if (this.chance(this.troubleRate / 2)) run.ended = "unreachable";
     else this.#start(run);
@@ -141,6 +143,11 @@ export class World {
     if (phase === "before" || phase === "converge")
       expect(this.#isStopped, `${run.order.run} began after a halt`).toBe(false);
     if (phase === "converge") this.touched.add(member.name);
+    if (phase === "converge" && this.state.rollout.options.before) {
+      const isIdle = this.runs.get(`r-${index}-${member.attempt}-check`)?.ended === "unchanged";
+      expect(isIdle || this.#drained.has(index), `${run.order.run} is on a drained node`).toBe(true);
+    }
+    if (phase === "after") this.#drained.delete(index);
     if (phase === "after" && this.touched.has(member.name) && this.state.rollout.options.health) {
       const check = this.runs.get(`r-${index}-${member.attempt}-health`);
       expect(check?.ended, `${run.order.run} follows a passed health check`).toMatch(/changed$/);

@@ -45,14 +45,14 @@ export class Dispatcher {
     return { reports: reports.flat().filter((report) => report !== undefined), hasMore: due.hasMore };
   }
 
-  /** Makes up for lost rings, and ends the health checks that will give no answer. */
+  /** Makes up for lost rings and failed writes, and ends the health checks that will give no answer. */
   async review({ rollout }: State): Promise<void> {
     const orders = [...this.#watched.values()];
     const runs = await this.#context.store.getMany(RUNS, [...this.#watched.keys()]);
     const checks: Run[] = [];
     for (const [index, order] of orders.entries()) {
       const run = runs[index];
-      if (run === undefined || isFinal(run.state)) this.#watched.delete(order.run);
+      if (run === undefined || isFinal(run.state) || order.withdrawn) this.#watched.delete(order.run);
       else if (order.phase === "health") checks.push(run);
     }
     await mapConcurrently(checks, 32, (run) => this.#endIfSilent(run, rollout.options.timeoutMs));
@@ -112,11 +112,12 @@ export class Dispatcher {
 
   async #endIfSilent(run: Run, timeoutMs: number | undefined): Promise<void> {
     const { store, presence, settings } = this.#context;
+    const patienceMs = Math.min(settings.patienceMs, timeoutMs ?? Infinity);
     if (run.state === "queued") {
       if (timeoutMs === undefined || store.now() < run.queuedAt + timeoutMs) return;
       const reason = `It did not start within ${formatDuration(timeoutMs)}.`;
       await cancelRun(this.#context, run.id, reason, { onlyIfQueued: true });
-    } else if (presence.awayMs(await store.get(CONNECTIONS, run.node)) >= settings.patienceMs) {
+    } else if (presence.awayMs(await store.get(CONNECTIONS, run.node)) >= patienceMs) {
       await cancelRun(this.#context, run.id, "Its agent stopped answering.");
     }
   }

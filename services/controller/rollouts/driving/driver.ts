@@ -15,6 +15,8 @@ import { prepareRollback } from "./targets.ts";
 export type Turn = "moved" | "waiting" | "idle";
 
 const REVIEW_EVERY_MS = 2 * SECOND;
+const MOST_REST_MS = 200;
+const NODES_PER_MS_OF_REST = 5;
 
 /** Moves one rollout along. What it remembers is only a copy of Redis, so any driver can take over at any point. */
 export class RolloutDriver {
@@ -23,6 +25,7 @@ export class RolloutDriver {
   readonly #dispatcher: Dispatcher;
   #stored: Stored | undefined;
   #reviewedAt = 0;
+  #isBehind = false;
 
   constructor(context: Context, id: string) {
     this.#context = context;
@@ -30,8 +33,10 @@ export class RolloutDriver {
     this.#dispatcher = new Dispatcher(context);
   }
 
-  get nodesInFlight(): number {
-    return this.#stored?.state.rollout.counts.active ?? 0;
+  /** Lets one turn of a large wave take in the endings of many runs. */
+  get restMs(): number {
+    const inFlight = this.#stored?.state.rollout.counts.active ?? 0;
+    return this.#isBehind ? 0 : Math.min(MOST_REST_MS, inFlight / NODES_PER_MS_OF_REST);
   }
 
   runEnded(run: string): void {
@@ -40,6 +45,7 @@ export class RolloutDriver {
 
   async turn(): Promise<Turn> {
     const { store, presence } = this.#context;
+    this.#isBehind = false;
     const row = await store.read(ROLLOUTS, this.#id);
     if (row.value === undefined || awaitedBy(row.value) === "operator") return "idle";
     if (!(await holdLease(store, this.#id, presence.id))) return "waiting";
@@ -62,6 +68,7 @@ export class RolloutDriver {
       this.#reviewedAt = performance.now();
     }
     const { reports, hasMore } = await this.#dispatcher.look(stored.state);
+    this.#isBehind = hasMore;
     if (reports.length === 0) return hasMore ? "moved" : "waiting";
     const transaction = new Transaction();
     // Another driver may have queued after all what this one was refused.
@@ -84,8 +91,9 @@ export class RolloutDriver {
     const { store, presence, settings } = this.#context;
     const names = members.filter((member) => awaitsWave(rollout, member)).map(({ name }) => name);
     const connections = await store.getMany(CONNECTIONS, names);
+    const patienceMs = Math.min(settings.patienceMs, rollout.options.timeoutMs ?? Infinity);
     const isGone = (index: number): boolean =>
-      connections[index] === undefined || presence.awayMs(connections[index]) >= settings.patienceMs;
+      connections[index] === undefined || presence.awayMs(connections[index]) >= patienceMs;
     return {
       connected: new Set(names.filter((_, index) => presence.isConnected(connections[index]))),
       gone: new Set(names.filter((_, index) => isGone(index))),

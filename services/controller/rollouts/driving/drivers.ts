@@ -10,9 +10,6 @@ interface Seat {
   isBusy: boolean;
 }
 
-const MOST_REST_MS = 200;
-const NODES_PER_MS_OF_REST = 5;
-
 /** A driver for each rollout under way, which takes one turn at a time however often it is rung. */
 export class Drivers {
   readonly #context: Context;
@@ -55,8 +52,7 @@ export class Drivers {
     while ((seat.isRung || turn === "moved") && !this.#isStopped) {
       seat.isRung = false;
       turn = await this.#turn(id, seat.driver);
-      // In a large wave, one turn takes in many runs' endings.
-      await pause(Math.min(MOST_REST_MS, seat.driver.nodesInFlight / NODES_PER_MS_OF_REST));
+      await pause(seat.driver.restMs);
     }
     seat.isBusy = false;
     if (turn === "idle") this.#seats.delete(id);

@@ -36,7 +36,7 @@ function isAffected(rollout: Rollout, member: Member, assigned: Hash | undefined
   const revision = rollbackRevisionOf(member);
   if (assigned === rollout.revision && revision !== assigned) return true;
   if (revision === undefined) return assigned === undefined && member.touched === true;
-  const isUnfinished = member.drained === true || member.rollback === "due";
+  const isUnfinished = member.drained !== undefined || member.rollback === "due";
   return isUnfinished && (assigned === revision || assigned === member.earlier);
 }
 

@@ -30,7 +30,7 @@ const TROUBLE_IN: Readonly<Record<RolloutPhase, string>> = {
 export function admit(rollout: Rollout, member: Member, wave: Wave): Member {
   const hasHooks = (rollout.options.before ?? rollout.options.after) !== undefined;
   const admitted = { ...member, attempt: member.attempt + 1, wave };
-  return enter(rollout, admitted, hasHooks && !member.drained ? "check" : "converge");
+  return enter(rollout, admitted, hasHooks && member.drained !== "surely" ? "check" : "converge");
 }
 
 /** Takes back what a stopped rollout no longer wants of a member. A run that has started is left to finish. */
@@ -53,7 +53,7 @@ export function follow(rollout: Rollout, member: Member, report: Report): Member
 /** What a run leaves on the node, however it ends. */
 function noteTraces(member: Member, { phase }: Order, report: Report): Member {
   if (report.reached !== "started") return member;
-  if (phase === "before") return { ...member, drained: true };
+  if (phase === "before") return { ...member, drained: "perhaps" };
   if (phase !== "converge") return member;
   if (member.rollback) return isSuccess(report.state) ? { ...member, rollback: "done" } : member;
   return {
@@ -91,13 +91,16 @@ function wasMissed(member: Member, { node, phase }: Order, { state, reached }: R
 }
 
 function leave(rollout: Rollout, member: Member, { phase, withdrawn }: Work, report: Report): Member {
-  if (member.result !== undefined && member.result.verdict !== "passed") return rest(member);
+  if (member.result !== undefined && member.result.verdict !== "passed") {
+    // An after hook that failed may have got halfway.
+    return rest(phase === "after" ? { ...member, drained: "perhaps" } : member);
+  }
   switch (phase) {
     case "check":
       if (withdrawn) return rest(member);
       return report.state === "changed" ? drain(rollout, member) : enter(rollout, member, "converge");
     case "before":
-      return withdrawn ? stepBack(rollout, member) : enter(rollout, member, "converge");
+      return withdrawn ? stepBack(rollout, member) : convergeDrained(rollout, member);
     case "converge":
       return member.result === undefined ? stepBack(rollout, member) : verify(rollout, member);
     case "health":
@@ -108,13 +111,18 @@ function leave(rollout: Rollout, member: Member, { phase, withdrawn }: Work, rep
 }
 
 function drain(rollout: Rollout, member: Member): Member {
-  if (rollout.options.before !== undefined) return enter(rollout, member, "before");
-  return enter(rollout, { ...member, drained: true }, "converge");
+  return rollout.options.before === undefined
+    ? convergeDrained(rollout, member)
+    : enter(rollout, member, "before");
+}
+
+function convergeDrained(rollout: Rollout, member: Member): Member {
+  return enter(rollout, { ...member, drained: "surely" }, "converge");
 }
 
 /** Back to pending. A node that was drained for nothing is put back into service first. */
 function stepBack(rollout: Rollout, member: Member): Member {
-  const isAsItWas = !member.touched && member.lastGood === undefined && rollout.options.before !== undefined;
+  const isAsItWas = !member.touched && !member.ailing && rollout.options.before !== undefined;
   return isAsItWas ? restore(rollout, member) : rest(member);
 }
 

@@ -34,11 +34,11 @@ export function hasFailed({ result }: Member): boolean {
 }
 
 export function isLeftDrained({ options }: Rollout, { drained, work }: Member): boolean {
-  return drained === true && work === undefined && options.before !== undefined;
+  return drained !== undefined && work === undefined && options.before !== undefined;
 }
 
-export function rollbackRevisionOf({ lastGood, earlier }: Member): Hash | undefined {
-  return lastGood ?? earlier;
+export function rollbackRevisionOf({ ailing, earlier }: Member): Hash | undefined {
+  return ailing?.lastGood ?? earlier;
 }
 
 export function withRollout(state: State, change: Partial<Rollout>): State {

@@ -49,15 +49,19 @@ export async function withHistory(
   const names = members.map(({ name }) => name);
   const nodes = await store.getMany(NODES, names);
   const former = new Map(superseded.map((member) => [member.name, member]));
-  return members.map((member, index) => {
-    const before = former.get(member.name);
-    const isUnwell =
-      before !== undefined && (hasFailed(before) || (before.lastGood !== undefined && !before.result));
-    return {
-      ...member,
-      earlier: nodes[index]?.revision ?? environmentRevision,
-      lastGood: isUnwell ? rollbackRevisionOf(before) : undefined,
-      drained: before?.work === undefined ? before?.drained : undefined,
-    };
-  });
+  return members.map((member, index) => ({
+    ...member,
+    ...legacyOf(former.get(member.name)),
+    earlier: nodes[index]?.revision ?? environmentRevision,
+  }));
+}
+
+function legacyOf(former: Member | undefined): Pick<Member, "ailing" | "drained"> {
+  if (former === undefined || former.work !== undefined) return {};
+  const isAiling = hasFailed(former) || (former.ailing !== undefined && former.result === undefined);
+  return {
+    ailing: isAiling ? { lastGood: rollbackRevisionOf(former) } : undefined,
+    // Someone may have put it back into service since.
+    drained: former.drained && "perhaps",
+  };
 }

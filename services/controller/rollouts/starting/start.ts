@@ -2,6 +2,7 @@ import type { RolloutOptions, StartRolloutBody } from "../../../../shared/protoc
 import { HOUR } from "../../../../shared/protocol/duration.ts";
 import { UserError } from "../../../../shared/protocol/errors.ts";
 import { newId } from "../../../../shared/protocol/ids.ts";
+import { parseSelector } from "../../../../shared/protocol/selector.ts";
 import { audit } from "../../../../shared/store/audit.ts";
 import { ENVIRONMENTS } from "../../../../shared/store/nodes.ts";
 import { readRevision } from "../../../../shared/store/revisions.ts";
@@ -48,7 +49,7 @@ export async function startRollout(
     id: newId(),
     options,
     sizes,
-    hookNodes: await selectHookNodes(store, caller, options),
+    hookNodes: await selectHookNodes(store, caller, environment, options),
   };
   const capped = await membersUnder(store, targets, options.maxPer);
   const isWhole = await coversEnvironment(store, draft, nodes.length);
@@ -73,13 +74,20 @@ export async function startRollout(
 async function selectHookNodes(
   store: Store,
   caller: Caller,
+  environment: string,
   { hooksOn, before, after }: RolloutOptions,
 ): Promise<string[] | undefined> {
   if (hooksOn === undefined) return undefined;
   if ((before ?? after) === undefined)
     throw new UserError("There are nodes for the hooks, but no before or after hook.");
   if (hooksOn.trim() === "") throw new UserError("The selector of the nodes for the hooks is empty.");
-  const nodes = await selectReachable(store, caller, hooksOn);
+  // A rollout in staging must not reach for production's balancers unless it says so.
+  const namesEnvironment = parseSelector(hooksOn).some(({ key }) => key === "env");
+  const nodes = await selectReachable(
+    store,
+    caller,
+    namesEnvironment ? hooksOn : `${hooksOn},env=${environment}`,
+  );
   if (nodes.length > MOST_HOOK_NODES) {
     throw new UserError(
       `The hooks can run on up to ${MOST_HOOK_NODES} nodes, and '${hooksOn}' matches ${nodes.length}.`,
