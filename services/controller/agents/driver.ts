@@ -13,7 +13,7 @@ import { catchUp } from "../rollouts/catch-up.ts";
 import { type Position, readHead, transition } from "../runs/line.ts";
 import { awaitedBy, type RunEvent } from "../runs/machine.ts";
 import { startingEvent } from "../runs/starting.ts";
-import { type Greeting, recordArrival } from "./arrival.ts";
+import { type Greeting, recordArrival, recordDeparture } from "./arrival.ts";
 import { STORAGE_REFUSAL } from "./flood-control.ts";
 import { OutputRelay } from "./output-relay.ts";
 import { replyEvent } from "./replies.ts";
@@ -27,7 +27,7 @@ export type Turn = "moved" | "waiting" | "superseded";
  * from any other at any point. It remembers only what this connection has been sent.
  */
 export class Driver {
-  readonly connection: string = newId();
+  readonly #connection: string = newId();
   readonly #context: Context;
   readonly #node: string;
   readonly #send: (message: ControllerMessage) => void;
@@ -55,6 +55,12 @@ export class Driver {
     return true;
   }
 
+  /** A draining agent closes right after its last report, which is still worth storing. */
+  async depart(): Promise<void> {
+    if (this.#reply) await this.turn();
+    await recordDeparture(this.#context, this.#node, this.#connection);
+  }
+
   takeOutput(output: Output): void {
     // `#run` alone could be the agent's own claim, from its hello.
     if (output.run === this.#run && this.#asked !== undefined) this.#output.relay(output);
@@ -67,7 +73,7 @@ export class Driver {
       store.get(CONNECTIONS, this.#node),
       readHead(store, this.#node),
     ]);
-    if (connection?.id !== this.connection) return "superseded";
+    if (connection?.id !== this.#connection) return "superseded";
     if (this.#run !== head?.run.id) await this.#dismiss();
     if (head === undefined) return "waiting";
 
@@ -81,7 +87,7 @@ export class Driver {
   }
 
   async #arrive(hello: Greeting): Promise<boolean> {
-    if (!(await recordArrival(this.#context, this.#node, this.connection, hello))) return false;
+    if (!(await recordArrival(this.#context, this.#node, this.#connection, hello))) return false;
     await catchUp(this.#context, this.#node);
     this.#hello = undefined;
     this.#send({ type: "welcome", heartbeatMs: this.#context.settings.heartbeatMs });

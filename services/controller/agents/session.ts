@@ -5,7 +5,6 @@ import { SECOND } from "../../../shared/protocol/duration.ts";
 import { messageOf } from "../../../shared/protocol/errors.ts";
 import { isUnavailable } from "../../../shared/store/connection.ts";
 import type { Context } from "../context.ts";
-import { recordDeparture } from "./arrival.ts";
 import { Driver } from "./driver.ts";
 import { parseAgentMessage, ProtocolError } from "./messages.ts";
 
@@ -118,9 +117,10 @@ export class Session {
 
   async #depart(): Promise<void> {
     await this.#turns;
-    if (this.#driver === undefined) return;
-    await recordDeparture(this.#context, this.#node, this.#driver.connection).catch((error: unknown) =>
-      this.#context.log.debug({ node: this.#node }, `could not record a departure: ${messageOf(error)}`),
-    );
+    await this.#driver
+      ?.depart()
+      .catch((error: unknown) =>
+        this.#context.log.debug({ node: this.#node }, `could not record a departure: ${messageOf(error)}`),
+      );
   }
 }
