@@ -34,8 +34,10 @@ async function readData(file: SourceFile): Promise<Json> {
   const meter = { budget: new Budget(), span: { file, start: 0, end: 0 } };
   const outcome = outcomeOf(() => toJson(new Yaml().read(file), meter));
   if (outcome.ok) return outcome.value;
-  const [{ place, message = "", suggestion = "" } = {}] = outcome.diagnostics;
-  throw new UserError(`line ${place?.line}: ${message} ${suggestion}`.trim());
+  const problems = outcome.diagnostics.map(
+    ({ place, message, suggestion = "" }) => `line ${place?.line}: ${message} ${suggestion}`,
+  );
+  throw new UserError(problems.join("\n").trim());
 }
 
 function isTooDeep(value: Json, levels: number): boolean {
