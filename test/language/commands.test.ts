@@ -1,10 +1,12 @@
 import { chmodSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { SYSTEM_PROBES } from "../../shared/host/system/probes.ts";
 import { Report } from "../../shared/pipeline/diagnostics/mistake.ts";
 import { Declarable } from "../../shared/pipeline/checker/declarable.ts";
 import { Proofreader } from "../../shared/pipeline/checker/reading.ts";
 import { loadPolicy } from "../../shared/pipeline/resolver/policy/compiled-policy.ts";
+import { PROBE_FIELDS } from "../../shared/protocol/probe-kinds.ts";
 import { standardLibrary } from "../../shared/stdlib/library.ts";
 import { mosa } from "../support/cli.ts";
 import { scratch } from "../support/files.ts";
@@ -119,4 +121,8 @@ test("every standard type passes the checks that a policy's own would, and plain
   const { resources } = valueOf(await loadPolicy(policyOf("node default { file { '/a': } }", library)));
   for (const engine of ["liquid", "yaml", "re2"] as const)
     expect(() => resources.engine(engine)).toThrow("not loaded");
+});
+
+test("a policy may use every kind of probe that a host answers", () => {
+  expect(Object.keys(SYSTEM_PROBES).filter((kind) => !PROBE_FIELDS.has(kind))).toEqual([]);
 });

@@ -178,7 +178,8 @@ const FLEET = {
       notify => service['nginx'],
     }
     service { 'nginx': depends => package['nginx'] }
-    for $user in $users { user { $user: } }
+    for $user in $users { file { "/home/$user": ensure => 'directory' } }
+    file { '/srv/same': content => 'on every node', mode => $facts.digit == 5 ? '0600' : '0644' }
   }`,
   "a.ms": `node default {
     if match($node.name, "\${facts.digit}$") { include 'web' }
@@ -243,4 +244,24 @@ test("the order between two classes of 5,000 is linear in size", async () => {
   expect(plan.stages.map(({ steps }) => steps.length)).toEqual([5000, 5000]);
   expect(awaitedBy(plan, plan.stages[1].steps[4999].waitsAt)).toHaveLength(5000);
   expect(JSON.stringify(plan).length).toBeLessThan(10_000 * 200);
+});
+
+test("what a program repeats from earlier nodes keeps its order, and clashes as it would have", async () => {
+  const source = `node default {
+    if $facts.clash { exec { 'stop a': } }
+    pair { 'a': }
+    pair { 'b': depends => pair['a'] }
+  }
+  define single pair($name) {
+    exec { "start $name": depends => exec["stop $name"] }
+    exec { "stop $name": }
+  }`;
+  const shared = await programOf(source);
+  const on = (clash: boolean) => inputsOf("n", { facts: { clash } });
+  const expected = planOf(await programOf(source), on(false));
+  expect(expected.stages).toHaveLength(4);
+  for (let turn = 0; turn < 4; turn++) expect(planOf(shared, on(false))).toEqual(expected);
+  const clash = shared.resolve(on(true));
+  expect(clash).toMatchObject({ diagnostics: [{ code: "duplicate-declaration" }] });
+  expect(clash).toEqual((await programOf(source)).resolve(on(true)));
 });

@@ -4,9 +4,10 @@ import { constantText, headOf, leadingWord } from "../parser/ast.ts";
 import { childrenOf } from "../parser/walk.ts";
 import { classInDefine } from "../resolver/code/statements.ts";
 import { GIVEN, Scope } from "../resolver/code/scope.ts";
+import { checkProbe } from "../resolver/functions/probe.ts";
 import { functionFor } from "../resolver/functions/table.ts";
 import type { CompiledPolicy } from "../resolver/policy/compiled-policy.ts";
-import { CLASS_TYPE, type Definition, isDefine, relationKind } from "../resolver/policy/definition.ts";
+import { CLASS_TYPE, type Definition, isDefine } from "../resolver/policy/definition.ts";
 import { missingArgument, parameterFor, repeatedArgument } from "../resolver/policy/signature.ts";
 import { notAReference, undeclared } from "../resolver/run/links.ts";
 import { Budget } from "../resolver/values/budget.ts";
@@ -100,12 +101,12 @@ export class Proofreader {
     this.#expression(node.title, scope);
     for (const argument of node.arguments) {
       this.#expression(argument.value, scope);
-      if (relationKind(argument.key) !== undefined) this.#targets(argument, argument.value);
+      if (argument.relation !== undefined) this.#targets(argument, argument.value);
     }
   }
 
   #arguments(node: Ast.DeclarationNode, definition: Definition): void {
-    const own = node.arguments.filter(({ key }) => relationKind(key) === undefined);
+    const own = node.arguments.filter(({ relation }) => relation === undefined);
     const filled = own.map((argument) => {
       const value = argument.value.kind === "literal" ? argument.value.value : null;
       return this.#report.attempt(() => parameterFor(definition, argument, value, this.#budget));
@@ -145,6 +146,14 @@ export class Proofreader {
   #call(node: Ast.Call): void {
     const found = functionFor(node);
     if (typeof found !== "function") throw found.mistake();
+    const [kind, , expected] = node.arguments;
+    if (node.name === "probe" && kind?.kind === "literal") {
+      checkProbe(
+        node,
+        String(kind.value),
+        expected?.kind === "map" ? expected.entries.flatMap(({ key }) => constantText(key) ?? []) : [],
+      );
+    }
     const { resources } = this.#policy;
     const isPattern = node.name === "match" || node.name === "capture";
     const span = node.arguments[isPattern ? 1 : 0];

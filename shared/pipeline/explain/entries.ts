@@ -1,8 +1,8 @@
 import type { Step } from "../../protocol/plan.ts";
 import { locationOf } from "../diagnostics/span.ts";
+import { relationKind } from "../parser/ast.ts";
 import { printReference, printString, printValue } from "../printer/values.ts";
 import { type Declaration, isSensitive, spanOf } from "../resolver/declaration.ts";
-import { relationKind } from "../resolver/policy/definition.ts";
 import type { Converted, Task } from "../stepconverter/convert.ts";
 
 /** A declaration as `mosa inspect` shows it. */

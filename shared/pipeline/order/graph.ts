@@ -86,11 +86,11 @@ export class Graph {
 }
 
 export function sidesOf({
-  kind,
+  argument: { relation },
   subjects,
   targets,
 }: Link): Record<"earlier" | "later", readonly Declaration[]> {
-  return kind === "before" || kind === "notify"
+  return relation === "before" || relation === "notify"
     ? { earlier: subjects, later: targets }
     : { earlier: targets, later: subjects };
 }

@@ -10,7 +10,7 @@ export class Refreshes {
 
   constructor(declarations: readonly Declaration[], links: readonly Link[]) {
     for (const link of links) {
-      if (link.kind !== "notify" && link.kind !== "subscribe") continue;
+      if (link.argument.relation !== "notify" && link.argument.relation !== "subscribe") continue;
       const { earlier: senders, later: notified } = sidesOf(link);
       for (const sender of senders) append(this.#notified, sender, notified);
     }

@@ -70,9 +70,19 @@ export interface DeclarationNode extends Span {
   readonly arguments: readonly Argument[];
 }
 
+/** The arguments that any declaration takes. */
+export const RELATIONS = ["depends", "before", "after", "notify", "subscribe"] as const;
+
+export type RelationKind = (typeof RELATIONS)[number];
+
+export function relationKind(key: string): RelationKind | undefined {
+  return RELATIONS.find((kind) => kind === key);
+}
+
 /** Its span is its key's. */
 export interface Argument extends Span {
   readonly key: string;
+  readonly relation: RelationKind | undefined;
   readonly value: Expression;
 }
 

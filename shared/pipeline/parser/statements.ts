@@ -1,5 +1,13 @@
 import { Mistake, type Report } from "../diagnostics/mistake.ts";
-import type { Argument, Block, Branch, DeclarationNode, Name, Statement } from "./ast.ts";
+import {
+  type Argument,
+  type Block,
+  type Branch,
+  type DeclarationNode,
+  type Name,
+  relationKind,
+  type Statement,
+} from "./ast.ts";
 import type { Cursor } from "./cursor.ts";
 import { parseCall, parseExpression, parseIteration } from "./expressions.ts";
 
@@ -114,5 +122,5 @@ function parseArgument(cursor: Cursor): Argument {
   const { file, start, end, value: key } = cursor;
   cursor.expect("word", "an argument's name or '}'");
   cursor.expect("=>", "'=>'");
-  return { file, start, end, key, value: parseExpression(cursor) };
+  return { file, start, end, key, relation: relationKind(key), value: parseExpression(cursor) };
 }

@@ -4,7 +4,7 @@ import type { Guard } from "../../protocol/probe.ts";
 import type { Span } from "../diagnostics/span.ts";
 import { type Argument, type DeclarationNode, headOf } from "../parser/ast.ts";
 import { printReference } from "../printer/values.ts";
-import { CLASS_TYPE, type Definition, type RelationKind } from "./policy/definition.ts";
+import { CLASS_TYPE, type Definition } from "./policy/definition.ts";
 import type { Value } from "./values/value.ts";
 
 /** What an exec's arguments come to. */
@@ -58,15 +58,14 @@ export interface Declaration extends Position {
 
 /** One relationship argument, with its references looked up. */
 export interface Link {
-  readonly kind: RelationKind;
   readonly subjects: readonly Declaration[];
   readonly targets: readonly Declaration[];
   readonly argument: Argument;
 }
 
 /** The library's `after` is a guess at what a policy wants. It gives way, and matters only if a step will run. */
-export function isImplied({ key, file }: Argument): boolean {
-  return file.library && key === "after";
+export function isImplied({ relation, file }: Argument): boolean {
+  return file.library && relation === "after";
 }
 
 export function isClass({ definition }: Declaration): boolean {

@@ -33,7 +33,14 @@ export function compileBody(
       defaults.push(expressions.compile({ ...name, kind: "variable", name: name.text }));
   }
   const execute = sequence([...defaults, new StatementCompiler(expressions, node).block(node.body, true)]);
-  return { scope, blank, weight: expressions.weight + blank.length, span: node.names[0], execute };
+  return {
+    scope,
+    blank,
+    weight: expressions.weight + blank.length,
+    span: node.names[0],
+    selfContained: scope.selfContained,
+    execute,
+  };
 }
 
 function literalDefault({ parameters }: DefinitionNode, slot: number): Value | undefined {

@@ -2,7 +2,7 @@ import type { Span } from "../../diagnostics/span.ts";
 import type * as Ast from "../../parser/ast.ts";
 import { constantText, leadingWord } from "../../parser/ast.ts";
 import { Invocation } from "../functions/invocation.ts";
-import { functionFor } from "../functions/table.ts";
+import { functionFor, reachesOut } from "../functions/table.ts";
 import type { Definitions } from "../policy/definitions.ts";
 import { lookUp, missingKey } from "../values/access.ts";
 import { mismatch } from "../values/mismatch.ts";
@@ -12,7 +12,7 @@ import { arrayOf, evaluateAll, mapOf, type Part, referenceTo, textFrom } from ".
 import { constant, failing, folded } from "./constants.ts";
 import type { Evaluate } from "./frame.ts";
 import { compileIteration } from "./iteration.ts";
-import type { Scope } from "./scope.ts";
+import { GIVEN, type Scope } from "./scope.ts";
 
 const ALWAYS_BOOLEAN = new Set(["==", "!=", "<", "<=", ">", ">=", "in", "&&", "||", "!"]);
 
@@ -94,6 +94,7 @@ export class ExpressionCompiler {
   }
 
   #variable(node: Ast.Variable): Evaluate {
+    if (GIVEN.includes(node.name)) this.scope.reachOut();
     if (node.name === "facts") return ({ run }) => run.given.facts();
     if (node.name === "node") return ({ run }) => run.given.node();
     const found = this.scope.find(node.name);
@@ -138,6 +139,7 @@ export class ExpressionCompiler {
     if (typeof found !== "function") return failing(found.mistake);
     const given = this.#all(node.arguments);
     this.weight += 4;
+    if (reachesOut(node)) this.scope.reachOut();
     return (frame) => found(new Invocation(node, evaluateAll(given, frame), frame));
   }
 

@@ -7,6 +7,7 @@ import type { Definition } from "../policy/definition.ts";
 import type { Definitions } from "../policy/definitions.ts";
 import type { Resources } from "../policy/resources.ts";
 import type { Given } from "../run/given.ts";
+import type { Recording } from "../run/recording.ts";
 import type { Budget } from "../values/budget.ts";
 import type { TypeIdentity, Value } from "../values/value.ts";
 import type { Scope } from "./scope.ts";
@@ -39,6 +40,7 @@ export interface Site {
   readonly arguments: readonly Evaluate[];
   /** The body that it runs, once it has. */
   body: Body | undefined;
+  recording: Recording | undefined;
 }
 
 /** A definition's compiled body. */
@@ -48,6 +50,8 @@ export interface Body {
   readonly blank: readonly (Value | undefined)[];
   readonly weight: number;
   readonly span: Span;
+  /** It reads nothing of the node, and does nothing but declare execs, outside any loop. */
+  readonly selfContained: boolean;
   readonly execute: Execute;
 }
 

@@ -43,6 +43,9 @@ export class Scope {
   /** For each `if`, the index of the branch that it takes. */
   readonly choices = new Map<Conditional, (frame: Frame) => number | undefined>();
 
+  /** Whether all that was compiled in it follows from its parameters, and comes to execs of its own. */
+  selfContained = true;
+
   private constructor(outer?: Scope, loop?: Iteration) {
     this.outer = outer;
     this.loop = loop;
@@ -64,6 +67,11 @@ export class Scope {
       scope.#add({ name, expression: undefined, assigned: false, path: [] });
     if (body !== undefined) scope.#collect(body, []);
     return scope;
+  }
+
+  reachOut(): void {
+    this.selfContained = false;
+    this.outer?.reachOut();
   }
 
   /** A variable, the scope that has it, and how many scopes out that is. */

@@ -85,10 +85,19 @@ export class StatementCompiler {
   #declaration(node: Ast.DeclarationNode): Execute {
     const expressions = this.#expressions;
     const definition = expressions.definitions.find(node.type, node.file);
+    if (node.type !== "exec" || this.#scope.loop !== undefined) this.#scope.reachOut();
     const mistake = this.#mistakeIn(node, definition);
     const title = mistake === undefined ? expressions.compile(node.title) : failing(mistake);
     const given = node.arguments.map(({ value }) => expressions.compile(value));
-    const site = { node, scope: this.#scope, definition, title, arguments: given, body: undefined };
+    const site = {
+      node,
+      scope: this.#scope,
+      definition,
+      title,
+      arguments: given,
+      body: undefined,
+      recording: undefined,
+    };
     return (frame) => frame.run.declare(site, frame);
   }
 

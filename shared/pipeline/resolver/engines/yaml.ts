@@ -47,6 +47,7 @@ class DataReader {
 
   read(): Value {
     const { path, text } = this.#file;
+    if (text.trim() === "") throw this.#refuse("it is empty", 0, "For no entries, write {} or [].");
     const document = parseDocument(text, {
       intAsBigInt: true,
       prettyErrors: false,

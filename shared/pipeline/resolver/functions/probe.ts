@@ -1,4 +1,7 @@
-import { quoted } from "../../diagnostics/wording.ts";
+import { PROBE_FIELDS } from "../../../protocol/probe-kinds.ts";
+import { Mistake } from "../../diagnostics/mistake.ts";
+import { didYouMean, listed, quoted } from "../../diagnostics/wording.ts";
+import type { Call } from "../../parser/ast.ts";
 import { questionOf } from "../run/questions.ts";
 import { ProbeValue } from "../values/value.ts";
 import type { Builtin } from "./invocation.ts";
@@ -7,11 +10,29 @@ export const probe: Builtin = {
   parameters: ["kind", "subject", "expected"],
   run(call) {
     const kind = call.string(0);
-    if (!/^[a-z_]+$/.test(kind) || kind === "sealed")
-      throw call.refuse(0, `There is no probe of kind ${quoted(kind)}.`);
-    return new ProbeValue(
-      questionOf(kind, call.value(1), call.map(2), call, call.run.resources.hashes),
-      call.values,
-    );
+    const expected = call.map(2);
+    const question = questionOf(kind, call.value(1), expected, call, call.run.resources.hashes);
+    if (!call.span.file.library) checkProbe(call.span, kind, [...expected.keys()]);
+    return new ProbeValue(question, call.values);
   },
 };
+
+/** A field that no host observes would never match, and its step would run every time. */
+export function checkProbe(call: Call, kind: string, fields: readonly string[]): void {
+  const known = PROBE_FIELDS.get(kind);
+  if (known === undefined) {
+    const suggestion = didYouMean(kind, PROBE_FIELDS.keys());
+    throw new Mistake("invalid-call", `There is no probe of kind ${quoted(kind)}.`, call.arguments[0], {
+      suggestion,
+    });
+  }
+  const odd = fields.find((field) => !known.includes(field));
+  if (odd === undefined) return;
+  const suggestion = didYouMean(odd, known) ?? `It has ${listed(known, "and")}.`;
+  throw new Mistake(
+    "invalid-call",
+    `A probe of kind '${kind}' has no field ${quoted(odd)}.`,
+    call.arguments[2],
+    { suggestion },
+  );
+}

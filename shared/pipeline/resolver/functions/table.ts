@@ -33,6 +33,11 @@ export function functionFor(call: Call): Builtin["run"] | { readonly mistake: ()
   return { mistake: () => new Mistake("invalid-call", message, call) };
 }
 
+/** Whether a call reads, or leaves a mark on, the evaluation that makes it. */
+export function reachesOut({ name }: Call): boolean {
+  return Object.hasOwn(FLEET_FUNCTIONS, name) || name === "warn" || name === "declared";
+}
+
 function unknownFunction(call: Call): Mistake {
   const suggestion = didYouMean(call.name, FUNCTIONS.keys(), (name) => `${name}()`);
   return new Mistake(

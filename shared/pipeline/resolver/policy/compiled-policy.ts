@@ -30,8 +30,9 @@ export class CompiledPolicy {
 
   /** The body for one statement. A standard type has one for each set of arguments that it is passed. */
   bodyFor(definition: Definition, site: Site): Body {
-    if (!definition.node.file.library) return this.bodyOf(definition);
-    return (site.body ??= this.#specialized(definition, site.node));
+    return (site.body ??= definition.node.file.library
+      ? this.#specialized(definition, site.node)
+      : this.bodyOf(definition));
   }
 
   #specialized(definition: Definition, site: DeclarationNode): Body {

@@ -1,13 +1,6 @@
 import { Mistake, type Report } from "../../diagnostics/mistake.ts";
-import type { DefinitionNode, Name, TypeNode } from "../../parser/ast.ts";
+import { type DefinitionNode, type Name, relationKind, type TypeNode } from "../../parser/ast.ts";
 import type { TypeIdentity } from "../values/value.ts";
-
-/** The arguments that any declaration takes. */
-export const RELATIONS = ["depends", "before", "after", "notify", "subscribe"] as const;
-
-export type RelationKind = (typeof RELATIONS)[number];
-
-const RELATION_KINDS: ReadonlyMap<string, RelationKind> = new Map(RELATIONS.map((kind) => [kind, kind]));
 
 export const CLASS_TYPE: TypeIdentity = { name: "class", key: "class" };
 export const EXEC_TYPE: TypeIdentity = { name: "exec", key: "exec" };
@@ -35,10 +28,6 @@ export interface Definition {
 
 export function isDefine({ form }: DefinitionNode): boolean {
   return form === "single" || form === "multiple";
-}
-
-export function relationKind(key: string): RelationKind | undefined {
-  return RELATION_KINDS.get(key);
 }
 
 export function defineFrom(node: DefinitionNode, type: TypeIdentity, report: Report): Definition {

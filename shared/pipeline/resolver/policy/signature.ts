@@ -1,11 +1,11 @@
 import { Mistake } from "../../diagnostics/mistake.ts";
 import type { Span } from "../../diagnostics/span.ts";
 import { didYouMean, listed } from "../../diagnostics/wording.ts";
-import type { Argument } from "../../parser/ast.ts";
+import { type Argument, RELATIONS } from "../../parser/ast.ts";
 import type { Budget } from "../values/budget.ts";
 import { conforms, nonconformity } from "../values/types.ts";
 import type { Value } from "../values/value.ts";
-import { CLASS_TYPE, type Definition, type Parameter, RELATIONS } from "./definition.ts";
+import { CLASS_TYPE, type Definition, type Parameter } from "./definition.ts";
 
 /** What people who know other tools write, and the arguments that they may mean here. */
 const SYNONYMS: ReadonlyMap<string, string> = new Map([

@@ -4,7 +4,7 @@ import type { Span } from "../../diagnostics/span.ts";
 import { type DeclarationNode, headOf } from "../../parser/ast.ts";
 import type { Body, Frame } from "../code/frame.ts";
 import { type Declaration, type Mention, spanOf } from "../declaration.ts";
-import { type Definition, relationKind } from "../policy/definition.ts";
+import type { Definition } from "../policy/definition.ts";
 import type { ExecArguments } from "../policy/exec-signature.ts";
 import { missingArgument, parameterFor } from "../policy/signature.ts";
 import type { Budget } from "../values/budget.ts";
@@ -43,7 +43,7 @@ export function bindArguments(
   budget: Budget,
 ): Slots {
   site.arguments.forEach((argument, index) => {
-    if (relationKind(argument.key) !== undefined) return;
+    if (argument.relation !== undefined) return;
     const value = values[index] ?? null;
     const { slot } = parameterFor(definition, argument, value, budget);
     if (value !== null) slots[slot] = value;
@@ -83,7 +83,7 @@ export function execArguments(
 ): ExecArguments {
   const given: Record<string, Value> = {};
   site.arguments.forEach((argument, index) => {
-    if (relationKind(argument.key) !== undefined) return;
+    if (argument.relation !== undefined) return;
     const value = values[index] ?? null;
     parameterFor(definition, argument, value, budget);
     if (value !== null) given[argument.key] = value;

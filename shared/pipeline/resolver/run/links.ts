@@ -4,7 +4,7 @@ import type { Argument } from "../../parser/ast.ts";
 import { printReference, printValue } from "../../printer/values.ts";
 import type { Evaluate, Frame, Site } from "../code/frame.ts";
 import { type Declaration, isImplied, type Link } from "../declaration.ts";
-import { CLASS_TYPE, type RelationKind, relationKind } from "../policy/definition.ts";
+import { CLASS_TYPE } from "../policy/definition.ts";
 import type { Budget } from "../values/budget.ts";
 import { mismatch } from "../values/mismatch.ts";
 import { isArray, Reference, type Value } from "../values/value.ts";
@@ -12,7 +12,6 @@ import type { Registry } from "./registry.ts";
 
 /** A relationship argument, before all that it may refer to has been declared. */
 export interface Relation {
-  readonly kind: RelationKind;
   readonly subjects: readonly Declaration[];
   readonly argument: Argument;
   /** Its value, or for an implied one how to get it. */
@@ -23,7 +22,7 @@ export interface Relation {
 /** The relationships of one pass. */
 export class Relations {
   readonly written: Relation[] = [];
-  readonly #implied: Relation[] = [];
+  readonly implied: Relation[] = [];
   readonly #registry: Registry;
   readonly #budget: Budget;
 
@@ -34,23 +33,28 @@ export class Relations {
 
   add(site: Site, values: readonly Value[], frame: Frame, subjects: readonly Declaration[]): void {
     site.node.arguments.forEach((argument, index) => {
-      const kind = relationKind(argument.key);
-      if (kind === undefined) return;
-      const implied = isImplied(argument);
-      const value = (implied ? site.arguments[index] : values[index]) ?? null;
-      if (value !== null)
-        (implied ? this.#implied : this.written).push({ kind, subjects, argument, value, frame });
+      if (argument.relation === undefined) return;
+      const value = (isImplied(argument) ? site.arguments[index] : values[index]) ?? null;
+      if (value !== null) this.push({ argument, value, frame, subjects });
     });
   }
 
+  push(relation: Relation): void {
+    (isImplied(relation.argument) ? this.implied : this.written).push(relation);
+  }
+
   impliedLinks(): Link[] {
-    return this.#implied.map((relation) => this.link(relation, false));
+    return this.implied.map((relation) => this.link(relation, false));
   }
 
   /** With `partial`, not all is declared that will be, so a missing target is no mistake. */
-  link({ kind, subjects, argument, value, frame }: Relation, partial: boolean): Link {
-    const link = { kind, subjects, targets: [], argument };
-    this.#addTargets(link, typeof value === "function" ? value(frame) : value, partial || kind === "after");
+  link({ subjects, argument, value, frame }: Relation, partial: boolean): Link {
+    const link = { subjects, targets: [], argument };
+    this.#addTargets(
+      link,
+      typeof value === "function" ? value(frame) : value,
+      partial || argument.relation === "after",
+    );
     return link;
   }
 

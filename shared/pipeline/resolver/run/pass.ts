@@ -7,6 +7,7 @@ import type { CompiledPolicy } from "../policy/compiled-policy.ts";
 import type { Definition } from "../policy/definition.ts";
 import type { Budget } from "../values/budget.ts";
 import type { Given } from "./given.ts";
+import type { Relations } from "./links.ts";
 import type { Listing } from "./listing.ts";
 import type { Registry } from "./registry.ts";
 
@@ -41,6 +42,7 @@ export interface Pass extends Run {
   readonly circumstances: Circumstances;
   readonly registry: Registry;
   readonly listing: Listing;
+  readonly relations: Relations;
   /** Whether a statement was cut short, so that what it would have declared is missing. */
   readonly incomplete: boolean;
   /** Runs a body, and reports its mistakes. Gives the frame if it ran to its end. */

@@ -41,6 +41,11 @@ export class Registry {
     return named;
   }
 
+  /** Whether this many more declarations fit inside one. */
+  hasRoom(count: number, { depth }: Declaration): boolean {
+    return this.all.length + count <= LIMITS.declarations && depth < LIMITS.declarationDepth;
+  }
+
   add(definition: Definition, names: readonly string[], how: Mention | Inclusion): Declaration {
     const { owner, item, site } = how;
     const includedAt = how.site === undefined ? how.span : undefined;

@@ -10,6 +10,10 @@ export class Budget {
     this.#left = work;
   }
 
+  get left(): number {
+    return this.#left;
+  }
+
   /** Takes work off without refusing it; the next `spend` does that. */
   charge(work: number): void {
     this.#left -= work;
