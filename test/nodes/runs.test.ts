@@ -129,10 +129,10 @@ test("a patch that is invalid or not allowed fails its step, and the others appl
   await fleet.assign(
     `node default { ${Object.entries(patches)
       .map(([name, patch]) => patching(name, patch))
-      .join("\n")} }`,
+      .join("\n")} exec { 'later': command => 'true', depends => exec['guarded'] } }`,
   );
   const run = await fleet.run("strict");
-  expect(Object.values(statesOf(run))).toEqual(["failed", "failed", "changed"]);
+  expect(Object.values(statesOf(run))).toEqual(["failed", "failed", "changed", "skipped"]);
   expect(run.steps[0].reason).toContain("Field 'run_list' is not a valid run list");
   expect(run.steps[1].reason).toContain("--allow-node-edits");
   expect(await configurationOf("strict")).toMatchObject({
