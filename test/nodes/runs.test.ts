@@ -5,7 +5,7 @@ import { changeNode } from "../../services/cli/nodes/changing.ts";
 import { addTags } from "../../services/cli/nodes/list-edits.ts";
 import { NodeClient } from "../../services/cli/nodes/node-client.ts";
 import { CONFIGURATIONS, RUNTIMES } from "../../shared/store/nodes.ts";
-import { BUSY_NODES, RUNS } from "../../shared/store/runs.ts";
+import { BUSY_NODES, RUN_TOTALS, RUNS } from "../../shared/store/runs.ts";
 import { chefClient, chefKeyPair } from "../support/chef.ts";
 import { scratch, writeTree } from "../support/files.ts";
 import { Fleet } from "../support/fleet.ts";
@@ -16,7 +16,7 @@ import { commandsDuring } from "./support.ts";
 let fleet: Fleet;
 let facts: string;
 beforeAll(async () => {
-  fleet = await Fleet.start({ controllerArgs: ["--allow-node-edits"] });
+  fleet = await Fleet.start({ controllerArgs: ["--allow-node-edits", "--collect-every", "1s"] });
   facts = writeTree(join(fleet.directory, "facts.d"), { "empty.json": "{}" });
   await Promise.all([fleet.addAgent("a", ["-D", "canary", "--facts-dir", facts]), fleet.addAgent("b")]);
 });
@@ -170,7 +170,7 @@ test("of 1,000 edits that race with runs and with old clients' saves, none is lo
     await until("more edits are made", () => edits >= goal);
   };
   const runs = ["a", "b"].map(async (name) => {
-    for (; ; await moreEdits(20)) {
+    for (; ; await moreEdits(80)) {
       expect(await fleet.run(name)).toMatchObject({ state: "changed" });
       if (edits === 1000) return;
     }
@@ -180,7 +180,7 @@ test("of 1,000 edits that race with runs and with old clients' saves, none is lo
     for (let round = 0; ; round++) {
       const { body: node } = await own("GET", `/nodes/${name}`);
       // Its copy is out of date by the time that it saves.
-      await moreEdits(10);
+      await moreEdits(30);
       const normal = name === "a" ? { ...node.normal, saved: round } : node.normal;
       expect((await own("PUT", `/nodes/${name}`, { ...node, normal, automatic: { round } })).status).toBe(
         200,
@@ -257,17 +257,20 @@ test("deleting a node ends its runs, cuts off its agent and leaves none of its r
   await until("the step has started", () => existsSync(`${directory}/started`));
   expect((await fleet.api("GET", "/v1/nodes/doomed")).queue).toEqual(ids);
 
+  const totals = () => fleet.store.getMany(RUN_TOTALS, ["converge:interrupted", "converge:cancelled"]);
+  expect(await totals()).toEqual([undefined, undefined]);
   await fleet.api("DELETE", "/nodes/doomed");
-  const runs = await fleet.store.getMany(RUNS, ids);
-  // Retention may have been here already.
-  expect(runs.map((run, index) => run?.state ?? ["interrupted", "cancelled"][index])).toEqual([
-    "interrupted",
-    "cancelled",
-  ]);
+  expect(await totals()).toEqual([1, 1]);
   writeFileSync(`${directory}/go`, "");
   await until("the agent is turned away", () => /revoked|credential/.test(agent.output));
 
   const { redis } = fleet.store;
+  // The revocation alone stays, to keep the agent from enrolling again.
+  await until(
+    "its history is collected",
+    async () => (await redis.keys("*doomed*")).join() === "mosa:revocation:doomed",
+  );
+  expect(await fleet.store.getMany(RUNS, ids)).toEqual([undefined, undefined]);
   const keys = await redis.keys("mosa:*");
   const holders = await Promise.all(
     keys.map(async (key) =>
