@@ -8,7 +8,9 @@ import { freePort, Service } from "./service.ts";
 export async function startServer(data: string, port?: number) {
   const listen = `127.0.0.1:${port ?? (await freePort())}`;
   const service = Service.mosa(["server", "--data", data, "--listen", listen]);
-  onTestFinished(async () => void (await service.stop()));
+  onTestFinished(async () => {
+    await service.stop();
+  });
   await service.printed(/worker started/);
   const env = {
     MOSA_URL: `http://${listen}`,
