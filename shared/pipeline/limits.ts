@@ -12,6 +12,8 @@ export const LIMITS = {
   work: 50_000_000,
   stringLength: 32 * 1024 * 1024,
   patternLength: 4096,
+  /** A template or data file. Parsing one is done once for all nodes, and so is no node's work. */
+  parsedBytes: 8 * 1024 * 1024,
   /** Pairs of a step and one that it refreshes, in one plan. */
   refreshes: 2_000_000,
   /** Errors reported at once. */

@@ -77,6 +77,11 @@ test.each<[string, string | FileTree, string]>([
     WORK,
   ],
   [
+    "a huge data file",
+    { "site.ms": "node default { $x = data('d.json') }", "d.json": " ".repeat(2 ** 23 + 1) },
+    "too many bytes",
+  ],
+  [
     "a long pattern",
     `node default { $x = match('a', '${"a".repeat(5000)}') }`,
     "This pattern has too many characters",
@@ -121,6 +126,15 @@ test("a program goes on with other nodes after one has passed a limit", async ()
   );
   expect(program.resolve(inputsOf("bad"))).toMatchObject({ ok: false });
   expect(planOf(program).stages[0].steps[0].name).toBe("fine");
+});
+
+test.each([
+  ["data('f')", "[".repeat(600) + "]".repeat(600), "invalid-data"],
+  ["data('f')", "[".repeat(20_000) + "]".repeat(20_000), "invalid-data"],
+  ["template('f')", "{% if true %}".repeat(20_000) + "{% endif %}".repeat(20_000), "template"],
+])("%s of a deeply nested file is a diagnostic, case %#", async (call, content, code) => {
+  const policy = policyOf({ "site.ms": `node default { $x = ${call} }`, f: content });
+  expect((await checkPolicy(policy))[0]).toMatchObject({ code });
 });
 
 test("a flood of mistakes is cut off", async () => {

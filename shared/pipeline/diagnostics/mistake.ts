@@ -58,18 +58,23 @@ export function diagnosticOf(finding: Finding, severity: Diagnostic["severity"] 
   };
 }
 
+/** One mistake in a loop is made on every turn. After this many, going on will teach nothing. */
+const MOST_REPEATS = 100;
+
 /** Collects diagnostics: each once, and no more of them than anybody reads. */
 export class Report {
   readonly diagnostics: Diagnostic[] = [];
   readonly #seen = new Set<string>();
   readonly #counts = { error: 0, warning: 0 };
 
+  #repeats = 0;
+
   get failed(): boolean {
     return this.#counts.error > 0;
   }
 
   get full(): boolean {
-    return this.#counts.error >= LIMITS.errors;
+    return this.#counts.error >= LIMITS.errors || this.#repeats >= MOST_REPEATS;
   }
 
   error(finding: Finding): void {
@@ -79,6 +84,7 @@ export class Report {
   add(diagnostic: Diagnostic): void {
     const { severity, code, message, place } = diagnostic;
     const key = `${code} ${place?.file}:${place?.line}:${place?.column} ${message}`;
+    if (this.#seen.has(key) && severity === "error") this.#repeats += 1;
     if (this.#seen.has(key) || this.#counts[severity] >= LIMITS.errors) return;
     this.#seen.add(key);
     this.#counts[severity] += 1;

@@ -49,7 +49,8 @@ export class Cursor extends Lexer {
       items.push(item(this));
       if (!this.accept(",") && this.token !== close) throw this.unexpected(`',' or '${close}'`);
     }
-    return items;
+    // An array that grew by pushing has room for 17, and a large manifest has one for each declaration.
+    return items.slice();
   }
 
   descend(): void {

@@ -16,6 +16,7 @@ import type { Json } from "../../../protocol/json.ts";
 import { Mistake } from "../../diagnostics/mistake.ts";
 import type { SourceFile } from "../../diagnostics/span.ts";
 import { quoted } from "../../diagnostics/wording.ts";
+import { LIMITS } from "../../limits.ts";
 import { Fraction, isArray, isMap as isValueMap, type Value } from "../values/value.ts";
 
 /** Reads data files. JSON is read as the YAML that it also is, which keeps its order, places and integers. */
@@ -57,7 +58,11 @@ class DataReader {
     const [problem] = [...document.errors, ...document.warnings];
     if (problem?.code === "MULTIPLE_DOCS") throw this.#refuse("it holds several documents", problem.pos[0]);
     if (problem !== undefined) throw this.#refuse(problem.message, problem.pos[0]);
-    visit(document, { Scalar: (_, scalar) => this.#checkTyping(scalar) });
+    visit(document, (_, node, above) => {
+      if (above.length > 2 * LIMITS.syntaxDepth)
+        throw this.#refuse("it is nested too deeply", isNode(node) ? node.range?.[0] : 0);
+      if (isScalar(node)) this.#checkTyping(node);
+    });
     if (path.endsWith(".json")) this.#checkJson();
     return this.#value(document.contents, "");
   }

@@ -1,8 +1,9 @@
 import { posix } from "node:path";
 import type { Files } from "../../../protocol/policy.ts";
-import { Mistake } from "../../diagnostics/mistake.ts";
+import { Mistake, overLimit } from "../../diagnostics/mistake.ts";
 import type { SourceFile, Span } from "../../diagnostics/span.ts";
 import { didYouMean, quoted } from "../../diagnostics/wording.ts";
+import { LIMITS } from "../../limits.ts";
 import { decodeSource } from "../../parser/decode.ts";
 import { ContentHashes } from "./content-hashes.ts";
 import type { Engines } from "./engines.ts";
@@ -42,6 +43,8 @@ export class Resources {
   /** The same object for the same file, so that engines can keep what they make of it. */
   text(path: string, span: Span): SourceFile {
     const bytes = this.bytes(path, span);
+    if (bytes.length > LIMITS.parsedBytes)
+      throw overLimit(`${quoted(path)} has too many bytes to be parsed`, LIMITS.parsedBytes, span);
     const file = this.#texts.get(bytes) ?? decodeSource(posix.normalize(path), bytes);
     this.#texts.set(bytes, file);
     return file;

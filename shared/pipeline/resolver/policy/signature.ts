@@ -17,7 +17,7 @@ const SYNONYMS: ReadonlyMap<string, string> = new Map([
   ["src", "source"],
 ]);
 
-export function titleOf({ type, name }: Definition): string {
+function titleOf({ type, name }: Definition): string {
   return type === CLASS_TYPE ? `The class ${name}` : name;
 }
 

@@ -149,8 +149,9 @@ export class ExecReader {
       });
     if (unless !== undefined) this.#addGuards(guards, "unless", unless, options);
     if (onlyif !== undefined) this.#addGuards(guards, "onlyif", onlyif, options);
-    if (guards.length > 0 || stdin === undefined || typeof command !== "string" || options.batch)
-      return guards;
+    // The copy has no spare room, which adds up over many thousand execs.
+    if (guards.length > 0) return guards.slice();
+    if (stdin === undefined || typeof command !== "string" || options.batch) return guards;
     const [, path] = PLAIN_WRITE.exec(command) ?? [];
     if (path === undefined) return guards;
     const content = new Map([["content", stdin]]);
