@@ -16,7 +16,7 @@ async function startSite() {
   return {
     host,
     mosa: (...args: string[]) => host.mosa(args, { env }),
-    async startAgent(name: string) {
+    startAgent: async (name: string) => {
       const agent = `agent --server ${URL} --name ${name} --state /state/${name} --join-token-file /data/join.token`;
       await host.sh(`rm -f /${name}.log`);
       host.spawn(["sh", "-c", `echo $$ > /${name}.pid; exec node "$0" ${agent} > /${name}.log 2>&1`, MOSA]);
