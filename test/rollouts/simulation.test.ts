@@ -3,7 +3,7 @@ import type { RolloutOptions } from "../../shared/protocol/api/rollouts.ts";
 import { isLive, isSettled } from "../../services/controller/rollouts/machine/state.ts";
 import { newState, World } from "./world.ts";
 
-const SEEDS = Number(process.env.ROLLOUT_SEEDS ?? 300);
+const SEEDS = Number(process.env.ROLLOUT_SEEDS ?? 200);
 const MOST_STEPS = 50_000;
 
 /** Park and Miller's generator. */

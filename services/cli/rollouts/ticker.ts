@@ -21,7 +21,7 @@ export class Ticker {
     }
     const counts = `  ${describeCounts(rollout)}${isWaitingForAbsent(rollout) && events.length === 0 ? "; waiting for absent nodes" : ""}`;
     if (this.#redraws) {
-      const fitted = counts.slice(0, Math.max(process.stderr.columns - 1, 20));
+      const fitted = counts.slice(0, (process.stderr.columns || 80) - 1);
       process.stderr.write(ERASE_LINE + (rollout.settled ? "" : this.#paint("dim", fitted)));
     } else if (!rollout.settled && performance.now() - this.#countedAt > COUNTS_EVERY_MS) {
       this.say(counts);
