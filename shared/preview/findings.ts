@@ -84,7 +84,12 @@ export function errorFinding(diagnostic: Diagnostic, own: OwnName): KeyedFinding
   }));
 }
 
-export function diagnosticSite({ code, place }: Diagnostic): string {
+/** One diagnostic for each code and place. */
+export function onePerSite(diagnostics: readonly Diagnostic[]): Diagnostic[] {
+  return [...new Map(diagnostics.map((diagnostic) => [diagnosticSite(diagnostic), diagnostic])).values()];
+}
+
+function diagnosticSite({ code, place }: Diagnostic): string {
   return `${code} ${place?.file}:${place?.line}:${place?.column}`;
 }
 

@@ -33,10 +33,13 @@ export interface NodeVerdict {
   readonly snapshotAt?: number;
 }
 
-export interface BatchResult {
-  readonly nodes: readonly NodeVerdict[];
+export interface BatchFindings {
   readonly groups: readonly Group[];
   readonly warnings: readonly Diagnostic[];
+}
+
+export interface BatchResult extends BatchFindings {
+  readonly nodes: readonly NodeVerdict[];
 }
 
 export const PREVIEWS = table<Preview>("previews");
@@ -54,24 +57,35 @@ export function unobservedOf(id: string): Table<string> {
   return table(`preview-unobserved:${id}`);
 }
 
-export function previewResultsKey(id: string): string {
-  return keyOf(`preview-results:${id}`);
+function findingsKey(id: string): string {
+  return keyOf(`preview-findings:${id}`);
 }
 
-export function putBatchResult(transaction: Transaction, job: PreviewJob, result: BatchResult): void {
-  transaction.command("HSET", previewResultsKey(job.preview), job.batch, pack(JSON.stringify(result)));
+/** Kept apart from the findings, which can be large, for those who want only each node's outcome. */
+export function verdictsOf(id: string): Table<readonly NodeVerdict[]> {
+  return table(`preview-verdicts:${id}`);
 }
 
-export async function readBatchResult(store: Store, job: PreviewJob): Promise<BatchResult | undefined> {
-  const packed = await store.redis.hgetBuffer(previewResultsKey(job.preview), String(job.batch));
-  return packed === null ? undefined : (JSON.parse(unpack(packed).toString()) as BatchResult);
+export function putBatchResult(
+  transaction: Transaction,
+  job: PreviewJob,
+  { nodes, ...findings }: BatchResult,
+): void {
+  transaction
+    .put(verdictsOf(job.preview), String(job.batch), nodes)
+    .command("HSET", findingsKey(job.preview), job.batch, pack(JSON.stringify(findings)));
+}
+
+export async function readBatchFindings(store: Store, job: PreviewJob): Promise<BatchFindings | undefined> {
+  const packed = await store.redis.hgetBuffer(findingsKey(job.preview), String(job.batch));
+  return packed === null ? undefined : (JSON.parse(unpack(packed).toString()) as BatchFindings);
 }
 
 export function deletePreview(transaction: Transaction, id: string): void {
   transaction
     .delete(PREVIEWS, id)
     .command("ZREM", PREVIEWS_DUE, id)
-    .command("UNLINK", batchesOf(id).key, unobservedOf(id).key, previewResultsKey(id));
+    .command("UNLINK", batchesOf(id).key, unobservedOf(id).key, verdictsOf(id).key, findingsKey(id));
 }
 
 /** A queue of their own, so that previews never take the places of runs on a worker. */
@@ -84,7 +98,7 @@ export interface PreviewJob {
 
 /** Queues the batches that have no result. One that is queued already stays where it is. */
 export async function enqueueBatches(store: Store, queue: Queue, { id, batches }: Preview): Promise<void> {
-  const finished = new Set((await store.redis.hkeys(previewResultsKey(id))).map(Number));
+  const finished = new Set((await store.redis.hkeys(findingsKey(id))).map(Number));
   const waiting = Array.from({ length: batches }, (_, batch) => batch).filter(
     (batch) => !finished.has(batch),
   );

@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { Fleet } from "../support/fleet.ts";
+import { until } from "../support/until.ts";
 
 const NODES = ["cache-1", "db-1", "web-1", "web-2"];
 
@@ -32,8 +33,15 @@ async function preview(files: Record<string, string>, ...args: string[]) {
 }
 
 async function converge(files: Record<string, string>) {
-  await fleet.assign(files, NODES);
-  return Promise.all(NODES.map((node) => fleet.run(node)));
+  const revision = await fleet.push(files);
+  const { id } = await fleet.api("POST", "/v1/rollouts", { revision, canary: 0, batch: "100%" });
+  await until(
+    "the rollout is done",
+    async () => (await fleet.api("GET", `/v1/rollouts/${id}?waitMs=5000`)).state === "done",
+  );
+  const { items } = await fleet.api("GET", `/v1/runs?rollout=${id}`);
+  expect(items).toHaveLength(NODES.length);
+  return Promise.all(items.map((run) => fleet.ended(run.id)));
 }
 
 beforeAll(async () => {

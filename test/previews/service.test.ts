@@ -1,7 +1,9 @@
 import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { HOUR } from "../../shared/protocol/duration.ts";
 import { type Preview, PREVIEWS, PREVIEWS_DUE } from "../../shared/store/previews.ts";
+import { BLOBS_KEY, readRevision } from "../../shared/store/revisions.ts";
 import { Fleet } from "../support/fleet.ts";
 import { until } from "../support/until.ts";
 import { storeNodes } from "./stored-fleet.ts";
@@ -85,9 +87,9 @@ test("a preview outlives its worker, its controller and its jobs, and counts eac
     $work = [for $n in range(0, 500): sha256("$n")]
     exec { "echo \${node.name} \${facts.index % 2}": }
   }`;
-  const id = await start(site, "large");
   const evaluated = async () => (await fleet.store.get(PREVIEWS, id))!.evaluated;
-  await until("a batch is done", evaluated);
+  const id = await start(site, "large");
+  while ((await evaluated()) === 0) await setTimeout(2);
   await Promise.all([fleet.workers[0]!.stop("SIGKILL"), fleet.controller.stop("SIGKILL")]);
   expect(await evaluated()).toBeLessThan(320);
   await fleet.store.redis.del(await fleet.store.redis.keys("mosa:queue:previews:*"));
@@ -100,6 +102,13 @@ test("a preview outlives its worker, its controller and its jobs, and counts eac
     ["echo ${node.name} 0", 160],
     ["echo ${node.name} 1", 160],
   ]);
+});
+
+test("a preview whose policy cannot be read fails at once", async () => {
+  const revision = await fleet.push("node default { exec { 'lost': } }");
+  await fleet.store.redis.hdel(BLOBS_KEY, (await readRevision(fleet.store, revision)).files["site.ms"]!);
+  const view = await ended((await fleet.api("POST", "/v1/previews", { revision })).id);
+  expect(view).toMatchObject({ state: "failed", reason: expect.stringContaining("is not stored") });
 });
 
 test("a preview that no worker takes fails, and in the end leaves nothing behind", async () => {

@@ -1,5 +1,5 @@
 import type { PreviewGroup, PreviewView } from "../../../shared/protocol/api/previews.ts";
-import { formatDuration } from "../../../shared/protocol/duration.ts";
+import { formatDuration, SECOND } from "../../../shared/protocol/duration.ts";
 import { renderDiagnostics } from "../language/diagnostics.ts";
 import { indented, tally } from "../report/details.ts";
 import { renderPlannedSteps } from "../report/plan.ts";
@@ -90,7 +90,7 @@ function snapshotAge({ snapshots, startedAt, live, unobserved }: PreviewView): s
   if (snapshots === null) return [];
   if (live && unobserved.length === 0) return ["Every node was observed live."];
   const age = (at: string): string =>
-    formatDuration(Math.max(1, Math.round((Date.parse(startedAt) - Date.parse(at)) / 1000)) * 1000);
+    formatDuration(Math.max(1, Math.round((Date.parse(startedAt) - Date.parse(at)) / SECOND)) * SECOND);
   const [newest, oldest] = [age(snapshots.newestAt), age(snapshots.oldestAt)];
   if (newest === oldest) return [`The snapshots are ${oldest} old.`];
   return [`The snapshots are ${newest} to ${oldest} old; the oldest is ${snapshots.oldestNode}'s.`];

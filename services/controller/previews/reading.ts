@@ -1,4 +1,4 @@
-import { diagnosticSite } from "../../../shared/preview/findings.ts";
+import { onePerSite } from "../../../shared/preview/findings.ts";
 import { type Group, regroup } from "../../../shared/preview/grouping.ts";
 import type {
   PreviewGroup,
@@ -6,19 +6,21 @@ import type {
   PreviewSummary,
   PreviewView,
 } from "../../../shared/protocol/api/previews.ts";
-import { mapConcurrently } from "../../../shared/service/concurrency.ts";
 import {
-  type BatchResult,
+  type BatchFindings,
   type NodeVerdict,
   type Preview,
   PREVIEWS,
-  readBatchResult,
+  readBatchFindings,
   unobservedOf,
+  verdictsOf,
 } from "../../../shared/store/previews.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import type { Context } from "../context.ts";
 import { HttpError } from "../http/errors.ts";
 import { timestamp } from "../runs/views.ts";
+
+const BATCHES_AT_ONCE = 4;
 
 export async function findPreview(store: Store, id: string): Promise<Preview> {
   const preview = await store.get(PREVIEWS, id);
@@ -50,19 +52,17 @@ export function summarizePreview(preview: Preview): PreviewSummary {
 }
 
 export async function viewPreview(store: Store, preview: Preview): Promise<PreviewView> {
-  const results = await readResults(store, preview);
-  const nodes = results.flatMap((result) => result.nodes);
+  const nodes = await readVerdicts(store, preview);
+  const { groups, warnings } = await joinBatches(store, preview.id, finishedBatches(preview));
   // Groups are listed in this order.
   const tally = { error: 0, changed: 0, "may-change": 0, unchanged: 0, unknown: 0 };
   for (const { outcome } of nodes) tally[outcome]++;
   const rank = ({ outcome }: Group): number => Object.keys(tally).indexOf(outcome);
-  const groups = regroup(results.flatMap((result) => result.groups));
-  const warnings = results.flatMap((result) => result.warnings);
   return {
     ...summarizePreview(preview),
     tally,
-    groups: groups.sort((a, b) => rank(a) - rank(b) || b.nodes.length - a.nodes.length).map(viewGroup),
-    warnings: [...new Map(warnings.map((warning) => [diagnosticSite(warning), warning])).values()],
+    groups: groups.toSorted((a, b) => rank(a) - rank(b) || b.nodes.length - a.nodes.length).map(viewGroup),
+    warnings,
     snapshots: snapshotAges(nodes),
     unobserved: preview.state === "done" && preview.live ? await unobservedNodes(store, preview) : [],
   };
@@ -70,21 +70,43 @@ export async function viewPreview(store: Store, preview: Preview): Promise<Previ
 
 /** Each node's outcome, in the order that the preview was given them. */
 export async function previewNodes(store: Store, preview: Preview): Promise<PreviewNode[]> {
-  return (await readResults(store, preview))
-    .flatMap((result) => result.nodes)
-    .map((node) => ({
-      ...node,
-      snapshotAt: node.snapshotAt === undefined ? null : timestamp(node.snapshotAt),
-    }));
+  return (await readVerdicts(store, preview)).map((node) => ({
+    ...node,
+    snapshotAt: node.snapshotAt === undefined ? null : timestamp(node.snapshotAt),
+  }));
 }
 
-function readResults(store: Store, { id, state, batches }: Preview): Promise<BatchResult[]> {
-  const all = Array.from({ length: state === "done" ? batches : 0 }, (_, batch) => batch);
-  return mapConcurrently(all, 8, async (batch) => {
-    const result = await readBatchResult(store, { preview: id, batch });
-    if (result === undefined) throw new HttpError(404, `Preview ${id} has expired.`);
-    return result;
-  });
+function finishedBatches({ state, batches }: Preview): number[] {
+  return Array.from({ length: state === "done" ? batches : 0 }, (_, batch) => batch);
+}
+
+async function readVerdicts(store: Store, preview: Preview): Promise<NodeVerdict[]> {
+  const batches = await store.getMany(verdictsOf(preview.id), finishedBatches(preview).map(String));
+  return batches.flatMap((nodes) => nodes ?? expired(preview.id));
+}
+
+/** Joins half by half, reading in between, so that a large preview neither fills memory nor holds up other requests. */
+async function joinBatches(store: Store, id: string, batches: readonly number[]): Promise<BatchFindings> {
+  const half = batches.length >> 1;
+  const parts =
+    batches.length > BATCHES_AT_ONCE
+      ? [
+          await joinBatches(store, id, batches.slice(0, half)),
+          await joinBatches(store, id, batches.slice(half)),
+        ]
+      : await Promise.all(
+          batches.map(
+            async (batch) => (await readBatchFindings(store, { preview: id, batch })) ?? expired(id),
+          ),
+        );
+  return {
+    groups: regroup(parts.flatMap(({ groups }) => groups)),
+    warnings: onePerSite(parts.flatMap(({ warnings }) => warnings)),
+  };
+}
+
+function expired(id: string): never {
+  throw new HttpError(404, `Preview ${id} has expired.`);
 }
 
 function viewGroup({ outcome, nodes, findings, varies }: Group): PreviewGroup {

@@ -18,29 +18,33 @@ export interface KnownNode {
   readonly managed?: PartId;
 }
 
-/** In the order of the names, with nothing for a node that has no snapshot or has left the environment. */
-export async function readKnownNodes(
+export interface StoredNode {
+  readonly name: string;
+  /** Gives nothing for a node that has no snapshot, or has left the environment. */
+  read(): Promise<KnownNode | undefined>;
+}
+
+/** Records are read at once, and each snapshot when it is wanted: holding many would burden the garbage collector. */
+export async function storedNodes(
   store: Store,
   environment: string,
   names: readonly string[],
-): Promise<(KnownNode | undefined)[]> {
+): Promise<StoredNode[]> {
   const [configurations, records] = await Promise.all([
     store.getMany(CONFIGURATIONS, names),
     store.getMany(NODES, names),
   ]);
-  return Promise.all(
-    configurations.map(async (configuration, at) => {
+  return names.map((name, at) => ({
+    name,
+    read: async () => {
+      const configuration = configurations[at];
       if (configuration?.chef_environment !== environment) return undefined;
       // A newer snapshot may have replaced this one since the record was read.
       return readKnownNode(store, configuration, records[at])
-        .catch(
-          ifMissing(async () =>
-            readKnownNode(store, configuration, await store.get(NODES, configuration.name)),
-          ),
-        )
+        .catch(ifMissing(async () => readKnownNode(store, configuration, await store.get(NODES, name))))
         .catch(ifMissing(() => undefined));
-    }),
-  );
+    },
+  }));
 }
 
 async function readKnownNode(

@@ -1,8 +1,8 @@
-import { setImmediate as yieldTurn } from "node:timers/promises";
-import { diagnosticSite } from "../../../shared/preview/findings.ts";
+import { onePerSite } from "../../../shared/preview/findings.ts";
 import { regroup } from "../../../shared/preview/grouping.ts";
 import { OwnName } from "../../../shared/preview/own-name.ts";
 import { messageOf, UserError } from "../../../shared/protocol/errors.ts";
+import { mapConcurrently } from "../../../shared/service/concurrency.ts";
 import { isUnavailable } from "../../../shared/store/connection.ts";
 import { MissingPartError } from "../../../shared/store/parts.ts";
 import {
@@ -10,15 +10,16 @@ import {
   type BatchResult,
   type Preview,
   type PreviewJob,
-  previewResultsKey,
   PREVIEWS,
   putBatchResult,
+  verdictsOf,
 } from "../../../shared/store/previews.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import type { WorkerContext } from "../context.ts";
-import { type KnownNode, readKnownNodes } from "./inputs.ts";
+import { storedNodes } from "./inputs.ts";
 import { failed, type NodePreview, Previewer } from "./previewer.ts";
 
+const NODES_AT_ONCE = 4;
 const UNKNOWN: NodePreview = { outcome: "unknown", signature: null, findings: [], warnings: [] };
 
 /** Evaluates and groups one batch of a preview's nodes. A late or doubled job changes nothing. */
@@ -29,7 +30,13 @@ export async function processPreviewJob(context: WorkerContext, job: PreviewJob)
     store.get(batchesOf(job.preview), String(job.batch)),
   ]);
   if (preview?.state !== "evaluating" || names === undefined || (await hasResult(store, job))) return;
-  await submit(store, job, await evaluateBatch(context, preview, names));
+  try {
+    await submit(store, job, await evaluateBatch(context, preview, names));
+  } catch (error) {
+    if (isWorthRetrying(error)) throw error;
+    context.log.error({ err: error, preview: preview.id }, "a preview failed");
+    await giveUp(store, preview.id, messageOf(error));
+  }
 }
 
 async function evaluateBatch(
@@ -37,20 +44,18 @@ async function evaluateBatch(
   preview: Preview,
   names: readonly string[],
 ): Promise<BatchResult> {
-  const known = await readKnownNodes(context.store, preview.environment, names);
-  let previewer: Previewer | undefined;
-  const previewNode = async (node: KnownNode): Promise<NodePreview> =>
-    (previewer ??= await Previewer.open(context, preview.revision)).preview(node);
-
-  const previews: (NodePreview & { name: string; snapshotAt?: number })[] = [];
-  for (const [at, name] of names.entries()) {
-    const node = known[at];
-    const found = node && (await previewNode(node).catch((error: unknown) => failure(context, name, error)));
-    previews.push({ ...(found ?? UNKNOWN), name, snapshotAt: node?.snapshotAt });
-    // A run on this worker waits for one node at most, not for the batch.
-    await yieldTurn();
-  }
-  const warnings = previews.flatMap((node) => node.warnings);
+  const [previewer, nodes] = await Promise.all([
+    Previewer.open(context, preview.revision),
+    storedNodes(context.store, preview.environment, names),
+  ]);
+  // Each node waits for Redis, so a run on this worker waits for a few nodes at most, not for the batch.
+  const previews = await mapConcurrently(nodes, NODES_AT_ONCE, async (stored) => {
+    const { name } = stored;
+    const node = await stored.read();
+    const found =
+      node && (await previewer.preview(node).catch((error: unknown) => failure(context, name, error)));
+    return { ...(found ?? UNKNOWN), name, snapshotAt: node?.snapshotAt };
+  });
   return {
     nodes: previews.map(({ name, outcome, signature, snapshotAt }) => ({
       name,
@@ -61,18 +66,30 @@ async function evaluateBatch(
     groups: regroup(
       previews.map(({ name, outcome, findings }) => ({ outcome, nodes: [name], findings, varies: false })),
     ),
-    warnings: [...new Map(warnings.map((warning) => [diagnosticSite(warning), warning])).values()],
+    warnings: onePerSite(previews.flatMap((node) => node.warnings)),
   };
 }
 
 /** One node's failure is that node's error, unless another try at the batch could go better. */
 function failure({ log, metrics }: WorkerContext, node: string, error: unknown): NodePreview {
-  if (isUnavailable(error) || error instanceof MissingPartError) throw error;
+  if (isWorthRetrying(error)) throw error;
   if (!(error instanceof UserError)) {
     metrics.failed();
     log.error({ err: error, node }, "a preview failed");
   }
   return failed("not-evaluated", messageOf(error), new OwnName(node, {}));
+}
+
+function isWorthRetrying(error: unknown): boolean {
+  return isUnavailable(error) || error instanceof MissingPartError;
+}
+
+function giveUp(store: Store, id: string, reason: string): Promise<void> {
+  return store.update(async (transaction) => {
+    const row = await store.read(PREVIEWS, id);
+    if (row.value?.state !== "evaluating") return;
+    transaction.replace(row, { ...row.value, state: "failed", reason }).ring("preview", id);
+  });
 }
 
 function submit(store: Store, job: PreviewJob, result: BatchResult): Promise<void> {
@@ -89,5 +106,5 @@ function submit(store: Store, job: PreviewJob, result: BatchResult): Promise<voi
 }
 
 async function hasResult(store: Store, { preview, batch }: PreviewJob): Promise<boolean> {
-  return (await store.redis.hexists(previewResultsKey(preview), String(batch))) === 1;
+  return (await store.redis.hexists(verdictsOf(preview).key, String(batch))) === 1;
 }
