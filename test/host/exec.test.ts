@@ -100,8 +100,8 @@ describe("a command", () => {
   test("that times out is ended with its whole process group, even those that ignore SIGTERM", async () => {
     const box = new Sandbox();
     const command = `(trap '' TERM; echo $BASHPID > child; ${awaiting("never")}) & ${awaiting("never")}`;
-    const [result] = await box.execute([step("slow", { command, timeoutMs: 1500 })]);
-    expect(result).toMatchObject({ state: "failed", exit: null, reason: "timed out after 1.5s" });
+    const [result] = await box.execute([step("slow", { command, timeoutMs: 3000 })]);
+    expect(result).toMatchObject({ state: "failed", exit: null, reason: "timed out after 3s" });
     expect(box.read("child")).toMatch(/^\d+\n$/);
     await until("the child is gone", () => !isRunning(box.read("child")));
   });
@@ -340,8 +340,8 @@ describe("a reboot", () => {
 
   test("that does not happen in time fails, and is owed again", async () => {
     const box = new Sandbox();
-    const [, result] = await box.execute([kernel, reboot(box, { timeoutMs: 1000 })]);
-    expect(result).toMatchObject({ state: "failed", reason: "the machine did not reboot within 1s" });
+    const [, result] = await box.execute([kernel, reboot(box, { timeoutMs: 3000 })]);
+    expect(result).toMatchObject({ state: "failed", reason: "the machine did not reboot within 3s" });
     expect(box.host().owedRefreshes()).toEqual(["reboot"]);
   });
 

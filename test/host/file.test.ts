@@ -113,8 +113,9 @@ describe("a file", () => {
   });
 
   test("is written through a linked directory of our own, and a loop of links is named", async () => {
-    const box = new Sandbox({ "real/x": "" });
-    symlinkSync("../root/real", box.path("alias"));
+    const box = new Sandbox({ "real/sub/x": "" });
+    symlinkSync("real/sub", box.path("deep"));
+    symlinkSync("../root/deep/..", box.path("alias"));
     symlinkSync("loop", box.path("loop"));
     await box.converge(`file { '@/alias/a': content => 'new' }`);
     expect(box.read("real/a")).toBe("new");

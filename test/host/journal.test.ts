@@ -101,10 +101,10 @@ describe("after a crash", () => {
 
   test("a step that lives on past its timeout is ended", async () => {
     const box = new Sandbox();
-    const { run, supervisor, crash } = await startApply(box, waiter("", "timeout => '2s'"));
+    const { run, supervisor, crash } = await startApply(box, waiter("", "timeout => '5s'"));
     await crash();
     const results = await until("the lock is free", () => box.execute([step("wait")], { run }));
-    expect(results).toMatchObject([{ state: "failed", reason: "timed out after 2s" }]);
+    expect(results).toMatchObject([{ state: "failed", reason: "timed out after 5s" }]);
     await until("the step is gone", () => !isRunning(supervisor));
   });
 });
@@ -137,6 +137,7 @@ describe("the lock", () => {
     const box = new Sandbox().declare(`exec { 'echo in >> @/ledger; sleep 0.2; echo out >> @/ledger': }`);
     const runs = await Promise.all(Array.from({ length: 4 }, () => box.run("apply")));
     const succeeded = runs.filter(({ code }) => code === 0).length;
+    expect(succeeded).toBeGreaterThan(0);
     expect(box.read("ledger")).toBe("in\nout\n".repeat(succeeded));
   });
 });

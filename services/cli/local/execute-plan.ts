@@ -19,7 +19,7 @@ export type AppliedStep = ReportedStep & { readonly stage: number };
 
 const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
-/** Executes the stages in order, printing results as they come. Ctrl-C ends the running step and skips the rest. */
+/** Executes the stages in order, printing results as they come. Ctrl-C ends the running step and skips the rest; a second ends Mosa. */
 export async function executePlan(
   run: string,
   { plan, blobs }: Planned,
@@ -33,7 +33,7 @@ export async function executePlan(
   const common = { run, plan: sha256(JSON.stringify(plan)), secrets, diff: options.diff ?? false };
   const applied: AppliedStep[] = [];
   const stop = (): void => channel.stop();
-  for (const signal of STOP_SIGNALS) process.on(signal, stop);
+  for (const signal of STOP_SIGNALS) process.once(signal, stop);
   try {
     for (const [index, { steps }] of plan.stages.entries()) {
       const { runnable, skipped } = selectSteps(plan, index, applied, options.allowReboot ?? false);

@@ -1,4 +1,5 @@
 import { closeSync, constants, fstatSync, lstatSync, openSync, type Stats } from "node:fs";
+import { join } from "node:path";
 import { codeOf } from "../../protocol/errors.ts";
 
 /** Linux's flag for a descriptor that names a file without opening it. Node does not export it. */
@@ -32,6 +33,7 @@ export class Handle {
   }
 
   pathOf(name: string): string {
+    if (name === "." || name === "..") return join(this.path, name);
     return this.path === "/" ? `/${name}` : `${this.path}/${name}`;
   }
 

@@ -1,5 +1,5 @@
 import { chmodSync, mkdirSync, readlinkSync } from "node:fs";
-import { basename, dirname, resolve } from "node:path";
+import { basename, dirname } from "node:path";
 import { codeOf, UserError } from "../../protocol/errors.ts";
 import { NothingChangedError } from "./errors.ts";
 import { Handle } from "./handle.ts";
@@ -139,7 +139,9 @@ class Walk {
 
   private targetOf(directory: Handle, link: Handle): string {
     if (++this.links > MAX_LINKS) throw new NothingChangedError(`${link.path} is part of a loop of links`);
-    return resolve(directory.path, readlinkSync(directory.entry(basename(link.path))));
+    const target = readlinkSync(directory.entry(basename(link.path)));
+    // Not normalized: `..` after a link leads to the parent of that link's destination.
+    return target.startsWith("/") ? target : `${directory.path}/${target}`;
   }
 }
 

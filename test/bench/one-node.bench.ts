@@ -1,0 +1,83 @@
+import { cpus, loadavg } from "node:os";
+import { afterAll, beforeAll, test } from "vitest";
+import { describeOnHosts } from "../support/throwaway-host.ts";
+import { Arena, type Contest, type Timing } from "./one-node/arena.ts";
+import { measureResident } from "./one-node/resident.ts";
+import { ansible, cfengine, mosa, puppet, type Tool } from "./one-node/tools.ts";
+import { fileWorkload, guardWorkload } from "./one-node/workloads.ts";
+
+const rounds = Number(process.env.BENCH_ROUNDS ?? 7);
+/** Puppet and Ansible are there for reference, and take most of the time. */
+const referenceRounds = Number(process.env.BENCH_REFERENCE_ROUNDS ?? 1);
+
+const files = (count: number) => (root: string) => fileWorkload(root, count);
+
+function report(line: string) {
+  process.stdout.write(`${line}\n`);
+}
+
+function shown({ name }: Tool, { seconds, cpuSeconds }: Timing) {
+  return `  ${name.padEnd(9)}${seconds.toFixed(3).padStart(8)} s  (CPU ${cpuSeconds.toFixed(2)} s)`;
+}
+
+describeOnHosts(
+  "one node",
+  () => {
+    let arena: Arena;
+
+    beforeAll(async () => {
+      arena = await Arena.start();
+      report(await arena.host.sh([mosa, cfengine, puppet, ansible].map(({ version }) => version).join("\n")));
+      const fileSystem = await arena.host.sh(`findmnt -n -o FSTYPE -T ${arena.disk}`);
+      report(`${cpus().length} × ${cpus()[0].model}, files on ${fileSystem.trim()}`);
+    }, 1_800_000);
+    afterAll(() => arena?.stop());
+
+    test.each<[string, number | undefined, Omit<Contest, "rounds">, Tool[]]>([
+      ["1,000 files, converged", 3, { workload: files(1000), from: "converged" }, [puppet]],
+      ["10,000 files, converged", 6, { workload: files(10_000), from: "converged" }, []],
+      [
+        "100 execs with shell guards, converged",
+        1.5,
+        { workload: (root) => guardWorkload(root, 100), from: "converged" },
+        [puppet],
+      ],
+      ["1,000 files from nothing", 1, { workload: files(1000), from: "nothing" }, [puppet]],
+      ["50 files, converged", undefined, { workload: files(50), from: "converged" }, [puppet, ansible]],
+    ])("%s", async (title, target, contest, others) => {
+      const [own, rival] = await arena.race([mosa, cfengine], { ...contest, rounds });
+      report(`\n${title} (load ${loadavg()[0].toFixed(1)})\n${shown(mosa, own)}\n${shown(cfengine, rival)}`);
+      const references =
+        referenceRounds > 0 ? await arena.race(others, { ...contest, rounds: referenceRounds }) : [];
+      for (const [index, timing] of references.entries()) report(shown(others[index], timing));
+      report(
+        `  CFEngine / Mosa: ${(rival.seconds / own.seconds).toFixed(2)}${target ? ` (target ${target})` : ""}`,
+      );
+    });
+
+    test("ten times the declarations", async () => {
+      const seconds = [];
+      for (const count of [3000, 30_000]) {
+        const [timing] = await arena.race([mosa], { workload: files(count), from: "converged", rounds });
+        seconds.push(timing.seconds);
+      }
+      const [few, many] = seconds;
+      report(
+        `\n3,000 files ${few} s, 30,000 files ${many} s: ${(many / few).toFixed(1)} times (target 12 at most)`,
+      );
+    });
+
+    test("a resident agent", async () => {
+      const [rival] = await arena.race([cfengine], { workload: files(1000), from: "converged", rounds });
+      const own = await measureResident(fileWorkload(arena.newDirectory(), 1000));
+      report(
+        `\nA resident agent, 1,000 files: ${own.seconds.toFixed(3)} s, 1/${(rival.seconds / own.seconds).toFixed(1)} of CFEngine (target 1/8)`,
+      );
+      report(
+        `  memory: ${own.megabytesAtStart.toFixed(0)} MB once connected, ${own.megabytesWhenIdle.toFixed(0)} MB when idle after its runs (target 70)`,
+      );
+      report(`  idle CPU: ${(own.idleCpuShare * 100).toFixed(3)}% of a core`);
+    });
+  },
+  ["apt-get"],
+);

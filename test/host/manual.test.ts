@@ -1,0 +1,34 @@
+import { expect, test } from "vitest";
+import { FILE_BUILTINS } from "../../shared/host/builtins/files.ts";
+import { writeTree } from "../support/files.ts";
+import { blocks, page } from "../support/manual.ts";
+import { Sandbox } from "./harness.ts";
+
+const manual = page("exec.md");
+const examples = blocks(manual, "ms");
+
+function sandboxWith(example: string) {
+  const box = new Sandbox();
+  writeTree(box.policy, { "site.ms": example.replaceAll("/srv/", `${box.root}/`) });
+  return box;
+}
+
+test.each(examples.map((example, index) => [index + 1, example] as const))(
+  "example %i converges in one run",
+  async (_, example) => {
+    const box = sandboxWith(example);
+    expect(new Set((await box.apply()).map(({ state }) => state))).toContain("changed");
+    expect(await box.apply()).toEqual([]);
+  },
+);
+
+test("the first example's plan is as shown", async () => {
+  const { stdout } = await sandboxWith(examples[0]).run("plan", ["--node", "web-1"]);
+  expect(`$ mosa plan policy --node web-1\n${stdout.replaceAll("@", "/srv")}`).toBe(
+    blocks(manual, "console")[0],
+  );
+});
+
+test("every builtin is listed", () => {
+  expect(Object.keys(FILE_BUILTINS).filter((name) => !manual.includes(`\`${name} PATH`))).toEqual([]);
+});
