@@ -1,10 +1,13 @@
 import { spawnSync } from "node:child_process";
-import { rmSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
-import { cliBundle, dashboardBundle, localBundle } from "./bundles.mjs";
+import { cliBundle, dashboardBundle, launcherBundle, libraryBundles, localBundle } from "./bundles.mjs";
 
 rmSync("dist", { recursive: true, force: true });
-await Promise.all([cliBundle, localBundle, dashboardBundle].map((options) => build(options)));
+const bundles = [launcherBundle, cliBundle, localBundle, libraryBundles, dashboardBundle];
+await Promise.all(bundles.map((options) => build(options)));
+writeFileSync("dist/package.json", '{ "type": "commonjs" }\n');
+writeFileSync("dist/modules/package.json", '{ "type": "module" }\n');
 
 // The cache only saves time: where it cannot be made, the commands compile themselves as they start.
 spawnSync(process.execPath, ["infra/setup/code-cache.mjs"], { env: {}, stdio: "ignore" });

@@ -18,26 +18,52 @@ export const cliBundle = {
   ...forNode,
   entryPoints: {
     mosa: "services/cli/main.ts",
-    precompiled: "services/cli/precompiled.ts",
     "worker-thread": "services/worker/thread-main.ts",
   },
-  outdir: "dist",
+  outdir: "dist/modules",
   splitting: true,
+};
+
+const forNodeAsScript = { ...forNode, format: "cjs", banner: {} };
+
+export const launcherBundle = {
+  ...forNodeAsScript,
+  entryPoints: ["services/cli/launcher.ts"],
+  outfile: "dist/mosa.js",
+};
+
+/** What only some runs of `plan` and `apply` need. Each is a file of its own, which the others never read. */
+const LARGE_LIBRARIES = ["diff", "liquidjs", "re2js", "typebox", "typebox/value", "yaml"];
+
+export const libraryBundles = {
+  ...forNodeAsScript,
+  entryPoints: Object.fromEntries(LARGE_LIBRARIES.map((name) => [name, name])),
+  outdir: "dist/local",
 };
 
 // `plan` and `apply` once more, as one script, the only form of which V8 can save the bytecode.
 export const localBundle = {
-  ...forNode,
+  ...forNodeAsScript,
   entryPoints: ["services/cli/local-main.ts"],
-  outfile: "dist/local.cjs",
-  format: "cjs",
-  banner: { js: '"use strict";' },
+  outfile: "dist/local/main.js",
+  banner: { js: '(function (require) { "use strict";' },
+  footer: { js: "})" },
   supported: { "dynamic-import": false },
+  plugins: [
+    {
+      name: "large-libraries",
+      setup: (bundler) =>
+        bundler.onResolve({ filter: new RegExp(`^(${LARGE_LIBRARIES.join("|")})$`) }, ({ path }) => ({
+          path: `./${path}.js`,
+          external: true,
+        })),
+    },
+  ],
 };
 
 export const dashboardBundle = {
   entryPoints: ["main.tsx", "index.html", "icon.svg"].map((file) => `services/dashboard/${file}`),
-  outdir: "dist/dashboard",
+  outdir: "dist/modules/dashboard",
   bundle: true,
   minify: true,
   format: "esm",

@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { CODE_CACHE, runPrecompiled } from "../../dist/precompiled.js";
 
 // V8 compiles a function when it is first called, so a small policy is applied before the bytecode is saved.
 const directory = mkdtempSync(join(tmpdir(), "mosa-build-"));
@@ -24,7 +24,7 @@ process.argv.splice(
   "--facts-dir",
   `${directory}/.none`,
 );
-const script = runPrecompiled();
+const { script, CODE_CACHE } = createRequire(import.meta.url)("../../dist/mosa.js");
 process.on("exit", () => {
   rmSync(directory, { recursive: true });
   writeFileSync(CODE_CACHE, script.createCachedData());

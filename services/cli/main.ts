@@ -1,6 +1,3 @@
-#!/usr/bin/env node
-import { runPrecompiled } from "./precompiled.ts";
+import { runProgram } from "./program.ts";
 
-// These two may run every minute on every machine, and loading modules would be a third of their time.
-if (process.argv[2] === "plan" || process.argv[2] === "apply") runPrecompiled();
-else await (await import("./program.ts")).runProgram((name) => import(`./commands/${name}.ts`));
+await runProgram((name) => import(`./commands/${name}.ts`));

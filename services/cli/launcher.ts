@@ -1,0 +1,25 @@
+#!/usr/bin/env node
+import { existsSync, readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { Script } from "node:vm";
+
+// `plan` and `apply` may run every minute on every machine, and loading modules would be half of their time.
+// So this file is built as CommonJS, and runs those two from one script that was compiled ahead of time.
+
+const MODULAR_PROGRAM = "./modules/mosa.js";
+const LOCAL_PROGRAM = `${__dirname}/local/main.js`;
+
+/** V8's bytecode for the local program. The build writes it, and any other Node does without. */
+export const CODE_CACHE = `${LOCAL_PROGRAM}.${process.version}-${process.arch}.cache`;
+
+export const script = process.argv[2] === "plan" || process.argv[2] === "apply" ? compile() : undefined;
+
+if (script === undefined) void import(MODULAR_PROGRAM);
+else (script.runInThisContext() as (require: NodeJS.Require) => void)(createRequire(LOCAL_PROGRAM));
+
+function compile(): Script {
+  return new Script(readFileSync(LOCAL_PROGRAM, "utf8"), {
+    filename: LOCAL_PROGRAM,
+    cachedData: existsSync(CODE_CACHE) ? readFileSync(CODE_CACHE) : undefined,
+  });
+}
