@@ -126,13 +126,13 @@ test("a new value goes out by a rollout only, wave by wave, and a rollback bring
 });
 
 test("a node is sent only the secrets that its own plan uses", async () => {
-  await Promise.all([setSecret("mine", "for the rogue"), setSecret("theirs", "for another")]);
-  const agent = await FakeAgent.connect(fleet.url, await enrolled(fleet, "rogue"));
+  await fleet.api("PUT", "/v1/secrets/lab/mine", { value: "for the rogue" });
+  await fleet.api("PUT", "/v1/secrets/lab/theirs", { value: "for another" });
+  const agent = await FakeAgent.connect(fleet.url, await enrolled(fleet, "rogue", { environments: ["lab"] }));
   const uses = (name: string) => `exec { 'use': command => 'true', stdin => secret('${name}') }`;
-  await fleet.assign(`node 'rogue' { ${uses("mine")} } node default { ${uses("theirs")} }`, ["rogue"]);
+  await fleet.assign(`node 'rogue' { ${uses("mine")} } node default { ${uses("theirs")} }`, ["rogue"], "lab");
   await fleet.queue("rogue");
   expect((await agent.observe()).order.secrets).toEqual({ mine: "for the rogue" });
-  await fleet.api("DELETE", "/nodes/rogue");
 });
 
 test("--select keeps a secret from other nodes, which a preview shows before any rollout", async () => {
@@ -209,8 +209,8 @@ test("a viewer sees nothing of what a sensitive step writes", async () => {
   const { id, state } = await fleet.run("web");
   const token = await createToken(fleet, { role: "viewer" });
   const answers = await Promise.all(
-    ["", "/plan", "/output", "/graph"].map((part) =>
-      fleet.request("GET", `/v1/runs/${id}${part}`, undefined, { token }),
+    [`/v1/runs/${id}`, `/v1/runs/${id}/plan`, `/v1/runs/${id}/output`, `/ui/data/runs/${id}/graph`].map(
+      (route) => fleet.request("GET", route, undefined, { token }),
     ),
   );
   expect([state, ...answers.map(({ status }) => status)]).toEqual(["changed", 200, 200, 200, 200]);

@@ -1,0 +1,169 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { chefKeyPair, signChef } from "../support/chef.ts";
+import { Fleet } from "../support/fleet.ts";
+import { ENVIRONMENT, type Ids, type Least, NODE, ROUTES, type Row } from "./route-table.ts";
+import { createToken, enrolled } from "./support.ts";
+
+interface Caller {
+  title: string;
+  role?: Least;
+  token?: string;
+  /** The name that it signs with, if it is a Chef key. */
+  signer?: string;
+  environments?: string[];
+}
+
+const LADDER: (Least | undefined)[] = ["metrics", "viewer", "operator", "admin"];
+const ORGANIZATION = "/organizations/:organization";
+const CHEF_KEY = chefKeyPair();
+
+const CALLS = Object.entries(ROUTES).flatMap(([route, row]) => {
+  const [methods, url] = route.split(" ") as [string, string];
+  const urls = row.chef ? [url, ORGANIZATION + url] : [url];
+  return methods.split("|").flatMap((method) => urls.map((each) => ({ method, url: each, row })));
+});
+type Call = (typeof CALLS)[number];
+
+let fleet: Fleet;
+let ids: Ids;
+let callers: Caller[];
+
+beforeAll(async () => {
+  fleet = await Fleet.start();
+  ids = await fillEnvironment();
+  callers = await everyKindOfCaller();
+});
+afterAll(() => fleet.stop());
+
+async function fillEnvironment(): Promise<Ids> {
+  const joinToken = join(fleet.directory, "join.token");
+  writeFileSync(
+    joinToken,
+    await createToken(fleet, { name: "fortress-tokens", role: "join", environments: [ENVIRONMENT] }),
+  );
+  await fleet.addAgent(NODE, ["--join-token-file", joinToken]);
+  await fleet.api("PUT", `/v1/secrets/${ENVIRONMENT}/fortress-secrets`, { value: "old" });
+  const revision = await fleet.push("node default { exec { 'true': } }", ENVIRONMENT);
+  const previews = (await fleet.api("POST", "/v1/previews", { revision })).id;
+  const rollouts = (await fleet.api("POST", "/v1/rollouts", { revision })).id;
+  const { nodes } = await fleet.api("GET", `/v1/rollouts/${rollouts}?waitMs=60000`);
+  await fleet.api("POST", "/v1/schedules", ROUTES["POST /v1/schedules"]!.body);
+  await fleet.api("POST", "/v1/schedules/fortress-schedules/pause", {});
+  return { revision, previews, rollouts, runs: nodes[0].run };
+}
+
+async function everyKindOfCaller(): Promise<Caller[]> {
+  const bearer = async (role: Least, environments?: string[]): Promise<Caller> => ({
+    title: `${role}${environments ? ` of ${environments[0]}` : ""}`,
+    role,
+    token: await createToken(fleet, { role, environments }),
+    environments,
+  });
+  const chef = async (signer: string, role: Least, environments?: string[]): Promise<Caller> => {
+    await fleet.api("POST", "/v1/tokens", { name: signer, role, environments, chefKey: CHEF_KEY.publicKey });
+    return { title: `the Chef key ${signer}`, role, signer, environments };
+  };
+  const credential = readFileSync(join(fleet.directory, "state", NODE, "credential"), "utf8").trim();
+  return Promise.all([
+    { title: "nobody" },
+    { title: "an unknown token", token: "mosa_unknown" },
+    ...(["metrics", "viewer", "operator", "admin", "join"] as const).map((role) => bearer(role)),
+    bearer("operator", [ENVIRONMENT]),
+    bearer("admin", ["elsewhere"]),
+    { title: "the node", role: "node" as const, token: credential },
+    { title: "another node", role: "node" as const, token: await enrolled(fleet, "neighbour") },
+    chef("knife-viewer", "viewer"),
+    chef("knife-admin", "admin"),
+    chef("knife-elsewhere", "operator", ["elsewhere"]),
+    chef(NODE, "node"),
+    chef("neighbour", "node"),
+  ]);
+}
+
+function isOutsider({ environments }: Caller) {
+  return environments?.includes(ENVIRONMENT) === false;
+}
+
+/** The refusal that the table demands, if any. */
+function refusalFor(caller: Caller, { least, outsiders, chef }: Row) {
+  const { role, signer, environments } = caller;
+  if (least === "anyone") return undefined;
+  if (role === undefined || (signer && !chef)) return 401;
+  if (signer && role === "node") return chef === "own" && signer === NODE ? undefined : 403;
+  const hasRole = role === least || (LADDER.includes(least) && LADDER.indexOf(role) > LADDER.indexOf(least));
+  const isKeptOut =
+    outsiders === "all-refused" ? environments : outsiders === "refused" && isOutsider(caller);
+  return !hasRole || isKeptOut ? 403 : undefined;
+}
+
+function pathOf(url: string) {
+  const fixed = { organization: "mosa", environment: ENVIRONMENT, hash: "0".repeat(64) };
+  const kind = /(\w+)\/(?::environment\/)?:(?:id|name)/.exec(url)?.[1];
+  const values: Record<string, string> = {
+    ...fixed,
+    id: ids[kind as keyof Ids],
+    name: kind === "nodes" ? NODE : `fortress-${kind}`,
+  };
+  return url.replace("*", "").replace(/:(\w+)/g, (_, name) => values[name]!);
+}
+
+async function ask({ token, signer }: Caller, { method, url, row }: Call) {
+  const path = pathOf(url);
+  const body = row.body && JSON.stringify(typeof row.body === "function" ? row.body(ids) : row.body);
+  const headers = signer ? signChef({ key: CHEF_KEY.privateKey, name: signer, method, path, body }) : {};
+  const answer = await fleet.request(method, row.query ? `${path}?${row.query}` : path, body, {
+    token: token ?? null,
+    headers,
+  });
+  // Past the limit of failed attempts, the same refusal has another status.
+  return { status: answer.status === 429 ? 401 : answer.status, text: JSON.stringify(answer.body) };
+}
+
+test("every route of the built controller has a row, and every row a route", async () => {
+  const spy = `import { subscribe } from "node:diagnostics_channel";
+    subscribe("fastify.initialization", ({ fastify }) => fastify.addHook("onRoute", ({ method, url }) => {
+      for (const each of [method].flat()) console.error("route", each, url);
+    }));`;
+  const controller = fleet.spawn(
+    ["controller", "--data", fleet.data, "--redis", fleet.redis.url, "--listen", "127.0.0.1:0"],
+    {
+      NODE_OPTIONS: `--import=data:text/javascript;base64,${btoa(spy)}`,
+    },
+  );
+  await controller.printed(/"msg":"listening"/);
+  // Fastify answers HEAD with the route for GET.
+  const routes = controller.output.match(/(?<=^route ).*/gm)!.map((route) => route.replace(/^HEAD/, "GET"));
+  expect(new Set(routes)).toEqual(new Set(CALLS.map(({ method, url }) => `${method} ${url}`)));
+});
+
+test("each route refuses every caller that its row does not admit, and nothing changes", async () => {
+  const before = await fleet.api("GET", "/v1/audit?limit=1");
+  const wrong: string[] = [];
+  for (const call of CALLS) {
+    const refused = callers.filter((caller) => refusalFor(caller, call.row));
+    for (const [at, { status }] of (
+      await Promise.all(refused.map((caller) => ask(caller, call)))
+    ).entries()) {
+      if (status !== refusalFor(refused[at]!, call.row))
+        wrong.push(`${call.method} ${call.url} by ${refused[at]!.title}: ${status}`);
+    }
+  }
+  expect(wrong).toEqual([]);
+  expect(await fleet.api("GET", "/v1/audit?limit=1")).toEqual(before);
+});
+
+test("each route serves every caller that its row admits, and lists nothing of another environment", async () => {
+  const wrong: string[] = [];
+  for (const call of CALLS) {
+    const { statuses = [200], outsiders } = call.row;
+    for (const caller of callers.filter((each) => !refusalFor(each, call.row))) {
+      const { status, text } = await ask(caller, call);
+      const isMisfiltered = outsiders === "filtered" && text.includes(ENVIRONMENT) === isOutsider(caller);
+      if (!statuses.includes(status) || isMisfiltered)
+        wrong.push(`${call.method} ${call.url} by ${caller.title}: ${status} ${text.slice(0, 200)}`);
+    }
+  }
+  expect(wrong).toEqual([]);
+});
