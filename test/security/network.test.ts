@@ -93,9 +93,9 @@ describeOnHosts(
     test("facts that hold shell syntax stay text in the standard types", async () => {
       const node = nodes[1]!;
       const hostile = `x'"; touch /pwned; $(touch /pwned) \`touch /pwned\` \u001b[2J #`;
-      await node.write({ "/etc/mosa/facts.d/evil.json": JSON.stringify({ text: hostile }) });
+      await node.write({ "/etc/mosa/facts.d/evil.json": JSON.stringify({ evil: hostile }) });
       const site = `node default {
-        $evil = $facts.custom.evil.text
+        $evil = $facts.evil
         file { "/srv/$evil": content => $evil, parents => true, validate => ['grep', '-qF', $evil, '%'] }
         file { '/srv/link': ensure => 'link', target => $evil, parents => true }
         line { 'evil': path => '/etc/hosts', text => $evil }
