@@ -138,7 +138,7 @@ async function exchange(endpoint: Endpoint, request: HttpRequest): Promise<Incom
 
 function refusalOf({ url }: Endpoint, status: number, body: Buffer): string {
   try {
-    const { error } = JSON.parse(body.toString()) as { error?: unknown };
+    const { error } = JSON.parse(body.toString()) as { error?: string | string[] };
     if (error !== undefined) return [error].flat().join(" ");
   } catch {
     // Not one of our errors: a proxy answered, or another program.

@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
+import type { TokenView } from "../../shared/protocol/api/access.ts";
 import { Fleet } from "../support/fleet.ts";
 import { until } from "../support/until.ts";
 import { createToken, enrol, enrolled, FakeAgent } from "./support.ts";
@@ -16,11 +17,11 @@ test("every join token expires", async () => {
   await joinToken();
   const tokens = await until("one has expired", async () => {
     const { items } = await fleet.api("GET", "/v1/tokens");
-    return items.some((item: any) => item.expired) && items;
+    return items.some((item: TokenView) => item.expired) && items;
   });
-  expect(tokens.filter((item: any) => item.expiresAt === null).map((item: any) => item.role)).toEqual([
-    "admin",
-  ]);
+  expect(
+    tokens.filter((item: TokenView) => item.expiresAt === null).map((item: TokenView) => item.role),
+  ).toEqual(["admin"]);
   expect(await enrol(fleet, token, "late")).toMatchObject({
     status: 401,
     error: expect.stringContaining("expired"),

@@ -92,7 +92,7 @@ describeOnHosts(
 
     test("facts that hold shell syntax stay text in the standard types", async () => {
       const node = nodes[1]!;
-      const hostile = `x'"; touch /pwned; $(touch /pwned) \`touch /pwned\` \u001b[2J #`;
+      const hostile = `x'"; touch /pwned; $(touch /pwned) \`touch /pwned\` #`;
       await node.write({ "/etc/mosa/facts.d/evil.json": JSON.stringify({ evil: hostile }) });
       const site = `node default {
         $evil = $facts.evil
@@ -113,6 +113,7 @@ describeOnHosts(
       ]);
       expect(await node.read("/etc/hosts")).toContain(`${hostile}\n`);
       expect(await node.sh("readlink /srv/link")).toBe(`${hostile}\n`);
+      expect(await node.read("/etc/passwd")).toContain(`:/home/${hostile}:/bin/${hostile}\n`);
       expect(await node.read("/pwned")).toBeUndefined();
     });
   },

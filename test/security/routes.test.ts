@@ -66,6 +66,7 @@ async function everyKindOfCaller(): Promise<Caller[]> {
     return { title: `the Chef key ${signer}`, role, signer, environments };
   };
   const credential = readFileSync(join(fleet.directory, "state", NODE, "credential"), "utf8").trim();
+  const neighbour = await enrolled(fleet, "neighbour");
   return Promise.all([
     { title: "nobody" },
     { title: "an unknown token", token: "mosa_unknown" },
@@ -73,7 +74,7 @@ async function everyKindOfCaller(): Promise<Caller[]> {
     bearer("operator", [ENVIRONMENT]),
     bearer("admin", ["elsewhere"]),
     { title: "the node", role: "node" as const, token: credential },
-    { title: "another node", role: "node" as const, token: await enrolled(fleet, "neighbour") },
+    { title: "another node", role: "node" as const, token: neighbour },
     chef("knife-viewer", "viewer"),
     chef("knife-admin", "admin"),
     chef("knife-elsewhere", "operator", ["elsewhere"]),

@@ -119,7 +119,10 @@ test("a new value goes out by a rollout only, wave by wave, and a rollback bring
   expect((await fleet.run("db")).state).toBe("unchanged");
 
   const { id, state } = await rollOut({ manual: true });
-  expect([state, ...[on("db"), on("web")].sort()]).toEqual(["paused", "first value", "second value"]);
+  expect([state, new Set([on("db"), on("web")])]).toEqual([
+    "paused",
+    new Set(["first value", "second value"]),
+  ]);
   await fleet.api("POST", `/v1/rollouts/${id}/rollback`, {});
   expect((await fleet.api("GET", `/v1/rollouts/${id}?waitMs=60000`)).state).toBe("rolled_back");
   expect([on("db"), on("web")]).toEqual(["first value", "first value"]);

@@ -6,7 +6,10 @@ import { WebSocket } from "ws";
 import {
   AGENT_PROTOCOL,
   CONNECT_PATH,
+  type ControllerMessage,
   ENROL_PATH,
+  type ObserveRequest,
+  type StageRequest,
   nodeCredential,
 } from "../../shared/protocol/agent-protocol.ts";
 import { sha256 } from "../../shared/protocol/hash.ts";
@@ -50,10 +53,13 @@ export const HELLO = {
   owed: [],
 };
 
+/** As loose as the tests that read it: each knows which type it has asked for. */
+type Received = Pick<ControllerMessage, "type"> & Omit<StageRequest, "type"> & Omit<ObserveRequest, "type">;
+
 /** A node's socket in a test's hands, which can say anything. It ends with the test. */
 export class FakeAgent {
   readonly closed: Promise<{ code: number; reason: string }>;
-  readonly #unread: { type: string; [key: string]: any }[] = [];
+  readonly #unread: Received[] = [];
 
   static async dial(url: string, credential: string) {
     const headers = { authorization: `Bearer ${credential}` };
@@ -93,7 +99,7 @@ export class FakeAgent {
 
   /** Answers every request to observe, and gives the first other message of a run. */
   async observe(facts: object = HELLO.facts) {
-    let probes: string[] = [];
+    let probes: readonly string[] = [];
     for (;;) {
       const message = await this.next("observe", "stage", "end");
       if (message.type !== "observe") return message;

@@ -2,6 +2,7 @@ import { generateKeyPairSync } from "node:crypto";
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import type { TokenView } from "../../shared/protocol/api/access.ts";
 import { mosa } from "../support/cli.ts";
 import { scratch } from "../support/files.ts";
 import { Fleet } from "../support/fleet.ts";
@@ -38,7 +39,9 @@ test("a token is printed once, stored as a hash, listed, and dead as soon as it 
 test("an expired token is refused, and told why", async () => {
   const token = await createToken(fleet, { name: "brief", role: "viewer", expiresInMs: 1 });
   await until("it is listed as expired", async () =>
-    (await fleet.api("GET", "/v1/tokens")).items.some((item: any) => item.name === "brief" && item.expired),
+    (await fleet.api("GET", "/v1/tokens")).items.some(
+      (item: TokenView) => item.name === "brief" && item.expired,
+    ),
   );
   expect((await whoami(token)).body.error[0]).toContain("'brief' has expired");
 });
@@ -84,7 +87,7 @@ test("an admin of one environment cannot make, see or revoke a token that reache
   expect(
     (await ask("POST", "/v1/tokens", { name: "dev-ci", role: "operator", environments: ["dev"] })).status,
   ).toBe(200);
-  expect((await ask("GET", "/v1/tokens")).body.items.map((item: any) => item.name)).toEqual([
+  expect((await ask("GET", "/v1/tokens")).body.items.map((item: TokenView) => item.name)).toEqual([
     "dev-admin",
     "dev-ci",
   ]);
