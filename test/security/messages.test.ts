@@ -25,7 +25,7 @@ test("whatever an agent sends gives a message or a refusal", () => {
       fc.constantFrom(...VALID_MESSAGES),
       fc.nat(200),
       fc.nat(5),
-      fc.string({ unit: fc.constantFrom(...'"\\{}[],:0e-\0é') }),
+      fc.string({ unit: fc.constantFrom(...'"\\{}[],:0e-\0é'.split("")) }),
     )
     .map(
       ([message, at, cut, insert]) =>

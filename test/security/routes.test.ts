@@ -67,20 +67,23 @@ async function everyKindOfCaller(): Promise<Caller[]> {
   };
   const credential = readFileSync(join(fleet.directory, "state", NODE, "credential"), "utf8").trim();
   const neighbour = await enrolled(fleet, "neighbour");
-  return Promise.all([
-    { title: "nobody" },
-    { title: "an unknown token", token: "mosa_unknown" },
+  const created = await Promise.all([
     ...(["metrics", "viewer", "operator", "admin", "join"] as const).map((role) => bearer(role)),
     bearer("operator", [ENVIRONMENT]),
     bearer("admin", ["elsewhere"]),
-    { title: "the node", role: "node" as const, token: credential },
-    { title: "another node", role: "node" as const, token: neighbour },
     chef("knife-viewer", "viewer"),
     chef("knife-admin", "admin"),
     chef("knife-elsewhere", "operator", ["elsewhere"]),
     chef(NODE, "node"),
     chef("neighbour", "node"),
   ]);
+  return [
+    { title: "nobody" },
+    { title: "an unknown token", token: "mosa_unknown" },
+    { title: "the node", role: "node", token: credential },
+    { title: "another node", role: "node", token: neighbour },
+    ...created,
+  ];
 }
 
 function isOutsider({ environments }: Caller) {

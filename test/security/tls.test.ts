@@ -40,7 +40,7 @@ async function serveWith(credentials: Credentials) {
   const served = { requests: 0, url: "", server: createServer(credentials) };
   served.server.on("request", (_, response) => response.end(`${++served.requests}`));
   await new Promise<void>((resolve) => served.server.listen(0, "127.0.0.1", resolve));
-  onTestFinished(() => void served.server.close().closeAllConnections());
+  onTestFinished(() => served.server.close().closeAllConnections());
   served.url = `https://127.0.0.1:${(served.server.address() as AddressInfo).port}`;
   return served;
 }

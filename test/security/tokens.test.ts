@@ -53,6 +53,7 @@ const PUBLIC_KEY = rsa.publicKey.export({ type: "pkcs1", format: "pem" }).toStri
 test.for([
   [{}, "needs a role"],
   [{ role: "viewer", name: "admin" }, "a token named 'admin' already"],
+  [{ role: "viewer", name: "mosa:setup" }, "pass for a part of Mosa"],
   [{ role: "viewer", uses: 1 }, "Only a join token"],
   [{ role: "join", environments: ["a", "b"] }, "one environment"],
   [{ role: "join", expiresInMs: 400 * 86_400_000 }, "at most 365d"],

@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, Option } from "commander";
 import type {
   RotatedKey,
   SecretSet,
@@ -9,8 +9,8 @@ import type {
 import { DEFAULT_ENVIRONMENT } from "../../../shared/protocol/configuration.ts";
 import { UserError } from "../../../shared/protocol/errors.ts";
 import { KIB, LIMITS } from "../../../shared/protocol/limits.ts";
-import { isSecretName } from "../../../shared/protocol/secret-name.ts";
 import { readHiddenInput } from "../access/hidden-input.ts";
+import { asEnvironmentName, asSecretName } from "../access/names.ts";
 import { Client, path } from "../fleet/client.ts";
 import { examples, jsonOption } from "../support/options.ts";
 import { counted, plainLine, printJson, printResult, printWarning, table } from "../support/output.ts";
@@ -52,7 +52,9 @@ export function define(command: Command): void {
 }
 
 function inEnvironment(command: Command): Command {
-  return command.option("--env <name>", "the environment", DEFAULT_ENVIRONMENT).addOption(jsonOption());
+  return command
+    .option("--env <name>", "the environment", asEnvironmentName, DEFAULT_ENVIRONMENT)
+    .addOption(jsonOption());
 }
 
 async function set(
@@ -115,9 +117,4 @@ async function rotateKey({ lost, json }: { lost?: boolean; json?: boolean }): Pr
   printResult(plainLine(`Encrypted ${counted(rotated.values, "value")} with the new key ${rotated.key}.`));
   if (rotated.unreadable.length > 0)
     printWarning(`No key opens these, so set them again: ${rotated.unreadable.join(", ")}.`);
-}
-
-function asSecretName(text: string): string {
-  if (!isSecretName(text)) throw new InvalidArgumentError("Use letters, digits and _ . - /.");
-  return text;
 }

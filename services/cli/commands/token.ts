@@ -4,6 +4,7 @@ import type { CreatedToken, CreateTokenBody, TokenView } from "../../../shared/p
 import { UserError } from "../../../shared/protocol/errors.ts";
 import { readPrivateFile } from "../../../shared/service/private-file.ts";
 import { ROLES } from "../../../shared/store/tokens.ts";
+import { asEnvironmentName, asTokenName } from "../access/names.ts";
 import type { RecoverOptions } from "../access/recover.ts";
 import { printCreatedToken, tokenTable } from "../access/token-output.ts";
 import { Client, path } from "../fleet/client.ts";
@@ -53,14 +54,18 @@ export function define(command: Command): void {
 function defineCreate(command: Command): void {
   command
     .description("Create a token and print it, or register a Chef client's key")
-    .option("--name <name>", "how lists and the audit log call it (default: a random one)")
+    .option("--name <name>", "how lists and the audit log call it (default: a random one)", asTokenName)
     .addOption(
       new Option(
         "--role <role>",
         "what it may do; join enrols agents, and node is for a node's own Chef key",
       ).choices([...ROLES, "join", "node"]),
     )
-    .option("--env <name>", "limit it to these environments; a join token puts nodes in its one", asNames)
+    .option(
+      "--env <name>",
+      "limit it to these environments; a join token puts nodes in its one",
+      (text, earlier?: string[]) => asNames(text, earlier).map(asEnvironmentName),
+    )
     .option(
       "--expires <duration>",
       "how long it lasts (default: 7d for a join token, else for ever)",

@@ -76,6 +76,8 @@ async function impliedRole(store: Store, { name = "", chefKey }: CreateTokenBody
 }
 
 function checkWish({ name, role, environments, expiresInMs, node, tags, uses, chefKey }: Wish): void {
+  if (/^(?:mosa|node|schedule|rollout):/.test(name ?? ""))
+    throw new UserError(`In the audit log, '${name}' would pass for a part of Mosa. Choose another name.`);
   if (role !== "join" && (node ?? tags ?? uses) !== undefined)
     throw new UserError("Only a join token can have a node, tags or a number of uses.");
   if (role === "join" && (environments?.length ?? 0) > 1)

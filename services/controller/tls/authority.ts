@@ -51,7 +51,12 @@ export class Authority {
         );
       }
       transaction.replace(recorded, authority.fingerprint);
-      audit(transaction, { by: "mosa:setup", action: "authority.create", subject: authority.fingerprint });
+      audit(transaction, {
+        by: "mosa:setup",
+        action: "authority.create",
+        subject: "fleet",
+        detail: authority.fingerprint,
+      });
       return authority;
     });
   }
