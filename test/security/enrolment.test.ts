@@ -1,8 +1,9 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import type { TokenView } from "../../shared/protocol/api/access.ts";
+import { CLOSE } from "../../shared/protocol/agent-protocol.ts";
 import { Fleet } from "../support/fleet.ts";
 import { until } from "../support/until.ts";
-import { createToken, enrol, enrolled, FakeAgent } from "./support.ts";
+import { createToken, enrol, enrolled, FakeAgent, HELLO } from "./support.ts";
 
 let fleet: Fleet;
 beforeAll(async () => {
@@ -86,4 +87,12 @@ test("a revoked node's name needs a join token made since", async () => {
   await fleet.api("POST", "/v1/nodes/rebuilt/revoke", {});
   expect((await enrol(fleet, token, "rebuilt")).error).toContain("needs a new join token");
   expect((await enrol(fleet, await joinToken({ node: "rebuilt" }), "rebuilt")).status).toBe(200);
+});
+
+test("a socket that a revoked credential opened cannot speak for the name's next holder", async () => {
+  const lurker = await FakeAgent.dial(fleet.url, await enrolled(fleet, "reborn"));
+  await fleet.api("DELETE", "/nodes/reborn");
+  await enrolled(fleet, "reborn");
+  lurker.send(HELLO);
+  expect((await lurker.closed).code).toBe(CLOSE.superseded);
 });

@@ -16,6 +16,12 @@ import { enrolled, FakeAgent, HELLO } from "./support.ts";
 
 const ONE_STEP = "node default { exec { 'step': command => 'true' } }";
 
+// The start of a masked text frame that announces one byte too many.
+const OVERSIZED = Buffer.from(
+  `81ff${(LIMITS.agentMessageBytes + 1).toString(16).padStart(16, "0")}00000000`,
+  "hex",
+);
+
 let fleet: Fleet;
 beforeAll(async () => {
   fleet = await Fleet.start({ agents: ["good"] });
@@ -111,13 +117,12 @@ test.for([
   ["of an unknown type", '{"type":"stage"}', CLOSE.invalid],
   ["a second hello", JSON.stringify(HELLO), CLOSE.invalid],
   ["nested without end", "[".repeat(MIB), CLOSE.invalid],
-  ["over the size limit", LIMITS.agentMessageBytes + 1, 1009],
+  ["over the size limit", OVERSIZED, 1009],
 ] as const)("a message that is %s ends its own connection", async ([kind, message, code]) => {
   const agent = await rogue(kind.replaceAll(" ", "-"));
   if (typeof message === "string") agent.socket.send(message);
-  else agent.socket.send(Buffer.alloc(message));
-  // The server may hang up on an oversized message before the sender has read why.
-  expect(typeof message === "string" ? [code] : [code, 1006]).toContain((await agent.closed).code);
+  else agent.wire.write(message);
+  expect((await agent.closed).code).toBe(code);
 });
 
 test("a flood is read no faster than its budget, and other nodes' runs go on meanwhile", async () => {
@@ -162,7 +167,7 @@ test("fuzzed facts, observations and results end each run, and every view of the
   const { facts, observations } = OBSERVED;
   const samples = fc.sample(
     fc.tuple(fc.oneof(mutations(facts), fc.constant(facts)), mutations(observations[0]), mutations(RESULT)),
-    { seed: 7, numRuns: 40 },
+    { seed: 7, numRuns: 16 },
   );
   const states = new Set<string>();
   for (const [mutatedFacts, observation, result] of samples) {

@@ -42,14 +42,17 @@ export const ROUTES: Record<string, Row> = {
   "GET /v1/whoami": row("metrics", "served"),
   "GET /v1/audit": row("viewer", "filtered"),
 
+  "GET /v1/backup": row("admin", "all-refused"),
+
   "GET /metrics": row("metrics", "all-refused"),
   "GET /metrics/nodes": row("metrics", "filtered"),
   "GET /v1/discovery/prometheus": row("metrics", "filtered", { query: "port=9100" }),
 
-  "GET /": row("anyone", "served"),
+  "GET /": row("anyone", "served", { statuses: [302] }),
   "GET /ui": row("anyone", "served"),
   "GET /ui/*": row("anyone", "served"),
   "GET /ui/data/fleet": row("viewer", "filtered"),
+  "GET /ui/data/open-rollouts": row("viewer", "filtered"),
   "GET /ui/data/matches": row("viewer", "filtered", { query: "select=name=*" }),
   "GET /ui/data/runs/:id/graph": row("viewer", "refused"),
 

@@ -1,7 +1,10 @@
+import { generateKeyPairSync } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
+import { type IncomingMessage, request } from "node:http";
+import { text } from "node:stream/consumers";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { chefKeyPair, signChef } from "../support/chef.ts";
+import { signChef } from "../support/chef.ts";
 import { Fleet } from "../support/fleet.ts";
 import { ENVIRONMENT, type Ids, type Least, NODE, ROUTES, type Row } from "./route-table.ts";
 import { createToken, enrolled } from "./support.ts";
@@ -17,7 +20,9 @@ interface Caller {
 
 const LADDER: (Least | undefined)[] = ["metrics", "viewer", "operator", "admin"];
 const ORGANIZATION = "/organizations/:organization";
-const CHEF_KEY = chefKeyPair();
+// Short, since it signs a thousand requests.
+const CHEF_KEY = generateKeyPairSync("rsa", { modulusLength: 1024 });
+const PUBLIC_KEY = CHEF_KEY.publicKey.export({ type: "spki", format: "pem" });
 
 const CALLS = Object.entries(ROUTES).flatMap(([route, row]) => {
   const [methods, url] = route.split(" ") as [string, string];
@@ -45,7 +50,7 @@ async function fillEnvironment(): Promise<Ids> {
   );
   await fleet.addAgent(NODE, ["--join-token-file", joinToken]);
   await fleet.api("PUT", `/v1/secrets/${ENVIRONMENT}/fortress-secrets`, { value: "old" });
-  const revision = await fleet.push("node default { exec { 'true': } }", ENVIRONMENT);
+  const revision = await fleet.push("node default { exec { 'false': } }", ENVIRONMENT);
   const previews = (await fleet.api("POST", "/v1/previews", { revision })).id;
   const rollouts = (await fleet.api("POST", "/v1/rollouts", { revision })).id;
   const { nodes } = await fleet.api("GET", `/v1/rollouts/${rollouts}?waitMs=60000`);
@@ -62,7 +67,7 @@ async function everyKindOfCaller(): Promise<Caller[]> {
     environments,
   });
   const chef = async (signer: string, role: Least, environments?: string[]): Promise<Caller> => {
-    await fleet.api("POST", "/v1/tokens", { name: signer, role, environments, chefKey: CHEF_KEY.publicKey });
+    await fleet.api("POST", "/v1/tokens", { name: signer, role, environments, chefKey: PUBLIC_KEY });
     return { title: `the Chef key ${signer}`, role, signer, environments };
   };
   const credential = readFileSync(join(fleet.directory, "state", NODE, "credential"), "utf8").trim();
@@ -116,13 +121,19 @@ function pathOf(url: string) {
 async function ask({ token, signer }: Caller, { method, url, row }: Call) {
   const path = pathOf(url);
   const body = row.body && JSON.stringify(typeof row.body === "function" ? row.body(ids) : row.body);
-  const headers = signer ? signChef({ key: CHEF_KEY.privateKey, name: signer, method, path, body }) : {};
-  const answer = await fleet.request(method, row.query ? `${path}?${row.query}` : path, body, {
-    token: token ?? null,
-    headers,
+  const headers = {
+    ...(signer && signChef({ key: CHEF_KEY.privateKey, name: signer, method, path, body })),
+    ...(token && { authorization: `Bearer ${token}` }),
+    ...(body && { "content-type": "application/json" }),
+  };
+  // Cheaper than `fetch`, which counts over two thousand requests.
+  const answer = await new Promise<IncomingMessage>((resolve, reject) => {
+    request(`${fleet.url}${path}?${row.query ?? ""}`, { method, headers }, resolve)
+      .on("error", reject)
+      .end(body);
   });
   // Past the limit of failed attempts, the same refusal has another status.
-  return { status: answer.status === 429 ? 401 : answer.status, text: JSON.stringify(answer.body) };
+  return { status: answer.statusCode === 429 ? 401 : answer.statusCode!, text: await text(answer) };
 }
 
 test("every route of the built controller has a row, and every row a route", async () => {

@@ -31,6 +31,11 @@ function secretFile(name: string) {
   return { site, on };
 }
 
+async function rollOut(site: string, options: object = {}) {
+  const { id } = await fleet.api("POST", "/v1/rollouts", { revision: await fleet.push(site), ...options });
+  return fleet.api("GET", `/v1/rollouts/${id}?waitMs=60000`);
+}
+
 async function configure(node: string, changes: object) {
   const path = `/nodes/${node}/configuration`;
   await fleet.api("PUT", path, { ...(await fleet.api("GET", path)), ...changes });
@@ -109,16 +114,12 @@ test("a marked secret reaches the node's files, and is nowhere else", async () =
 
 test("a new value goes out by a rollout only, wave by wave, and a rollback brings the old one back", async () => {
   const { site, on } = secretFile("staged");
-  const rollOut = async (options: object = {}) => {
-    const { id } = await fleet.api("POST", "/v1/rollouts", { revision: await fleet.push(site), ...options });
-    return fleet.api("GET", `/v1/rollouts/${id}?waitMs=60000`);
-  };
   await setSecret("staged", "first value");
-  expect((await rollOut()).state).toBe("done");
+  expect((await rollOut(site)).state).toBe("done");
   await setSecret("staged", "second value");
   expect((await fleet.run("db")).state).toBe("unchanged");
 
-  const { id, state } = await rollOut({ manual: true });
+  const { id, state } = await rollOut(site, { manual: true });
   expect([state, new Set([on("db"), on("web")])]).toEqual([
     "paused",
     new Set(["first value", "second value"]),
@@ -126,6 +127,22 @@ test("a new value goes out by a rollout only, wave by wave, and a rollback bring
   await fleet.api("POST", `/v1/rollouts/${id}/rollback`, {});
   expect((await fleet.api("GET", `/v1/rollouts/${id}?waitMs=60000`)).state).toBe("rolled_back");
   expect([on("db"), on("web")]).toEqual(["first value", "first value"]);
+});
+
+test("a secret of the last revision is still redacted, in a hook and in the diff that takes it out of a file", async () => {
+  const path = join(scratch(), "file");
+  await setSecret("outgoing", "on its way out");
+  await rollOut(`node default { file { '${path}': content => secret('outgoing') } }`, { select: "name=db" });
+  const { id } = await rollOut(`node default { file { '${path}': content => 'public' } }`, {
+    select: "name=db",
+    before: `cat ${path}`,
+  });
+  const { items } = await fleet.api("GET", `/v1/runs?rollout=${id}`);
+  const runs = await Promise.all(items.map((run: { id: string }) => fleet.ended(run.id)));
+  expect(runs.flatMap(({ steps }) => steps).map((step) => step.diff ?? step.output)).toEqual([
+    expect.stringContaining("-[redacted]"),
+    "[redacted]",
+  ]);
 });
 
 test("a node is sent only the secrets that its own plan uses", async () => {

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import type { Writable } from "node:stream";
 import { onTestFinished } from "vitest";
 import { WebSocket } from "ws";
 import {
@@ -59,6 +60,8 @@ type Received = Pick<ControllerMessage, "type"> & Omit<StageRequest, "type"> & O
 /** A node's socket in a test's hands, which can say anything. It ends with the test. */
 export class FakeAgent {
   readonly closed: Promise<{ code: number; reason: string }>;
+  /** For bytes that no WebSocket library would send. */
+  wire!: Writable;
   readonly #unread: Received[] = [];
 
   static async dial(url: string, credential: string) {
@@ -79,6 +82,7 @@ export class FakeAgent {
     socket
       .on("error", () => {})
       .on("message", (data: Buffer) => this.#unread.push(JSON.parse(data.toString())));
+    socket.on("upgrade", (response) => (this.wire = response.socket));
     this.closed = new Promise((resolve) =>
       socket.on("close", (code, reason) => resolve({ code, reason: reason.toString() })),
     );

@@ -1,3 +1,4 @@
+import type { Hash } from "../../../shared/protocol/hash.ts";
 import { type Role, ROLES, type Token } from "../../../shared/store/tokens.ts";
 import { HttpError } from "../http/errors.ts";
 
@@ -6,6 +7,8 @@ export interface Caller {
   readonly name: string;
   readonly role: Token["role"];
   readonly environments?: readonly string[];
+  /** Of an agent. */
+  readonly credentialHash?: Hash;
 }
 
 /** Who may call a route: anyone, the holder of a role or a higher one, a joining agent, or an enrolled one. */

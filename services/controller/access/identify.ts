@@ -13,8 +13,9 @@ export async function identify(store: Store, authorization = ""): Promise<Caller
   if (text === undefined) throw new HttpError(401, "Send a token, as 'Authorization: Bearer TOKEN'.");
   const node = nodeOfCredential(text);
   if (node === undefined) return holderOf(store, text);
-  if ((await store.get(ENROLMENTS, node))?.credentialHash === sha256(text))
-    return { name: node, role: "node" };
+  const credentialHash = sha256(text);
+  if ((await store.get(ENROLMENTS, node))?.credentialHash === credentialHash)
+    return { name: node, role: "node", credentialHash };
   throw new HttpError(401, "The server does not know this node's credential.");
 }
 

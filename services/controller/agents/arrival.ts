@@ -1,4 +1,5 @@
 import type { Hello } from "../../../shared/protocol/api/agent-messages.ts";
+import type { Hash } from "../../../shared/protocol/hash.ts";
 import { BLANK_NODE, ENROLMENTS, NODES } from "../../../shared/store/nodes.ts";
 import { putPart } from "../../../shared/store/parts.ts";
 import { CONNECTIONS } from "../../../shared/store/presence.ts";
@@ -8,8 +9,13 @@ import type { Context } from "../context.ts";
 import { STORAGE_REFUSAL } from "./flood-control.ts";
 import { ProtocolError } from "./messages.ts";
 
-/** An agent's hello, and the address that it came from. */
-export type Greeting = Hello & { readonly address: string };
+/** Where a socket came from, and the credential that opened it. */
+export interface Dialler {
+  readonly address: string;
+  readonly credentialHash: Hash | undefined;
+}
+
+export type Greeting = Hello & Dialler;
 
 /** Makes this the node's connection, and stores its facts. False when the node was revoked in the meantime. */
 export function recordArrival(
@@ -20,7 +26,8 @@ export function recordArrival(
 ): Promise<boolean> {
   return store.update(async (transaction) => {
     const [enrolment, row] = await Promise.all([store.read(ENROLMENTS, name), store.read(NODES, name)]);
-    if (enrolment.value === undefined) return false;
+    if (enrolment.value === undefined || enrolment.value.credentialHash !== hello.credentialHash)
+      return false;
     const node = row.value ?? BLANK_NODE;
     const now = store.now();
     const facts = putFacts(transaction, name, { facts: hello.facts, owed: hello.owed }, node.snapshot);

@@ -1,17 +1,15 @@
 import type { ObserveRequest, StageRequest } from "../../../shared/protocol/agent-protocol.ts";
 import type { Secrets } from "../../../shared/protocol/content.ts";
-import { UserError } from "../../../shared/protocol/errors.ts";
 import type { ProbeKey } from "../../../shared/protocol/probe.ts";
 import { type PartId, plannedOf, type Run } from "../../../shared/protocol/run.ts";
 import { selectSteps, type StageSelection } from "../../../shared/protocol/stage-progress.ts";
-import { isUnavailable } from "../../../shared/store/connection.ts";
 import { readPart } from "../../../shared/store/parts.ts";
 import { readResults } from "../../../shared/store/runs.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import type { Context } from "../context.ts";
 import { awaitedBy } from "../runs/machine.ts";
 import { readPlan } from "../runs/plans.ts";
-import { revealSecrets } from "../secrets/secrets.ts";
+import { revealIfAllowed, revealSecrets, secretsForStage } from "../secrets/secrets.ts";
 
 /** Names what a run waits for. Every controller derives the same key, so an agent knows a repeated request. */
 export function requestKey(run: Run): string {
@@ -49,17 +47,13 @@ async function secretsToObserveWith(context: Context, run: Run): Promise<Secrets
   const names = run.probes?.secrets ?? [];
   if (run.round > 1) return revealSecrets(context, run, names);
   if (run.revision !== run.previousRevision) return {};
-  return revealSecrets(context, run, names).catch((error: unknown) => {
-    if (isUnavailable(error) || !(error instanceof UserError)) throw error;
-    return {};
-  });
+  return revealIfAllowed(context, run, names);
 }
 
 export async function stageRequest(context: Context, run: Run): Promise<StageRequest> {
   const [{ runnable }, secrets] = await Promise.all([
     selectStage(context.store, run),
-    // All of the run's secrets, since a step can print one that another step wrote.
-    revealSecrets(context, run, run.probes?.secrets ?? []),
+    secretsForStage(context, run),
   ]);
   return {
     type: "stage",

@@ -35,7 +35,7 @@ export function agentRoutes(app: App, context: Context, sessions: Sessions): voi
     },
     (socket, { caller, ip, raw }) => {
       throttle(context.floodControl, caller.name, socket, raw.socket);
-      sessions.accept(caller.name, socket, ip);
+      sessions.accept(caller.name, socket, { address: ip, credentialHash: caller.credentialHash });
     },
   );
 

@@ -5,6 +5,7 @@ import { SECOND } from "../../../shared/protocol/duration.ts";
 import { messageOf } from "../../../shared/protocol/errors.ts";
 import { isUnavailable } from "../../../shared/store/connection.ts";
 import type { Context } from "../context.ts";
+import type { Dialler } from "./arrival.ts";
 import { Driver } from "./driver.ts";
 import { parseAgentMessage, ProtocolError } from "./messages.ts";
 
@@ -17,18 +18,18 @@ export class Session {
   readonly #context: Context;
   readonly #node: string;
   readonly #socket: WebSocket;
-  readonly #address: string;
+  readonly #dialler: Dialler;
   #driver: Driver | undefined;
   #turns: Promise<void> | undefined;
   #wantsTurn = false;
   #pulseChecks = 0;
   #wasHeard = true;
 
-  constructor(context: Context, node: string, socket: WebSocket, address: string) {
+  constructor(context: Context, node: string, socket: WebSocket, dialler: Dialler) {
     this.#context = context;
     this.#node = node;
     this.#socket = socket;
-    this.#address = address;
+    this.#dialler = dialler;
     socket.on("pong", () => (this.#wasHeard = this.#driver !== undefined));
     socket.on("message", (data: Buffer) => {
       if (this.#isOpen) this.#guard(() => this.#receive(parseAgentMessage(data.toString())));
@@ -77,7 +78,7 @@ export class Session {
       );
     }
     const send = (message: ControllerMessage): void => this.#socket.send(JSON.stringify(message));
-    this.#driver = new Driver(this.#context, this.#node, { ...hello, address: this.#address }, send);
+    this.#driver = new Driver(this.#context, this.#node, { ...hello, ...this.#dialler }, send);
     this.wake();
   }
 

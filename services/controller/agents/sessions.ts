@@ -2,6 +2,7 @@ import type { WebSocket } from "ws";
 import { CLOSE } from "../../../shared/protocol/agent-protocol.ts";
 import { repeat, type Stoppable } from "../../../shared/service/repeat.ts";
 import type { Context } from "../context.ts";
+import type { Dialler } from "./arrival.ts";
 import { Session } from "./session.ts";
 
 const HEARTBEAT_SLICES = 10;
@@ -23,10 +24,10 @@ export class Sessions implements Stoppable {
     });
   }
 
-  accept(node: string, socket: WebSocket, address: string): void {
+  accept(node: string, socket: WebSocket, dialler: Dialler): void {
     if (this.#stopping) return socket.close(CLOSE.goingAway);
     this.#byNode.get(node)?.close(CLOSE.superseded, "The node has connected again.");
-    const session = new Session(this.#context, node, socket, address);
+    const session = new Session(this.#context, node, socket, dialler);
     this.#byNode.set(node, session);
     void session.closed.then(() => {
       if (this.#byNode.get(node) === session) this.#byNode.delete(node);

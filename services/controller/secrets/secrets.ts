@@ -1,7 +1,8 @@
 import type { Secrets } from "../../../shared/protocol/content.ts";
 import { UserError } from "../../../shared/protocol/errors.ts";
 import type { Run } from "../../../shared/protocol/run.ts";
-import { CONFIGURATIONS } from "../../../shared/store/nodes.ts";
+import { isUnavailable } from "../../../shared/store/connection.ts";
+import { CONFIGURATIONS, NODES } from "../../../shared/store/nodes.ts";
 import { readRevision } from "../../../shared/store/revisions.ts";
 import {
   readSecretRules,
@@ -26,7 +27,7 @@ export async function currentSecretVersions(
 /** The values that a run's revision pins. Throws a UserError for one that is missing, or not for this node. */
 export async function revealSecrets(
   { store, settings }: Context,
-  run: Run,
+  run: Pick<Run, "node" | "revision">,
   names: readonly string[],
 ): Promise<Secrets> {
   if (names.length === 0 || run.revision === undefined) return {};
@@ -48,4 +49,35 @@ export async function revealSecrets(
     return [name, ring.open(id, sealed)];
   });
   return Object.fromEntries(await Promise.all(values));
+}
+
+/**
+ * A stage gets all of its run's secrets, since a step can print one that another step wrote. For the same reason
+ * it gets those that the node's last plan used, which may still be in its files. These serve for redaction only.
+ */
+export async function secretsForStage(context: Context, run: Run): Promise<Secrets> {
+  const isCommand = run.task.kind === "command";
+  const own = isCommand ? {} : await revealSecrets(context, run, run.probes?.secrets ?? []);
+  if (!isCommand && run.previousRevision === run.revision) return own;
+
+  const names = (await context.store.get(NODES, run.node))?.probes?.secrets ?? [];
+  const earlier = { node: run.node, revision: run.previousRevision };
+  const held = await Promise.all(names.map((name) => revealIfAllowed(context, earlier, [name])));
+  // No secret's name has a space, so no step can ask for these.
+  const entries = held
+    .flatMap((secrets) => Object.entries(secrets))
+    .map(([name, value]) => [`earlier ${name}`, value] as const);
+  return { ...Object.fromEntries(entries), ...own };
+}
+
+/** Like `revealSecrets`, but a refusal gives none. */
+export function revealIfAllowed(
+  context: Context,
+  run: Pick<Run, "node" | "revision">,
+  names: readonly string[],
+): Promise<Secrets> {
+  return revealSecrets(context, run, names).catch((error: unknown) => {
+    if (isUnavailable(error) || !(error instanceof UserError)) throw error;
+    return {};
+  });
 }
