@@ -49,11 +49,10 @@ async function openSocket(endpoint: Endpoint): Promise<WebSocket> {
   return new Promise((resolve, reject) => {
     socket.once("open", () => resolve(socket));
     socket.on("error", (error) => reject(unreachable(endpoint, error)));
-    socket.once("unexpected-response", (_, { statusCode = 0, headers }) => {
+    socket.once("unexpected-response", (_, { statusCode = 0 }) => {
       reject(
         new RefusedError(
-          // When many new nodes share an address, some hear 429 for their unknown credential. They may enrol too.
-          headers["www-authenticate"] === undefined ? statusCode : 401,
+          statusCode,
           `The server at ${url} refused the connection with HTTP status ${statusCode}.`,
         ),
       );

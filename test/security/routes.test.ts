@@ -182,3 +182,9 @@ test("each route serves every caller that its row admits, and lists nothing of a
   }
   expect(wrong).toEqual([]);
 });
+
+test("the audit log names who made each kind of change above", async () => {
+  const { items } = await fleet.api("GET", "/v1/audit?limit=1000&by=operator-*");
+  const kinds = items.map(({ action }: { action: string }) => action.split(".")[0]);
+  expect(new Set(kinds)).toEqual(new Set(["node", "secret", "run", "rollout", "schedule", "preview"]));
+});

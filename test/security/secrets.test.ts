@@ -1,11 +1,11 @@
-import { copyFileSync, existsSync, readFileSync, writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { sha256 } from "../../shared/protocol/hash.ts";
 import { SECRET_VALUES, SECRETS } from "../../shared/store/secrets.ts";
 import { Transaction } from "../../shared/store/transaction.ts";
 import { scratch } from "../support/files.ts";
-import { Fleet } from "../support/fleet.ts";
+import { Fleet, startFleet } from "../support/fleet.ts";
 import { createToken, directoryContents, enrolled, FakeAgent, redisContents } from "./support.ts";
 
 let fleet: Fleet;
@@ -269,4 +269,16 @@ test("whoever can write to Redis cannot pass one secret off as another", async (
   await fleet.store.commit(new Transaction().put(SECRET_VALUES, "_default/decoy/1", precious));
   await fleet.assign(secretFile("decoy").site, ["web"]);
   expect((await fleet.run("web")).reason).toContain("is damaged");
+});
+
+test("with the key lost, a rotation starts over and names the values to set again", async () => {
+  const alone = await startFleet({ workers: 0 });
+  const set = () => alone.request("PUT", "/v1/secrets/prod/orphan", { value: "again" });
+  await set();
+  rmSync(join(alone.data, "secrets.key"));
+  expect((await set()).body.error[0]).toContain("lacks the key");
+  expect((await alone.api("POST", "/v1/secrets/rotate-key", { lost: true })).unreadable).toEqual([
+    "prod/orphan/1",
+  ]);
+  expect((await set()).body.version).toBe(2);
 });

@@ -145,6 +145,7 @@ test("failed attempts are limited, while valid callers and new agents at the sam
   expect(Number(limited[0]!.headers.get("retry-after"))).toBeGreaterThan(0);
   expect((await whoami(fleet.token)).status).toBe(200);
   expect((await fleet.addAgent("newcomer")).output).not.toContain("429");
+  expect(fleet.controller.output).not.toContain("this node's credential");
 });
 
 test("whoever has the server's Redis can recover from revoking the last admin token", async () => {

@@ -6,7 +6,7 @@ import type { App } from "../http/app-type.ts";
 import { HttpError } from "../http/errors.ts";
 import { type Access, type Caller, grants } from "./caller.ts";
 import { FailedAttempts } from "./failed-attempts.ts";
-import { identify } from "./identify.ts";
+import { identify, NotEnrolledError } from "./identify.ts";
 
 declare module "fastify" {
   interface FastifyContextConfig {
@@ -50,6 +50,7 @@ function demandAccess({ caller, routeOptions }: FastifyRequest): void {
 function refuse(attempts: FailedAttempts, reply: FastifyReply, error: unknown): never {
   if (!(error instanceof HttpError && error.statusCode === 401)) throw error;
   reply.header("www-authenticate", "Bearer");
+  if (error instanceof NotEnrolledError) throw error;
   const waitMs = attempts.count(reply.request.ip, error.message);
   if (waitMs === 0) throw error;
   reply.header("retry-after", Math.ceil(waitMs / SECOND));

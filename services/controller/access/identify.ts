@@ -7,16 +7,20 @@ import { hasExpired, TOKEN_NAMES, TOKENS } from "../../../shared/store/tokens.ts
 import { HttpError } from "../http/errors.ts";
 import type { Caller } from "./caller.ts";
 
+/** How every new agent learns that it must enrol. It is no failed attempt: no credential could have been right. */
+export class NotEnrolledError extends HttpError {}
+
 /** Who holds the token or the node's credential in an `Authorization` header. */
 export async function identify(store: Store, authorization = ""): Promise<Caller> {
   const text = /^Bearer +(\S+)$/i.exec(authorization)?.[1];
   if (text === undefined) throw new HttpError(401, "Send a token, as 'Authorization: Bearer TOKEN'.");
   const node = nodeOfCredential(text);
   if (node === undefined) return holderOf(store, text);
+  const enrolment = await store.get(ENROLMENTS, node);
   const credentialHash = sha256(text);
-  if ((await store.get(ENROLMENTS, node))?.credentialHash === credentialHash)
-    return { name: node, role: "node", credentialHash };
-  throw new HttpError(401, "The server does not know this node's credential.");
+  if (enrolment?.credentialHash === credentialHash) return { name: node, role: "node", credentialHash };
+  const Refusal = enrolment === undefined ? NotEnrolledError : HttpError;
+  throw new Refusal(401, "The server does not know this node's credential.");
 }
 
 async function holderOf(store: Store, text: string): Promise<Caller> {
