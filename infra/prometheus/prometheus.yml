@@ -1,5 +1,5 @@
 # Scrapes a Mosa fleet. Put in your own addresses, and beside this file a token from
-#   mosa token create prometheus --role metrics
+#   mosa token create --name prometheus --role metrics > mosa.token
 # For a server with its own certificate authority, add `scheme: https` and `tls_config.ca_file`.
 global:
   scrape_interval: 15s
@@ -37,4 +37,6 @@ scrape_configs:
       - url: http://127.0.0.1:8470/v1/discovery/prometheus
         refresh_interval: 1m
         authorization:
+          # Older releases of Prometheus have no default type here.
+          type: Bearer
           credentials_file: mosa.token

@@ -1,0 +1,249 @@
+import { chmodSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import type { Browser } from "playwright-core";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { addCrowd } from "../metrics/crowd.ts";
+import { Stage } from "../rollouts/stage.ts";
+import { createToken } from "../security/support.ts";
+import { writeTree } from "../support/files.ts";
+import { Fleet } from "../support/fleet.ts";
+import { describeWith } from "../support/programs.ts";
+import { awaiting } from "../support/steps.ts";
+import { until } from "../support/until.ts";
+import {
+  badge,
+  button,
+  CHROMIUM,
+  confirm,
+  launchBrowser,
+  region,
+  visit,
+  type VisitOptions,
+} from "./browser.ts";
+
+const MARKUP = "<img src=x onerror=alert(1)><b id=injected>bold</b>";
+
+describeWith("Chromium", CHROMIUM, "the dashboard", () => {
+  let fleet: Fleet;
+  let browser: Browser;
+  let stage: Stage;
+  let failedRun: string;
+  let rolledBack: string;
+
+  const open = (view: string, options?: VisitOptions, token = fleet.token) =>
+    visit(browser, `${fleet.url}/ui/${view}#token=${token}`, options);
+
+  beforeAll(async () => {
+    [fleet, browser] = await Promise.all([Fleet.start(), launchBrowser()]);
+    stage = new Stage(fleet, "dashboard");
+  });
+
+  afterAll(() => Promise.all([browser?.close(), fleet?.stop()]));
+
+  test("signs in, helps with an empty fleet, and shows nodes as they join", async () => {
+    const page = await visit(browser, fleet.url);
+    await page.getByLabel("Token").fill(fleet.token);
+    await page.keyboard.press("Enter");
+    await page.getByText("No node has joined yet").waitFor();
+
+    const facts = writeTree(join(fleet.directory, "facts"), {
+      "motto.json": JSON.stringify({ motto: MARKUP }),
+    });
+    chmodSync(join(facts, "motto.json"), 0o644);
+    await Promise.all([fleet.addAgent("web-1", ["--facts-dir", facts]), fleet.addAgent("web-2")]);
+    await stage.prepare("one");
+    await button(page, "2 converged").waitFor();
+    await region(page, "Map").getByRole("link", { name: "web-2 converged" }).waitFor();
+  });
+
+  test("watches a rollout halt, opens the failing step, and rolls back", async () => {
+    const page = await open("");
+    const command = `echo '${MARKUP}'; ${awaiting(stage.path("go"))}; exit 3`;
+    const more = `exec { 'migrate':\n    command => "${command}",\n    depends => file["${stage.directory}/\${node.name}"],\n  }`;
+    rolledBack = await stage.start(stage.policy("two", more));
+
+    await region(page, "Open rollouts").getByRole("link").click();
+    await badge(page, "running");
+    await region(page, "Preview").getByText("2 changes").waitFor();
+    await region(page, "Waves").getByRole("link", { name: "web-2 pending" }).waitFor();
+    await region(page, "Waves").getByRole("link", { name: "web-1 converging" }).click();
+    await region(page, "Step").locator(".output").getByText(MARKUP).waitFor();
+    await page.goBack();
+    await badge(page, "running");
+
+    writeTree(stage.directory, { go: "" });
+    await badge(page, "halted");
+    await page.getByRole("alert").getByText(MARKUP).waitFor();
+    expect(await page.locator("main > header + *").innerText()).toContain("Step 'migrate' failed");
+
+    await page.getByRole("link", { name: "Open the failing step" }).click();
+    const step = region(page, "Step");
+    await step.getByRole("heading", { name: "migrate" }).waitFor();
+    failedRun = page.url().split("/").at(-1)!;
+    expect(await step.locator(".output").innerText()).toBe(`${MARKUP}\n`);
+    expect(await step.innerText()).toMatch(
+      /failed\s+exit 3\s+[\d.]+m?s[^]*site\.ms:3:3\s+exec \{ 'migrate':/,
+    );
+    expect(await page.locator("#injected, main img").count()).toBe(0);
+    expect(await page.locator(".graph .lit").getAttribute("d")).toMatch(/^M/);
+    await page.getByRole("group", { name: "Stage 1" }).getByRole("button").click();
+    await step.getByText("+two").waitFor();
+
+    await page.getByRole("link", { name: `rollout ${rolledBack}` }).click();
+    await confirm(page, "Roll back");
+    await badge(page, "rolled back");
+    await page.getByRole("note").getByText("exec['migrate']").waitFor();
+    expect(stage.versions()).toEqual(["one", "one"]);
+  });
+
+  test("pauses, resumes, retries and aborts a rollout", async () => {
+    rmSync(stage.path("go"));
+    const health = `${awaiting(stage.path("go"))}; test -e ${stage.path("healthy")}`;
+    const page = await open(`rollouts/${await stage.start(stage.policy("three"), { health, manual: true })}`);
+    await button(page, "Pause").click();
+    await badge(page, "paused");
+    await button(page, "Resume").click();
+    await badge(page, "running");
+    writeTree(stage.directory, { go: "" });
+    await badge(page, "halted");
+    writeTree(stage.directory, { healthy: "" });
+    await confirm(page, "Retry");
+    await badge(page, "paused");
+    await confirm(page, "Abort");
+    await badge(page, "aborted");
+    expect(stage.versions()).toEqual(["three", "one"]);
+  });
+
+  test("keeps a node's configuration and runtime apart, and shows a fact as text", async () => {
+    await fleet.api("PUT", "/nodes/web-1/configuration", { name: "web-1", normal: { rack: "b4" } });
+    const page = await open("nodes/web-1/configuration");
+    await region(page, "Attributes").getByText("b4").waitFor();
+    expect(await page.getByText("motto").count()).toBe(0);
+
+    await page.getByRole("link", { name: "Runtime" }).click();
+    await page.getByRole("searchbox").fill("motto");
+    await page.waitForURL(/runtime\?q=motto$/);
+    await page.reload();
+    expect(await region(page, "Facts").locator("dd").innerText()).toBe(MARKUP);
+    expect(await page.locator("#injected, main img").count()).toBe(0);
+  });
+
+  test("shows a node's queue and history, cancels a run, and locks the node", async () => {
+    await fleet.assign(`node default { exec { "${awaiting(stage.path("never"))}": } }`, ["web-2"]);
+    const page = await open("nodes/web-2");
+    await confirm(page, "Run now");
+    await badge(page, "applying");
+    const second = await fleet.queue("web-2");
+    await page.goBack();
+    await region(page, "Queue")
+      .getByRole("link", { name: /^queued/ })
+      .waitFor();
+    await fleet.api("POST", `/v1/runs/${second}/cancel`);
+    await region(page, "History")
+      .getByRole("link", { name: /^cancelled/ })
+      .waitFor();
+    await region(page, "Queue")
+      .getByRole("link", { name: /^applying/ })
+      .click();
+    await confirm(page, "Cancel run");
+    await badge(page, "cancelled");
+
+    await page.goBack();
+    await button(page, "Lock").click();
+    await page.getByLabel("Reason").fill("A new disk");
+    await page.keyboard.press("Enter");
+    await badge(page, "locked");
+    expect((await fleet.api("GET", "/v1/nodes/web-2")).lock.reason).toBe("A new disk");
+  });
+
+  test("takes a link's token out of the address, shares it among tabs, and signs them out together", async () => {
+    const page = await open("runs");
+    await page.getByRole("heading", { name: "Runs" }).waitFor();
+    expect(page.url()).toBe(`${fleet.url}/ui/runs`);
+    const other = await page.context().newPage();
+    await other.goto(`${fleet.url}/ui/rollouts`);
+    await button(other, "Sign out").click();
+    await page.getByLabel("Token").waitFor();
+    expect(await page.evaluate(() => sessionStorage.length)).toBe(0);
+  });
+
+  test("applies roles, and explains each refusal", async () => {
+    const viewer = await createToken(fleet, { role: "viewer", name: "guest" });
+    const page = await open("nodes/web-1", { expectedErrors: /status of 40[134]/ }, viewer);
+    expect(await button(page, "Run now").isDisabled()).toBe(true);
+    await fleet.api("DELETE", "/v1/tokens/guest");
+    await page.getByRole("alert").getByText(/token/).waitFor();
+
+    const signIn = async (token: string) => {
+      await page.getByLabel("Token").fill(token);
+      await button(page, "Sign in").click();
+    };
+    await signIn(await createToken(fleet, { role: "metrics" }));
+    await page.getByText("needs the role viewer").waitFor();
+    await signIn(await createToken(fleet, { role: "operator", environments: ["elsewhere"] }));
+    await page.getByText("Your token does not reach this").waitFor();
+    await page.goto(`${fleet.url}/ui/runs/nonsense`);
+    await page.getByText("There is no run 'nonsense'.").waitFor();
+  });
+
+  test("fits every view on a phone, in the dark", async () => {
+    const page = await open("", { viewport: { width: 360, height: 740 }, colorScheme: "dark" });
+    const views = {
+      "": ".tile",
+      rollouts: ".bar",
+      [`rollouts/${rolledBack}`]: ".group",
+      runs: ".subject",
+      [`runs/${failedRun}`]: ".step",
+      "nodes/web-1/runtime": "dd",
+    };
+    for (const [view, last] of Object.entries(views)) {
+      await page.goto(`${fleet.url}/ui/${view}`);
+      await page.locator(last).first().waitFor();
+      expect(await page.evaluate(() => document.documentElement.scrollWidth), view).toBeLessThanOrEqual(360);
+    }
+    const textColour = () => page.evaluate(() => getComputedStyle(document.body).color);
+    const inTheDark = await textColour();
+    await button(page, "Use the light theme").click();
+    expect(await textColour()).not.toBe(inTheDark);
+  });
+
+  test("maps, lists and searches 10,000 nodes with a few hundred elements, by keyboard alone", async () => {
+    await addCrowd(fleet.store, 10_000);
+    const page = await open("");
+    await button(page, "104 failing").waitFor();
+    expect(await page.locator("*").count()).toBeLessThan(700);
+    await page.locator(".node-list").evaluate((list) => list.scrollTo(0, list.scrollHeight));
+    await region(page, "Nodes").getByText("web-09995").waitFor();
+
+    const search = async (text: string) => {
+      await page.locator("main").focus();
+      await page.keyboard.press("/");
+      await page.keyboard.insertText(text);
+    };
+    await search("tag=db,env=staging");
+    await page.getByText("250 of 10,002").waitFor();
+    await button(page, "3 failing").press("Enter");
+    await page.getByText("3 of 10,002").waitFor();
+    await search("colour=red");
+    await page.getByText("'colour' is no selector key").waitFor();
+
+    await page.getByRole("application", { name: "Environment staging" }).focus();
+    await page.keyboard.press("End");
+    await page.locator(".tip").getByText("web-09960").waitFor();
+    await page.keyboard.press("Enter");
+    await page.getByRole("heading", { name: "web-09960" }).waitFor();
+  });
+
+  test("says when the controller is away, and goes on when it is back", async () => {
+    const page = await open("nodes/web-1", { expectedErrors: /ERR_CONNECTION|ERR_EMPTY_RESPONSE/ });
+    await region(page, "History").getByRole("link").first().waitFor();
+    await fleet.controller.stop("SIGKILL");
+    await page.getByText("This view is out of date").first().waitFor();
+    expect(await page.getByRole("heading", { name: "web-1" }).isVisible()).toBe(true);
+    fleet.controller.start();
+    await until(
+      "the warning goes",
+      async () => (await page.getByText("This view is out of date").count()) === 0,
+    );
+  });
+});
