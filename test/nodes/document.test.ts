@@ -171,7 +171,7 @@ describe("a node's edit of itself", () => {
         before,
         wanted,
         current,
-        (outcome as any).configuration.normal.map,
+        (outcome as { configuration: Configuration }).configuration.normal.map as object,
       ].map((map) => new Map(Object.entries(map)));
       for (const key of ["a", "b", "__proto__", "constructor"]) {
         expect(merged!.get(key)).toBe((has!.get(key) === had!.get(key) ? wants : has)!.get(key));
