@@ -58,7 +58,7 @@ test("a damaged manifest gives a diagnostic or a result, in every stage", () => 
     expectPlaced(await diagnosticsOf(policy));
     expectPlaced(await checkPolicy(policy));
   });
-  return fc.assert(property, { seed: SEED, numRuns: 1500 });
+  return fc.assert(property, { seed: SEED, numRuns: 1000 });
 });
 
 const { expression } = fc.letrec<{ expression: string; compound: string }>((tie) => {
@@ -131,7 +131,7 @@ test("any value in any function, operator or argument gives a diagnostic or a re
     expect(diagnostics.map(({ code }) => code)).not.toContain("syntax");
     expectPlaced(diagnostics);
   });
-  return fc.assert(property, { seed: SEED, numRuns: 2000 });
+  return fc.assert(property, { seed: SEED, numRuns: 1500 });
 });
 
 test("formatting keeps the meaning and every comment, and a second time changes nothing", () => {

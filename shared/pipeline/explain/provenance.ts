@@ -27,7 +27,7 @@ export interface Provenance {
 
 /** The variables that an expression sees. */
 export interface Surroundings {
-  readonly scope: Scope;
+  readonly scope: Scope<Frame>;
   readonly frame: Frame;
 }
 

@@ -76,6 +76,9 @@ function parseStatement(cursor: Cursor, report: Report): Statement {
     const value = parseExpression(cursor);
     return { kind: "assignment", file, start, end: value.end, name, value };
   }
+  if (cursor.at("-") && file.text[start + 1] === ">") {
+    throw cursor.unexpected("a statement", "Order declarations with the arguments depends and before.");
+  }
   const word = cursor.name("word", "a declaration, an assignment, if, for or include");
   if (word.text === "if") {
     const branches = parseBranches(cursor, report);

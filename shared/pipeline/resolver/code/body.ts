@@ -3,7 +3,7 @@ import type { Definition } from "../policy/definition.ts";
 import type { Definitions } from "../policy/definitions.ts";
 import type { Value } from "../values/value.ts";
 import { ExpressionCompiler } from "./expressions.ts";
-import type { Body, Execute } from "./frame.ts";
+import type { Body, Execute, Frame } from "./frame.ts";
 import { Scope } from "./scope.ts";
 import { sequence, StatementCompiler } from "./statements.ts";
 
@@ -16,7 +16,7 @@ export function compileBody(
   definitions: Definitions,
   site?: DeclarationNode,
 ): Body {
-  const scope = Scope.of(node);
+  const scope = Scope.of<Frame>(node);
   const expressions = new ExpressionCompiler(scope, definitions);
   const blank = Array.from(scope.variables.values(), (_, slot) => literalDefault(node, slot));
   const defaults: Execute[] = [];

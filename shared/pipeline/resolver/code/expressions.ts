@@ -10,7 +10,7 @@ import { OPERATIONS } from "../values/operators.ts";
 import { Fraction, Reference, type Value } from "../values/value.ts";
 import { arrayOf, evaluateAll, mapOf, type Part, referenceTo, textFrom } from "./composites.ts";
 import { constant, failing, folded } from "./constants.ts";
-import type { Evaluate } from "./frame.ts";
+import type { Evaluate, Frame } from "./frame.ts";
 import { compileIteration } from "./iteration.ts";
 import { GIVEN, type Scope } from "./scope.ts";
 
@@ -20,10 +20,10 @@ const ALWAYS_BOOLEAN = new Set(["==", "!=", "<", "<=", ">", ">=", "in", "&&", "|
 export class ExpressionCompiler {
   /** The work of running all that was compiled, once. */
   weight = 1;
-  readonly scope: Scope;
+  readonly scope: Scope<Frame>;
   readonly definitions: Definitions;
 
-  constructor(scope: Scope, definitions: Definitions) {
+  constructor(scope: Scope<Frame>, definitions: Definitions) {
     this.scope = scope;
     this.definitions = definitions;
   }

@@ -1,20 +1,17 @@
 import type { Peer, PeerQuery } from "../../../protocol/peers.ts";
 import type { Finding } from "../../diagnostics/mistake.ts";
 import type { Span } from "../../diagnostics/span.ts";
-import type { DeclarationNode, Name } from "../../parser/ast.ts";
-import type { Declaration, Position } from "../declaration.ts";
+import type { Argument, DeclarationNode } from "../../parser/ast.ts";
+import type { Declaration, Exec, Position } from "../declaration.ts";
 import type { Definition } from "../policy/definition.ts";
 import type { Definitions } from "../policy/definitions.ts";
 import type { Resources } from "../policy/resources.ts";
 import type { Given } from "../run/given.ts";
-import type { Recording } from "../run/recording.ts";
-import type { Budget } from "../values/budget.ts";
 import type { TypeIdentity, Value } from "../values/value.ts";
-import type { Scope } from "./scope.ts";
+import type { Forcing, Holder, Scope } from "./scope.ts";
 
-/** The variables of one run through a body or a loop. A slot is undefined until its variable is assigned. */
-export interface Frame extends Position {
-  readonly slots: (Value | undefined)[];
+/** The variables of one run through a body or a loop. */
+export interface Frame extends Position, Holder {
   /** Around a loop's frame. */
   readonly outer: Frame | undefined;
   readonly run: Run;
@@ -33,7 +30,7 @@ export type Execute = (frame: Frame) => void;
 /** A compiled declaration statement. */
 export interface Site {
   readonly node: DeclarationNode;
-  readonly scope: Scope;
+  readonly scope: Scope<Frame>;
   /** None for `class { … }`, whose title names the definition. */
   readonly definition: Definition | undefined;
   readonly title: Evaluate;
@@ -45,7 +42,7 @@ export interface Site {
 
 /** A definition's compiled body. */
 export interface Body {
-  readonly scope: Scope;
+  readonly scope: Scope<Frame>;
   /** The slots that a frame starts with: the defaults that are literals. */
   readonly blank: readonly (Value | undefined)[];
   readonly weight: number;
@@ -55,17 +52,37 @@ export interface Body {
   readonly execute: Execute;
 }
 
+/**
+ * All that came of one run of a self-contained body. Most files are the same on most nodes, and repeating
+ * this is several times faster than running the body again. It holds nothing of the evaluation that made it.
+ */
+export interface Recording {
+  readonly title: Value;
+  readonly values: readonly Value[];
+  readonly slots: Frame["slots"];
+  readonly work: number;
+  readonly execs: readonly RecordedExec[];
+  readonly relations: readonly RecordedRelation[];
+}
+
+interface RecordedExec extends Pick<Declaration, "definition" | "names"> {
+  readonly site: DeclarationNode;
+  readonly exec: Exec;
+}
+
+interface RecordedRelation {
+  readonly argument: Argument;
+  readonly value: Value | Evaluate;
+  /** Indexes into the recording's execs. */
+  readonly subjects: readonly number[];
+}
+
 /** What compiled code, which holds nothing of any node, may ask of the evaluation that runs it. */
-export interface Run {
+export interface Run extends Forcing {
   readonly definitions: Definitions;
   readonly resources: Resources;
   readonly given: Given;
-  readonly budget: Budget;
   readonly secrets: Set<string>;
-  /** The variables being worked out ahead of their turn, outermost first. */
-  readonly awaited: { readonly frame: Frame; readonly name: Name }[];
-  /** The class parameters whose values are not known. */
-  readonly doubted: ReadonlySet<Name>;
   /** Goes on if the error only says that something is not known yet, and else throws it again. */
   passOver(error: unknown): void;
   declare(site: Site, frame: Frame): void;

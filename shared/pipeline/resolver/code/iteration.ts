@@ -5,7 +5,7 @@ import type { Evaluate, Execute, Frame } from "./frame.ts";
 import { assignedTwice, assignsGiven, GIVEN, type Scope } from "./scope.ts";
 
 interface Inside {
-  readonly scope: Scope;
+  readonly scope: Scope<Frame>;
   readonly weight: number;
 }
 

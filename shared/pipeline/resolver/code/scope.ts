@@ -3,8 +3,8 @@ import type { Span } from "../../diagnostics/span.ts";
 import { didYouMean } from "../../diagnostics/wording.ts";
 import { LIMITS } from "../../limits.ts";
 import type { Block, Conditional, DefinitionNode, Expression, Iteration, Name } from "../../parser/ast.ts";
+import type { Budget } from "../values/budget.ts";
 import type { Value } from "../values/value.ts";
-import type { Evaluate, Frame } from "./frame.ts";
 import { Unknown } from "./unknown.ts";
 
 export const GIVEN = ["facts", "node"];
@@ -33,27 +33,42 @@ export interface Variable {
   known: Value | undefined;
 }
 
+/** What a scope needs of the frames that hold its variables' values. */
+export interface Holder {
+  /** A slot is undefined until its variable is assigned. */
+  readonly slots: (Value | undefined)[];
+  readonly run: Forcing;
+}
+
+export interface Forcing {
+  readonly budget: Budget;
+  /** The variables being worked out ahead of their turn, outermost first. */
+  readonly awaited: { readonly frame: Holder; readonly name: Name }[];
+  /** The class parameters whose values are not known. */
+  readonly doubted: ReadonlySet<Name>;
+}
+
 /** The variables of a body or loop, each with a slot in its frames. */
-export class Scope {
-  readonly outer: Scope | undefined;
+export class Scope<Frame extends Holder = Holder> {
+  readonly outer: Scope<Frame> | undefined;
   readonly loop: Iteration | undefined;
   readonly variables = new Map<string, Variable>();
   /** The compiled expression of each source, by its name. It is what any statement may need ahead of its turn. */
-  readonly values = new Map<Name, Evaluate>();
+  readonly values = new Map<Name, (frame: Frame) => Value>();
   /** For each `if`, the index of the branch that it takes. */
   readonly choices = new Map<Conditional, (frame: Frame) => number | undefined>();
 
   /** Whether all that was compiled in it follows from its parameters, and comes to execs of its own. */
   selfContained = true;
 
-  private constructor(outer?: Scope, loop?: Iteration) {
+  private constructor(outer?: Scope<Frame>, loop?: Iteration) {
     this.outer = outer;
     this.loop = loop;
   }
 
   /** The scope of a definition's body. Its parameters have the first slots. */
-  static of({ parameters, body }: DefinitionNode): Scope {
-    const scope = new Scope();
+  static of<Frame extends Holder>({ parameters, body }: DefinitionNode): Scope<Frame> {
+    const scope = new Scope<Frame>();
     for (const { name, fallback } of parameters)
       scope.#add({ name, expression: fallback, assigned: false, path: [] });
     scope.#collect(body, []);
@@ -61,7 +76,7 @@ export class Scope {
   }
 
   /** The scope of a loop in this one. The loop's variables have the first slots. */
-  within(loop: Iteration, body?: Block): Scope {
+  within(loop: Iteration, body?: Block): Scope<Frame> {
     const scope = new Scope(this, loop);
     for (const name of [loop.key ?? [], loop.item].flat())
       scope.#add({ name, expression: undefined, assigned: false, path: [] });
@@ -75,16 +90,19 @@ export class Scope {
   }
 
   /** A variable, the scope that has it, and how many scopes out that is. */
-  find(name: string, hops = 0): { variable: Variable; scope: Scope; hops: number } | undefined {
+  find(name: string, hops = 0): { variable: Variable; scope: Scope<Frame>; hops: number } | undefined {
     const variable = this.variables.get(name);
     return variable === undefined ? this.outer?.find(name, hops + 1) : { variable, scope: this, hops };
   }
 
   undefinedVariable(name: string, span: Span): Mistake {
     const suggestion = didYouMean(name, [...this.#names(), ...GIVEN], (near) => `$${near}`);
-    const inString = /^[A-Z_]+$/.test(name)
-      ? `To leave it to a shell, write \\$${name} or use single quotes.`
-      : undefined;
+    const { text } = span.file;
+    const quotesBefore = text.slice(text.lastIndexOf("\n", span.start) + 1, span.start).split('"').length - 1;
+    const inString =
+      quotesBefore % 2 === 1 || /^[A-Z_]+$/.test(name)
+        ? `To leave it to a shell, write \\$${name} or use single quotes.`
+        : undefined;
     return new Mistake("undefined-variable", `$${name} is not defined.`, span, {
       suggestion: suggestion ?? inString,
     });

@@ -45,7 +45,7 @@ export function sequence(statements: readonly Execute[]): Execute {
 /** Turns the statements of one scope into closures. */
 export class StatementCompiler {
   readonly #expressions: ExpressionCompiler;
-  readonly #scope: Scope;
+  readonly #scope: Scope<Frame>;
   readonly #definition: Ast.DefinitionNode;
   /** The variables that could be assigned twice, depending on the conditions. */
   readonly #doubtful: ReadonlySet<Variable>;

@@ -29,7 +29,7 @@ export interface Circumstances {
   readonly observe?: (
     side: "around" | "inside",
     declaration: Declaration,
-    scope: Scope,
+    scope: Scope<Frame>,
     frame: Frame,
   ) => void;
   /** Set when no node is meant. It tells which of a class's parameters are unknown if no argument fills them. */

@@ -1,36 +1,11 @@
-import type { DeclarationNode } from "../../parser/ast.ts";
-import type { Frame } from "../code/frame.ts";
-import { type Declaration, type Exec, nameOf } from "../declaration.ts";
-import { type Definition, EXEC_TYPE } from "../policy/definition.ts";
+import type { Frame, Recording } from "../code/frame.ts";
+import { type Declaration, nameOf } from "../declaration.ts";
+import { EXEC_TYPE } from "../policy/definition.ts";
 import type { Value } from "../values/value.ts";
-import type { Relation } from "./links.ts";
 import type { Pass } from "./pass.ts";
 
 /** Work stands in for size here: large content is not kept from one evaluation to the next. */
 const MOST_WORK = 20_000;
-
-interface RecordedExec {
-  readonly definition: Definition;
-  readonly names: readonly string[];
-  readonly site: DeclarationNode;
-  readonly exec: Exec;
-}
-
-/**
- * All that came of one run of a self-contained body. Most files are the same on most nodes, and repeating
- * this is several times faster than running the body again. It holds nothing of the evaluation that made it.
- */
-export interface Recording {
-  readonly title: Value;
-  readonly values: readonly Value[];
-  readonly slots: Frame["slots"];
-  readonly work: number;
-  readonly execs: readonly RecordedExec[];
-  /** Their subjects are indexes into `execs`. */
-  readonly relations: readonly (Omit<Relation, "subjects" | "frame"> & {
-    readonly subjects: readonly number[];
-  })[];
-}
 
 export function record(
   pass: Pass,
