@@ -20,7 +20,6 @@ const order: AgentsOrder = JSON.parse(process.argv[2]!);
 const realFacts = await createFactSource({ classes: [], onWarning() {} }).collect();
 const pool: FilePool = new Map();
 const quiet = createLog("agent", "error");
-const observer = { began() {}, replied() {}, ended() {} };
 
 function machineOf(index: number) {
   const values = { name: nodeName(index), address: nodeAddress(index), version: 1 };
@@ -52,7 +51,7 @@ function startAgent(index: number) {
   };
   return new Promise<void>((connected, refused) => {
     const log: Log = Object.assign(Object.create(quiet), { info: () => connected() });
-    new Agent(settings, machineOf(index), log, observer).finished.catch(refused);
+    new Agent(settings, machineOf(index), log, []).finished.catch(refused);
   });
 }
 

@@ -61,6 +61,7 @@ export async function startRig(options: RigOptions) {
       };
     },
     async stop() {
+      if (agents?.isRunning === false) console.error(agents.output);
       store.close();
       await agents?.stop("SIGKILL");
       await server.stop();
