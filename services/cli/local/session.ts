@@ -5,9 +5,11 @@ import { createFactSource } from "../../../shared/host/facts/source.ts";
 import { openHost } from "../../../shared/host/host.ts";
 import { readPolicyFiles } from "../../../shared/host/policy-directory.ts";
 import type { NodeInputs } from "../../../shared/pipeline/evaluation.ts";
-import { blankConfiguration } from "../../../shared/protocol/configuration.ts";
+import { blankConfiguration, type Configuration } from "../../../shared/protocol/configuration.ts";
 import type { Secrets } from "../../../shared/protocol/content.ts";
+import { UserError } from "../../../shared/protocol/errors.ts";
 import type { Host } from "../../../shared/protocol/host.ts";
+import { isNodeName } from "../../../shared/protocol/names.ts";
 import type { PeerQuery } from "../../../shared/protocol/peers.ts";
 import type { Policy } from "../../../shared/protocol/policy.ts";
 import type { ProbeKey } from "../../../shared/protocol/probe.ts";
@@ -70,12 +72,7 @@ export function addSessionOptions(command: Command): Command {
 export async function openSession(directory: string, options: SessionOptions): Promise<MachineSession> {
   const policy = { files: readPolicyFiles(directory), library: standardLibrary() };
   const facts = await gatherFacts(options);
-  const name = typeof facts.hostname === "string" ? facts.hostname : hostname();
-  const configured =
-    options.config === undefined
-      ? blankConfiguration(name)
-      : (await import("./input-files.ts")).readConfigurationFile(options.config, name);
-  const configuration = { ...configured, name: options.node ?? configured.name };
+  const configuration = await gatherConfiguration(options, facts);
   const secrets =
     options.secrets === undefined ? {} : (await import("./input-files.ts")).readSecretsFile(options.secrets);
   const host = openHost(options.state ?? defaultStateDirectory());
@@ -109,6 +106,15 @@ function resolveAlone<T extends object>(
 async function gatherFacts({ facts, factsDir, define = [] }: SessionOptions): Promise<Facts> {
   if (facts !== undefined) return (await import("./input-files.ts")).readFactsFile(facts, define);
   return createFactSource({ customDirectory: factsDir, classes: define, onWarning: printWarning }).collect();
+}
+
+async function gatherConfiguration({ config, node }: SessionOptions, facts: Facts): Promise<Configuration> {
+  if (node !== undefined && !isNodeName(node))
+    throw new UserError(`--node '${node}' is no node name, such as web-1.`);
+  const name = node ?? (typeof facts.hostname === "string" ? facts.hostname : hostname());
+  if (config === undefined) return blankConfiguration(name);
+  const configuration = (await import("./input-files.ts")).readConfigurationFile(config, name);
+  return { ...configuration, name: node ?? configuration.name };
 }
 
 function defaultStateDirectory(): string {

@@ -12,7 +12,7 @@ import { fillText } from "../secrets/fill.ts";
 import { newPatchFile, readPatch } from "../state/patch-file.ts";
 import type { VerdictRule } from "../state/process-record.ts";
 import { type Ending, type StageContext } from "./context.ts";
-import type { Unit } from "./turns.ts";
+import type { Unit } from "./schedule.ts";
 
 /** What every attempt at a unit is given. */
 export interface Materials {

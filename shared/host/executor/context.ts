@@ -22,7 +22,7 @@ export interface Ending extends Pick<StepResult, "state" | "exit" | "reason" | "
   readonly touched: boolean;
 }
 
-/** The result of a step that ran no command. */
-export function idleResult(name: string, state: StepResult["state"], reason?: string): StepResult {
+/** A result with nothing of a command in it. */
+export function bareResult(name: string, state: StepResult["state"], reason?: string): StepResult {
   return { name, state, exit: null, output: "", durationMs: 0, ...(reason !== undefined && { reason }) };
 }

@@ -8,10 +8,10 @@ import { Redactor } from "../secrets/redactor.ts";
 import type { StateDirectory } from "../state/directory.ts";
 import { Journal, pruneJournals } from "../state/journal.ts";
 import { Refreshes } from "../state/refreshes.ts";
-import { idleResult, type StageContext } from "./context.ts";
+import { bareResult, type StageContext } from "./context.ts";
 import { awaitShutdown } from "./reboot.ts";
 import { TurnRun } from "./turn.ts";
-import { scheduleTurns } from "./turns.ts";
+import { scheduleTurns } from "./schedule.ts";
 
 /** Executes stages for as long as the lock is held, since nobody else writes the state meanwhile. */
 export class Executor {
@@ -58,7 +58,7 @@ export class Executor {
       await nextTurn();
     }
     await journal.flush();
-    return order.steps.map(({ name }) => results.get(name) ?? idleResult(name, "skipped", STOPPED));
+    return order.steps.map(({ name }) => results.get(name) ?? bareResult(name, "skipped", STOPPED));
   }
 }
 
@@ -66,7 +66,7 @@ export class Executor {
 async function cutOff(step: Step, { journal, boot, channel, refreshes }: StageContext): Promise<StepResult> {
   const intent = journal.intentOf(step.name);
   if (!step.reboot || intent === undefined) {
-    return idleResult(
+    return bareResult(
       step.name,
       "interrupted",
       "Mosa or the machine went down while it ran, so it is not repeated in this run",
@@ -76,7 +76,7 @@ async function cutOff(step: Step, { journal, boot, channel, refreshes }: StageCo
     intent.boot === boot
       ? await awaitShutdown(step, intent.at, channel.signal)
       : ({ state: "changed", reason: undefined } as const);
-  const result = { ...idleResult(step.name, state, reason), durationMs: Math.max(0, Date.now() - intent.at) };
+  const result = { ...bareResult(step.name, state, reason), durationMs: Math.max(0, Date.now() - intent.at) };
   if (state === "failed" && step.refreshOnly) await refreshes.owe([step.name]);
   if (state !== "interrupted") journal.end([result]);
   return result;

@@ -3,9 +3,9 @@ import { type Difference, shownChanges } from "../../protocol/probe.ts";
 import type { StepResult } from "../../protocol/step-result.ts";
 import { Workspace } from "../files/change.ts";
 import { causeOf } from "../files/errors.ts";
-import { idleResult, type StageContext } from "./context.ts";
+import { bareResult, type StageContext } from "./context.ts";
 import { askGuards } from "./guards.ts";
-import type { Turn, Unit } from "./turns.ts";
+import type { Turn, Unit } from "./schedule.ts";
 import { loadInput, type Outcome, UnitRun } from "./unit.ts";
 
 interface Ready {
@@ -41,7 +41,7 @@ export class TurnRun {
       const verdict = due(step) ? judge(step) : ({ kind: "forbidden" } as const);
       if (verdict.kind === "permitted") this.changes.set(step, shownChanges(verdict.changes, step.sensitive));
       else if (verdict.kind === "unknown") idle.push(this.failure(step, verdict.reason));
-      else idle.push(idleResult(step.name, "unchanged"));
+      else idle.push(bareResult(step.name, "unchanged"));
       if (verdict.kind === "forbidden" && step.refreshOnly) this.settled.add(step.name);
     }
     this.report(idle);
@@ -107,7 +107,7 @@ export class TurnRun {
   }
 
   private failure({ name }: Step, error: unknown): StepResult {
-    return idleResult(name, "failed", this.context.redactor.text(causeOf(error)));
+    return bareResult(name, "failed", this.context.redactor.text(causeOf(error)));
   }
 
   private report(results: readonly StepResult[]): void {

@@ -9,11 +9,11 @@ import type { Workspace } from "../files/change.ts";
 import { Deadline } from "../process/deadline.ts";
 import { fillText } from "../secrets/fill.ts";
 import { Attempt } from "./attempt.ts";
-import { type Ending, idleResult, type StageContext } from "./context.ts";
+import { type Ending, bareResult, type StageContext } from "./context.ts";
 import { askGuards } from "./guards.ts";
 import { StepOutput } from "./output.ts";
 import { awaitShutdown, mayGoDown } from "./reboot.ts";
-import type { Unit } from "./turns.ts";
+import type { Unit } from "./schedule.ts";
 
 const FIRST_PAUSE_MS = 250;
 const LONGEST_PAUSE_MS = 10_000;
@@ -56,60 +56,52 @@ export class UnitRun {
   private async retrySingly(merged: Outcome): Promise<Outcome> {
     const { step } = merged;
     if (this.context.channel.signal.aborted)
-      return { ...merged, result: idleResult(step.name, "interrupted", STOPPED) };
+      return { ...merged, result: bareResult(step.name, "interrupted", STOPPED) };
     const judge = await askGuards([step], this.context);
-    if (judge(step).kind === "forbidden") return { ...merged, result: idleResult(step.name, "changed") };
+    if (judge(step).kind === "forbidden") return { ...merged, result: bareResult(step.name, "changed") };
     const [single = merged] = await this.carryOut([step]);
     return { ...single, touched: single.touched || merged.touched };
   }
 
   private async carryOut(unit: Unit): Promise<Outcome[]> {
     const [first] = unit;
-    const { redactor, channel, order } = this.context;
+    const { redactor, channel } = this.context;
     const startedAt = Date.now();
-    const diff = order.diff
-      ? await (await import("../diff/step-diff.ts")).diffOfStep(first, this.stdin, redactor)
-      : undefined;
+    const diff = await this.diffOf(first);
     const output = new StepOutput(redactor, (text) => channel.onOutput(first.name, text));
     let ending = await this.attempts(unit, first.sensitive ? () => {} : (chunk) => output.write(chunk));
     if (first.reboot && mayGoDown(ending)) ending = await awaitShutdown(first, startedAt, channel.signal);
     const { state, exit, reason, patch, touched } = ending;
-    const shared = {
-      state,
-      exit,
-      output: "",
-      durationMs: Math.max(0, Date.now() - startedAt),
-      ...(reason !== undefined && { reason: redactor.text(reason) }),
-    };
+    const durationMs = Math.max(0, Date.now() - startedAt);
     // What one process gave is reported once, with the first of its steps.
     const given = {
       output: output.end(),
       ...(patch && { patch: redactor.json(patch) as JsonObject }),
       ...(diff !== undefined && state === "changed" && { diff }),
     };
-    return unit.map((step) => ({
-      step,
-      touched,
-      result: { name: step.name, ...shared, ...(step === first && given) },
-    }));
+    return unit.map((step) => {
+      const bare = bareResult(step.name, state, reason && redactor.text(reason));
+      return { step, touched, result: { ...bare, exit, durationMs, ...(step === first && given) } };
+    });
+  }
+
+  private async diffOf(step: Step): Promise<string | undefined> {
+    if (!this.context.order.diff) return undefined;
+    const { diffOfStep } = await import("../diff/step-diff.ts");
+    return diffOfStep(step, this.stdin, this.context.redactor);
   }
 
   private async attempts(unit: Unit, print: (chunk: Buffer | string) => void): Promise<Ending> {
     const retries = unit.length === 1 ? (unit[0].retries ?? 0) : 0;
+    const materials = { stdin: this.stdin, workspace: this.workspace, print };
     let touched = false;
     for (let tried = 0; ; tried++) {
-      const ending = await new Attempt(
-        unit,
-        { stdin: this.stdin, workspace: this.workspace, print },
-        this.context,
-      ).run();
+      const ending = await new Attempt(unit, materials, this.context).run();
       touched ||= ending.touched;
       if (ending.state !== "failed" || tried >= retries) return { ...ending, touched };
       print(`[attempt ${tried + 1} of ${retries + 1} failed: ${ending.reason}]\n`);
-      await new Deadline(
-        Math.min(FIRST_PAUSE_MS * 2 ** tried, LONGEST_PAUSE_MS),
-        this.context.channel.signal,
-      ).passed();
+      const pauseMs = Math.min(FIRST_PAUSE_MS * 2 ** tried, LONGEST_PAUSE_MS);
+      await new Deadline(pauseMs, this.context.channel.signal).passed();
     }
   }
 }

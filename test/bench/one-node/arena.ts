@@ -20,7 +20,7 @@ export interface Timing {
 }
 
 export interface Contest {
-  workload(root: string): Workload;
+  workload: (root: string) => Workload;
   from: "converged" | "nothing";
   rounds: number;
 }

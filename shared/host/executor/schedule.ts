@@ -1,4 +1,4 @@
-import { canonicalJson, type Json } from "../../protocol/json.ts";
+import { canonicalJson } from "../../protocol/json.ts";
 import type { Step } from "../../protocol/plan.ts";
 
 /** One step, or several that differ only in their `batch` words and so make one command. */
@@ -50,36 +50,23 @@ function mergeBatches(steps: readonly Step[]): Unit[] {
   return units;
 }
 
+/** What steps may differ in and still be merged: all else is about how their process runs. */
+const OWN_TO_EACH_STEP: ReadonlySet<string> = new Set<keyof Step>([
+  "name",
+  "when",
+  "origin",
+  "changes",
+  "unobserved",
+  "guards",
+  "batch",
+  "refreshes",
+  "waitsAt",
+]);
+
 function batchKey(step: Step): string {
-  const {
-    command,
-    stdin,
-    env,
-    cwd,
-    user,
-    timeoutMs,
-    retries,
-    returns,
-    refreshOnly,
-    reboot,
-    parallel,
-    sensitive,
-  } = step;
-  const settings = [
-    command,
-    stdin,
-    env,
-    cwd,
-    user,
-    timeoutMs,
-    retries,
-    returns,
-    refreshOnly,
-    reboot,
-    parallel,
-    sensitive,
-  ];
-  return canonicalJson(settings.map((value): Json => value ?? null));
+  return canonicalJson(
+    Object.fromEntries(Object.entries(step).filter(([key]) => !OWN_TO_EACH_STEP.has(key))),
+  );
 }
 
 /** The path of a step that touches and asks about that path alone, so that its neighbours cannot tell when it ran. */
