@@ -1,0 +1,45 @@
+// A small web app, as `mosa demo` rolls it out. It needs no root.
+// Each node's `normal.app` gives its directory and its port.
+
+node 'web-*' {
+  include 'app'
+}
+
+class app($directory, $port, $greeting = 'Hello', $runtime = 'node') {
+  $control = ['sh', "$directory/control.sh"]
+  $files = ["$directory/server.mjs", "$directory/config.json"]
+
+  file { $directory:
+    ensure => 'directory',
+  }
+
+  file { "$directory/control.sh":
+    source => 'app/control.sh',
+  }
+
+  file { "$directory/server.mjs":
+    source => 'app/server.mjs',
+  }
+
+  file { "$directory/config.json":
+    content => template('templates/config.json', {
+      'port' => $port,
+      'message' => "$greeting from ${node.name}",
+    }),
+  }
+
+  exec { 'restart the app':
+    command => $control + ['restart', $runtime],
+    refresh_only => true,
+    subscribe => file[$files],
+    depends => file["$directory/control.sh"],
+    timeout => '1m',
+  }
+
+  exec { 'keep the app running':
+    command => $control + ['restart', $runtime],
+    unless => $control + ['status'],
+    depends => exec['restart the app'],
+    timeout => '1m',
+  }
+}

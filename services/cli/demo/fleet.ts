@@ -1,0 +1,64 @@
+import { once } from "node:events";
+import { type AddressInfo, createServer } from "node:net";
+import { fileURLToPath } from "node:url";
+import type { RedisProgram } from "../../../shared/store/embedded/program.ts";
+import { readTokenFile } from "../fleet/token-file.ts";
+import { NodeClient } from "../nodes/node-client.ts";
+import type { Sandbox } from "./sandbox.ts";
+
+export const MOSA = [process.execPath, fileURLToPath(new URL("mosa.js", import.meta.url))];
+
+const NODES = ["web-1", "web-2", "web-3", "web-4", "web-5"];
+
+// Every service works in the sandbox, whose own path may be too long for a socket's.
+const REDIS = ["--redis", "unix:///proc/self/cwd/redis.sock"];
+// A process title would overwrite the sandbox's mark.
+const REDIS_SETTINGS = "--port 0 --unixsocket redis.sock --appendonly yes --set-proc-title no".split(" ");
+
+export interface DemoNode {
+  readonly name: string;
+  /** Where its app is installed. */
+  readonly directory: string;
+  readonly url: string;
+}
+
+export interface DemoFleet {
+  readonly client: NodeClient;
+  readonly nodes: readonly DemoNode[];
+}
+
+export async function startFleet(sandbox: Sandbox, redis: RedisProgram): Promise<DemoFleet> {
+  await sandbox.start("redis", [redis.path, ...REDIS_SETTINGS], /ready to accept connections/i, redis.env);
+  const controller = [...MOSA, "controller", ...REDIS, "--data", "data", "--listen", "127.0.0.1:0"];
+  const [[, url = ""]] = await Promise.all([
+    sandbox.start("controller", controller, /"url":"([^"]+)","msg":"listening"/),
+    sandbox.start("worker", [...MOSA, "worker", ...REDIS], /worker started/),
+  ]);
+  const client = new NodeClient({ url, token: readTokenFile(sandbox.path("data", "admin.token")) });
+  await Promise.all(NODES.map((name) => startAgent(sandbox, url, name)));
+
+  const ports = await freePorts(NODES.length);
+  const nodes = NODES.map(async (name, index): Promise<DemoNode> => {
+    const port = ports[index] ?? 0;
+    const directory = sandbox.path("nodes", name, "app");
+    const normal = { app: { directory, port, runtime: process.execPath } };
+    await client.replace(await client.fetch(name, "configuration"), { name, normal });
+    return { name, directory, url: `http://127.0.0.1:${port}` };
+  });
+  return { client, nodes: await Promise.all(nodes) };
+}
+
+async function startAgent(sandbox: Sandbox, url: string, name: string): Promise<void> {
+  const home = sandbox.path("nodes", name);
+  const enrolment = ["--server", url, "--name", name, "--join-token-file", "data/join.token"];
+  const places = ["--state", `${home}/state`, "--facts-dir", `${home}/facts.d`];
+  await sandbox.start(name, [...MOSA, "agent", ...enrolment, ...places], /"msg":"connected"/);
+}
+
+async function freePorts(count: number): Promise<number[]> {
+  const servers = Array.from({ length: count }, () => createServer().listen(0, "127.0.0.1"));
+  await Promise.all(servers.map((server) => once(server, "listening")));
+  const ports = servers.map((server) => (server.address() as AddressInfo).port);
+  await Promise.all(servers.map((server) => once(server.close(), "close")));
+  return ports;
+}

@@ -1,0 +1,84 @@
+import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { machine } from "node:os";
+import { join } from "node:path";
+import { capture } from "../../host/process/capture.ts";
+import { findProgram } from "../../host/process/environment.ts";
+import { answerOf } from "../../host/system/programs.ts";
+import { MINUTE } from "../../protocol/duration.ts";
+
+/** Unpacks Redis, and whatever it needs that is not installed, into `root`. It writes only there and in `work`. */
+export type Unpack = (work: string, root: string) => Promise<void>;
+
+interface PackageManager {
+  readonly program: string;
+  /** The command that installs Redis, for root. */
+  readonly install: string;
+  readonly unpack?: Unpack;
+}
+
+const DOWNLOAD = { timeoutMs: 10 * MINUTE };
+
+const MANAGERS: readonly PackageManager[] = [
+  {
+    program: "apt-get",
+    install: "sh -c 'apt-get update && apt-get install redis-server'",
+    unpack: unpackWithApt,
+  },
+  { program: "dnf", install: "sh -c 'dnf install valkey || dnf install redis'", unpack: unpackWithDnf },
+  { program: "zypper", install: "zypper install redis" },
+  { program: "pacman", install: "pacman -S valkey" },
+  { program: "apk", install: "apk add redis" },
+];
+
+export function findPackageManager(): PackageManager | undefined {
+  return MANAGERS.find(({ program }) => findProgram(program) !== undefined);
+}
+
+/** With the system's sources and keys, but an index of its own, since the system's may be empty or old. */
+async function unpackWithApt(work: string, root: string): Promise<void> {
+  const archives = join(work, "archives");
+  const settings = join(work, "apt.conf");
+  for (const each of ["lists", "archives"]) mkdirSync(join(work, each, "partial"), { recursive: true });
+  // The hooks would work on the system's own caches.
+  const hooks = ["Pre-Invoke", "Post-Invoke", "Post-Invoke-Success"];
+  writeFileSync(settings, hooks.map((hook) => `#clear APT::Update::${hook};\n`).join(""));
+  const options = [
+    `Dir::State::Lists=${join(work, "lists")}`,
+    `Dir::Cache=${work}`,
+    `Dir::Cache::Archives=${archives}`,
+    "Debug::NoLocking=true",
+    "Acquire::Languages=none",
+  ].flatMap((option) => ["-o", option]);
+  const apt = ["apt-get", "-c", settings, ...options, "--quiet", "--yes"];
+
+  // One source that fails does no harm if another has the package.
+  await capture([...apt, "update"], DOWNLOAD);
+  const download = [...apt, "install", "--download-only", "--reinstall", "--no-install-recommends"];
+  await firstThatWorks(["redis", "valkey"].map((name) => [...download, `${name}-server`, `${name}-tools`]));
+  for (const file of packagesIn(archives, ".deb")) await answerOf(["dpkg-deb", "--extract", file, root]);
+}
+
+async function unpackWithDnf(work: string, root: string): Promise<void> {
+  const options = ["cachedir", "logdir", "persistdir"].map((name) => `--setopt=${name}=${join(work, name)}`);
+  const download = ["dnf", ...options, "--assumeyes", "download", "--resolve", `--destdir=${work}`];
+  // Where there are both, `redis` may be older than 7.
+  await firstThatWorks(["valkey", "redis"].map((name) => [...download, `${name}.${machine()}`]));
+  for (const file of packagesIn(work, ".rpm"))
+    await answerOf(["sh", "-c", 'rpm2archive - < "$1" | tar -xzf - -C "$2"', "sh", file, root]);
+}
+
+/** If all fail, it is with the error of the first. */
+async function firstThatWorks([command = [], ...others]: readonly (readonly string[])[]): Promise<void> {
+  try {
+    await answerOf(command, DOWNLOAD);
+  } catch (error) {
+    if (others.length === 0) throw error;
+    await firstThatWorks(others).catch(() => Promise.reject(error));
+  }
+}
+
+function packagesIn(directory: string, extension: string): string[] {
+  return readdirSync(directory)
+    .filter((name) => name.endsWith(extension))
+    .map((name) => join(directory, name));
+}
