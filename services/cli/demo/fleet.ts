@@ -6,7 +6,7 @@ import { readTokenFile } from "../fleet/token-file.ts";
 import { NodeClient } from "../nodes/node-client.ts";
 import type { Sandbox } from "./sandbox.ts";
 
-export const MOSA = [process.execPath, fileURLToPath(new URL("mosa.js", import.meta.url))];
+export const MOSA = [process.execPath, fileURLToPath(new URL("../mosa.js", import.meta.url))];
 
 const NODES = ["web-1", "web-2", "web-3", "web-4", "web-5"];
 

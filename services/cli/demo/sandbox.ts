@@ -50,7 +50,7 @@ export class Sandbox {
     const log = openSync(logFile, "a");
     const child = this.#spawn(command, ["ignore", log, log], env);
     closeSync(log);
-    for (const giveUpAt = performance.now() + START_MS; ; ) {
+    for (const giveUpAt = performance.now() + START_MS; ;) {
       const isHopeless = child.exitCode !== null || child.signalCode !== null || performance.now() > giveUpAt;
       const text = readFileSync(logFile, "utf8");
       const match = ready.exec(text);

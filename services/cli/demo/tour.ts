@@ -11,7 +11,7 @@ import { painterFor, printResult } from "../support/output.ts";
 import { type DemoFleet, type DemoNode, MOSA } from "./fleet.ts";
 import type { Sandbox } from "./sandbox.ts";
 
-const EXAMPLE = new URL("../docs/examples/web-app", import.meta.url);
+const EXAMPLE = new URL("../../docs/examples/web-app", import.meta.url);
 const ROLL_OUT = ["rollout", "start", "policy", "--batch", "2", "--yes"];
 
 /** Types the commands that an operator would, and checks each outcome. */
