@@ -1,4 +1,4 @@
-import { chmodSync, readFileSync } from "node:fs";
+import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { checkPolicy } from "../../shared/pipeline/check.ts";
@@ -7,13 +7,10 @@ import { formatManifest } from "../../shared/pipeline/format.ts";
 import { LIMITS } from "../../shared/pipeline/limits.ts";
 import { FUNCTIONS } from "../../shared/pipeline/resolver/functions/table.ts";
 import { standardLibrary } from "../../shared/stdlib/library.ts";
-import { MOSA, ROOT, runProgram } from "../support/cli.ts";
+import { MOSA, runProgram } from "../support/cli.ts";
 import { scratch, writeTree } from "../support/files.ts";
+import { blocks, page } from "../support/manual.ts";
 import { inputsOf, planOf, policyOf, programOf, valueOf } from "./support.ts";
-
-const page = (name: string) => readFileSync(join(ROOT, "docs", name), "utf8");
-const blocks = (text: string, language: string) =>
-  [...text.matchAll(new RegExp(`^\`\`\`${language}\n([^]*?)^\`\`\``, "gm"))].map(([, body]) => body);
 
 test("the walk through the pipeline prints what the manual shows", async () => {
   const cwd = scratch({ "bin/mosa": `#!/bin/sh\nexec "${process.execPath}" "${MOSA}" "$@"\n` });
