@@ -33,6 +33,7 @@ describe("what cannot be read gets a message that names the cause", () => {
     ["d.yaml", Buffer.from(CLEAN["d.yaml"], "latin1"), 1, "not text in UTF-8"],
     ["d.yaml", "a: 1\nb: “quoted”\n", 2, "typographic quotes"],
     ["d.yaml", "a:\u00a01\n", 1, "non-breaking space"],
+    ["d.yaml", "", 1, "it is empty"],
     ["d.yaml", "a:\n\u00a0\u00a0b: 1\n", 2, "non-breaking space"],
     ["d.json", "{\n“k”: 1}", 2, "typographic quotes"],
     ["d.json", '{\n"k":\u00a01}', 2, "non-breaking space"],
