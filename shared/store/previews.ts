@@ -52,6 +52,11 @@ export function batchesOf(id: string): Table<readonly string[]> {
   return table(`preview-batches:${id}`);
 }
 
+/** The dry run by which a node of a live preview observes. */
+export function observingRunId({ preview, batch }: PreviewJob, at: number): string {
+  return `${preview}p${batch}n${at}`;
+}
+
 /** Why a node of a live preview did not observe, by node. */
 export function unobservedOf(id: string): Table<string> {
   return table(`preview-unobserved:${id}`);

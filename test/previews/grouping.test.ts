@@ -25,7 +25,8 @@ function node(name: string, writes: Write[], facts = {}): Group {
   return { outcome: "changed", nodes: [name], findings, varies: false };
 }
 
-const members = (groups: Group[]) => groups.map(({ nodes }) => nodes.toSorted().join(" ")).sort();
+const members = (groups: Pick<Group, "nodes">[]) =>
+  groups.map(({ nodes }): string => nodes.toSorted().join(" ")).sort();
 
 test.each([
   ["a path", (name: string): Write => [`/srv/${name}.conf`, "same"]],

@@ -1,6 +1,7 @@
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { plannedOf } from "../../shared/protocol/run.ts";
 import { putPart } from "../../shared/store/parts.ts";
 import { RUNS } from "../../shared/store/runs.ts";
 import { mosa, ROOT } from "../support/cli.ts";
@@ -76,9 +77,9 @@ describe("on a fleet", () => {
   test("a plan that differs is reported, and fails the command", async () => {
     const { stages } = await fleet.api("GET", `/v1/runs/${run.id}/plan`);
     await fleet.store.update(async (transaction) => {
-      const real: any = await fleet.store.get(RUNS, run.id);
+      const real = (await fleet.store.get(RUNS, run.id))!;
       const plan = putPart(transaction, "web-1", { node: "web-1", stages: [], gates: [] });
-      transaction.put(RUNS, "altered", { ...real, id: "altered", evaluation: { ...real.evaluation, plan } });
+      transaction.put(RUNS, "altered", { ...real, id: "altered", evaluation: { ...plannedOf(real)!, plan } });
     });
     const { code, stdout } = await fleet.mosa(["runs", "replay", "altered"]);
     expect(stdout).toContain(`New step: ${stages[0].steps[0].name}`);

@@ -22,11 +22,11 @@ function ended(id: string) {
   });
 }
 
-/** Changes a preview's times, and brings it to the sweep's attention. */
-function backdate(id: string, times: Partial<Preview>) {
+/** Changes a preview's record, and brings it to the sweep's attention. */
+function amend(id: string, fields: Partial<Preview>) {
   return fleet.store.update(async (transaction) => {
     const row = await fleet.store.read(PREVIEWS, id);
-    transaction.replace(row, { ...row.value!, ...times }).command("ZADD", PREVIEWS_DUE, 0, id);
+    transaction.replace(row, { ...row.value!, ...fields }).command("ZADD", PREVIEWS_DUE, 0, id);
   });
 }
 
@@ -36,13 +36,29 @@ beforeAll(async () => {
 });
 afterAll(() => fleet.stop());
 
-test("a node with no snapshot is unknown, and a mistake of syntax is every other node's error", async () => {
+test("a node with no snapshot is unknown, unless the policy cannot even be read", async () => {
   await fleet.api("POST", "/nodes", { name: "new" });
-  const view = await ended(await start("node default { file }"));
-  expect(view.groups).toMatchObject([
-    { outcome: "error", nodes: ["real"], diagnostics: [{ code: "syntax" }] },
+  expect((await ended(await start("node default {}"))).groups).toMatchObject([
+    { outcome: "unchanged", nodes: ["real"] },
     { outcome: "unknown", nodes: ["new"] },
   ]);
+  expect((await ended(await start("node default { file }"))).groups).toMatchObject([
+    { outcome: "error", nodes: ["new", "real"], diagnostics: [{ code: "syntax" }] },
+  ]);
+});
+
+test("a warning is given once, and a live preview keeps its own observations", async () => {
+  const id = await start(`node default { warn('mind') file { '${fleet.directory}/absent': } }`, undefined, {
+    live: true,
+  });
+  expect(await ended(id)).toMatchObject({ warnings: [{ message: "mind" }], tally: { changed: 1 } });
+
+  // The node gets a snapshot without that file, and the batch is evaluated anew.
+  await fleet.assign(`node default { file { '${fleet.directory}/other': } }`);
+  await fleet.run("real");
+  await fleet.store.redis.del(`mosa:preview-verdicts:${id}`, `mosa:preview-findings:${id}`);
+  await amend(id, { state: "evaluating", evaluated: 0 });
+  expect((await ended(id)).tally).toMatchObject({ changed: 1, "may-change": 0 });
 });
 
 test("a secret that is missing or not allowed is the node's error, and a new version may change it", async () => {
@@ -114,10 +130,10 @@ test("a preview whose policy cannot be read fails at once", async () => {
 test("a preview that no worker takes fails, and in the end leaves nothing behind", async () => {
   await fleet.workers[0]!.stop();
   const id = await start("node default {}");
-  await backdate(id, { progressedAt: fleet.store.now() - HOUR });
+  await amend(id, { progressedAt: fleet.store.now() - HOUR });
   expect(await ended(id)).toMatchObject({ state: "failed", reason: expect.stringContaining("No worker") });
 
-  await backdate(id, { expiresAt: 0 });
+  await amend(id, { expiresAt: 0 });
   await until(
     "it has expired",
     async () => (await fleet.request("GET", `/v1/previews/${id}`)).status === 404,

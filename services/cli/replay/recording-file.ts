@@ -27,7 +27,7 @@ function readJson(file: string): unknown {
     return JSON.parse(new TextDecoder().decode(readFileSync(file)));
   } catch (error) {
     if (error instanceof SyntaxError)
-      throw new UserError(`${file} is not valid JSON; it may have been cut short.`);
+      throw new UserError(`${file} is not valid JSON; it may have been edited or cut short.`);
     throw explained(error, `read ${file}`);
   }
 }

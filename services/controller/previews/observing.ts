@@ -1,7 +1,7 @@
 import { formatDuration } from "../../../shared/protocol/duration.ts";
 import { isFinal, isSuccess, type Run } from "../../../shared/protocol/run.ts";
 import { CONNECTIONS } from "../../../shared/store/presence.ts";
-import { batchesOf, type Preview, unobservedOf } from "../../../shared/store/previews.ts";
+import { batchesOf, observingRunId, type Preview, unobservedOf } from "../../../shared/store/previews.ts";
 import { RUNS } from "../../../shared/store/runs.ts";
 import type { Transaction } from "../../../shared/store/transaction.ts";
 import type { Context } from "../context.ts";
@@ -47,7 +47,7 @@ async function askBatch(
   await Promise.all(
     nodes.map(async (node, at) => {
       const queued = presence.isConnected(connections[at])
-        ? await queueRun(context, { ...common, id: runId(preview, batch, at), node })
+        ? await queueRun(context, { ...common, id: observingRunId({ preview: preview.id, batch }, at), node })
         : { refusal: "Its agent is not connected." };
       if ("refusal" in queued) transaction.put(unobservedOf(preview.id), node, queued.refusal);
     }),
@@ -64,7 +64,7 @@ async function collectBatch(
   const { store } = context;
   const { timeoutMs } = preview.live;
   const nodes = (await store.get(batchesOf(preview.id), String(batch))) ?? [];
-  const ids = nodes.map((_, at) => runId(preview, batch, at));
+  const ids = nodes.map((_, at) => observingRunId({ preview: preview.id, batch }, at));
   const runs = (await store.getMany(RUNS, ids)).filter((run) => run !== undefined);
   if (runs.some((run) => !isFinal(run.state)) && store.now() < preview.startedAt + timeoutMs) return false;
 
@@ -79,8 +79,4 @@ async function collectBatch(
 
 function hasObserved(run: Run): boolean {
   return isSuccess(run.state) || run.evaluation?.kind === "rejected";
-}
-
-function runId({ id }: Preview, batch: number, at: number): string {
-  return `${id}p${batch}n${at}`;
 }

@@ -4,6 +4,8 @@ import type { PartId } from "../../../shared/protocol/run.ts";
 import type { Snapshot } from "../../../shared/protocol/snapshot.ts";
 import { CONFIGURATIONS, type NodeRecord, NODES } from "../../../shared/store/nodes.ts";
 import { MissingPartError } from "../../../shared/store/parts.ts";
+import { observingRunId, type Preview } from "../../../shared/store/previews.ts";
+import { RUNS } from "../../../shared/store/runs.ts";
 import { readSnapshot } from "../../../shared/store/snapshots.ts";
 import type { Store } from "../../../shared/store/store.ts";
 
@@ -18,39 +20,37 @@ export interface KnownNode {
   readonly managed?: PartId;
 }
 
-export interface StoredNode {
-  readonly name: string;
-  /** Gives nothing for a node that has no snapshot, or has left the environment. */
-  read(): Promise<KnownNode | undefined>;
-}
-
-/** Records are read at once, and each snapshot when it is wanted: holding many would burden the garbage collector. */
-export async function storedNodes(
+/** In the order of the names, with nothing for a node that has no snapshot or has left the environment. */
+export async function readKnownNodes(
   store: Store,
-  environment: string,
+  { id, environment, live }: Preview,
+  batch: number,
   names: readonly string[],
-): Promise<StoredNode[]> {
-  const [configurations, records] = await Promise.all([
+): Promise<(KnownNode | undefined)[]> {
+  const [configurations, records, runs] = await Promise.all([
     store.getMany(CONFIGURATIONS, names),
     store.getMany(NODES, names),
+    store.getMany(RUNS, live ? names.map((_, at) => observingRunId({ preview: id, batch }, at)) : []),
   ]);
-  return names.map((name, at) => ({
-    name,
-    read: async () => {
-      const configuration = configurations[at];
+  return Promise.all(
+    configurations.map(async (configuration, at) => {
       if (configuration?.chef_environment !== environment) return undefined;
-      // A newer snapshot may have replaced this one since the record was read.
-      return readKnownNode(store, configuration, records[at])
-        .catch(ifMissing(async () => readKnownNode(store, configuration, await store.get(NODES, name))))
+      // A later run, such as a scheduled one, may have left the node a snapshot without this policy's probes.
+      const snapshot = runs[at]?.snapshot ?? records[at]?.snapshot;
+      // Retention may have collected a snapshot that was replaced since the record was read.
+      const readAgain = async (): Promise<KnownNode | undefined> =>
+        readKnownNode(store, configuration, await store.get(NODES, configuration.name));
+      return readKnownNode(store, configuration, { ...records[at], snapshot })
+        .catch(ifMissing(readAgain))
         .catch(ifMissing(() => undefined));
-    },
-  }));
+    }),
+  );
 }
 
 async function readKnownNode(
   store: Store,
   configuration: Configuration,
-  record: NodeRecord | undefined,
+  record: Partial<NodeRecord> | undefined,
 ): Promise<KnownNode | undefined> {
   if (record?.snapshot === undefined) return undefined;
   return {

@@ -1,13 +1,14 @@
+import { setImmediate as yieldTurn } from "node:timers/promises";
 import { onePerSite } from "../../../shared/preview/findings.ts";
 import { regroup } from "../../../shared/preview/grouping.ts";
 import { OwnName } from "../../../shared/preview/own-name.ts";
 import { messageOf, UserError } from "../../../shared/protocol/errors.ts";
-import { mapConcurrently } from "../../../shared/service/concurrency.ts";
 import { isUnavailable } from "../../../shared/store/connection.ts";
 import { MissingPartError } from "../../../shared/store/parts.ts";
 import {
   batchesOf,
   type BatchResult,
+  type NodeVerdict,
   type Preview,
   type PreviewJob,
   PREVIEWS,
@@ -16,11 +17,8 @@ import {
 } from "../../../shared/store/previews.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import type { WorkerContext } from "../context.ts";
-import { storedNodes } from "./inputs.ts";
+import { readKnownNodes } from "./inputs.ts";
 import { failed, type NodePreview, Previewer } from "./previewer.ts";
-
-const NODES_AT_ONCE = 4;
-const UNKNOWN: NodePreview = { outcome: "unknown", signature: null, findings: [], warnings: [] };
 
 /** Evaluates and groups one batch of a preview's nodes. A late or doubled job changes nothing. */
 export async function processPreviewJob(context: WorkerContext, job: PreviewJob): Promise<void> {
@@ -31,7 +29,7 @@ export async function processPreviewJob(context: WorkerContext, job: PreviewJob)
   ]);
   if (preview?.state !== "evaluating" || names === undefined || (await hasResult(store, job))) return;
   try {
-    await submit(store, job, await evaluateBatch(context, preview, names));
+    await submit(store, job, await evaluateBatch(context, preview, job.batch, names));
   } catch (error) {
     if (isWorthRetrying(error)) throw error;
     context.log.error({ err: error, preview: preview.id }, "a preview failed");
@@ -42,20 +40,22 @@ export async function processPreviewJob(context: WorkerContext, job: PreviewJob)
 async function evaluateBatch(
   context: WorkerContext,
   preview: Preview,
+  batch: number,
   names: readonly string[],
 ): Promise<BatchResult> {
-  const [previewer, nodes] = await Promise.all([
+  const [previewer, known] = await Promise.all([
     Previewer.open(context, preview.revision),
-    storedNodes(context.store, preview.environment, names),
+    readKnownNodes(context.store, preview, batch, names),
   ]);
-  // Each node waits for Redis, so a run on this worker waits for a few nodes at most, not for the batch.
-  const previews = await mapConcurrently(nodes, NODES_AT_ONCE, async (stored) => {
-    const { name } = stored;
-    const node = await stored.read();
+  const previews: (NodePreview & NodeVerdict)[] = [];
+  for (const [at, name] of names.entries()) {
+    const node = known[at];
     const found =
       node && (await previewer.preview(node).catch((error: unknown) => failure(context, name, error)));
-    return { ...(found ?? UNKNOWN), name, snapshotAt: node?.snapshotAt };
-  });
+    previews.push({ ...(found ?? previewer.withoutSnapshot(name)), name, snapshotAt: node?.snapshotAt });
+    // A run on this worker waits for one node, not for the batch.
+    await yieldTurn();
+  }
   return {
     nodes: previews.map(({ name, outcome, signature, snapshotAt }) => ({
       name,

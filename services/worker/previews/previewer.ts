@@ -72,6 +72,12 @@ export class Previewer {
     };
   }
 
+  /** A policy that cannot be read fails on every node, whatever is known of it. */
+  withoutSnapshot(name: string): NodePreview {
+    if (!this.program.ok) return rejected(this.program.diagnostics, new OwnName(name, {}));
+    return { outcome: "unknown", signature: null, findings: [], warnings: [] };
+  }
+
   /** That a file held one version of a secret says nothing of the next. */
   async #withoutStaleAnswers(
     { snapshot, observedFor = "" }: KnownNode,
