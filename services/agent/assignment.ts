@@ -6,7 +6,9 @@ import { type Host, HostBusyError } from "../../shared/protocol/host.ts";
 import type { Facts } from "../../shared/protocol/snapshot.ts";
 import { pause } from "../../shared/service/repeat.ts";
 
-export type Request = Required<ObserveRequest> | StageRequest;
+type Observing = ObserveRequest & Required<Pick<ObserveRequest, "probes">>;
+
+export type Request = Observing | StageRequest;
 
 /** What an agent works on and with. */
 export interface Machine {
@@ -66,7 +68,7 @@ export class Assignment {
     }
   }
 
-  async #observe({ key, probes, secrets }: Required<ObserveRequest>): Promise<Reply> {
+  async #observe({ key, probes, secrets }: Observing): Promise<Reply> {
     const { host } = this.machine;
     const facts = await this.machine.collectFacts();
     const observations = await host.observe(probes, secrets);

@@ -2,6 +2,7 @@ import type { WebSocket } from "ws";
 import { AGENT_PROTOCOL, CLOSE, type ControllerMessage } from "../../shared/protocol/agent-protocol.ts";
 import type { AgentMessage, Reply } from "../../shared/protocol/api/agent-messages.ts";
 import { SECOND } from "../../shared/protocol/duration.ts";
+import { partIdOf } from "../../shared/protocol/hash.ts";
 import { LIMITS, MIB } from "../../shared/protocol/limits.ts";
 import type { ProbeKey } from "../../shared/protocol/probe.ts";
 import type { Facts } from "../../shared/protocol/snapshot.ts";
@@ -85,7 +86,8 @@ export class Link {
   }
 
   #answer(request: Request): void {
-    if (!this.#isDraining) void this.desk.take(request).then((reply) => this.socket.send(encodeReply(reply)));
+    if (!this.#isDraining)
+      void this.desk.take(request).then((reply) => this.socket.send(encodeReply(abridged(reply, request))));
   }
 
   #send(message: AgentMessage): void {
@@ -96,6 +98,12 @@ export class Link {
     clearTimeout(this.#silence);
     return setTimeout(() => this.socket.terminate(), milliseconds).unref();
   }
+}
+
+function abridged(reply: Reply, request: Request): Reply {
+  if (reply.type !== "observed" || request.type !== "observe") return reply;
+  const id = partIdOf(JSON.stringify(reply.observations));
+  return id === request.stored ? { ...reply, observations: id } : reply;
 }
 
 /** A report that is too large sheds its output and diffs, so that the steps' states still arrive. */

@@ -15,6 +15,8 @@ export interface WorkerThread extends Stoppable {
 export async function startWorkerThread(settings: WorkerSettings, logLevel: LogLevel): Promise<WorkerThread> {
   const thread = new Worker(new URL("worker-thread.js", import.meta.url), {
     workerData: { settings, logLevel },
+    // An evaluation makes much short-lived garbage, which a roomy young generation drops for free.
+    resourceLimits: { maxYoungGenerationSizeMb: 96 },
   });
   const exited = new Promise((resolve) => thread.once("exit", resolve));
   await once(thread, "message");

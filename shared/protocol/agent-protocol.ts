@@ -1,7 +1,7 @@
 import type { Secrets } from "./content.ts";
 import type { StageOrder } from "./host.ts";
 import type { ProbeKey } from "./probe.ts";
-import type { RunState, Task } from "./run.ts";
+import type { PartId, RunState, Task } from "./run.ts";
 
 export const AGENT_PROTOCOL = 1;
 
@@ -19,6 +19,8 @@ export interface ObserveRequest {
   readonly run: string;
   /** Left out when they are those of the last such request on this connection. */
   readonly probes?: readonly ProbeKey[];
+  /** The id of the observations that the server holds. Fresh ones that hash to it need not travel. */
+  readonly stored?: PartId;
   readonly secrets: Secrets;
 }
 

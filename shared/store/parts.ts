@@ -1,4 +1,4 @@
-import { hash } from "node:crypto";
+import { partIdOf } from "../protocol/hash.ts";
 import type { PartId } from "../protocol/run.ts";
 import { pack, unpack } from "./packing.ts";
 import type { Store } from "./store.ts";
@@ -13,10 +13,6 @@ export class MissingPartError extends Error {}
 
 export function partsKey(node: string): string {
   return keyOf(`parts:${node}`);
-}
-
-export function partIdOf(json: string): PartId {
-  return hash("sha256", json, "base64url").slice(0, 22);
 }
 
 /** `stored` is a part known to be there; if this is the same one, nothing is written. */

@@ -10,7 +10,7 @@ import { RUNS } from "../../../shared/store/runs.ts";
 import { Transaction } from "../../../shared/store/transaction.ts";
 import type { Context } from "../context.ts";
 import { catchUp } from "../rollouts/catch-up.ts";
-import { type Position, readHead, transition } from "../runs/line.ts";
+import { type Position, readHead, type Standing, transition } from "../runs/line.ts";
 import { awaitedBy, type RunEvent } from "../runs/machine.ts";
 import { startingEvent } from "../runs/starting.ts";
 import { type Greeting, recordArrival, recordDeparture } from "./arrival.ts";
@@ -67,22 +67,25 @@ export class Driver {
   }
 
   async turn(): Promise<Turn> {
-    const { store } = this.#context;
+    const { store, floodControl } = this.#context;
     if (this.#hello && !(await this.#arrive(this.#hello))) return "superseded";
     const [connection, head] = await Promise.all([
       store.get(CONNECTIONS, this.#node),
       readHead(store, this.#node),
     ]);
     if (connection?.id !== this.#connection) return "superseded";
-    if (this.#run !== head?.run.id) await this.#dismiss();
+    if (this.#run !== undefined && this.#run !== head?.run.id) await this.#dismissUnseen(this.#run);
     if (head === undefined) return "waiting";
 
     const transaction = new Transaction();
     const event = await this.#nextEvent(transaction, head);
-    if (event === undefined) return this.#ask(head);
+    if (event === undefined) {
+      const reason = await this.#ask(head);
+      return reason === undefined ? "waiting" : this.#fault(head, reason);
+    }
     const isReply = event.kind === "observed" || event.kind === "reported";
-    if (isReply && !this.#context.floodControl.mayStore(this.#node, transaction.bytes))
-      return this.#record(new Transaction(), head, { kind: "faulted", reason: STORAGE_REFUSAL });
+    if (isReply && !floodControl.mayStore(this.#node, transaction.bytes))
+      return this.#fault(head, STORAGE_REFUSAL);
     return this.#record(transaction, head, event);
   }
 
@@ -104,56 +107,65 @@ export class Driver {
       : undefined;
   }
 
-  async #record(transaction: Transaction, head: Position, event: RunEvent): Promise<Turn> {
-    const { store, log, metrics } = this.#context;
-    const run = await transition(store, transaction, head, event);
-    if (!(await store.commit(transaction))) return "moved";
-    this.#reply = this.#asked = undefined;
-    if (isFinal(run.state)) {
-      metrics.runEnded(run);
-      const level = run.state === "unchanged" ? "debug" : "info";
-      log[level](
-        { run: run.id, node: run.node, rollout: run.rollout, state: run.state, reason: run.reason },
-        "run ended",
-      );
-    }
-    return "moved";
+  #fault(head: Position, reason: string): Promise<Turn> {
+    return this.#record(new Transaction(), head, { kind: "faulted", reason });
   }
 
-  /** Sets in motion what the run waits for. */
-  async #ask(head: Position): Promise<Turn> {
-    const { run } = head;
+  /** Goes on from what it has just written, without reading it back: whoever else writes also rings. */
+  async #record(transaction: Transaction, head: Position, event: RunEvent): Promise<Turn> {
+    const { store } = this.#context;
+    const after = await transition(store, transaction, head, event);
+    if (!(await store.commit(transaction))) return "moved";
+    this.#reply = this.#asked = undefined;
+    if (!isFinal(after.run.state)) return (await this.#ask(after)) === undefined ? "waiting" : "moved";
+    this.#announceEnd(after.run);
+    this.#dismiss(after.run);
+    return after.node.line.length > 0 ? "moved" : "waiting";
+  }
+
+  /** Sets in motion what the run waits for, or gives the reason why that cannot be. */
+  async #ask(standing: Standing): Promise<string | undefined> {
+    const { run } = standing;
     const key = requestKey(run);
     const cancelled = run.cancelling !== undefined;
-    if (awaitedBy(run) === "nothing") return "waiting";
-    if (key === this.#asked?.key && cancelled === this.#asked.cancelled) return "waiting";
+    if (awaitedBy(run) === "nothing") return undefined;
+    if (key === this.#asked?.key && cancelled === this.#asked.cancelled) return undefined;
     try {
-      await this.#request(run);
+      await this.#request(standing);
     } catch (error) {
       if (isUnavailable(error) || !(error instanceof UserError)) throw error;
-      return this.#record(new Transaction(), head, { kind: "faulted", reason: error.message });
+      return error.message;
     }
     this.#run = run.id;
     this.#asked = { key, cancelled };
-    return "waiting";
+    return undefined;
   }
 
-  async #request(run: Run): Promise<void> {
+  async #request(standing: Standing): Promise<void> {
+    const { run } = standing;
     const awaited = awaitedBy(run);
     if (awaited === "worker") return enqueueEvaluation(this.#context.queue, run);
     if (awaited === "stage") return this.#send(await stageRequest(this.#context, run));
-    this.#send(await observeRequest(this.#context, run, this.#probesSent));
+    this.#send(await observeRequest(this.#context, standing, this.#probesSent));
     this.#probesSent = run.probes?.part;
   }
 
-  async #dismiss(): Promise<void> {
-    const run = this.#run;
-    if (run !== undefined) {
-      // The id may come from the agent's hello, and be another node's.
-      const stored = await this.#context.store.get(RUNS, run);
-      const ended = stored?.node === this.#node ? stored : undefined;
-      this.#send({ type: "end", run, state: ended?.state, kind: ended?.task.kind });
-    }
+  #announceEnd(run: Run): void {
+    const { log, metrics } = this.#context;
+    const { id, node, rollout, state, reason } = run;
+    metrics.runEnded(run);
+    log[state === "unchanged" ? "debug" : "info"]({ run: id, node, rollout, state, reason }, "run ended");
+  }
+
+  /** For a run that someone else ended. Its id may come from the agent's hello, and be another node's. */
+  async #dismissUnseen(id: string): Promise<void> {
+    const run = await this.#context.store.get(RUNS, id);
+    this.#dismiss(run?.node === this.#node ? run : undefined);
+  }
+
+  #dismiss(ended: Run | undefined): void {
+    if (this.#run !== undefined)
+      this.#send({ type: "end", run: this.#run, state: ended?.state, kind: ended?.task.kind });
     this.#run = this.#asked = this.#reply = undefined;
   }
 }

@@ -33,6 +33,10 @@ function observedEvent(
   reply: Observed,
 ): RunEvent {
   const stored = node.snapshot;
+  const { observations } = reply;
+  if (typeof observations === "string" && observations !== stored?.observations) {
+    return { kind: "faulted", reason: "Its agent referred to observations that are not stored." };
+  }
   // A later round keeps the first one's facts: a probe that depends on the time could otherwise never be answered.
   const { facts, moment } =
     run.state === "observing" && run.snapshot ? run.snapshot : putFacts(transaction, run.node, reply, stored);
@@ -42,7 +46,10 @@ function observedEvent(
     facts,
     moment,
     probes: run.probes?.part ?? putPart(transaction, run.node, [], stored?.probes),
-    observations: putPart(transaction, run.node, reply.observations, stored?.observations),
+    observations:
+      typeof observations === "string"
+        ? observations
+        : putPart(transaction, run.node, observations, stored?.observations),
   };
   return { kind: "observed", snapshot, facts: reply.facts };
 }

@@ -7,6 +7,7 @@ import { readPart } from "../../../shared/store/parts.ts";
 import { readResults } from "../../../shared/store/runs.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import type { Context } from "../context.ts";
+import type { Standing } from "../runs/line.ts";
 import { awaitedBy } from "../runs/machine.ts";
 import { readPlan } from "../runs/plans.ts";
 import { revealIfAllowed, revealSecrets, secretsForStage } from "../secrets/secrets.ts";
@@ -20,14 +21,21 @@ export function requestKey(run: Run): string {
 
 export async function observeRequest(
   context: Context,
-  run: Run,
+  { run, node }: Standing,
   lastSent: PartId | undefined,
 ): Promise<ObserveRequest> {
   const [probes, secrets] = await Promise.all([
     probesToSend(context.store, run, lastSent),
     secretsToObserveWith(context, run),
   ]);
-  return { type: "observe", key: requestKey(run), run: run.id, probes, secrets };
+  return {
+    type: "observe",
+    key: requestKey(run),
+    run: run.id,
+    probes,
+    stored: node.snapshot?.observations,
+    secrets,
+  };
 }
 
 async function probesToSend(

@@ -11,10 +11,13 @@ import { putRuntime } from "./runtime.ts";
 
 export const SWEEP_AFTER_MS = 10 * SECOND;
 
-/** A run and its node, as they were read. A transition writes them together, or not at all. */
-export interface Position {
+export interface Standing {
   readonly run: Run;
   readonly node: NodeRecord;
+}
+
+/** A run and its node, as they were read. A transition writes them together, or not at all. */
+export interface Position extends Standing {
   readonly rows: { readonly run: Row<Run>; readonly node: Row<NodeRecord> };
 }
 
@@ -34,15 +37,15 @@ function positionOf(run: Row<Run>, node: Row<NodeRecord>): Position | undefined 
   return run.value && { run: run.value, node: node.value ?? BLANK_NODE, rows: { run, node } };
 }
 
-/** Adds an event's whole outcome to a transaction, and gives the run as it will then be. */
+/** Adds an event's whole outcome to a transaction, and gives the run and its node as they will then be. */
 export async function transition(
   store: Store,
   transaction: Transaction,
   { run: before, node, rows }: Position,
   event: RunEvent,
-): Promise<Run> {
+): Promise<Standing> {
   const advanced = advance(before, event, store.now());
-  if (advanced === before) return before;
+  if (advanced === before) return { run: before, node };
   const run = { ...advanced, fence: before.fence + 1 };
   const nodeAfter = followRun(node, run, event);
   transaction.replace(rows.run, run);
@@ -54,7 +57,7 @@ export async function transition(
     if (nodeAfter.line.length === 0) transaction.command("ZREM", BUSY_NODES, run.node);
     await putRuntime(store, transaction, run, event.kind === "observed" ? event.facts : undefined);
   }
-  return run;
+  return { run, node: nodeAfter };
 }
 
 /** What a run's transition does to its node's record. */

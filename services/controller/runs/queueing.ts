@@ -112,7 +112,7 @@ export function cancelRun(
     const position = await readPosition(store, id);
     if (position === undefined) return undefined;
     if (isFinal(position.run.state) || (onlyIfQueued && position.run.state !== "queued")) return position.run;
-    const run = await transition(store, transaction, position, { kind: "cancelled", reason });
+    const { run } = await transition(store, transaction, position, { kind: "cancelled", reason });
     alongside?.(transaction.ring("node", run.node), run);
     return run;
   });

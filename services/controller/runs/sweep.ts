@@ -23,7 +23,8 @@ async function sweepNode(context: Context, node: string): Promise<void> {
   const { store, queue, settings } = context;
   const run = await store.update(async (transaction) => {
     const head = await readHead(store, node);
-    const current = head && (await transition(store, transaction, head, await overdueEvent(context, head)));
+    const current =
+      head && (await transition(store, transaction, head, await overdueEvent(context, head))).run;
     const pauseMs = current === head?.run ? Math.min(SWEEP_AFTER_MS, settings.patienceMs / 2) : 0;
     const deadline = current?.startedAt === undefined ? Infinity : current.startedAt + current.timeoutMs;
     transaction

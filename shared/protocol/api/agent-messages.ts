@@ -38,7 +38,8 @@ const Observed = Type.Object({
   key: Key,
   facts: AnyObject,
   owed: Owed,
-  observations: Type.Array(AnyObject),
+  /** Or the request's `stored`, when they came out the same. */
+  observations: Type.Union([Type.Array(AnyObject), Key]),
 });
 
 const Reported = Type.Object({
