@@ -6,7 +6,7 @@ import type { AroundStage, Catalog, Planned } from "./evaluation.ts";
 import { Order } from "./order/order.ts";
 import { plan } from "./planner/plan.ts";
 import { reduce } from "./reducer/reduce.ts";
-import { isInternal, referenceTo } from "./resolver/declaration.ts";
+import { type Declaration, isInternal, referenceTo } from "./resolver/declaration.ts";
 import type { Resolved } from "./resolver/resolve.ts";
 import { convert } from "./stepconverter/convert.ts";
 
@@ -30,11 +30,11 @@ export class NodeCatalog implements Catalog {
   }
 
   managed(): readonly string[] {
-    return this.#resolved.declarations.flatMap((declaration) => {
-      const repeated = declaration.repeats?.filter(({ site }) => !site.file.library).map(({ name }) => name);
-      const names = isInternal(declaration) ? [...new Set(repeated)] : declaration.names;
-      return names.map((name) => referenceTo(declaration, [name]));
-    });
+    const references: string[] = [];
+    for (const declaration of this.#resolved.declarations) {
+      for (const name of namesWritten(declaration)) references.push(referenceTo(declaration, [name]));
+    }
+    return references;
   }
 
   plan(snapshot: Snapshot, around: AroundStage = (_, work) => work()): Outcome<Planned> {
@@ -44,4 +44,11 @@ export class NodeCatalog implements Catalog {
       return { plan: around("plan", () => plan(this.#resolved.node, converted)), blobs: converted.blobs };
     });
   }
+}
+
+/** The policy may repeat a name that the library declared first. */
+function namesWritten(declaration: Declaration): Iterable<string> {
+  if (!isInternal(declaration)) return declaration.names;
+  const { repeats } = declaration;
+  return repeats ? new Set(repeats.filter(({ site }) => !site.file.library).map(({ name }) => name)) : [];
 }
