@@ -1,6 +1,6 @@
 import { chmodSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import type { Browser } from "playwright-core";
+import type { Page } from "playwright-core";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { addCrowd } from "../metrics/crowd.ts";
 import { Stage } from "../rollouts/stage.ts";
@@ -10,38 +10,31 @@ import { Fleet } from "../support/fleet.ts";
 import { describeWith } from "../support/programs.ts";
 import { awaiting } from "../support/steps.ts";
 import { until } from "../support/until.ts";
-import {
-  badge,
-  button,
-  CHROMIUM,
-  confirm,
-  launchBrowser,
-  region,
-  visit,
-  type VisitOptions,
-} from "./browser.ts";
+import { badge, button, CHROMIUM, confirm, launchBrowser, region, visit } from "./browser.ts";
 
 const MARKUP = "<img src=x onerror=alert(1)><b id=injected>bold</b>";
 
 describeWith("Chromium", CHROMIUM, "the dashboard", () => {
   let fleet: Fleet;
-  let browser: Browser;
+  let browser: Awaited<ReturnType<typeof launchBrowser>>;
+  let page: Page;
   let stage: Stage;
   let failedRun: string;
   let rolledBack: string;
 
-  const open = (view: string, options?: VisitOptions, token = fleet.token) =>
-    visit(browser, `${fleet.url}/ui/${view}#token=${token}`, options);
+  const open = (view: string, expected?: RegExp, token = fleet.token) =>
+    visit(page, `${fleet.url}/ui/${view}#token=${token}`, expected);
 
   beforeAll(async () => {
     [fleet, browser] = await Promise.all([Fleet.start(), launchBrowser()]);
+    page = browser.page;
     stage = new Stage(fleet, "dashboard");
   });
 
   afterAll(() => Promise.all([browser?.close(), fleet?.stop()]));
 
   test("signs in, helps with an empty fleet, and shows nodes as they join", async () => {
-    const page = await visit(browser, fleet.url);
+    await visit(page, fleet.url);
     await page.getByLabel("Token").fill(fleet.token);
     await page.keyboard.press("Enter");
     await page.getByText("No node has joined yet").waitFor();
@@ -57,7 +50,7 @@ describeWith("Chromium", CHROMIUM, "the dashboard", () => {
   });
 
   test("watches a rollout halt, opens the failing step, and rolls back", async () => {
-    const page = await open("");
+    await open("");
     const command = `echo '${MARKUP}'; ${awaiting(stage.path("go"))}; exit 3`;
     const more = `exec { 'migrate':\n    command => "${command}",\n    depends => file["${stage.directory}/\${node.name}"],\n  }`;
     rolledBack = await stage.start(stage.policy("two", more));
@@ -99,7 +92,7 @@ describeWith("Chromium", CHROMIUM, "the dashboard", () => {
   test("pauses, resumes, retries and aborts a rollout", async () => {
     rmSync(stage.path("go"));
     const health = `${awaiting(stage.path("go"))}; test -e ${stage.path("healthy")}`;
-    const page = await open(`rollouts/${await stage.start(stage.policy("three"), { health, manual: true })}`);
+    await open(`rollouts/${await stage.start(stage.policy("three"), { health, manual: true })}`);
     await button(page, "Pause").click();
     await badge(page, "paused");
     await button(page, "Resume").click();
@@ -116,7 +109,7 @@ describeWith("Chromium", CHROMIUM, "the dashboard", () => {
 
   test("keeps a node's configuration and runtime apart, and shows a fact as text", async () => {
     await fleet.api("PUT", "/nodes/web-1/configuration", { name: "web-1", normal: { rack: "b4" } });
-    const page = await open("nodes/web-1/configuration");
+    await open("nodes/web-1/configuration");
     await region(page, "Attributes").getByText("b4").waitFor();
     expect(await page.getByText("motto").count()).toBe(0);
 
@@ -130,7 +123,7 @@ describeWith("Chromium", CHROMIUM, "the dashboard", () => {
 
   test("shows a node's queue and history, cancels a run, and locks the node", async () => {
     await fleet.assign(`node default { exec { "${awaiting(stage.path("never"))}": } }`, ["web-2"]);
-    const page = await open("nodes/web-2");
+    await open("nodes/web-2");
     await confirm(page, "Run now");
     await badge(page, "applying");
     const second = await fleet.queue("web-2");
@@ -157,7 +150,7 @@ describeWith("Chromium", CHROMIUM, "the dashboard", () => {
   });
 
   test("takes a link's token out of the address, shares it among tabs, and signs them out together", async () => {
-    const page = await open("runs");
+    await open("runs");
     await page.getByRole("heading", { name: "Runs" }).waitFor();
     expect(page.url()).toBe(`${fleet.url}/ui/runs`);
     const other = await page.context().newPage();
@@ -165,11 +158,12 @@ describeWith("Chromium", CHROMIUM, "the dashboard", () => {
     await button(other, "Sign out").click();
     await page.getByLabel("Token").waitFor();
     expect(await page.evaluate(() => sessionStorage.length)).toBe(0);
+    await other.close();
   });
 
   test("applies roles, and explains each refusal", async () => {
     const viewer = await createToken(fleet, { role: "viewer", name: "guest" });
-    const page = await open("nodes/web-1", { expectedErrors: /status of 40[134]/ }, viewer);
+    await open("nodes/web-1", /status of 40[134]/, viewer);
     expect(await button(page, "Run now").isDisabled()).toBe(true);
     await fleet.api("DELETE", "/v1/tokens/guest");
     await page.getByRole("alert").getByText(/token/).waitFor();
@@ -187,17 +181,22 @@ describeWith("Chromium", CHROMIUM, "the dashboard", () => {
   });
 
   test("fits every view on a phone, in the dark", async () => {
-    const page = await open("", { viewport: { width: 360, height: 740 }, colorScheme: "dark" });
+    await page.setViewportSize({ width: 360, height: 740 });
+    await page.emulateMedia({ colorScheme: "dark" });
+    await open("");
     const views = {
       "": ".tile",
-      rollouts: ".bar",
+      rollouts: ".rollout-rows li + li",
       [`rollouts/${rolledBack}`]: ".group",
-      runs: ".subject",
+      runs: ".tabs",
       [`runs/${failedRun}`]: ".step",
-      "nodes/web-1/runtime": "dd",
+      "nodes/web-1/runtime": ".paths dd",
     };
     for (const [view, last] of Object.entries(views)) {
-      await page.goto(`${fleet.url}/ui/${view}`);
+      await page.evaluate((path) => {
+        history.pushState(null, "", path);
+        dispatchEvent(new PopStateEvent("popstate"));
+      }, `/ui/${view}`);
       await page.locator(last).first().waitFor();
       expect(await page.evaluate(() => document.documentElement.scrollWidth), view).toBeLessThanOrEqual(360);
     }
@@ -208,8 +207,9 @@ describeWith("Chromium", CHROMIUM, "the dashboard", () => {
   });
 
   test("maps, lists and searches 10,000 nodes with a few hundred elements, by keyboard alone", async () => {
+    await page.setViewportSize({ width: 1280, height: 720 });
     await addCrowd(fleet.store, 10_000);
-    const page = await open("");
+    await open("");
     await button(page, "104 failing").waitFor();
     expect(await page.locator("*").count()).toBeLessThan(700);
     await page.locator(".node-list").evaluate((list) => list.scrollTo(0, list.scrollHeight));
@@ -235,7 +235,7 @@ describeWith("Chromium", CHROMIUM, "the dashboard", () => {
   });
 
   test("says when the controller is away, and goes on when it is back", async () => {
-    const page = await open("nodes/web-1", { expectedErrors: /ERR_CONNECTION|ERR_EMPTY_RESPONSE/ });
+    await open("nodes/web-1", /ERR_CONNECTION|ERR_EMPTY_RESPONSE/);
     await region(page, "History").getByRole("link").first().waitFor();
     await fleet.controller.stop("SIGKILL");
     await page.getByText("This view is out of date").first().waitFor();

@@ -1,43 +1,41 @@
-import { type Browser, type BrowserContextOptions, chromium, type Page } from "playwright-core";
+import { chromium, type Page } from "playwright-core";
 import { expect, onTestFinished } from "vitest";
 import { findProgram } from "../support/programs.ts";
 
 export const CHROMIUM = findProgram("chromium", "chromium-browser", "google-chrome");
 
-export function launchBrowser() {
+/** One tab, which is much cheaper to reuse than to open for each test. */
+export async function launchBrowser() {
   if (CHROMIUM === undefined) throw new Error("There is no Chromium on PATH.");
-  return chromium.launch({ executablePath: CHROMIUM, args: ["--disable-gpu", "--disable-quic"] });
-}
-
-export interface VisitOptions extends BrowserContextOptions {
-  /** What the browser itself logs of a request that the test makes fail. */
-  expectedErrors?: RegExp;
-}
-
-/** A page in a new profile. The test fails if it logs a warning or an error, or asks anything of another origin. */
-export async function visit(
-  browser: Browser,
-  url: string,
-  { expectedErrors, ...options }: VisitOptions = {},
-) {
-  const context = await browser.newContext({ reducedMotion: "reduce", ...options });
+  const browser = await chromium.launch({
+    executablePath: CHROMIUM,
+    args: ["--disable-gpu", "--disable-quic"],
+  });
+  const context = await browser.newContext({ reducedMotion: "reduce" });
   context.setDefaultTimeout(45_000);
+  return { page: await context.newPage(), close: () => browser.close() };
+}
+
+/**
+ * Loads a URL. The test fails if a page logs a warning or an error, or asks anything of another origin.
+ * `expected` matches what the browser itself logs of a request that the test makes fail.
+ */
+export async function visit(page: Page, url: string, expected?: RegExp) {
+  const context = page.context();
   const problems: string[] = [];
   context.on("console", (message) => {
-    if (["error", "warning"].includes(message.type()) && !expectedErrors?.test(message.text()))
+    if (["error", "warning"].includes(message.type()) && !expected?.test(message.text()))
       problems.push(message.text());
   });
   context.on("weberror", (error) => problems.push(String(error.error())));
   context.on("request", (request) => {
     if (new URL(request.url()).origin !== new URL(url).origin) problems.push(`Asked for ${request.url()}`);
   });
-  onTestFinished(async () => {
-    await context.close();
+  onTestFinished(() => {
+    for (const event of ["console", "weberror", "request"]) context.removeAllListeners(event);
     expect(problems).toEqual([]);
   });
-  const page = await context.newPage();
   await page.goto(url);
-  return page;
 }
 
 export function button(page: Page, name: string) {
