@@ -5,6 +5,8 @@ import type { Cell } from "./cell.ts";
 import { Mosaic } from "./mosaic.tsx";
 
 const MOST_TILES = 72;
+// A canary wave deserves names, however large its fleet.
+const HANDFUL = 8;
 
 interface Props {
   readonly label: string;
@@ -15,7 +17,8 @@ interface Props {
 
 /** Nodes as named tiles while there are few, and as a painted mosaic when there are many. */
 export function NodeMap({ label, cells, total }: Props): VNode {
-  if (total > MOST_TILES) return <Mosaic label={label} cells={cells} total={total} />;
+  if (total > MOST_TILES && cells.length > HANDFUL)
+    return <Mosaic label={label} cells={cells} total={total} />;
   return (
     <ul class="tiles" aria-label={label}>
       {cells.map(({ name, state, note, href, isFaded }) => (

@@ -17,52 +17,63 @@ export function gridFor(width: number, cells: number, total: number): Grid {
   return { pitch, columns, rows: Math.ceil(cells / columns) };
 }
 
-/** Each look is drawn once and then stamped, which keeps ten thousand cells to a few milliseconds. */
+/** Each look is drawn once and its pixels are copied, which is many times quicker than a call for each cell. */
 export function paint(
   canvas: HTMLCanvasElement,
   cells: readonly Cell[],
   { pitch, columns, rows }: Grid,
 ): void {
   const side = Math.ceil(pitch * devicePixelRatio);
-  canvas.width = columns * side;
-  canvas.height = rows * side;
-  const context = canvas.getContext("2d");
-  if (context === null) return;
-  const stamps = new Map<Look, OffscreenCanvas>();
-  for (const [index, { state, isFaded }] of cells.entries()) {
+  const image = new ImageData(columns * side, rows * side);
+  const pixels = new Uint32Array(image.data.buffer);
+  const [plain, faded] = [new Map<Look, Uint32Array>(), new Map<Look, Uint32Array>()];
+  for (const [index, { state, isFaded = false }] of cells.entries()) {
     const look = LOOKS[state];
-    const stamp = stamps.get(look) ?? drawStamp(look, side, pitch >= SMALLEST_MARKED, canvas);
+    const stamps = isFaded ? faded : plain;
+    const stamp =
+      stamps.get(look) ??
+      drawStamp(look, { side, isTiny: pitch < SMALLEST_MARKED, isFaded, colour: colourOf(canvas, look) });
     stamps.set(look, stamp);
-    // Nodes that are fine step back, so that the few others stand out.
-    context.globalAlpha = isFaded ? 0.1 : look.tone === "good" && pitch < SMALLEST_MARKED ? 0.5 : 1;
-    context.drawImage(stamp, (index % columns) * side, Math.floor(index / columns) * side);
+    const corner = (Math.floor(index / columns) * image.width + (index % columns)) * side;
+    for (let y = 0; y < side; y++) {
+      for (let x = 0; x < side; x++) pixels[corner + y * image.width + x] = stamp[y * side + x] ?? 0;
+    }
   }
+  canvas.width = image.width;
+  canvas.height = image.height;
+  canvas.getContext("2d")?.putImageData(image, 0, 0);
+}
+
+interface Manner {
+  readonly side: number;
+  readonly isTiny: boolean;
+  readonly isFaded: boolean;
+  readonly colour: string;
 }
 
 function drawStamp(
   { tone, fill, stroke, mark }: Look,
-  side: number,
-  isMarked: boolean,
-  styled: HTMLElement,
-): OffscreenCanvas {
-  const stamp = new OffscreenCanvas(side, side);
-  const context = stamp.getContext("2d");
-  if (context === null) return stamp;
-  const margin = isMarked ? 2 : 1;
+  { side, isTiny, isFaded, colour }: Manner,
+): Uint32Array {
+  const context = new OffscreenCanvas(side, side).getContext("2d", { willReadFrequently: true });
+  if (context === null) return new Uint32Array();
+  const margin = isTiny ? 1 : 2;
   context.scale(side / (16 + 2 * margin), side / (16 + 2 * margin));
   context.translate(margin, margin);
-  context.lineWidth = isMarked ? 1.8 : 2.8;
+  context.lineWidth = isTiny ? 2.8 : 1.8;
   context.lineCap = context.lineJoin = "round";
-  context.fillStyle = context.strokeStyle = colourOf(styled, tone);
+  context.fillStyle = context.strokeStyle = colour;
+  // Among thousands, the nodes that are fine step back, so that the few others stand out.
+  context.globalAlpha = isFaded ? 0.1 : isTiny && tone === "good" ? 0.5 : 1;
   context.fill(new Path2D(fill));
   context.stroke(new Path2D(stroke));
   context.globalCompositeOperation = "destination-out";
-  if (isMarked) context.stroke(new Path2D(mark));
-  return stamp;
+  if (!isTiny) context.stroke(new Path2D(mark));
+  return new Uint32Array(context.getImageData(0, 0, side, side).data.buffer);
 }
 
 /** Only a real property resolves `light-dark()`. */
-function colourOf(element: HTMLElement, variable: string): string {
-  element.style.color = `var(--${variable})`;
+function colourOf(element: HTMLElement, { tone }: Look): string {
+  element.style.color = `var(--${tone})`;
   return getComputedStyle(element).color;
 }

@@ -14,12 +14,18 @@ const SHARES: readonly (readonly [keyof RolloutCounts, State])[] = [
   ["pending", "pending"],
 ];
 
-function sharesOf(counts: RolloutCounts): { state: State; count: number }[] {
-  return SHARES.map(([key, state]) => ({ state, count: counts[key] })).filter(({ count }) => count > 0);
+function sharesOf({ state, counts }: RolloutSummary): { state: State; count: number }[] {
+  const all = SHARES.map(([key, shown]) => ({ state: shown, count: counts[key] }));
+  // The counts tell of each node's latest run, which in the end is the one that restored it.
+  const shares =
+    state === "rolled_back"
+      ? [{ state: "restored", count: counts.changed + counts.unchanged } as const, ...all.slice(2)]
+      : all;
+  return shares.filter(({ count }) => count > 0);
 }
 
-export function ProgressBar({ counts }: { readonly counts: RolloutCounts }): VNode {
-  const shares = sharesOf(counts);
+export function ProgressBar({ rollout }: { readonly rollout: RolloutSummary }): VNode {
+  const shares = sharesOf(rollout);
   const words = shares.map(({ state, count }) => `${number(count)} ${labelOf(state)}`).join(", ");
   return (
     <span class="bar" role="img" aria-label={words} title={words}>
@@ -30,10 +36,10 @@ export function ProgressBar({ counts }: { readonly counts: RolloutCounts }): VNo
   );
 }
 
-export function ProgressLegend({ counts }: { readonly counts: RolloutCounts }): VNode {
+export function ProgressLegend({ rollout }: { readonly rollout: RolloutSummary }): VNode {
   return (
     <p class="legend">
-      {sharesOf(counts).map(({ state, count }) => (
+      {sharesOf(rollout).map(({ state, count }) => (
         <Status key={state} state={state}>
           <b>{number(count)}</b> {labelOf(state)}
         </Status>

@@ -21,7 +21,7 @@ export function RolloutRows({ rollouts }: { readonly rollouts: readonly RolloutS
                 <small>{reason ?? `Revision ${shortRevision(revision)}, by ${by}`}</small>
               </span>
               <span class="extent">
-                <ProgressBar counts={counts} />
+                <ProgressBar rollout={rollout} />
                 <small>
                   {number(counts.changed + counts.unchanged)} of {number(counts.total)}
                 </small>

@@ -41,9 +41,9 @@ export function Waves({ rollout }: { readonly rollout: RolloutView }): VNode {
   const { counts } = rollout;
   const rows = useMemo(() => rowsOf(rollout), [rollout]);
   return (
-    <Card title="Waves" aside={<ProgressLegend counts={counts} />}>
+    <Card title="Waves" aside={<ProgressLegend rollout={rollout} />}>
       <div class="padded">
-        <ProgressBar counts={counts} />
+        <ProgressBar rollout={rollout} />
         <div class="waves">
           <FirstFew items={rows} few={100}>
             {({ title, size, cells }) => (
@@ -85,7 +85,7 @@ function rowsOf({ waves, nodes, endedAt }: RolloutView): Row[] {
 
 function cellOf({ name, state, phase, run, rolledBack }: RolloutNode): Cell {
   const href = run === null ? hrefs.node(name) : hrefs.run(run);
-  if (rolledBack) return { name, href, state: "restored", note: "rolled back" };
+  if (rolledBack) return { name, href, state: "restored", note: "restored" };
   return { name, href, state, note: LOOKS[state].spins && phase !== null ? PHASES[phase] : state };
 }
 

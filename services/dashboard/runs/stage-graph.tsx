@@ -12,7 +12,7 @@ import { awaitedAtGates, byInterest, type ShownStep, type Stages } from "./steps
 const BOX = { width: 244, height: 54 };
 const GAP = { x: 56, y: 10 };
 const TITLE_HEIGHT = 28;
-const FEW_STEPS = 6;
+const FEW_STEPS = 5;
 const LONGEST_NAME = 26;
 
 interface Placed {
