@@ -1,11 +1,17 @@
 import { spawnSync } from "node:child_process";
 import { rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
+import { buildAgent } from "./agent.mjs";
 import { cliBundle, dashboardBundle, launcherBundle, libraryBundles, localBundle } from "./bundles.mjs";
+import { noticesFor } from "./notices.mjs";
 
 rmSync("dist", { recursive: true, force: true });
 const bundles = [launcherBundle, cliBundle, localBundle, libraryBundles, dashboardBundle];
-await Promise.all(bundles.map((options) => build(options)));
+const [, ...built] = await Promise.all([
+  buildAgent(),
+  ...bundles.map((options) => build({ ...options, metafile: true })),
+]);
+writeFileSync("dist/THIRD-PARTY-NOTICES.txt", noticesFor(built));
 writeFileSync("dist/package.json", '{ "type": "commonjs" }\n');
 writeFileSync("dist/modules/package.json", '{ "type": "module" }\n');
 

@@ -5,7 +5,7 @@ import { COMMAND_GROUPS } from "./command-table.ts";
 import { examples } from "./support/options.ts";
 import { printError } from "./support/output.ts";
 
-interface CommandModule {
+export interface CommandModule {
   define(command: Command): void;
 }
 

@@ -59,6 +59,8 @@ export const ROUTES: Record<string, Row> = {
   "POST /v1/agent/enrol": row("join", "served", {
     body: { name: "newcomer", credentialHash: "0".repeat(64) },
   }),
+  "GET /v1/agent/install.sh": row("anyone", "served"),
+  "GET /v1/agent/mosa-agent.mjs": row("anyone", "served"),
   "GET /v1/agent/connect": row("node", "served", { statuses: [404] }),
   "GET /v1/agent/content/:hash": row("node", "served", { statuses: [404] }),
 

@@ -4,7 +4,9 @@ import { expect, test } from "vitest";
 import { ROOT } from "../support/cli.ts";
 
 const sources = ["services", "shared"]
-  .flatMap((top) => readdirSync(join(ROOT, top), { recursive: true, encoding: "utf8" }).map((path) => join(top, path)))
+  .flatMap((top) =>
+    readdirSync(join(ROOT, top), { recursive: true, encoding: "utf8" }).map((path) => join(top, path)),
+  )
   .filter((path) => /\.tsx?$/.test(path))
   .map((path) => ({ path, text: readFileSync(join(ROOT, path), "utf8") }));
 
@@ -28,8 +30,21 @@ const MAY_IMPORT: Record<string, string[]> = {
   "shared/host": ["shared/protocol", "shared/pipeline"],
   "shared/store": ["shared/protocol", "shared/service", "shared/host", "shared/preview"],
   "services/agent": ["shared/protocol", "shared/service", "shared/host"],
-  "services/worker": ["shared/protocol", "shared/service", "shared/store", "shared/pipeline", "shared/preview"],
-  "services/controller": ["shared/protocol", "shared/service", "shared/store", "shared/stdlib", "shared/preview", "shared/pipeline"],
+  "services/worker": [
+    "shared/protocol",
+    "shared/service",
+    "shared/store",
+    "shared/pipeline",
+    "shared/preview",
+  ],
+  "services/controller": [
+    "shared/protocol",
+    "shared/service",
+    "shared/store",
+    "shared/stdlib",
+    "shared/preview",
+    "shared/pipeline",
+  ],
   "services/dashboard": ["shared/protocol"],
 };
 
@@ -49,8 +64,11 @@ test("each part imports only those beneath it", () => {
 });
 
 test("the CLI imports a service only to start it, or to work on its data while it is down", () => {
-  const starters = /^services\/cli\/(services\/|access\/recover\.ts|commands\/(server|controller|worker|agent|restore)\.ts)/;
-  const reaching = imports.filter(({ from, to }) => areaOf(from) === "services/cli" && /^services\/(?!cli)/.test(to));
+  const starters =
+    /^services\/cli\/(services\/|access\/recover\.ts|commands\/(server|controller|worker|agent|restore)\.ts)/;
+  const reaching = imports.filter(
+    ({ from, to }) => areaOf(from) === "services/cli" && /^services\/(?!cli)/.test(to),
+  );
   expect(reaching.filter(({ from }) => !starters.test(from))).toEqual([]);
 });
 
@@ -73,8 +91,11 @@ test("no imports form a cycle, not even of types", () => {
 test("the pipeline and the state machines have no I/O, clock, randomness or environment", () => {
   const packages = imports.filter(({ from, to }) => PURE.test(from) && !isOurs(to));
   expect(packages.filter(({ to }) => !PURE_PACKAGES.includes(to))).toEqual([]);
-  const impure = /\b(Date\b[.(]|performance\.|Math\.random|random[A-Z]\w*\(|process\.\w|set(Timeout|Interval)|fetch\(|localeCompare|Intl\.|posix\.(resolve|relative)|newId|newSecret)/;
-  expect(sources.filter(({ path, text }) => PURE.test(path) && impure.test(text)).map(({ path }) => path)).toEqual([]);
+  const impure =
+    /\b(Date\b[.(]|performance\.|Math\.random|random[A-Z]\w*\(|process\.\w|set(Timeout|Interval)|fetch\(|localeCompare|Intl\.|posix\.(resolve|relative)|newId|newSecret)/;
+  expect(
+    sources.filter(({ path, text }) => PURE.test(path) && impure.test(text)).map(({ path }) => path),
+  ).toEqual([]);
 });
 
 test("no module has a variable, or an empty collection to fill, at its top level", () => {

@@ -1,11 +1,11 @@
 // A small web app, as `mosa demo` rolls it out. It needs no root.
-// Each node's `normal.app` gives its directory and its port.
+// Each node's `normal.app` gives its directory, and may give another greeting or a port.
 
 node 'web-*' {
   include 'app'
 }
 
-class app($directory, $port, $greeting = 'Hello', $runtime = 'node') {
+class app($directory, $port = 0, $greeting = 'Hello', $runtime = 'node') {
   $control = ['sh', "$directory/control.sh"]
   $files = ["$directory/server.mjs", "$directory/config.json"]
 

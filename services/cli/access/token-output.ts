@@ -1,9 +1,14 @@
 import type { CreatedToken, TokenView, WhoAmI } from "../../../shared/protocol/api/access.ts";
-import type { Endpoint } from "../../../shared/service/http-client.ts";
+import { isLoopback } from "../../../shared/service/loopback.ts";
 import { counted, plainLine, printProgress, printResult, table } from "../support/output.ts";
+import { installLine } from "./install-line.ts";
 
-/** Only the token goes to stdout, so that it can be redirected into a file. */
-export function printCreatedToken(created: CreatedToken, endpoint: Endpoint): void {
+/** Only the token, or its install line, goes to stdout, so that it can be redirected into a file. */
+export function printCreatedToken(
+  created: CreatedToken,
+  url: string,
+  wanted: "token" | "install-line",
+): void {
   const { name, kind, token, expiresAt } = created;
   const traits = [
     describeRole(created),
@@ -13,13 +18,18 @@ export function printCreatedToken(created: CreatedToken, endpoint: Endpoint): vo
   const deed = kind === "chef-key" ? "Registered the Chef key" : "Created the token";
   printProgress(plainLine(`${deed} '${name}': ${traits.join(", ")}.`));
   if (token === null) return;
-  printResult(token);
-  printProgress(`It is not shown again. ${howToUse(created, endpoint)}`);
+  if (wanted === "install-line") printResult(installLine(url, token));
+  else {
+    printResult(token);
+    printProgress(`It is not shown again. ${howToUse(created.role, token, url)}`);
+  }
+  if (created.role === "join" && isLoopback(new URL(url).hostname))
+    printProgress(`Only this machine reaches ${url}. For other nodes, give their address for it with --url.`);
 }
 
-function howToUse({ role }: CreatedToken, { url }: Endpoint): string {
+function howToUse(role: CreatedToken["role"], token: string, url: string): string {
   if (role === "join")
-    return `Put it in a file on the node, and run there:\n  mosa agent --server ${url} --join-token-file FILE`;
+    return `To install the agent and enrol, run this line as root on a node that has Node 20.19 or later:\n\n${installLine(url, token)}\n`;
   if (role === "metrics") return `Prometheus sends it as a bearer token to ${url}/metrics.`;
   return `Set it as MOSA_TOKEN, or give it to:\n  mosa login ${url}`;
 }

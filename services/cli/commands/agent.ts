@@ -9,6 +9,7 @@ import { createLog, type Log, type LogLevel } from "../../../shared/service/log.
 import type { Address } from "../../../shared/service/metrics/port.ts";
 import { Agent, type AgentSettings } from "../../agent/agent.ts";
 import type { WorkObserver } from "../../agent/desk.ts";
+import { dial } from "../../agent/dial.ts";
 import { loadCredential, loadFingerprint } from "../../agent/identity.ts";
 import { logWork } from "../../agent/work-log.ts";
 import { readTokenFile } from "../fleet/token-file.ts";
@@ -16,12 +17,14 @@ import { metricsListenOption } from "../services/address-options.ts";
 import { type Keep, logLevelOption, serve } from "../services/lifetime.ts";
 import { defineOption, factsDirectoryOption } from "../support/fact-options.ts";
 import { durationSetting, examples, setting } from "../support/options.ts";
+import { printResult } from "../support/output.ts";
 
 interface Options {
   readonly server: string;
   readonly name: string;
   readonly state: string;
   readonly joinTokenFile?: string;
+  readonly enrolOnly?: boolean;
   readonly drain: number;
   readonly define?: readonly string[];
   readonly factsDir?: string;
@@ -45,6 +48,7 @@ export function define(command: Command): void {
     .addOption(
       setting("--join-token-file <file>", "holds the token to enrol with; needed only until enrolled"),
     )
+    .option("--enrol-only", "enrol if need be, check that the server admits the node, and exit")
     .addOption(durationSetting("--drain <duration>", "how long SIGTERM waits for the stage at hand", 10))
     .addOption(defineOption())
     .addOption(factsDirectoryOption())
@@ -55,7 +59,14 @@ export function define(command: Command): void {
       "after",
       examples("mosa agent --server http://127.0.0.1:8470 --name web-1 --join-token-file join.token"),
     )
-    .action(runAgent);
+    .action((options: Options) => (options.enrolOnly ? enrol(agentSettings(options)) : runAgent(options)));
+}
+
+async function enrol(settings: AgentSettings): Promise<void> {
+  const { name, servers, credential: token, readFingerprint } = settings;
+  const [url = ""] = servers;
+  (await dial({ url, token, fingerprint: readFingerprint() }, settings)).terminate();
+  printResult(`${name} is enrolled at ${url}.`);
 }
 
 function runAgent(options: Options): Promise<void> {

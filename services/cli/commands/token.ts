@@ -2,9 +2,11 @@ import { createPublicKey } from "node:crypto";
 import { type Command, Option } from "commander";
 import type { CreatedToken, CreateTokenBody, TokenView } from "../../../shared/protocol/api/access.ts";
 import { UserError } from "../../../shared/protocol/errors.ts";
+import { serverUrl } from "../../../shared/service/http-client.ts";
 import { readPrivateFile } from "../../../shared/service/private-file.ts";
 import { ROLES } from "../../../shared/store/tokens.ts";
 import { asEnvironmentName, asTokenName } from "../access/names.ts";
+import { installLine } from "../access/install-line.ts";
 import type { RecoverOptions } from "../access/recover.ts";
 import { printCreatedToken, tokenTable } from "../access/token-output.ts";
 import { Client, path } from "../fleet/client.ts";
@@ -23,6 +25,8 @@ interface CreateOptions extends Output {
   readonly node?: string;
   readonly tag?: string[];
   readonly uses?: number;
+  readonly url?: string;
+  readonly installLine?: boolean;
   readonly chefKey?: string;
 }
 
@@ -75,6 +79,17 @@ function defineCreate(command: Command): void {
     .option("--tag <tag>", "join: tags to give each node", asNames)
     .option("--uses <count>", "join: how many nodes may enrol", asCount)
     .option(
+      "--url <url>",
+      "the server's address for the token's holder (default: the one you use)",
+      serverUrl,
+    )
+    .addOption(
+      new Option(
+        "--install-line",
+        "join: print the line that installs the agent, in place of the token",
+      ).conflicts("json"),
+    )
+    .option(
       "--chef-key <file>",
       "a Chef client's RSA key (default role: node if --name is a node's, else operator)",
     )
@@ -84,6 +99,7 @@ function defineCreate(command: Command): void {
       examples(
         "mosa token create --name ci --role operator --env staging --expires 90d",
         "mosa token create --role join --node 'web-*' --env prod --tag web --uses 10 > join.token",
+        "mosa token create --role join --uses 1 --install-line | ssh root@web-1 sh",
         "mosa token create --chef-key alice.pem --name alice",
       ),
     )
@@ -92,12 +108,17 @@ function defineCreate(command: Command): void {
 
 async function create(options: CreateOptions): Promise<void> {
   const { name, role, env: environments, expires: expiresInMs, node, tag: tags, uses } = options;
+  if (options.installLine && role !== "join") throw new UserError("--install-line needs --role join.");
   const chefKey = options.chefKey === undefined ? undefined : publicHalfOf(options.chefKey);
   const body: CreateTokenBody = { name, role, environments, expiresInMs, node, tags, uses, chefKey };
   const client = new Client();
   const created = await client.post<CreatedToken>("/v1/tokens", body);
-  if (options.json) printJson(created);
-  else printCreatedToken(created, client.endpoint);
+  const { url = client.endpoint.url } = options;
+  if (!options.json) return printCreatedToken(created, url, options.installLine ? "install-line" : "token");
+  printJson({
+    ...created,
+    installLine: role === "join" && created.token ? installLine(url, created.token) : null,
+  });
 }
 
 async function list({ json }: Output): Promise<void> {

@@ -1,5 +1,4 @@
-import { once } from "node:events";
-import { type AddressInfo, createServer } from "node:net";
+import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import type { RedisProgram } from "../../../shared/store/embedded/program.ts";
 import { readTokenFile } from "../fleet/token-file.ts";
@@ -19,7 +18,6 @@ export interface DemoNode {
   readonly name: string;
   /** Where its app is installed. */
   readonly directory: string;
-  readonly url: string;
 }
 
 export interface DemoFleet {
@@ -35,30 +33,22 @@ export async function startFleet(sandbox: Sandbox, redis: RedisProgram): Promise
     sandbox.start("worker", [...MOSA, "worker", ...REDIS], /worker started/),
   ]);
   const client = new NodeClient({ url, token: readTokenFile(sandbox.path("data", "admin.token")) });
-  await Promise.all(NODES.map((name) => startAgent(sandbox, url, name)));
-
-  const ports = await freePorts(NODES.length);
-  const nodes = NODES.map(async (name, index): Promise<DemoNode> => {
-    const port = ports[index] ?? 0;
-    const directory = sandbox.path("nodes", name, "app");
-    const normal = { app: { directory, port, runtime: process.execPath } };
-    await client.replace(await client.fetch(name, "configuration"), { name, normal });
-    return { name, directory, url: `http://127.0.0.1:${port}` };
-  });
-  return { client, nodes: await Promise.all(nodes) };
+  return { client, nodes: await Promise.all(NODES.map((name) => addNode(sandbox, client, name))) };
 }
 
-async function startAgent(sandbox: Sandbox, url: string, name: string): Promise<void> {
+async function addNode(sandbox: Sandbox, client: NodeClient, name: string): Promise<DemoNode> {
   const home = sandbox.path("nodes", name);
-  const enrolment = ["--server", url, "--name", name, "--join-token-file", "data/join.token"];
+  const enrolment = ["--server", client.endpoint.url, "--name", name, "--join-token-file", "data/join.token"];
   const places = ["--state", `${home}/state`, "--facts-dir", `${home}/facts.d`];
   await sandbox.start(name, [...MOSA, "agent", ...enrolment, ...places], /"msg":"connected"/);
+
+  const directory = `${home}/app`;
+  const normal = { app: { directory, runtime: process.execPath } };
+  await client.replace(await client.fetch(name, "configuration"), { name, normal });
+  return { name, directory };
 }
 
-async function freePorts(count: number): Promise<number[]> {
-  const servers = Array.from({ length: count }, () => createServer().listen(0, "127.0.0.1"));
-  await Promise.all(servers.map((server) => once(server, "listening")));
-  const ports = servers.map((server) => (server.address() as AddressInfo).port);
-  await Promise.all(servers.map((server) => once(server.close(), "close")));
-  return ports;
+/** Where a node's app listens, once it has started. */
+export function appUrl({ directory }: DemoNode): string {
+  return `http://127.0.0.1:${readFileSync(`${directory}/app.port`, "utf8")}`;
 }

@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { shellQuote } from "../../../shared/host/process/invocation.ts";
 import { painterFor, printResult } from "../support/output.ts";
-import { type DemoFleet, MOSA } from "./fleet.ts";
+import { appUrl, type DemoFleet, MOSA } from "./fleet.ts";
 import type { Sandbox } from "./sandbox.ts";
 
 /** Says how to go on with the fleet from another terminal, where `mosa` may not be on the PATH. */
@@ -25,7 +25,7 @@ Try these in another terminal:
 
   . ${shellQuote(settings)}
   mosa node list
-  mosa node set web-1 app.greeting Howdy && mosa run web-1 && curl ${nodes[0]?.url}
+  mosa node set web-1 app.greeting Howdy && mosa run web-1 && curl ${nodes.map(appUrl)[0]}
   echo '{}' > nodes/web-2/app/config.json && mosa run web-2 --dry-run
   sed -i s/Hello/Welcome/ policy/site.ms && mosa preview policy
   mosa rollout start policy`);

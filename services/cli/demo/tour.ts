@@ -8,7 +8,7 @@ import type { RolloutSummary, RolloutView } from "../../../shared/protocol/api/r
 import { SECOND } from "../../../shared/protocol/duration.ts";
 import { messageOf, UserError } from "../../../shared/protocol/errors.ts";
 import { painterFor, printResult } from "../support/output.ts";
-import { type DemoFleet, type DemoNode, MOSA } from "./fleet.ts";
+import { appUrl, type DemoFleet, type DemoNode, MOSA } from "./fleet.ts";
 import type { Sandbox } from "./sandbox.ts";
 
 const EXAMPLE = new URL("../../docs/examples/web-app", import.meta.url);
@@ -39,7 +39,7 @@ export class Tour {
     this.#heading("1. Roll a web app out, with its own config on each node");
     check((await this.#mosa(...ROLL_OUT)) === 0, "the rollout is done");
     await this.#visit(this.fleet.nodes);
-    this.#confirm("Every node answers, each on its own port.");
+    this.#confirm("Every node answers, each with its own name.");
   }
 
   async #runAgain(): Promise<void> {
@@ -88,7 +88,8 @@ export class Tour {
 
   async #visit(nodes: readonly DemoNode[]): Promise<void> {
     printResult("");
-    for (const { name, url } of nodes) {
+    for (const node of nodes) {
+      const [name, url] = [node.name, appUrl(node)];
       const answer = await pageAt(url).catch(messageOf);
       printResult(`GET ${url}  ${answer.trim()}`);
       check(answer === `Hello from ${name}\n`, `${name} answers with its own name`);

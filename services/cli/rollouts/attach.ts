@@ -38,7 +38,11 @@ export async function attach(client: Client, id: string, following: Following): 
     process.exit(130);
   });
   const { state } = await follow(client, id, following, ticker);
-  await showRollout(client, id, following);
+  // Whoever asked for a rollback has seen the failure that led to it.
+  await showRollout(client, id, {
+    ...following,
+    brief: state === "rolled_back" && following.goals.includes(state),
+  });
   if (!following.goals.includes(state)) process.exitCode = 1;
 }
 
@@ -66,11 +70,16 @@ async function follow(
   }
 }
 
-export async function showRollout(client: Client, id: string, { json }: Attachment): Promise<void> {
+export async function showRollout(
+  client: Client,
+  id: string,
+  { json, brief }: Attachment & { readonly brief?: boolean },
+): Promise<void> {
   const rollout = await client.get<RolloutView>(path`/v1/rollouts/${id}`);
   if (json) return printJson(rollout);
   const paint = painterFor(process.stdout);
-  printResult(renderRollout(rollout, await describeFailedRun(client, rollout, paint), paint));
+  const failedRun = brief ? undefined : await describeFailedRun(client, rollout, paint);
+  printResult(renderRollout(rollout, failedRun, paint));
 }
 
 /** The first one's steps and output, which is what an operator would look up next. */

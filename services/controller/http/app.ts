@@ -6,6 +6,7 @@ import { LIMITS } from "../../../shared/protocol/limits.ts";
 import { MOSA_VERSION } from "../../../shared/protocol/version.ts";
 import { guardRoutes } from "../access/guard.ts";
 import { accessRoutes } from "../access/routes.ts";
+import { installerRoutes } from "../agents/installer.ts";
 import { agentRoutes } from "../agents/routes.ts";
 import type { Sessions } from "../agents/sessions.ts";
 import { backupRoutes } from "../backup/routes.ts";
@@ -59,6 +60,7 @@ export async function buildApp(context: Context, sessions: Sessions): Promise<Ap
   dashboardRoutes(app, context);
   backupRoutes(app, context);
   agentRoutes(app, context, sessions);
+  installerRoutes(app);
   return app;
 }
 

@@ -1,0 +1,40 @@
+import { anyPath, type Place, type Value } from "./outline.ts";
+
+export function bashScript(places: readonly Place[]): string {
+  return `_mosa_offer() { mapfile -t COMPREPLY < <(compgen -W "$*" -- "$current"); }
+_mosa_paths() { compopt -o default 2> /dev/null; }
+
+_mosa() {
+  local current=\${COMP_WORDS[COMP_CWORD]} previous=\${COMP_WORDS[COMP_CWORD - 1]} place=mosa word
+  COMPREPLY=()
+  # Bash makes three words of --flag=value.
+  if [[ $current == = ]]; then current=; elif [[ $previous == = ]]; then previous=\${COMP_WORDS[COMP_CWORD - 2]}; fi
+  for word in "\${COMP_WORDS[@]:1:COMP_CWORD - 1}"; do
+    case "$place $word" in ${anyPath(places)}) place+=" $word" ;; esac
+  done
+  case $place in
+${places.map(branch).join("\n")}
+  esac
+}
+
+complete -F _mosa mosa`;
+}
+
+function branch({ path, subcommands, flags, operand }: Place): string {
+  const names = subcommands.map(({ text }) => text);
+  const choosing = typeof operand !== "string";
+  return [
+    `    '${path}')`,
+    '      case "$previous $current" in',
+    ...flags.flatMap(({ text, value }) => (value ? [`        '${text} '*) ${offer(value)} ;;`] : [])),
+    `        *' -'*) ${offer(flags.map(({ text }) => text))} ;;`,
+    ...(choosing ? [`        '${path.split(" ").at(-1)} '*) ${offer(operand)} ;;`] : []),
+    `        *) ${offer(names.length > 0 ? names : choosing ? "path" : operand)} ;;`,
+    "      esac ;;",
+  ].join("\n");
+}
+
+function offer(value: Value): string {
+  if (value === "text") return ":";
+  return value === "path" ? "_mosa_paths" : `_mosa_offer ${value.join(" ")}`;
+}

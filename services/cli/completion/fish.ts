@@ -1,0 +1,44 @@
+import type { Flag, Place, Value } from "./outline.ts";
+
+export function fishScript(places: readonly Place[]): string {
+  return `function __mosa_at
+    set -l place mosa
+    for word in (commandline -opc)[2..-1]
+        if contains -- "$place $word" ${places.map(({ path }) => quoted(path)).join(" ")}
+            set place "$place $word"
+        end
+    end
+    test $place = "$argv"
+end
+
+complete -c mosa -f
+${places.flatMap(rules).join("\n")}`;
+}
+
+function rules({ path, subcommands, flags, operand }: Place): string[] {
+  return [
+    ...subcommands.map(({ text, description }) => `-a ${text} -d ${quoted(description)}`),
+    ...flags.map(flagRule),
+    ...operandRules(path, operand),
+  ].map((rule) => `complete -c mosa -n '__mosa_at ${path}' ${rule}`);
+}
+
+function operandRules(path: string, operand: Value): string[] {
+  if (typeof operand === "string") return operand === "path" ? ["-F"] : [];
+  const isFirst = `__fish_is_nth_token ${path.split(" ").length}`;
+  return [`-n '${isFirst}' ${offer(operand)}`, `-n 'not ${isFirst}' -F`];
+}
+
+function flagRule({ text, description, value }: Flag): string {
+  const name = text.startsWith("--") ? `-l ${text.slice(2)}` : `-s ${text.slice(1)}`;
+  return `${name}${value ? ` -r ${offer(value)}` : ""} -d ${quoted(description)}`;
+}
+
+function offer(value: Value): string {
+  if (value === "text") return "-f";
+  return value === "path" ? "-F" : `-f -a ${quoted(value.join(" "))}`;
+}
+
+function quoted(text: string): string {
+  return `'${text.replace(/[\\']/g, "\\$&")}'`;
+}
