@@ -1,4 +1,5 @@
 import type { Log } from "../../shared/service/log.ts";
+import type { ListParts } from "../../shared/store/list-parts.ts";
 import type { Store } from "../../shared/store/store.ts";
 import type { WorkerMetrics } from "./metrics.ts";
 import type { Programs } from "./programs.ts";
@@ -8,6 +9,7 @@ export interface WorkerContext {
   readonly log: Log;
   readonly store: Store;
   readonly metrics: WorkerMetrics;
+  readonly lists: ListParts;
   readonly programs: Programs;
   readonly findPeers: FindPeers;
 }

@@ -5,6 +5,7 @@ import type { PeerAnswers } from "../../shared/protocol/peers.ts";
 import type { ProbeKey } from "../../shared/protocol/probe.ts";
 import type { Evaluation, PartId, ProbeSet, Run } from "../../shared/protocol/run.ts";
 import type { Snapshot } from "../../shared/protocol/snapshot.ts";
+import type { ListParts } from "../../shared/store/list-parts.ts";
 import { putPart, putPartBytes, readPart } from "../../shared/store/parts.ts";
 import { readSnapshot } from "../../shared/store/snapshots.ts";
 import type { Transaction } from "../../shared/store/transaction.ts";
@@ -18,19 +19,19 @@ export async function evaluateRun(
   transaction: Transaction,
   run: Run,
 ): Promise<Evaluation> {
-  const { store, programs, findPeers } = context;
+  const { store, lists, programs, findPeers } = context;
   if (!run.revision || !run.configuration || !run.snapshot) throw new Error(`Run ${run.id} lacks an input.`);
   const [{ program, fileHashes, reach }, configuration, snapshot] = await Promise.all([
     programs(run.revision),
     readPart<Configuration>(store, run.node, run.configuration),
-    readSnapshot(store, run.node, run.snapshot),
+    readSnapshot(store, run.node, run.snapshot, lists),
   ]);
   const { catalog, peers } = await resolveForNode(
     program,
     { configuration, facts: snapshot.facts },
     withinReach(findPeers, reach),
   );
-  const writer = new OutcomeWriter(transaction, run, peers);
+  const writer = new OutcomeWriter(transaction, lists, run, peers);
   if (!catalog.ok) return writer.rejected(catalog.diagnostics);
   if (!isObserved(run, catalog.value, snapshot)) {
     return {
@@ -72,19 +73,21 @@ function probesToAsk(run: Run, { probes }: Catalog, { observations }: Snapshot):
 class OutcomeWriter {
   constructor(
     private readonly transaction: Transaction,
+    private readonly lists: ListParts,
     private readonly run: Run,
     private readonly peers: PeerAnswers,
   ) {}
 
-  part(value: unknown, stored?: PartId): PartId {
-    return putPart(this.transaction, this.run.node, value, stored);
+  part(value: unknown): PartId {
+    return putPart(this.transaction, this.run.node, value);
   }
 
   probeSet(probes: readonly ProbeKey[], catalog: Catalog): ProbeSet {
+    const { transaction, lists, run } = this;
     return {
-      part: this.part(probes, this.run.snapshot?.probes),
+      part: lists.put(transaction, run.node, probes, run.snapshot?.probes),
       secrets: catalog.secrets,
-      managed: this.part(catalog.managed(), this.run.probes?.managed),
+      managed: lists.put(transaction, run.node, catalog.managed(), run.probes?.managed),
     };
   }
 

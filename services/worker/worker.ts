@@ -3,6 +3,7 @@ import type { Stoppable } from "../../shared/service/repeat.ts";
 import type { RedisAddress } from "../../shared/store/address.ts";
 import { consume } from "../../shared/store/consumer.ts";
 import { EVALUATION_QUEUE } from "../../shared/store/evaluation-queue.ts";
+import { ListParts } from "../../shared/store/list-parts.ts";
 import { openStore } from "../../shared/store/open.ts";
 import { PREVIEW_QUEUE, type PreviewJob } from "../../shared/store/previews.ts";
 import type { WorkerContext } from "./context.ts";
@@ -29,6 +30,7 @@ export async function startWorker(
     log,
     store,
     metrics,
+    lists: new ListParts(store),
     programs: cachedPrograms(store, metrics),
     findPeers: peerFinder(store),
   };

@@ -1,6 +1,7 @@
 import type { Observation, ProbeKey } from "../protocol/probe.ts";
 import type { SnapshotParts } from "../protocol/run.ts";
 import type { Facts, Snapshot } from "../protocol/snapshot.ts";
+import type { ListParts } from "./list-parts.ts";
 import { NODE_CHANGES } from "./nodes.ts";
 import { putPart, readPart } from "./parts.ts";
 import type { Store } from "./store.ts";
@@ -41,16 +42,21 @@ export async function readFactsAndOwed(store: Store, node: string, parts: FactPa
   return { facts: { ...lasting, ...moment.facts }, owed: moment.owed };
 }
 
-export async function readSnapshot(store: Store, node: string, parts: SnapshotParts): Promise<Snapshot> {
+export async function readSnapshot(
+  store: Store,
+  node: string,
+  parts: SnapshotParts,
+  lists?: ListParts,
+): Promise<Snapshot> {
   const [{ facts, owed }, probes, answers] = await Promise.all([
     readFactsAndOwed(store, node, parts),
-    readPart<ProbeKey[]>(store, node, parts.probes),
+    lists?.read(node, parts.probes) ?? readPart<ProbeKey[]>(store, node, parts.probes),
     readPart<Observation[]>(store, node, parts.observations),
   ]);
   const observations = new Map<ProbeKey, Observation>();
-  for (const [index, probe] of probes.entries()) {
+  probes.forEach((probe, index) => {
     const answer = answers[index];
     if (answer !== undefined) observations.set(probe, answer);
-  }
+  });
   return { facts, owed, observations };
 }

@@ -7,7 +7,7 @@ import { MissingPartError } from "../../../shared/store/parts.ts";
 import { observingRunId, type Preview } from "../../../shared/store/previews.ts";
 import { RUNS } from "../../../shared/store/runs.ts";
 import { readSnapshot } from "../../../shared/store/snapshots.ts";
-import type { Store } from "../../../shared/store/store.ts";
+import type { WorkerContext } from "../context.ts";
 
 /** What is stored of a node that has been observed. */
 export interface KnownNode {
@@ -22,11 +22,12 @@ export interface KnownNode {
 
 /** In the order of the names, with nothing for a node that has no snapshot or has left the environment. */
 export async function readKnownNodes(
-  store: Store,
+  context: WorkerContext,
   { id, environment, live }: Preview,
   batch: number,
   names: readonly string[],
 ): Promise<(KnownNode | undefined)[]> {
+  const { store } = context;
   const [configurations, records, runs] = await Promise.all([
     store.getMany(CONFIGURATIONS, names),
     store.getMany(NODES, names),
@@ -39,8 +40,8 @@ export async function readKnownNodes(
       const snapshot = runs[at]?.snapshot ?? records[at]?.snapshot;
       // Retention may have collected a snapshot that was replaced since the record was read.
       const readAgain = async (): Promise<KnownNode | undefined> =>
-        readKnownNode(store, configuration, await store.get(NODES, configuration.name));
-      return readKnownNode(store, configuration, { ...records[at], snapshot })
+        readKnownNode(context, configuration, await store.get(NODES, configuration.name));
+      return readKnownNode(context, configuration, { ...records[at], snapshot })
         .catch(ifMissing(readAgain))
         .catch(ifMissing(() => undefined));
     }),
@@ -48,14 +49,14 @@ export async function readKnownNodes(
 }
 
 async function readKnownNode(
-  store: Store,
+  { store, lists }: WorkerContext,
   configuration: Configuration,
   record: Partial<NodeRecord> | undefined,
 ): Promise<KnownNode | undefined> {
   if (record?.snapshot === undefined) return undefined;
   return {
     configuration,
-    snapshot: await readSnapshot(store, configuration.name, record.snapshot),
+    snapshot: await readSnapshot(store, configuration.name, record.snapshot, lists),
     snapshotAt: record.snapshot.takenAt,
     observedFor: record.snapshot.revision,
     managed: record.probes?.managed,

@@ -45,7 +45,7 @@ async function evaluateBatch(
 ): Promise<BatchResult> {
   const [previewer, known] = await Promise.all([
     Previewer.open(context, preview.revision),
-    readKnownNodes(context.store, preview, batch, names),
+    readKnownNodes(context, preview, batch, names),
   ]);
   const previews: (NodePreview & NodeVerdict)[] = [];
   for (const [at, name] of names.entries()) {

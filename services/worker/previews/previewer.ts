@@ -14,8 +14,7 @@ import { ownValue } from "../../../shared/protocol/json.ts";
 import { peerQueryKey } from "../../../shared/protocol/peers.ts";
 import type { Step } from "../../../shared/protocol/plan.ts";
 import type { Snapshot } from "../../../shared/protocol/snapshot.ts";
-import { partIdOf } from "../../../shared/protocol/hash.ts";
-import { readPart } from "../../../shared/store/parts.ts";
+import { isSameList } from "../../../shared/store/list-parts.ts";
 import { readRevision, type Revision, REVISIONS } from "../../../shared/store/revisions.ts";
 import { readSecretRules, secretRefusal, type SecretRules } from "../../../shared/store/secrets.ts";
 import type { WorkerContext } from "../context.ts";
@@ -99,11 +98,9 @@ export class Previewer {
   async #unmanaged({ configuration, managed: part }: KnownNode, catalog: Catalog): Promise<string[]> {
     if (part === undefined) return [];
     const managed = catalog.managed();
-    if (partIdOf(JSON.stringify(managed)) === part) return [];
+    const before = await this.context.lists.read(configuration.name, part);
+    if (isSameList(managed, before)) return [];
     const kept = new Set(managed);
-    const before = await this.#once(part, () =>
-      readPart<string[]>(this.context.store, configuration.name, part),
-    );
     return before.filter((declaration) => !kept.has(declaration));
   }
 
