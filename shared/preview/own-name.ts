@@ -2,8 +2,6 @@ import type { Facts } from "../protocol/snapshot.ts";
 
 interface Name {
   readonly text: string;
-  /** Whole words only: `web-1` is not in `web-10`. */
-  readonly word: RegExp;
   readonly placeholder: string;
 }
 
@@ -12,9 +10,9 @@ export class OwnName {
   readonly #names: readonly Name[];
 
   constructor(node: string, { hostname }: Facts) {
-    const names = [nameOf(node, "${node.name}")];
+    const names = [{ text: node, placeholder: "${node.name}" }];
     if (typeof hostname === "string" && /^[\w.-]{1,255}$/.test(hostname) && hostname !== node) {
-      names.push(nameOf(hostname, "${facts.hostname}"));
+      names.push({ text: hostname, placeholder: "${facts.hostname}" });
     }
     // The longer comes first, since `web-1.example.com` holds `web-1`.
     this.#names = names.sort((a, b) => b.text.length - a.text.length);
@@ -40,15 +38,20 @@ export class OwnName {
   #replace(text: string, from: number): string {
     const name = this.#names[from];
     if (name === undefined) return text;
-    if (!text.includes(name.text)) return this.#replace(text, from + 1);
-    return text
-      .split(name.word)
+    return splitAtWord(text, name.text)
       .map((between) => this.#replace(between, from + 1))
       .join(name.placeholder);
   }
 }
 
-function nameOf(text: string, placeholder: string): Name {
-  const word = new RegExp(`(?<![A-Za-z0-9])${text.replaceAll(".", "\\.")}(?![A-Za-z0-9])`);
-  return { text, word, placeholder };
+/** Whole words only: `web-1` is not in `web-10`. A pattern would have to be compiled for every node. */
+function splitAtWord(text: string, word: string): string[] {
+  const pieces: string[] = [];
+  let start = 0;
+  for (let at = text.indexOf(word); at >= 0; at = text.indexOf(word, Math.max(at + 1, start))) {
+    if (/[A-Za-z0-9]/.test(text.charAt(at - 1) + text.charAt(at + word.length))) continue;
+    pieces.push(text.slice(start, at));
+    start = at + word.length;
+  }
+  return [...pieces, text.slice(start)];
 }

@@ -61,20 +61,26 @@ export function parseProbeKey(key: ProbeKey): Probe {
 
 /** The expected fields that an observation contradicts. A field that it lacks reads as null. */
 export function differences(expected: JsonObject, observation: Observation): Difference[] {
-  const found: Difference[] = [];
-  for (const [field, to] of Object.entries(expected)) {
-    const from = ownValue(observation, field) ?? null;
-    const equal = from === to || (typeof to === "object" && canonicalJson(from) === canonicalJson(to));
-    if (!equal) found.push({ field, from, to });
-  }
-  return found;
+  return Object.entries(expected)
+    .filter(([field, to]) => !holds(observation, field, to))
+    .map(([field, to]) => ({ field, from: ownValue(observation, field) ?? null, to }));
+}
+
+function holds(observation: Observation, field: string, to: Json): boolean {
+  const from = ownValue(observation, field) ?? null;
+  return from === to || (typeof to === "object" && canonicalJson(from) === canonicalJson(to));
+}
+
+/** Allocates nothing, since it runs for every guard of every node. */
+function holdsAll(observation: Observation, expected: JsonObject): boolean {
+  for (const field in expected) if (!holds(observation, field, expected[field] ?? null)) return false;
+  return true;
 }
 
 /** The one rule that both the reducer and the executor judge a guard by. */
 export function judgeGuard(guard: Guard, observation: Observation | undefined): GuardVerdict {
   if (observation === undefined || "error" in observation) return "unknown";
-  const matches = differences(guard.expected, observation).length === 0;
-  return matches === (guard.mode === "onlyif") ? "permits" : "forbids";
+  return holdsAll(observation, guard.expected) === (guard.mode === "onlyif") ? "permits" : "forbids";
 }
 
 export const HIDDEN = "(sensitive)";
