@@ -1,7 +1,9 @@
 import { render } from "preact";
 import { App } from "./app/app.tsx";
 import "./styles/base.css";
+import "./styles/layout.css";
 import "./styles/controls.css";
+import "./styles/code.css";
 import "./styles/parts.css";
 import "./styles/fleet.css";
 import "./styles/rollouts.css";

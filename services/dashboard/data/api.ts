@@ -84,5 +84,5 @@ function messageIn(text: string): string | undefined {
 
 /** A template tag that keeps each value one segment of a path, or one value of a query. */
 export function url(parts: TemplateStringsArray, ...values: (string | number)[]): string {
-  return String.raw({ raw: parts }, ...values.map(encodeURIComponent));
+  return parts.reduce((text, part, index) => text + encodeURIComponent(values[index - 1] ?? "") + part);
 }

@@ -17,7 +17,7 @@ export function gridFor(width: number, cells: number, total: number): Grid {
   return { pitch, columns, rows: Math.ceil(cells / columns) };
 }
 
-/** Each look is drawn once and its pixels are copied, which is many times quicker than a call for each cell. */
+/** Each look is drawn once, and its pixels are copied to the cells that have it. */
 export function paint(
   canvas: HTMLCanvasElement,
   cells: readonly Cell[],
