@@ -11,6 +11,7 @@ import { Agent, type AgentSettings } from "../../agent/agent.ts";
 import type { WorkObserver } from "../../agent/desk.ts";
 import { dial } from "../../agent/dial.ts";
 import { loadCredential, loadFingerprint } from "../../agent/identity.ts";
+import { trimMemoryWhenIdle } from "../../agent/idle-memory.ts";
 import { logWork } from "../../agent/work-log.ts";
 import { readTokenFile } from "../fleet/token-file.ts";
 import { metricsListenOption } from "../services/address-options.ts";
@@ -83,7 +84,7 @@ function runAgent(options: Options): Promise<void> {
     await keep({ stop: async () => host.close() });
     const { observers, metricsPort } = await startMetrics(options, log, keep);
     const machine = { host, metricsPort, collectFacts: () => facts.collect() };
-    return keep(new Agent(settings, machine, log, [logWork(log), ...observers]));
+    return keep(new Agent(settings, machine, log, [logWork(log), trimMemoryWhenIdle(), ...observers]));
   });
 }
 

@@ -1,0 +1,28 @@
+import { cpSync } from "node:fs";
+import { expect, test } from "vitest";
+import { MOSA, ROOT, runProgram } from "../support/cli.ts";
+import { scratch } from "../support/files.ts";
+import { Sandbox } from "./harness.ts";
+
+test("the build leaves bytecode that this Node accepts", async () => {
+  const program = `process.argv = ["node", "mosa", "plan", "--help"];
+    process.on("exit", () => console.error(launcher.script.cachedDataRejected));
+    const launcher = require(${JSON.stringify(MOSA)});`;
+  expect((await runProgram(process.execPath, ["-e", program])).stderr).toBe("false\n");
+});
+
+test("a copy with no bytecode and no node_modules applies a policy that needs every large library", async () => {
+  const copy = scratch();
+  cpSync(`${ROOT}dist`, copy, { recursive: true, filter: (path) => !/\.cache$|dist\/modules$/.test(path) });
+  const box = new Sandbox({ lines: "old\n" }).declare(
+    `file { '@/a': content => template('a.liquid', data('a.yaml')) }
+    line { 'new': path => '@/lines', match => '^o' }`,
+    { "a.liquid": "{{ word }}", "a.yaml": "word: hello" },
+  );
+  const { stdout } = await runProgram(process.execPath, [
+    `${copy}/mosa.js`,
+    ...box.arguments("apply", "--diff"),
+  ]);
+  expect([box.read("a"), box.read("lines")]).toEqual(["hello", "new\n"]);
+  expect(stdout).toContain("+hello");
+});
