@@ -1,4 +1,5 @@
 import type { Redis } from "ioredis";
+import { messageOf } from "../protocol/errors.ts";
 import type { RedisAddress } from "./address.ts";
 import { connectRedis, StoreUnavailableError } from "./connection.ts";
 import type { Row, Table } from "./table.ts";
@@ -16,8 +17,13 @@ export class Store {
 
   static async open(address: RedisAddress, commandTimeoutMs?: number): Promise<Store> {
     const store = new Store(await connectRedis(address, commandTimeoutMs));
-    await store.syncClock();
-    return store;
+    try {
+      await store.syncClock();
+      return store;
+    } catch (error) {
+      store.close();
+      throw new StoreUnavailableError(`Cannot use Redis at ${address.label}: ${messageOf(error)}`);
+    }
   }
 
   private constructor(redis: Redis) {

@@ -35,7 +35,9 @@ export async function runCampaign({ seed, agents, agentProgram, ...barrage }: Ca
 
   const history = await historyOf(workload);
   const crashes = Object.values(cluster.processes).flatMap((services) =>
-    services.flatMap(({ output }) => output.match(/^.*(?:"level":"error"|^\s+at ).*$/gm) ?? []),
+    services.flatMap(
+      ({ output }) => output.match(/^.*"level":"error".*$|(?:^.*\n){0,6}(?:^\s+at .*\n)+/gm) ?? [],
+    ),
   );
   return {
     history,

@@ -13,7 +13,9 @@ import type { AgentsOrder } from "./agents-main.ts";
 
 export type RigOptions = Omit<AgentsOrder, "url" | "joinToken">;
 
-/** `mosa server` with its durable Redis and default settings, and a process of simulated agents. */
+const WORKERS = Number(process.env.BENCH_WORKERS ?? 2);
+
+/** `mosa server` with its durable Redis and default settings, a worker for the second core, and a process of simulated agents. */
 export async function startRig(options: RigOptions) {
   const directory = mkdtempSync(join(tmpdir(), "mosa-bench-"));
   const outfile = join(directory, "agents.mjs");
@@ -37,6 +39,10 @@ export async function startRig(options: RigOptions) {
   const token = (role: string) => readFileSync(join(directory, `${role}.token`), "utf8").trim();
   const address = parseRedisUrl(privateRedisUrl(directory));
   const store = await Store.open(address, 60_000);
+  const workers = Array.from({ length: WORKERS - 1 }, () =>
+    Service.mosa(["worker", "--redis", privateRedisUrl(directory)]),
+  );
+  await Promise.all(workers.map((worker) => worker.printed(/worker started/)));
   const order: AgentsOrder = { ...options, url, joinToken: token("join") };
   let agents: Service | undefined;
 
@@ -55,7 +61,8 @@ export async function startRig(options: RigOptions) {
       const controller = cpuOf(`/proc/${server.pid}/task/${server.pid}/stat`);
       return {
         controller,
-        workerAndGc: cpuOf(`/proc/${server.pid}/stat`) - controller,
+        // With the server's own worker come its helper threads, such as the garbage collector's.
+        workers: [server, ...workers].reduce((sum, { pid }) => sum + cpuOf(`/proc/${pid}/stat`), -controller),
         redis: cpuOf(`/proc/${redis}/stat`),
         agents: cpuOf(`/proc/${agents!.pid}/stat`),
       };
@@ -63,7 +70,7 @@ export async function startRig(options: RigOptions) {
     async stop() {
       if (agents?.isRunning === false) console.error(agents.output);
       store.close();
-      await agents?.stop("SIGKILL");
+      await Promise.all([agents, ...workers].map(async (service) => service?.stop("SIGKILL")));
       await server.stop();
       rmSync(directory, { recursive: true, force: true });
     },
