@@ -86,6 +86,7 @@ describeWith("Chromium", CHROMIUM, "the dashboard", () => {
     await confirm(page, "Roll back");
     await badge(page, "rolled back");
     await page.getByRole("note").getByText("exec['migrate']").waitFor();
+    await page.getByRole("note").getByText("Step 'migrate' failed").waitFor();
     expect(stage.versions()).toEqual(["one", "one"]);
   });
 

@@ -9,7 +9,8 @@ import { Trouble } from "../runs/trouble.tsx";
 /** What someone must know before all else: why it stopped, where, and what it leaves behind. */
 export function Notices({ rollout }: { readonly rollout: RolloutView }): VNode {
   const { state, reason, nodes, drained, notUndone, settled } = rollout;
-  const failed = nodes.filter((node) => node.state === "failed" || node.state === "interrupted");
+  // A node that was restored still tells why that was needed.
+  const failed = nodes.filter((node) => hasFailed(node) || (node.rolledBack && node.reason !== null));
   return (
     <>
       {(reason !== null || failed.length > 0) && (
@@ -38,13 +39,12 @@ export function Notices({ rollout }: { readonly rollout: RolloutView }): VNode {
   );
 }
 
-function Failure({
-  node: { name, reason, run },
-  headline,
-}: {
-  readonly node: RolloutNode;
-  readonly headline: string;
-}): VNode {
+function hasFailed({ state }: RolloutNode): boolean {
+  return state === "failed" || state === "interrupted";
+}
+
+function Failure({ node, headline }: { readonly node: RolloutNode; readonly headline: string }): VNode {
+  const { name, reason, run } = node;
   return (
     <>
       {!(headline.includes(name) && headline.includes(reason ?? "")) && (
@@ -55,7 +55,7 @@ function Failure({
           {reason}
         </p>
       )}
-      {run !== null && <Trouble run={run} />}
+      {run !== null && hasFailed(node) && <Trouble run={run} />}
     </>
   );
 }

@@ -54,12 +54,12 @@ function Group({ group, isOpen }: { readonly group: PreviewGroup; readonly isOpe
     <details class="group" open={isOpen}>
       <summary>
         <Glyph state={outcome} />
-        <b>{counted(nodes.length, "node")}</b>
+        <b>{nodes.length === 1 ? nodes[0] : counted(nodes.length, "node")}</b>
         <span class="quiet">{outcomeInWords(group)}</span>
         <Icon name="onward" />
       </summary>
       <div class="stack tight">
-        <NodeNames names={nodes} />
+        {nodes.length > 1 && <NodeNames names={nodes} />}
         <Diagnostics diagnostics={diagnostics} />
         <FirstFew items={steps} few={10}>
           {(step) => <Change key={step.name} step={step} />}
