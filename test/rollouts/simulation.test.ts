@@ -46,7 +46,8 @@ function simulate(world: World) {
   for (let step = 0; isLive(world.state.rollout); step++) {
     if (step > MOST_STEPS) expect.fail("it does not end");
     const { rollout } = world.state;
-    if (isSettled(rollout)) world.act(rollout.reason?.startsWith("No node succeeded") ? "abort" : "resume");
+    const isDeadEnd = /^No node succeeded|may be down/.test(rollout.reason ?? "");
+    if (isSettled(rollout)) world.act(isDeadEnd ? "abort" : "resume");
     world.step();
   }
   const ended = world.state;

@@ -163,6 +163,39 @@ test("nodes that share a capped value go in different waves", () => {
   expect(play.waves).toEqual(["batch acde", "batch b"]);
 });
 
+describe("a node that may be down keeps its place under a cap", () => {
+  const CAPPED = { ...AT_ONCE, maxPer: [{ key: "tag", limit: 1 }] };
+  const databases = () => nodes("abc").map((node, at) => ({ ...node, shares: [at < 2 ? ["db"] : []] }));
+
+  test("so an allowed failure halts the rollout once only its peers are left, until a retry succeeds", () => {
+    const play = new Play(databases(), { ...CAPPED, batch: 1, maxFailures: 2 }).finish({ a: "failed" });
+    expect(play.started).toEqual(["a", "c"]);
+    expect(play.rollout).toMatchObject({
+      state: "halted",
+      reason: expect.stringContaining("b cannot go while a may be down: they share tag=db"),
+    });
+    expect(play.act("retry").finish().waves.slice(2)).toEqual(["retry a", "batch b"]);
+    expect(play.rollout.state).toBe("done");
+  });
+
+  test("also past a resume, and while a retry waits for it", () => {
+    const play = new Play(databases(), CAPPED).finish({ a: "failed" }).act("resume").finish();
+    play.away = ["a"];
+    expect(play.act("retry").finish().rollout.state).toBe("halted");
+    expect(play.started).not.toContain("b");
+  });
+
+  test("also in the rollout that supersedes the one it failed in", () => {
+    const fleet = databases().map((node) => (node.name === "b" ? { ...node, ailing: {} } : node));
+    expect(new Play(fleet, CAPPED).finish().waves).toEqual(["batch bc", "batch a"]);
+  });
+
+  test("but not one that failed before anything was done to it", () => {
+    const play = new Play(databases(), { ...CAPPED, ...HOOKS, maxFailures: 1 });
+    expect(play.finish({ "a check": "failed" }).rollout.state).toBe("done");
+  });
+});
+
 describe("hooks and health", () => {
   test("only a node that has changes is drained, and every node is checked", () => {
     const play = new Play(nodes("ab"), HOOKS).finish({ "b check": "unchanged", b: "unchanged" });

@@ -4,6 +4,7 @@ import { act, stop, suspend, turnBack } from "./actions.ts";
 import { type Effect, effectsOf } from "./effects.ts";
 import { judge } from "./judgement.ts";
 import { admit, follow, type Report } from "./member.ts";
+import { Seats } from "./seats.ts";
 import { awaitsWave, recount, type State, withRollout } from "./state.ts";
 import { chooseWave } from "./waves.ts";
 
@@ -86,10 +87,10 @@ function followReports(state: State, reports: readonly Report[]): State {
   return reports.some(({ index }) => members[index] !== state.members[index]) ? { ...state, members } : state;
 }
 
-function followSurvey(state: State, { connected, gone }: Survey): State {
+function followSurvey(state: State, survey: Survey): State {
   const { rollout } = state;
-  const choice = chooseWave(state, connected);
-  if (choice.members.size === 0) return giveUpOn(state, gone);
+  const choice = chooseWave(state, survey.connected);
+  if (choice.members.size === 0) return giveUp(state, survey);
   const wave = { number: (rollout.wave?.number ?? 0) + 1, kind: choice.kind, size: choice.members.size };
   return {
     rollout: { ...rollout, wave },
@@ -100,9 +101,12 @@ function followSurvey(state: State, { connected, gone }: Survey): State {
 }
 
 /** Absent nodes are given up last and together, so each has as long as possible to return. */
-function giveUpOn(state: State, gone: ReadonlySet<string>): State {
+function giveUp(state: State, { connected, gone }: Survey): State {
   const isWaiting = (member: Member): boolean => awaitsWave(state.rollout, member);
-  if (state.members.some((member) => isWaiting(member) && !gone.has(member.name))) return state;
+  const waiting = state.members.filter(isWaiting);
+  if (waiting.some(({ name }) => !connected.has(name) && !gone.has(name))) return state;
+  const heldBack = waiting.find(({ name }) => connected.has(name));
+  if (heldBack) return stop(state, { state: "halted", reason: new Seats(state).obstacleTo(heldBack) });
   const missed = {
     result: { verdict: "missed", state: "unreachable" },
     trouble: { reason: "Its agent is not connected." },

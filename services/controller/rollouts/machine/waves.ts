@@ -1,5 +1,6 @@
-import type { Cap, WaveKind } from "../../../../shared/protocol/api/rollouts.ts";
+import type { WaveKind } from "../../../../shared/protocol/api/rollouts.ts";
 import type { Member } from "../../../../shared/store/rollouts.ts";
+import { Seats } from "./seats.ts";
 import { awaitsWave, type State } from "./state.ts";
 
 export interface Choice {
@@ -10,29 +11,33 @@ export interface Choice {
 /** One more canary goes at a time for every so many that had nothing to do, or a large fleet would take days. */
 const IDLE_CANARIES_PER_EXTRA = 10;
 
-/** The next wave, from the waiting nodes that are connected. It is empty only if there are none. */
+/** The next wave, from the waiting nodes that are connected. It is empty if there are none, or caps hold all back. */
 export function chooseWave(state: State, connected: ReadonlySet<string>): Choice {
   const { rollout } = state;
   const ready = state.members.filter((member) => awaitsWave(rollout, member) && connected.has(member.name));
   const batchOf = (kind: WaveKind, candidates: readonly Member[]): Choice => ({
     kind,
-    members: new Seats(rollout.options.maxPer).fill(candidates, rollout.sizes.batch).taken,
+    members: new Seats(state).fill(candidates, rollout.sizes.batch).taken,
   });
 
   if (rollout.rollback !== undefined) {
     const troubled = ready.filter(({ drained, trouble }) => drained ?? trouble);
     return batchOf("rollback", [...troubled, ...ready]);
   }
-  const retrying = ready.filter((member) => member.retrying);
-  if (retrying.length > 0) return batchOf("retry", retrying);
+  const retry = batchOf(
+    "retry",
+    ready.filter((member) => member.retrying),
+  );
+  if (retry.members.size > 0) return retry;
   const canaries = chooseCanaries(state, ready);
   return canaries.size > 0 ? { kind: "canary", members: canaries } : batchOf("batch", ready);
 }
 
 /** Asked before every wave, so a change that only a late node has still meets a canary. */
-function chooseCanaries({ rollout, members }: State, ready: readonly Member[]): ReadonlySet<Member> {
+function chooseCanaries(state: State, ready: readonly Member[]): ReadonlySet<Member> {
+  const { rollout, members } = state;
   const { canaries, canariesAtOnce } = rollout.sizes;
-  const seats = new Seats(rollout.options.maxPer);
+  const seats = new Seats(state);
   if (canaries === 0) return seats.taken;
 
   const passed = members.filter(({ result }) => result?.verdict === "passed");
@@ -50,30 +55,4 @@ function chooseCanaries({ rollout, members }: State, ready: readonly Member[]): 
     .fill(unmet, upTo(seats.taken.size + Math.floor(idle / IDLE_CANARIES_PER_EXTRA)))
     .fill(candidates, upTo(canaries - proven.length))
     .fill(ready, upTo(canaries - passed.length)).taken;
-}
-
-/** A wave being filled, within the caps on what its nodes may share. */
-class Seats {
-  readonly taken = new Set<Member>();
-  readonly #caps: readonly { readonly limit: number; readonly used: Map<string, number> }[];
-
-  constructor(caps: readonly Cap[] = []) {
-    this.#caps = caps.map(({ limit }) => ({ limit, used: new Map() }));
-  }
-
-  offer(member: Member, size: number): boolean {
-    if (this.taken.size >= size || this.taken.has(member)) return false;
-    const claims = this.#caps.flatMap((cap, at) =>
-      (member.shares?.[at] ?? []).map((value) => ({ ...cap, value })),
-    );
-    if (claims.some(({ limit, used, value }) => (used.get(value) ?? 0) >= limit)) return false;
-    for (const { used, value } of claims) used.set(value, (used.get(value) ?? 0) + 1);
-    this.taken.add(member);
-    return true;
-  }
-
-  fill(candidates: readonly Member[], size: number): this {
-    for (const member of candidates) this.offer(member, size);
-    return this;
-  }
 }
