@@ -44,6 +44,8 @@ export interface Rollout {
   readonly sizes: Sizes;
   /** Where the hooks run, unless on each node itself. */
   readonly hookNodes?: readonly string[];
+  /** The environments of those nodes at the start. Only who reaches them all may set the rollout going. */
+  readonly hookEnvironments?: readonly string[];
   readonly wave?: Wave;
   readonly counts: RolloutCounts;
   /** Those that a rollback would need. */

@@ -5,6 +5,7 @@ import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { setting } from "../../services/cli/support/options.ts";
 import { scratch } from "../support/files.ts";
 import { Fleet } from "../support/fleet.ts";
+import { until } from "../support/until.ts";
 import { RESULT } from "./mutations.ts";
 import { createToken, enrolled, FakeAgent, redisContents } from "./support.ts";
 
@@ -84,6 +85,61 @@ test("an operator of one environment can neither move a node out of or into it, 
   for (const reaching of [{ before: "true", hooksOn: "name=outer" }, { select: "env=outer" }]) {
     const { body } = await fleet.request("POST", "/v1/rollouts", { revision, ...reaching }, { token });
     expect(body.error[0]).toMatch(/matches no node/);
+  }
+});
+
+test("an operator of one environment can stop, but not set going, a rollout whose hooks run in another", async () => {
+  await Promise.all([loneNode("shop"), loneNode("balancer")]);
+  const token = await createToken(fleet, { role: "operator", environments: ["shop"] });
+  const revision = await fleet.push("node default { exec { 'true': } }", "shop");
+  const { id } = await fleet.api("POST", "/v1/rollouts", {
+    revision,
+    before: "true",
+    hooksOn: "env=balancer",
+  });
+  const statuses = [];
+  for (const action of ["pause", "resume", "retry", "rollback", "abort"])
+    statuses.push((await fleet.request("POST", `/v1/rollouts/${id}/${action}`, {}, { token })).status);
+  expect(statuses).toEqual([200, 403, 403, 403, 200]);
+});
+
+test("a rollout's hooks do not follow their node into another environment", async () => {
+  const agent = await loneNode("store");
+  await enrolled(fleet, "proxy", { environments: ["store"] });
+  const revision = await fleet.push("node default { exec { 'true': } }", "store");
+  const options = { select: "name=store", before: "true", hooksOn: "name=proxy" };
+  const { id } = await fleet.api("POST", "/v1/rollouts", { revision, ...options });
+  await fleet.api("PUT", "/nodes/proxy/configuration", { chef_environment: "elsewhere" });
+  await agent.observe();
+  const { reason } = await fleet.api("GET", `/v1/rollouts/${id}?waitMs=20000`);
+  expect(reason).toContain("On proxy: It has moved to the environment 'elsewhere'");
+});
+
+test("a rollout's waiting run does not follow its node into another environment", async () => {
+  const agent = await loneNode("mover");
+  const assigned = await fleet.assign("node default {}", ["mover"], "mover");
+  const ahead = await fleet.queue("mover");
+  const revision = await fleet.push("node default { exec { 'true': } }", "mover");
+  await fleet.api("POST", "/v1/rollouts", { revision });
+  const status = () => fleet.api("GET", "/v1/nodes/mover");
+  const waiting = await until("the rollout's run is in line", async () => (await status()).queue[1]);
+  await fleet.api("PUT", "/nodes/mover/configuration", { chef_environment: "elsewhere" });
+  await agent.observe();
+  await fleet.ended(ahead);
+  expect(await fleet.api("GET", `/v1/runs/${waiting}?waitMs=20000`)).toMatchObject({ state: "cancelled" });
+  expect((await status()).revision).toBe(assigned);
+});
+
+test("runs queued across environments are audited in each, without the others' names", async () => {
+  const nodes = ["east", "west"];
+  for (const name of nodes) {
+    await loneNode(name);
+    await fleet.assign("node default {}", [name], name);
+  }
+  await fleet.api("POST", "/v1/runs", { nodes });
+  for (const name of nodes) {
+    const { items } = await fleet.api("GET", `/v1/audit?action=run.queue&environment=${name}`);
+    expect(items).toMatchObject([{ subject: name }]);
   }
 });
 

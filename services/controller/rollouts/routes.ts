@@ -67,7 +67,14 @@ function changingRoutes(app: App, context: Context): void {
       `/v1/rollouts/:id/${action}`,
       { config, schema: { summary, params, response } },
       async (request) => {
-        const { id } = await findRollout(context.store, request.caller, request.params.id);
+        const { id, hookEnvironments = [] } = await findRollout(
+          context.store,
+          request.caller,
+          request.params.id,
+        );
+        if (action !== "pause" && action !== "abort") {
+          for (const environment of hookEnvironments) demandReach(request.caller, environment);
+        }
         return summarizeRollout(await actOnRollout(context, id, action, request.caller.name));
       },
     );

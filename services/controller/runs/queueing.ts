@@ -1,3 +1,4 @@
+import type { Configuration } from "../../../shared/protocol/configuration.ts";
 import { HOUR } from "../../../shared/protocol/duration.ts";
 import type { Hash } from "../../../shared/protocol/hash.ts";
 import { LIMITS } from "../../../shared/protocol/limits.ts";
@@ -83,6 +84,10 @@ async function refusalOf(
 
 export function lockedBecause({ by, reason }: NonNullable<NodeRecord["lock"]>): string {
   return `The node is locked by ${by}: ${reason}`;
+}
+
+export function movedAway({ chef_environment }: Configuration): string {
+  return `It has moved to the environment '${chef_environment}'.`;
 }
 
 export async function revisionFor(

@@ -2,18 +2,17 @@ import type { QueuedRuns, QueueRunsBody } from "../../../shared/protocol/api/run
 import type { Configuration } from "../../../shared/protocol/configuration.ts";
 import { UserError } from "../../../shared/protocol/errors.ts";
 import { newId } from "../../../shared/protocol/ids.ts";
-import type { Run, Task } from "../../../shared/protocol/run.ts";
+import type { Task } from "../../../shared/protocol/run.ts";
 import { parseSelector } from "../../../shared/protocol/selector.ts";
 import { mapConcurrently } from "../../../shared/service/concurrency.ts";
 import { audit } from "../../../shared/store/audit.ts";
 import { CONFIGURATIONS } from "../../../shared/store/nodes.ts";
 import { selectNodes } from "../../../shared/store/selection.ts";
 import type { Store } from "../../../shared/store/store.ts";
-import type { Transaction } from "../../../shared/store/transaction.ts";
 import { type Caller, demandReach, reaches } from "../access/caller.ts";
 import type { Context } from "../context.ts";
 import { HttpError } from "../http/errors.ts";
-import { DEFAULT_RUN_TIMEOUT_MS, queueRun } from "./queueing.ts";
+import { DEFAULT_RUN_TIMEOUT_MS, type QueueOptions, queueRun } from "./queueing.ts";
 import { summarize } from "./views.ts";
 
 const BULK_FROM_NODES = 10;
@@ -34,21 +33,8 @@ export async function queueRequestedRuns(
     timeoutMs: body.timeoutMs ?? DEFAULT_RUN_TIMEOUT_MS,
     bulk: nodes.length >= BULK_FROM_NODES,
   };
-  // One entry for the whole request, so that runs on a large fleet do not flush the audit log.
-  let audited: string | undefined;
-  const alongside = (transaction: Transaction, run: Run): void => {
-    if ((audited ??= run.id) !== run.id) return;
-    const subject = body.select ?? nodes.join(",").slice(0, 500);
-    const detail = `${task.kind}, ${nodes.length === 1 ? `run ${run.id}` : `${nodes.length} nodes`}`;
-    audit(transaction, {
-      by: caller.name,
-      action: "run.queue",
-      subject,
-      environment: run.environment,
-      detail,
-    });
-  };
-  const outcomes = await mapConcurrently(nodes, 32, async (node) => ({
+  const alongside = auditor(nodes, body.select);
+  const outcomes = await mapConcurrently(nodes, 32, async ({ name: node }) => ({
     node,
     ...(await queueRun(context, { ...common, id: newId(), node }, { alongside })),
   }));
@@ -60,22 +46,35 @@ export async function queueRequestedRuns(
   };
 }
 
+/** One entry for each environment of a request, so that runs on a large fleet do not flush the audit log. */
+function auditor(nodes: readonly Configuration[], select: string | undefined): QueueOptions["alongside"] {
+  const firstRuns = new Map<string, string>();
+  return (transaction, { id, by, task, environment }) => {
+    if ((firstRuns.get(environment) ?? id) !== id) return;
+    firstRuns.set(environment, id);
+    const names = nodes.filter((node) => node.chef_environment === environment).map(({ name }) => name);
+    const subject = select ?? names.join(",").slice(0, 500);
+    const detail = `${task.kind}, ${names.length === 1 ? `run ${id}` : `${names.length} nodes`}`;
+    audit(transaction, { by, action: "run.queue", subject, environment, detail });
+  };
+}
+
 async function requestedNodes(
   store: Store,
   caller: Caller,
   { nodes, select }: QueueRunsBody,
-): Promise<string[]> {
+): Promise<Configuration[]> {
   if (nodes !== undefined && select !== undefined) throw new UserError("Give names or a selector, not both.");
   if (nodes !== undefined) {
     const names = [...new Set(nodes)];
-    for (const [index, configuration] of (await store.getMany(CONFIGURATIONS, names)).entries()) {
+    return (await store.getMany(CONFIGURATIONS, names)).map((configuration, index) => {
       if (configuration === undefined) throw new HttpError(404, `There is no node '${names[index]}'.`);
       demandReach(caller, configuration.chef_environment);
-    }
-    return names;
+      return configuration;
+    });
   }
   if (!select?.trim()) throw new UserError("Name the nodes to run, or select them; name=* selects all.");
-  return (await selectReachable(store, caller, select)).map(({ name }) => name);
+  return selectReachable(store, caller, select);
 }
 
 /** The caller's nodes that a selector matches. Matching none is an error. */

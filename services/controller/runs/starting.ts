@@ -5,7 +5,7 @@ import type { Store } from "../../../shared/store/store.ts";
 import type { Transaction } from "../../../shared/store/transaction.ts";
 import type { Position } from "./line.ts";
 import type { RunEvent } from "./machine.ts";
-import { lockedBecause, revisionFor } from "./queueing.ts";
+import { lockedBecause, movedAway, revisionFor } from "./queueing.ts";
 
 /** Pins what the run at the head of a line will work from, unless something forbids it to start. */
 export async function startingEvent(
@@ -25,6 +25,10 @@ export async function startingEvent(
   if (node.lock) return { kind: "cancelled", reason: lockedBecause(node.lock) };
   if (permit && !permit.value) return { kind: "cancelled", reason: "Its rollout stopped before it started." };
   const environment = configuration.chef_environment;
+  // Whoever chose its command or revision may have no say in the node's new environment.
+  const bringsCode = run.task.kind === "command" || run.task.revision !== undefined;
+  if (bringsCode && environment !== run.environment)
+    return { kind: "cancelled", reason: movedAway(configuration) };
   return {
     kind: "started",
     pins: {

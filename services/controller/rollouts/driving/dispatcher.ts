@@ -7,7 +7,7 @@ import { CONNECTIONS } from "../../../../shared/store/presence.ts";
 import type { Member } from "../../../../shared/store/rollouts.ts";
 import { PERMITS, RUNS } from "../../../../shared/store/runs.ts";
 import type { Context } from "../../context.ts";
-import { addRun, cancelRun, type Queued } from "../../runs/queueing.ts";
+import { addRun, cancelRun, movedAway, type Queued } from "../../runs/queueing.ts";
 import type { Report } from "../machine/member.ts";
 import { hookNodesFor, type Order, ordersOf, requestFor } from "../machine/orders.ts";
 import type { State } from "../machine/state.ts";
@@ -94,16 +94,17 @@ export class Dispatcher {
   #queue({ rollout, members }: State, order: Order): Promise<Queued | undefined> {
     const { store } = this.#context;
     const isShared = hookNodesFor(rollout, order.phase) !== undefined;
+    const environments = (isShared ? rollout.hookEnvironments : undefined) ?? [rollout.environment];
     return store.update(async (transaction) => {
       const [permit, configuration, host] = await Promise.all([
         store.read(PERMITS, order.run),
-        isShared ? undefined : store.get(CONFIGURATIONS, order.node),
+        store.get(CONFIGURATIONS, order.node),
         isShared ? store.get(NODES, order.node) : undefined,
       ]);
       if (permit.value === undefined) return { refusal: STOPPED };
       if (host && host.line.length >= HOOKS_IN_LINE) return undefined;
-      if (configuration && configuration.chef_environment !== rollout.environment) {
-        return { refusal: `It has moved to the environment '${configuration.chef_environment}'.` };
+      if (configuration && !environments.includes(configuration.chef_environment)) {
+        return { refusal: movedAway(configuration) };
       }
       const request = requestFor(rollout, members[order.index] as Member, order);
       return addRun(this.#context, transaction, request, { alongside: () => transaction.expect(permit) });

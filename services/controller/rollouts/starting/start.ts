@@ -26,7 +26,8 @@ import { NO_COUNTS, recount } from "../machine/state.ts";
 import { membersUnder, withHistory } from "./members.ts";
 import { vetRevision } from "./vetting.ts";
 
-type Draft = Pick<Rollout, "id" | "revision" | "environment" | "by" | "options" | "sizes" | "hookNodes">;
+type HookHosts = Pick<Rollout, "hookNodes" | "hookEnvironments">;
+type Draft = Pick<Rollout, "id" | "revision" | "environment" | "by" | "options" | "sizes"> & HookHosts;
 
 const MOST_HOOK_NODES = 100;
 const MEMBERS_PER_WRITE = 1000;
@@ -49,7 +50,7 @@ export async function startRollout(
     id: newId(),
     options,
     sizes,
-    hookNodes: await selectHookNodes(store, caller, environment, options),
+    ...(await selectHookHosts(store, caller, environment, options)),
   };
   const capped = await membersUnder(store, targets, options.maxPer);
   const isWhole = await coversEnvironment(store, draft, nodes.length);
@@ -71,13 +72,13 @@ export async function startRollout(
   });
 }
 
-async function selectHookNodes(
+async function selectHookHosts(
   store: Store,
   caller: Caller,
   environment: string,
   { hooksOn, before, after }: RolloutOptions,
-): Promise<string[] | undefined> {
-  if (hooksOn === undefined) return undefined;
+): Promise<HookHosts> {
+  if (hooksOn === undefined) return {};
   if ((before ?? after) === undefined)
     throw new UserError("There are nodes for the hooks, but no before or after hook.");
   if (hooksOn.trim() === "") throw new UserError("The selector of the nodes for the hooks is empty.");
@@ -93,7 +94,10 @@ async function selectHookNodes(
       `The hooks can run on up to ${MOST_HOOK_NODES} nodes, and '${hooksOn}' matches ${nodes.length}.`,
     );
   }
-  return nodes.map(({ name }) => name);
+  return {
+    hookNodes: nodes.map(({ name }) => name),
+    hookEnvironments: [...new Set(nodes.map((node) => node.chef_environment))],
+  };
 }
 
 async function coversEnvironment(
