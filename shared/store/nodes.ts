@@ -13,6 +13,8 @@ export interface NodeRecord {
   readonly revision?: Hash;
   /** What the last plan for the assigned revision asked. */
   readonly probes?: ProbeSet;
+  /** A run ended while waiting for their answers. One of them may hang, so runs start without them until the next plan. */
+  readonly probesStalled?: true;
   readonly snapshot?: SnapshotParts;
   /** The last run that set out to converge it. */
   readonly lastRun?: { readonly id: string; readonly state: FinalRunState; readonly endedAt: number };

@@ -22,6 +22,9 @@ export function runIndexKey(node?: string): string {
   return keyOf(node === undefined ? "run-index" : `run-index:${node}`);
 }
 
+/** By the name of a deleted node, the index entry of its last run, until retention has collected them all. */
+export const FORMER_RUNS = table<string>("former-runs");
+
 export function runIndexEntry({ queuedAt, id }: Run): string {
   return `${String(queuedAt).padStart(15, "0")}:${id}`;
 }

@@ -1,10 +1,12 @@
 import { CONFIGURATIONS, NODES, RUNTIMES } from "../../../shared/store/nodes.ts";
 import { markForRetention } from "../../../shared/store/retention.ts";
-import { BUSY_NODES } from "../../../shared/store/runs.ts";
+import { CATCH_UPS } from "../../../shared/store/rollouts.ts";
+import { BUSY_NODES, FORMER_RUNS, runIndexKey } from "../../../shared/store/runs.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import type { Transaction } from "../../../shared/store/transaction.ts";
 import { revokeEnrolment } from "../access/enrolment.ts";
 import { forgetChefNode } from "../chef/own-saves.ts";
+import { dropCatchUp } from "../rollouts/catch-up.ts";
 import { readPosition, transition } from "../runs/line.ts";
 import { awaitedBy } from "../runs/machine.ts";
 
@@ -30,6 +32,10 @@ export async function removeNode(
     .delete(RUNTIMES, name)
     .delete(CONFIGURATIONS, name)
     .command("ZREM", BUSY_NODES, name);
+  const [lastRun] = await store.redis.zrevrange(runIndexKey(name), 0, 0);
+  if (lastRun !== undefined) transaction.put(FORMER_RUNS, name, lastRun);
+  const owed = await store.get(CATCH_UPS, name);
+  if (owed !== undefined) dropCatchUp(transaction, name, owed);
   markForRetention(transaction, name);
   await revokeEnrolment(store, transaction, name);
   await forgetChefNode(store, transaction, name);

@@ -3,6 +3,7 @@ import { CONFIGURATIONS, type NodeRecord, NODES } from "../../../shared/store/no
 import { partsKey } from "../../../shared/store/parts.ts";
 import { mayCollect, UNTIDY_NODES } from "../../../shared/store/retention.ts";
 import {
+  FORMER_RUNS,
   liveOutputKey,
   resultsKey,
   runIdOfEntry,
@@ -27,13 +28,14 @@ export interface Rules {
  */
 export async function collectNode(store: Store, name: string, rules: Rules): Promise<void> {
   const transaction = new Transaction();
-  const [isAllowed, node, configuration] = await Promise.all([
+  const [isAllowed, node, configuration, former] = await Promise.all([
     mayCollect(store, transaction),
     store.read(NODES, name),
     store.read(CONFIGURATIONS, name),
+    store.read(FORMER_RUNS, name),
   ]);
   if (!isAllowed) return;
-  transaction.expect(node).expect(configuration);
+  transaction.expect(node).expect(configuration).expect(former);
   const active = node.value?.line[0];
   if (active !== undefined) transaction.expect(await store.read(RUNS, active));
 
@@ -42,19 +44,22 @@ export async function collectNode(store: Store, name: string, rules: Rules): Pro
     store.redis.hkeys(partsKey(name)),
   ]);
   const runs = (await store.getMany(RUNS, entries.map(runIdOfEntry))).filter((run) => run !== undefined);
+  const isOrphan = (run: Run): boolean => !configuration.value || runIndexEntry(run) <= (former.value ?? "");
+  const orphans = runs.filter(isOrphan);
   const surplus = runs
-    .filter((run) => isFinal(run.state) && run.id !== node.value?.lastRun?.id)
-    .slice(configuration.value ? rules.keepRuns - (node.value?.lastRun ? 1 : 0) : 0);
-  const doomed = new Set(surplus.filter((run) => !isHeld(run, rules)));
+    .filter((run) => !isOrphan(run) && isFinal(run.state) && run.id !== node.value?.lastRun?.id)
+    .slice(rules.keepRuns - (node.value?.lastRun ? 1 : 0));
+  const doomed = new Set([...orphans, ...surplus].filter((run) => !isHeld(run, rules)));
 
   for (const run of doomed) deleteRun(transaction, run);
   const named = stringsIn([node.value, runs.filter((run) => !doomed.has(run))]);
   for (const part of parts) if (!named.has(part)) transaction.command("HDEL", partsKey(name), part);
   // A node that still exists is marked again by its next run; a deleted one never would be.
-  const isSettled = configuration.value
-    ? surplus.every((run) => run.enteredAt < rules.endedBefore)
-    : doomed.size === runs.length;
-  if (isSettled) transaction.command("SREM", UNTIDY_NODES, name);
+  if (orphans.every((run) => doomed.has(run))) {
+    transaction.delete(FORMER_RUNS, name);
+    if (surplus.every((run) => run.enteredAt < rules.endedBefore))
+      transaction.command("SREM", UNTIDY_NODES, name);
+  }
   await store.commit(transaction);
 }
 

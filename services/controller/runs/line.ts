@@ -1,5 +1,5 @@
 import { SECOND } from "../../../shared/protocol/duration.ts";
-import { isFinal, type Run } from "../../../shared/protocol/run.ts";
+import { isFinal, plannedOf, type Run } from "../../../shared/protocol/run.ts";
 import { BLANK_NODE, type NodeCondition, type NodeRecord, NODES } from "../../../shared/store/nodes.ts";
 import { markForRetention } from "../../../shared/store/retention.ts";
 import { BUSY_NODES, RUN_TOTALS, RUNS } from "../../../shared/store/runs.ts";
@@ -73,11 +73,20 @@ function followRun(before: NodeRecord, run: Run, event: RunEvent): NodeRecord {
   if (run.task.kind === "converge" && run.state !== "cancelled") {
     node = { ...node, lastRun: { id: run.id, state: run.state, endedAt: run.enteredAt } };
   }
+  if (
+    run.probes &&
+    run.snapshot === undefined &&
+    run.task.kind !== "command" &&
+    run.state !== "unreachable"
+  ) {
+    node = { ...node, probesStalled: true };
+  }
   if (run.task.kind === "command" || run.revision === undefined || run.revision !== node.revision)
     return node;
   const is = conditionAfter(run);
-  const probes = run.evaluation?.kind === "planned" ? run.evaluation.probes : node.probes;
-  return { ...node, probes, condition: is ? { is, at: run.enteredAt } : node.condition };
+  const planned = plannedOf(run);
+  if (planned) node = { ...node, probes: planned.probes, probesStalled: undefined };
+  return { ...node, condition: is ? { is, at: run.enteredAt } : node.condition };
 }
 
 function conditionAfter({ state, task }: Run): NodeCondition | undefined {

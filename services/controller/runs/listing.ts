@@ -1,6 +1,6 @@
 import { DEFAULT_PAGE_SIZE, type Page } from "../../../shared/protocol/api/common.ts";
 import type { Run } from "../../../shared/protocol/run.ts";
-import { runIdOfEntry, runIndexEntry, runIndexKey, RUNS } from "../../../shared/store/runs.ts";
+import { FORMER_RUNS, runIdOfEntry, runIndexEntry, runIndexKey, RUNS } from "../../../shared/store/runs.ts";
 import type { Store } from "../../../shared/store/store.ts";
 
 export interface RunQuery {
@@ -21,10 +21,12 @@ export async function listRuns(
   const { node, limit = DEFAULT_PAGE_SIZE } = query;
   const batch = Math.max(limit + 1, DEFAULT_PAGE_SIZE);
   const items: Run[] = [];
+  const former = node === undefined ? undefined : await store.get(FORMER_RUNS, node);
+  const to = former === undefined ? "-" : `(${former}`;
   let cursor = query.cursor;
   for (let scanned = 0; scanned < MAX_SCANNED; scanned += batch) {
     const from = cursor === undefined ? "+" : `(${cursor}`;
-    const entries = await store.redis.zrevrangebylex(runIndexKey(node), from, "-", "LIMIT", 0, batch);
+    const entries = await store.redis.zrevrangebylex(runIndexKey(node), from, to, "LIMIT", 0, batch);
     for (const run of await store.getMany(RUNS, entries.map(runIdOfEntry))) {
       if (run === undefined || !wanted(run)) continue;
       if (items.length === limit) return { items, next: runIndexEntry(items.at(-1) ?? run) };

@@ -36,7 +36,7 @@ export async function startingEvent(
       configuration: putPart(transaction, run.node, configuration),
       revision: await revisionFor(store, run, node, environment),
       previousRevision: node.revision,
-      probes: node.probes,
+      probes: node.probesStalled ? undefined : node.probes,
     },
   };
 }
