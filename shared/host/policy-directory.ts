@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import { codeOf, messageOf, UserError } from "../protocol/errors.ts";
 import { PolicyMeter } from "../protocol/policy-limits.ts";
 import type { Files } from "../protocol/policy.ts";
@@ -11,7 +11,13 @@ const REASONS: ReadonlyMap<string | undefined, string> = new Map([
   ["ELOOP", "its links form a loop"],
 ]);
 
-/** Reads every file below a directory, dot-files aside. Links are followed as long as they stay inside it. */
+/**
+ * Paths that are no part of a policy: the dot-files at its root, which belong to tools and may hold credentials, and
+ * further down what version control, editors and file managers leave.
+ */
+const LEFT_OUT = /^\.|\/\.(?:git|hg|svn|DS_Store|#[^/]*|[^/]*\.sw[a-p])(?:\/|$)/;
+
+/** Reads the files below a directory. Links are followed as long as they stay inside it. */
 export function readPolicyFiles(directory: string): Files {
   const root = reading(`the policy directory ${directory}`, () => realpathSync(directory));
   if (!statSync(root).isDirectory()) {
@@ -35,8 +41,8 @@ class PolicyReader {
   readDirectory(directory: string, prefix: string, above: readonly string[]): void {
     const entries = reading(prefix || directory, () => readdirSync(directory, { withFileTypes: true }));
     for (const entry of entries.toSorted((a, b) => (a.name < b.name ? -1 : 1))) {
-      if (entry.name.startsWith(".")) continue;
       const path = prefix + entry.name;
+      if (LEFT_OUT.test(path)) continue;
       const location = join(directory, entry.name);
       this.#readEntry(entry.isSymbolicLink() ? this.#follow(location, path) : location, path, above);
     }
@@ -59,7 +65,8 @@ class PolicyReader {
 
   #follow(link: string, path: string): string {
     const target = reading(`what ${path} links to`, () => realpathSync(link));
-    if (target === this.#root || target.startsWith(join(this.#root, "/"))) return target;
+    // A path that leaves the root starts with a dot too.
+    if (!LEFT_OUT.test(relative(this.#root, target))) return target;
     throw new UserError(`${path} is a link to ${target}, outside the policy. Copy it in instead.`);
   }
 }

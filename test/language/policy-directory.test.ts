@@ -5,14 +5,24 @@ import { expect, test } from "vitest";
 import { readPolicyFiles } from "../../shared/host/policy-directory.ts";
 import { scratch } from "../support/files.ts";
 
-test("every file is read, dot-files aside, and links that stay inside are followed", () => {
-  const root = scratch({ "p/site.ms": "", "p/files/a": "a", "p/.git/x.ms": "", "p/files/.swap": "" });
+test("every file is read, and links that stay inside are followed", () => {
+  const root = scratch({ "p/site.ms": "", "p/files/a": "a" });
   symlinkSync("files", join(root, "p/same"));
   symlinkSync("p", join(root, "link"));
   expect([...readPolicyFiles(join(root, "link")).keys()]).toEqual(["files/a", "same/a", "site.ms"]);
 });
 
+test("dot-files are content, but not at the root, and never those of version control or editors", () => {
+  const content = ["files/.bashrc", "files/.gitconfig", "files/.ssh/config"];
+  const clutter = [".env", ".git/x.ms", "module/.git/config", "submodule/.git", "files/.motd.swp"];
+  const root = scratch(Object.fromEntries([...content, ...clutter].map((path) => [path, ""])));
+  symlinkSync("emacs@host.1", join(root, "files/.#motd"));
+  expect([...readPolicyFiles(root).keys()]).toEqual(content);
+});
+
 test.each([
+  [".git", "outside the policy"],
+  [".git/config", "outside the policy"],
   ["../p-private/key", "outside the policy"],
   ["../p-private", "outside the policy"],
   ["..", "outside the policy"],
@@ -20,7 +30,7 @@ test.each([
   ["nowhere", "does not exist"],
   ["link", "loop"],
 ])("a link to %s is refused", (target, reason) => {
-  const root = scratch({ "p/site.ms": "", "p-private/key": "" });
+  const root = scratch({ "p/site.ms": "", "p/.git/config": "", "p-private/key": "" });
   symlinkSync(target, join(root, "p/link"));
   expect(() => readPolicyFiles(join(root, "p"))).toThrow(reason);
 });

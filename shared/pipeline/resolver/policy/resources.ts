@@ -57,7 +57,8 @@ export class Resources {
   }
 
   #near(path: string): string | undefined {
-    if (/(?:^|\/)\./.test(path)) return "Dot-files are no part of a policy: give it another name.";
+    if (path.startsWith("."))
+      return "Dot-files at a policy's root are no part of it. Move it into a directory, as in 'files/.bashrc'.";
     const elsewhere = [...this.#files.keys()].find((other) => posix.basename(other) === posix.basename(path));
     return elsewhere === undefined
       ? didYouMean(path, this.#files.keys())
