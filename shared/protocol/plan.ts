@@ -43,6 +43,8 @@ export interface Step {
 
   /** The `refreshOnly` steps, by name, that a change by this one refreshes. */
   readonly refreshes?: readonly string[];
+  /** The `refreshOnly` steps, by name, whose refresh is no longer owed once this one has made its change. */
+  readonly settles?: readonly string[];
   /** The gates, by index, that it waits at. */
   readonly waitsAt?: readonly number[];
 }

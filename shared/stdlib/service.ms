@@ -50,6 +50,7 @@ define single service(
         refresh_only => $reload ? 'direct' : true,
         unless => $stopped,
         subscribe => $restart_on,
+        settles => $reload ? exec["reload service $name"] : undef,
         after => $prerequisites,
       }
     }

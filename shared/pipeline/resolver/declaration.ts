@@ -19,7 +19,17 @@ export interface Exec {
 
 export type ExecOptions = Pick<
   Step,
-  "env" | "cwd" | "user" | "timeoutMs" | "retries" | "returns" | "reboot" | "batch" | "parallel" | "sensitive"
+  | "env"
+  | "cwd"
+  | "settles"
+  | "user"
+  | "timeoutMs"
+  | "retries"
+  | "returns"
+  | "reboot"
+  | "batch"
+  | "parallel"
+  | "sensitive"
 >;
 
 /** Where a statement ran. */

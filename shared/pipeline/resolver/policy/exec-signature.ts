@@ -1,7 +1,7 @@
 import { Report } from "../../diagnostics/mistake.ts";
 import { SourceFile } from "../../diagnostics/span.ts";
 import { parseManifest } from "../../parser/parse.ts";
-import type { Fraction, ProbeValue, Secret, ValueMap } from "../values/value.ts";
+import type { Fraction, ProbeValue, Reference, Secret, ValueMap } from "../values/value.ts";
 import { defineFrom, type Definition, EXEC_TYPE } from "./definition.ts";
 
 const SIGNATURE = `define single exec(
@@ -18,6 +18,7 @@ const SIGNATURE = `define single exec(
   $onlyif: string | probe | secret | [string | number | secret] | [probe] = undef,
   $creates: string = undef,
   $refresh_only: boolean | 'direct' = undef,
+  $settles: reference | [reference] = undef,
   $reboot: boolean = undef,
   $batch: string | [string | number] = undef,
   $parallel: boolean = undef,
@@ -43,6 +44,7 @@ export interface ExecArguments {
   readonly onlyif?: GuardArgument;
   readonly creates?: string;
   readonly refresh_only?: boolean | "direct";
+  readonly settles?: Reference | readonly Reference[];
   readonly reboot?: boolean;
   readonly batch?: string | readonly Word[];
   readonly parallel?: boolean;

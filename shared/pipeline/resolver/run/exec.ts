@@ -8,6 +8,7 @@ import { quoted } from "../../diagnostics/wording.ts";
 import type { DeclarationNode } from "../../parser/ast.ts";
 import type { Run } from "../code/frame.ts";
 import type { Exec, ExecOptions } from "../declaration.ts";
+import { EXEC_TYPE } from "../policy/definition.ts";
 import type { ExecArguments, GuardArgument, Word } from "../policy/exec-signature.ts";
 import type { Meter } from "../values/budget.ts";
 import { setOwn } from "../values/json.ts";
@@ -70,6 +71,7 @@ export class ExecReader {
     if (retries !== undefined && retries !== 0)
       options.retries = this.#count("retries", retries, MOST_RETRIES);
     if (returns !== undefined) options.returns = this.#returns(returns);
+    if (this.#given.settles !== undefined) options.settles = this.#execNames(this.#given.settles);
     if (reboot) options.reboot = true;
     if (batch !== undefined)
       options.batch = this.#words("batch", typeof batch === "string" ? [batch] : batch);
@@ -125,6 +127,13 @@ export class ExecReader {
     const codes: readonly Value[] = isArray(returns) ? returns : [returns];
     if (codes.length === 0) throw this.#refuse("returns", "returns must list at least one exit code.");
     return codes.map((code) => this.#count("returns", code, 255));
+  }
+
+  #execNames(references: NonNullable<ExecArguments["settles"]>): string[] {
+    return [references].flat().map(({ type, name }) => {
+      if (type === EXEC_TYPE && name !== undefined) return name;
+      throw this.#refuse("settles", "settles takes execs, each by its name, as in exec['reload'].");
+    });
   }
 
   #count(argument: string, value: Value, most: number): number {
