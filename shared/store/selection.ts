@@ -2,26 +2,19 @@ import type { Configuration } from "../protocol/configuration.ts";
 import { matchesSelector, readsFacts, type Selector, withoutFacts } from "../protocol/selector.ts";
 import type { Facts } from "../protocol/snapshot.ts";
 import { mapConcurrently } from "../service/concurrency.ts";
-import { CONFIGURATIONS, NODES } from "./nodes.ts";
+import { NODES } from "./nodes.ts";
 import { MissingPartError } from "./parts.ts";
 import { readFactsAndOwed } from "./snapshots.ts";
 import type { Store } from "./store.ts";
 
-/** The nodes that a selector matches, sorted by name. Facts are read only if it asks about them. */
-export async function selectNodes(store: Store, selector: Selector): Promise<Configuration[]> {
-  const known = withoutFacts(selector);
-  const candidates = [...(await store.all(CONFIGURATIONS)).values()]
-    .filter((configuration) => matchesSelector(known, configuration))
-    .sort((a, b) => (a.name < b.name ? -1 : 1));
-  return matchingFacts(store, selector, candidates);
-}
-
-/** Those of the candidates that also meet what a selector asks of facts. */
-export async function matchingFacts(
+/** Those of the nodes that a selector matches. Facts are read only if it asks about them. */
+export async function selectAmong(
   store: Store,
+  nodes: readonly Configuration[],
   selector: Selector,
-  candidates: Configuration[],
 ): Promise<Configuration[]> {
+  const known = withoutFacts(selector);
+  const candidates = nodes.filter((configuration) => matchesSelector(known, configuration));
   if (!readsFacts(selector)) return candidates;
   const matches = await mapConcurrently(candidates, 64, async (configuration) =>
     matchesSelector(selector, configuration, await latestFacts(store, configuration.name)),

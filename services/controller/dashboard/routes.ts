@@ -6,7 +6,7 @@ import { reaches } from "../access/caller.ts";
 import type { Context } from "../context.ts";
 import type { App } from "../http/app-type.ts";
 import type { CountedNode } from "../metrics/census.ts";
-import { visibleNodes } from "../metrics/visible-nodes.ts";
+import { visibleCensus } from "../metrics/visible-census.ts";
 import { liveRollouts } from "../rollouts/reading.ts";
 import { findRun, RunParams } from "../runs/routes.ts";
 import { timestamp } from "../runs/views.ts";
@@ -23,7 +23,7 @@ export function dashboardRoutes(app: App, context: Context): void {
     "/ui/data/fleet",
     { config, schema: { summary: "For the dashboard only: every node, in brief" } },
     async ({ caller }, reply) => {
-      const nodes = (await visibleNodes(context, caller)).map(inBrief);
+      const nodes = (await visibleCensus(context, caller)).map(inBrief);
       return sendUnlessKnown(reply.type("application/json"), JSON.stringify(nodes));
     },
   );
@@ -38,7 +38,7 @@ export function dashboardRoutes(app: App, context: Context): void {
         response: { 200: Type.Array(Type.String()) },
       },
     },
-    async ({ caller, query }) => (await visibleNodes(context, caller, query.select)).map(({ name }) => name),
+    async ({ caller, query }) => (await visibleCensus(context, caller, query.select)).map(({ name }) => name),
   );
 
   app.get(

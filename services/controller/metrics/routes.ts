@@ -7,7 +7,7 @@ import { HttpError } from "../http/errors.ts";
 import { TargetGroup, targetGroups } from "./discovery.ts";
 import { renderFleetTotals } from "./fleet-totals.ts";
 import { renderNodeSeries } from "./node-series.ts";
-import { visibleNodes } from "./visible-nodes.ts";
+import { visibleCensus } from "./visible-census.ts";
 
 const select = Type.Optional(SelectorText);
 
@@ -38,7 +38,7 @@ export function metricsRoutes(app: App, context: Context): void {
       schema: { summary: "Series for each node, for Prometheus", querystring: Type.Object({ select }) },
     },
     async ({ caller, query }, reply) => {
-      const text = await renderNodeSeries(await visibleNodes(context, caller, query.select));
+      const text = await renderNodeSeries(await visibleCensus(context, caller, query.select));
       return reply.type(prometheusContentType).send(text);
     },
   );
@@ -60,7 +60,7 @@ export function metricsRoutes(app: App, context: Context): void {
         response: { 200: Type.Array(TargetGroup) },
       },
     },
-    async ({ caller, query }) => targetGroups(await visibleNodes(context, caller, query.select), query.port),
+    async ({ caller, query }) => targetGroups(await visibleCensus(context, caller, query.select), query.port),
   );
 }
 

@@ -17,8 +17,8 @@ import type { Context } from "../context.ts";
 import type { App } from "../http/app-type.ts";
 import { HttpError } from "../http/errors.ts";
 import { createNode, deleteNode, type NodeRequest, readNode, replaceNode } from "./documents.ts";
-import { visibleNodes } from "./records.ts";
 import { represent } from "./representation.ts";
+import { visibleNodes } from "./selection.ts";
 
 const READ = { access: "viewer", chef: true } as const;
 const WRITE = { access: "operator", chef: true } as const;

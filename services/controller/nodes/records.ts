@@ -5,8 +5,7 @@ import { CONFIGURATIONS } from "../../../shared/store/nodes.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import type { Row } from "../../../shared/store/table.ts";
 import type { Transaction } from "../../../shared/store/transaction.ts";
-import { type Caller, demandReach, reaches } from "../access/caller.ts";
-import type { Context } from "../context.ts";
+import { type Caller, demandReach } from "../access/caller.ts";
 import { HttpError } from "../http/errors.ts";
 
 export type FoundNode = Row<Configuration> & { readonly value: Configuration };
@@ -17,11 +16,6 @@ export async function findNode(store: Store, caller: Caller, name: string): Prom
   if (row.value === undefined) throw new HttpError(404, `node '${name}' not found`);
   demandReach(caller, row.value.chef_environment);
   return { ...row, value: row.value };
-}
-
-/** Sorted by name, and from memory, so that a page of a list does not read the whole fleet. */
-export async function visibleNodes({ configurations }: Context, caller: Caller): Promise<Configuration[]> {
-  return (await configurations.current()).filter((node) => reaches(caller, node.chef_environment));
 }
 
 /** Writes and audits a configuration, unless it equals the stored one. Gives what will then be stored. */

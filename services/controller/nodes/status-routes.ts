@@ -4,7 +4,8 @@ import { LockBody, NodesQuery, NodeStatus } from "../../../shared/protocol/api/n
 import type { Context } from "../context.ts";
 import type { App } from "../http/app-type.ts";
 import { lockNode, revokeNode, unlockNode } from "./holds.ts";
-import { findNode, visibleNodes } from "./records.ts";
+import { findNode } from "./records.ts";
+import { visibleNodes } from "./selection.ts";
 import { listStatuses, readStatus } from "./status.ts";
 
 const ONE_NODE = { params: Type.Object({ name: NodeName }), response: { 200: NodeStatus } };

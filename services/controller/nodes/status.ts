@@ -1,10 +1,10 @@
 import { DEFAULT_PAGE_SIZE, type Page } from "../../../shared/protocol/api/common.ts";
 import type { NodesQuery, NodeStatus } from "../../../shared/protocol/api/nodes.ts";
 import { type Configuration, tagsOf } from "../../../shared/protocol/configuration.ts";
-import { matchesSelector, parseSelector, withoutFacts } from "../../../shared/protocol/selector.ts";
+import { parseSelector } from "../../../shared/protocol/selector.ts";
 import { BLANK_NODE, type NodeRecord, NODES } from "../../../shared/store/nodes.ts";
 import { type Connection, CONNECTIONS } from "../../../shared/store/presence.ts";
-import { matchingFacts } from "../../../shared/store/selection.ts";
+import { selectAmong } from "../../../shared/store/selection.ts";
 import type { Context } from "../context.ts";
 import { timestamp } from "../runs/views.ts";
 import { nodeState } from "./state.ts";
@@ -18,14 +18,11 @@ export async function listStatuses(
   { select = "", state, cursor = "", limit = DEFAULT_PAGE_SIZE }: NodesQuery,
 ): Promise<Page<NodeStatus>> {
   const selector = parseSelector(select);
-  const known = withoutFacts(selector);
-  const candidates = configurations.filter(
-    (configuration) => configuration.name > cursor && matchesSelector(known, configuration),
-  );
+  const candidates = configurations.filter(({ name }) => name > cursor);
   const batch = Math.max(limit + 1, SMALLEST_BATCH);
   const found: NodeStatus[] = [];
   for (let at = 0; at < candidates.length && found.length <= limit; at += batch) {
-    const selected = await matchingFacts(context.store, selector, candidates.slice(at, at + batch));
+    const selected = await selectAmong(context.store, candidates.slice(at, at + batch), selector);
     const statuses = await readStatuses(context, selected);
     found.push(...statuses.filter((status) => state === undefined || status.state === state));
   }

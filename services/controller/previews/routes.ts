@@ -14,9 +14,9 @@ import type { Context } from "../context.ts";
 import type { App } from "../http/app-type.ts";
 import { HttpError } from "../http/errors.ts";
 import { pageOf } from "../http/paging.ts";
+import { selectTargets } from "../nodes/selection.ts";
 import { awaitPreview, findPreview, previewNodes, summarizePreview, viewPreview } from "./reading.ts";
 import { startPreview } from "./start.ts";
-import { selectTargets } from "./targets.ts";
 
 const config = { access: "viewer" } as const;
 const params = Type.Object({ id: Type.String() });
@@ -105,7 +105,7 @@ async function startRequested(context: Context, caller: Caller, body: StartPrevi
   }
   const { environment } = await readRevision(context.store, revision);
   demandReach(caller, environment);
-  const nodes = (await selectTargets(context.store, environment, body)).map(({ name }) => name);
+  const nodes = (await selectTargets(context, environment, body)).map(({ name }) => name);
   return startPreview(context, { revision, environment, nodes, by: caller.name, live, timeoutMs });
 }
 

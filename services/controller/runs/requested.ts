@@ -3,15 +3,13 @@ import type { Configuration } from "../../../shared/protocol/configuration.ts";
 import { UserError } from "../../../shared/protocol/errors.ts";
 import { newId } from "../../../shared/protocol/ids.ts";
 import type { Task } from "../../../shared/protocol/run.ts";
-import { parseSelector } from "../../../shared/protocol/selector.ts";
 import { mapConcurrently } from "../../../shared/service/concurrency.ts";
 import { audit } from "../../../shared/store/audit.ts";
 import { CONFIGURATIONS } from "../../../shared/store/nodes.ts";
-import { selectNodes } from "../../../shared/store/selection.ts";
-import type { Store } from "../../../shared/store/store.ts";
-import { type Caller, demandReach, reaches } from "../access/caller.ts";
+import { type Caller, demandReach } from "../access/caller.ts";
 import type { Context } from "../context.ts";
 import { HttpError } from "../http/errors.ts";
+import { selectReachable } from "../nodes/selection.ts";
 import { DEFAULT_RUN_TIMEOUT_MS, type QueueOptions, queueRun } from "./queueing.ts";
 import { summarize } from "./views.ts";
 
@@ -23,7 +21,7 @@ export async function queueRequestedRuns(
   caller: Caller,
   body: QueueRunsBody,
 ): Promise<QueuedRuns> {
-  const nodes = await requestedNodes(context.store, caller, body);
+  const nodes = await requestedNodes(context, caller, body);
   const task: Task = body.dryRun
     ? { kind: "dry-run" }
     : { kind: "converge", allowReboot: body.allowReboot ?? false };
@@ -60,31 +58,19 @@ function auditor(nodes: readonly Configuration[], select: string | undefined): Q
 }
 
 async function requestedNodes(
-  store: Store,
+  context: Context,
   caller: Caller,
   { nodes, select }: QueueRunsBody,
 ): Promise<Configuration[]> {
   if (nodes !== undefined && select !== undefined) throw new UserError("Give names or a selector, not both.");
   if (nodes !== undefined) {
     const names = [...new Set(nodes)];
-    return (await store.getMany(CONFIGURATIONS, names)).map((configuration, index) => {
+    return (await context.store.getMany(CONFIGURATIONS, names)).map((configuration, index) => {
       if (configuration === undefined) throw new HttpError(404, `There is no node '${names[index]}'.`);
       demandReach(caller, configuration.chef_environment);
       return configuration;
     });
   }
   if (!select?.trim()) throw new UserError("Name the nodes to run, or select them; name=* selects all.");
-  return selectReachable(store, caller, select);
-}
-
-/** The caller's nodes that a selector matches. Matching none is an error. */
-export async function selectReachable(
-  store: Store,
-  caller: Caller,
-  select: string,
-): Promise<Configuration[]> {
-  const selected = await selectNodes(store, parseSelector(select));
-  const reachable = selected.filter((configuration) => reaches(caller, configuration.chef_environment));
-  if (reachable.length === 0) throw new UserError(`The selector '${select}' matches no node.`);
-  return reachable;
+  return selectReachable(context, caller, select);
 }

@@ -1,10 +1,10 @@
 import type { ScheduledNode } from "../../../shared/protocol/api/schedules.ts";
 import type { Configuration } from "../../../shared/protocol/configuration.ts";
-import { matchesSelector, parseSelector, withoutFacts } from "../../../shared/protocol/selector.ts";
+import { parseSelector } from "../../../shared/protocol/selector.ts";
 import { BLANK_NODE, ENVIRONMENTS, type NodeRecord, NODES } from "../../../shared/store/nodes.ts";
 import { CONNECTIONS } from "../../../shared/store/presence.ts";
 import type { Schedule } from "../../../shared/store/schedules.ts";
-import { matchingFacts } from "../../../shared/store/selection.ts";
+import { selectAmong } from "../../../shared/store/selection.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import type { Context } from "../context.ts";
 import { timestamp } from "../runs/views.ts";
@@ -16,12 +16,8 @@ export async function coveredNames(
   { environment, select = "" }: Schedule,
   candidates: readonly Configuration[],
 ): Promise<string[]> {
-  const selector = parseSelector(select);
-  const known = withoutFacts(selector);
-  const likely = candidates.filter(
-    (node) => node.chef_environment === environment && matchesSelector(known, node),
-  );
-  return (await matchingFacts(store, selector, likely)).map(({ name }) => name);
+  const nodes = candidates.filter((node) => node.chef_environment === environment);
+  return (await selectAmong(store, nodes, parseSelector(select))).map(({ name }) => name);
 }
 
 /** What was last found on each node, and when its next turn is. */

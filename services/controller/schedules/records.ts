@@ -7,18 +7,20 @@ import type { Store } from "../../../shared/store/store.ts";
 import type { Row } from "../../../shared/store/table.ts";
 import type { Transaction } from "../../../shared/store/transaction.ts";
 import { type Caller, demandReach } from "../access/caller.ts";
+import type { Context } from "../context.ts";
 import { HttpError } from "../http/errors.ts";
-import { selectTargets } from "../previews/targets.ts";
+import { selectTargets } from "../nodes/selection.ts";
 import { timestamp } from "../runs/views.ts";
 
 export async function createSchedule(
-  store: Store,
+  context: Context,
   caller: Caller,
   body: CreateScheduleBody,
 ): Promise<Schedule> {
   const { name, everyMs, environment = DEFAULT_ENVIRONMENT, select, dryRun = false } = body;
   demandReach(caller, environment);
-  await selectTargets(store, environment, { select });
+  await selectTargets(context, environment, { select });
+  const { store } = context;
   return store.update(async (transaction) => {
     const row = await store.read(SCHEDULES, name);
     if (row.value) throw new HttpError(409, `There is a schedule '${name}' already.`);

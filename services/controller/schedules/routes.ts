@@ -18,12 +18,12 @@ export function scheduleRoutes(app: App, context: Context): void {
   readingRoutes(app, context);
 }
 
-function changingRoutes(app: App, { store }: Context): void {
+function changingRoutes(app: App, context: Context): void {
   const config = { access: "operator" } as const;
   app.post(
     "/v1/schedules",
     { config, schema: { summary: "Create a schedule", body: CreateScheduleBody, response } },
-    async ({ caller, body }) => viewSchedule(await createSchedule(store, caller, body)),
+    async ({ caller, body }) => viewSchedule(await createSchedule(context, caller, body)),
   );
   for (const [method, url, change, summary] of [
     ["POST", "/v1/schedules/:name/pause", "pause", "Stop a schedule from queueing runs"],
@@ -36,7 +36,7 @@ function changingRoutes(app: App, { store }: Context): void {
       config,
       schema: { summary, params, response },
       handler: async (request) =>
-        viewSchedule(await changeSchedule(store, request.caller, request.params.name, change)),
+        viewSchedule(await changeSchedule(context.store, request.caller, request.params.name, change)),
     });
   }
 }

@@ -18,8 +18,7 @@ import type { Store } from "../../../../shared/store/store.ts";
 import { Transaction } from "../../../../shared/store/transaction.ts";
 import { type Caller, demandReach } from "../../access/caller.ts";
 import type { Context } from "../../context.ts";
-import { selectTargets } from "../../previews/targets.ts";
-import { selectReachable } from "../../runs/requested.ts";
+import { selectReachable, selectTargets } from "../../nodes/selection.ts";
 import { claimNodes } from "../claims.ts";
 import { sizesFor } from "../machine/sizes.ts";
 import { NO_COUNTS, recount } from "../machine/state.ts";
@@ -41,7 +40,7 @@ export async function startRollout(
   const { revision, preview: given, ...options } = body;
   const { environment } = await readRevision(store, revision);
   demandReach(caller, environment);
-  const targets = await selectTargets(store, environment, options);
+  const targets = await selectTargets(context, environment, options);
   const nodes = targets.map(({ name }) => name);
   const common = { revision, environment, by: caller.name };
   const sizes = sizesFor(options, nodes.length);
@@ -50,10 +49,10 @@ export async function startRollout(
     id: newId(),
     options,
     sizes,
-    ...(await selectHookHosts(store, caller, environment, options)),
+    ...(await selectHookHosts(context, caller, environment, options)),
   };
   const capped = await membersUnder(store, targets, options.maxPer);
-  const isWhole = await coversEnvironment(store, draft, nodes.length);
+  const isWhole = await coversEnvironment(context, draft, nodes.length);
 
   const { preview, signatures } = await vetRevision(context, { ...common, nodes }, given);
   const members = capped.map((member) => ({ ...member, signature: signatures.get(member.name) }));
@@ -73,7 +72,7 @@ export async function startRollout(
 }
 
 async function selectHookHosts(
-  store: Store,
+  context: Context,
   caller: Caller,
   environment: string,
   { hooksOn, before, after }: RolloutOptions,
@@ -85,7 +84,7 @@ async function selectHookHosts(
   // A rollout in staging must not reach for production's balancers unless it says so.
   const namesEnvironment = parseSelector(hooksOn).some(({ key }) => key === "env");
   const nodes = await selectReachable(
-    store,
+    context,
     caller,
     namesEnvironment ? hooksOn : `${hooksOn},env=${environment}`,
   );
@@ -101,12 +100,12 @@ async function selectHookHosts(
 }
 
 async function coversEnvironment(
-  store: Store,
+  context: Context,
   { environment, options }: Draft,
   nodes: number,
 ): Promise<boolean> {
   if (options.select === undefined && options.exclude === undefined) return true;
-  return (await selectTargets(store, environment, {})).length === nodes;
+  return (await selectTargets(context, environment, {})).length === nodes;
 }
 
 async function create(

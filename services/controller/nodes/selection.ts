@@ -1,8 +1,9 @@
 import type { Configuration } from "../../../shared/protocol/configuration.ts";
 import { UserError } from "../../../shared/protocol/errors.ts";
 import { parseSelector } from "../../../shared/protocol/selector.ts";
-import { selectNodes } from "../../../shared/store/selection.ts";
-import type { Store } from "../../../shared/store/store.ts";
+import { selectAmong } from "../../../shared/store/selection.ts";
+import { type Caller, reaches } from "../access/caller.ts";
+import type { Context } from "../context.ts";
 
 export interface Targeting {
   readonly select?: string;
@@ -10,14 +11,36 @@ export interface Targeting {
   readonly exclude?: readonly string[];
 }
 
+/** The caller's nodes that a selector matches, by name. They come from memory, so the fleet is not read. */
+export async function visibleNodes(
+  { store, configurations }: Context,
+  caller: Caller,
+  select = "",
+): Promise<Configuration[]> {
+  const visible = (await configurations.current()).filter((node) => reaches(caller, node.chef_environment));
+  return selectAmong(store, visible, parseSelector(select));
+}
+
+/** Like `visibleNodes`, but matching none is an error. */
+export async function selectReachable(
+  context: Context,
+  caller: Caller,
+  select: string,
+): Promise<Configuration[]> {
+  const nodes = await visibleNodes(context, caller, select);
+  if (nodes.length === 0) throw new UserError(`The selector '${select}' matches no node.`);
+  return nodes;
+}
+
 /** The nodes of an environment that are selected and not excluded, by name. Matching none is an error. */
 export async function selectTargets(
-  store: Store,
+  { store, configurations }: Context,
   environment: string,
   { select = "", exclude = [] }: Targeting,
 ): Promise<Configuration[]> {
+  const nodes = (await configurations.current()).filter((node) => node.chef_environment === environment);
   const within = (selector: string): Promise<Configuration[]> =>
-    selectNodes(store, [{ key: "env", negated: false, pattern: environment }, ...parseSelector(selector)]);
+    selectAmong(store, nodes, parseSelector(selector));
   const selected = await within(select);
   if (selected.length === 0) {
     const finding = select.trim() === "" ? "There is" : `The selector '${select}' matches`;
