@@ -17,7 +17,7 @@ export function isSameJson(a: Member, b: Member): boolean {
 }
 
 /** RFC 7396. */
-export function mergePatch(target: Member, patch: Json): Json {
+function mergePatch(target: Member, patch: Json): Json {
   if (!isJsonObject(patch)) return patch;
   const merged = new Map(isJsonObject(target) ? Object.entries(target) : []);
   for (const [key, value] of Object.entries(patch)) {

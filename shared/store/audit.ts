@@ -2,7 +2,7 @@ import type { Store } from "./store.ts";
 import { keyOf } from "./table.ts";
 import type { Transaction } from "./transaction.ts";
 
-export const AUDIT_KEY = keyOf("audit");
+const AUDIT_KEY = keyOf("audit");
 
 const KEPT_ENTRIES = 100_000;
 
@@ -38,4 +38,9 @@ export async function readAudit(
     id,
     at: parseInt(id),
   }));
+}
+
+/** The detail of an entry for a revision that goes to some nodes. */
+export function revisionDetail(revision: string, nodes: number): string {
+  return `revision ${revision.slice(0, 12)}, ${nodes} node${nodes === 1 ? "" : "s"}`;
 }

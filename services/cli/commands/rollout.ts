@@ -6,7 +6,7 @@ import { attach, type Attachment, showRollout } from "../rollouts/attach.ts";
 import { rolloutTable } from "../rollouts/render.ts";
 import { defineStart } from "../rollouts/start.ts";
 import { asCount, examples, jsonOption } from "../support/options.ts";
-import { printJson, printResult } from "../support/output.ts";
+import { report } from "../support/output.ts";
 
 interface ListOptions {
   readonly state?: RolloutState;
@@ -67,8 +67,7 @@ async function list({ state, env, limit, json }: ListOptions): Promise<void> {
     { state, environment: env },
     limit,
   );
-  if (json) printJson(rollouts);
-  else printResult(rollouts.length > 0 ? rolloutTable(rollouts) : "No rollouts.");
+  report({ json }, rollouts, rollouts.length > 0 ? rolloutTable(rollouts) : "No rollouts.");
 }
 
 async function status(

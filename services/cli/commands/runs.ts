@@ -7,13 +7,9 @@ import { printLogs } from "../runs/logs.ts";
 import { runDetails, runHeadline, runProperties, runTable } from "../runs/render.ts";
 import { planToShow } from "../runs/watch.ts";
 import { asCount, examples, jsonOption } from "../support/options.ts";
-import { painterFor, printJson, printResult } from "../support/output.ts";
+import { type JsonOption, painterFor, printJson, printResult, report } from "../support/output.ts";
 
-interface Output {
-  readonly json?: boolean;
-}
-
-interface ListOptions extends Output {
+interface ListOptions extends JsonOption {
   readonly node?: string;
   readonly state?: string;
   readonly rollout?: string;
@@ -49,7 +45,7 @@ export function define(command: Command): void {
     .option("-f, --follow", "keep printing until the run ends")
     .option("--json", "print a line of JSON for each piece of output")
     .addHelpText("after", examples("mosa runs logs --follow k3x9q0v7m2c8ra"))
-    .action((id: string, options: Output & { follow?: boolean }) => printLogs(new Client(), id, options));
+    .action((id: string, options: JsonOption & { follow?: boolean }) => printLogs(new Client(), id, options));
   command
     .command("cancel <run>")
     .description("Cancel a run; a step that is running is killed")
@@ -61,11 +57,10 @@ export function define(command: Command): void {
 
 async function list({ json, limit, ...filter }: ListOptions): Promise<void> {
   const runs = await new Client().list<RunSummary>("/v1/runs", filter, limit);
-  if (json) printJson(runs);
-  else printResult(runs.length > 0 ? runTable(runs) : "No runs.");
+  report({ json }, runs, runs.length > 0 ? runTable(runs) : "No runs.");
 }
 
-async function show(id: string, { json }: Output): Promise<void> {
+async function show(id: string, { json }: JsonOption): Promise<void> {
   const client = new Client();
   const run = await client.get<RunView>(path`/v1/runs/${id}`);
   const plan = await planToShow(client, run);
@@ -75,7 +70,7 @@ async function show(id: string, { json }: Output): Promise<void> {
   printResult(`${runHeadline(run, paint)}\n${runProperties(run)}${details && `\n\n${details}`}`);
 }
 
-async function cancel(id: string, { json }: Output): Promise<void> {
+async function cancel(id: string, { json }: JsonOption): Promise<void> {
   const run = await new Client().post<RunSummary>(path`/v1/runs/${id}/cancel`);
   if (json) printJson(run);
   else if (isFinal(run.state)) printResult(`Run ${run.id} on ${run.node} ended as ${run.state}.`);

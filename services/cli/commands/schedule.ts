@@ -9,13 +9,9 @@ import { DAY, SECOND } from "../../../shared/protocol/duration.ts";
 import { Client, path } from "../fleet/client.ts";
 import { describeSchedule, nodeReport, scheduleTable } from "../schedules/render.ts";
 import { asDuration, examples, jsonOption } from "../support/options.ts";
-import { printJson, printResult } from "../support/output.ts";
+import { type JsonOption, report } from "../support/output.ts";
 
-interface Output {
-  readonly json?: boolean;
-}
-
-interface CreateOptions extends Output {
+interface CreateOptions extends JsonOption {
   readonly every: number;
   readonly env: string;
   readonly select?: string;
@@ -53,8 +49,8 @@ export function define(command: Command): void {
     ["resume", "Resume a paused schedule"],
   ] as const) {
     subcommand(`${verb} <name>`, description, `${verb} hourly`).action(
-      async (name: string, options: Output) =>
-        report(await new Client().post(path`/v1/schedules/${name}/${verb}`), options),
+      async (name: string, options: JsonOption) =>
+        reportSchedule(await new Client().post(path`/v1/schedules/${name}/${verb}`), options),
     );
   }
   subcommand("delete <name>", "Delete a schedule; runs that it has queued go on", "delete hourly").action(
@@ -72,33 +68,29 @@ function asInterval(text: string): number {
 async function create(name: string, options: CreateOptions): Promise<void> {
   const { every, env, select, dryRun } = options;
   const body: CreateScheduleBody = { name, everyMs: every, environment: env, select, dryRun };
-  report(await new Client().post("/v1/schedules", body), options);
+  reportSchedule(await new Client().post("/v1/schedules", body), options);
 }
 
-function report(schedule: ScheduleView, { json }: Output): void {
-  if (json) printJson(schedule);
-  else printResult(describeSchedule(schedule));
+function reportSchedule(schedule: ScheduleView, options: JsonOption): void {
+  report(options, schedule, describeSchedule(schedule));
 }
 
-async function list({ json }: Output): Promise<void> {
+async function list({ json }: JsonOption): Promise<void> {
   const schedules = await new Client().list<ScheduleView>("/v1/schedules");
-  if (json) printJson(schedules);
-  else printResult(schedules.length > 0 ? scheduleTable(schedules) : "No schedules.");
+  report({ json }, schedules, schedules.length > 0 ? scheduleTable(schedules) : "No schedules.");
 }
 
-async function show(name: string, { json }: Output): Promise<void> {
+async function show(name: string, { json }: JsonOption): Promise<void> {
   const client = new Client();
   const schedule = await client.get<ScheduleView>(path`/v1/schedules/${name}`);
   const nodes = await client.list<ScheduledNode>(path`/v1/schedules/${name}/nodes`);
-  if (json) printJson({ ...schedule, nodes });
-  else printResult(`${describeSchedule(schedule)}\n\n${nodeReport(nodes)}`);
+  report({ json }, { ...schedule, nodes }, `${describeSchedule(schedule)}\n\n${nodeReport(nodes)}`);
 }
 
-async function remove(name: string, { json }: Output): Promise<void> {
+async function remove(name: string, { json }: JsonOption): Promise<void> {
   const schedule = await new Client().send<ScheduleView>({
     method: "DELETE",
     path: path`/v1/schedules/${name}`,
   });
-  if (json) printJson(schedule);
-  else printResult(`Deleted the schedule ${schedule.name}.`);
+  report({ json }, schedule, `Deleted the schedule ${schedule.name}.`);
 }

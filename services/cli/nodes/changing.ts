@@ -8,9 +8,9 @@ import { isSameJson } from "../../../shared/protocol/node-patch.ts";
 import { mapConcurrently } from "../../../shared/service/concurrency.ts";
 import { UnreachableError } from "../../../shared/service/http-client.ts";
 import { pause } from "../../../shared/service/repeat.ts";
-import { plainLine, printError, printJson, printResult } from "../support/output.ts";
+import { type JsonOption, plainLine, printError, printJson, printResult } from "../support/output.ts";
 import { isRefusal, NodeClient, NODES_AT_ONCE } from "./node-client.ts";
-import { type JsonOption, remindOfNextRun } from "./subcommand.ts";
+import { remindOfNextRun } from "./subcommand.ts";
 
 export interface TargetOptions extends JsonOption {
   readonly select?: string;

@@ -2,12 +2,12 @@ import type { Command } from "commander";
 import { UserError } from "../../../shared/protocol/errors.ts";
 import { NodeDocumentError, nodePath, readNodeDocument } from "../../../shared/protocol/node-document.ts";
 import { asList } from "../support/options.ts";
-import { printJson, printResult } from "../support/output.ts";
+import { type JsonOption, printJson, printResult, report } from "../support/output.ts";
 import { agrees, hasTerminal } from "../support/prompt.ts";
 import { editNode } from "./editing.ts";
 import { runListEntries, tagsIn } from "./list-edits.ts";
 import { NodeClient } from "./node-client.ts";
-import { asNodeName, type JsonOption, remindOfNextRun, report, subcommand } from "./subcommand.ts";
+import { asNodeName, remindOfNextRun, subcommand } from "./subcommand.ts";
 
 interface CreateOptions extends JsonOption {
   readonly env?: string;

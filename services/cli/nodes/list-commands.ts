@@ -4,7 +4,7 @@ import { type Configuration, tagsOf } from "../../../shared/protocol/configurati
 import { UserError } from "../../../shared/protocol/errors.ts";
 import { path } from "../fleet/client.ts";
 import { examples } from "../support/options.ts";
-import { plainLine, printJson, printResult, table } from "../support/output.ts";
+import { plainLine, printJson, printResult, report, table } from "../support/output.ts";
 import { changeNodes, operandsOf, type TargetOptions, withTarget } from "./changing.ts";
 import {
   addEntries,
@@ -16,7 +16,7 @@ import {
   tagsIn,
 } from "./list-edits.ts";
 import { NodeClient } from "./node-client.ts";
-import { report, subcommand } from "./subcommand.ts";
+import { subcommand } from "./subcommand.ts";
 
 type EditRunList = (list: readonly string[], entries: readonly string[], place: Place) => readonly string[];
 type EditTags = (configuration: Configuration, tags: readonly string[]) => Configuration;

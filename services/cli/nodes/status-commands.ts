@@ -2,9 +2,9 @@ import { type Command, Option } from "commander";
 import type { NodeStatus } from "../../../shared/protocol/api/nodes.ts";
 import { NODE_STATES, type NodeState } from "../../../shared/protocol/node-state.ts";
 import { Client, path } from "../fleet/client.ts";
-import { printProgress, table } from "../support/output.ts";
+import { type JsonOption, printProgress, report, table, toSeconds } from "../support/output.ts";
 import type { TargetOptions } from "./changing.ts";
-import { asNodeName, type JsonOption, report, subcommand } from "./subcommand.ts";
+import { asNodeName, subcommand } from "./subcommand.ts";
 
 const SHORT_REVISION = 12;
 
@@ -49,7 +49,7 @@ async function list(options: TargetOptions & { readonly state?: NodeState }): Pr
     node.state,
     node.connected ? "yes" : "no",
     node.revision?.slice(0, SHORT_REVISION) ?? "-",
-    node.lastRun ? `${node.lastRun.state} ${node.lastRun.endedAt.replace(/\.\d+/, "")}` : "-",
+    node.lastRun ? `${node.lastRun.state} ${toSeconds(node.lastRun.endedAt)}` : "-",
     node.tags.join(","),
   ]);
   report(

@@ -1,11 +1,7 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { isNodeName } from "../../../shared/protocol/names.ts";
 import { examples, jsonOption } from "../support/options.ts";
-import { printJson, printProgress, printResult } from "../support/output.ts";
-
-export interface JsonOption {
-  readonly json?: boolean;
-}
+import { printProgress } from "../support/output.ts";
 
 /** Each of them has examples and `--json`. */
 export function subcommand(parent: Command, name: string, description: string, ...lines: string[]): Command {
@@ -19,11 +15,6 @@ export function subcommand(parent: Command, name: string, description: string, .
 export function asNodeName(text: string): string {
   if (isNodeName(text)) return text;
   throw new InvalidArgumentError("A node's name has up to 255 letters, digits, '_', '.', ':' and '-'.");
-}
-
-export function report({ json }: JsonOption, value: unknown, text: string): void {
-  if (json) printJson(value);
-  else printResult(text);
 }
 
 export function remindOfNextRun(): void {

@@ -2,11 +2,11 @@ import type { Command } from "commander";
 import type { NodeStatus } from "../../../shared/protocol/api/nodes.ts";
 import { readNodeDocument } from "../../../shared/protocol/node-document.ts";
 import { mapConcurrently } from "../../../shared/service/concurrency.ts";
-import { counted, plainLine, printWarning } from "../support/output.ts";
+import { counted, type JsonOption, plainLine, printWarning, report } from "../support/output.ts";
 import type { TargetOptions } from "./changing.ts";
 import { NodeClient, NODES_AT_ONCE } from "./node-client.ts";
 import { folderOf, listNodeFiles, writeNodeFile } from "./node-files.ts";
-import { type JsonOption, remindOfNextRun, report, subcommand } from "./subcommand.ts";
+import { remindOfNextRun, subcommand } from "./subcommand.ts";
 import { uploadNodes } from "./upload.ts";
 
 export function defineTransferCommands(node: Command): void {

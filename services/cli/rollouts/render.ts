@@ -9,7 +9,7 @@ import { isSuccess } from "../../../shared/protocol/run.ts";
 import { nameList } from "../previews/wording.ts";
 import { indented, tally } from "../report/details.ts";
 import { colourOfState } from "../runs/render.ts";
-import { type Colour, counted, type Paint, plainLine, table } from "../support/output.ts";
+import { type Colour, counted, type Paint, plainLine, table, toSeconds } from "../support/output.ts";
 
 const MOST_ROWS = 50;
 
@@ -58,7 +58,7 @@ export function rolloutTable(rollouts: readonly RolloutSummary[]): string {
       rollout.state,
       rollout.environment,
       rollout.revision.slice(0, 12),
-      rollout.startedAt.replace(/\.\d+Z$/, "Z"),
+      toSeconds(rollout.startedAt),
       rollout.by,
       describeCounts(rollout),
     ]),

@@ -4,7 +4,7 @@ import { isFinal, isSuccess, type RunState } from "../../../shared/protocol/run.
 import { renderDiagnostics } from "../language/diagnostics.ts";
 import { renderPlan, type ShownPlan } from "../report/plan.ts";
 import { renderStepResults, summarizeResults } from "../report/results.ts";
-import { type Colour, type Paint, plainLine, table } from "../support/output.ts";
+import { type Colour, type Paint, plainLine, table, toSeconds } from "../support/output.ts";
 
 export function colourOfState(state: RunState): Colour {
   if (!isFinal(state)) return "cyan";
@@ -65,7 +65,7 @@ export function runTable(runs: readonly RunSummary[]): string {
       run.kind,
       run.state,
       String(run.tally.changed ?? 0),
-      run.queuedAt.replace(/\.\d+Z$/, "Z"),
+      toSeconds(run.queuedAt),
       durationOf(run) ?? "-",
       run.by,
     ]),

@@ -1,7 +1,7 @@
 import type { ScheduledNode, ScheduleView } from "../../../shared/protocol/api/schedules.ts";
 import { formatDuration } from "../../../shared/protocol/duration.ts";
 import { tally } from "../report/details.ts";
-import { counted, plainLine, table } from "../support/output.ts";
+import { counted, plainLine, table, toSeconds } from "../support/output.ts";
 
 export function describeSchedule({
   name,
@@ -41,13 +41,9 @@ export function nodeReport(nodes: readonly ScheduledNode[]): string {
     .map(({ name, condition, checkedAt, nextAt, skipped }) => [
       name,
       condition ?? "-",
-      toSeconds(checkedAt),
-      skipped === null ? toSeconds(nextAt) : `skipped: ${skipped}`,
+      toSeconds(checkedAt ?? "-"),
+      skipped === null ? toSeconds(nextAt ?? "-") : `skipped: ${skipped}`,
     ]);
   const counts = tally(byCondition.map(({ length }, at) => [length, CONDITIONS[at] ?? "not checked yet"]));
   return `${table([["NODE", "CONDITION", "CHECKED", "NEXT TURN"], ...rows])}\n\n${counted(nodes.length, "node")}: ${counts}.`;
-}
-
-function toSeconds(timestamp: string | null): string {
-  return timestamp?.replace(/\.\d+Z$/, "Z") ?? "-";
 }

@@ -33,6 +33,16 @@ export function printJson(value: unknown): void {
   printResult(plain(JSON.stringify(value, null, 2)));
 }
 
+export interface JsonOption {
+  readonly json?: boolean;
+}
+
+/** Prints a command's result in the form that was asked for. */
+export function report({ json }: JsonOption, value: unknown, text: string): void {
+  if (json) printJson(value);
+  else printResult(text);
+}
+
 export function printProgress(text: string): void {
   process.stderr.write(`${text}\n`);
 }
@@ -58,4 +68,9 @@ export function table(rows: readonly (readonly string[])[]): string {
 
 export function counted(count: number, noun: string): string {
   return `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** An ISO time without its fraction of a second. */
+export function toSeconds(timestamp: string): string {
+  return timestamp.replace(/\.\d+Z$/, "Z");
 }

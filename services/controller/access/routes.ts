@@ -7,13 +7,12 @@ import {
   TokenView,
   WhoAmI,
 } from "../../../shared/protocol/api/access.ts";
-import { PageOf, PageQuery } from "../../../shared/protocol/api/common.ts";
+import { PageOf, PageQuery, timestamp } from "../../../shared/protocol/api/common.ts";
 import { withFingerprint } from "../../../shared/protocol/token-text.ts";
 import { hasExpired, type Token, TOKENS } from "../../../shared/store/tokens.ts";
 import type { Context } from "../context.ts";
 import type { App } from "../http/app-type.ts";
 import { pageOf } from "../http/paging.ts";
-import { timestamp } from "../runs/views.ts";
 import { listAudit } from "./audit-listing.ts";
 import { createToken, governs, revokeToken } from "./tokens.ts";
 

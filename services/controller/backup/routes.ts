@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { pipeline, Readable } from "node:stream";
 import { createGzip } from "node:zlib";
 import Type from "typebox";
+import { timestamp } from "../../../shared/protocol/api/common.ts";
 import { audit } from "../../../shared/store/audit.ts";
 import {
   archiveLines,
@@ -15,7 +16,6 @@ import { DATA_FORMAT } from "../../../shared/store/format.ts";
 import type { Context } from "../context.ts";
 import type { App } from "../http/app-type.ts";
 import { HttpError } from "../http/errors.ts";
-import { timestamp } from "../runs/views.ts";
 
 /** What a fleet needs of the data directory. All else there is derived from these. */
 const DATA_FILES = ["secrets.key", "authority.key", "admin.token", "join.token"];

@@ -1,5 +1,5 @@
 import Type from "typebox";
-import { SelectorText } from "../../../shared/protocol/api/common.ts";
+import { SelectorText, timestamp } from "../../../shared/protocol/api/common.ts";
 import { type FleetNode, RunGraph } from "../../../shared/protocol/api/dashboard.ts";
 import { RolloutSummary } from "../../../shared/protocol/api/rollouts.ts";
 import { reaches } from "../access/caller.ts";
@@ -9,7 +9,6 @@ import type { CountedNode } from "../metrics/census.ts";
 import { visibleCensus } from "../metrics/visible-census.ts";
 import { liveRollouts } from "../rollouts/reading.ts";
 import { findRun, RunParams } from "../runs/routes.ts";
-import { timestamp } from "../runs/views.ts";
 import { pageRoutes } from "./pages.ts";
 import { readRunGraph } from "./run-graph.ts";
 import { sendUnlessKnown } from "./sending.ts";

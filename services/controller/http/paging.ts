@@ -11,3 +11,8 @@ export function pageOf<T>(
   const last = items.at(-1);
   return { items, next: last !== undefined && rest.length > limit ? keyOf(last) : null };
 }
+
+/** A key for `pageOf`. */
+export function newestFirst({ startedAt, id }: { readonly startedAt: number; readonly id: string }): string {
+  return `${Number.MAX_SAFE_INTEGER - startedAt}:${id}`;
+}

@@ -1,4 +1,4 @@
-import { DEFAULT_PAGE_SIZE, type Page } from "../../../shared/protocol/api/common.ts";
+import { DEFAULT_PAGE_SIZE, type Page, timestamp } from "../../../shared/protocol/api/common.ts";
 import type { NodesQuery, NodeStatus } from "../../../shared/protocol/api/nodes.ts";
 import { type Configuration, tagsOf } from "../../../shared/protocol/configuration.ts";
 import { parseSelector } from "../../../shared/protocol/selector.ts";
@@ -6,7 +6,6 @@ import { BLANK_NODE, type NodeRecord, NODES } from "../../../shared/store/nodes.
 import { type Connection, CONNECTIONS } from "../../../shared/store/presence.ts";
 import { selectAmong } from "../../../shared/store/selection.ts";
 import type { Context } from "../context.ts";
-import { timestamp } from "../runs/views.ts";
 import { nodeState } from "./state.ts";
 
 const SMALLEST_BATCH = 250;

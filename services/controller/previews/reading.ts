@@ -1,5 +1,6 @@
 import { onePerSite } from "../../../shared/preview/findings.ts";
 import { type Group, regroup } from "../../../shared/preview/grouping.ts";
+import { timestamp } from "../../../shared/protocol/api/common.ts";
 import type {
   PreviewGroup,
   PreviewNode,
@@ -18,7 +19,6 @@ import {
 import type { Store } from "../../../shared/store/store.ts";
 import type { Context } from "../context.ts";
 import { HttpError } from "../http/errors.ts";
-import { timestamp } from "../runs/views.ts";
 
 const BATCHES_AT_ONCE = 4;
 

@@ -1,5 +1,5 @@
 import Type from "typebox";
-import { PageOf, PageQuery } from "../../../shared/protocol/api/common.ts";
+import { PageOf, PageQuery, WaitUntil } from "../../../shared/protocol/api/common.ts";
 import {
   PreviewNode,
   PreviewSummary,
@@ -13,16 +13,14 @@ import { type Caller, demandReach, grants, reaches } from "../access/caller.ts";
 import type { Context } from "../context.ts";
 import type { App } from "../http/app-type.ts";
 import { HttpError } from "../http/errors.ts";
-import { pageOf } from "../http/paging.ts";
+import { newestFirst, pageOf } from "../http/paging.ts";
 import { selectTargets } from "../nodes/selection.ts";
 import { awaitPreview, findPreview, previewNodes, summarizePreview, viewPreview } from "./reading.ts";
 import { startPreview } from "./start.ts";
 
 const config = { access: "viewer" } as const;
 const params = Type.Object({ id: Type.String() });
-const waitMs = Type.Optional(
-  Type.Integer({ minimum: 0, maximum: 60_000, description: "Answer once it has ended, or after this long" }),
-);
+const waitMs = WaitUntil("it has ended");
 
 export function previewRoutes(app: App, context: Context): void {
   const { store } = context;
@@ -53,7 +51,7 @@ export function previewRoutes(app: App, context: Context): void {
       const all = [...(await store.all(PREVIEWS)).values()].filter(({ environment }) =>
         reaches(caller, environment),
       );
-      const page = pageOf(all, ({ startedAt, id }) => `${Number.MAX_SAFE_INTEGER - startedAt}:${id}`, query);
+      const page = pageOf(all, newestFirst, query);
       return { ...page, items: page.items.map(summarizePreview) };
     },
   );

@@ -1,7 +1,7 @@
 import { DAY, MINUTE } from "../../../shared/protocol/duration.ts";
 import type { Hash } from "../../../shared/protocol/hash.ts";
 import { newId } from "../../../shared/protocol/ids.ts";
-import { audit } from "../../../shared/store/audit.ts";
+import { audit, revisionDetail } from "../../../shared/store/audit.ts";
 import {
   batchesOf,
   enqueueBatches,
@@ -39,7 +39,7 @@ export async function startPreview(
     transaction.put(batchesOf(id), String(batch), nodes);
   }
   if (preview.live) {
-    const detail = `revision ${revision.slice(0, 12)}, ${total} node${total === 1 ? "" : "s"}`;
+    const detail = revisionDetail(revision, total);
     audit(transaction, { by, action: "preview.live", subject: id, environment, detail });
   }
   await store.commit(transaction);

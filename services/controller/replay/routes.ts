@@ -1,3 +1,4 @@
+import { timestamp } from "../../../shared/protocol/api/common.ts";
 import { Recording, ReplayView } from "../../../shared/protocol/api/replays.ts";
 import { formatDuration, SECOND } from "../../../shared/protocol/duration.ts";
 import { UserError } from "../../../shared/protocol/errors.ts";
@@ -17,7 +18,6 @@ import type { Context } from "../context.ts";
 import type { App } from "../http/app-type.ts";
 import { HttpError } from "../http/errors.ts";
 import { findRun, RunParams } from "../runs/routes.ts";
-import { timestamp } from "../runs/views.ts";
 
 const PATIENCE_MS = 30 * SECOND;
 

@@ -1,5 +1,5 @@
 import Type from "typebox";
-import { EnvironmentName, PageOf, PageQuery } from "../../../shared/protocol/api/common.ts";
+import { EnvironmentName, PageOf, PageQuery, WaitUntil } from "../../../shared/protocol/api/common.ts";
 import { PreviewView } from "../../../shared/protocol/api/previews.ts";
 import {
   type RolloutAction,
@@ -17,7 +17,7 @@ import { type Caller, demandReach, reaches } from "../access/caller.ts";
 import type { Context } from "../context.ts";
 import type { App } from "../http/app-type.ts";
 import { HttpError } from "../http/errors.ts";
-import { pageOf } from "../http/paging.ts";
+import { newestFirst, pageOf } from "../http/paging.ts";
 import { actOnRollout } from "./acting.ts";
 import { isSettled } from "./machine/state.ts";
 import { readMembers, readProgress, viewNodes, viewRollout } from "./reading.ts";
@@ -34,12 +34,6 @@ const ACTIONS: readonly (readonly [RolloutAction, string])[] = [
 
 const params = Type.Object({ id: Type.String() });
 const viewer = { access: "viewer" } as const;
-
-function waitUntil(description: string): Type.TOptional<Type.TInteger> {
-  return Type.Optional(
-    Type.Integer({ minimum: 0, maximum: 60_000, description: `${description}, or after this long` }),
-  );
-}
 
 export function rolloutRoutes(app: App, context: Context): void {
   changingRoutes(app, context);
@@ -103,7 +97,7 @@ function listingRoutes(app: App, { store }: Context): void {
           (query.state ?? state) === state &&
           (query.environment ?? environment) === environment,
       );
-      const { items, next } = pageOf(wanted, ({ startedAt, id }) => `${9e15 - startedAt}:${id}`, query);
+      const { items, next } = pageOf(wanted, newestFirst, query);
       return { items: items.map(summarizeRollout), next };
     },
   );
@@ -150,7 +144,7 @@ function watchingRoutes(app: App, { store, doorbell }: Context): void {
       schema: {
         summary: "A rollout and all its nodes",
         params,
-        querystring: Type.Object({ waitMs: waitUntil("Answer once it has settled") }),
+        querystring: Type.Object({ waitMs: WaitUntil("it has settled") }),
         response: { 200: RolloutView },
       },
     },
@@ -173,7 +167,7 @@ function watchingRoutes(app: App, { store, doorbell }: Context): void {
         params,
         querystring: Type.Object({
           after,
-          waitMs: waitUntil("Answer once there is an event or it has settled"),
+          waitMs: WaitUntil("there is an event or it has settled"),
         }),
         response: { 200: RolloutProgress },
       },

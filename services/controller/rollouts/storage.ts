@@ -1,3 +1,4 @@
+import { timestamp } from "../../../shared/protocol/api/common.ts";
 import type { RolloutEvent as PublicEvent } from "../../../shared/protocol/api/rollouts.ts";
 import { DAY } from "../../../shared/protocol/duration.ts";
 import {
@@ -12,7 +13,6 @@ import type { Store } from "../../../shared/store/store.ts";
 import type { Row } from "../../../shared/store/table.ts";
 import type { Transaction } from "../../../shared/store/transaction.ts";
 import type { ControllerSettings } from "../context.ts";
-import { timestamp } from "../runs/views.ts";
 import { complete, recall } from "./completion.ts";
 import type { Effect } from "./machine/effects.ts";
 import { advance, type RolloutEvent } from "./machine/machine.ts";

@@ -1,10 +1,10 @@
+import { timestamp } from "../../../shared/protocol/api/common.ts";
 import type { RolloutSummary } from "../../../shared/protocol/api/rollouts.ts";
 import { DAY, MINUTE, SECOND } from "../../../shared/protocol/duration.ts";
 import { messageOf } from "../../../shared/protocol/errors.ts";
 import { type Notice, NOTICES } from "../../../shared/store/rollouts.ts";
 import { Transaction } from "../../../shared/store/transaction.ts";
 import type { Context } from "../context.ts";
-import { timestamp } from "../runs/views.ts";
 
 const TIMEOUT_MS = 5 * SECOND;
 const LONGEST_PAUSE_MS = 10 * MINUTE;

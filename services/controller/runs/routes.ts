@@ -1,5 +1,5 @@
 import Type from "typebox";
-import { NodeName, PageOf, PageQuery } from "../../../shared/protocol/api/common.ts";
+import { NodeName, PageOf, PageQuery, WaitUntil } from "../../../shared/protocol/api/common.ts";
 import {
   LiveOutput,
   PlanView,
@@ -26,13 +26,7 @@ import { summarize, viewRun } from "./views.ts";
 
 export const RunParams = Type.Object({ id: Type.String() });
 
-const WaitMs = Type.Optional(
-  Type.Integer({
-    minimum: 0,
-    maximum: 60_000,
-    description: "Answer once the run has ended, or after this long",
-  }),
-);
+const WaitMs = WaitUntil("the run has ended");
 
 export function runRoutes(app: App, context: Context): void {
   changingRoutes(app, context);
@@ -139,7 +133,10 @@ function detailRoutes(app: App, { store, doorbell }: Context): void {
       schema: {
         summary: "A run's output as it came, kept for an hour",
         params: RunParams,
-        querystring: Type.Object({ after: Type.Optional(Type.Integer({ minimum: 0 })), waitMs: WaitMs }),
+        querystring: Type.Object({
+          after: Type.Optional(Type.Integer({ minimum: 0, maximum: 1e9 })),
+          waitMs: WaitMs,
+        }),
         response: { 200: LiveOutput },
       },
     },

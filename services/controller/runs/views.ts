@@ -1,3 +1,4 @@
+import { timestamp } from "../../../shared/protocol/api/common.ts";
 import type { RunSummary, RunView, StepView } from "../../../shared/protocol/api/runs.ts";
 import type { Diagnostic } from "../../../shared/protocol/diagnostic.ts";
 import type { Plan, Stage } from "../../../shared/protocol/plan.ts";
@@ -8,10 +9,6 @@ import { readPart } from "../../../shared/store/parts.ts";
 import { readResults } from "../../../shared/store/runs.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import { readPlan } from "./plans.ts";
-
-export function timestamp(milliseconds: number): string {
-  return new Date(milliseconds).toISOString();
-}
 
 export function summarize(run: Run): RunSummary {
   return {

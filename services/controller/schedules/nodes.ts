@@ -1,3 +1,4 @@
+import { timestamp } from "../../../shared/protocol/api/common.ts";
 import type { ScheduledNode } from "../../../shared/protocol/api/schedules.ts";
 import type { Configuration } from "../../../shared/protocol/configuration.ts";
 import { parseSelector } from "../../../shared/protocol/selector.ts";
@@ -7,7 +8,6 @@ import type { Schedule } from "../../../shared/store/schedules.ts";
 import { selectAmong } from "../../../shared/store/selection.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import type { Context } from "../context.ts";
-import { timestamp } from "../runs/views.ts";
 import { lastTurn } from "./turns.ts";
 
 /** The names of those candidates that a schedule covers. */

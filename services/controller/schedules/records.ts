@@ -1,3 +1,4 @@
+import { timestamp } from "../../../shared/protocol/api/common.ts";
 import type { CreateScheduleBody, ScheduleView } from "../../../shared/protocol/api/schedules.ts";
 import { DEFAULT_ENVIRONMENT } from "../../../shared/protocol/configuration.ts";
 import { formatDuration } from "../../../shared/protocol/duration.ts";
@@ -10,7 +11,6 @@ import { type Caller, demandReach } from "../access/caller.ts";
 import type { Context } from "../context.ts";
 import { HttpError } from "../http/errors.ts";
 import { selectTargets } from "../nodes/selection.ts";
-import { timestamp } from "../runs/views.ts";
 
 export async function createSchedule(
   context: Context,

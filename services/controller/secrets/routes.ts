@@ -1,5 +1,5 @@
 import Type from "typebox";
-import { EnvironmentName, PageOf, PageQuery } from "../../../shared/protocol/api/common.ts";
+import { EnvironmentName, PageOf, PageQuery, timestamp } from "../../../shared/protocol/api/common.ts";
 import {
   RotatedKey,
   RotateKeyBody,
@@ -14,7 +14,6 @@ import type { Context } from "../context.ts";
 import type { App } from "../http/app-type.ts";
 import { HttpError } from "../http/errors.ts";
 import { pageOf } from "../http/paging.ts";
-import { timestamp } from "../runs/views.ts";
 import { deleteSecret, setSecret } from "./editing.ts";
 import { KeyRing } from "./keys.ts";
 import { answerRollCalls, rotateKey } from "./rotation.ts";

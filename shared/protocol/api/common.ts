@@ -9,11 +9,14 @@ export const NodeName = Type.String({ pattern: NODE_NAME_PATTERN });
 export const EnvironmentName = Type.String({ pattern: ENVIRONMENT_NAME_PATTERN });
 export const Sha256 = Type.String({ pattern: "^[0-9a-f]{64}$" });
 export const Timestamp = Type.String({ description: "ISO 8601, in UTC" });
+
+export function timestamp(milliseconds: number): string {
+  return new Date(milliseconds).toISOString();
+}
+
 export const SelectorText = Type.String({ maxLength: 4096, description: "Such as name=web-*,env=prod" });
 export const AnyObject = Type.Unsafe<JsonObject>(Type.Object({}));
 export const Diagnostics = Type.Unsafe<readonly Diagnostic[]>(Type.Array(AnyObject));
-
-export const ErrorBody = Type.Object({ error: Type.Array(Type.String()) });
 
 export const DEFAULT_PAGE_SIZE = 100;
 
@@ -38,3 +41,9 @@ export function Nullable<T extends TSchema>(schema: T): Type.TUnion<[T, Type.TNu
 
 /** For request bodies, where a misspelt key must not pass unnoticed. */
 export const CLOSED = { additionalProperties: false } as const;
+
+/** The query parameter `waitMs` of a route that can hold its answer back. */
+export function WaitUntil(condition: string): Type.TOptional<Type.TInteger> {
+  const description = `Answer once ${condition}, or after this long`;
+  return Type.Optional(Type.Integer({ minimum: 0, maximum: 60_000, description }));
+}

@@ -3,7 +3,7 @@ import { HOUR } from "../../../../shared/protocol/duration.ts";
 import { UserError } from "../../../../shared/protocol/errors.ts";
 import { newId } from "../../../../shared/protocol/ids.ts";
 import { parseSelector } from "../../../../shared/protocol/selector.ts";
-import { audit } from "../../../../shared/store/audit.ts";
+import { audit, revisionDetail } from "../../../../shared/store/audit.ts";
 import { ENVIRONMENTS } from "../../../../shared/store/nodes.ts";
 import { readRevision } from "../../../../shared/store/revisions.ts";
 import {
@@ -58,7 +58,7 @@ export async function startRollout(
   const members = capped.map((member) => ({ ...member, signature: signatures.get(member.name) }));
   return store.update(async (transaction) => {
     const rollout = await create(context, transaction, draft, members, isWhole);
-    const detail = `revision ${revision.slice(0, 12)}, ${nodes.length} node${nodes.length === 1 ? "" : "s"}`;
+    const detail = revisionDetail(revision, nodes.length);
     audit(transaction, {
       by: caller.name,
       action: "rollout.start",
