@@ -69,8 +69,8 @@ async function set(
     body,
   });
   if (json) return printJson(secret);
-  const state = `'${name}' in '${env}' is ${secret.isNewVersion ? "now" : "still"} at version ${secret.version}`;
-  const next = secret.isNewVersion ? " Nodes get it with the next rollout." : "";
+  const state = `'${name}' in '${env}' is ${secret.newVersion ? "now" : "still"} at version ${secret.version}`;
+  const next = secret.newVersion ? " Nodes get it with the next rollout." : "";
   printResult(plainLine(`The secret ${state}, for ${secret.select ?? "all nodes"}.${next}`));
 }
 

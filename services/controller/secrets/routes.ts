@@ -67,7 +67,7 @@ function editingRoutes(app: App, context: Context): void {
     async ({ caller, params, body }) => {
       demandReach(caller, params.environment);
       const { record, isNewVersion } = await setSecret(context, caller.name, params, body);
-      return { ...viewSecret(record), isNewVersion };
+      return { ...viewSecret(record), newVersion: isNewVersion };
     },
   );
 

@@ -24,7 +24,7 @@ export const SecretView = Type.Object({
 });
 export type SecretView = Type.Static<typeof SecretView>;
 
-export const SecretSet = Type.Object({ ...SecretView.properties, isNewVersion: Type.Boolean() });
+export const SecretSet = Type.Object({ ...SecretView.properties, newVersion: Type.Boolean() });
 export type SecretSet = Type.Static<typeof SecretSet>;
 
 export const RotateKeyBody = Type.Object(
