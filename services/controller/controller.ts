@@ -1,7 +1,7 @@
-import { messageOf, UserError } from "../../shared/protocol/errors.ts";
+import { UserError } from "../../shared/protocol/errors.ts";
 import type { Log } from "../../shared/service/log.ts";
 import { repeat, type Stoppable } from "../../shared/service/repeat.ts";
-import { isUnavailable } from "../../shared/store/connection.ts";
+import { describeOutage, isUnavailable } from "../../shared/store/connection.ts";
 import type { Store } from "../../shared/store/store.ts";
 import { Doorbell } from "../../shared/store/doorbell.ts";
 import { EVALUATION_QUEUE, openQueue } from "../../shared/store/evaluation-queue.ts";
@@ -36,7 +36,7 @@ export async function startController(settings: ControllerSettings, log: Log): P
     return await start(await openContext(store, settings, log));
   } catch (error) {
     store.close();
-    throw isUnavailable(error) ? new UserError(`Cannot use Redis: ${messageOf(error)}`) : error;
+    throw isUnavailable(error) ? new UserError(`Cannot use Redis: ${describeOutage(error)}.`) : error;
   }
 }
 

@@ -74,6 +74,12 @@ const CONNECTION_TROUBLE =
   /^(Stream isn't writeable|Command timed out|Command aborted|Connection is closed|Socket timeout|Reached the max retries)/;
 const SERVER_TROUBLE = /\b(OOM|LOADING|READONLY|MISCONF|MASTERDOWN|NOREPLICAS|BUSY)\b/;
 
+/** The cause of an error that `isUnavailable`, for a user. What Redis itself said is kept; what its client said is not. */
+export function describeOutage(error: unknown): string {
+  if (/^(Command timed out|Socket timeout)/.test(messageOf(error))) return "it does not answer";
+  return CONNECTION_TROUBLE.test(messageOf(error)) ? "the connection to it is down" : describe(error);
+}
+
 /** Whether an error means that Redis cannot serve now, as opposed to a bug or a user's mistake. */
 export function isUnavailable(error: unknown): boolean {
   if (error instanceof UserError) return error instanceof StoreUnavailableError;

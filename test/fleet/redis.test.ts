@@ -130,6 +130,7 @@ test("while Redis is down, frozen or full the API answers 503, and all recovers 
     ]);
     expect([write.status, ready.status, alive.status]).toEqual([503, 503, 200]);
     expect(write.body.error[0]).toContain("Redis");
+    expect(write.body.error[0]).toMatch(/connection to it is down|does not answer|OOM/);
     await end();
     await until("it is ready", async () => (await fleet.request("GET", "/readyz")).status === 200);
     expect((await fleet.run("a")).state).toBe("changed");

@@ -1,7 +1,7 @@
 import type { FastifyError } from "fastify";
 import { UserError } from "../../../shared/protocol/errors.ts";
 import type { Log } from "../../../shared/service/log.ts";
-import { isUnavailable } from "../../../shared/store/connection.ts";
+import { describeOutage, isUnavailable } from "../../../shared/store/connection.ts";
 import type { App } from "./app-type.ts";
 
 /** A refusal with a status of its own. Any other UserError is a 400. */
@@ -31,7 +31,7 @@ function explain(error: FastifyError, bodyLimit: number): [status: number, messa
     return [413, `The request body is over the limit of ${bodyLimit.toLocaleString("en-US")} bytes.`];
   }
   if (error.statusCode !== undefined && error.statusCode < 500) return [error.statusCode, error.message];
-  if (isUnavailable(error)) return [503, `The server cannot use Redis right now (${error.message}).`];
+  if (isUnavailable(error)) return [503, `The server cannot use Redis right now: ${describeOutage(error)}.`];
   if (error instanceof UserError) return [error.statusCode ?? 400, error.message];
   return [500, "The server failed; its log has the cause."];
 }
