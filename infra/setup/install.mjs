@@ -8,8 +8,12 @@ const wanted = createHash("sha256").update(readFileSync("package-lock.json")).di
 
 if (!existsSync(stamp) || readFileSync(stamp, "utf8") !== wanted) {
   console.error("Installing dependencies with npm ci");
-  execFileSync("npm", ["ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"], {
-    stdio: "inherit",
-  });
+  execFileSync(
+    "npm",
+    ["ci", "--global=false", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"],
+    {
+      stdio: "inherit",
+    },
+  );
   writeFileSync(stamp, wanted);
 }

@@ -4,16 +4,14 @@ import type {
   RolloutSummary,
   RolloutView,
 } from "../../../shared/protocol/api/rollouts.ts";
-import type { RunView } from "../../../shared/protocol/api/runs.ts";
 import { SECOND } from "../../../shared/protocol/duration.ts";
-import { RefusedError } from "../../../shared/service/http-client.ts";
 import { pause } from "../../../shared/service/repeat.ts";
 import { type Client, path } from "../fleet/client.ts";
-import { runDetails, runHeadline } from "../runs/render.ts";
-import { type Paint, painterFor, printJson, printResult } from "../support/output.ts";
+import { painterFor, printJson, printResult } from "../support/output.ts";
 import { agrees } from "../support/prompt.ts";
+import { describeFailure } from "./failure.ts";
 import { Ticker } from "./ticker.ts";
-import { hasFailed, renderRollout } from "./render.ts";
+import { renderRollout } from "./render.ts";
 
 export interface Attachment {
   readonly detach?: boolean;
@@ -78,24 +76,6 @@ export async function showRollout(
   const rollout = await client.get<RolloutView>(path`/v1/rollouts/${id}`);
   if (json) return printJson(rollout);
   const paint = painterFor(process.stdout);
-  const failedRun = brief ? undefined : await describeFailedRun(client, rollout, paint);
+  const failedRun = brief ? undefined : await describeFailure(client, rollout, paint);
   printResult(renderRollout(rollout, failedRun, paint));
-}
-
-/** The first one's steps and output, which is what an operator would look up next. */
-async function describeFailedRun(
-  client: Client,
-  { nodes }: RolloutView,
-  paint: Paint,
-): Promise<string | undefined> {
-  const id = nodes.find((node) => (hasFailed(node) || node.rolledBack) && node.reasonRun !== null)?.reasonRun;
-  if (!id) return undefined;
-  try {
-    const run = await client.get<RunView>(path`/v1/runs/${id}`);
-    return `${runHeadline(run, paint)}\n${runDetails(run, undefined, paint).replace(/^(?=.)/gm, "  ")}`.trimEnd();
-  } catch (error) {
-    // Retention has taken it, or it is a hook's in an environment that this token does not reach.
-    if (error instanceof RefusedError) return undefined;
-    throw error;
-  }
 }

@@ -36,16 +36,14 @@ export function findPackageManager(): PackageManager | undefined {
 
 /** With the system's sources and keys, but an index of its own, since the system's may be empty or old. */
 async function unpackWithApt(work: string, root: string): Promise<void> {
-  const archives = join(work, "archives");
   const settings = join(work, "apt.conf");
-  for (const each of ["lists", "archives"]) mkdirSync(join(work, each, "partial"), { recursive: true });
+  mkdirSync(join(work, "lists", "partial"), { recursive: true });
   // The hooks would work on the system's own caches.
   const hooks = ["Pre-Invoke", "Post-Invoke", "Post-Invoke-Success"];
   writeFileSync(settings, hooks.map((hook) => `#clear APT::Update::${hook};\n`).join(""));
   const options = [
     `Dir::State::Lists=${join(work, "lists")}`,
     `Dir::Cache=${work}`,
-    `Dir::Cache::Archives=${archives}`,
     "Debug::NoLocking=true",
     "Acquire::Languages=none",
   ].flatMap((option) => ["-o", option]);
@@ -53,9 +51,13 @@ async function unpackWithApt(work: string, root: string): Promise<void> {
 
   // One source that fails does no harm if another has the package.
   await capture([...apt, "update"], DOWNLOAD);
-  const download = [...apt, "install", "--download-only", "--reinstall", "--no-install-recommends"];
-  await firstThatWorks(["redis", "valkey"].map((name) => [...download, `${name}-server`, `${name}-tools`]));
-  for (const file of packagesIn(archives, ".deb")) await answerOf(["dpkg-deb", "--extract", file, root]);
+  const simulate = [...apt, "install", "--simulate", "--reinstall", "--no-install-recommends"];
+  const plan = await firstThatWorks(
+    ["redis", "valkey"].map((name) => [...simulate, `${name}-server`, `${name}-tools`]),
+  );
+  const needed = plan.match(/(?<=^Inst )\S+/gm) ?? [];
+  await answerOf([...apt, "download", ...needed], { ...DOWNLOAD, cwd: work });
+  for (const file of packagesIn(work, ".deb")) await answerOf(["dpkg-deb", "--extract", file, root]);
 }
 
 async function unpackWithDnf(work: string, root: string): Promise<void> {
@@ -68,12 +70,12 @@ async function unpackWithDnf(work: string, root: string): Promise<void> {
 }
 
 /** If all fail, it is with the error of the first. */
-async function firstThatWorks([command = [], ...others]: readonly (readonly string[])[]): Promise<void> {
+async function firstThatWorks([command = [], ...others]: readonly (readonly string[])[]): Promise<string> {
   try {
-    await answerOf(command, DOWNLOAD);
+    return await answerOf(command, DOWNLOAD);
   } catch (error) {
     if (others.length === 0) throw error;
-    await firstThatWorks(others).catch(() => Promise.reject(error));
+    return firstThatWorks(others).catch(() => Promise.reject(error));
   }
 }
 

@@ -1,0 +1,97 @@
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { MOSA, ROOT } from "../support/cli.ts";
+import { describeOnHosts, Lan, outputOf, ThrowawayHost, throwawayHost } from "../support/throwaway-host.ts";
+import { until } from "../support/until.ts";
+
+describeOnHosts(
+  "the install line",
+  () => {
+    let lan: Lan;
+    let control: ThrowawayHost;
+    let line: string;
+    let url: string;
+    const mosa = async (...args: string[]) => outputOf(await control.mosa(args), args.join(" "));
+    const remainsOn = (host: ThrowawayHost) =>
+      host.sh("ls -d /usr/local/*/mosa* /etc/mosa /var/lib/mosa/credential 2> /dev/null || true");
+
+    beforeAll(async () => {
+      lan = await Lan.start();
+      control = await ThrowawayHost.start({ name: "control", lan });
+      url = `https://${control.address}:8470`;
+      control.spawn(["sh", "-c", 'exec node "$0" server --data /data --listen 0.0.0.0:8470 2> /log', MOSA]);
+      await until("the server listens", () => control.sh("grep listening /log"));
+      await mosa("login", "--token-file", "/data/admin.token");
+      line = (
+        await mosa("token", "create", "--role", "join", "--node", "web-*", "--url", url, "--install-line")
+      ).trim();
+    });
+    afterAll(() => Promise.all([control.stop(), lan.stop()]));
+
+    test("enrols under a name that the token allows, keeps no token, and upgrades when run again", async () => {
+      const host = await throwawayHost({ name: "other", lan });
+      expect(await host.run(["sh", "-c", line])).toMatchObject({
+        code: 1,
+        stderr: expect.stringContaining("web-*"),
+      });
+      expect(await remainsOn(host)).toBe("");
+
+      expect(await host.sh(`${line} --name web-1`)).toContain("The agent is connected");
+      expect(JSON.parse(await mosa("node", "list", "--json"))).toMatchObject([
+        { name: "web-1", connected: true },
+      ]);
+      const token = /mosa_\w+/.exec(line)![0];
+      expect(
+        (
+          await host.run([
+            "sh",
+            "-c",
+            `grep -rl ${token.slice(0, 30)}[${token[30]}] /etc/mosa /var/lib/mosa /proc/[0-9]*/environ`,
+          ])
+        ).stdout,
+      ).toBe("");
+
+      const first = await host.read("/run/mosa-agent.pid");
+      await host.sh(
+        "echo MOSA_DRAIN=1m >> /etc/mosa/agent.env; echo old > /usr/local/lib/mosa/mosa-agent.mjs",
+      );
+      await host.sh(line);
+      expect(await host.read("/run/mosa-agent.pid")).not.toBe(first);
+      expect(await host.read("/etc/mosa/agent.env")).toBe(
+        `MOSA_SERVER=${url}\nMOSA_NAME=web-1\nMOSA_DRAIN=1m\n`,
+      );
+      expect(
+        await host.sh("mosa-agent --version; service mosa-agent stop; service mosa-agent status || echo $?"),
+      ).toMatch(/^[\d.]+\n3\n$/);
+    });
+
+    test("runs nothing from a server that the token does not name, and says why it stops", async () => {
+      const host = await throwawayHost({ name: "web-2", lan });
+      const failures = {
+        "is not the one that the token names": line.replace(/_[0-9a-f]{64}/, `_${"0".repeat(64)}`),
+        ECONNREFUSED: line.replace(":8470", ":1"),
+        "Run this as root": `setpriv --reuid=65534 env ${line}`,
+        "--name NAME": `${line} --nmae x`,
+        "is not the agent that belongs to this script": `sed 's/= "[0-9a-f]\\{64\\}/= "0/' ${ROOT}dist/agent/install.sh | sh -s ${url}`,
+      };
+      for (const [cause, command] of Object.entries(failures)) {
+        const { code, stderr } = await host.run(["sh", "-c", command]);
+        expect([code, stderr]).toEqual([1, expect.stringMatching(new RegExp(`^error: .*${cause}.*\n$`))]);
+      }
+      expect(await remainsOn(host)).toBe("");
+    });
+
+    test("enables a systemd unit, which is valid like those of the servers", async () => {
+      const host = await throwawayHost({ name: "web-3", lan });
+      await host.sh(`${line} --no-start`);
+      expect(await host.sh("systemctl is-enabled mosa-agent")).toBe("enabled\n");
+      await host.sh(`cp ${ROOT}infra/systemd/mosa-{server,controller,worker@}.service /etc/systemd/system`);
+      const units = ["agent", "server", "controller", "worker@1"].map((name) => `mosa-${name}.service`);
+      expect(await host.run(["systemd-analyze", "verify", ...units])).toEqual({
+        code: 0,
+        stdout: "",
+        stderr: "",
+      });
+    });
+  },
+  ["redis-server", "systemd-analyze"],
+);
