@@ -56,15 +56,10 @@ describeOnHosts(
     });
 
     test("ten times the declarations", async () => {
-      const seconds = [];
-      for (const count of [3000, 30_000]) {
-        const [timing] = await arena.race([mosa], { workload: files(count), from: "converged", rounds });
-        seconds.push(timing.seconds);
-      }
-      const [few, many] = seconds;
-      report(
-        `\n3,000 files ${few} s, 30,000 files ${many} s: ${(many / few).toFixed(1)} times (target 12 at most)`,
-      );
+      const [few] = await arena.race([mosa], { workload: files(3000), from: "converged", rounds });
+      const [many] = await arena.race([mosa], { workload: files(30_000), from: "converged", rounds });
+      report(`\n3,000 and 30,000 files, converged\n${shown(mosa, few)}\n${shown(mosa, many)}`);
+      report(`  ${(many.seconds / few.seconds).toFixed(1)} times as long (target 12 at most)`);
     });
 
     test("a resident agent", async () => {
