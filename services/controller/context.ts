@@ -1,7 +1,7 @@
 import type { Queue } from "bullmq";
-import type { Configuration } from "../../shared/protocol/configuration.ts";
+import type { Configuration } from "../../shared/protocol/nodes/configuration.ts";
 import type { Log } from "../../shared/service/log.ts";
-import type { RedisAddress } from "../../shared/store/address.ts";
+import type { RedisAddress } from "../../shared/store/redis/address.ts";
 import type { Doorbell } from "../../shared/store/doorbell.ts";
 import type { LiveView } from "../../shared/store/live-view.ts";
 import type { Store } from "../../shared/store/store.ts";

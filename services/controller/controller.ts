@@ -1,14 +1,14 @@
 import { UserError } from "../../shared/protocol/errors.ts";
 import type { Log } from "../../shared/service/log.ts";
 import { repeat, type Stoppable } from "../../shared/service/repeat.ts";
-import { describeOutage, isUnavailable } from "../../shared/store/connection.ts";
+import { describeOutage, isUnavailable } from "../../shared/store/redis/connection.ts";
 import type { Store } from "../../shared/store/store.ts";
 import { Doorbell } from "../../shared/store/doorbell.ts";
 import { EVALUATION_QUEUE, openQueue } from "../../shared/store/evaluation-queue.ts";
 import { liveConfigurations } from "../../shared/store/live-view.ts";
 import { openStore } from "../../shared/store/open.ts";
-import { CONTROLLER_BEAT_MS } from "../../shared/store/presence.ts";
-import { PREVIEW_QUEUE } from "../../shared/store/previews.ts";
+import { CONTROLLER_BEAT_MS } from "../../shared/store/records/presence.ts";
+import { PREVIEW_QUEUE } from "../../shared/store/records/previews.ts";
 import { createFirstTokens } from "./access/first-tokens.ts";
 import { FloodControl } from "./agents/flood-control.ts";
 import { Sessions } from "./agents/sessions.ts";

@@ -1,6 +1,11 @@
 import { HOUR } from "../../shared/protocol/duration.ts";
 import { newId } from "../../shared/protocol/ids.ts";
-import { awaySince, type Connection, CONTROLLER_BEAT_MS, CONTROLLERS } from "../../shared/store/presence.ts";
+import {
+  awaySince,
+  type Connection,
+  CONTROLLER_BEAT_MS,
+  CONTROLLERS,
+} from "../../shared/store/records/presence.ts";
 import type { Store } from "../../shared/store/store.ts";
 import { Transaction } from "../../shared/store/transaction.ts";
 

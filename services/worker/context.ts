@@ -1,5 +1,5 @@
 import type { Log } from "../../shared/service/log.ts";
-import type { ListParts } from "../../shared/store/list-parts.ts";
+import type { ListParts } from "../../shared/store/records/list-parts.ts";
 import type { Store } from "../../shared/store/store.ts";
 import type { WorkerMetrics } from "./metrics.ts";
 import type { Programs } from "./programs.ts";

@@ -1,13 +1,13 @@
 import type { Catalog } from "../../shared/pipeline/evaluation.ts";
-import type { Configuration } from "../../shared/protocol/configuration.ts";
+import type { Configuration } from "../../shared/protocol/nodes/configuration.ts";
 import type { Diagnostic } from "../../shared/protocol/diagnostic.ts";
-import type { PeerAnswers } from "../../shared/protocol/peers.ts";
+import type { PeerAnswers } from "../../shared/protocol/nodes/peers.ts";
 import type { ProbeKey } from "../../shared/protocol/probe.ts";
 import type { Evaluation, PartId, ProbeSet, Run } from "../../shared/protocol/run.ts";
 import type { Snapshot } from "../../shared/protocol/snapshot.ts";
-import type { ListParts } from "../../shared/store/list-parts.ts";
-import { putPart, putPartBytes, readPart } from "../../shared/store/parts.ts";
-import { readSnapshot } from "../../shared/store/snapshots.ts";
+import type { ListParts } from "../../shared/store/records/list-parts.ts";
+import { putPart, putPartBytes, readPart } from "../../shared/store/records/parts.ts";
+import { readSnapshot } from "../../shared/store/records/snapshots.ts";
 import type { Transaction } from "../../shared/store/transaction.ts";
 import type { WorkerContext } from "./context.ts";
 import { withinReach } from "./peer-reach.ts";

@@ -1,6 +1,6 @@
 import type { Job } from "bullmq";
 import type { RunJob } from "../../shared/store/evaluation-queue.ts";
-import type { ReplayJob } from "../../shared/store/replays.ts";
+import type { ReplayJob } from "../../shared/store/records/replays.ts";
 import type { WorkerContext } from "./context.ts";
 import { processReplayJob } from "./replay-job.ts";
 import { processRunJob } from "./run-job.ts";

@@ -1,12 +1,12 @@
 import { LRUCache } from "lru-cache";
-import type { Configuration } from "../../shared/protocol/configuration.ts";
-import { peerOf } from "../../shared/protocol/peer-facts.ts";
-import { type Peer, type PeerQuery, peerQueryKey } from "../../shared/protocol/peers.ts";
-import { matchesSelector, parseSelector } from "../../shared/protocol/selector.ts";
+import type { Configuration } from "../../shared/protocol/nodes/configuration.ts";
+import { peerOf } from "../../shared/protocol/nodes/peer-facts.ts";
+import { type Peer, type PeerQuery, peerQueryKey } from "../../shared/protocol/nodes/peers.ts";
+import { matchesSelector, parseSelector } from "../../shared/protocol/nodes/selector.ts";
 import { mapConcurrently } from "../../shared/service/concurrency.ts";
 import { liveConfigurations, LiveView } from "../../shared/store/live-view.ts";
-import { latestFacts } from "../../shared/store/selection.ts";
-import { isMomentary } from "../../shared/store/snapshots.ts";
+import { latestFacts } from "../../shared/store/records/selection.ts";
+import { isMomentary } from "../../shared/store/records/snapshots.ts";
 import type { Store } from "../../shared/store/store.ts";
 import type { FindPeers } from "./resolving.ts";
 

@@ -3,7 +3,7 @@ import { compilePolicy } from "../../shared/pipeline/compile.ts";
 import type { Program } from "../../shared/pipeline/evaluation.ts";
 import type { Outcome } from "../../shared/protocol/diagnostic.ts";
 import type { Hash } from "../../shared/protocol/hash.ts";
-import { readPolicy, readRevision } from "../../shared/store/revisions.ts";
+import { readPolicy, readRevision } from "../../shared/store/records/revisions.ts";
 import type { Store } from "../../shared/store/store.ts";
 import type { WorkerMetrics } from "./metrics.ts";
 

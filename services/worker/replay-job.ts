@@ -3,14 +3,14 @@ import type { ReplayView } from "../../shared/protocol/api/replays.ts";
 import { MINUTE } from "../../shared/protocol/duration.ts";
 import { messageOf, UserError } from "../../shared/protocol/errors.ts";
 import { conclusionDifferences } from "../../shared/protocol/replay.ts";
-import { isUnavailable } from "../../shared/store/connection.ts";
+import { isUnavailable } from "../../shared/store/redis/connection.ts";
 import {
   readPastEvaluation,
   type ReplayAnswer,
   replayAnswerKey,
   type ReplayJob,
-} from "../../shared/store/replays.ts";
-import { RUNS } from "../../shared/store/runs.ts";
+} from "../../shared/store/records/replays.ts";
+import { RUNS } from "../../shared/store/records/runs.ts";
 import { Transaction } from "../../shared/store/transaction.ts";
 import type { WorkerContext } from "./context.ts";
 

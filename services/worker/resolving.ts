@@ -1,7 +1,12 @@
 import type { Catalog, Program } from "../../shared/pipeline/evaluation.ts";
-import type { Configuration } from "../../shared/protocol/configuration.ts";
+import type { Configuration } from "../../shared/protocol/nodes/configuration.ts";
 import type { Outcome } from "../../shared/protocol/diagnostic.ts";
-import { type Peer, type PeerAnswers, type PeerQuery, peerQueryKey } from "../../shared/protocol/peers.ts";
+import {
+  type Peer,
+  type PeerAnswers,
+  type PeerQuery,
+  peerQueryKey,
+} from "../../shared/protocol/nodes/peers.ts";
 import type { Facts } from "../../shared/protocol/snapshot.ts";
 
 export type FindPeers = (query: PeerQuery) => Promise<readonly Peer[]>;

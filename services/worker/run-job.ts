@@ -1,8 +1,8 @@
 import { messageOf, UserError } from "../../shared/protocol/errors.ts";
 import type { Evaluation, Run } from "../../shared/protocol/run.ts";
-import { isUnavailable } from "../../shared/store/connection.ts";
+import { isUnavailable } from "../../shared/store/redis/connection.ts";
 import type { RunJob } from "../../shared/store/evaluation-queue.ts";
-import { RUNS } from "../../shared/store/runs.ts";
+import { RUNS } from "../../shared/store/records/runs.ts";
 import { Transaction } from "../../shared/store/transaction.ts";
 import type { WorkerContext } from "./context.ts";
 import { evaluateRun } from "./evaluate-run.ts";

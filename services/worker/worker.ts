@@ -1,11 +1,11 @@
 import type { Log } from "../../shared/service/log.ts";
 import type { Stoppable } from "../../shared/service/repeat.ts";
-import type { RedisAddress } from "../../shared/store/address.ts";
+import type { RedisAddress } from "../../shared/store/redis/address.ts";
 import { consume } from "../../shared/store/consumer.ts";
 import { EVALUATION_QUEUE } from "../../shared/store/evaluation-queue.ts";
-import { ListParts } from "../../shared/store/list-parts.ts";
+import { ListParts } from "../../shared/store/records/list-parts.ts";
 import { openStore } from "../../shared/store/open.ts";
-import { PREVIEW_QUEUE, type PreviewJob } from "../../shared/store/previews.ts";
+import { PREVIEW_QUEUE, type PreviewJob } from "../../shared/store/records/previews.ts";
 import type { WorkerContext } from "./context.ts";
 import { startHeartbeat } from "./heartbeat.ts";
 import { processJob } from "./jobs.ts";

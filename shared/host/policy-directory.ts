@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { join, relative } from "node:path";
 import { codeOf, messageOf, UserError } from "../protocol/errors.ts";
-import { PolicyMeter } from "../protocol/policy-limits.ts";
-import type { Files } from "../protocol/policy.ts";
+import { PolicyMeter } from "../protocol/policy/policy-limits.ts";
+import type { Files } from "../protocol/policy/policy.ts";
 
 const REASONS: ReadonlyMap<string | undefined, string> = new Map([
   ["ENOENT", "it does not exist"],

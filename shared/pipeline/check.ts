@@ -1,5 +1,5 @@
 import type { Diagnostic } from "../protocol/diagnostic.ts";
-import type { Policy } from "../protocol/policy.ts";
+import type { Policy } from "../protocol/policy/policy.ts";
 import { Declarable } from "./checker/declarable.ts";
 import { Proofreader } from "./checker/reading.ts";
 import { type Doubt, trials } from "./checker/trials.ts";

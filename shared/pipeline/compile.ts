@@ -1,5 +1,5 @@
 import type { Outcome } from "../protocol/diagnostic.ts";
-import type { Policy } from "../protocol/policy.ts";
+import type { Policy } from "../protocol/policy/policy.ts";
 import { NodeCatalog } from "./catalog.ts";
 import type { Program } from "./evaluation.ts";
 import { loadPolicy } from "./resolver/policy/compiled-policy.ts";

@@ -1,8 +1,8 @@
-import type { Configuration } from "../protocol/configuration.ts";
+import type { Configuration } from "../protocol/nodes/configuration.ts";
 import type { Outcome } from "../protocol/diagnostic.ts";
 import type { Hash } from "../protocol/hash.ts";
 import type { JsonObject } from "../protocol/json.ts";
-import type { PeerAnswers, PeerQuery } from "../protocol/peers.ts";
+import type { PeerAnswers, PeerQuery } from "../protocol/nodes/peers.ts";
 import type { Plan } from "../protocol/plan.ts";
 import type { ProbeKey } from "../protocol/probe.ts";
 import type { Facts, Snapshot } from "../protocol/snapshot.ts";

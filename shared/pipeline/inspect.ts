@@ -1,6 +1,6 @@
 import type { Outcome } from "../protocol/diagnostic.ts";
-import type { PeerQuery } from "../protocol/peers.ts";
-import type { Files, Policy } from "../protocol/policy.ts";
+import type { PeerQuery } from "../protocol/nodes/peers.ts";
+import type { Files, Policy } from "../protocol/policy/policy.ts";
 import type { ProbeKey } from "../protocol/probe.ts";
 import type { Snapshot } from "../protocol/snapshot.ts";
 import { NodeCatalog } from "./catalog.ts";

@@ -1,6 +1,6 @@
-import type { Configuration } from "../protocol/configuration.ts";
+import type { Configuration } from "../protocol/nodes/configuration.ts";
 import type { Outcome } from "../protocol/diagnostic.ts";
-import type { PeerAnswers } from "../protocol/peers.ts";
+import type { PeerAnswers } from "../protocol/nodes/peers.ts";
 import type { Conclusion } from "../protocol/replay.ts";
 import type { Snapshot } from "../protocol/snapshot.ts";
 import type { Planned, Program } from "./evaluation.ts";

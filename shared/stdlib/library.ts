@@ -1,4 +1,4 @@
-import type { Files } from "../protocol/policy.ts";
+import type { Files } from "../protocol/policy/policy.ts";
 import account from "./account.ms";
 import aptRepository from "./apt-repository.ms";
 import cron from "./cron.ms";

@@ -3,8 +3,8 @@ import { Redis } from "ioredis";
 import { SECOND } from "../protocol/duration.ts";
 import type { Log } from "../service/log.ts";
 import { atMost, type Stoppable } from "../service/repeat.ts";
-import type { RedisAddress } from "./address.ts";
-import { reconnectingOptions } from "./connection.ts";
+import type { RedisAddress } from "./redis/address.ts";
+import { reconnectingOptions } from "./redis/connection.ts";
 import { QUEUE_PREFIX } from "./evaluation-queue.ts";
 
 export interface ConsumerOptions {

@@ -1,7 +1,7 @@
 import { EventEmitter } from "node:events";
 import type { Redis } from "ioredis";
-import type { RedisAddress } from "./address.ts";
-import { connectRedis } from "./connection.ts";
+import type { RedisAddress } from "./redis/address.ts";
+import { connectRedis } from "./redis/connection.ts";
 import { keyOf } from "./table.ts";
 
 export const DOORBELL_CHANNEL = keyOf("doorbell");

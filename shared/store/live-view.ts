@@ -1,5 +1,5 @@
-import type { Configuration } from "../protocol/configuration.ts";
-import { CONFIGURATIONS, NODE_CHANGES } from "./nodes.ts";
+import type { Configuration } from "../protocol/nodes/configuration.ts";
+import { CONFIGURATIONS, NODE_CHANGES } from "./records/nodes.ts";
 import type { Store } from "./store.ts";
 
 /** Works out the items of the named nodes, or of all when no names are given. A node may have none. */

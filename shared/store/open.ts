@@ -1,9 +1,9 @@
 import { messageOf, UserError } from "../protocol/errors.ts";
 import type { Log } from "../service/log.ts";
-import type { RedisAddress } from "./address.ts";
+import type { RedisAddress } from "./redis/address.ts";
 import { FORMAT, migrate } from "./format.ts";
 import { Store } from "./store.ts";
-import { checkSuitability } from "./suitability.ts";
+import { checkSuitability } from "./redis/suitability.ts";
 
 /** The store of a service that is starting: fit for use, and in this release's format. */
 export async function openStore(address: RedisAddress, log: Log): Promise<Store> {

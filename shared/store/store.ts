@@ -1,7 +1,7 @@
 import type { Redis } from "ioredis";
 import { messageOf } from "../protocol/errors.ts";
-import type { RedisAddress } from "./address.ts";
-import { connectRedis, StoreUnavailableError } from "./connection.ts";
+import type { RedisAddress } from "./redis/address.ts";
+import { connectRedis, StoreUnavailableError } from "./redis/connection.ts";
 import type { Row, Table } from "./table.ts";
 import { COMMIT_SCRIPT, Transaction } from "./transaction.ts";
 

@@ -1,5 +1,5 @@
 import { onTestFinished, test } from "vitest";
-import { UNTIDY_NODES } from "../../shared/store/retention.ts";
+import { UNTIDY_NODES } from "../../shared/store/records/retention.ts";
 import { until } from "../support/until.ts";
 import { emptyJobsPerSecond } from "./fleet/baseline.ts";
 import {

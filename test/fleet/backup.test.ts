@@ -2,7 +2,7 @@ import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { expect, onTestFinished, test } from "vitest";
-import { parseRedisUrl } from "../../shared/store/address.ts";
+import { parseRedisUrl } from "../../shared/store/redis/address.ts";
 import { FORMAT, migrate } from "../../shared/store/format.ts";
 import { Store } from "../../shared/store/store.ts";
 import { Transaction } from "../../shared/store/transaction.ts";

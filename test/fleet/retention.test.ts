@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { partsKey } from "../../shared/store/parts.ts";
-import { BLOBS_KEY, REVISIONS } from "../../shared/store/revisions.ts";
-import { UNTIDY_NODES } from "../../shared/store/retention.ts";
+import { partsKey } from "../../shared/store/records/parts.ts";
+import { BLOBS_KEY, REVISIONS } from "../../shared/store/records/revisions.ts";
+import { UNTIDY_NODES } from "../../shared/store/records/retention.ts";
 import { scratch } from "../support/files.ts";
 import { Fleet } from "../support/fleet.ts";
 import { until } from "../support/until.ts";

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { RUNS } from "../../shared/store/runs.ts";
+import { RUNS } from "../../shared/store/records/runs.ts";
 import { scratch } from "../support/files.ts";
 import { Fleet } from "../support/fleet.ts";
 import { awaiting, linesOf, statesOf } from "../support/steps.ts";

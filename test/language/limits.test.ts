@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { checkPolicy } from "../../shared/pipeline/check.ts";
 import { compilePolicy } from "../../shared/pipeline/compile.ts";
-import { POLICY_LIMITS } from "../../shared/protocol/policy-limits.ts";
+import { POLICY_LIMITS } from "../../shared/protocol/policy/policy-limits.ts";
 import type { FileTree } from "../support/files.ts";
 import { diagnosticsOf, inputsOf, planOf, policyOf, programOf } from "./support.ts";
 

@@ -4,7 +4,7 @@ import { compilePolicy } from "../../shared/pipeline/compile.ts";
 import { printEntries } from "../../shared/pipeline/explain/entries.ts";
 import { formatManifest } from "../../shared/pipeline/format.ts";
 import { openInspector } from "../../shared/pipeline/inspect.ts";
-import { blankConfiguration } from "../../shared/protocol/configuration.ts";
+import { blankConfiguration } from "../../shared/protocol/nodes/configuration.ts";
 import type { Diagnostic, Place } from "../../shared/protocol/diagnostic.ts";
 import type { Plan } from "../../shared/protocol/plan.ts";
 import { type Fixture, filesIn } from "./fixtures.ts";

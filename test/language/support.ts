@@ -1,9 +1,9 @@
 import { compilePolicy } from "../../shared/pipeline/compile.ts";
 import type { Catalog, NodeInputs, Program } from "../../shared/pipeline/evaluation.ts";
-import { blankConfiguration } from "../../shared/protocol/configuration.ts";
+import { blankConfiguration } from "../../shared/protocol/nodes/configuration.ts";
 import type { Outcome } from "../../shared/protocol/diagnostic.ts";
 import type { Plan } from "../../shared/protocol/plan.ts";
-import type { Policy } from "../../shared/protocol/policy.ts";
+import type { Policy } from "../../shared/protocol/policy/policy.ts";
 import type { Snapshot } from "../../shared/protocol/snapshot.ts";
 import type { FileTree } from "../support/files.ts";
 

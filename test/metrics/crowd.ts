@@ -1,6 +1,6 @@
 import { DAY } from "../../shared/protocol/duration.ts";
-import { CONFIGURATIONS, type NodeRecord, NODES } from "../../shared/store/nodes.ts";
-import { CONNECTIONS, CONTROLLERS } from "../../shared/store/presence.ts";
+import { CONFIGURATIONS, type NodeRecord, NODES } from "../../shared/store/records/nodes.ts";
+import { CONNECTIONS, CONTROLLERS } from "../../shared/store/records/presence.ts";
 import type { Store } from "../../shared/store/store.ts";
 import { Transaction } from "../../shared/store/transaction.ts";
 

@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { nodeState } from "../../services/controller/nodes/state.ts";
-import { blankConfiguration, type Configuration } from "../../shared/protocol/configuration.ts";
-import { readNodeDocument } from "../../shared/protocol/node-document.ts";
-import { parseNodeJson } from "../../shared/protocol/node-json.ts";
-import { applyNodeEdit, patchConfiguration } from "../../shared/protocol/node-patch.ts";
+import { blankConfiguration, type Configuration } from "../../shared/protocol/nodes/configuration.ts";
+import { readNodeDocument } from "../../shared/protocol/nodes/node-document.ts";
+import { parseNodeJson } from "../../shared/protocol/nodes/node-json.ts";
+import { applyNodeEdit, patchConfiguration } from "../../shared/protocol/nodes/node-patch.ts";
 
 function read(text: string | Uint8Array) {
   return readNodeDocument(parseNodeJson(typeof text === "string" ? Buffer.from(text) : text), "whole", "n");

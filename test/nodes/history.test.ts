@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { RUNS } from "../../shared/store/runs.ts";
+import { RUNS } from "../../shared/store/records/runs.ts";
 import { collectNode } from "../../services/controller/retention/nodes.ts";
 import { enrolled, FakeAgent } from "../security/support.ts";
 import { Fleet } from "../support/fleet.ts";

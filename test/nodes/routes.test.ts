@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { CONFIGURATIONS, RUNTIMES } from "../../shared/store/nodes.ts";
+import { CONFIGURATIONS, RUNTIMES } from "../../shared/store/records/nodes.ts";
 import { Fleet } from "../support/fleet.ts";
 
 let fleet: Fleet;

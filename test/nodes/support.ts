@@ -1,9 +1,9 @@
 import { connect } from "node:net";
-import { type Configuration, blankConfiguration } from "../../shared/protocol/configuration.ts";
+import { type Configuration, blankConfiguration } from "../../shared/protocol/nodes/configuration.ts";
 import type { Facts } from "../../shared/protocol/snapshot.ts";
-import { CONFIGURATIONS, NODES } from "../../shared/store/nodes.ts";
-import { putPart } from "../../shared/store/parts.ts";
-import { putFacts } from "../../shared/store/snapshots.ts";
+import { CONFIGURATIONS, NODES } from "../../shared/store/records/nodes.ts";
+import { putPart } from "../../shared/store/records/parts.ts";
+import { putFacts } from "../../shared/store/records/snapshots.ts";
 import type { Store } from "../../shared/store/store.ts";
 import type { Transaction } from "../../shared/store/transaction.ts";
 import { until } from "../support/until.ts";

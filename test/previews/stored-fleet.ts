@@ -1,7 +1,7 @@
-import { blankConfiguration } from "../../shared/protocol/configuration.ts";
-import { CONFIGURATIONS, NODES } from "../../shared/store/nodes.ts";
-import { putPart } from "../../shared/store/parts.ts";
-import { putFacts } from "../../shared/store/snapshots.ts";
+import { blankConfiguration } from "../../shared/protocol/nodes/configuration.ts";
+import { CONFIGURATIONS, NODES } from "../../shared/store/records/nodes.ts";
+import { putPart } from "../../shared/store/records/parts.ts";
+import { putFacts } from "../../shared/store/records/snapshots.ts";
 import type { Store } from "../../shared/store/store.ts";
 
 /** Nodes of an environment that once sent their facts, and have no agent now. */

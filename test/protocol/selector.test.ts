@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { matchesGlob } from "../../shared/protocol/glob.ts";
-import { matchesSelector, parseSelector, SelectorError } from "../../shared/protocol/selector.ts";
+import { matchesSelector, parseSelector, SelectorError } from "../../shared/protocol/nodes/selector.ts";
 
 const node = {
   name: "web-1",

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { CONNECTIONS } from "../../shared/store/presence.ts";
-import { CATCH_UPS } from "../../shared/store/rollouts.ts";
+import { CONNECTIONS } from "../../shared/store/records/presence.ts";
+import { CATCH_UPS } from "../../shared/store/records/rollouts.ts";
 import { Fleet } from "../support/fleet.ts";
 import { until } from "../support/until.ts";
 import { nodeStates, Stage } from "./stage.ts";

@@ -1,9 +1,9 @@
-import { blankConfiguration } from "../../shared/protocol/configuration.ts";
+import { blankConfiguration } from "../../shared/protocol/nodes/configuration.ts";
 import { mapConcurrently } from "../../shared/service/concurrency.ts";
 import { pause } from "../../shared/service/repeat.ts";
-import { CONFIGURATIONS, NODES } from "../../shared/store/nodes.ts";
-import { CONNECTIONS, CONTROLLERS } from "../../shared/store/presence.ts";
-import { BUSY_NODES, RUNS } from "../../shared/store/runs.ts";
+import { CONFIGURATIONS, NODES } from "../../shared/store/records/nodes.ts";
+import { CONNECTIONS, CONTROLLERS } from "../../shared/store/records/presence.ts";
+import { BUSY_NODES, RUNS } from "../../shared/store/records/runs.ts";
 import { Transaction } from "../../shared/store/transaction.ts";
 import { readHead } from "../../services/controller/runs/line.ts";
 import type { Fleet } from "../support/fleet.ts";

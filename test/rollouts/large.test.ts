@@ -1,9 +1,9 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { blankConfiguration } from "../../shared/protocol/configuration.ts";
+import { blankConfiguration } from "../../shared/protocol/nodes/configuration.ts";
 import { LIMITS } from "../../shared/protocol/limits.ts";
-import { CONFIGURATIONS } from "../../shared/store/nodes.ts";
-import { membersOf, ROLLOUTS } from "../../shared/store/rollouts.ts";
-import { PERMITS } from "../../shared/store/runs.ts";
+import { CONFIGURATIONS } from "../../shared/store/records/nodes.ts";
+import { membersOf, ROLLOUTS } from "../../shared/store/records/rollouts.ts";
+import { PERMITS } from "../../shared/store/records/runs.ts";
 import { Transaction } from "../../shared/store/transaction.ts";
 import { heldByRollouts, pruneRollouts } from "../../services/controller/rollouts/retention.ts";
 import { Fleet } from "../support/fleet.ts";

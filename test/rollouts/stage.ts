@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { NODES } from "../../shared/store/nodes.ts";
+import { NODES } from "../../shared/store/records/nodes.ts";
 import type { Fleet } from "../support/fleet.ts";
 import { linesOf } from "../support/steps.ts";
 import { until } from "../support/until.ts";

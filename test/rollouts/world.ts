@@ -1,7 +1,7 @@
 import { expect } from "vitest";
 import type { RolloutAction, RolloutOptions } from "../../shared/protocol/api/rollouts.ts";
 import type { FinalRunState } from "../../shared/protocol/run.ts";
-import type { Member } from "../../shared/store/rollouts.ts";
+import type { Member } from "../../shared/store/records/rollouts.ts";
 import type { Effect } from "../../services/controller/rollouts/machine/effects.ts";
 import { advance, awaitedBy, type RolloutEvent } from "../../services/controller/rollouts/machine/machine.ts";
 import type { Report } from "../../services/controller/rollouts/machine/member.ts";

@@ -2,7 +2,7 @@ import { copyFileSync, existsSync, readFileSync, rmSync, writeFileSync } from "n
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { sha256 } from "../../shared/protocol/hash.ts";
-import { SECRET_VALUES, SECRETS } from "../../shared/store/secrets.ts";
+import { SECRET_VALUES, SECRETS } from "../../shared/store/records/secrets.ts";
 import { Transaction } from "../../shared/store/transaction.ts";
 import { scratch } from "../support/files.ts";
 import { Fleet, startFleet } from "../support/fleet.ts";

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { compilePolicy } from "../../shared/pipeline/compile.ts";
-import { blankConfiguration } from "../../shared/protocol/configuration.ts";
+import { blankConfiguration } from "../../shared/protocol/nodes/configuration.ts";
 import { standardLibrary } from "../../shared/stdlib/library.ts";
 import { ROOT } from "../support/cli.ts";
 import { literal } from "./server.ts";

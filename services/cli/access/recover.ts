@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { UserError } from "../../../shared/protocol/errors.ts";
-import { parseRedisUrl } from "../../../shared/store/address.ts";
-import { StoreUnavailableError } from "../../../shared/store/connection.ts";
+import { parseRedisUrl } from "../../../shared/store/redis/address.ts";
+import { StoreUnavailableError } from "../../../shared/store/redis/connection.ts";
 import { privateRedisUrl } from "../../../shared/store/embedded/private-redis.ts";
 import { Store } from "../../../shared/store/store.ts";
 import { recoverAdminToken } from "../../controller/access/first-tokens.ts";

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { readPolicyFiles } from "../../../shared/host/policy-directory.ts";
 import { checkPolicy } from "../../../shared/pipeline/check.ts";
 import { UserError } from "../../../shared/protocol/errors.ts";
-import { isManifest } from "../../../shared/protocol/policy-limits.ts";
+import { isManifest } from "../../../shared/protocol/policy/policy-limits.ts";
 import { standardLibrary } from "../../../shared/stdlib/library.ts";
 import { accept } from "../local/accept.ts";
 import { examples, jsonOption } from "../support/options.ts";

@@ -5,7 +5,7 @@ import type { Command } from "commander";
 import { readPolicyFiles } from "../../../shared/host/policy-directory.ts";
 import { formatManifest } from "../../../shared/pipeline/format.ts";
 import type { Diagnostic } from "../../../shared/protocol/diagnostic.ts";
-import { isManifest } from "../../../shared/protocol/policy-limits.ts";
+import { isManifest } from "../../../shared/protocol/policy/policy-limits.ts";
 import { readManifest, rewriteManifest } from "../language/manifest-files.ts";
 import { accept } from "../local/accept.ts";
 import { examples, jsonOption } from "../support/options.ts";

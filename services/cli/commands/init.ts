@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import type { Command } from "commander";
 import { shellQuote } from "../../../shared/host/process/invocation.ts";
 import { messageOf, UserError } from "../../../shared/protocol/errors.ts";
-import { isManifest } from "../../../shared/protocol/policy-limits.ts";
+import { isManifest } from "../../../shared/protocol/policy/policy-limits.ts";
 import { examples, jsonOption } from "../support/options.ts";
 import { plain, printJson, printResult } from "../support/output.ts";
 

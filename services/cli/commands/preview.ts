@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import type { PreviewView } from "../../../shared/protocol/api/previews.ts";
-import { DEFAULT_ENVIRONMENT } from "../../../shared/protocol/configuration.ts";
+import { DEFAULT_ENVIRONMENT } from "../../../shared/protocol/nodes/configuration.ts";
 import { Client } from "../fleet/client.ts";
 import { pushPolicy } from "../fleet/push.ts";
 import { renderMarkdown } from "../previews/markdown.ts";

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { MINUTE } from "../../../shared/protocol/duration.ts";
 import { createLog } from "../../../shared/service/log.ts";
-import { parseRedisUrl } from "../../../shared/store/address.ts";
+import { parseRedisUrl } from "../../../shared/store/redis/address.ts";
 import { startPrivateRedis } from "../../../shared/store/embedded/private-redis.ts";
 import { Store } from "../../../shared/store/store.ts";
 import { checkBackup, restore, type Restored } from "../../controller/backup/restore.ts";

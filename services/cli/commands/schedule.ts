@@ -4,7 +4,7 @@ import type {
   ScheduledNode,
   ScheduleView,
 } from "../../../shared/protocol/api/schedules.ts";
-import { DEFAULT_ENVIRONMENT } from "../../../shared/protocol/configuration.ts";
+import { DEFAULT_ENVIRONMENT } from "../../../shared/protocol/nodes/configuration.ts";
 import { DAY, SECOND } from "../../../shared/protocol/duration.ts";
 import { Client, path } from "../fleet/client.ts";
 import { describeSchedule, nodeReport, scheduleTable } from "../schedules/render.ts";

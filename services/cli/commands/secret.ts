@@ -6,7 +6,7 @@ import type {
   SecretView,
   SetSecretBody,
 } from "../../../shared/protocol/api/secrets.ts";
-import { DEFAULT_ENVIRONMENT } from "../../../shared/protocol/configuration.ts";
+import { DEFAULT_ENVIRONMENT } from "../../../shared/protocol/nodes/configuration.ts";
 import { UserError } from "../../../shared/protocol/errors.ts";
 import { KIB, LIMITS } from "../../../shared/protocol/limits.ts";
 import { readHiddenInput } from "../access/hidden-input.ts";

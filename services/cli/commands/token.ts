@@ -4,7 +4,7 @@ import type { CreatedToken, CreateTokenBody, TokenView } from "../../../shared/p
 import { UserError } from "../../../shared/protocol/errors.ts";
 import { serverUrl } from "../../../shared/service/http-client.ts";
 import { readPrivateFile } from "../../../shared/service/private-file.ts";
-import { ROLES } from "../../../shared/store/tokens.ts";
+import { ROLES } from "../../../shared/store/records/tokens.ts";
 import { asEnvironmentName, asTokenName } from "../access/names.ts";
 import { installLine } from "../access/install-line.ts";
 import type { RecoverOptions } from "../access/recover.ts";

@@ -1,6 +1,6 @@
 import { readPolicyFiles } from "../../../shared/host/policy-directory.ts";
 import type { PushBody, Pushed } from "../../../shared/protocol/api/revisions.ts";
-import type { Files } from "../../../shared/protocol/policy.ts";
+import type { Files } from "../../../shared/protocol/policy/policy.ts";
 import type { Hash } from "../../../shared/protocol/hash.ts";
 import type { Client } from "./client.ts";
 

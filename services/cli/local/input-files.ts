@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { explained } from "../../../shared/host/files/errors.ts";
-import type { Configuration } from "../../../shared/protocol/configuration.ts";
+import type { Configuration } from "../../../shared/protocol/nodes/configuration.ts";
 import type { Secrets } from "../../../shared/protocol/content.ts";
 import { UserError } from "../../../shared/protocol/errors.ts";
 import { isJsonObject, type Json, type JsonObject } from "../../../shared/protocol/json.ts";
-import { NodeDocumentError, readNodeDocument } from "../../../shared/protocol/node-document.ts";
+import { NodeDocumentError, readNodeDocument } from "../../../shared/protocol/nodes/node-document.ts";
 import type { Facts } from "../../../shared/protocol/snapshot.ts";
 import { parseDataFile } from "./data-file.ts";
 

@@ -1,7 +1,7 @@
 import type { NodeInputs } from "../../../shared/pipeline/evaluation.ts";
-import { peerOf } from "../../../shared/protocol/peer-facts.ts";
-import { type Peer, type PeerQuery, peerQueryKey } from "../../../shared/protocol/peers.ts";
-import { matchesSelector, parseSelector } from "../../../shared/protocol/selector.ts";
+import { peerOf } from "../../../shared/protocol/nodes/peer-facts.ts";
+import { type Peer, type PeerQuery, peerQueryKey } from "../../../shared/protocol/nodes/peers.ts";
+import { matchesSelector, parseSelector } from "../../../shared/protocol/nodes/selector.ts";
 
 /** On one machine the fleet is that machine. */
 export function withLocalPeers(inputs: NodeInputs, queries: readonly PeerQuery[]): NodeInputs {

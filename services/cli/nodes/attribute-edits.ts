@@ -1,6 +1,6 @@
 import { UserError } from "../../../shared/protocol/errors.ts";
 import { isJsonObject, type Json, type JsonObject, ownValue } from "../../../shared/protocol/json.ts";
-import { RUNTIME_KEYS } from "../../../shared/protocol/node-document.ts";
+import { RUNTIME_KEYS } from "../../../shared/protocol/nodes/node-document.ts";
 
 const FIELDS: ReadonlyMap<string, string> = new Map([
   ["env", "chef_environment"],

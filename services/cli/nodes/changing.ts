@@ -1,10 +1,10 @@
 import type { Command } from "commander";
-import type { Configuration } from "../../../shared/protocol/configuration.ts";
+import type { Configuration } from "../../../shared/protocol/nodes/configuration.ts";
 import { UserError } from "../../../shared/protocol/errors.ts";
 import type { JsonObject } from "../../../shared/protocol/json.ts";
 import { isNodeName } from "../../../shared/protocol/names.ts";
-import { NodeDocumentError, readNodeDocument } from "../../../shared/protocol/node-document.ts";
-import { isSameJson } from "../../../shared/protocol/node-patch.ts";
+import { NodeDocumentError, readNodeDocument } from "../../../shared/protocol/nodes/node-document.ts";
+import { isSameJson } from "../../../shared/protocol/nodes/node-patch.ts";
 import { mapConcurrently } from "../../../shared/service/concurrency.ts";
 import { UnreachableError } from "../../../shared/service/http-client.ts";
 import { pause } from "../../../shared/service/repeat.ts";

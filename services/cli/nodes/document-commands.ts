@@ -1,6 +1,10 @@
 import type { Command } from "commander";
 import { UserError } from "../../../shared/protocol/errors.ts";
-import { NodeDocumentError, nodePath, readNodeDocument } from "../../../shared/protocol/node-document.ts";
+import {
+  NodeDocumentError,
+  nodePath,
+  readNodeDocument,
+} from "../../../shared/protocol/nodes/node-document.ts";
 import { asList } from "../support/options.ts";
 import { type JsonOption, printJson, printResult, report } from "../support/output.ts";
 import { agrees, hasTerminal } from "../support/prompt.ts";

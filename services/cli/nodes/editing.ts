@@ -5,9 +5,13 @@ import { dirname, join } from "node:path";
 import { explained } from "../../../shared/host/files/errors.ts";
 import { UserError } from "../../../shared/protocol/errors.ts";
 import type { JsonObject } from "../../../shared/protocol/json.ts";
-import { NodeDocumentError, readNodeDocument, wholeNode } from "../../../shared/protocol/node-document.ts";
-import { parseNodeJson } from "../../../shared/protocol/node-json.ts";
-import { isSameJson } from "../../../shared/protocol/node-patch.ts";
+import {
+  NodeDocumentError,
+  readNodeDocument,
+  wholeNode,
+} from "../../../shared/protocol/nodes/node-document.ts";
+import { parseNodeJson } from "../../../shared/protocol/nodes/node-json.ts";
+import { isSameJson } from "../../../shared/protocol/nodes/node-patch.ts";
 import { printError } from "../support/output.ts";
 import { agrees, hasTerminal } from "../support/prompt.ts";
 import { explain } from "./changing.ts";

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import type { NodeStatus } from "../../../shared/protocol/api/nodes.ts";
-import { type Configuration, tagsOf } from "../../../shared/protocol/configuration.ts";
+import { type Configuration, tagsOf } from "../../../shared/protocol/nodes/configuration.ts";
 import { UserError } from "../../../shared/protocol/errors.ts";
 import { path } from "../fleet/client.ts";
 import { examples } from "../support/options.ts";

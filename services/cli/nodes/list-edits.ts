@@ -1,6 +1,6 @@
-import { type Configuration, tagsOf } from "../../../shared/protocol/configuration.ts";
+import { type Configuration, tagsOf } from "../../../shared/protocol/nodes/configuration.ts";
 import { UserError } from "../../../shared/protocol/errors.ts";
-import { describeBadEntry, runListEntry } from "../../../shared/protocol/run-list.ts";
+import { describeBadEntry, runListEntry } from "../../../shared/protocol/nodes/run-list.ts";
 
 export interface Place {
   readonly after?: string;

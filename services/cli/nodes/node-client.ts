@@ -1,8 +1,8 @@
 import type { NodeStatus } from "../../../shared/protocol/api/nodes.ts";
 import { UserError } from "../../../shared/protocol/errors.ts";
 import type { JsonObject } from "../../../shared/protocol/json.ts";
-import { nodePath, type NodeView } from "../../../shared/protocol/node-document.ts";
-import { parseNodeJson } from "../../../shared/protocol/node-json.ts";
+import { nodePath, type NodeView } from "../../../shared/protocol/nodes/node-document.ts";
+import { parseNodeJson } from "../../../shared/protocol/nodes/node-json.ts";
 import { callServer, RefusedError } from "../../../shared/service/http-client.ts";
 import { Client } from "../fleet/client.ts";
 

@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { causeOf, explained, isMissing } from "../../../shared/host/files/errors.ts";
-import type { Configuration, Runtime } from "../../../shared/protocol/configuration.ts";
+import type { Configuration, Runtime } from "../../../shared/protocol/nodes/configuration.ts";
 import { codeOf, UserError } from "../../../shared/protocol/errors.ts";
 import type { JsonObject } from "../../../shared/protocol/json.ts";
 import {
@@ -9,8 +9,8 @@ import {
   type NodeRecords,
   readNodeDocument,
   RUNTIME_KEYS,
-} from "../../../shared/protocol/node-document.ts";
-import { parseNodeJson } from "../../../shared/protocol/node-json.ts";
+} from "../../../shared/protocol/nodes/node-document.ts";
+import { parseNodeJson } from "../../../shared/protocol/nodes/node-json.ts";
 import { plain, printWarning } from "../support/output.ts";
 
 /** What a directory says of a node. Without runtime data of its own, it leaves the server's alone. */

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import type { NodeStatus } from "../../../shared/protocol/api/nodes.ts";
-import { NODE_STATES, type NodeState } from "../../../shared/protocol/node-state.ts";
+import { NODE_STATES, type NodeState } from "../../../shared/protocol/nodes/node-state.ts";
 import { Client, path } from "../fleet/client.ts";
 import { type JsonOption, printProgress, report, table, toSeconds } from "../support/output.ts";
 import type { TargetOptions } from "./changing.ts";

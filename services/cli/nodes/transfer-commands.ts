@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { NodeStatus } from "../../../shared/protocol/api/nodes.ts";
-import { readNodeDocument } from "../../../shared/protocol/node-document.ts";
+import { readNodeDocument } from "../../../shared/protocol/nodes/node-document.ts";
 import { mapConcurrently } from "../../../shared/service/concurrency.ts";
 import { counted, type JsonOption, plainLine, printWarning, report } from "../support/output.ts";
 import type { TargetOptions } from "./changing.ts";

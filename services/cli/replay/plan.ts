@@ -1,7 +1,7 @@
 import { readPolicyFiles } from "../../../shared/host/policy-directory.ts";
 import { compilePolicy } from "../../../shared/pipeline/compile.ts";
 import { conclusionOf, replay } from "../../../shared/pipeline/replay.ts";
-import { decodeFiles } from "../../../shared/protocol/policy-files.ts";
+import { decodeFiles } from "../../../shared/protocol/policy/policy-files.ts";
 import { conclusionDifferences } from "../../../shared/protocol/replay.ts";
 import { accept } from "../local/accept.ts";
 import { type PlanOptions, showPlan } from "../local/show-plan.ts";

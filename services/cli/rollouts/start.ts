@@ -6,7 +6,7 @@ import type {
   RolloutSummary,
   StartRolloutBody,
 } from "../../../shared/protocol/api/rollouts.ts";
-import { DEFAULT_ENVIRONMENT } from "../../../shared/protocol/configuration.ts";
+import { DEFAULT_ENVIRONMENT } from "../../../shared/protocol/nodes/configuration.ts";
 import { UserError } from "../../../shared/protocol/errors.ts";
 import { Client } from "../fleet/client.ts";
 import { pushPolicy } from "../fleet/push.ts";

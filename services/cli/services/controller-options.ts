@@ -3,7 +3,7 @@ import { DAY } from "../../../shared/protocol/duration.ts";
 import { UserError } from "../../../shared/protocol/errors.ts";
 import { LIMITS } from "../../../shared/protocol/limits.ts";
 import type { LogLevel } from "../../../shared/service/log.ts";
-import { parseRedisUrl } from "../../../shared/store/address.ts";
+import { parseRedisUrl } from "../../../shared/store/redis/address.ts";
 import type { ControllerSettings } from "../../controller/context.ts";
 import { asCount, asDuration, durationSetting, setting } from "../support/options.ts";
 import { asAddress } from "./address-options.ts";

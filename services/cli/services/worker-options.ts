@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { parseRedisUrl } from "../../../shared/store/address.ts";
+import { parseRedisUrl } from "../../../shared/store/redis/address.ts";
 import type { WorkerSettings } from "../../worker/worker.ts";
 import { asCount, setting } from "../support/options.ts";
 

@@ -1,7 +1,7 @@
 import type { AuditQuery, AuditView } from "../../../shared/protocol/api/access.ts";
 import { DEFAULT_PAGE_SIZE, type Page, timestamp } from "../../../shared/protocol/api/common.ts";
 import { matchesGlob } from "../../../shared/protocol/glob.ts";
-import { type AuditEntry, readAudit, type StoredAuditEntry } from "../../../shared/store/audit.ts";
+import { type AuditEntry, readAudit, type StoredAuditEntry } from "../../../shared/store/records/audit.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import { type Caller, grants } from "./caller.ts";
 

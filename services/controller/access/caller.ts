@@ -1,5 +1,5 @@
 import type { Hash } from "../../../shared/protocol/hash.ts";
-import { type Role, ROLES, type Token } from "../../../shared/store/tokens.ts";
+import { type Role, ROLES, type Token } from "../../../shared/store/records/tokens.ts";
 import { HttpError } from "../http/errors.ts";
 
 /** Who is asking. A node is named by its credential, anyone else by their token. */

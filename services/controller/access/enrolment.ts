@@ -1,13 +1,17 @@
 import type { EnrolBody } from "../../../shared/protocol/api/agent-messages.ts";
-import { blankConfiguration, type Configuration, tagsOf } from "../../../shared/protocol/configuration.ts";
+import {
+  blankConfiguration,
+  type Configuration,
+  tagsOf,
+} from "../../../shared/protocol/nodes/configuration.ts";
 import { matchesGlob } from "../../../shared/protocol/glob.ts";
 import type { Hash } from "../../../shared/protocol/hash.ts";
-import { audit } from "../../../shared/store/audit.ts";
-import { CONFIGURATIONS, ENROLMENTS } from "../../../shared/store/nodes.ts";
-import { CONNECTIONS } from "../../../shared/store/presence.ts";
+import { audit } from "../../../shared/store/records/audit.ts";
+import { CONFIGURATIONS, ENROLMENTS } from "../../../shared/store/records/nodes.ts";
+import { CONNECTIONS } from "../../../shared/store/records/presence.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import { keyOf } from "../../../shared/store/table.ts";
-import { type Token, TOKENS } from "../../../shared/store/tokens.ts";
+import { type Token, TOKENS } from "../../../shared/store/records/tokens.ts";
 import type { Transaction } from "../../../shared/store/transaction.ts";
 import type { Context } from "../context.ts";
 import { HttpError } from "../http/errors.ts";

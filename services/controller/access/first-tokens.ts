@@ -9,7 +9,7 @@ import {
 } from "../../../shared/service/private-file.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import { table } from "../../../shared/store/table.ts";
-import { TOKEN_NAMES } from "../../../shared/store/tokens.ts";
+import { TOKEN_NAMES } from "../../../shared/store/records/tokens.ts";
 import type { Context } from "../context.ts";
 import { fingerprintFile } from "../tls/transport.ts";
 import { JOIN_TOKEN_MS, newTokenText, putToken } from "./tokens.ts";

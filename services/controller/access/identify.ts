@@ -1,9 +1,9 @@
 import { nodeOfCredential } from "../../../shared/protocol/agent-protocol.ts";
 import { sha256 } from "../../../shared/protocol/hash.ts";
 import { tokenHash } from "../../../shared/protocol/token-text.ts";
-import { ENROLMENTS } from "../../../shared/store/nodes.ts";
+import { ENROLMENTS } from "../../../shared/store/records/nodes.ts";
 import type { Store } from "../../../shared/store/store.ts";
-import { hasExpired, TOKEN_NAMES, TOKENS } from "../../../shared/store/tokens.ts";
+import { hasExpired, TOKEN_NAMES, TOKENS } from "../../../shared/store/records/tokens.ts";
 import { HttpError } from "../http/errors.ts";
 import type { Caller } from "./caller.ts";
 

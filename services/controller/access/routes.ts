@@ -9,7 +9,7 @@ import {
 } from "../../../shared/protocol/api/access.ts";
 import { PageOf, PageQuery, timestamp } from "../../../shared/protocol/api/common.ts";
 import { withFingerprint } from "../../../shared/protocol/token-text.ts";
-import { hasExpired, type Token, TOKENS } from "../../../shared/store/tokens.ts";
+import { hasExpired, type Token, TOKENS } from "../../../shared/store/records/tokens.ts";
 import type { Context } from "../context.ts";
 import type { App } from "../http/app-type.ts";
 import { pageOf } from "../http/paging.ts";

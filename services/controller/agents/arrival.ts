@@ -1,10 +1,10 @@
 import type { Hello } from "../../../shared/protocol/api/agent-messages.ts";
 import type { Hash } from "../../../shared/protocol/hash.ts";
-import { BLANK_NODE, ENROLMENTS, NODES } from "../../../shared/store/nodes.ts";
-import { putPart } from "../../../shared/store/parts.ts";
-import { CONNECTIONS } from "../../../shared/store/presence.ts";
-import { markForRetention } from "../../../shared/store/retention.ts";
-import { putFacts } from "../../../shared/store/snapshots.ts";
+import { BLANK_NODE, ENROLMENTS, NODES } from "../../../shared/store/records/nodes.ts";
+import { putPart } from "../../../shared/store/records/parts.ts";
+import { CONNECTIONS } from "../../../shared/store/records/presence.ts";
+import { markForRetention } from "../../../shared/store/records/retention.ts";
+import { putFacts } from "../../../shared/store/records/snapshots.ts";
 import type { Context } from "../context.ts";
 import { STORAGE_REFUSAL } from "./flood-control.ts";
 import { ProtocolError } from "./messages.ts";

@@ -1,8 +1,8 @@
 import { isBlobReference } from "../../../shared/protocol/content.ts";
 import type { Hash } from "../../../shared/protocol/hash.ts";
 import { plannedOf } from "../../../shared/protocol/run.ts";
-import { readPartBytes } from "../../../shared/store/parts.ts";
-import { readBlob } from "../../../shared/store/revisions.ts";
+import { readPartBytes } from "../../../shared/store/records/parts.ts";
+import { readBlob } from "../../../shared/store/records/revisions.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import { HttpError } from "../http/errors.ts";
 import { readHead } from "../runs/line.ts";

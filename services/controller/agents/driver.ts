@@ -3,10 +3,10 @@ import type { Output, Reply } from "../../../shared/protocol/api/agent-messages.
 import { UserError } from "../../../shared/protocol/errors.ts";
 import { newId } from "../../../shared/protocol/ids.ts";
 import { isFinal, type PartId, type Run } from "../../../shared/protocol/run.ts";
-import { isUnavailable } from "../../../shared/store/connection.ts";
+import { isUnavailable } from "../../../shared/store/redis/connection.ts";
 import { enqueueEvaluation } from "../../../shared/store/evaluation-queue.ts";
-import { CONNECTIONS } from "../../../shared/store/presence.ts";
-import { RUNS } from "../../../shared/store/runs.ts";
+import { CONNECTIONS } from "../../../shared/store/records/presence.ts";
+import { RUNS } from "../../../shared/store/records/runs.ts";
 import { Transaction } from "../../../shared/store/transaction.ts";
 import type { Context } from "../context.ts";
 import { catchUp } from "../rollouts/catch-up.ts";

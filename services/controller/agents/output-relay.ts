@@ -1,6 +1,6 @@
 import type { Output } from "../../../shared/protocol/api/agent-messages.ts";
 import { LIMITS } from "../../../shared/protocol/limits.ts";
-import { appendLiveOutput } from "../../../shared/store/runs.ts";
+import { appendLiveOutput } from "../../../shared/store/records/runs.ts";
 import { Transaction } from "../../../shared/store/transaction.ts";
 import type { Context } from "../context.ts";
 

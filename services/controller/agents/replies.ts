@@ -1,8 +1,8 @@
 import type { Observed, Reply, Reported } from "../../../shared/protocol/api/agent-messages.ts";
 import type { Run } from "../../../shared/protocol/run.ts";
-import { putPart } from "../../../shared/store/parts.ts";
-import { appendResults } from "../../../shared/store/runs.ts";
-import { putFacts } from "../../../shared/store/snapshots.ts";
+import { putPart } from "../../../shared/store/records/parts.ts";
+import { appendResults } from "../../../shared/store/records/runs.ts";
+import { putFacts } from "../../../shared/store/records/snapshots.ts";
 import type { Transaction } from "../../../shared/store/transaction.ts";
 import type { Context } from "../context.ts";
 import { applyStepPatches } from "../nodes/step-patches.ts";

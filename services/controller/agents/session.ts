@@ -3,7 +3,7 @@ import { AGENT_PROTOCOL, CLOSE, type ControllerMessage } from "../../../shared/p
 import type { AgentMessage, Hello } from "../../../shared/protocol/api/agent-messages.ts";
 import { SECOND } from "../../../shared/protocol/duration.ts";
 import { messageOf } from "../../../shared/protocol/errors.ts";
-import { isUnavailable } from "../../../shared/store/connection.ts";
+import { isUnavailable } from "../../../shared/store/redis/connection.ts";
 import type { Context } from "../context.ts";
 import type { Dialler } from "./arrival.ts";
 import { Driver } from "./driver.ts";

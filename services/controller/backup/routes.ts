@@ -4,7 +4,7 @@ import { pipeline, Readable } from "node:stream";
 import { createGzip } from "node:zlib";
 import Type from "typebox";
 import { timestamp } from "../../../shared/protocol/api/common.ts";
-import { audit } from "../../../shared/store/audit.ts";
+import { audit } from "../../../shared/store/records/audit.ts";
 import {
   archiveLines,
   BACKUP_VERSION,

@@ -1,7 +1,7 @@
 import type { FastifyRequest } from "fastify";
 import { MINUTE } from "../../../shared/protocol/duration.ts";
 import type { Store } from "../../../shared/store/store.ts";
-import { findChefKey } from "../../../shared/store/tokens.ts";
+import { findChefKey } from "../../../shared/store/records/tokens.ts";
 import type { Caller } from "../access/caller.ts";
 import { HttpError } from "../http/errors.ts";
 import { ALGORITHMS, digest, isSignedBy, type ProtocolVersion, type SignedRequest } from "./signature.ts";

@@ -1,8 +1,8 @@
-import type { Configuration } from "../../../shared/protocol/configuration.ts";
-import { applyNodeEdit, isSameJson } from "../../../shared/protocol/node-patch.ts";
+import type { Configuration } from "../../../shared/protocol/nodes/configuration.ts";
+import { applyNodeEdit, isSameJson } from "../../../shared/protocol/nodes/node-patch.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import { table } from "../../../shared/store/table.ts";
-import { TOKENS } from "../../../shared/store/tokens.ts";
+import { TOKENS } from "../../../shared/store/records/tokens.ts";
 import type { Transaction } from "../../../shared/store/transaction.ts";
 import type { Caller } from "../access/caller.ts";
 import type { Context } from "../context.ts";

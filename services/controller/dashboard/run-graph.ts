@@ -4,7 +4,7 @@ import type { Hash } from "../../../shared/protocol/hash.ts";
 import type { Step } from "../../../shared/protocol/plan.ts";
 import { shownChanges } from "../../../shared/protocol/probe.ts";
 import type { Run } from "../../../shared/protocol/run.ts";
-import { readBlob, REVISIONS } from "../../../shared/store/revisions.ts";
+import { readBlob, REVISIONS } from "../../../shared/store/records/revisions.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import { readPlan } from "../runs/plans.ts";
 

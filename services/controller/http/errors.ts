@@ -1,7 +1,7 @@
 import type { FastifyError } from "fastify";
 import { UserError } from "../../../shared/protocol/errors.ts";
 import type { Log } from "../../../shared/service/log.ts";
-import { describeOutage, isUnavailable } from "../../../shared/store/connection.ts";
+import { describeOutage, isUnavailable } from "../../../shared/store/redis/connection.ts";
 import type { App } from "./app-type.ts";
 
 /** A refusal with a status of its own. Any other UserError is a 400. */

@@ -1,8 +1,8 @@
-import { type Configuration, tagsOf } from "../../../shared/protocol/configuration.ts";
+import { type Configuration, tagsOf } from "../../../shared/protocol/nodes/configuration.ts";
 import { SECOND } from "../../../shared/protocol/duration.ts";
-import type { NodeState } from "../../../shared/protocol/node-state.ts";
-import { BLANK_NODE, CONFIGURATIONS, type NodeRecord, NODES } from "../../../shared/store/nodes.ts";
-import { type Connection, CONNECTIONS } from "../../../shared/store/presence.ts";
+import type { NodeState } from "../../../shared/protocol/nodes/node-state.ts";
+import { BLANK_NODE, CONFIGURATIONS, type NodeRecord, NODES } from "../../../shared/store/records/nodes.ts";
+import { type Connection, CONNECTIONS } from "../../../shared/store/records/presence.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import { nodeState } from "../nodes/state.ts";
 import type { Presence } from "../presence.ts";

@@ -1,12 +1,12 @@
 import type { Queue } from "bullmq";
 import { Counter, Registry } from "prom-client";
-import { NODE_STATES } from "../../../shared/protocol/node-state.ts";
+import { NODE_STATES } from "../../../shared/protocol/nodes/node-state.ts";
 import { FINAL_RUN_STATES, type Task } from "../../../shared/protocol/run.ts";
 import { addGauge, type Sample } from "../../../shared/service/metrics/registry.ts";
-import { isUnavailable } from "../../../shared/store/connection.ts";
-import { RUN_TOTALS } from "../../../shared/store/runs.ts";
+import { isUnavailable } from "../../../shared/store/redis/connection.ts";
+import { RUN_TOTALS } from "../../../shared/store/records/runs.ts";
 import type { Store } from "../../../shared/store/store.ts";
-import { countWorkers } from "../../../shared/store/workers.ts";
+import { countWorkers } from "../../../shared/store/records/workers.ts";
 import type { Context } from "../context.ts";
 import { liveRollouts } from "../rollouts/reading.ts";
 import type { CountedNode } from "./census.ts";

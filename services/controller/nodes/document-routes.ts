@@ -1,15 +1,15 @@
 import type { FastifyReply, FastifyRequest, HTTPMethods } from "fastify";
 import { NODE_DOCUMENTS, NodeCreated, NodeUrls } from "../../../shared/protocol/api/nodes.ts";
-import { type Configuration, DEFAULT_ENVIRONMENT } from "../../../shared/protocol/configuration.ts";
+import { type Configuration, DEFAULT_ENVIRONMENT } from "../../../shared/protocol/nodes/configuration.ts";
 import type { JsonObject } from "../../../shared/protocol/json.ts";
 import {
   nodePath,
   type NodeRecords,
   type NodeView,
   readNodeDocument,
-} from "../../../shared/protocol/node-document.ts";
-import { parseNodeJson } from "../../../shared/protocol/node-json.ts";
-import { ENVIRONMENTS } from "../../../shared/store/nodes.ts";
+} from "../../../shared/protocol/nodes/node-document.ts";
+import { parseNodeJson } from "../../../shared/protocol/nodes/node-json.ts";
+import { ENVIRONMENTS } from "../../../shared/store/records/nodes.ts";
 import { demandReach } from "../access/caller.ts";
 import { baseUrlOf, rawBodyOf } from "../chef/dialect.ts";
 import { demandOwnNode } from "../chef/own-saves.ts";

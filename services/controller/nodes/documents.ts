@@ -2,10 +2,10 @@ import {
   blankConfiguration,
   blankRuntime,
   type Configuration,
-} from "../../../shared/protocol/configuration.ts";
-import type { NodeRecords, NodeView } from "../../../shared/protocol/node-document.ts";
-import { isSameJson } from "../../../shared/protocol/node-patch.ts";
-import { CONFIGURATIONS, RUNTIMES } from "../../../shared/store/nodes.ts";
+} from "../../../shared/protocol/nodes/configuration.ts";
+import type { NodeRecords, NodeView } from "../../../shared/protocol/nodes/node-document.ts";
+import { isSameJson } from "../../../shared/protocol/nodes/node-patch.ts";
+import { CONFIGURATIONS, RUNTIMES } from "../../../shared/store/records/nodes.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import type { Transaction } from "../../../shared/store/transaction.ts";
 import { type Caller, demandReach } from "../access/caller.ts";

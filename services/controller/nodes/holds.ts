@@ -1,5 +1,5 @@
-import type { Configuration } from "../../../shared/protocol/configuration.ts";
-import { BLANK_NODE, NODES } from "../../../shared/store/nodes.ts";
+import type { Configuration } from "../../../shared/protocol/nodes/configuration.ts";
+import { BLANK_NODE, NODES } from "../../../shared/store/records/nodes.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import type { Caller } from "../access/caller.ts";
 import { revokeEnrolment } from "../access/enrolment.ts";

@@ -1,7 +1,7 @@
-import type { Configuration } from "../../../shared/protocol/configuration.ts";
-import { describeChange, isSameJson } from "../../../shared/protocol/node-patch.ts";
-import { audit } from "../../../shared/store/audit.ts";
-import { CONFIGURATIONS } from "../../../shared/store/nodes.ts";
+import type { Configuration } from "../../../shared/protocol/nodes/configuration.ts";
+import { describeChange, isSameJson } from "../../../shared/protocol/nodes/node-patch.ts";
+import { audit } from "../../../shared/store/records/audit.ts";
+import { CONFIGURATIONS } from "../../../shared/store/records/nodes.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import type { Row } from "../../../shared/store/table.ts";
 import type { Transaction } from "../../../shared/store/transaction.ts";

@@ -1,7 +1,7 @@
-import { CONFIGURATIONS, NODES, RUNTIMES } from "../../../shared/store/nodes.ts";
-import { markForRetention } from "../../../shared/store/retention.ts";
-import { CATCH_UPS } from "../../../shared/store/rollouts.ts";
-import { BUSY_NODES, FORMER_RUNS, runIndexKey } from "../../../shared/store/runs.ts";
+import { CONFIGURATIONS, NODES, RUNTIMES } from "../../../shared/store/records/nodes.ts";
+import { markForRetention } from "../../../shared/store/records/retention.ts";
+import { CATCH_UPS } from "../../../shared/store/records/rollouts.ts";
+import { BUSY_NODES, FORMER_RUNS, runIndexKey } from "../../../shared/store/records/runs.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import type { Transaction } from "../../../shared/store/transaction.ts";
 import { revokeEnrolment } from "../access/enrolment.ts";

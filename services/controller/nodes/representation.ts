@@ -1,6 +1,6 @@
 import { sha256 } from "../../../shared/protocol/hash.ts";
 import type { JsonObject } from "../../../shared/protocol/json.ts";
-import { type NodeRecords, type NodeView, wholeNode } from "../../../shared/protocol/node-document.ts";
+import { type NodeRecords, type NodeView, wholeNode } from "../../../shared/protocol/nodes/node-document.ts";
 import { HttpError } from "../http/errors.ts";
 
 /** What one of a node's three routes answers. */

@@ -1,7 +1,7 @@
-import type { Configuration } from "../../../shared/protocol/configuration.ts";
+import type { Configuration } from "../../../shared/protocol/nodes/configuration.ts";
 import { UserError } from "../../../shared/protocol/errors.ts";
-import { parseSelector } from "../../../shared/protocol/selector.ts";
-import { selectAmong } from "../../../shared/store/selection.ts";
+import { parseSelector } from "../../../shared/protocol/nodes/selector.ts";
+import { selectAmong } from "../../../shared/store/records/selection.ts";
 import { type Caller, reaches } from "../access/caller.ts";
 import type { Context } from "../context.ts";
 

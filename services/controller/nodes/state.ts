@@ -1,5 +1,5 @@
-import type { NodeState } from "../../../shared/protocol/node-state.ts";
-import type { NodeRecord } from "../../../shared/store/nodes.ts";
+import type { NodeState } from "../../../shared/protocol/nodes/node-state.ts";
+import type { NodeRecord } from "../../../shared/store/records/nodes.ts";
 
 /** One word for how a node is doing. Good news goes stale with age, or when the node misses a run; bad news does not. */
 export function nodeState(

@@ -1,10 +1,10 @@
 import { DEFAULT_PAGE_SIZE, type Page, timestamp } from "../../../shared/protocol/api/common.ts";
 import type { NodesQuery, NodeStatus } from "../../../shared/protocol/api/nodes.ts";
-import { type Configuration, tagsOf } from "../../../shared/protocol/configuration.ts";
-import { parseSelector } from "../../../shared/protocol/selector.ts";
-import { BLANK_NODE, type NodeRecord, NODES } from "../../../shared/store/nodes.ts";
-import { type Connection, CONNECTIONS } from "../../../shared/store/presence.ts";
-import { selectAmong } from "../../../shared/store/selection.ts";
+import { type Configuration, tagsOf } from "../../../shared/protocol/nodes/configuration.ts";
+import { parseSelector } from "../../../shared/protocol/nodes/selector.ts";
+import { BLANK_NODE, type NodeRecord, NODES } from "../../../shared/store/records/nodes.ts";
+import { type Connection, CONNECTIONS } from "../../../shared/store/records/presence.ts";
+import { selectAmong } from "../../../shared/store/records/selection.ts";
 import type { Context } from "../context.ts";
 import { nodeState } from "./state.ts";
 

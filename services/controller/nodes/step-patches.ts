@@ -1,10 +1,10 @@
-import type { Configuration } from "../../../shared/protocol/configuration.ts";
-import { applyNodeEdit, patchConfiguration } from "../../../shared/protocol/node-patch.ts";
+import type { Configuration } from "../../../shared/protocol/nodes/configuration.ts";
+import { applyNodeEdit, patchConfiguration } from "../../../shared/protocol/nodes/node-patch.ts";
 import type { Run } from "../../../shared/protocol/run.ts";
 import type { StepResult } from "../../../shared/protocol/step-result.ts";
-import { CONFIGURATIONS } from "../../../shared/store/nodes.ts";
-import { readPart } from "../../../shared/store/parts.ts";
-import { readResults } from "../../../shared/store/runs.ts";
+import { CONFIGURATIONS } from "../../../shared/store/records/nodes.ts";
+import { readPart } from "../../../shared/store/records/parts.ts";
+import { readResults } from "../../../shared/store/records/runs.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import type { Transaction } from "../../../shared/store/transaction.ts";
 import type { Context } from "../context.ts";

@@ -1,8 +1,13 @@
 import { formatDuration } from "../../../shared/protocol/duration.ts";
 import { isFinal, isSuccess, type Run } from "../../../shared/protocol/run.ts";
-import { CONNECTIONS } from "../../../shared/store/presence.ts";
-import { batchesOf, observingRunId, type Preview, unobservedOf } from "../../../shared/store/previews.ts";
-import { RUNS } from "../../../shared/store/runs.ts";
+import { CONNECTIONS } from "../../../shared/store/records/presence.ts";
+import {
+  batchesOf,
+  observingRunId,
+  type Preview,
+  unobservedOf,
+} from "../../../shared/store/records/previews.ts";
+import { RUNS } from "../../../shared/store/records/runs.ts";
 import type { Transaction } from "../../../shared/store/transaction.ts";
 import type { Context } from "../context.ts";
 import { cancelRun, queueRun } from "../runs/queueing.ts";

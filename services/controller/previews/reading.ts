@@ -15,7 +15,7 @@ import {
   readBatchFindings,
   unobservedOf,
   verdictsOf,
-} from "../../../shared/store/previews.ts";
+} from "../../../shared/store/records/previews.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import type { Context } from "../context.ts";
 import { HttpError } from "../http/errors.ts";

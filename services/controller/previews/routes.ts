@@ -6,8 +6,8 @@ import {
   PreviewView,
   StartPreviewBody,
 } from "../../../shared/protocol/api/previews.ts";
-import { type Preview, PREVIEWS } from "../../../shared/store/previews.ts";
-import { readRevision } from "../../../shared/store/revisions.ts";
+import { type Preview, PREVIEWS } from "../../../shared/store/records/previews.ts";
+import { readRevision } from "../../../shared/store/records/revisions.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import { type Caller, demandReach, grants, reaches } from "../access/caller.ts";
 import type { Context } from "../context.ts";

@@ -1,14 +1,14 @@
 import { DAY, MINUTE } from "../../../shared/protocol/duration.ts";
 import type { Hash } from "../../../shared/protocol/hash.ts";
 import { newId } from "../../../shared/protocol/ids.ts";
-import { audit, revisionDetail } from "../../../shared/store/audit.ts";
+import { audit, revisionDetail } from "../../../shared/store/records/audit.ts";
 import {
   batchesOf,
   enqueueBatches,
   type Preview,
   PREVIEWS,
   PREVIEWS_DUE,
-} from "../../../shared/store/previews.ts";
+} from "../../../shared/store/records/previews.ts";
 import { Transaction } from "../../../shared/store/transaction.ts";
 import type { Context } from "../context.ts";
 

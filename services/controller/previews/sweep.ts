@@ -7,7 +7,7 @@ import {
   type Preview,
   PREVIEWS,
   PREVIEWS_DUE,
-} from "../../../shared/store/previews.ts";
+} from "../../../shared/store/records/previews.ts";
 import { Transaction } from "../../../shared/store/transaction.ts";
 import type { Context } from "../context.ts";
 import { observe } from "./observing.ts";

@@ -3,7 +3,7 @@ import { Recording, ReplayView } from "../../../shared/protocol/api/replays.ts";
 import { formatDuration, SECOND } from "../../../shared/protocol/duration.ts";
 import { UserError } from "../../../shared/protocol/errors.ts";
 import { newId } from "../../../shared/protocol/ids.ts";
-import { encodeFiles } from "../../../shared/protocol/policy-files.ts";
+import { encodeFiles } from "../../../shared/protocol/policy/policy-files.ts";
 import { RECORDING_FORMAT, RECORDING_VERSION } from "../../../shared/protocol/replay.ts";
 import type { Run } from "../../../shared/protocol/run.ts";
 import {
@@ -11,8 +11,8 @@ import {
   type ReplayAnswer,
   replayAnswerKey,
   type ReplayJob,
-} from "../../../shared/store/replays.ts";
-import { readPolicy, readRevision } from "../../../shared/store/revisions.ts";
+} from "../../../shared/store/records/replays.ts";
+import { readPolicy, readRevision } from "../../../shared/store/records/revisions.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import type { Context } from "../context.ts";
 import type { App } from "../http/app-type.ts";

@@ -1,7 +1,7 @@
 import { isFinal, type Run } from "../../../shared/protocol/run.ts";
-import { CONFIGURATIONS, type NodeRecord, NODES } from "../../../shared/store/nodes.ts";
-import { partsKey } from "../../../shared/store/parts.ts";
-import { mayCollect, UNTIDY_NODES } from "../../../shared/store/retention.ts";
+import { CONFIGURATIONS, type NodeRecord, NODES } from "../../../shared/store/records/nodes.ts";
+import { partsKey } from "../../../shared/store/records/parts.ts";
+import { mayCollect, UNTIDY_NODES } from "../../../shared/store/records/retention.ts";
 import {
   FORMER_RUNS,
   liveOutputKey,
@@ -10,7 +10,7 @@ import {
   runIndexEntry,
   runIndexKey,
   RUNS,
-} from "../../../shared/store/runs.ts";
+} from "../../../shared/store/records/runs.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import { Transaction } from "../../../shared/store/transaction.ts";
 

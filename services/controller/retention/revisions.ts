@@ -1,9 +1,9 @@
 import type { Hash } from "../../../shared/protocol/hash.ts";
-import { ENVIRONMENTS, NODES } from "../../../shared/store/nodes.ts";
-import { PREVIEWS } from "../../../shared/store/previews.ts";
-import { mayCollect } from "../../../shared/store/retention.ts";
-import { BLOBS_KEY, PUSHES, type Revision, REVISIONS } from "../../../shared/store/revisions.ts";
-import { RUNS } from "../../../shared/store/runs.ts";
+import { ENVIRONMENTS, NODES } from "../../../shared/store/records/nodes.ts";
+import { PREVIEWS } from "../../../shared/store/records/previews.ts";
+import { mayCollect } from "../../../shared/store/records/retention.ts";
+import { BLOBS_KEY, PUSHES, type Revision, REVISIONS } from "../../../shared/store/records/revisions.ts";
+import { RUNS } from "../../../shared/store/records/runs.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import { Transaction } from "../../../shared/store/transaction.ts";
 import type { Context } from "../context.ts";

@@ -1,6 +1,6 @@
 import { mapConcurrently } from "../../../shared/service/concurrency.ts";
 import { repeat, type Stoppable } from "../../../shared/service/repeat.ts";
-import { UNTIDY_NODES } from "../../../shared/store/retention.ts";
+import { UNTIDY_NODES } from "../../../shared/store/records/retention.ts";
 import type { Context } from "../context.ts";
 import { heldByRollouts } from "../rollouts/retention.ts";
 import { collectNode } from "./nodes.ts";

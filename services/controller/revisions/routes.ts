@@ -1,9 +1,9 @@
 import { PushBody, Pushed } from "../../../shared/protocol/api/revisions.ts";
-import { DEFAULT_ENVIRONMENT } from "../../../shared/protocol/configuration.ts";
-import { decodeFiles } from "../../../shared/protocol/policy-files.ts";
-import { POLICY_LIMITS } from "../../../shared/protocol/policy-limits.ts";
+import { DEFAULT_ENVIRONMENT } from "../../../shared/protocol/nodes/configuration.ts";
+import { decodeFiles } from "../../../shared/protocol/policy/policy-files.ts";
+import { POLICY_LIMITS } from "../../../shared/protocol/policy/policy-limits.ts";
 import { standardLibrary } from "../../../shared/stdlib/library.ts";
-import { putRevision } from "../../../shared/store/revisions.ts";
+import { putRevision } from "../../../shared/store/records/revisions.ts";
 import { demandReach } from "../access/caller.ts";
 import type { Context } from "../context.ts";
 import type { App } from "../http/app-type.ts";

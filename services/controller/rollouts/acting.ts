@@ -1,6 +1,6 @@
 import type { RolloutAction } from "../../../shared/protocol/api/rollouts.ts";
-import { audit } from "../../../shared/store/audit.ts";
-import { type Rollout, ROLLOUTS } from "../../../shared/store/rollouts.ts";
+import { audit } from "../../../shared/store/records/audit.ts";
+import { type Rollout, ROLLOUTS } from "../../../shared/store/records/rollouts.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import type { Transaction } from "../../../shared/store/transaction.ts";
 import type { Context } from "../context.ts";

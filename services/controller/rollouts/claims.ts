@@ -1,4 +1,9 @@
-import { type Member, type Rollout, ROLLOUT_TURNS, ROLLOUTS } from "../../../shared/store/rollouts.ts";
+import {
+  type Member,
+  type Rollout,
+  ROLLOUT_TURNS,
+  ROLLOUTS,
+} from "../../../shared/store/records/rollouts.ts";
 import type { Transaction } from "../../../shared/store/transaction.ts";
 import type { Context } from "../context.ts";
 import { HttpError } from "../http/errors.ts";

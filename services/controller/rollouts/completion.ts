@@ -1,6 +1,6 @@
 import type { Hash } from "../../../shared/protocol/hash.ts";
-import { CONFIGURATIONS, ENVIRONMENTS, NODES } from "../../../shared/store/nodes.ts";
-import { CATCH_UPS, type Rollout } from "../../../shared/store/rollouts.ts";
+import { CONFIGURATIONS, ENVIRONMENTS, NODES } from "../../../shared/store/records/nodes.ts";
+import { CATCH_UPS, type Rollout } from "../../../shared/store/records/rollouts.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import type { Transaction } from "../../../shared/store/transaction.ts";
 import { dropCatchUp } from "./catch-up.ts";

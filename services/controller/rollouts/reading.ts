@@ -13,8 +13,8 @@ import {
   type Rollout,
   rolloutEventsKey,
   ROLLOUTS,
-} from "../../../shared/store/rollouts.ts";
-import { RUNS } from "../../../shared/store/runs.ts";
+} from "../../../shared/store/records/rollouts.ts";
+import { RUNS } from "../../../shared/store/records/runs.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import { ordersOf } from "./machine/orders.ts";
 import { isFinished } from "./machine/state.ts";

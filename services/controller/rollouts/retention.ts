@@ -8,7 +8,7 @@ import {
   ROLLOUT_PREVIEWS,
   rolloutEventsKey,
   ROLLOUTS,
-} from "../../../shared/store/rollouts.ts";
+} from "../../../shared/store/records/rollouts.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import { isLive } from "./machine/state.ts";
 

@@ -11,7 +11,7 @@ import {
   RolloutView,
   StartRolloutBody,
 } from "../../../shared/protocol/api/rollouts.ts";
-import { type Rollout, ROLLOUT_PREVIEWS, ROLLOUTS } from "../../../shared/store/rollouts.ts";
+import { type Rollout, ROLLOUT_PREVIEWS, ROLLOUTS } from "../../../shared/store/records/rollouts.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import { type Caller, demandReach, reaches } from "../access/caller.ts";
 import type { Context } from "../context.ts";

@@ -1,6 +1,6 @@
 import { MINUTE, SECOND } from "../../../shared/protocol/duration.ts";
 import { repeat, type Stoppable } from "../../../shared/service/repeat.ts";
-import { LIVE_ROLLOUTS_KEY } from "../../../shared/store/rollouts.ts";
+import { LIVE_ROLLOUTS_KEY } from "../../../shared/store/records/rollouts.ts";
 import type { Context } from "../context.ts";
 import { sweepCatchUps } from "./catch-up.ts";
 import { Drivers } from "./driving/drivers.ts";

@@ -7,8 +7,8 @@ import {
   NOTICES,
   type Rollout,
   rolloutEventsKey,
-} from "../../../shared/store/rollouts.ts";
-import { PERMITS } from "../../../shared/store/runs.ts";
+} from "../../../shared/store/records/rollouts.ts";
+import { PERMITS } from "../../../shared/store/records/runs.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import type { Row } from "../../../shared/store/table.ts";
 import type { Transaction } from "../../../shared/store/transaction.ts";

@@ -1,7 +1,7 @@
 import { timestamp } from "../../../shared/protocol/api/common.ts";
 import type { RolloutNode, RolloutSummary } from "../../../shared/protocol/api/rollouts.ts";
 import { isFinal, type Run } from "../../../shared/protocol/run.ts";
-import type { Member, Rollout } from "../../../shared/store/rollouts.ts";
+import type { Member, Rollout } from "../../../shared/store/records/rollouts.ts";
 import { isLeftDrained, isLive, isSettled } from "./machine/state.ts";
 
 export function summarizeRollout(rollout: Rollout): RolloutSummary {

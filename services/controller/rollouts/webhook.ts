@@ -2,7 +2,7 @@ import { timestamp } from "../../../shared/protocol/api/common.ts";
 import type { RolloutSummary } from "../../../shared/protocol/api/rollouts.ts";
 import { DAY, MINUTE, SECOND } from "../../../shared/protocol/duration.ts";
 import { messageOf } from "../../../shared/protocol/errors.ts";
-import { type Notice, NOTICES } from "../../../shared/store/rollouts.ts";
+import { type Notice, NOTICES } from "../../../shared/store/records/rollouts.ts";
 import { Transaction } from "../../../shared/store/transaction.ts";
 import type { Context } from "../context.ts";
 

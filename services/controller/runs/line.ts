@@ -1,8 +1,13 @@
 import { SECOND } from "../../../shared/protocol/duration.ts";
 import { isFinal, plannedOf, type Run } from "../../../shared/protocol/run.ts";
-import { BLANK_NODE, type NodeCondition, type NodeRecord, NODES } from "../../../shared/store/nodes.ts";
-import { markForRetention } from "../../../shared/store/retention.ts";
-import { BUSY_NODES, RUN_TOTALS, RUNS } from "../../../shared/store/runs.ts";
+import {
+  BLANK_NODE,
+  type NodeCondition,
+  type NodeRecord,
+  NODES,
+} from "../../../shared/store/records/nodes.ts";
+import { markForRetention } from "../../../shared/store/records/retention.ts";
+import { BUSY_NODES, RUN_TOTALS, RUNS } from "../../../shared/store/records/runs.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import type { Row } from "../../../shared/store/table.ts";
 import type { Transaction } from "../../../shared/store/transaction.ts";

@@ -1,6 +1,12 @@
 import { DEFAULT_PAGE_SIZE, type Page } from "../../../shared/protocol/api/common.ts";
 import type { Run } from "../../../shared/protocol/run.ts";
-import { FORMER_RUNS, runIdOfEntry, runIndexEntry, runIndexKey, RUNS } from "../../../shared/store/runs.ts";
+import {
+  FORMER_RUNS,
+  runIdOfEntry,
+  runIndexEntry,
+  runIndexKey,
+  RUNS,
+} from "../../../shared/store/records/runs.ts";
 import type { Store } from "../../../shared/store/store.ts";
 
 export interface RunQuery {

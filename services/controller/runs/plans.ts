@@ -1,6 +1,6 @@
 import type { Plan, Step } from "../../../shared/protocol/plan.ts";
 import { type CommandTask, plannedOf, type Run } from "../../../shared/protocol/run.ts";
-import { readPart } from "../../../shared/store/parts.ts";
+import { readPart } from "../../../shared/store/records/parts.ts";
 import type { Store } from "../../../shared/store/store.ts";
 
 export async function readPlan(store: Store, run: Run): Promise<Plan | undefined> {

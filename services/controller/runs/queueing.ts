@@ -1,4 +1,4 @@
-import type { Configuration } from "../../../shared/protocol/configuration.ts";
+import type { Configuration } from "../../../shared/protocol/nodes/configuration.ts";
 import { HOUR } from "../../../shared/protocol/duration.ts";
 import type { Hash } from "../../../shared/protocol/hash.ts";
 import { LIMITS } from "../../../shared/protocol/limits.ts";
@@ -9,8 +9,8 @@ import {
   ENVIRONMENTS,
   type NodeRecord,
   NODES,
-} from "../../../shared/store/nodes.ts";
-import { BUSY_NODES, runIndexEntry, runIndexKey, RUNS } from "../../../shared/store/runs.ts";
+} from "../../../shared/store/records/nodes.ts";
+import { BUSY_NODES, runIndexEntry, runIndexKey, RUNS } from "../../../shared/store/records/runs.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import type { Transaction } from "../../../shared/store/transaction.ts";
 import type { Context } from "../context.ts";

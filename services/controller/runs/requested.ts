@@ -1,11 +1,11 @@
 import type { QueuedRuns, QueueRunsBody } from "../../../shared/protocol/api/runs.ts";
-import type { Configuration } from "../../../shared/protocol/configuration.ts";
+import type { Configuration } from "../../../shared/protocol/nodes/configuration.ts";
 import { UserError } from "../../../shared/protocol/errors.ts";
 import { newId } from "../../../shared/protocol/ids.ts";
 import type { Task } from "../../../shared/protocol/run.ts";
 import { mapConcurrently } from "../../../shared/service/concurrency.ts";
-import { audit } from "../../../shared/store/audit.ts";
-import { CONFIGURATIONS } from "../../../shared/store/nodes.ts";
+import { audit } from "../../../shared/store/records/audit.ts";
+import { CONFIGURATIONS } from "../../../shared/store/records/nodes.ts";
 import { type Caller, demandReach } from "../access/caller.ts";
 import type { Context } from "../context.ts";
 import { HttpError } from "../http/errors.ts";

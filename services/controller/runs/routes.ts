@@ -11,8 +11,8 @@ import {
 } from "../../../shared/protocol/api/runs.ts";
 import { disclosedPlan } from "../../../shared/protocol/disclosure.ts";
 import { isFinal, type Run } from "../../../shared/protocol/run.ts";
-import { audit } from "../../../shared/store/audit.ts";
-import { readLiveOutput, RUNS } from "../../../shared/store/runs.ts";
+import { audit } from "../../../shared/store/records/audit.ts";
+import { readLiveOutput, RUNS } from "../../../shared/store/records/runs.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import { type Caller, demandReach, reaches } from "../access/caller.ts";
 import type { Context } from "../context.ts";

@@ -1,9 +1,9 @@
-import type { Runtime } from "../../../shared/protocol/configuration.ts";
+import type { Runtime } from "../../../shared/protocol/nodes/configuration.ts";
 import { plannedOf, type Run } from "../../../shared/protocol/run.ts";
 import type { Facts } from "../../../shared/protocol/snapshot.ts";
-import { RUNTIMES } from "../../../shared/store/nodes.ts";
-import { readPart } from "../../../shared/store/parts.ts";
-import { readFactsAndOwed } from "../../../shared/store/snapshots.ts";
+import { RUNTIMES } from "../../../shared/store/records/nodes.ts";
+import { readPart } from "../../../shared/store/records/parts.ts";
+import { readFactsAndOwed } from "../../../shared/store/records/snapshots.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import type { Transaction } from "../../../shared/store/transaction.ts";
 

@@ -1,6 +1,6 @@
-import { CONFIGURATIONS } from "../../../shared/store/nodes.ts";
-import { putPart } from "../../../shared/store/parts.ts";
-import { PERMITS } from "../../../shared/store/runs.ts";
+import { CONFIGURATIONS } from "../../../shared/store/records/nodes.ts";
+import { putPart } from "../../../shared/store/records/parts.ts";
+import { PERMITS } from "../../../shared/store/records/runs.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import type { Transaction } from "../../../shared/store/transaction.ts";
 import type { Position } from "./line.ts";

@@ -1,8 +1,8 @@
 import { mapConcurrently } from "../../../shared/service/concurrency.ts";
 import { repeat, type Stoppable } from "../../../shared/service/repeat.ts";
 import { enqueueEvaluation } from "../../../shared/store/evaluation-queue.ts";
-import { CONNECTIONS } from "../../../shared/store/presence.ts";
-import { BUSY_NODES } from "../../../shared/store/runs.ts";
+import { CONNECTIONS } from "../../../shared/store/records/presence.ts";
+import { BUSY_NODES } from "../../../shared/store/records/runs.ts";
 import type { Context } from "../context.ts";
 import { type Position, readHead, SWEEP_AFTER_MS, transition } from "./line.ts";
 import { awaitedBy, type RunEvent } from "./machine.ts";

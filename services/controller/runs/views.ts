@@ -5,8 +5,8 @@ import type { Plan, Stage } from "../../../shared/protocol/plan.ts";
 import { isFinal, type Run } from "../../../shared/protocol/run.ts";
 import { skippedStep } from "../../../shared/protocol/stage-progress.ts";
 import type { StepResult } from "../../../shared/protocol/step-result.ts";
-import { readPart } from "../../../shared/store/parts.ts";
-import { readResults } from "../../../shared/store/runs.ts";
+import { readPart } from "../../../shared/store/records/parts.ts";
+import { readResults } from "../../../shared/store/records/runs.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import { readPlan } from "./plans.ts";
 

@@ -1,11 +1,11 @@
 import { timestamp } from "../../../shared/protocol/api/common.ts";
 import type { ScheduledNode } from "../../../shared/protocol/api/schedules.ts";
-import type { Configuration } from "../../../shared/protocol/configuration.ts";
-import { parseSelector } from "../../../shared/protocol/selector.ts";
-import { BLANK_NODE, ENVIRONMENTS, type NodeRecord, NODES } from "../../../shared/store/nodes.ts";
-import { CONNECTIONS } from "../../../shared/store/presence.ts";
-import type { Schedule } from "../../../shared/store/schedules.ts";
-import { selectAmong } from "../../../shared/store/selection.ts";
+import type { Configuration } from "../../../shared/protocol/nodes/configuration.ts";
+import { parseSelector } from "../../../shared/protocol/nodes/selector.ts";
+import { BLANK_NODE, ENVIRONMENTS, type NodeRecord, NODES } from "../../../shared/store/records/nodes.ts";
+import { CONNECTIONS } from "../../../shared/store/records/presence.ts";
+import type { Schedule } from "../../../shared/store/records/schedules.ts";
+import { selectAmong } from "../../../shared/store/records/selection.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import type { Context } from "../context.ts";
 import { lastTurn } from "./turns.ts";

@@ -1,9 +1,9 @@
 import { timestamp } from "../../../shared/protocol/api/common.ts";
 import type { CreateScheduleBody, ScheduleView } from "../../../shared/protocol/api/schedules.ts";
-import { DEFAULT_ENVIRONMENT } from "../../../shared/protocol/configuration.ts";
+import { DEFAULT_ENVIRONMENT } from "../../../shared/protocol/nodes/configuration.ts";
 import { formatDuration } from "../../../shared/protocol/duration.ts";
-import { audit } from "../../../shared/store/audit.ts";
-import { type Schedule, SCHEDULES } from "../../../shared/store/schedules.ts";
+import { audit } from "../../../shared/store/records/audit.ts";
+import { type Schedule, SCHEDULES } from "../../../shared/store/records/schedules.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import type { Row } from "../../../shared/store/table.ts";
 import type { Transaction } from "../../../shared/store/transaction.ts";

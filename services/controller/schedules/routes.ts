@@ -1,7 +1,7 @@
 import Type from "typebox";
 import { PageOf, PageQuery } from "../../../shared/protocol/api/common.ts";
 import { CreateScheduleBody, ScheduledNode, ScheduleView } from "../../../shared/protocol/api/schedules.ts";
-import { SCHEDULES } from "../../../shared/store/schedules.ts";
+import { SCHEDULES } from "../../../shared/store/records/schedules.ts";
 import { reaches } from "../access/caller.ts";
 import type { Context } from "../context.ts";
 import type { App } from "../http/app-type.ts";

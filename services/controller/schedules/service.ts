@@ -3,7 +3,7 @@ import { MINUTE, SECOND } from "../../../shared/protocol/duration.ts";
 import { repeat, type Stoppable } from "../../../shared/service/repeat.ts";
 import { consume } from "../../../shared/store/consumer.ts";
 import { LEAVE_NO_TRACE, openQueue } from "../../../shared/store/evaluation-queue.ts";
-import { SCHEDULES } from "../../../shared/store/schedules.ts";
+import { SCHEDULES } from "../../../shared/store/records/schedules.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import type { Context } from "../context.ts";
 import { serveTurns } from "./tick.ts";

@@ -1,8 +1,8 @@
 import { sha256 } from "../../../shared/protocol/hash.ts";
 import type { RunRequest } from "../../../shared/protocol/run.ts";
 import { mapConcurrently } from "../../../shared/service/concurrency.ts";
-import { CONNECTIONS } from "../../../shared/store/presence.ts";
-import { type Schedule, SCHEDULES } from "../../../shared/store/schedules.ts";
+import { CONNECTIONS } from "../../../shared/store/records/presence.ts";
+import { type Schedule, SCHEDULES } from "../../../shared/store/records/schedules.ts";
 import { Transaction } from "../../../shared/store/transaction.ts";
 import type { Context } from "../context.ts";
 import { DEFAULT_RUN_TIMEOUT_MS, queueRun } from "../runs/queueing.ts";

@@ -1,6 +1,6 @@
 import { crc32 } from "node:zlib";
 import { SECOND } from "../../../shared/protocol/duration.ts";
-import type { Schedule } from "../../../shared/store/schedules.ts";
+import type { Schedule } from "../../../shared/store/records/schedules.ts";
 
 // Each node has its turn at a fixed point of the interval, which follows from its name. So the fleet is spread
 // over the interval, and nodes that come or go move no other node's turn.

@@ -2,16 +2,16 @@ import type { SetSecretBody } from "../../../shared/protocol/api/secrets.ts";
 import { UserError } from "../../../shared/protocol/errors.ts";
 import { ownValue } from "../../../shared/protocol/json.ts";
 import { KIB, LIMITS } from "../../../shared/protocol/limits.ts";
-import { parseSelector } from "../../../shared/protocol/selector.ts";
-import { audit } from "../../../shared/store/audit.ts";
-import { REVISIONS } from "../../../shared/store/revisions.ts";
+import { parseSelector } from "../../../shared/protocol/nodes/selector.ts";
+import { audit } from "../../../shared/store/records/audit.ts";
+import { REVISIONS } from "../../../shared/store/records/revisions.ts";
 import {
   SECRET_VALUES,
   secretId,
   type SecretRecord,
   SECRETS,
   secretValueId,
-} from "../../../shared/store/secrets.ts";
+} from "../../../shared/store/records/secrets.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import type { Transaction } from "../../../shared/store/transaction.ts";
 import type { Context } from "../context.ts";

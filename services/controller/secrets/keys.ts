@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { messageOf, UserError } from "../../../shared/protocol/errors.ts";
 import { sha256 } from "../../../shared/protocol/hash.ts";
 import { ensurePrivateFile, readPrivateFile } from "../../../shared/service/private-file.ts";
-import type { Sealed } from "../../../shared/store/secrets.ts";
+import type { Sealed } from "../../../shared/store/records/secrets.ts";
 import { table } from "../../../shared/store/table.ts";
 
 /** Redis knows keys by their ids only. */

@@ -8,7 +8,7 @@ import {
   SecretView,
   SetSecretBody,
 } from "../../../shared/protocol/api/secrets.ts";
-import { secretId, type SecretRecord, SECRETS } from "../../../shared/store/secrets.ts";
+import { secretId, type SecretRecord, SECRETS } from "../../../shared/store/records/secrets.ts";
 import { demandReach, reaches } from "../access/caller.ts";
 import type { Context } from "../context.ts";
 import type { App } from "../http/app-type.ts";

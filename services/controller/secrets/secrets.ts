@@ -1,16 +1,16 @@
 import type { Secrets } from "../../../shared/protocol/content.ts";
 import { UserError } from "../../../shared/protocol/errors.ts";
 import type { Run } from "../../../shared/protocol/run.ts";
-import { isUnavailable } from "../../../shared/store/connection.ts";
-import { CONFIGURATIONS, NODES } from "../../../shared/store/nodes.ts";
-import { readRevision } from "../../../shared/store/revisions.ts";
+import { isUnavailable } from "../../../shared/store/redis/connection.ts";
+import { CONFIGURATIONS, NODES } from "../../../shared/store/records/nodes.ts";
+import { readRevision } from "../../../shared/store/records/revisions.ts";
 import {
   readSecretRules,
   SECRET_VALUES,
   secretRefusal,
   SECRETS,
   secretValueId,
-} from "../../../shared/store/secrets.ts";
+} from "../../../shared/store/records/secrets.ts";
 import type { Context } from "../context.ts";
 import { KeyRing } from "./keys.ts";
 

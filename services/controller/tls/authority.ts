@@ -15,7 +15,7 @@ import {
   readPrivateFile,
   writePrivateFile,
 } from "../../../shared/service/private-file.ts";
-import { audit } from "../../../shared/store/audit.ts";
+import { audit } from "../../../shared/store/records/audit.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import { table } from "../../../shared/store/table.ts";
 

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { FleetNode } from "../../../shared/protocol/api/dashboard.ts";
-import { NODE_STATES } from "../../../shared/protocol/node-state.ts";
+import { NODE_STATES } from "../../../shared/protocol/nodes/node-state.ts";
 import { setQuery } from "../app/location.ts";
 import { LOOKS } from "../parts/looks.ts";
 import { Glyph } from "../parts/state.tsx";

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { FleetNode } from "../../../shared/protocol/api/dashboard.ts";
-import type { NodeState } from "../../../shared/protocol/node-state.ts";
+import type { NodeState } from "../../../shared/protocol/nodes/node-state.ts";
 import { hrefs } from "../app/location.ts";
 import { Status } from "../parts/state.tsx";
 import { Ago } from "../parts/time.tsx";

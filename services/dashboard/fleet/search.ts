@@ -1,7 +1,7 @@
 import { useMemo } from "preact/hooks";
 import type { FleetNode } from "../../../shared/protocol/api/dashboard.ts";
 import { messageOf } from "../../../shared/protocol/errors.ts";
-import { parseSelector } from "../../../shared/protocol/selector.ts";
+import { parseSelector } from "../../../shared/protocol/nodes/selector.ts";
 import { url } from "../data/api.ts";
 import { useLive } from "../data/live.ts";
 

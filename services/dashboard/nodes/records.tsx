@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { type Configuration, type Runtime, tagsOf } from "../../../shared/protocol/configuration.ts";
+import { type Configuration, type Runtime, tagsOf } from "../../../shared/protocol/nodes/configuration.ts";
 import type { Json, JsonObject } from "../../../shared/protocol/json.ts";
 import { hrefs } from "../app/location.ts";
 import { url } from "../data/api.ts";

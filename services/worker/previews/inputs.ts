@@ -1,12 +1,12 @@
-import type { Configuration } from "../../../shared/protocol/configuration.ts";
+import type { Configuration } from "../../../shared/protocol/nodes/configuration.ts";
 import type { Hash } from "../../../shared/protocol/hash.ts";
 import type { PartId } from "../../../shared/protocol/run.ts";
 import type { Snapshot } from "../../../shared/protocol/snapshot.ts";
-import { CONFIGURATIONS, type NodeRecord, NODES } from "../../../shared/store/nodes.ts";
-import { MissingPartError } from "../../../shared/store/parts.ts";
-import { observingRunId, type Preview } from "../../../shared/store/previews.ts";
-import { RUNS } from "../../../shared/store/runs.ts";
-import { readSnapshot } from "../../../shared/store/snapshots.ts";
+import { CONFIGURATIONS, type NodeRecord, NODES } from "../../../shared/store/records/nodes.ts";
+import { MissingPartError } from "../../../shared/store/records/parts.ts";
+import { observingRunId, type Preview } from "../../../shared/store/records/previews.ts";
+import { RUNS } from "../../../shared/store/records/runs.ts";
+import { readSnapshot } from "../../../shared/store/records/snapshots.ts";
 import type { WorkerContext } from "../context.ts";
 
 /** What is stored of a node that has been observed. */

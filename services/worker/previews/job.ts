@@ -3,8 +3,8 @@ import { onePerSite } from "../../../shared/preview/findings.ts";
 import { regroup } from "../../../shared/preview/grouping.ts";
 import { OwnName } from "../../../shared/preview/own-name.ts";
 import { messageOf, UserError } from "../../../shared/protocol/errors.ts";
-import { isUnavailable } from "../../../shared/store/connection.ts";
-import { MissingPartError } from "../../../shared/store/parts.ts";
+import { isUnavailable } from "../../../shared/store/redis/connection.ts";
+import { MissingPartError } from "../../../shared/store/records/parts.ts";
 import {
   batchesOf,
   type BatchResult,
@@ -14,7 +14,7 @@ import {
   PREVIEWS,
   putBatchResult,
   verdictsOf,
-} from "../../../shared/store/previews.ts";
+} from "../../../shared/store/records/previews.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import type { WorkerContext } from "../context.ts";
 import { readKnownNodes } from "./inputs.ts";

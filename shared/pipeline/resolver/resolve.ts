@@ -1,6 +1,6 @@
 import type { Outcome } from "../../protocol/diagnostic.ts";
 import { ownValue } from "../../protocol/json.ts";
-import { type PeerQuery, peerQueryKey } from "../../protocol/peers.ts";
+import { type PeerQuery, peerQueryKey } from "../../protocol/nodes/peers.ts";
 import { diagnosticOf, Mistake } from "../diagnostics/mistake.ts";
 import { didYouMean, quoted } from "../diagnostics/wording.ts";
 import type { Catalog, NodeInputs } from "../evaluation.ts";

@@ -1,5 +1,5 @@
 import Type from "typebox";
-import { NODE_STATES } from "../node-state.ts";
+import { NODE_STATES } from "../nodes/node-state.ts";
 import type { Gate } from "../plan.ts";
 import type { Difference } from "../probe.ts";
 import { AnyObject, Nullable, Timestamp } from "./common.ts";

@@ -1,6 +1,6 @@
 import Type, { type TProperties, type TUnsafe } from "typebox";
 import type { JsonObject } from "../json.ts";
-import { NODE_STATES } from "../node-state.ts";
+import { NODE_STATES } from "../nodes/node-state.ts";
 import { FINAL_RUN_STATES } from "../run.ts";
 import {
   AnyObject,

@@ -1,6 +1,6 @@
 import Type from "typebox";
-import type { Configuration } from "../configuration.ts";
-import type { PeerAnswers } from "../peers.ts";
+import type { Configuration } from "../nodes/configuration.ts";
+import type { PeerAnswers } from "../nodes/peers.ts";
 import { type Conclusion, RECORDING_FORMAT, RECORDING_VERSION } from "../replay.ts";
 import { AnyObject, Diagnostics, Timestamp } from "./common.ts";
 import { PushBody } from "./revisions.ts";

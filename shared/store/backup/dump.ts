@@ -1,7 +1,7 @@
 import { HOUR, MINUTE } from "../../protocol/duration.ts";
 import { UserError } from "../../protocol/errors.ts";
 import { newId } from "../../protocol/ids.ts";
-import { RETENTION_PAUSE } from "../retention.ts";
+import { RETENTION_PAUSE } from "../records/retention.ts";
 import type { Store } from "../store.ts";
 import { KEY_PREFIX, keyOf } from "../table.ts";
 import { Transaction } from "../transaction.ts";

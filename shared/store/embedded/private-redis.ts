@@ -8,8 +8,8 @@ import { messageOf, UserError } from "../../protocol/errors.ts";
 import { HostBusyError } from "../../protocol/host.ts";
 import type { Log } from "../../service/log.ts";
 import { pause, repeat, type Stoppable } from "../../service/repeat.ts";
-import { parseRedisUrl } from "../address.ts";
-import { connectRedis } from "../connection.ts";
+import { parseRedisUrl } from "../redis/address.ts";
+import { connectRedis } from "../redis/connection.ts";
 import { endOrphans } from "./orphans.ts";
 import { obtainRedisProgram, type RedisProgram } from "./program.ts";
 

@@ -1,6 +1,6 @@
 import { Queue, Worker } from "bullmq";
 import { Redis } from "ioredis";
-import type { RedisAddress } from "../../../shared/store/address.ts";
+import type { RedisAddress } from "../../../shared/store/redis/address.ts";
 
 const JOBS = 20_000;
 

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isFinal } from "../../../shared/protocol/run.ts";
-import { CONNECTIONS, CONTROLLERS } from "../../../shared/store/presence.ts";
-import { BUSY_NODES, RUN_TOTALS } from "../../../shared/store/runs.ts";
+import { CONNECTIONS, CONTROLLERS } from "../../../shared/store/records/presence.ts";
+import { BUSY_NODES, RUN_TOTALS } from "../../../shared/store/records/runs.ts";
 import { until } from "../../support/until.ts";
 import type { Rig } from "./rig.ts";
 import { nodeName, policyText, type Shape } from "./workload.ts";

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { build } from "esbuild";
 import { forNode } from "../../../infra/setup/bundles.mjs";
 import { Client } from "../../../services/cli/fleet/client.ts";
-import { parseRedisUrl } from "../../../shared/store/address.ts";
+import { parseRedisUrl } from "../../../shared/store/redis/address.ts";
 import { privateRedisUrl } from "../../../shared/store/embedded/private-redis.ts";
 import { Store } from "../../../shared/store/store.ts";
 import { MOSA, ROOT } from "../../support/cli.ts";

@@ -1,7 +1,7 @@
 import { SECOND } from "../../../../shared/protocol/duration.ts";
-import { CONNECTIONS } from "../../../../shared/store/presence.ts";
-import { NOT_UNDONE, ROLLOUTS } from "../../../../shared/store/rollouts.ts";
-import { RUNS } from "../../../../shared/store/runs.ts";
+import { CONNECTIONS } from "../../../../shared/store/records/presence.ts";
+import { NOT_UNDONE, ROLLOUTS } from "../../../../shared/store/records/rollouts.ts";
+import { RUNS } from "../../../../shared/store/records/runs.ts";
 import { Transaction } from "../../../../shared/store/transaction.ts";
 import type { Context } from "../../context.ts";
 import { awaitedBy, type RolloutEvent, type Survey } from "../machine/machine.ts";

@@ -1,6 +1,6 @@
 import { messageOf } from "../../../../shared/protocol/errors.ts";
 import { pause } from "../../../../shared/service/repeat.ts";
-import { isUnavailable } from "../../../../shared/store/connection.ts";
+import { isUnavailable } from "../../../../shared/store/redis/connection.ts";
 import type { Context } from "../../context.ts";
 import { RolloutDriver, type Turn } from "./driver.ts";
 

@@ -1,6 +1,6 @@
 import { SECOND } from "../../../../shared/protocol/duration.ts";
 import { newId } from "../../../../shared/protocol/ids.ts";
-import { ROLLOUT_LEASES } from "../../../../shared/store/rollouts.ts";
+import { ROLLOUT_LEASES } from "../../../../shared/store/records/rollouts.ts";
 import type { Store } from "../../../../shared/store/store.ts";
 import { Transaction } from "../../../../shared/store/transaction.ts";
 

@@ -1,5 +1,5 @@
 import type { RolloutAction, RolloutState } from "../../../../shared/protocol/api/rollouts.ts";
-import type { Member, Rollout } from "../../../../shared/store/rollouts.ts";
+import type { Member, Rollout } from "../../../../shared/store/records/rollouts.ts";
 import { withdraw } from "./member.ts";
 import { hasFailed, type State, takesPart, withRollout } from "./state.ts";
 

@@ -1,4 +1,4 @@
-import type { Member, Rollout, Wave } from "../../../../shared/store/rollouts.ts";
+import type { Member, Rollout, Wave } from "../../../../shared/store/records/rollouts.ts";
 import { ordersOf } from "./orders.ts";
 import type { State } from "./state.ts";
 

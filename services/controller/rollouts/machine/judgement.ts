@@ -1,4 +1,4 @@
-import type { Member } from "../../../../shared/store/rollouts.ts";
+import type { Member } from "../../../../shared/store/records/rollouts.ts";
 import { stop } from "./actions.ts";
 import { awaitsWave, hasFailed, type State, takesPart, withRollout } from "./state.ts";
 

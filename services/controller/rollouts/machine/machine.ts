@@ -1,5 +1,5 @@
 import type { RolloutAction } from "../../../../shared/protocol/api/rollouts.ts";
-import type { Member, Rollout } from "../../../../shared/store/rollouts.ts";
+import type { Member, Rollout } from "../../../../shared/store/records/rollouts.ts";
 import { act, stop, suspend, turnBack } from "./actions.ts";
 import { type Effect, effectsOf } from "./effects.ts";
 import { judge } from "./judgement.ts";

@@ -1,7 +1,7 @@
 import type { RolloutPhase } from "../../../../shared/protocol/api/rollouts.ts";
 import type { Hash } from "../../../../shared/protocol/hash.ts";
 import { type FinalRunState, isSuccess } from "../../../../shared/protocol/run.ts";
-import type { Member, Result, Rollout, Wave, Work } from "../../../../shared/store/rollouts.ts";
+import type { Member, Result, Rollout, Wave, Work } from "../../../../shared/store/records/rollouts.ts";
 import { hookNodesFor, type Order, ordersOf } from "./orders.ts";
 import { hasFailed } from "./state.ts";
 

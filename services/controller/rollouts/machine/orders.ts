@@ -1,7 +1,7 @@
 import type { RolloutPhase } from "../../../../shared/protocol/api/rollouts.ts";
 import { MINUTE, SECOND } from "../../../../shared/protocol/duration.ts";
 import type { CommandTask, RunRequest, Task } from "../../../../shared/protocol/run.ts";
-import type { Member, Rollout } from "../../../../shared/store/rollouts.ts";
+import type { Member, Rollout } from "../../../../shared/store/records/rollouts.ts";
 import { DEFAULT_RUN_TIMEOUT_MS } from "../../runs/queueing.ts";
 import { rollbackRevisionOf } from "./state.ts";
 

@@ -1,5 +1,5 @@
 import type { Cap } from "../../../../shared/protocol/api/rollouts.ts";
-import type { Member, Rollout } from "../../../../shared/store/rollouts.ts";
+import type { Member, Rollout } from "../../../../shared/store/records/rollouts.ts";
 import { hasFailed, type State, takesPart } from "./state.ts";
 
 /** The nodes that share one value under a cap. */

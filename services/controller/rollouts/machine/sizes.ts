@@ -1,6 +1,6 @@
 import type { Amount, RolloutOptions } from "../../../../shared/protocol/api/rollouts.ts";
 import { UserError } from "../../../../shared/protocol/errors.ts";
-import type { Sizes } from "../../../../shared/store/rollouts.ts";
+import type { Sizes } from "../../../../shared/store/records/rollouts.ts";
 
 /** Shares round down, so that a limit is never passed, but a wave has at least one node. */
 export function sizesFor(options: RolloutOptions, nodes: number): Sizes {

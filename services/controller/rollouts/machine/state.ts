@@ -1,6 +1,6 @@
 import type { RolloutCounts, RolloutState } from "../../../../shared/protocol/api/rollouts.ts";
 import type { Hash } from "../../../../shared/protocol/hash.ts";
-import type { Member, Rollout } from "../../../../shared/store/rollouts.ts";
+import type { Member, Rollout } from "../../../../shared/store/records/rollouts.ts";
 
 export interface State {
   readonly rollout: Rollout;

@@ -1,5 +1,5 @@
 import type { WaveKind } from "../../../../shared/protocol/api/rollouts.ts";
-import type { Member } from "../../../../shared/store/rollouts.ts";
+import type { Member } from "../../../../shared/store/records/rollouts.ts";
 import { Seats } from "./seats.ts";
 import { awaitsWave, type State } from "./state.ts";
 

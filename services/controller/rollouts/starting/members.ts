@@ -1,12 +1,12 @@
 import type { Cap } from "../../../../shared/protocol/api/rollouts.ts";
-import type { Configuration } from "../../../../shared/protocol/configuration.ts";
+import type { Configuration } from "../../../../shared/protocol/nodes/configuration.ts";
 import { UserError } from "../../../../shared/protocol/errors.ts";
 import type { Hash } from "../../../../shared/protocol/hash.ts";
-import { isNodeKey, valuesOf } from "../../../../shared/protocol/selector.ts";
+import { isNodeKey, valuesOf } from "../../../../shared/protocol/nodes/selector.ts";
 import { mapConcurrently } from "../../../../shared/service/concurrency.ts";
-import { NODES } from "../../../../shared/store/nodes.ts";
-import type { Member } from "../../../../shared/store/rollouts.ts";
-import { latestFacts } from "../../../../shared/store/selection.ts";
+import { NODES } from "../../../../shared/store/records/nodes.ts";
+import type { Member } from "../../../../shared/store/records/rollouts.ts";
+import { latestFacts } from "../../../../shared/store/records/selection.ts";
 import type { Store } from "../../../../shared/store/store.ts";
 import { hasFailed, rollbackRevisionOf } from "../machine/state.ts";
 

@@ -2,10 +2,10 @@ import type { RolloutOptions, StartRolloutBody } from "../../../../shared/protoc
 import { HOUR } from "../../../../shared/protocol/duration.ts";
 import { UserError } from "../../../../shared/protocol/errors.ts";
 import { newId } from "../../../../shared/protocol/ids.ts";
-import { parseSelector } from "../../../../shared/protocol/selector.ts";
-import { audit, revisionDetail } from "../../../../shared/store/audit.ts";
-import { ENVIRONMENTS } from "../../../../shared/store/nodes.ts";
-import { readRevision } from "../../../../shared/store/revisions.ts";
+import { parseSelector } from "../../../../shared/protocol/nodes/selector.ts";
+import { audit, revisionDetail } from "../../../../shared/store/records/audit.ts";
+import { ENVIRONMENTS } from "../../../../shared/store/records/nodes.ts";
+import { readRevision } from "../../../../shared/store/records/revisions.ts";
 import {
   LIVE_ROLLOUTS_KEY,
   type Member,
@@ -13,7 +13,7 @@ import {
   type Rollout,
   ROLLOUT_PREVIEWS,
   ROLLOUTS,
-} from "../../../../shared/store/rollouts.ts";
+} from "../../../../shared/store/records/rollouts.ts";
 import type { Store } from "../../../../shared/store/store.ts";
 import { Transaction } from "../../../../shared/store/transaction.ts";
 import { type Caller, demandReach } from "../../access/caller.ts";

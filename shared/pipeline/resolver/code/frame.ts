@@ -1,4 +1,4 @@
-import type { Peer, PeerQuery } from "../../../protocol/peers.ts";
+import type { Peer, PeerQuery } from "../../../protocol/nodes/peers.ts";
 import type { Finding } from "../../diagnostics/mistake.ts";
 import type { Span } from "../../diagnostics/span.ts";
 import type { Argument, DeclarationNode } from "../../parser/ast.ts";

@@ -1,6 +1,6 @@
 import { sha256 } from "../../../protocol/hash.ts";
 import { isSecretName } from "../../../protocol/secret-name.ts";
-import { parseSelector, type Selector, SelectorError } from "../../../protocol/selector.ts";
+import { parseSelector, type Selector, SelectorError } from "../../../protocol/nodes/selector.ts";
 import { Mistake } from "../../diagnostics/mistake.ts";
 import { quoted } from "../../diagnostics/wording.ts";
 import { fromJson } from "../values/json.ts";

@@ -1,6 +1,6 @@
 import type { Outcome } from "../../../protocol/diagnostic.ts";
-import { passedPolicyLimit } from "../../../protocol/policy-limits.ts";
-import type { Policy } from "../../../protocol/policy.ts";
+import { passedPolicyLimit } from "../../../protocol/policy/policy-limits.ts";
+import type { Policy } from "../../../protocol/policy/policy.ts";
 import { Mistake, Report } from "../../diagnostics/mistake.ts";
 import type { DeclarationNode } from "../../parser/ast.ts";
 import { compileBody } from "../code/body.ts";

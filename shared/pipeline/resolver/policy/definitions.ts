@@ -1,5 +1,5 @@
-import { isManifest } from "../../../protocol/policy-limits.ts";
-import type { Policy } from "../../../protocol/policy.ts";
+import { isManifest } from "../../../protocol/policy/policy-limits.ts";
+import type { Policy } from "../../../protocol/policy/policy.ts";
 import { Mistake, type Report } from "../../diagnostics/mistake.ts";
 import type { SourceFile, Span } from "../../diagnostics/span.ts";
 import { didYouMean, quoted } from "../../diagnostics/wording.ts";

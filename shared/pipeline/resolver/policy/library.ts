@@ -1,4 +1,4 @@
-import type { Files } from "../../../protocol/policy.ts";
+import type { Files } from "../../../protocol/policy/policy.ts";
 import type { Report } from "../../diagnostics/mistake.ts";
 import type { SourceFile } from "../../diagnostics/span.ts";
 import { decodeSource } from "../../parser/decode.ts";

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import type { Files } from "../../../protocol/policy.ts";
+import type { Files } from "../../../protocol/policy/policy.ts";
 import { Mistake, overLimit } from "../../diagnostics/mistake.ts";
 import type { SourceFile, Span } from "../../diagnostics/span.ts";
 import { didYouMean, quoted } from "../../diagnostics/wording.ts";

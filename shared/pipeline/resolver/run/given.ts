@@ -1,4 +1,4 @@
-import { tagsOf } from "../../../protocol/configuration.ts";
+import { tagsOf } from "../../../protocol/nodes/configuration.ts";
 import { isJsonObject, type JsonObject, ownValue } from "../../../protocol/json.ts";
 import type { NodeInputs } from "../../evaluation.ts";
 import { fromJson } from "../values/json.ts";

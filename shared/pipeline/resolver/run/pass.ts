@@ -1,4 +1,4 @@
-import type { Peer, PeerQuery } from "../../../protocol/peers.ts";
+import type { Peer, PeerQuery } from "../../../protocol/nodes/peers.ts";
 import type { ParameterNode } from "../../parser/ast.ts";
 import type { Body, Frame, Run } from "../code/frame.ts";
 import type { Scope } from "../code/scope.ts";

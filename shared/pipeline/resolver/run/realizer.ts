@@ -1,4 +1,4 @@
-import type { Peer, PeerQuery } from "../../../protocol/peers.ts";
+import type { Peer, PeerQuery } from "../../../protocol/nodes/peers.ts";
 import { diagnosticOf, type Finding, Mistake, Report } from "../../diagnostics/mistake.ts";
 import type { Span } from "../../diagnostics/span.ts";
 import type { Name } from "../../parser/ast.ts";

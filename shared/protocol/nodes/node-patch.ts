@@ -1,5 +1,5 @@
 import { type Configuration, tagsOf } from "./configuration.ts";
-import { canonicalJson, isJsonObject, type Json, type JsonObject, ownValue } from "./json.ts";
+import { canonicalJson, isJsonObject, type Json, type JsonObject, ownValue } from "../json.ts";
 import { NodeDocumentError, readNodeDocument } from "./node-document.ts";
 
 // How a node changes its own configuration, by a step's patch or by a Chef client's save. It worked from a copy,

@@ -1,4 +1,4 @@
-import type { PreviewView } from "../protocol/api/previews.ts";
+import type { PreviewView } from "../../protocol/api/previews.ts";
 import type {
   NotUndone,
   RolloutCounts,
@@ -7,10 +7,10 @@ import type {
   RolloutState,
   RolloutSummary,
   WaveKind,
-} from "../protocol/api/rollouts.ts";
-import type { Hash } from "../protocol/hash.ts";
-import type { FinalRunState } from "../protocol/run.ts";
-import { keyOf, type Table, table } from "./table.ts";
+} from "../../protocol/api/rollouts.ts";
+import type { Hash } from "../../protocol/hash.ts";
+import type { FinalRunState } from "../../protocol/run.ts";
+import { keyOf, type Table, table } from "../table.ts";
 
 export interface Wave {
   readonly number: number;

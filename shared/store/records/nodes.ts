@@ -1,7 +1,7 @@
-import type { Configuration, Runtime } from "../protocol/configuration.ts";
-import type { Hash } from "../protocol/hash.ts";
-import type { FinalRunState, ProbeSet, SnapshotParts } from "../protocol/run.ts";
-import { keyOf, table } from "./table.ts";
+import type { Configuration, Runtime } from "../../protocol/nodes/configuration.ts";
+import type { Hash } from "../../protocol/hash.ts";
+import type { FinalRunState, ProbeSet, SnapshotParts } from "../../protocol/run.ts";
+import { keyOf, table } from "../table.ts";
 
 export type NodeCondition = "converged" | "drifted" | "failing";
 

@@ -1,11 +1,11 @@
-import { UserError } from "../protocol/errors.ts";
-import { type Hash, sha256 } from "../protocol/hash.ts";
-import { canonicalJson } from "../protocol/json.ts";
-import type { Files, Policy } from "../protocol/policy.ts";
-import { pack, unpack } from "./packing.ts";
-import type { Store } from "./store.ts";
-import { keyOf, table } from "./table.ts";
-import type { Transaction } from "./transaction.ts";
+import { UserError } from "../../protocol/errors.ts";
+import { type Hash, sha256 } from "../../protocol/hash.ts";
+import { canonicalJson } from "../../protocol/json.ts";
+import type { Files, Policy } from "../../protocol/policy/policy.ts";
+import { pack, unpack } from "../packing.ts";
+import type { Store } from "../store.ts";
+import { keyOf, table } from "../table.ts";
+import type { Transaction } from "../transaction.ts";
 
 type Listing = Readonly<Record<string, Hash>>;
 

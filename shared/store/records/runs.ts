@@ -1,10 +1,10 @@
-import { HOUR } from "../protocol/duration.ts";
-import type { Run } from "../protocol/run.ts";
-import type { StepResult } from "../protocol/step-result.ts";
-import { pack, unpack } from "./packing.ts";
-import type { Store } from "./store.ts";
-import { keyOf, table } from "./table.ts";
-import type { Transaction } from "./transaction.ts";
+import { HOUR } from "../../protocol/duration.ts";
+import type { Run } from "../../protocol/run.ts";
+import type { StepResult } from "../../protocol/step-result.ts";
+import { pack, unpack } from "../packing.ts";
+import type { Store } from "../store.ts";
+import { keyOf, table } from "../table.ts";
+import type { Transaction } from "../transaction.ts";
 
 export const RUNS = table<Run>("runs");
 

@@ -1,5 +1,5 @@
-import type { PushBody } from "./api/revisions.ts";
-import { UserError } from "./errors.ts";
+import type { PushBody } from "../api/revisions.ts";
+import { UserError } from "../errors.ts";
 import { passedPolicyLimit } from "./policy-limits.ts";
 import type { Files } from "./policy.ts";
 

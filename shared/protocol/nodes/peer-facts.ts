@@ -1,5 +1,5 @@
 import { type Configuration, tagsOf } from "./configuration.ts";
-import { isJsonObject, type JsonObject, ownValue } from "./json.ts";
+import { isJsonObject, type JsonObject, ownValue } from "../json.ts";
 import type { Peer, PeerQuery } from "./peers.ts";
 
 /** A node as `nodes()` shows it, with only the facts that were asked for. */

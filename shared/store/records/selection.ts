@@ -1,11 +1,11 @@
-import type { Configuration } from "../protocol/configuration.ts";
-import { matchesSelector, readsFacts, type Selector, withoutFacts } from "../protocol/selector.ts";
-import type { Facts } from "../protocol/snapshot.ts";
-import { mapConcurrently } from "../service/concurrency.ts";
+import type { Configuration } from "../../protocol/nodes/configuration.ts";
+import { matchesSelector, readsFacts, type Selector, withoutFacts } from "../../protocol/nodes/selector.ts";
+import type { Facts } from "../../protocol/snapshot.ts";
+import { mapConcurrently } from "../../service/concurrency.ts";
 import { NODES } from "./nodes.ts";
 import { MissingPartError } from "./parts.ts";
 import { readFactsAndOwed } from "./snapshots.ts";
-import type { Store } from "./store.ts";
+import type { Store } from "../store.ts";
 
 /** Those of the nodes that a selector matches. Facts are read only if it asks about them. */
 export async function selectAmong(

@@ -1,8 +1,8 @@
 import { type Configuration, DEFAULT_ENVIRONMENT, type Runtime } from "./configuration.ts";
-import { UserError } from "./errors.ts";
-import { isJsonObject, type Json, type JsonObject, ownValue } from "./json.ts";
-import { LIMITS } from "./limits.ts";
-import { isEnvironmentName, isNodeName } from "./names.ts";
+import { UserError } from "../errors.ts";
+import { isJsonObject, type Json, type JsonObject, ownValue } from "../json.ts";
+import { LIMITS } from "../limits.ts";
+import { isEnvironmentName, isNodeName } from "../names.ts";
 import { describeBadEntry, runListEntry } from "./run-list.ts";
 
 // A node as JSON, under the rules of a Chef server. The controller and the CLI check it with the same code.

@@ -1,4 +1,4 @@
-import { table } from "./table.ts";
+import { table } from "../table.ts";
 
 /** The record. BullMQ's job schedulers are rebuilt from it. */
 export interface Schedule {

@@ -1,8 +1,8 @@
 import { type Configuration, tagsOf } from "./configuration.ts";
-import { UserError } from "./errors.ts";
-import { matchesGlob } from "./glob.ts";
-import { type Json, valueAt } from "./json.ts";
-import type { Facts } from "./snapshot.ts";
+import { UserError } from "../errors.ts";
+import { matchesGlob } from "../glob.ts";
+import { type Json, valueAt } from "../json.ts";
+import type { Facts } from "../snapshot.ts";
 
 export interface Term {
   /** `name`, `env`, `tag`, `run_list`, `normal.PATH` or `facts.PATH`. */

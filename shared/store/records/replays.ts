@@ -1,17 +1,17 @@
-import type { ReplayView } from "../protocol/api/replays.ts";
-import type { Configuration } from "../protocol/configuration.ts";
-import type { Diagnostic } from "../protocol/diagnostic.ts";
-import { UserError } from "../protocol/errors.ts";
-import type { Hash } from "../protocol/hash.ts";
-import type { PeerAnswers } from "../protocol/peers.ts";
-import type { Plan } from "../protocol/plan.ts";
-import type { Conclusion } from "../protocol/replay.ts";
-import type { Run } from "../protocol/run.ts";
-import type { Snapshot } from "../protocol/snapshot.ts";
+import type { ReplayView } from "../../protocol/api/replays.ts";
+import type { Configuration } from "../../protocol/nodes/configuration.ts";
+import type { Diagnostic } from "../../protocol/diagnostic.ts";
+import { UserError } from "../../protocol/errors.ts";
+import type { Hash } from "../../protocol/hash.ts";
+import type { PeerAnswers } from "../../protocol/nodes/peers.ts";
+import type { Plan } from "../../protocol/plan.ts";
+import type { Conclusion } from "../../protocol/replay.ts";
+import type { Run } from "../../protocol/run.ts";
+import type { Snapshot } from "../../protocol/snapshot.ts";
 import { readPart } from "./parts.ts";
 import { readSnapshot } from "./snapshots.ts";
-import type { Store } from "./store.ts";
-import { keyOf } from "./table.ts";
+import type { Store } from "../store.ts";
+import { keyOf } from "../table.ts";
 
 /** The answer is left under the ticket, for the request that waits for it. */
 export interface ReplayJob {

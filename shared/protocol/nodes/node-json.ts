@@ -1,5 +1,5 @@
-import { messageOf } from "./errors.ts";
-import { isJsonObject, type Json, type JsonObject } from "./json.ts";
+import { messageOf } from "../errors.ts";
+import { isJsonObject, type Json, type JsonObject } from "../json.ts";
 import { NodeDocumentError, RUNTIME_KEYS } from "./node-document.ts";
 
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;

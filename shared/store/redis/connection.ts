@@ -1,6 +1,6 @@
 import { Redis, type RedisOptions } from "ioredis";
-import { formatDuration, SECOND } from "../protocol/duration.ts";
-import { codeOf, messageOf, UserError } from "../protocol/errors.ts";
+import { formatDuration, SECOND } from "../../protocol/duration.ts";
+import { codeOf, messageOf, UserError } from "../../protocol/errors.ts";
 import type { RedisAddress } from "./address.ts";
 
 /** Redis is down, frozen or full. Nothing is known of a write that fails this way: it may yet land. */

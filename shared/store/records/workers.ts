@@ -1,7 +1,7 @@
-import { HOUR, SECOND } from "../protocol/duration.ts";
-import type { Store } from "./store.ts";
-import { table } from "./table.ts";
-import { Transaction } from "./transaction.ts";
+import { HOUR, SECOND } from "../../protocol/duration.ts";
+import type { Store } from "../store.ts";
+import { table } from "../table.ts";
+import { Transaction } from "../transaction.ts";
 
 /** When each worker last showed that it lives. */
 export const WORKERS = table<number>("workers");

@@ -1,11 +1,11 @@
-import type { Observation, ProbeKey } from "../protocol/probe.ts";
-import type { SnapshotParts } from "../protocol/run.ts";
-import type { Facts, Snapshot } from "../protocol/snapshot.ts";
+import type { Observation, ProbeKey } from "../../protocol/probe.ts";
+import type { SnapshotParts } from "../../protocol/run.ts";
+import type { Facts, Snapshot } from "../../protocol/snapshot.ts";
 import type { ListParts } from "./list-parts.ts";
 import { NODE_CHANGES } from "./nodes.ts";
 import { putPart, readPart } from "./parts.ts";
-import type { Store } from "./store.ts";
-import type { Transaction } from "./transaction.ts";
+import type { Store } from "../store.ts";
+import type { Transaction } from "../transaction.ts";
 
 interface Moment {
   readonly facts: Facts;

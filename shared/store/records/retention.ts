@@ -1,6 +1,6 @@
-import type { Store } from "./store.ts";
-import { keyOf, table } from "./table.ts";
-import type { Transaction } from "./transaction.ts";
+import type { Store } from "../store.ts";
+import { keyOf, table } from "../table.ts";
+import type { Transaction } from "../transaction.ts";
 
 /** The nodes that may have old runs or unused parts. */
 export const UNTIDY_NODES = keyOf("untidy-nodes");

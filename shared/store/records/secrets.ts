@@ -1,9 +1,9 @@
-import type { Configuration } from "../protocol/configuration.ts";
-import { ownValue } from "../protocol/json.ts";
-import { matchesSelector, parseSelector, type Selector } from "../protocol/selector.ts";
+import type { Configuration } from "../../protocol/nodes/configuration.ts";
+import { ownValue } from "../../protocol/json.ts";
+import { matchesSelector, parseSelector, type Selector } from "../../protocol/nodes/selector.ts";
 import type { RevisionContent } from "./revisions.ts";
-import type { Store } from "./store.ts";
-import { table } from "./table.ts";
+import type { Store } from "../store.ts";
+import { table } from "../table.ts";
 
 export interface SecretRecord {
   readonly environment: string;

@@ -1,9 +1,9 @@
-import { partIdOf } from "../protocol/hash.ts";
-import type { PartId } from "../protocol/run.ts";
-import { pack, unpack } from "./packing.ts";
-import type { Store } from "./store.ts";
-import { keyOf } from "./table.ts";
-import type { Transaction } from "./transaction.ts";
+import { partIdOf } from "../../protocol/hash.ts";
+import type { PartId } from "../../protocol/run.ts";
+import { pack, unpack } from "../packing.ts";
+import type { Store } from "../store.ts";
+import { keyOf } from "../table.ts";
+import type { Transaction } from "../transaction.ts";
 
 // Snapshots, plans and pinned configurations are immutable parts, named by their content. Each node has its
 // own, so nothing that one node sends can reach another's, and they can be collected node by node.

@@ -1,6 +1,6 @@
-import { UserError } from "../protocol/errors.ts";
-import type { Log } from "../service/log.ts";
-import type { Store } from "./store.ts";
+import { UserError } from "../../protocol/errors.ts";
+import type { Log } from "../../service/log.ts";
+import type { Store } from "../store.ts";
 
 /** Redis is the record, not a cache. INFO is asked because hosted services often forbid CONFIG. */
 export async function checkSuitability(store: Store, log: Log): Promise<void> {

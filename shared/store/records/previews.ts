@@ -1,12 +1,12 @@
 import type { Queue } from "bullmq";
-import type { Group } from "../preview/grouping.ts";
-import type { PreviewOutcome, PreviewSummary } from "../protocol/api/previews.ts";
-import type { Diagnostic } from "../protocol/diagnostic.ts";
-import type { Hash } from "../protocol/hash.ts";
-import { pack, unpack } from "./packing.ts";
-import type { Store } from "./store.ts";
-import { keyOf, table, type Table } from "./table.ts";
-import type { Transaction } from "./transaction.ts";
+import type { Group } from "../../preview/grouping.ts";
+import type { PreviewOutcome, PreviewSummary } from "../../protocol/api/previews.ts";
+import type { Diagnostic } from "../../protocol/diagnostic.ts";
+import type { Hash } from "../../protocol/hash.ts";
+import { pack, unpack } from "../packing.ts";
+import type { Store } from "../store.ts";
+import { keyOf, table, type Table } from "../table.ts";
+import type { Transaction } from "../transaction.ts";
 
 export interface Preview {
   readonly id: string;

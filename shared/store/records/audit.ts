@@ -1,6 +1,6 @@
-import type { Store } from "./store.ts";
-import { keyOf } from "./table.ts";
-import type { Transaction } from "./transaction.ts";
+import type { Store } from "../store.ts";
+import { keyOf } from "../table.ts";
+import type { Transaction } from "../transaction.ts";
 
 const AUDIT_KEY = keyOf("audit");
 

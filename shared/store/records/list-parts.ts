@@ -1,8 +1,8 @@
 import { LRUCache } from "lru-cache";
-import type { PartId } from "../protocol/run.ts";
+import type { PartId } from "../../protocol/run.ts";
 import { putPart, readPart } from "./parts.ts";
-import type { Store } from "./store.ts";
-import type { Transaction } from "./transaction.ts";
+import type { Store } from "../store.ts";
+import type { Transaction } from "../transaction.ts";
 
 const CACHED_ITEMS = 200_000;
 

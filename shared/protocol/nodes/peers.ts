@@ -1,4 +1,4 @@
-import type { JsonObject } from "./json.ts";
+import type { JsonObject } from "../json.ts";
 
 /** What a call of `nodes()` asks. The selector always names an environment. */
 export interface PeerQuery {

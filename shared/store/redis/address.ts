@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import type { ConnectionOptions } from "node:tls";
 import type { RedisOptions } from "ioredis";
-import { messageOf, UserError } from "../protocol/errors.ts";
+import { messageOf, UserError } from "../../protocol/errors.ts";
 
 export interface RedisAddress {
   /** Safe to print: it holds no password. */

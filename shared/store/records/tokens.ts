@@ -1,6 +1,6 @@
-import type { Hash } from "../protocol/hash.ts";
-import type { Store } from "./store.ts";
-import { table } from "./table.ts";
+import type { Hash } from "../../protocol/hash.ts";
+import type { Store } from "../store.ts";
+import { table } from "../table.ts";
 
 /** Each role may do all that the ones before it may. */
 export const ROLES = ["metrics", "viewer", "operator", "admin"] as const;

@@ -1,5 +1,5 @@
-import { SECOND } from "../protocol/duration.ts";
-import { table } from "./table.ts";
+import { SECOND } from "../../protocol/duration.ts";
+import { table } from "../table.ts";
 
 /** A node's latest connection. Whoever holds a socket that this row does not name must close it. */
 export interface Connection {
