@@ -6,9 +6,11 @@ import type { Snapshot } from "../protocol/snapshot.ts";
 import { NodeCatalog } from "./catalog.ts";
 import { outcomeOf, Report } from "./diagnostics/mistake.ts";
 import type { NodeInputs } from "./evaluation.ts";
-import { type Entry, entryOf, stepEntries } from "./explain/entries.ts";
-import type { Surroundings } from "./explain/provenance.ts";
-import { type Explanation, explain, type Trace } from "./explain/why.ts";
+import { type Entry, entryOf, stepEntry } from "./explain/entries.ts";
+import { Origins, type Trace } from "./explain/origins.ts";
+import { Tracer } from "./explain/provenance.ts";
+import { Secrecy } from "./explain/secrecy.ts";
+import { type Explanation, explain } from "./explain/why.ts";
 import { Order } from "./order/order.ts";
 import { printManifest } from "./printer/manifest.ts";
 import { reduce, reducedDeclarations } from "./reducer/reduce.ts";
@@ -40,10 +42,7 @@ export async function openInspector(policy: Policy): Promise<Outcome<Inspector>>
   const loaded = await loadPolicy(policy);
   if (!loaded.ok) return loaded;
   const inspector: Inspector = (inputs) => {
-    const trace = {
-      around: new Map<Declaration, Surroundings>(),
-      inside: new Map<Declaration, Surroundings>(),
-    };
+    const trace: Trace = { around: new Map(), inside: new Map() };
     const resolved = resolve(loaded.value, inputs, (side, declaration, scope, frame) =>
       trace[side].set(declaration, { scope, frame }),
     );
@@ -59,11 +58,15 @@ export class Inspection {
   readonly #resolved: Resolved;
   readonly #order: Order;
   readonly #trace: Trace;
+  readonly #origins: Origins;
+  readonly #secrecy: Secrecy;
 
   constructor(resolved: Resolved, trace: Trace) {
     this.#resolved = resolved;
     this.#order = new Order(resolved);
     this.#trace = trace;
+    this.#origins = new Origins(trace);
+    this.#secrecy = new Secrecy(resolved.all, this.#origins);
   }
 
   get probes(): readonly ProbeKey[] {
@@ -71,23 +74,30 @@ export class Inspection {
   }
 
   resolved(): Entry[] {
-    return this.#resolved.declarations.map(entryOf);
+    return this.#resolved.declarations.map((each) => this.#entry(each));
   }
 
   reduced(snapshot: Snapshot): Outcome<Entry[]> {
-    return outcomeOf(() =>
-      reducedDeclarations(this.#resolved, reduce(this.#resolved, this.#order, snapshot)).map(entryOf),
-    );
+    return outcomeOf(() => {
+      const reduced = reduce(this.#resolved, this.#order, snapshot);
+      return reducedDeclarations(this.#resolved, reduced).map((each) => this.#entry(each));
+    });
   }
 
   steps(snapshot: Snapshot): Outcome<Entry[]> {
     return outcomeOf(() => {
       const reduced = reduce(this.#resolved, this.#order, snapshot);
-      return stepEntries(convert(this.#resolved, this.#order, reduced, snapshot));
+      const { steps } = convert(this.#resolved, this.#order, reduced, snapshot);
+      return [...steps].map(([exec, task]) => stepEntry(this.#entry(exec), task));
     });
   }
 
   why(reference: string): Outcome<Explanation> {
-    return outcomeOf(() => explain(this.#resolved, this.#order.sorted, this.#trace, reference));
+    const tracer = new Tracer(this.#origins, this.#secrecy);
+    return outcomeOf(() => explain(this.#resolved, this.#order.sorted, this.#trace, tracer, reference));
+  }
+
+  #entry(declaration: Declaration): Entry {
+    return entryOf(declaration, this.#origins, this.#secrecy);
   }
 }

@@ -2,8 +2,10 @@ import type { Step } from "../../protocol/plan.ts";
 import { locationOf } from "../diagnostics/span.ts";
 import { relationKind } from "../parser/ast.ts";
 import { printReference, printString, printValue } from "../printer/values.ts";
-import { type Declaration, isSensitive, spanOf } from "../resolver/declaration.ts";
-import type { Converted, Task } from "../stepconverter/convert.ts";
+import { type Declaration, spanOf } from "../resolver/declaration.ts";
+import type { Task } from "../stepconverter/convert.ts";
+import type { Origins } from "./origins.ts";
+import { HIDDEN_VALUE, type Secrecy } from "./secrecy.ts";
 
 /** A declaration as `mosa inspect` shows it. */
 export interface Entry {
@@ -16,32 +18,16 @@ export interface Entry {
   readonly when?: Step["when"];
 }
 
-/** The arguments through which content goes into a declaration. */
-const CONTENT_ARGUMENTS = new Set([
-  "stdin",
-  "env",
-  "content",
-  "source",
-  "text",
-  "password",
-  "unless",
-  "onlyif",
-]);
 const MOST_PREDECESSORS = 50;
 
-export const HIDDEN_VALUE = "/* sensitive */ '…'";
-
-export function isHidden(declaration: Declaration, key: string): boolean {
-  return CONTENT_ARGUMENTS.has(key) && isSensitive(declaration);
-}
-
-export function entryOf(declaration: Declaration): Entry {
-  const { definition, names, site, values } = declaration;
-  const passed = (site?.arguments ?? []).flatMap(({ key }, index) => {
-    const value = values[index] ?? null;
-    return value === null
-      ? []
-      : [[key, isHidden(declaration, key) ? HIDDEN_VALUE : printValue(value, { multiline: true })] as const];
+export function entryOf(declaration: Declaration, origins: Origins, secrecy: Secrecy): Entry {
+  const { definition, names, site } = declaration;
+  const passed = (site?.arguments ?? []).flatMap(({ key }) => {
+    const origin = origins.argument(declaration, key);
+    if (origin === undefined) return [];
+    return [
+      [key, secrecy.hides(origin) ? HIDDEN_VALUE : printValue(origin.value, { multiline: true })] as const,
+    ];
   });
   return {
     type: definition.type.name,
@@ -51,16 +37,13 @@ export function entryOf(declaration: Declaration): Entry {
   };
 }
 
-/** Each step, with the order and refreshes that came down to it in place of the relationships that it was passed. */
-export function stepEntries({ steps }: Converted): Entry[] {
-  return [...steps].map(([declaration, task]) => {
-    const entry = entryOf(declaration);
-    const own = Object.entries(entry.arguments).filter(([key]) => relationKind(key) === undefined);
-    const related = Object.entries({ depends: predecessorsOf(task), notify: task.step?.refreshes ?? [] })
-      .filter(([, names]) => names.length > 0)
-      .map(([key, names]) => [key, printExecs(names)] as const);
-    return { ...entry, arguments: Object.fromEntries([...own, ...related]), when: task.step?.when };
-  });
+/** A step's entry, with the order and refreshes that came down to it in place of the relationships that it was passed. */
+export function stepEntry(entry: Entry, task: Task): Entry {
+  const own = Object.entries(entry.arguments).filter(([key]) => relationKind(key) === undefined);
+  const related = Object.entries({ depends: predecessorsOf(task), notify: task.step?.refreshes ?? [] })
+    .filter(([, names]) => names.length > 0)
+    .map(([key, names]) => [key, printExecs(names)] as const);
+  return { ...entry, arguments: Object.fromEntries([...own, ...related]), when: task.step?.when };
 }
 
 function predecessorsOf(task: Task): string[] {

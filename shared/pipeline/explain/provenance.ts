@@ -1,145 +1,91 @@
-import { Mistake } from "../diagnostics/mistake.ts";
-import { locationOf, type Span } from "../diagnostics/span.ts";
+import { outcomeOf } from "../diagnostics/mistake.ts";
+import { locationOf } from "../diagnostics/span.ts";
 import type { Expression } from "../parser/ast.ts";
 import { readsIn } from "../parser/walk.ts";
 import { layoutOf, oneLine } from "../printer/layout.ts";
 import { printValue } from "../printer/values.ts";
 import { ExpressionCompiler } from "../resolver/code/expressions.ts";
-import type { Frame } from "../resolver/code/frame.ts";
-import type { Scope, Source } from "../resolver/code/scope.ts";
-import { type Declaration, isClass, referenceTo } from "../resolver/declaration.ts";
+import { type Declaration, nameOf } from "../resolver/declaration.ts";
 import type { Value } from "../resolver/values/value.ts";
+import type { Origin, Origins, Surroundings } from "./origins.ts";
+import { HIDDEN_VALUE, type Secrecy } from "./secrecy.ts";
 
 /** Where a value came from, and what it was made of. */
-export interface Provenance {
+export interface Provenance extends Pick<Origin, "of"> {
   /** An argument, a variable or a path such as `$facts.os.id`. */
   readonly name: string;
   /** In manifest syntax, cut short if it is long. */
   readonly value: string;
-  readonly source: "argument" | "title" | "default" | "normal" | "assignment" | "loop" | "facts" | "node";
-  /** The declaration that an argument or title was given to, or the path of a `normal` attribute. */
-  readonly of?: string;
+  readonly source: Origin["source"] | "facts" | "node";
   readonly place?: string;
   /** The expression that gave it, unless that is just the value. */
   readonly expression?: string;
   readonly from: readonly Provenance[];
 }
 
-/** The variables that an expression sees. */
-export interface Surroundings {
-  readonly scope: Scope<Frame>;
-  readonly frame: Frame;
-}
-
-type Origin = Pick<Provenance, "source" | "of" | "place" | "expression" | "from">;
-
 const ROOM = 160;
 const MOST_VALUES = 500;
 
-/** Follows values back through variables and arguments, in the frames that an evaluation left. */
+/** Follows values back from origin to origin. */
 export class Tracer {
-  readonly #surroundings: ReadonlyMap<Declaration, Surroundings>;
+  readonly #origins: Origins;
+  readonly #secrecy: Secrecy;
   #traced = 0;
 
-  constructor(surroundings: ReadonlyMap<Declaration, Surroundings>) {
-    this.#surroundings = surroundings;
+  constructor(origins: Origins, secrecy: Secrecy) {
+    this.#origins = origins;
+    this.#secrecy = secrecy;
   }
 
   /** An argument of a declaration, if it was passed. */
   argument(declaration: Declaration, key: string): Provenance | undefined {
-    const index = declaration.site?.arguments.findIndex((argument) => argument.key === key) ?? -1;
-    const argument = declaration.site?.arguments[index];
-    const value = declaration.values[index] ?? null;
-    if (argument === undefined || value === null) return undefined;
-    const origin = this.#origin("argument", argument, argument.value, this.#surroundings.get(declaration));
-    return provenance(key, value, { ...origin, of: referenceTo(declaration) });
+    const origin = this.#origins.argument(declaration, key);
+    return origin && this.#follow(key, origin.value, origin);
   }
 
-  title(declaration: Declaration, name: string): Provenance | undefined {
-    const { site, names } = declaration;
-    if (site === undefined) return undefined;
-    const origin = this.#origin("title", site.title, site.title, this.#surroundings.get(declaration));
-    return provenance(name, names.length === 1 ? (names[0] ?? "") : names, {
-      ...origin,
-      of: referenceTo(declaration),
-    });
+  title(declaration: Declaration): Provenance | undefined {
+    const { names } = declaration;
+    const origin = this.#origins.title(declaration);
+    return origin && this.#follow("name", names.length === 1 ? nameOf(declaration) : names, origin);
   }
 
   /** A variable, or a path into one. Nothing, if the evaluation never needed it and it cannot be worked out. */
-  read(name: string, path: Expression, { scope, frame }: Surroundings): Provenance | undefined {
+  read(variable: string, path: Expression, around: Surroundings): Provenance | undefined {
     if (++this.#traced > MOST_VALUES) return undefined;
-    try {
+    const { scope, frame } = around;
+    const name = oneLine(layoutOf(path)).replace(/^\$?/, "$");
+    const traced = outcomeOf((): Provenance | undefined => {
       const value = new ExpressionCompiler(scope, frame.run.definitions).compile(path, true)(frame);
-      const origin: Origin | undefined =
-        name === "facts" || name === "node"
-          ? { source: name, from: [] }
-          : this.#variable(name, path, { scope, frame });
-      return origin && provenance(oneLine(layoutOf(path)).replace(/^\$?/, "$"), value, origin);
-    } catch (error) {
-      if (error instanceof Mistake) return undefined;
-      throw error;
-    }
+      if (variable === "facts" || variable === "node")
+        return { name, value: printValue(value, { room: ROOM }), source: variable, from: [] };
+      const origin = this.#origins.variable(variable, path, around);
+      return origin && this.#follow(name, value, origin);
+    });
+    return traced.ok ? traced.value : undefined;
   }
 
-  #variable(name: string, use: Span, { scope, frame }: Surroundings): Origin | undefined {
-    const variable = scope.variables.get(name);
-    if (variable === undefined) {
-      return (
-        scope.outer && frame.outer && this.#variable(name, use, { scope: scope.outer, frame: frame.outer })
-      );
-    }
-    const source = scope.activeSource(variable, frame, use);
-    if (source.assigned) return this.#origin("assignment", source.name, source.expression, { scope, frame });
-    if (scope.loop === undefined) return this.#parameter(source, { scope, frame });
-    return this.#origin(
-      "loop",
-      source.name,
-      scope.loop.collection,
-      scope.outer && frame.outer && { scope: scope.outer, frame: frame.outer },
-    );
+  #follow(name: string, value: Value, origin: Origin): Provenance {
+    const { source, of, span, expression, around } = origin;
+    const hidden = value !== null && this.#secrecy.hides(origin);
+    const shown = hidden ? HIDDEN_VALUE : printValue(value, { room: ROOM });
+    const given = {
+      name,
+      value: shown,
+      source,
+      of,
+      place: source === "normal" ? undefined : locationOf(span),
+    };
+    if (hidden || expression === undefined || around === undefined) return { ...given, from: [] };
+    const text = oneLine(layoutOf(expression));
+    const written = text.length > ROOM ? `${text.slice(0, ROOM)}…` : text;
+    const telling = expression.kind !== "literal" && written !== shown;
+    return { ...given, expression: telling ? written : undefined, from: this.#parts(expression, around) };
   }
 
-  #parameter({ name, expression }: Source, inside: Surroundings): Origin | undefined {
-    const { owner, run } = inside.frame;
-    if (owner === undefined) return undefined;
-    const { definition } = owner;
-    const given =
-      definition.title?.name === name ? this.title(owner, name.text) : this.argument(owner, name.text);
-    if (given !== undefined) return given;
-    const settings = isClass(owner) ? run.given.classSettings(definition.name) : undefined;
-    if (settings !== undefined && Object.hasOwn(settings, name.text) && settings[name.text] !== null) {
-      return { source: "normal", of: `normal.${definition.name}.${name.text}`, from: [] };
-    }
-    return this.#origin("default", name, expression, inside);
-  }
-
-  #origin(
-    source: Provenance["source"],
-    span: Span,
-    expression: Expression | undefined,
-    around: Surroundings | undefined,
-  ): Origin {
-    const place = locationOf(span);
-    if (expression === undefined || around === undefined) return { source, place, from: [] };
+  #parts(expression: Expression, around: Surroundings): Provenance[] {
     const reads = new Map(
       readsIn(expression).map((read) => [oneLine(layoutOf(read.path)).replace("$", ""), read]),
     );
-    const from = [...reads.values()].flatMap(({ name, path }) => this.read(name, path, around) ?? []);
-    const text = oneLine(layoutOf(expression));
-    if (expression.kind === "literal") return { source, place, from };
-    return { source, place, expression: text.length > ROOM ? `${text.slice(0, ROOM)}…` : text, from };
+    return [...reads.values()].flatMap(({ name, path }) => this.read(name, path, around) ?? []);
   }
-}
-
-function provenance(name: string, value: Value, { source, of, place, expression, from }: Origin): Provenance {
-  const text = printValue(value, { room: ROOM });
-  return {
-    name,
-    value: text,
-    source,
-    of,
-    place,
-    expression: expression === text ? undefined : expression,
-    from,
-  };
 }

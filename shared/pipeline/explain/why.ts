@@ -11,8 +11,8 @@ import {
   writtenAs,
 } from "../resolver/declaration.ts";
 import type { Resolved } from "../resolver/resolve.ts";
-import { HIDDEN_VALUE, isHidden } from "./entries.ts";
-import { type Provenance, type Surroundings, Tracer } from "./provenance.ts";
+import type { Surroundings, Trace } from "./origins.ts";
+import type { Provenance, Tracer } from "./provenance.ts";
 
 export interface Explanation {
   readonly declaration: string;
@@ -39,16 +39,11 @@ export interface Neighbour {
   readonly place?: string;
 }
 
-/** The frames that an evaluation left: around each declaration's statement, and inside its body. */
-export interface Trace {
-  readonly around: ReadonlyMap<Declaration, Surroundings>;
-  readonly inside: ReadonlyMap<Declaration, Surroundings>;
-}
-
 export function explain(
   resolved: Resolved,
   vertices: readonly Vertex[],
-  trace: Trace,
+  { inside }: Trace,
+  tracer: Tracer,
   reference: string,
 ): Explanation {
   const { declaration, name } = findDeclaration(resolved.all, reference);
@@ -58,7 +53,7 @@ export function explain(
     declaration: referenceTo(declaration, [name]),
     chain: chainTo(declaration, resolved),
     alsoDeclaredAt: [...new Set(repeats.map(({ site }) => locationOf(site)))],
-    values: valuesOf(declaration, trace),
+    values: valuesOf(declaration, inside.get(declaration), tracer),
     waitsFor: neighbours(declaration, vertices, "incoming"),
     comesBefore: neighbours(declaration, vertices, "outgoing"),
   };
@@ -75,28 +70,34 @@ function findDeclaration(
     (each) => each.names.includes(name) && (type ?? each.definition.type.name) === each.definition.type.name,
   );
   const written = found.filter((each) => !isInternal(each));
-  const [declaration, other] = written.length > 0 ? written : found;
-  if (declaration !== undefined && (other === undefined || type !== undefined)) return { declaration, name };
-  if (declaration !== undefined) {
-    const suggestion = `Ask for ${listed(
-      (written.length > 0 ? written : found).map((each) => referenceTo(each, [name])),
-      "or",
-    )}.`;
-    throw new Mistake(
-      "undeclared-target",
-      `Several declarations have the name ${shortened(name)}.`,
-      undefined,
-      { suggestion },
-    );
-  }
+  const candidates = written.length > 0 ? written : found;
+  const [declaration, other] = candidates;
+  if (declaration === undefined) throw notDeclared(all, reference, `${type}['${name}']`);
+  if (other === undefined || type !== undefined) return { declaration, name };
+  const references = candidates.map((each) => referenceTo(each, [name]));
+  throw new Mistake(
+    "undeclared-target",
+    `Several declarations have the name ${shortened(name)}.`,
+    undefined,
+    {
+      suggestion: `Ask for ${listed(references, "or")}.`,
+    },
+  );
+}
+
+function notDeclared(all: readonly Declaration[], reference: string, canonical: string): Mistake {
   const known = all.flatMap((each) =>
     isInternal(each) ? [] : each.names.map((own) => referenceTo(each, [own])),
   );
-  const suggestion =
-    didYouMean(`${type}['${name}']`, known, String) ?? "mosa inspect resolved lists what is.";
-  throw new Mistake("undeclared-target", `${shortened(reference)} is not declared on this node.`, undefined, {
-    suggestion,
-  });
+  const suggestion = didYouMean(canonical, known, String) ?? "mosa inspect resolved lists what is.";
+  return new Mistake(
+    "undeclared-target",
+    `${shortened(reference)} is not declared on this node.`,
+    undefined,
+    {
+      suggestion,
+    },
+  );
 }
 
 function chainTo(declaration: Declaration, { block }: Resolved): Placed[] {
@@ -117,17 +118,14 @@ function chainTo(declaration: Declaration, { block }: Resolved): Placed[] {
   ];
 }
 
-function valuesOf(declaration: Declaration, { around, inside }: Trace): Provenance[] {
-  const tracer = new Tracer(around);
-  const body = inside.get(declaration);
-  const title = tracer.title(declaration, "name");
+function valuesOf(declaration: Declaration, body: Surroundings | undefined, tracer: Tracer): Provenance[] {
+  const title = tracer.title(declaration);
   const values = [...declaration.definition.parameters].flatMap(([key, { name }]) => {
     const traced = body
       ? tracer.read(key, { ...name, kind: "variable", name: key }, body)
       : tracer.argument(declaration, key);
     if (traced === undefined || (traced.source === "default" && traced.value === "undef")) return [];
-    const hidden = isHidden(declaration, key) && { value: HIDDEN_VALUE, expression: undefined, from: [] };
-    return [{ ...traced, name: key, ...hidden }];
+    return [{ ...traced, name: key }];
   });
   return title === undefined || title.from.length === 0 ? values : [title, ...values];
 }

@@ -99,11 +99,6 @@ export function isInternal({ site }: Declaration): boolean {
   return site?.file.library === true;
 }
 
-/** Whether it was passed `sensitive => true`. */
-export function isSensitive({ site, values }: Declaration): boolean {
-  return site?.arguments.some(({ key }, index) => key === "sensitive" && values[index] === true) ?? false;
-}
-
 /** The innermost declaration, from this one outwards, that the policy itself wrote, and which of its names. */
 export function writtenAs(declaration: Declaration): { written: Declaration; names: readonly string[] } {
   let written = declaration;

@@ -1,0 +1,54 @@
+import { outcomeOf } from "../diagnostics/mistake.ts";
+import type { Span } from "../diagnostics/span.ts";
+import { readsIn } from "../parser/walk.ts";
+import type { Frame } from "../resolver/code/frame.ts";
+import { type Declaration, isInternal } from "../resolver/declaration.ts";
+import type { Origin, Origins } from "./origins.ts";
+
+export const HIDDEN_VALUE = "/* sensitive */ '…'";
+
+/** The arguments through which content goes into a declaration. */
+const CONTENT = ["stdin", "env", "content", "source", "text", "password"];
+const GUARDS = ["unless", "onlyif"];
+
+/** What must not be shown: the content of each sensitive declaration, and every value that it was made of. */
+export class Secrecy {
+  readonly #hidden = new Map<Frame | undefined, Set<Span>>();
+
+  constructor(declarations: readonly Declaration[], origins: Origins) {
+    const pending: Origin[] = [];
+    for (const declaration of declarations) {
+      if (origins.argument(declaration, "sensitive")?.value !== true) continue;
+      for (const key of [...CONTENT, ...GUARDS]) {
+        const origin = origins.argument(declaration, key);
+        if (origin === undefined) continue;
+        // Besides the content, a standard type's guard holds what is no secret, such as a mode.
+        if (isInternal(declaration) && GUARDS.includes(key)) this.#hide(origin);
+        else pending.push(origin);
+      }
+    }
+    for (const origin of pending) {
+      // A name is shown wherever its declaration is.
+      if (origin.source === "title" || this.hides(origin)) continue;
+      this.#hide(origin);
+      pending.push(...ingredientsOf(origin, origins));
+    }
+  }
+
+  hides({ around, span }: Origin): boolean {
+    return this.#hidden.get(around?.frame)?.has(span) ?? false;
+  }
+
+  #hide({ around, span }: Origin): void {
+    const spans = this.#hidden.get(around?.frame) ?? new Set();
+    this.#hidden.set(around?.frame, spans.add(span));
+  }
+}
+
+function ingredientsOf({ expression, around }: Origin, origins: Origins): Origin[] {
+  if (expression === undefined || around === undefined) return [];
+  return readsIn(expression).flatMap(({ name, path }) => {
+    const found = outcomeOf(() => origins.variable(name, path, around));
+    return (found.ok && found.value) || [];
+  });
+}
