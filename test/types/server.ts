@@ -1,7 +1,10 @@
 import { createInterface } from "node:readline";
 import { afterAll, beforeAll, expect } from "vitest";
-import { type Finished, MOSA, ROOT } from "../support/cli.ts";
+import { type Finished, ROOT } from "../support/cli.ts";
 import { ThrowawayHost } from "../support/throwaway-host.ts";
+
+/** Unlike the launcher, this can be imported again and awaited. */
+const MODULAR_CLI = `${ROOT}dist/modules/mosa.js`;
 
 /** Applies declarations to a throwaway host through the built CLI. */
 export class Server {
@@ -10,7 +13,7 @@ export class Server {
 
   async start() {
     this.host = await ThrowawayHost.start();
-    const cli = this.host.spawn([process.execPath, `${ROOT}test/types/resident-cli.mjs`, MOSA]);
+    const cli = this.host.spawn([process.execPath, `${ROOT}test/types/resident-cli.mjs`, MODULAR_CLI]);
     const replies = createInterface(cli.stdout)[Symbol.asyncIterator]();
     this.mosa = async (args, env) => {
       cli.stdin.write(`${JSON.stringify({ args, env })}\n`);
