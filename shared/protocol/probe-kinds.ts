@@ -20,6 +20,7 @@ export const PROBE_FIELDS: ReadonlyMap<string, readonly string[]> = new Map(
     ssh_keys: ["keys", "protected"],
     sysctl: ["value"],
     checksum: ["sha256"],
+    git: ["exists", "repository", "revision", "modified"],
     archive: ["unpacked", "sha256"],
   }),
 );

@@ -15,7 +15,8 @@ define single git(
     fail("${to_json($revision)} is not a branch, a tag or a commit.", 'revision')
   }
   $pinned = match($revision, '^[0-9a-f]{7,64}$')
-  $environment = merge({ 'GIT_TERMINAL_PROMPT' => '0' }, $env, {
+  $settings = merge({ 'GIT_TERMINAL_PROMPT' => '0' }, $env)
+  $environment = merge($settings, {
     'directory' => $name,
     'repository' => $repository ?? '',
     'revision' => $revision,
@@ -47,6 +48,14 @@ define single git(
         'repository',
       )
     }
+    $checkout = {
+      'path' => $name,
+      'repository' => $repository,
+      'revision' => $revision,
+      'user' => $owner,
+      'env' => $settings,
+      'status' => $force,
+    }
     $prerequisites = [
       package['git', 'ca-certificates'],
       file[[$name] + ancestors($name)],
@@ -54,7 +63,7 @@ define single git(
     ]
     if $owner != undef {
       exec { "make the directory of checkout $name":
-        command => ['install', '--directory', "--owner=$owner", '--', $name],
+        command => ['mosa:directory', $name, "owner=$owner", 'parents=true'],
         creates => $name,
         before => exec["check out $revision in $name"],
         after => $prerequisites,
@@ -75,19 +84,12 @@ define single git(
         if $force; then git checkout --force --detach "$commit"; else git checkout --detach "$commit"; fi
         [ ! -e .gitmodules ] || git submodule update --init --recursive
       '],
-      unless => ['sh', '-ec', '
-        cd "$directory"
-        test -e .git/index
-        test "$(git config remote.origin.url)" = "$repository"
-        if $force; then test -z "$(git --no-optional-locks status --porcelain --untracked-files=no)"; fi
-        head=$(git rev-parse HEAD)
-        if $pinned; then
-          test "${head#"$revision"}" != "$head"
-        else
-          git ls-remote origin "$revision" "$revision^{}" | sed -n "s/^$head.//p" |
-            grep -qFx -e "$revision" -e "refs/heads/$revision" -e "refs/tags/$revision" -e "refs/tags/$revision^{}"
-        fi
-      '],
+      unless => probe('git', $checkout, {
+        'exists' => true,
+        'repository' => $repository,
+        'revision' => $revision,
+        'modified' => $force ? false : undef,
+      }),
       env => $environment,
       user => $owner,
       timeout => $timeout,

@@ -31,6 +31,27 @@ describeOnHosts(
       expect(await server.sh("ls -A /srv/apps")).toBe("");
     });
 
+    test("a plan shows from what to what, but no credentials", async () => {
+      const from = (await commit("shown")).slice(0, 12);
+      await server.converge(checkout("/srv/shown"));
+      await commit("newer");
+      expect(await server.drift(checkout("/srv/shown", "revision => 'main'"))).toEqual([
+        `revision: ${from} → main`,
+      ]);
+      await server.sh("cd /srv/shown; echo mine > file; git remote set-url origin https://me:pw@old.test/a");
+      expect(await server.drift(checkout("/srv/shown", `revision => '${from}', force => true`))).toEqual([
+        "repository: https://…@old.test/a → /srv/origin",
+        "modified: true → false",
+      ]);
+    });
+
+    test("another user's link does not redirect the making of its directory", async () => {
+      await server.sh("useradd -m linker; ln -s /etc ~linker/apps; chown -h linker ~linker/apps");
+      const run = await server.apply(checkout("/home/linker/apps/taken", "owner => 'linker'"));
+      expect(run.state).toBe("failed");
+      expect(await server.exists("/etc/taken")).toBe(false);
+    });
+
     test("a commit is checked out as its owner, and then needs no repository", async () => {
       const id = await commit("pinned");
       const pinned = `user { 'builder': } ${checkout("/srv/pinned", `revision => '${id.slice(0, 10)}', owner => 'builder'`)}`;

@@ -2,6 +2,7 @@ import { absolutePath } from "../probes/files.ts";
 import type { ProbeKinds } from "../probes/probe-kind.ts";
 import { observeGroup, observePassword, observeUser } from "./accounts/probes.ts";
 import { observeSshKeys } from "./accounts/ssh-keys.ts";
+import { observeCheckout } from "./git.ts";
 import { isIndexFresh, observeDebUpdate } from "./packages/apt-index.ts";
 import { observeDeb } from "./packages/dpkg.ts";
 import { observeRpm, observeRpmUpdate } from "./packages/rpm.ts";
@@ -23,5 +24,6 @@ export const SYSTEM_PROBES: ProbeKinds = {
   ssh_keys: observeSshKeys,
   sysctl: observeSysctl,
   checksum: async (subject) => ({ sha256: await checksumOf(absolutePath(subject)) }),
+  git: observeCheckout,
   archive: observeArchive,
 };

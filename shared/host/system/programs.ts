@@ -15,7 +15,7 @@ export async function mustRun(
 /** What a program answers. Any other exit status than those accepted is an error. */
 export async function answerOf(
   command: readonly string[],
-  { accepted = [0], ...options }: CaptureOptions & { readonly accepted?: readonly number[] } = {},
+  { accepted = [0], ...options }: CaptureOptions & { readonly accepted?: readonly number[] | undefined } = {},
 ): Promise<string> {
   const { exit, stdout, stderr } = await capture(command, options);
   if (accepted.includes(exit)) return stdout;
