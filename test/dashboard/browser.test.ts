@@ -87,6 +87,7 @@ describeWith("Chromium", CHROMIUM, "the dashboard", () => {
     await badge(page, "rolled back");
     await page.getByRole("note").getByText("exec['migrate']").waitFor();
     await page.getByRole("note").getByText("Step 'migrate' failed").waitFor();
+    await page.getByRole("note").getByText(MARKUP).waitFor();
     expect(stage.versions()).toEqual(["one", "one"]);
   });
 

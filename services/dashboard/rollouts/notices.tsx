@@ -44,7 +44,7 @@ function hasFailed({ state }: RolloutNode): boolean {
 }
 
 function Failure({ node, headline }: { readonly node: RolloutNode; readonly headline: string }): VNode {
-  const { name, reason, run } = node;
+  const { name, reason, reasonRun } = node;
   return (
     <>
       {!(headline.includes(name) && headline.includes(reason ?? "")) && (
@@ -55,7 +55,7 @@ function Failure({ node, headline }: { readonly node: RolloutNode; readonly head
           {reason}
         </p>
       )}
-      {run !== null && hasFailed(node) && <Trouble run={run} />}
+      {reasonRun !== null && <Trouble run={reasonRun} />}
     </>
   );
 }
