@@ -71,7 +71,7 @@ export class Assignment {
   async #observe({ key, probes, secrets }: Observing): Promise<Reply> {
     const { host } = this.machine;
     const facts = await this.machine.collectFacts();
-    const observations = await host.observe(probes, secrets);
+    const observations = await host.observe(probes, secrets, this.#stopping.signal);
     return { type: "observed", key, facts, owed: host.owedRefreshes(), observations };
   }
 

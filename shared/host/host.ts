@@ -54,8 +54,8 @@ class Machine implements Host {
     return new Refreshes(this.state).list();
   }
 
-  observe(probes: readonly ProbeKey[], secrets: Secrets): Promise<Observation[]> {
-    return observe(probes, secrets);
+  observe(probes: readonly ProbeKey[], secrets: Secrets, signal?: AbortSignal): Promise<Observation[]> {
+    return observe(probes, secrets, signal);
   }
 
   async execute(order: StageOrder, channel: StageChannel): Promise<StepResult[]> {

@@ -35,7 +35,7 @@ export interface Host {
   lock(): Promise<{ release(): void }>;
   owedRefreshes(): readonly string[];
   /** Answers in the order asked, always afresh. A probe that fails gives an `error` observation. */
-  observe(probes: readonly ProbeKey[], secrets: Secrets): Promise<Observation[]>;
+  observe(probes: readonly ProbeKey[], secrets: Secrets, signal?: AbortSignal): Promise<Observation[]>;
   /** Needs the lock. A result for each step, in order; steps that this run has started before are answered from the journal. */
   execute(order: StageOrder, channel: StageChannel): Promise<StepResult[]>;
   close(): void;

@@ -1,8 +1,11 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { RUNS } from "../../shared/store/records/runs.ts";
 import { collectNode } from "../../services/controller/retention/nodes.ts";
 import { enrolled, FakeAgent } from "../security/support.ts";
 import { Fleet } from "../support/fleet.ts";
+import { until } from "../support/until.ts";
 
 let fleet: Fleet;
 beforeAll(async () => {
@@ -23,6 +26,17 @@ test("a name that is created again does not inherit the deleted node's runs", as
 
   await collectNode(fleet.store, "phoenix", { keepRuns: 20, endedBefore: Infinity, held: new Set() });
   expect(await fleet.store.getMany(RUNS, [former, present])).toMatchObject([undefined, { id: present }]);
+});
+
+test("cancelling a run ends its guards, so the next run need not wait for them", async () => {
+  await fleet.addAgent("patient");
+  const mark = join(fleet.directory, "guard-began");
+  await fleet.assign(`node default { exec { 'true': unless => 'touch ${mark}; sleep 600' } }`, ["patient"]);
+  const hanging = await fleet.queue("patient");
+  await until("the guard runs", () => existsSync(mark));
+  await fleet.api("POST", `/v1/runs/${hanging}/cancel`);
+  await fleet.assign("node default {}", ["patient"]);
+  expect(await fleet.run("patient", { timeoutMs: 20_000 })).toMatchObject({ state: "unchanged" });
 });
 
 test("a guard of the last plan that never answers cannot hold up every later run", async () => {
