@@ -8,7 +8,7 @@ export const DOORBELL_CHANNEL = keyOf("doorbell");
 const PING_MS = 2000;
 
 /** The kind of record to look at again. For a node it is its line, and a run rings when it has ended. */
-export type Topic = "node" | "run" | "rollout" | "preview" | "replay" | "schedule" | "keys";
+export type Topic = "node" | "urgent-node" | "run" | "rollout" | "preview" | "replay" | "schedule" | "keys";
 
 /** Tells every controller that a record changed. A ring can be lost, so each listener has a sweep behind it. */
 export class Doorbell {

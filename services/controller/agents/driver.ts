@@ -19,8 +19,8 @@ import { OutputRelay } from "./output-relay.ts";
 import { replyEvent } from "./replies.ts";
 import { observeRequest, requestKey, stageRequest } from "./requests.ts";
 
-/** After `moved` another turn is due; after `waiting`, not before a ring or a reply. */
-export type Turn = "moved" | "waiting" | "superseded";
+/** After `moved` another turn is due; after `waiting`, not before a ring or a reply; `idle` is an empty line. */
+export type Turn = "moved" | "waiting" | "idle" | "superseded";
 
 /**
  * Moves a connected node's line along. Each turn starts from what Redis holds, so a driver can take over
@@ -75,7 +75,7 @@ export class Driver {
     ]);
     if (connection?.id !== this.#connection) return "superseded";
     if (this.#run !== undefined && this.#run !== head?.run.id) await this.#dismissUnseen(this.#run);
-    if (head === undefined) return "waiting";
+    if (head === undefined) return "idle";
 
     const transaction = new Transaction();
     const event = await this.#nextEvent(transaction, head);
@@ -120,7 +120,7 @@ export class Driver {
     if (!isFinal(after.run.state)) return (await this.#ask(after)) === undefined ? "waiting" : "moved";
     this.#announceEnd(after.run);
     this.#dismiss(after.run);
-    return after.node.line.length > 0 ? "moved" : "waiting";
+    return after.node.line.length > 0 ? "moved" : "idle";
   }
 
   /** Sets in motion what the run waits for, or gives the reason why that cannot be. */

@@ -1,3 +1,4 @@
+import type { LimitFunction } from "p-limit";
 import type { WebSocket } from "ws";
 import { AGENT_PROTOCOL, CLOSE, type ControllerMessage } from "../../../shared/protocol/agent-protocol.ts";
 import type { AgentMessage, Hello } from "../../../shared/protocol/api/agent-messages.ts";
@@ -19,17 +20,20 @@ export class Session {
   readonly #node: string;
   readonly #socket: WebSocket;
   readonly #dialler: Dialler;
+  readonly #turnstile: LimitFunction;
   #driver: Driver | undefined;
   #turns: Promise<void> | undefined;
   #wantsTurn = false;
+  #isUrgent = false;
   #pulseChecks = 0;
   #wasHeard = true;
 
-  constructor(context: Context, node: string, socket: WebSocket, dialler: Dialler) {
+  constructor(context: Context, node: string, socket: WebSocket, dialler: Dialler, turnstile: LimitFunction) {
     this.#context = context;
     this.#node = node;
     this.#socket = socket;
     this.#dialler = dialler;
+    this.#turnstile = turnstile;
     socket.on("pong", () => (this.#wasHeard = this.#driver !== undefined));
     socket.on("message", (data: Buffer) => {
       if (this.#isOpen) this.#guard(() => this.#receive(parseAgentMessage(data.toString())));
@@ -41,6 +45,12 @@ export class Session {
   wake(): void {
     this.#wantsTurn = true;
     this.#turns ??= this.#takeTurns();
+  }
+
+  /** Someone waits for this very node, so its turns skip the turnstile until its line is empty. */
+  hurry(): void {
+    this.#isUrgent = true;
+    this.wake();
   }
 
   /** Counts calls and not time, so that a controller that was frozen does not blame its agents. */
@@ -86,18 +96,23 @@ export class Session {
     // Yields first, so that `#turns` is set before it can be cleared.
     await Promise.resolve();
     try {
-      while (this.#wantsTurn && this.#isOpen && this.#driver) {
-        this.#wantsTurn = false;
-        const outcome = await this.#driver.turn();
-        if (outcome === "superseded")
-          this.close(CLOSE.superseded, "This connection no longer stands for the node.");
-        if (outcome === "moved") this.#wantsTurn = true;
+      while (this.#wantsTurn && this.#isOpen) {
+        await (this.#isUrgent ? this.#takeTurn() : this.#turnstile(() => this.#takeTurn()));
       }
     } catch (error) {
       if (isUnavailable(error)) setTimeout(() => this.wake(), RETRY_MS * (0.5 + Math.random())).unref();
       else this.#fail(error);
     }
     this.#turns = undefined;
+  }
+
+  async #takeTurn(): Promise<void> {
+    this.#wantsTurn = false;
+    const outcome = this.#isOpen ? await this.#driver?.turn() : undefined;
+    if (outcome === "superseded")
+      this.close(CLOSE.superseded, "This connection no longer stands for the node.");
+    if (outcome === "idle" && !this.#wantsTurn) this.#isUrgent = false;
+    if (outcome === "moved") this.#wantsTurn = true;
   }
 
   #guard(action: () => void): void {

@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import type { WebSocket } from "ws";
 import { CLOSE } from "../../../shared/protocol/agent-protocol.ts";
 import { repeat, type Stoppable } from "../../../shared/service/repeat.ts";
@@ -7,16 +8,21 @@ import { Session } from "./session.ts";
 
 const HEARTBEAT_SLICES = 10;
 
+// A wave of thousands then takes the event loop and Redis a little at a time, and API requests get in between.
+const TURNS_AT_ONCE = 32;
+
 /** The agents connected to this controller. */
 export class Sessions implements Stoppable {
   readonly #context: Context;
   readonly #byNode = new Map<string, Session>();
+  readonly #turnstile = pLimit(TURNS_AT_ONCE);
   readonly #heartbeat: Stoppable;
   #stopping = false;
 
   constructor(context: Context) {
     this.#context = context;
     context.doorbell.on("node", (node) => this.#byNode.get(node)?.wake());
+    context.doorbell.on("urgent-node", (node) => this.#byNode.get(node)?.hurry());
     // Each round pings only those that are due, which spreads the pings as the connections were spread.
     const restMs = context.settings.heartbeatMs / HEARTBEAT_SLICES;
     this.#heartbeat = repeat("The agents' heartbeat", restMs, context.log, async () => {
@@ -27,7 +33,7 @@ export class Sessions implements Stoppable {
   accept(node: string, socket: WebSocket, dialler: Dialler): void {
     if (this.#stopping) return socket.close(CLOSE.goingAway);
     this.#byNode.get(node)?.close(CLOSE.superseded, "The node has connected again.");
-    const session = new Session(this.#context, node, socket, dialler);
+    const session = new Session(this.#context, node, socket, dialler, this.#turnstile);
     this.#byNode.set(node, session);
     void session.closed.then(() => {
       if (this.#byNode.get(node) === session) this.#byNode.delete(node);

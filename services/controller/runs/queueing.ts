@@ -60,7 +60,7 @@ export async function addRun(
     .command("ZADD", runIndexKey(), 0, runIndexEntry(run))
     .command("ZADD", runIndexKey(run.node), 0, runIndexEntry(run))
     .command("ZADD", BUSY_NODES, "NX", sweepAt, run.node)
-    .ring("node", run.node);
+    .ring(run.bulk ? "node" : "urgent-node", run.node);
   options.alongside?.(transaction, run);
   return { run };
 }
