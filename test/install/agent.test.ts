@@ -80,6 +80,20 @@ describeOnHosts(
       expect(await remainsOn(host)).toBe("");
     });
 
+    test("also works from a controller without TLS, whose tokens carry no fingerprint", async () => {
+      const plain =
+        "controller --data /plain --redis unix:///data/redis/redis.sock --plain-http --listen 0.0.0.0:80";
+      control.spawn(["sh", "-c", `exec node "$0" ${plain} 2> /plain.log`, MOSA]);
+      await until("it listens", () => control.sh("grep listening /plain.log"));
+      const env = { MOSA_URL: "http://127.0.0.1", MOSA_TOKEN: await control.read("/data/admin.token") };
+      const create = ["token", "create", "--role", "join", "--url", `http://${control.address}`, "--json"];
+      const { installLine } = JSON.parse((await control.mosa(create, { env })).stdout);
+      const host = await throwawayHost({ name: "plain-1", lan });
+      expect(await host.sh(`${installLine} --no-start`)).toBe(
+        `plain-1 is enrolled at http://${control.address}.\n`,
+      );
+    });
+
     test("enables a systemd unit, which is valid like those of the servers", async () => {
       const host = await throwawayHost({ name: "web-3", lan });
       await host.sh(`${line} --no-start`);

@@ -24,11 +24,6 @@ function remainsIn(directory: string) {
   return [...readdirSync(directory), ...processesIn(directory)];
 }
 
-function started(service: Service) {
-  onTestFinished(async () => void (await service.stop()));
-  return service;
-}
-
 test("on a terminal it gives its tour, stays for the commands that it suggests, and ends at Ctrl-C", async () => {
   const [temporary, home] = [scratch(), scratch()];
   const env = {
@@ -54,6 +49,7 @@ test("on a terminal it gives its tour, stays for the commands that it suggests, 
   expect(screen).toMatch(
     /Hello from web-5[^]*changed nothing[^]*halted: 1 failed, 4 pending[^]*All five answer again/,
   );
+  expect(screen).toMatch(/^5 nodes: 1 change/m);
   const running = processesIn(temporary);
   const count = (word: RegExp) => running.filter((line) => word.test(line)).length;
   expect([/--unixsocket /, / controller /, / worker /, / agent /, /server\.mjs/].map(count)).toEqual([
@@ -77,7 +73,8 @@ test.each([
   ["SIGKILL", null],
 ] as const)("%s leaves nothing behind", async (signal, code) => {
   const TMPDIR = scratch();
-  const demo = started(Service.mosa(["demo"], { TMPDIR }));
+  const demo = Service.mosa(["demo"], { TMPDIR });
+  onTestFinished(() => demo.signal("SIGTERM"));
   await until("the controller runs", () => processesIn(TMPDIR).some((line) => line.includes("controller")));
   expect(await demo.stop(signal)).toBe(code);
   if (signal === "SIGKILL") await until("all is gone", () => remainsIn(TMPDIR).length === 0);

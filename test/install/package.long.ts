@@ -55,7 +55,9 @@ describe.each(NODES)("with the Node in %s", (node) => {
 
     const args = ["server", "--data", join(cwd, "data"), "--listen", "127.0.0.1:0"];
     const server = new Service(join(cwd, bin, "mosa"), args, env);
-    onTestFinished(async () => void (await server.stop()));
+    onTestFinished(async () => {
+      await server.stop();
+    });
     const url = (await server.printed(/"url":"([^"]+)","msg":"listening"[^]*worker started/))[1];
     for (const asset of ["ui/", "ui/main.js", "v1/agent/install.sh"])
       expect((await fetch(`${url}/${asset}`)).status).toBe(200);

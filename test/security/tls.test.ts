@@ -4,6 +4,7 @@ import { createServer, get } from "node:https";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
+import { installLine } from "../../services/cli/access/install-line.ts";
 import { Authority, type Credentials } from "../../services/controller/tls/authority.ts";
 import { keepCertificateCurrent } from "../../services/controller/tls/transport.ts";
 import { transportSettings } from "../../services/cli/services/transport-options.ts";
@@ -14,7 +15,7 @@ import { createLog } from "../../shared/service/log.ts";
 import { connectPinned } from "../../shared/service/pinned-tls.ts";
 import type { Store } from "../../shared/store/store.ts";
 import { Transaction } from "../../shared/store/transaction.ts";
-import { mosa } from "../support/cli.ts";
+import { mosa, runProgram } from "../support/cli.ts";
 import { scratch } from "../support/files.ts";
 import { Fleet } from "../support/fleet.ts";
 
@@ -103,6 +104,10 @@ test("no token goes to a server with another certificate, even one that shows th
     );
     await expect(call).rejects.toThrow(`not from the authority with the fingerprint ${fingerprint}`);
     expect(impostor.requests).toBe(0);
+    expect(await runProgram("sh", ["-c", installLine(impostor.url, fleet.token)])).toMatchObject({
+      code: 1,
+      stderr: "error: The server is not the one that the token names.\n",
+    });
   }
 });
 
