@@ -70,6 +70,7 @@ for (const [init, prepare] of Object.entries({ systemd: standInForSystemd, SysV:
         await server.sh("printf 80 > /etc/app.port; touch /run/up-app");
         expect(await actionsOf(policy("3", 80))).toEqual(["reload app"]);
         expect(await actionsOf(policy("3", 81))).toEqual(["restart app"]);
+        expect(await actionsOf(policy("both", 82))).toEqual(["restart app"]);
       });
 
       test("a restart that a failed run left owed happens in the next", async () => {

@@ -90,6 +90,7 @@ export class TurnRun {
       if (touched) for (const name of step.refreshes ?? []) this.settled.delete(name);
       if (step.refreshOnly && (result.state === "changed" || result.state === "unchanged"))
         this.settled.add(step.name);
+      if (result.state === "changed") for (const name of step.settles ?? []) this.settled.add(name);
       const changes =
         result.state === "unchanged"
           ? []
