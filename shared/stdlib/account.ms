@@ -68,6 +68,7 @@ define single user(
       }
     }
     if $ssh_keys != undef {
+      file::kept { "${home ?? ($name == 'root' ? '/root' : "/home/$name")}/.ssh/authorized_keys": }
       user::ssh_keys { $name:
         ssh_keys => $ssh_keys,
         depends => exec["set up user $name"],

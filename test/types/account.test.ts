@@ -106,6 +106,14 @@ describeOnHosts("user and group", () => {
     expect(await server.sh("ls /root/elsewhere; cat ~dotted/dotfiles/authorized_keys")).toBe(LAPTOP);
   });
 
+  test("a purge of .ssh leaves the keys", async () => {
+    const policy = `user { 'tidy': ssh_keys => ['${LAPTOP}'] }`;
+    await server.apply(policy);
+    await server.sh("touch ~tidy/.ssh/stray");
+    await server.converge(`${policy} file { '/home/tidy/.ssh': ensure => 'directory', purge => true }`);
+    expect(await server.sh("ls ~tidy/.ssh")).toBe("authorized_keys");
+  });
+
   test("a password may be a secret, but no secret can set a second one", async () => {
     const withSecret = async (hash) => {
       await server.host.write({ "/secrets.json": JSON.stringify({ hash }) });
