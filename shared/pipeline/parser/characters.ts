@@ -34,7 +34,6 @@ const STRAYS: readonly (readonly [RegExp, string, string])[] = [
   [/;/, "a semicolon", "Statements need no separator, and arguments are separated by commas."],
   [/\$/, "a $ without a name", "A variable is written $name; ${…} belongs inside double quotes."],
   [/&/, "a single &", "Write && for 'and'."],
-
   [/~/, "a ~", "Order declarations with notify or subscribe, and test text with match()."],
 ];
 
@@ -48,4 +47,20 @@ export function strayCharacter(span: Span): Mistake {
   return new Mistake("unexpected-character", `Found ${what}${number} outside a string.`, span, {
     suggestion,
   });
+}
+
+/** What other languages allow, by the text at which this one stops. */
+const HABITS: readonly (readonly [RegExp, string])[] = [
+  [/^and\b/, "Write && for 'and'."],
+  [/^or\b/, "Write || for 'or'."],
+  [/^[=!]~/, "Test text with match(TEXT, PATTERN)."],
+  [/^inherits\b/, "A class cannot inherit: include the other, or declare it with arguments."],
+  [/^\|\s*\$/, "A loop is written for $x in $array { … }."],
+];
+
+export function adviceOnHabit({ file: { text }, start }: Span): string | undefined {
+  const before = text.slice(Math.max(0, start - 80), start);
+  if (/\\'\w*$/.test(before)) return `Single quotes know no escapes. Put the text in double quotes: "it's".`;
+  const ahead = text.slice(start, start + 20);
+  return HABITS.find(([habit]) => habit.test(ahead))?.[1];
 }

@@ -3,7 +3,7 @@ import { textOf } from "../diagnostics/span.ts";
 import { quoted } from "../diagnostics/wording.ts";
 import { LIMITS } from "../limits.ts";
 import type { Name, Uses } from "./ast.ts";
-import { strayCharacter } from "./characters.ts";
+import { adviceOnHabit, strayCharacter } from "./characters.ts";
 import { Lexer, type Token } from "./lexer.ts";
 
 /** A lexer with what every rule of the grammar needs of it. */
@@ -65,16 +65,15 @@ export class Cursor extends Lexer {
     const span =
       this.token === "end" ? { file: this.file, start: this.previousEnd, end: this.previousEnd } : this.span;
     return new Mistake("syntax", `Expected ${wanted}, but found ${this.#description()}.`, span, {
-      suggestion,
+      suggestion: adviceOnHabit(span) ?? suggestion,
     });
   }
 
   unterminated(start: number): Mistake {
     const what = this.file.text[start] === "/" ? "comment" : "string";
-    return new Mistake("unterminated", `This ${what} is never closed.`, {
-      file: this.file,
-      start,
-      end: start + 1,
+    const span = { file: this.file, start, end: start + 1 };
+    return new Mistake("unterminated", `This ${what} is never closed.`, span, {
+      suggestion: adviceOnHabit(span),
     });
   }
 
