@@ -194,7 +194,7 @@ describe("apply", () => {
       steps: [
         { state: "changed" },
         { state: "changed" },
-        { name: "migrate", state: "failed", exit: 1, output: "", stage: 1 },
+        { name: "migrate", state: "failed", exit: 1, output: "", stage: 2 },
         { name: "restart", state: "skipped" },
       ],
     });

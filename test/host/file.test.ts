@@ -88,7 +88,7 @@ describe("a file", () => {
       file { '@/d/e/f': content => 'x' }
       file { '@/d/e': ensure => 'directory', mode => '0700' }
       file { '@/d': ensure => 'directory' }`);
-    expect(results.map(({ stage }) => stage)).toEqual([0, 1, 2]);
+    expect(results.map(({ stage }) => stage)).toEqual([1, 2, 3]);
     expect([box.mode("d"), box.mode("d/e"), box.mode("d/e/f")]).toEqual(["755", "700", "644"]);
   });
 

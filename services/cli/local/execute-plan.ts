@@ -14,7 +14,7 @@ export interface ApplyOptions extends ReportOptions {
   readonly allowReboot?: boolean;
 }
 
-/** Stages count from 0, as they stand in a plan's JSON. */
+/** Stages count from 1. */
 export type AppliedStep = ReportedStep & { readonly stage: number };
 
 const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
@@ -44,7 +44,7 @@ export async function executePlan(
         const result = results.get(name);
         if (result === undefined) continue;
         channel.onResult(result);
-        applied.push({ ...result, origin, stage: index });
+        applied.push({ ...result, origin, stage: index + 1 });
       }
       channel.print();
     }
