@@ -9,3 +9,5 @@ export function isNodeName(name: string): boolean {
 export function isEnvironmentName(name: string): boolean {
   return new RegExp(ENVIRONMENT_NAME_PATTERN).test(name);
 }
+
+export const SCHEDULE_NAME_PATTERN = "^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$";

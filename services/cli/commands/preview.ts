@@ -1,12 +1,13 @@
 import { type Command, Option } from "commander";
 import type { PreviewView } from "../../../shared/protocol/api/previews.ts";
-import { DEFAULT_ENVIRONMENT } from "../../../shared/protocol/nodes/configuration.ts";
+import { DAY } from "../../../shared/protocol/duration.ts";
 import { Client } from "../fleet/client.ts";
 import { pushPolicy } from "../fleet/push.ts";
+import { withPolicyAndTargets } from "../fleet/targeting.ts";
 import { renderMarkdown } from "../previews/markdown.ts";
 import { requestPreview } from "../previews/request.ts";
 import { renderPreview } from "../previews/text.ts";
-import { asDuration, asList, examples, jsonOption } from "../support/options.ts";
+import { asDurationWithin, examples, jsonOption } from "../support/options.ts";
 import { painterFor, printJson, printResult } from "../support/output.ts";
 
 interface Options {
@@ -21,13 +22,13 @@ interface Options {
 }
 
 export function define(command: Command): void {
-  command
-    .argument("<dir>", "the policy's directory")
-    .option("--env <name>", "the environment whose nodes are previewed", DEFAULT_ENVIRONMENT)
-    .option("--select <selector>", "only the nodes that match, such as name=web-*,tag!=db")
-    .option("--exclude <nodes>", "leave out a name, a glob or a selector's nodes; may be repeated", asList)
+  withPolicyAndTargets(command)
     .option("--live", "have the nodes observe first, which runs the policy's guards on them")
-    .option("--timeout <duration>", "how long --live waits for the nodes (default: 5m)", asDuration)
+    .option(
+      "--timeout <duration>",
+      "how long --live waits for the nodes (default: 5m)",
+      asDurationWithin(1, DAY),
+    )
     .addOption(
       new Option("--format <format>", "markdown suits a pull request")
         .choices(["text", "markdown", "json"])

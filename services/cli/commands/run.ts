@@ -1,11 +1,12 @@
 import type { Command } from "commander";
 import type { QueuedRuns, QueueRunsBody, RunSummary, RunView } from "../../../shared/protocol/api/runs.ts";
+import { DAY } from "../../../shared/protocol/duration.ts";
 import { isSuccess } from "../../../shared/protocol/run.ts";
 import { mapConcurrently } from "../../../shared/service/concurrency.ts";
 import { Client } from "../fleet/client.ts";
 import { runDetails, runHeadline, runTable } from "../runs/render.ts";
 import { awaitRun, planToShow } from "../runs/watch.ts";
-import { asDuration, examples, jsonOption } from "../support/options.ts";
+import { asDurationWithin, examples, jsonOption } from "../support/options.ts";
 import { painterFor, printError, printJson, printProgress, printResult } from "../support/output.ts";
 
 interface Options {
@@ -23,7 +24,11 @@ export function define(command: Command): void {
     .option("--select <selector>", "the nodes that match, such as tag=web,env=prod")
     .option("--dry-run", "observe and plan, but change nothing")
     .option("--allow-reboot", "also run the steps that reboot")
-    .option("--timeout <duration>", "the time that each run may take (default: 1h)", asDuration)
+    .option(
+      "--timeout <duration>",
+      "the time that each run may take (default: 1h)",
+      asDurationWithin(1, 365 * DAY),
+    )
     .option("--detach", "queue the runs and do not wait for them")
     .addOption(jsonOption())
     .addHelpText("after", examples("mosa run web-1", "mosa run --select 'name=web-*' --dry-run"))

@@ -4,11 +4,13 @@ import type {
   ScheduledNode,
   ScheduleView,
 } from "../../../shared/protocol/api/schedules.ts";
+import { SCHEDULE_NAME_PATTERN } from "../../../shared/protocol/names.ts";
 import { DEFAULT_ENVIRONMENT } from "../../../shared/protocol/nodes/configuration.ts";
 import { DAY, SECOND } from "../../../shared/protocol/duration.ts";
+import { asEnvironmentName } from "../access/names.ts";
 import { Client, path } from "../fleet/client.ts";
 import { describeSchedule, nodeReport, scheduleTable } from "../schedules/render.ts";
-import { asDuration, examples, jsonOption } from "../support/options.ts";
+import { asDurationWithin, examples, jsonOption } from "../support/options.ts";
 import { type JsonOption, report } from "../support/output.ts";
 
 interface CreateOptions extends JsonOption {
@@ -28,14 +30,15 @@ export function define(command: Command): void {
 
   command.addHelpText("after", examples("mosa schedule create hourly --every 1h"));
   subcommand(
-    "create <name>",
+    "create",
     "Run every node once in each interval, spread evenly over it",
     "create hourly --every 1h",
     "create db-drift --every 10m --dry-run --select tag=db",
   )
-    .requiredOption("--every <duration>", "the interval, from 1s to 30d", asInterval)
+    .argument("<name>", "its name", asScheduleName)
+    .requiredOption("--every <duration>", "the interval, from 1s to 30d", asDurationWithin(SECOND, 30 * DAY))
     .option("--dry-run", "only report drift, and change nothing")
-    .option("--env <name>", "the environment whose nodes run", DEFAULT_ENVIRONMENT)
+    .option("--env <name>", "the environment whose nodes run", asEnvironmentName, DEFAULT_ENVIRONMENT)
     .option("--select <selector>", "only the nodes that match, now or later")
     .action(create);
   subcommand("list", "List the schedules", "list").action(list);
@@ -58,11 +61,11 @@ export function define(command: Command): void {
   );
 }
 
-function asInterval(text: string): number {
-  const interval = asDuration(text);
-  if (interval < SECOND || interval > 30 * DAY)
-    throw new InvalidArgumentError("An interval is from 1s to 30d.");
-  return interval;
+function asScheduleName(text: string): string {
+  if (new RegExp(SCHEDULE_NAME_PATTERN).test(text)) return text;
+  throw new InvalidArgumentError(
+    "A schedule's name has up to 64 letters, digits, '_', '.' and '-', and begins with a letter or a digit.",
+  );
 }
 
 async function create(name: string, options: CreateOptions): Promise<void> {

@@ -17,6 +17,9 @@ const RIDE_OUT_MS = 2 * MINUTE;
 
 /** A path whose values stay one segment each: path`/v1/runs/${id}`. */
 export function path(fixed: TemplateStringsArray, ...values: string[]): string {
+  // These would lead to another route. An empty one is usually a shell variable that was not set.
+  const stray = values.find((value) => /^\.{0,2}$/.test(value));
+  if (stray !== undefined) throw new UserError(`'${stray}' is no name or id.`);
   return String.raw(fixed, ...values.map(encodeURIComponent));
 }
 

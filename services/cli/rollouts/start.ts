@@ -6,13 +6,14 @@ import type {
   RolloutSummary,
   StartRolloutBody,
 } from "../../../shared/protocol/api/rollouts.ts";
-import { DEFAULT_ENVIRONMENT } from "../../../shared/protocol/nodes/configuration.ts";
+import { DAY } from "../../../shared/protocol/duration.ts";
 import { UserError } from "../../../shared/protocol/errors.ts";
 import { Client } from "../fleet/client.ts";
 import { pushPolicy } from "../fleet/push.ts";
+import { withPolicyAndTargets } from "../fleet/targeting.ts";
 import { requestPreview } from "../previews/request.ts";
 import { renderPreview } from "../previews/text.ts";
-import { asDuration, asList, examples, jsonOption } from "../support/options.ts";
+import { asDurationWithin, examples, jsonOption } from "../support/options.ts";
 import { counted, painterFor, printProgress, printResult } from "../support/output.ts";
 import { agrees, hasTerminal } from "../support/prompt.ts";
 import { attach, type Attachment } from "./attach.ts";
@@ -25,12 +26,8 @@ interface Options extends Omit<RolloutOptions, "bakeMs" | "timeoutMs">, Attachme
 }
 
 export function defineStart(command: Command): void {
-  command
+  withPolicyAndTargets(command)
     .description("Preview a policy, ask, and roll it out in waves")
-    .argument("<dir>", "the policy's directory")
-    .option("--env <name>", "the environment whose nodes get it", DEFAULT_ENVIRONMENT)
-    .option("--select <selector>", "only the nodes that match, such as name=web-*,tag!=db")
-    .option("--exclude <nodes>", "leave out a name, a glob or a selector's nodes; may be repeated", asList)
     .option("--canary <n|n%>", "the nodes that go first (default: 1)", asAmount)
     .option("--batch <n|n%>", "the most nodes in a wave (default: 25%)", asAmount)
     .option(
@@ -43,11 +40,11 @@ export function defineStart(command: Command): void {
     .option("--after <command>", "restores it, once it is healthy")
     .option("--hooks-on <selector>", "run --before and --after on these nodes, not on the node itself")
     .option("--health <command>", "must succeed on each node after its run")
-    .option("--bake <duration>", "how long it must keep succeeding", asDuration)
+    .option("--bake <duration>", "how long it must keep succeeding", asDurationWithin(0, DAY))
     .option(
       "--timeout <duration>",
       "for each run (default: 1h), hook (10m) and health check (30s)",
-      asDuration,
+      asDurationWithin(1, DAY),
     )
     .option("--manual", "pause after each wave")
     .option("--auto-rollback", "roll back when it halts")

@@ -1,5 +1,5 @@
 import { InvalidArgumentError, Option } from "commander";
-import { parseDuration, SECOND } from "../../../shared/protocol/duration.ts";
+import { formatDuration, parseDuration, SECOND } from "../../../shared/protocol/duration.ts";
 
 /** Help text for `command.addHelpText("after", …)`. */
 export function examples(...lines: string[]): string {
@@ -29,6 +29,16 @@ export function asDuration(text: string): number {
   const milliseconds = parseDuration(text);
   if (milliseconds === undefined) throw new InvalidArgumentError("Write a duration such as 30s, 5m or 2h.");
   return milliseconds;
+}
+
+export function asDurationWithin(leastMs: number, mostMs: number): (text: string) => number {
+  return (text) => {
+    const milliseconds = asDuration(text);
+    if (milliseconds >= leastMs && milliseconds <= mostMs) return milliseconds;
+    throw new InvalidArgumentError(
+      `Write a duration from ${formatDuration(leastMs)} to ${formatDuration(mostMs)}.`,
+    );
+  };
 }
 
 export function asCount(text: string): number {

@@ -36,14 +36,16 @@ export async function selectReachable(
 export async function selectTargets(
   { store, configurations }: Context,
   environment: string,
-  { select = "", exclude = [] }: Targeting,
+  { select, exclude = [] }: Targeting,
 ): Promise<Configuration[]> {
+  // A shell variable that was not set must not mean the whole fleet.
+  if (select?.trim() === "") throw new UserError("The selector is empty; leave it out to select all nodes.");
   const nodes = (await configurations.current()).filter((node) => node.chef_environment === environment);
   const within = (selector: string): Promise<Configuration[]> =>
     selectAmong(store, nodes, parseSelector(selector));
-  const selected = await within(select);
+  const selected = await within(select ?? "");
   if (selected.length === 0) {
-    const finding = select.trim() === "" ? "There is" : `The selector '${select}' matches`;
+    const finding = select === undefined ? "There is" : `The selector '${select}' matches`;
     throw new UserError(`${finding} no node in the environment '${environment}'; --env names another.`);
   }
 

@@ -1,4 +1,5 @@
 import Type from "typebox";
+import { DAY } from "../duration.ts";
 import type { Plan } from "../plan.ts";
 import { ACTIVE_RUN_STATES, FINAL_RUN_STATES } from "../run.ts";
 import { STEP_STATES } from "../step-result.ts";
@@ -60,7 +61,7 @@ export const QueueRunsBody = Type.Object(
     select: Type.Optional(SelectorText),
     dryRun: Type.Optional(Type.Boolean()),
     allowReboot: Type.Optional(Type.Boolean()),
-    timeoutMs: Type.Optional(Type.Integer({ minimum: 1 })),
+    timeoutMs: Type.Optional(Type.Integer({ minimum: 1, maximum: 365 * DAY })),
   },
   CLOSED,
 );

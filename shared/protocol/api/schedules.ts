@@ -1,10 +1,11 @@
 import Type from "typebox";
 import { DAY, SECOND } from "../duration.ts";
+import { SCHEDULE_NAME_PATTERN } from "../names.ts";
 import { CLOSED, EnvironmentName, Nullable, SelectorText, Timestamp } from "./common.ts";
 
 export const CreateScheduleBody = Type.Object(
   {
-    name: Type.String({ pattern: "^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$" }),
+    name: Type.String({ pattern: SCHEDULE_NAME_PATTERN }),
     everyMs: Type.Integer({ minimum: SECOND, maximum: 30 * DAY }),
     environment: Type.Optional(EnvironmentName),
     select: Type.Optional(SelectorText),
