@@ -40,8 +40,6 @@ async function showAudit({ json, limit, env, since, ...filter }: Options): Promi
     detail ?? "",
   ]);
   printResult(
-    rows.length > 0
-      ? table([["TIME", "BY", "ACTION", "SUBJECT", "ENVIRONMENT", "DETAIL"], ...rows])
-      : "No entries.",
+    rows.length > 0 ? table([["TIME", "BY", "ACTION", "SUBJECT", "ENV", "DETAIL"], ...rows]) : "No entries.",
   );
 }

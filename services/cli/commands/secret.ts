@@ -96,7 +96,7 @@ async function list({ env, all, json }: Options & { all?: boolean }): Promise<vo
     updatedAt,
     updatedBy,
   ]);
-  printResult(table([["NAME", "ENVIRONMENT", "VERSION", "NODES", "UPDATED", "BY"], ...rows]));
+  printResult(table([["NAME", "ENV", "VERSION", "NODES", "UPDATED", "BY"], ...rows]));
 }
 
 async function remove(name: string, { env, json }: Options): Promise<void> {

@@ -18,7 +18,7 @@ export function describeSchedule({
 
 export function scheduleTable(schedules: readonly ScheduleView[]): string {
   return table([
-    ["NAME", "DOES", "EVERY", "ENVIRONMENT", "SELECT", "STATE"],
+    ["NAME", "DOES", "EVERY", "ENV", "SELECT", "STATE"],
     ...schedules.map(({ name, dryRun, everyMs, environment, select, paused }) => [
       name,
       dryRun ? "dry-run" : "converge",
