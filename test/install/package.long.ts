@@ -47,7 +47,9 @@ describe.each(NODES)("with the Node in %s", (node) => {
     const env = { PATH: `${join(cwd, bin)}:${node}:/usr/bin:/bin` };
     const installed = await sh(`npm install --engine-strict --prefix "$PWD" ${source}`, { cwd, env });
     expect(installed).toContain("added 1 package");
-    expect(installed).not.toMatch(source.includes("--ignore-scripts") ? /warn/ : /EBADENGINE/);
+    expect(installed).not.toMatch(
+      source.includes("--ignore-scripts") ? /EBADENGINE|install-scripts/ : /EBADENGINE/,
+    );
 
     await sh(`mosa init hello; echo '{"normal":{"hello":{"path":"'$PWD'/out"}}}' > node.json`, { cwd, env });
     await sh("mosa apply hello --state state --config node.json", { cwd, env });

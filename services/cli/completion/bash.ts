@@ -20,18 +20,26 @@ ${places.map(branch).join("\n")}
 complete -F _mosa mosa`;
 }
 
-function branch({ path, subcommands, flags, operand }: Place): string {
-  const names = subcommands.map(({ text }) => text);
-  const choosing = typeof operand !== "string";
+function branch(place: Place): string {
+  const { path, flags } = place;
   return [
     `    '${path}')`,
     '      case "$previous $current" in',
-    ...flags.flatMap(({ text, value }) => (value ? [`        '${text} '*) ${offer(value)} ;;`] : [])),
-    `        *' -'*) ${offer(flags.map(({ text }) => text))} ;;`,
-    ...(choosing ? [`        '${path.split(" ").at(-1)} '*) ${offer(operand)} ;;`] : []),
-    `        *) ${offer(names.length > 0 ? names : choosing ? "path" : operand)} ;;`,
+    ...flags.flatMap(({ text, value }) => (value ? [`'${text} '*) ${offer(value)}`] : [])).map(arm),
+    arm(`*' -'*) ${offer(flags.map(({ text }) => text))}`),
+    ...operandArms(place).map(arm),
     "      esac ;;",
   ].join("\n");
+}
+
+function operandArms({ path, subcommands, operand }: Place): string[] {
+  if (subcommands.length > 0) return [`*) ${offer(subcommands.map(({ text }) => text))}`];
+  if (typeof operand === "string") return [`*) ${offer(operand)}`];
+  return [`'${path.split(" ").at(-1)} '*) ${offer(operand)}`, `*) ${offer("path")}`];
+}
+
+function arm(text: string): string {
+  return `        ${text} ;;`;
 }
 
 function offer(value: Value): string {
