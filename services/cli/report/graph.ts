@@ -1,8 +1,7 @@
 import type { Plan, Step } from "../../../shared/protocol/plan.ts";
 import { plainLine } from "../support/output.ts";
 
-export const GRAPH_FORMATS = ["mermaid", "dot"] as const;
-export type GraphFormat = (typeof GRAPH_FORMATS)[number];
+export type GraphFormat = "mermaid" | "dot";
 
 interface Edge {
   readonly from: string;

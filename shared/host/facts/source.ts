@@ -8,7 +8,7 @@ import { detectInit, detectKernel, detectOs } from "./os.ts";
 import { detectTime } from "./time.ts";
 import { detectVirtualization } from "./virtualization.ts";
 
-export const DEFAULT_FACTS_DIRECTORY = "/etc/mosa/facts.d";
+const DEFAULT_FACTS_DIRECTORY = "/etc/mosa/facts.d";
 
 const DETECTORS: Readonly<Record<string, Detector>> = {
   hostname: { refresh: "every-run", detect: detectHostname },

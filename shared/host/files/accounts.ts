@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { capture } from "../process/capture.ts";
 import { findProgram } from "../process/environment.ts";
-import { isMissing, NothingChangedError } from "./errors.ts";
+import { ifExists, NothingChangedError } from "./errors.ts";
 
 export interface Account {
   readonly name: string;
@@ -11,7 +11,7 @@ export interface Account {
 }
 
 /** Users or groups as they are now. Only those that the local file lacks (LDAP, say) cost a process. */
-export class AccountTable {
+class AccountTable {
   private local: Map<string, Account> | undefined;
   private readonly remote = new Map<string, Promise<Account | undefined>>();
 
@@ -40,13 +40,10 @@ export class AccountTable {
 
   private readLocal(): Map<string, Account> {
     const accounts = new Map<string, Account>();
-    try {
-      // Backwards, because the first record of a name or an id is the one that counts.
-      for (const account of parseAccounts(readFileSync(`/etc/${this.database}`, "utf8")).reverse()) {
-        accounts.set(account.name, account).set(String(account.id), account);
-      }
-    } catch (error) {
-      if (!isMissing(error)) throw error;
+    const text = ifExists(() => readFileSync(`/etc/${this.database}`, "utf8")) ?? "";
+    // Backwards, because the first record of a name or an id is the one that counts.
+    for (const account of parseAccounts(text).reverse()) {
+      accounts.set(account.name, account).set(String(account.id), account);
     }
     return accounts;
   }

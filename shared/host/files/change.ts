@@ -5,7 +5,7 @@ import type { Handle } from "./handle.ts";
 import { isStranger, locate, type LocateOptions, type Location } from "./location.ts";
 import { SyncGroup, syncPath } from "./sync-group.ts";
 
-export const PERMISSION_BITS = 0o7777;
+const PERMISSION_BITS = 0o7777;
 const SET_ID_BITS = 0o6000;
 const WRITABLE_BY_OTHERS = 0o022;
 

@@ -13,6 +13,16 @@ export function isMissing(error: unknown): boolean {
   return codeOf(error) === "ENOENT" || codeOf(error) === "ENOTDIR";
 }
 
+/** The result of reading a file or a directory, or nothing if there is none. Other errors stay errors. */
+export function ifExists<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (isMissing(error)) return undefined;
+    throw error;
+  }
+}
+
 /** What to throw in place of a system error. Other errors explain themselves. */
 export function explained(error: unknown, action: string): unknown {
   return codeOf(error) === undefined ? error : new UserError(`cannot ${action}: ${causeOf(error)}`);

@@ -4,7 +4,7 @@ import { codeOf, UserError } from "../../protocol/errors.ts";
 import { NothingChangedError } from "./errors.ts";
 import { Handle } from "./handle.ts";
 
-export const DEFAULT_DIRECTORY_MODE = 0o755;
+const DEFAULT_DIRECTORY_MODE = 0o755;
 const MAX_LINKS = 40;
 const SETGID = 0o2000;
 

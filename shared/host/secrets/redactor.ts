@@ -1,7 +1,7 @@
 import type { Secrets } from "../../protocol/content.ts";
 import { isJsonObject, type Json } from "../../protocol/json.ts";
 
-export const REDACTED = "[redacted]";
+const REDACTED = "[redacted]";
 
 /** A shorter line of a secret, such as a lone brace, says nothing and would blank out innocent text. */
 const MIN_FRAGMENT = 8;

@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { UserError } from "../../protocol/errors.ts";
 import { explained, isMissing } from "../files/errors.ts";
 
-export const STATE_FORMAT = 1;
+const STATE_FORMAT = 1;
 
 /** Where the executor keeps what must outlive it. Others, such as the agent, may keep their own files beside. */
 export class StateDirectory {

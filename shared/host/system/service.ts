@@ -2,9 +2,9 @@ import { existsSync, readdirSync } from "node:fs";
 import { UserError } from "../../protocol/errors.ts";
 import type { Json } from "../../protocol/json.ts";
 import type { Observation } from "../../protocol/probe.ts";
+import { ifExists } from "../files/errors.ts";
 import { capture } from "../process/capture.ts";
 import { asName } from "./arguments.ts";
-import { ifExists } from "./optional.ts";
 
 const STATES: ReadonlyMap<string, string> = new Map([
   ["active", "running"],

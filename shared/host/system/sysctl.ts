@@ -3,8 +3,8 @@ import { codeOf, UserError } from "../../protocol/errors.ts";
 import type { Json } from "../../protocol/json.ts";
 import type { Observation } from "../../protocol/probe.ts";
 import { type BuiltinCall, NothingChangedError } from "../builtins/builtin.ts";
+import { ifExists } from "../files/errors.ts";
 import { asName } from "./arguments.ts";
-import { ifExists } from "./optional.ts";
 
 export function observeSysctl(subject: Json): Observation {
   return { value: currentValue(pathOf(subject)) };

@@ -13,7 +13,7 @@ type User = {
 };
 
 /** The local accounts. Those of a directory service are not Mosa's to change. */
-export class Accounts {
+class LocalAccounts {
   private readonly users = readTable("/etc/passwd");
   private readonly groups = readTable("/etc/group");
 
@@ -42,8 +42,8 @@ export class Accounts {
   }
 }
 
-export function readAccounts(): Accounts {
-  return new Accounts();
+export function readAccounts(): LocalAccounts {
+  return new LocalAccounts();
 }
 
 /** Rows by their first field. Of two with one name the first counts, as it does for the C library. */

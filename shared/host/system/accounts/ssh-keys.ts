@@ -4,13 +4,13 @@ import { UserError } from "../../../protocol/errors.ts";
 import type { Json } from "../../../protocol/json.ts";
 import type { Observation } from "../../../protocol/probe.ts";
 import { type BuiltinCall, NothingChangedError } from "../../builtins/builtin.ts";
+import { ifExists } from "../../files/errors.ts";
 import { makeDirectory } from "../../files/make-directory.ts";
 import { readFile } from "../../files/read-file.ts";
 import { removePath } from "../../files/remove.ts";
 import { writeFile } from "../../files/write-file.ts";
 import type { ProbeContext } from "../../probes/probe-kind.ts";
 import { asName } from "../arguments.ts";
-import { ifExists } from "../optional.ts";
 import { makeHome } from "./builtins.ts";
 import { readAccounts } from "./database.ts";
 

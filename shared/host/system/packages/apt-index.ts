@@ -3,9 +3,9 @@ import { dirname, join } from "node:path";
 import { DAY } from "../../../protocol/duration.ts";
 import type { Json } from "../../../protocol/json.ts";
 import type { Observation } from "../../../protocol/probe.ts";
+import { ifExists } from "../../files/errors.ts";
 import type { ProbeContext } from "../../probes/probe-kind.ts";
 import { asName } from "../arguments.ts";
-import { ifExists } from "../optional.ts";
 import { answerOf } from "../programs.ts";
 import { observeDeb } from "./dpkg.ts";
 

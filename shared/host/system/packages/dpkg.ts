@@ -11,7 +11,7 @@ interface DebianPackage {
   readonly version: string | null;
 }
 
-export interface DpkgDatabase {
+interface DpkgDatabase {
   /** By `NAME:ARCHITECTURE`, and by name alone for the machine's own architecture. */
   readonly packages: ReadonlyMap<string, DebianPackage>;
   /** The virtual names that installed packages provide. */
@@ -21,10 +21,8 @@ export interface DpkgDatabase {
 const USABLE: ReadonlySet<string> = new Set(["installed", "triggers-awaited", "triggers-pending"]);
 
 export function observeDeb(subject: Json, context: ProbeContext): Observation {
-  return describeDeb(context.once(readDatabase), asName(subject, "a package's name"));
-}
-
-export function describeDeb({ packages, provided }: DpkgDatabase, name: string): Observation {
+  const name = asName(subject, "a package's name");
+  const { packages, provided } = context.once(readDatabase);
   const { state = "not-installed", held = false, version = null } = packages.get(name) ?? {};
   const present = state !== "not-installed" && state !== "config-files";
   return {
@@ -37,10 +35,7 @@ export function describeDeb({ packages, provided }: DpkgDatabase, name: string):
 }
 
 function readDatabase(): DpkgDatabase {
-  return parseDpkgStatus(readFileSync("/var/lib/dpkg/status", "latin1"));
-}
-
-export function parseDpkgStatus(text: string): DpkgDatabase {
+  const text = readFileSync("/var/lib/dpkg/status", "latin1");
   const stanzas = text.split("\n\n").map((stanza) => `\n${stanza}\n`);
   const native = field(stanzas.find((stanza) => field(stanza, "Package") === "dpkg") ?? "", "Architecture");
   const packages = new Map<string, DebianPackage>();

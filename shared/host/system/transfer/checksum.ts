@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
 import type { Hash } from "../../../protocol/hash.ts";
 import { NothingChangedError } from "../../builtins/builtin.ts";
+import { ifExists } from "../../files/errors.ts";
 import { hashStream } from "../../probes/files.ts";
-import { ifExists } from "../optional.ts";
 
 /** Of a regular file of any size; null if there is none. */
 export async function checksumOf(path: string): Promise<Hash | null> {

@@ -6,6 +6,8 @@ import { ATTRIBUTES, changeOptions } from "../../builtins/files.ts";
 import { writeFile } from "../../files/write-file.ts";
 import { verifyChecksum } from "./checksum.ts";
 
+const CURL = ["curl", "--disable", "--fail", "--silent", "--show-error", "--location", "--globoff"];
+
 /** `mosa:download PATH KEY=VALUE…`. The input is the URL, then one header a line, as both may hold secrets. */
 export async function download(call: BuiltinCall): Promise<"changed"> {
   const args = new PathArguments(call.args, [...ATTRIBUTES, "sha256"]);
@@ -29,17 +31,7 @@ export async function withDownload(call: BuiltinCall, use: (file: string) => Pro
   const directory = mkdtempSync("/var/tmp/mosa-");
   const file = join(directory, "download");
   try {
-    const flags = [
-      "--disable",
-      "--fail",
-      "--silent",
-      "--show-error",
-      "--location",
-      "--globoff",
-      "--retry",
-      "2",
-    ];
-    const exit = await call.run(["curl", ...flags, "--output", file, "--config", "-"], {
+    const exit = await call.run([...CURL, "--retry", "2", "--output", file, "--config", "-"], {
       stdin: settings.join("\n"),
     });
     if (exit !== 0) throw new NothingChangedError(`curl exited with ${exit}`);

@@ -62,7 +62,8 @@ export class ExecReader {
   }
 
   #options(): ExecOptions {
-    const { env, cwd, user, timeout, retries, returns, reboot, batch, parallel, sensitive } = this.#given;
+    const { env, cwd, user, timeout, retries, returns, settles, reboot, batch, parallel, sensitive } =
+      this.#given;
     const options: Writable<ExecOptions> = {};
     if (env !== undefined && env.size > 0) options.env = this.#environment(env);
     if (cwd !== undefined) options.cwd = this.#word("cwd", cwd);
@@ -71,7 +72,7 @@ export class ExecReader {
     if (retries !== undefined && retries !== 0)
       options.retries = this.#count("retries", retries, MOST_RETRIES);
     if (returns !== undefined) options.returns = this.#returns(returns);
-    if (this.#given.settles !== undefined) options.settles = this.#execNames(this.#given.settles);
+    if (settles !== undefined) options.settles = this.#execNames(settles);
     if (reboot) options.reboot = true;
     if (batch !== undefined)
       options.batch = this.#words("batch", typeof batch === "string" ? [batch] : batch);
@@ -148,7 +149,7 @@ export class ExecReader {
   }
 
   #guards(command: Exec["command"], options: ExecOptions): Guard[] {
-    const { unless, onlyif, creates, stdin } = this.#given;
+    const { unless, onlyif, creates } = this.#given;
     const guards: Guard[] = [];
     if (creates !== undefined)
       guards.push({
@@ -159,17 +160,18 @@ export class ExecReader {
     if (unless !== undefined) this.#addGuards(guards, "unless", unless, options);
     if (onlyif !== undefined) this.#addGuards(guards, "onlyif", onlyif, options);
     // The copy has no spare room, which adds up over many thousand execs.
-    if (guards.length > 0) return guards.slice();
-    if (stdin === undefined || typeof command !== "string" || options.batch) return guards;
+    return guards.length > 0 ? guards.slice() : this.#plainWriteGuards(command, options);
+  }
+
+  /** Exactly `cat > PATH` is fulfilled when the file holds its input. */
+  #plainWriteGuards(command: Exec["command"], { batch }: ExecOptions): Guard[] {
+    const { stdin } = this.#given;
+    if (stdin === undefined || typeof command !== "string" || batch) return [];
     const [, path] = PLAIN_WRITE.exec(command) ?? [];
-    if (path === undefined) return guards;
+    if (path === undefined) return [];
     const content = new Map([["content", stdin]]);
-    return [
-      {
-        ...questionOf("file", path, content, this.#meter("stdin"), this.#run.resources.hashes),
-        mode: "unless",
-      },
-    ];
+    const question = questionOf("file", path, content, this.#meter("stdin"), this.#run.resources.hashes);
+    return [{ ...question, mode: "unless" }];
   }
 
   #created(written: string): string {
