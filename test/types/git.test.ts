@@ -45,6 +45,14 @@ describeOnHosts(
       ]);
     });
 
+    test("asking the repository has the checkout's env, secrets included", async () => {
+      await server.host.write({ "/secrets.json": JSON.stringify({ rewrite: "url./srv/origin.insteadOf" }) });
+      const env =
+        "{ 'GIT_CONFIG_COUNT' => 1, 'GIT_CONFIG_KEY_0' => secret('rewrite'), 'GIT_CONFIG_VALUE_0' => 'alias:app' }";
+      const policy = `git { '/srv/aliased': repository => 'alias:app', env => ${env} }`;
+      await server.converge(policy, { MOSA_SECRETS: "/secrets.json" });
+    });
+
     test("another user's link does not redirect the making of its directory", async () => {
       await server.sh("useradd -m linker; ln -s /etc ~linker/apps; chown -h linker ~linker/apps");
       const run = await server.apply(checkout("/home/linker/apps/taken", "owner => 'linker'"));
