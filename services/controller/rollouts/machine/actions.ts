@@ -16,7 +16,7 @@ export function refusalOf({ rollout, members }: State, action: RolloutAction): s
   const { id, state } = rollout;
   const allowed = ALLOWED_WHILE[action];
   if (!allowed.includes(state)) {
-    const states = new Intl.ListFormat("en", { type: "disjunction" }).format(allowed);
+    const states = allowed.join(", ").replace(/, (?=\w+$)/, " or ");
     return `Rollout ${id} is ${state.replace("_", " ")}, and '${action}' needs one that is ${states}.`;
   }
   if (action === "rollback" && state === "running" && rollout.rollback) {
