@@ -82,7 +82,9 @@ test("data of format 1 opens whole", async () => {
 
   const state = scratch({ credential: readFileSync(`${SAMPLE}credential`) });
   const agent = Service.mosa(["agent", "--server", url, "--name", "web-1", "--state", state]);
-  onTestFinished(async () => void (await agent.stop("SIGKILL")));
+  onTestFinished(async () => {
+    await agent.stop("SIGKILL");
+  });
   const [converged] = JSON.parse((await run("run", "web-1", "--json")).stdout);
   expect(converged.steps).toMatchObject([{ name: "check the secret", state: "changed" }]);
 });

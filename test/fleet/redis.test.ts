@@ -16,7 +16,9 @@ import { until } from "../support/until.ts";
 
 async function redisWith(...args: string[]) {
   const redis = await startRedisProcess(scratch(), args);
-  onTestFinished(async () => void (await redis.stop()));
+  onTestFinished(async () => {
+    await redis.stop();
+  });
   return redis;
 }
 
@@ -155,7 +157,9 @@ test("after a Sentinel failover that loses the last writes, the journal keeps a 
   );
   const program = await obtainRedisProgram(console.error);
   const sentinel = new Service(program.path, [join(directory, "sentinel.conf"), "--sentinel"], program.env);
-  onTestFinished(async () => void (await sentinel.stop("SIGKILL")));
+  onTestFinished(async () => {
+    await sentinel.stop("SIGKILL");
+  });
   await sentinel.printed(/\+slave/);
 
   const fleet = await startFleet({

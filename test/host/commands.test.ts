@@ -89,6 +89,7 @@ describe("plan", () => {
         s2 --> s3
       "
     `);
+    expect((await box.run("plan", ["--graph", "png"])).stderr).toContain("mermaid or dot");
     expect((await box.run("plan", ["--graph", "dot"])).stdout).toMatchInlineSnapshot(`
       "digraph plan {
         node [shape=box];

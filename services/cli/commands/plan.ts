@@ -8,12 +8,13 @@ import { replayOption } from "../replay/option.ts";
 import { examples } from "../support/options.ts";
 import { printWarning } from "../support/output.ts";
 
+const GRAPH_FORMATS: readonly string[] = ["mermaid", "dot"];
+
 export function define(command: Command): void {
   addReportOptions(command.argument("[dir]", "the policy"))
     .addOption(replayOption())
     .addOption(
-      new Option("--graph [format]", "print the stages as a graph")
-        .choices(["mermaid", "dot"])
+      new Option("--graph [format]", "print the stages as a graph: mermaid (the default) or dot")
         .preset("mermaid")
         .conflicts(["json", "diff"]),
     )
@@ -33,6 +34,11 @@ async function plan(
   directory: string | undefined,
   options: PlanOptions & { readonly replay?: string },
 ): Promise<void> {
+  if (options.graph !== undefined && !GRAPH_FORMATS.includes(options.graph)) {
+    // In `plan --graph DIR` the directory is read as the flag's value.
+    if (directory === undefined) return plan(options.graph, { ...options, graph: "mermaid" });
+    throw new UserError(`--graph is ${GRAPH_FORMATS.join(" or ")}, not '${options.graph}'.`);
+  }
   if (options.replay !== undefined)
     return (await import("../replay/plan.ts")).planFromRecording(options.replay, directory, options);
   if (directory === undefined)

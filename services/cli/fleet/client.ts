@@ -30,7 +30,7 @@ export class Client {
   get<T>(route: string, query: Query = {}): Promise<T> {
     const given = Object.entries(query).filter(([, value]) => value !== undefined);
     const search = new URLSearchParams(given.map(([key, value]): [string, string] => [key, String(value)]));
-    return this.send({ method: "GET", path: given.length > 0 ? `${route}?${search}` : route });
+    return this.send({ method: "GET", path: given.length > 0 ? `${route}?${search.toString()}` : route });
   }
 
   post<T>(route: string, body: unknown = {}): Promise<T> {

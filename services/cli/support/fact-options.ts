@@ -6,7 +6,10 @@ export function defineOption(): Option {
   return setting(
     "-D, --define <class>",
     "add a class to the facts; repeat it, or join several with commas",
-  ).argParser((text, earlier: readonly string[] = []) => [...earlier, ...(text.match(/[^,\s]+/g) ?? [])]);
+  ).argParser((text, earlier: readonly string[] | undefined) => [
+    ...(earlier ?? []),
+    ...(text.match(/[^,\s]+/g) ?? []),
+  ]);
 }
 
 /** Gives `factsDir: string | undefined`. */
