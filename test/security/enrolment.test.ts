@@ -1,6 +1,10 @@
+import { once } from "node:events";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import type { TokenView } from "../../shared/protocol/api/access.ts";
 import { CLOSE } from "../../shared/protocol/agent-protocol.ts";
+import { ENROLMENTS } from "../../shared/store/records/nodes.ts";
+import { CONNECTIONS } from "../../shared/store/records/presence.ts";
+import { Transaction } from "../../shared/store/transaction.ts";
 import { Fleet } from "../support/fleet.ts";
 import { until } from "../support/until.ts";
 import { createToken, enrol, enrolled, FakeAgent, HELLO } from "./support.ts";
@@ -79,6 +83,15 @@ test("revoking or deleting a node drops its connection on another controller, an
     await expect(FakeAgent.dial(url, credential)).rejects.toThrow("401");
     expect((await enrol(fleet, token, name, credential)).error).toContain("was revoked");
   }
+});
+
+test("a revoked node's connection is dropped also when no controller hears of it", async () => {
+  const { url } = await fleet.addController(["--heartbeat", "1s"]);
+  const agent = await FakeAgent.connect(url, await enrolled(fleet, "unheard"));
+  // By then the turns that its arrival set off are over.
+  await once(agent.socket, "ping");
+  await fleet.store.commit(new Transaction().delete(ENROLMENTS, "unheard").delete(CONNECTIONS, "unheard"));
+  expect((await agent.closed).code).toBe(CLOSE.superseded);
 });
 
 test("a revoked node's name needs a join token made since", async () => {

@@ -2,6 +2,7 @@ import pLimit from "p-limit";
 import type { WebSocket } from "ws";
 import { CLOSE } from "../../../shared/protocol/agent-protocol.ts";
 import { repeat, type Stoppable } from "../../../shared/service/repeat.ts";
+import { CONNECTIONS } from "../../../shared/store/records/presence.ts";
 import type { Context } from "../context.ts";
 import type { Dialler } from "./arrival.ts";
 import { Session } from "./session.ts";
@@ -17,6 +18,7 @@ export class Sessions implements Stoppable {
   readonly #byNode = new Map<string, Session>();
   readonly #turnstile = pLimit(TURNS_AT_ONCE);
   readonly #heartbeat: Stoppable;
+  readonly #sweep: Stoppable;
   #stopping = false;
 
   constructor(context: Context) {
@@ -28,6 +30,9 @@ export class Sessions implements Stoppable {
     this.#heartbeat = repeat("The agents' heartbeat", restMs, context.log, async () => {
       for (const session of this.#byNode.values()) session.checkPulse(HEARTBEAT_SLICES);
     });
+    this.#sweep = repeat("The sweep of connections", context.settings.heartbeatMs, context.log, () =>
+      this.#wakeStrays(),
+    );
   }
 
   accept(node: string, socket: WebSocket, dialler: Dialler): void {
@@ -44,6 +49,22 @@ export class Sessions implements Stoppable {
     this.#stopping = true;
     const sessions = [...this.#byNode.values()];
     for (const session of sessions) session.close(CLOSE.goingAway, "The controller is stopping.");
-    await Promise.all([this.#heartbeat.stop(), ...sessions.map((session) => session.closed)]);
+    await Promise.all([
+      this.#heartbeat.stop(),
+      this.#sweep.stop(),
+      ...sessions.map((session) => session.closed),
+    ]);
+  }
+
+  /** Makes up for a lost ring or write: a session whose node was revoked or is held elsewhere closes at its next turn. */
+  async #wakeStrays(): Promise<void> {
+    const { store, presence } = this.#context;
+    const nodes = [...this.#byNode.keys()];
+    const connections = await store.getMany(CONNECTIONS, nodes);
+    for (const [at, node] of nodes.entries()) {
+      const connection = connections[at];
+      if (connection?.controller !== presence.id || connection.closedAt !== undefined)
+        this.#byNode.get(node)?.wake();
+    }
   }
 }
