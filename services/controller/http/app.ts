@@ -1,9 +1,7 @@
-import swagger from "@fastify/swagger";
 import type { TypeBoxTypeProvider } from "@fastify/type-provider-typebox";
 import websocket from "@fastify/websocket";
 import Fastify from "fastify";
 import { LIMITS } from "../../../shared/protocol/limits.ts";
-import { MOSA_VERSION } from "../../../shared/protocol/version.ts";
 import { guardRoutes } from "../access/guard.ts";
 import { accessRoutes } from "../access/routes.ts";
 import { installerRoutes } from "../agents/installer.ts";
@@ -22,6 +20,7 @@ import { runRoutes } from "../runs/routes.ts";
 import { scheduleRoutes } from "../schedules/routes.ts";
 import { secretRoutes } from "../secrets/routes.ts";
 import type { App } from "./app-type.ts";
+import { describeApi } from "./description.ts";
 import { answerErrors } from "./errors.ts";
 import { healthRoutes } from "./health.ts";
 import { compileValidator } from "./validation.ts";
@@ -62,18 +61,4 @@ export async function buildApp(context: Context, sessions: Sessions): Promise<Ap
   agentRoutes(app, context, sessions);
   installerRoutes(app);
   return app;
-}
-
-async function describeApi(app: App): Promise<void> {
-  await app.register(swagger, {
-    openapi: {
-      openapi: "3.1.0",
-      info: { title: "Mosa", version: MOSA_VERSION },
-      components: { securitySchemes: { token: { type: "http", scheme: "bearer" } } },
-      security: [{ token: [] }],
-    },
-  });
-  app.get("/openapi.json", { config: { access: "viewer" }, schema: { summary: "This description" } }, () =>
-    app.swagger(),
-  );
 }
