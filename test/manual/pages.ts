@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { ROOT } from "../support/cli.ts";
 
 const FENCE = /^ *```(\S*)\n([^]*?)^ *```\n/gm;
@@ -23,7 +23,7 @@ function read(path: string) {
 }
 
 export const PAGES = ["README.md", ...readdirSync(`${ROOT}docs`).map((name) => `docs/${name}`)]
-  .filter((path) => path.endsWith(".md") && existsSync(ROOT + path))
+  .filter((path) => path.endsWith(".md"))
   .map(read);
 
 export const pageAt = (path: string) => PAGES.find((page) => page.path === path)!;
@@ -48,16 +48,28 @@ export const ON_A_FLEET = [
 ].map((name) => `docs/${name}.md`);
 export const ON_A_BARE_HOST = "docs/security.md";
 
-/** The pages whose examples something else runs: in which languages, and what runs them. */
-export const RUN_ELSEWHERE: Record<string, { languages: string[]; by: string }> = {
-  "README.md": { languages: ["sh"], by: "test/install" },
-  "docs/install.md": { languages: ["sh"], by: "test/install" },
-  "docs/tutorial.md": { languages: ["sh", "ms"], by: "test/install" },
-  "docs/performance.md": { languages: ["sh"], by: "test/bench" },
-  "docs/exec.md": { languages: ["ms", "console"], by: "test/host/manual.test.ts" },
-  "docs/language.md": { languages: ["ms"], by: "test/language/manual.test.ts" },
-  "docs/pipeline.md": { languages: ["ms", "console"], by: "test/language/manual.test.ts" },
+/** The pages whose examples another test runs, and in which languages. */
+const RUN_ELSEWHERE: Record<string, string[]> = {
+  // test/install/tutorial.test.ts
+  "docs/tutorial.md": ["sh"],
+  // test/host/manual.test.ts
+  "docs/exec.md": ["ms", "console"],
+  // test/language/manual.test.ts
+  "docs/language.md": ["ms"],
+  "docs/pipeline.md": ["ms", "console"],
 };
 
-export const isRunElsewhere = (path: string, language: string) =>
-  RUN_ELSEWHERE[path]?.languages.includes(language) ?? false;
+export const isRunElsewhere = (path: string, language: string) => RUN_ELSEWHERE[path]?.includes(language);
+
+/**
+ * The `sh` blocks that no test can type as they stand: they start the tests or the benchmarks, or need ssh, systemd or
+ * Docker. The last table of docs/install.md says how much of its blocks test/install covers.
+ */
+export const NOT_TYPED = [
+  /^npm start /,
+  /^(sudo )?npm run bench/,
+  /^npm pack\n/,
+  /--install-line \| ssh /,
+  /^systemctl enable --now /m,
+  /^docker compose up /m,
+];

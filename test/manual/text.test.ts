@@ -2,19 +2,20 @@ import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { checkPolicy } from "../../shared/pipeline/check.ts";
+import { PROBE_FIELDS } from "../../shared/protocol/probe-kinds.ts";
 import { standardLibrary } from "../../shared/stdlib/library.ts";
 import { inputsOf, planOf, policyOf, programOf } from "../language/support.ts";
 import { mosa, ROOT } from "../support/cli.ts";
-import { blocksOf, isRunElsewhere, ON_A_BARE_HOST, ON_A_FLEET, pageAt, PAGES } from "./pages.ts";
+import { blocksOf, isRunElsewhere, NOT_TYPED, ON_A_BARE_HOST, ON_A_FLEET, pageAt, PAGES } from "./pages.ts";
 
 const OUTPUT = ["text", "json"];
-const CONFIGURATION = ["yaml", "ruby", "conf", "ini"];
+const CONFIGURATION = ["yaml", "ruby", "conf"];
 
 /** Each finding of each page, after the page's path. */
 const findings = (find: (page: (typeof PAGES)[number]) => string[]) =>
   PAGES.flatMap((page) => find(page).map((finding) => `${page.path}: ${finding}`));
 
-test("every fenced block is run, or its language marks it as output or configuration", () => {
+test("every fenced block is run, or is marked as output, as configuration or as beyond a test", () => {
   const isRun = (path: string, language: string) =>
     language === "ms" ||
     (language === "sh" && [...ON_A_FLEET, ON_A_BARE_HOST].includes(path)) ||
@@ -22,9 +23,11 @@ test("every fenced block is run, or its language marks it as output or configura
   const strays = findings(({ path, blocks }) =>
     blocks
       .filter(({ language }) => !isRun(path, language) && ![...OUTPUT, ...CONFIGURATION].includes(language))
-      .map(({ language, body }) => `\`\`\`${language} ${body}`),
+      .filter(({ body }) => !NOT_TYPED.some((pattern) => pattern.test(body)))
+      .map(({ language, body }) => `${language}: ${body}`),
   );
   expect(strays).toEqual([]);
+  expect(findings(({ prose }) => prose.match(/^\s*(```|~~~).*/gm) ?? [])).toEqual([]);
 });
 
 const manifests = PAGES.filter(({ path }) => !isRunElsewhere(path, "ms")).flatMap(({ path }) =>
@@ -43,6 +46,28 @@ test.each(manifests)("manifest %i of %s passes the check and has steps", async (
   expect(await checkPolicy(policyOf(source, standardLibrary()), "author")).toEqual([]);
   const program = await programOf(source, standardLibrary());
   expect(planOf(program, inputsOf(node, { facts })).stages).not.toEqual([]);
+});
+
+test("every argument of a standard type, and every field of a probe, is in the reference", () => {
+  const reference = pageAt("docs/exec.md").prose + pageAt("docs/types.md").prose;
+  const sections = reference.split(/^## /m);
+  const library = [...standardLibrary().values()].join("\n");
+  const types = [...library.matchAll(/^define \w+ (\w+)\(([^]*?)\) \{$/gm)];
+  expect(types.map(([, name]) => name)).toContain("package");
+  const missing = types.flatMap(([, type, parameters]) => {
+    const section = sections.find((text) => text.startsWith(`${type}\n`)) ?? "";
+    const names = [...parameters.matchAll(/(?<=^\s*|, )\$(?!names?\b)(\w+)/gm)].map(([, name]) => name);
+    return names.filter((name) => !section.includes(`\`${name}`)).map((name) => `${type}: ${name}`);
+  });
+  for (const [kind, fields] of PROBE_FIELDS) {
+    const rows = reference.split("\n").filter((row) => row.split("|")[1]?.includes(`\`${kind}\``));
+    const own =
+      kind === "file" ? fields.filter((field) => !PROBE_FIELDS.get("path")!.includes(field)) : fields;
+    missing.push(
+      ...own.filter((field) => !rows.join().includes(`\`${field}\``)).map((field) => `${kind}: ${field}`),
+    );
+  }
+  expect(missing).toEqual([]);
 });
 
 test("every relative link leads to a file, and to a heading if it names one", () => {
@@ -115,7 +140,7 @@ describe("commands", () => {
 
   test("every flag that stands alone belongs to some command", () => {
     const ofBuiltins = ["--no-start", "--install-recommends", "--no-install-recommends"];
-    const ofOtherTools = ["--syntax-check", "--connection", "--cacert"];
+    const ofOtherTools = ["--syntax-check", "--connection", "--cacert", "--ignore-scripts"];
     const known = new Set([...[...places.values()].flat(), ...ofBuiltins, ...ofOtherTools]);
     const wrong = findings(({ codeSpans }) =>
       codeSpans

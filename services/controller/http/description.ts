@@ -1,5 +1,5 @@
 import swagger, { type SwaggerTransform } from "@fastify/swagger";
-import { ErrorBody } from "../../../shared/protocol/api/common.ts";
+import Type from "typebox";
 import { MOSA_VERSION } from "../../../shared/protocol/version.ts";
 import type { Access } from "../access/caller.ts";
 import type { App } from "./app-type.ts";
@@ -7,6 +7,7 @@ import type { App } from "./app-type.ts";
 /** The dashboard's routes change with it, and Chef's prefix only repeats others. */
 const LEFT_OUT = /^\/($|ui\b|organizations\/)/;
 
+const REFUSAL = Type.Object({ error: Type.Array(Type.String()) }, { description: "An error" });
 const PLAIN_ANSWER = { type: "null", description: "Success" };
 const UPGRADE = { type: "null", description: "A WebSocket of JSON messages" };
 
@@ -36,7 +37,7 @@ const describeRoute: SwaggerTransform = ({ schema, url, route }) => {
       tags: [/^(?:\/v1)?\/(\w+)/.exec(url)?.[1] ?? ""],
       description: access && whoMayCall(access),
       security: access === "public" ? [] : [{ token: [] }],
-      response: { ...answers, default: { ...ErrorBody, description: "An error" } },
+      response: { ...answers, default: REFUSAL },
     },
   };
 };
