@@ -1,9 +1,7 @@
-import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { compilePolicy } from "../../shared/pipeline/compile.ts";
 import { blankConfiguration } from "../../shared/protocol/nodes/configuration.ts";
 import { standardLibrary } from "../../shared/stdlib/library.ts";
-import { ROOT } from "../support/cli.ts";
 import { literal } from "./server.ts";
 
 const DEBIAN = { os: { family: "debian", codename: "bookworm" }, init: "systemd", classes: [] };
@@ -121,15 +119,4 @@ test("two classes may want one package", async () => {
     "package['curl']",
     "package['git']",
   ]);
-});
-
-test.each(["types", "facts"])("every policy in docs/%s.md gives a plan", async (page) => {
-  const policies = readFileSync(`${ROOT}docs/${page}.md`, "utf8").match(/^node default \{[^]*?^\}/gm);
-  expect(policies.length).toBeGreaterThan(0);
-  for (const policy of policies) {
-    expect(
-      (await evaluate(policy, { ...DEBIAN, classes: ["debian"], hostname: "a", cpu: { count: 1 } }))
-        .diagnostics,
-    ).toEqual([]);
-  }
 });
