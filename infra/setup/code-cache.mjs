@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import v8 from "node:v8";
 
 // V8 compiles a function when it is first called, so a small policy is applied before the bytecode is saved.
 const directory = mkdtempSync(join(tmpdir(), "mosa-build-"));
@@ -24,6 +25,8 @@ process.argv.splice(
   "--facts-dir",
   `${directory}/.none`,
 );
+// Bytecode is accepted only under the flags that it was saved with, and the launcher loads it under the defaults.
+v8.setFlagsFromString = () => {};
 const { script, CODE_CACHE } = createRequire(import.meta.url)("../../dist/mosa.js");
 process.on("exit", () => {
   rmSync(directory, { recursive: true });
