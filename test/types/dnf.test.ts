@@ -20,8 +20,9 @@ describeOnHosts(
         "/specs/b1.spec": spec("beta", "1.0", "Epoch: 3"),
         "/specs/b2.spec": spec("beta", "2.0", "Epoch: 3"),
       });
+      // Debian's dnf-plugins-core turns on a repository of its own, which wants signatures.
       await server.sh(
-        "rpmbuild --quiet -bb --define '_rpmdir /srv/rpm' /specs/*.spec; createrepo_c --quiet /srv/rpm",
+        "rm -f /etc/dnf/plugins/local.conf /usr/lib/python3/dist-packages/dnf-plugins/local.py; rpmbuild --quiet -bb --define '_rpmdir /srv/rpm' /specs/*.spec; createrepo_c --quiet /srv/rpm",
       );
       await recordCalls(server, "dnf");
     });

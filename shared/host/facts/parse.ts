@@ -9,6 +9,8 @@ const MAX_DEPTH = 16;
 /** Reads a map of facts by the rules of `data()`. */
 export async function parseFacts(name: string, bytes: Uint8Array): Promise<JsonObject> {
   const file = decodeSource(name, bytes);
+  // A program with nothing to report prints nothing.
+  if (file.text.trim() === "") return {};
   const value = readPlainJson(file.text) ?? (await readData(file)) ?? {};
   if (!isJsonObject(value)) throw new UserError('expected a map, such as {"rack": "b4"}.');
   if (isTooDeep(value, MAX_DEPTH)) throw new UserError(`they nest more than ${MAX_DEPTH} deep.`);
