@@ -13,7 +13,7 @@ import { createFirstTokens } from "./access/first-tokens.ts";
 import { FloodControl } from "./agents/flood-control.ts";
 import { Sessions } from "./agents/sessions.ts";
 import type { Context, ControllerSettings } from "./context.ts";
-import { buildApp } from "./http/app.ts";
+import { buildApp } from "./app.ts";
 import { listen } from "./http/listen.ts";
 import { Census } from "./metrics/census.ts";
 import { Metrics } from "./metrics/metrics.ts";

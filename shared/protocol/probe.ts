@@ -1,4 +1,4 @@
-import type { SecretText, Text } from "./content.ts";
+import type { SecretText } from "./content.ts";
 import { canonicalJson, type Json, type JsonObject, ownValue } from "./json.ts";
 
 /** A question about a host, as `KIND:SUBJECT` or, when the subject is no string, `KIND=JSON`. */
@@ -14,15 +14,6 @@ export interface Probe {
  * A probe that could not be answered has only `error`, a message.
  */
 export type Observation = JsonObject;
-
-/** The subject of kind `command`, a guard's command. It is observed as `{ succeeds: boolean }`. */
-export type CommandSubject = {
-  readonly command: Text | readonly Text[];
-  readonly env?: Readonly<Record<string, Text>>;
-  readonly cwd?: string;
-  readonly user?: string;
-  readonly timeoutMs?: number;
-};
 
 /**
  * The subject of kind `sealed`, which wraps a probe that holds a secret. The agent fills the secret in,
@@ -83,7 +74,7 @@ export function judgeGuard(guard: Guard, observation: Observation | undefined): 
   return holdsAll(observation, guard.expected) === (guard.mode === "onlyif") ? "permits" : "forbids";
 }
 
-export const HIDDEN = "(sensitive)";
+const HIDDEN = "(sensitive)";
 
 /** A sensitive step does not show even a hash of its content: a short secret could be guessed from one. */
 export function shownChanges(changes: readonly Difference[], sensitive = false): readonly Difference[] {

@@ -26,7 +26,7 @@ export function selectSteps(
   return { runnable, skipped };
 }
 
-export const REBOOT_OWED = "a reboot is owed; it runs in a rollout or with --allow-reboot";
+const REBOOT_OWED = "a reboot is owed; it runs in a rollout or with --allow-reboot";
 
 /** Why the steps of a run that was cancelled are interrupted or skipped. */
 export const STOPPED = "the run was stopped";

@@ -10,7 +10,7 @@ import { Transaction } from "./transaction.ts";
 export type Migration = (store: Store) => Promise<void>;
 
 /** The first turns format 1 into format 2, and so on. Each comes with a stored sample in test/fixtures/formats. */
-export const MIGRATIONS: readonly Migration[] = [];
+const MIGRATIONS: readonly Migration[] = [];
 
 export const DATA_FORMAT = MIGRATIONS.length + 1;
 
