@@ -49,6 +49,9 @@ export const localBundle = {
   banner: { js: '(function (require) { "use strict";' },
   footer: { js: "})" },
   supported: { "dynamic-import": false },
+  // Less to read at every start. Names stay, for stack traces.
+  minifyWhitespace: true,
+  minifySyntax: true,
   plugins: [
     {
       name: "large-libraries",

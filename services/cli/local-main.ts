@@ -15,7 +15,7 @@ function optimizeLess(): void {
   // V8 complains of a flag that it does not know.
   const v8 = Number.parseInt(process.versions.v8);
   if (v8 <= 13) setFlagsFromString("--max-inlined-bytecode-size-cumulative=200");
-  if (v8 === 11) setFlagsFromString("--interrupt-budget=200000");
+  if (v8 === 11) setFlagsFromString("--interrupt-budget=120000");
 }
 
 /** Left to end by itself, Node would first wait for the optimizer's queue. */
