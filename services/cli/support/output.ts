@@ -67,7 +67,9 @@ export function table(rows: readonly (readonly string[])[]): string {
 }
 
 export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
+  // By hand, since the first use of a locale costs a short command 15 ms.
+  const digits = String(count).replace(/\B(?=(\d{3})+$)/g, ",");
+  return `${digits} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 /** An ISO time without its fraction of a second. */
