@@ -2,9 +2,11 @@ import { compilePolicy } from "../../../shared/pipeline/compile.ts";
 import type { Catalog, Planned } from "../../../shared/pipeline/evaluation.ts";
 import type { Secrets } from "../../../shared/protocol/content.ts";
 import { accept } from "./accept.ts";
+import { optimizeLess } from "./optimizer.ts";
 import type { Session } from "./session.ts";
 
 export async function resolveCatalog(session: Session): Promise<Catalog> {
+  optimizeLess(session.policy);
   const program = accept(await compilePolicy(session.policy));
   return accept(session.resolve((inputs) => program.resolve(inputs)));
 }
