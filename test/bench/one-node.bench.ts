@@ -6,7 +6,7 @@ import { measureResident } from "./one-node/resident.ts";
 import { ansible, cfengine, mosa, puppet, type Tool } from "./one-node/tools.ts";
 import { fileWorkload, guardWorkload } from "./one-node/workloads.ts";
 
-const rounds = Number(process.env.BENCH_ROUNDS ?? 7);
+const rounds = Number(process.env.BENCH_ROUNDS ?? 11);
 /** Puppet and Ansible are there for reference, and take most of the time. */
 const referenceRounds = Number(process.env.BENCH_REFERENCE_ROUNDS ?? 1);
 
