@@ -137,6 +137,15 @@ test("while Redis is down, frozen or full the API answers 503, and all recovers 
     await until("it is ready", async () => (await fleet.request("GET", "/readyz")).status === 200);
     expect((await fleet.run("a")).state).toBe("changed");
   }
+
+  await redis.service.stop("SIGKILL");
+  await fleet.agents.get("a")!.stop();
+  redis.service.start();
+  await until(
+    "an agent that left meanwhile counts as away",
+    async () => !(await fleet.api("GET", "/v1/nodes/a")).connected,
+    20_000,
+  );
 });
 
 test("after a Sentinel failover that loses the last writes, the journal keeps a step from running twice", async () => {

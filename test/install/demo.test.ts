@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { cpSync, mkdirSync, readdirSync, readFileSync, readlinkSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { childEnvironment, MOSA, mosa, ROOT, runProgram } from "../support/cli.ts";
@@ -29,6 +30,8 @@ test("on a terminal it gives its tour, stays for the commands that it suggests, 
   const env = {
     TMPDIR: join(temporary, "it's here"),
     HOME: home,
+    // Where no Redis is installed, the downloaded one is the only thing that the demo keeps.
+    XDG_CACHE_HOME: process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"),
     NO_COLOR: "1",
     MOSA_REDIS: "redis://",
     MOSA_TLS: "1",

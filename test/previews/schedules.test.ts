@@ -103,6 +103,7 @@ describe("on a fleet", () => {
       const row = await fleet.store.read(NODES, "c");
       transaction.replace(row, { ...row.value!, lock: { reason: "repair", by: "admin", at: 0 } });
     });
+    await until("b is away", async () => !(await fleet.api("GET", "/v1/nodes/b")).connected);
     await until("a is stuck", async () => (await runsOf("a", "often"))[0].state === "applying");
     await until("d has a turn", async () => (await runsOf("d", "often")).length > 0);
 

@@ -57,8 +57,11 @@ export class Driver {
 
   /** A draining agent closes right after its last report, which is still worth storing. */
   async depart(): Promise<void> {
-    if (this.#reply) await this.turn();
-    await recordDeparture(this.#context, this.#node, this.#connection);
+    try {
+      if (this.#reply) await this.turn();
+    } finally {
+      await recordDeparture(this.#context, this.#node, this.#connection);
+    }
   }
 
   takeOutput(output: Output): void {

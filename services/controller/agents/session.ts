@@ -3,7 +3,6 @@ import type { WebSocket } from "ws";
 import { AGENT_PROTOCOL, CLOSE, type ControllerMessage } from "../../../shared/protocol/agent-protocol.ts";
 import type { AgentMessage, Hello } from "../../../shared/protocol/api/agent-messages.ts";
 import { SECOND } from "../../../shared/protocol/duration.ts";
-import { messageOf } from "../../../shared/protocol/errors.ts";
 import { isUnavailable } from "../../../shared/store/redis/connection.ts";
 import type { Context } from "../context.ts";
 import type { Dialler } from "./arrival.ts";
@@ -100,7 +99,7 @@ export class Session {
         await (this.#isUrgent ? this.#takeTurn() : this.#turnstile(() => this.#takeTurn()));
       }
     } catch (error) {
-      if (isUnavailable(error)) setTimeout(() => this.wake(), RETRY_MS * (0.5 + Math.random())).unref();
+      if (isUnavailable(error)) retrySoon(() => this.wake());
       else this.#fail(error);
     }
     this.#turns = undefined;
@@ -131,12 +130,18 @@ export class Session {
     this.close(CLOSE.invalid, error instanceof ProtocolError ? error.message : "The controller failed.");
   }
 
+  /** Tried until Redis takes it: a node that still counted as connected would keep its runs waiting for good. */
   async #depart(): Promise<void> {
     await this.#turns;
-    await this.#driver
-      ?.depart()
-      .catch((error: unknown) =>
-        this.#context.log.debug({ node: this.#node }, `could not record a departure: ${messageOf(error)}`),
-      );
+    try {
+      await this.#driver?.depart();
+    } catch (error) {
+      if (isUnavailable(error)) retrySoon(() => void this.#depart());
+      else this.#context.log.error({ node: this.#node, err: error }, "recording a departure failed");
+    }
   }
+}
+
+function retrySoon(action: () => void): void {
+  setTimeout(action, RETRY_MS * (0.5 + Math.random())).unref();
 }
