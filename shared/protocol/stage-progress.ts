@@ -1,5 +1,5 @@
 import type { Plan, Step } from "./plan.ts";
-import type { StepResult } from "./step-result.ts";
+import type { StepResult, StepState } from "./step-result.ts";
 
 export interface StageSelection {
   readonly runnable: readonly Step[];
@@ -48,10 +48,9 @@ export function skippedStep({ name }: Step, reason: string): StepResult {
 
 /** How a run ends that went through all its stages. */
 export function verdictOf(
-  results: readonly StepResult[],
+  anyStepEnded: (state: StepState) => boolean,
 ): "unchanged" | "changed" | "failed" | "interrupted" {
-  const states = new Set(results.map((result) => result.state));
-  return (["interrupted", "failed", "changed"] as const).find((state) => states.has(state)) ?? "unchanged";
+  return (["interrupted", "failed", "changed"] as const).find(anyStepEnded) ?? "unchanged";
 }
 
 /** For each gate, a step that keeps it shut. */

@@ -42,7 +42,7 @@ async function apply(directory: string, options: ApplyOptions): Promise<void> {
 
 function report(id: string, node: string, steps: readonly AppliedStep[], options: ApplyOptions): void {
   const stopped = steps.some(({ reason }) => reason === STOPPED);
-  const state = stopped ? "interrupted" : verdictOf(steps);
+  const state = stopped ? "interrupted" : verdictOf((ending) => steps.some((step) => step.state === ending));
   const succeeded = state === "changed" || state === "unchanged";
   if (!succeeded) process.exitCode = 1;
   else if (state === "changed") signalChanges(options);

@@ -11,6 +11,7 @@ import {
   type SnapshotParts,
 } from "../../../shared/protocol/run.ts";
 import type { Facts } from "../../../shared/protocol/snapshot.ts";
+import { verdictOf } from "../../../shared/protocol/stage-progress.ts";
 import type { StepResult } from "../../../shared/protocol/step-result.ts";
 
 // A run as a pure state machine. Late and repeated events give back the same run. Effects are not queued,
@@ -152,8 +153,8 @@ function giveUp(
 }
 
 function conclude(run: Run, now: number): Run {
-  const state = (["interrupted", "failed", "changed"] as const).find((step) => run.tally[step]);
-  return end(run, state ?? "unchanged", now, run.reason);
+  const state = verdictOf((ending) => Boolean(run.tally[ending]));
+  return end(run, state, now, run.reason);
 }
 
 function end(run: Run, state: RunState, now: number, reason?: string): Run {
