@@ -2,15 +2,14 @@ import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { isFinal } from "../../shared/protocol/run.ts";
 import { parseRedisUrl } from "../../shared/store/redis/address.ts";
 import { BLANK_NODE, NODES } from "../../shared/store/records/nodes.ts";
 import { Store } from "../../shared/store/store.ts";
+import { ApiClient } from "./api-client.ts";
 import { MOSA, mosa, type RunOptions } from "./cli.ts";
 import { type FileTree, writeTree } from "./files.ts";
 import { startRedis, type TestRedis } from "./redis.ts";
 import { Service } from "./service.ts";
-import { until } from "./until.ts";
 
 export interface FleetOptions {
   agents?: string[];
@@ -18,12 +17,6 @@ export interface FleetOptions {
   workers?: number;
   /** Started by the test, and stopped with the fleet. */
   redis?: TestRedis;
-}
-
-export interface ApiOptions {
-  token?: string | null;
-  headers?: Record<string, string>;
-  url?: string;
 }
 
 /** A fleet that ends with the test. For several tests, use `Fleet.start` in `beforeAll`, and `stop`. */
@@ -34,7 +27,7 @@ export async function startFleet(options?: FleetOptions) {
 }
 
 /** Redis, a controller, workers and agents, each a process of its own. */
-export class Fleet {
+export class Fleet extends ApiClient {
   readonly directory = mkdtempSync(join(tmpdir(), "mosa-fleet-"));
   readonly data = join(this.directory, "data");
   readonly agents = new Map<string, Service>();
@@ -45,8 +38,6 @@ export class Fleet {
   /** For looking behind the API. */
   store!: Store;
   controller!: Service;
-  url!: string;
-  token!: string;
 
   static async start({ agents = [], controllerArgs = [], workers = 1, redis }: FleetOptions = {}) {
     const fleet = new Fleet();
@@ -100,52 +91,15 @@ export class Fleet {
     return agent;
   }
 
-  get env() {
-    return { MOSA_URL: this.url, MOSA_TOKEN: this.token };
-  }
-
   /** The built CLI, as the admin. */
   mosa(args: string[], options: RunOptions = {}) {
     return mosa(args, { ...options, env: { ...this.env, ...options.env } });
-  }
-
-  async request(method: string, path: string, body?: unknown, options: ApiOptions = {}) {
-    const { token = this.token, url = this.url } = options;
-    const response = await fetch(url + path, {
-      method,
-      headers: {
-        ...(token === null ? {} : { authorization: `Bearer ${token}` }),
-        ...(body === undefined ? {} : { "content-type": "application/json" }),
-        ...options.headers,
-      },
-      body: body === undefined || typeof body === "string" ? body : JSON.stringify(body),
-    });
-    const text = await response.text();
-    const isJson = text !== "" && response.headers.get("content-type")?.includes("json");
-    return { status: response.status, headers: response.headers, body: isJson ? JSON.parse(text) : text };
-  }
-
-  /** The body of a request that must succeed. */
-  async api(method: string, path: string, body?: unknown) {
-    const response = await this.request(method, path, body);
-    if (response.status >= 300)
-      throw new Error(`${method} ${path}: ${response.status} ${JSON.stringify(response.body)}`);
-    return response.body;
   }
 
   /** A new policy directory, from its one manifest or from files. */
   policy(files: string | FileTree) {
     const directory = join(this.directory, `policy-${++this.#policies}`);
     return writeTree(directory, typeof files === "string" ? { "site.ms": files } : files);
-  }
-
-  async push(files: string | FileTree, environment?: string): Promise<string> {
-    const entries = Object.entries(typeof files === "string" ? { "site.ms": files } : files);
-    const encoded = entries.map(([path, content]) => ({
-      path,
-      base64: Buffer.from(content).toString("base64"),
-    }));
-    return (await this.api("POST", "/v1/revisions", { environment, files: encoded })).revision;
   }
 
   /** Assigns a policy behind the back of rollouts, so that a test of runs starts from a node that has had none. */
@@ -158,23 +112,6 @@ export class Fleet {
       });
     }
     return revision;
-  }
-
-  async queue(node: string, options: object = {}): Promise<string> {
-    const { runs, refused } = await this.api("POST", "/v1/runs", { nodes: [node], ...options });
-    if (refused.length > 0) throw new Error(refused[0].reason);
-    return runs[0].id;
-  }
-
-  ended(id: string) {
-    return until(`run ${id} ends`, async () => {
-      const run = await this.api("GET", `/v1/runs/${id}?waitMs=5000`);
-      return isFinal(run.state) && run;
-    });
-  }
-
-  async run(node: string, options?: object) {
-    return this.ended(await this.queue(node, options));
   }
 
   async stop() {
