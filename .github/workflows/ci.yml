@@ -22,6 +22,9 @@ jobs:
       options: --privileged --init
     steps:
       - uses: actions/checkout@v4
+        with:
+          # The upgrade test builds each release from its commit.
+          fetch-depth: 0
       - run: git config --global --add safe.directory "$PWD"
       - run: .ci/run
       - run: npm run test:install

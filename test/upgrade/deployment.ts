@@ -1,0 +1,114 @@
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { ApiClient } from "../support/api-client.ts";
+import { runProgram, type RunOptions } from "../support/cli.ts";
+import { startRedis, type TestRedis } from "../support/redis.ts";
+import { freePort, Service } from "../support/service.ts";
+import { outputOf } from "../support/throwaway-host.ts";
+import type { Build } from "./releases.ts";
+
+/** A controller and a worker beside a Redis of their own, or `mosa server` with its private one. */
+export type Layout = "services" | "server";
+
+/** A server that keeps its address and its data while its build is replaced, and the agents that use it. */
+export class Deployment extends ApiClient {
+  readonly directory = mkdtempSync(join(tmpdir(), "mosa-upgrade-"));
+  data = join(this.directory, "data");
+  /** Of the server that was started last. */
+  build!: Build;
+  #redis: TestRedis | undefined;
+  #controller: Service | undefined;
+  #worker: Service | undefined;
+  readonly #processes: Service[] = [];
+
+  static async create(layout: Layout) {
+    const deployment = new Deployment();
+    deployment.url = `http://127.0.0.1:${await freePort()}`;
+    if (layout === "services") deployment.#redis = await startRedis(join(deployment.directory, "redis"));
+    return deployment;
+  }
+
+  /** The controller and the worker start at the same moment, so both may find data to migrate. */
+  async startServer(build: Build, args: string[] = []) {
+    const common = ["--data", this.data, "--listen", new URL(this.url).host, ...args];
+    this.build = build;
+    if (this.#redis) {
+      this.#controller = this.spawn([build.mosa, "controller", "--redis", this.#redis.url, ...common]);
+      this.#worker = this.spawn([build.mosa, "worker", "--redis", this.#redis.url]);
+    } else {
+      this.#controller = this.spawn([build.mosa, "server", ...common]);
+    }
+    await this.#controller.printed(/"msg":"listening"/);
+    await (this.#worker ?? this.#controller).printed(/worker started/);
+    this.token ??= readFileSync(join(this.data, "admin.token"), "utf8").trim();
+  }
+
+  /** Does nothing to `mosa server`, whose worker cannot be stopped alone. */
+  async stopWorker() {
+    await this.#worker?.stop();
+  }
+
+  async stopServer(signal?: NodeJS.Signals) {
+    await Promise.all([this.#controller?.stop(signal), this.#worker?.stop(signal)]);
+  }
+
+  /** Loads a backup into a new data directory, for `mosa server` to use from then on. */
+  async restore(build: Build, backup: string) {
+    await this.#redis?.stop();
+    this.#redis = this.#worker = undefined;
+    this.data = join(this.directory, "restored");
+    await this.cli(build, ["restore", backup, "--data", this.data]);
+  }
+
+  /** `command` is what follows `node`, up to the agent's flags. */
+  async startAgent(command: string[], name: string, joinTokenFile = join(this.data, "join.token")) {
+    const identity = ["--name", name, "--state", this.stateOf(name), "--join-token-file", joinTokenFile];
+    const agent = this.spawn([...command, "--server", this.url, ...identity]);
+    await agent.printed(/"msg":"connected"/);
+    return agent;
+  }
+
+  stateOf(node: string) {
+    return join(this.directory, "state", node);
+  }
+
+  spawn(args: string[]) {
+    const service = new Service(process.execPath, args);
+    this.#processes.push(service);
+    return service;
+  }
+
+  /** What a command prints, as the admin. It must succeed. */
+  async cli(build: Build, args: string[], options: RunOptions = {}) {
+    const finished = await runProgram(process.execPath, [build.mosa, ...args], { env: this.env, ...options });
+    return outputOf(finished, `mosa ${args.join(" ")} of ${build.name}`);
+  }
+
+  /** Every item of a paged list. */
+  async list(path: string, token = this.token) {
+    const items = [];
+    for (let cursor: string | null = ""; cursor !== null;) {
+      const query: string = cursor && `${path.includes("?") ? "&" : "?"}cursor=${encodeURIComponent(cursor)}`;
+      const { status, body } = await this.request("GET", path + query, undefined, { token });
+      if (status !== 200) throw new Error(`GET ${path}: ${status} ${JSON.stringify(body)}`);
+      items.push(...body.items);
+      cursor = body.next;
+    }
+    return items;
+  }
+
+  /** The errors that the present server has logged. */
+  get errors() {
+    const lines = [this.#controller, this.#worker].flatMap((service) => service?.output.split("\n") ?? []);
+    return lines.filter((line) => /"level":"(error|fatal)"/.test(line));
+  }
+
+  async stop() {
+    // A killed `mosa server` would leave its Redis running.
+    await this.stopServer();
+    await Promise.all(this.#processes.map((service) => service.stop("SIGKILL")));
+    await this.#redis?.stop();
+    rmSync(this.directory, { recursive: true, force: true, maxRetries: 3 });
+  }
+}
