@@ -7,6 +7,7 @@ import { LIMITS, MIB } from "../../shared/protocol/limits.ts";
 import type { ProbeKey } from "../../shared/protocol/probe.ts";
 import type { Facts } from "../../shared/protocol/snapshot.ts";
 import { MOSA_VERSION } from "../../shared/protocol/version.ts";
+import { CAPABILITIES } from "../../shared/stdlib/registry.ts";
 import type { Request } from "./assignment.ts";
 import type { Desk } from "./desk.ts";
 
@@ -48,6 +49,7 @@ export class Link {
       type: "hello",
       protocol: AGENT_PROTOCOL,
       version: MOSA_VERSION,
+      capabilities: CAPABILITIES,
       facts,
       owed,
       run: this.desk.run,

@@ -67,7 +67,14 @@ export class WorkerMetrics {
       if (!outcome.ok) this.#errors.inc({ stage: reached });
       return outcome;
     };
-    return { probes, secrets, parameters, managed: () => catalog.managed(), plan };
+    return {
+      probes,
+      secrets,
+      parameters,
+      managed: () => catalog.managed(),
+      needs: () => catalog.needs(),
+      plan,
+    };
   }
 
   #timed<T>(stage: Stage, work: () => T): T {

@@ -7,7 +7,7 @@ import type { Observation, ProbeKey } from "../protocol/probe.ts";
 import type { StepResult } from "../protocol/step-result.ts";
 import type { Executor } from "./executor/stage.ts";
 import { causeOf } from "./files/errors.ts";
-import { observe } from "./probes/observe.ts";
+import { observe } from "./observe.ts";
 import { StateDirectory } from "./state/directory.ts";
 import { acquireLock } from "./state/lock.ts";
 import { Refreshes } from "./state/refreshes.ts";

@@ -1,8 +1,10 @@
+import type { ExecNeeds } from "../protocol/capabilities.ts";
 import type { Outcome } from "../protocol/diagnostic.ts";
 import type { ProbeKey } from "../protocol/probe.ts";
 import type { Snapshot } from "../protocol/snapshot.ts";
 import { outcomeOf } from "./diagnostics/mistake.ts";
 import type { AroundStage, Catalog, Planned } from "./evaluation.ts";
+import { needsOf } from "./needs.ts";
 import { Order } from "./order/order.ts";
 import { plan } from "./planner/plan.ts";
 import { reduce } from "./reducer/reduce.ts";
@@ -35,6 +37,10 @@ export class NodeCatalog implements Catalog {
       for (const name of namesWritten(declaration)) references.push(referenceTo(declaration, [name]));
     }
     return references;
+  }
+
+  needs(): Iterable<ExecNeeds> {
+    return needsOf(this.#resolved.declarations);
   }
 
   plan(snapshot: Snapshot, around: AroundStage = (_, work) => work()): Outcome<Planned> {

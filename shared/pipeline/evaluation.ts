@@ -1,3 +1,4 @@
+import type { ExecNeeds } from "../protocol/capabilities.ts";
 import type { Configuration } from "../protocol/nodes/configuration.ts";
 import type { Outcome } from "../protocol/diagnostic.ts";
 import type { Hash } from "../protocol/hash.ts";
@@ -34,6 +35,8 @@ export interface Catalog {
   readonly parameters: { readonly default: JsonObject; readonly override: JsonObject };
   /** The declarations that the policy itself wrote, classes aside, such as `file['/etc/motd']`. */
   managed(): readonly string[];
+  /** What each exec asks of an agent, whether or not it will become a step. */
+  needs(): Iterable<ExecNeeds>;
   /** Reduces, converts and plans. A probe that the snapshot lacks makes its step an `unobserved` recheck. */
   plan(snapshot: Snapshot, around?: AroundStage): Outcome<Planned>;
 }

@@ -42,6 +42,14 @@ export type ControllerMessage =
   /** `state` and `kind` are left out when the run is no longer stored. */
   | { readonly type: "end"; readonly run: string; readonly state?: RunState; readonly kind?: Task["kind"] };
 
+/** The compiler checks that none is missing. */
+export const CONTROLLER_MESSAGE_TYPES: readonly string[] = Object.keys({
+  welcome: true,
+  observe: true,
+  stage: true,
+  end: true,
+} satisfies Record<ControllerMessage["type"], true>);
+
 /** A credential names its node, so that checking it takes one look-up. */
 export function nodeCredential(node: string, secret: string): string {
   return `node.${secret}.${node}`;

@@ -69,3 +69,17 @@ export interface Plan {
 }
 
 export const DEFAULT_STEP_TIMEOUT_MS = 15 * 60_000;
+
+export const BUILTIN_PREFIX = "mosa:";
+
+export interface BuiltinCommand {
+  readonly name: string;
+  readonly words: readonly string[];
+}
+
+/** The builtin that a command names, if it names one. */
+export function builtinOf(command: Step["command"]): BuiltinCommand | undefined {
+  if (typeof command === "string") return undefined;
+  const [name, ...words] = command;
+  return name?.startsWith(BUILTIN_PREFIX) ? { name, words } : undefined;
+}

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { FILE_BUILTINS } from "../../shared/host/builtins/files.ts";
+import { BUILTINS } from "../../shared/stdlib/registry.ts";
 import { writeTree } from "../support/files.ts";
 import { blocks, page } from "../support/manual.ts";
 import { Sandbox } from "./harness.ts";
@@ -30,5 +30,6 @@ test("the first example's plan is as shown", async () => {
 });
 
 test("every builtin is listed", () => {
-  expect(Object.keys(FILE_BUILTINS).filter((name) => !manual.includes(`\`${name} PATH`))).toEqual([]);
+  const reference = manual + page("types.md");
+  expect([...BUILTINS.keys()].filter((name) => !reference.includes(`| \`${name} `))).toEqual([]);
 });

@@ -1,16 +1,15 @@
 import { chmodSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { SYSTEM_PROBES } from "../../shared/host/system/probes.ts";
 import { Report } from "../../shared/pipeline/diagnostics/mistake.ts";
 import { Declarable } from "../../shared/pipeline/checker/declarable.ts";
 import { Proofreader } from "../../shared/pipeline/checker/reading.ts";
 import { loadPolicy } from "../../shared/pipeline/resolver/policy/compiled-policy.ts";
-import { PROBE_FIELDS } from "../../shared/protocol/probe-kinds.ts";
 import { standardLibrary } from "../../shared/stdlib/library.ts";
+import { PROBES } from "../../shared/stdlib/registry.ts";
 import { mosa } from "../support/cli.ts";
 import { scratch } from "../support/files.ts";
-import { policyOf, valueOf } from "./support.ts";
+import { diagnosticsOf, policyOf, valueOf } from "./support.ts";
 
 test("check shows the place and the marked source, with terminal escapes spelled out", async () => {
   const policy = scratch({ "site.ms": "node default {\n\tfile { '/\u001b[2J': mode => 644 }\n}\n" });
@@ -123,6 +122,9 @@ test("every standard type passes the checks that a policy's own would, and plain
     expect(() => resources.engine(engine)).toThrow("not loaded");
 });
 
-test("a policy may use every kind of probe that a host answers", () => {
-  expect(Object.keys(SYSTEM_PROBES).filter((kind) => !PROBE_FIELDS.has(kind))).toEqual([]);
+test("a policy may use every kind of probe that a host answers", async () => {
+  const probes = [...PROBES.keys()].map((kind) => `probe('${kind}', 'x', {})`);
+  expect(
+    await diagnosticsOf(policyOf(`node default { exec { 'x': unless => [${probes.join()}] } }`)),
+  ).toEqual([]);
 });

@@ -2,8 +2,8 @@ import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { checkPolicy } from "../../shared/pipeline/check.ts";
-import { PROBE_FIELDS } from "../../shared/protocol/probe-kinds.ts";
 import { standardLibrary } from "../../shared/stdlib/library.ts";
+import { PROBES } from "../../shared/stdlib/registry.ts";
 import { inputsOf, planOf, policyOf, programOf } from "../language/support.ts";
 import { mosa, ROOT } from "../support/cli.ts";
 import { blocksOf, isRunElsewhere, NOT_TYPED, ON_A_BARE_HOST, ON_A_FLEET, pageAt, PAGES } from "./pages.ts";
@@ -59,10 +59,10 @@ test("every argument of a standard type, and every field of a probe, is in the r
     const names = [...parameters.matchAll(/(?<=^\s*|, )\$(?!names?\b)(\w+)/gm)].map(([, name]) => name);
     return names.filter((name) => !section.includes(`\`${name}`)).map((name) => `${type}: ${name}`);
   });
-  for (const [kind, fields] of PROBE_FIELDS) {
+  for (const { kind, fields } of PROBES.values()) {
     const rows = reference.split("\n").filter((row) => row.split("|")[1]?.includes(`\`${kind}\``));
     const own =
-      kind === "file" ? fields.filter((field) => !PROBE_FIELDS.get("path")!.includes(field)) : fields;
+      kind === "file" ? fields.filter((field) => !PROBES.get("path")!.fields.includes(field)) : fields;
     missing.push(
       ...own.filter((field) => !rows.join().includes(`\`${field}\``)).map((field) => `${kind}: ${field}`),
     );

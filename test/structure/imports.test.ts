@@ -11,27 +11,38 @@ const sources = ["services", "shared"]
   .map((path) => ({ path, text: readFileSync(join(ROOT, path), "utf8") }));
 
 /** Static and dynamic, those of types included. A package keeps its name. */
-const imports = sources.flatMap(({ path, text }) =>
-  [...text.matchAll(/(?:\bfrom |\bimport\(\s*|^import )"([^"]+)"/gm)].map(([, target]) => ({
-    from: path,
-    to: target!.startsWith(".") ? join(dirname(path), target!) : target!,
-  })),
-);
+const imports = importsMatching(/(?:\bfrom |\bimport\(\s*|^import )"([^"]+)"/gm);
+/** Those that load their target as soon as the module itself is loaded. */
+const eagerImports = importsMatching(/^(?:import|export) (?!type )(?:[^;"]*\bfrom )?"([^"]+)"/gm);
 
-const areaOf = (path: string) => path.split("/").slice(0, 2).join("/");
+function importsMatching(pattern: RegExp) {
+  return sources.flatMap(({ path, text }) =>
+    [...text.matchAll(pattern)].map(([, target]) => ({
+      from: path,
+      to: target!.startsWith(".") ? join(dirname(path), target!) : target!,
+    })),
+  );
+}
+
+/** Beside its descriptor and manifest, a type's folder holds code that runs on a host. */
+const HOST_CODE_OF_A_TYPE = /^shared\/stdlib\/types\/[^/]+\/(?!type\.ts$).*\.ts$/;
+const areaOf = (path: string) =>
+  HOST_CODE_OF_A_TYPE.test(path) ? "shared/host" : path.split("/").slice(0, 2).join("/");
 const isOurs = (path: string) => /^(services|shared)\//.test(path);
 
 const MAY_IMPORT: Record<string, string[]> = {
   "shared/protocol": [],
-  "shared/stdlib": ["shared/protocol"],
-  "shared/pipeline": ["shared/protocol"],
+  // Of shared/host, only lazily: a test below holds that.
+  "shared/stdlib": ["shared/protocol", "shared/host"],
+  "shared/pipeline": ["shared/protocol", "shared/stdlib"],
   "shared/preview": ["shared/protocol"],
   "shared/service": ["shared/protocol"],
-  "shared/host": ["shared/protocol", "shared/pipeline"],
+  "shared/host": ["shared/protocol", "shared/stdlib", "shared/pipeline"],
   "shared/store": ["shared/protocol", "shared/service", "shared/host", "shared/preview"],
-  "services/agent": ["shared/protocol", "shared/service", "shared/host"],
+  "services/agent": ["shared/protocol", "shared/service", "shared/stdlib", "shared/host"],
   "services/worker": [
     "shared/protocol",
+    "shared/stdlib",
     "shared/service",
     "shared/store",
     "shared/pipeline",
@@ -61,6 +72,16 @@ test("each part imports only those beneath it", () => {
     ({ from, to }) => areaOf(from) !== "services/cli" && !MAY_IMPORT[areaOf(from)]?.includes(areaOf(to)),
   );
   expect(forbidden).toEqual([]);
+});
+
+test("the types' descriptors load no host code and no package, and nothing else reaches into a type's folder", () => {
+  const loaded = eagerImports.filter(({ from }) => areaOf(from) === "shared/stdlib");
+  expect(loaded).toContainEqual({ from: "shared/stdlib/registry.ts", to: "shared/stdlib/types/index.ts" });
+  expect(loaded.filter(({ to }) => !["shared/stdlib", "shared/protocol"].includes(areaOf(to)))).toEqual([]);
+  const inside = /^shared\/stdlib\/types\/[^/]+\//;
+  expect(
+    imports.filter(({ from, to }) => inside.test(to) && !from.startsWith("shared/stdlib/types/")),
+  ).toEqual([]);
 });
 
 test("the CLI imports a service only to start it, or to work on its data while it is down", () => {

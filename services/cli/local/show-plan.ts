@@ -35,7 +35,7 @@ async function stepsWithDiffs(
   blobs: Planned["blobs"],
   secrets: Secrets,
 ): Promise<(step: Step) => Promise<PlannedStep>> {
-  const { diffOfStep } = await import("../../../shared/host/diff/step-diff.ts");
+  const { diffOfStep } = await import("../../../shared/host/diff.ts");
   const { Redactor } = await import("../../../shared/host/secrets/redactor.ts");
   const redactor = new Redactor(secrets);
   return async (step) => {

@@ -1,4 +1,4 @@
-import { BUILTIN_PREFIX } from "../../../shared/host/builtins/builtin.ts";
+import { BUILTIN_PREFIX } from "../../../shared/protocol/plan.ts";
 import type { Plan, Step } from "../../../shared/protocol/plan.ts";
 import { shownChanges } from "../../../shared/protocol/probe.ts";
 import { counted, type Paint, plain, plainLine } from "../support/output.ts";

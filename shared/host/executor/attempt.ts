@@ -1,9 +1,7 @@
 import { rmSync } from "node:fs";
 import { formatDuration } from "../../protocol/duration.ts";
-import { DEFAULT_STEP_TIMEOUT_MS, type Step } from "../../protocol/plan.ts";
+import { type BuiltinCommand, builtinOf, DEFAULT_STEP_TIMEOUT_MS, type Step } from "../../protocol/plan.ts";
 import { STOPPED } from "../../protocol/stage-progress.ts";
-import { BUILTIN_PREFIX, type ChildOptions } from "../builtins/builtin.ts";
-import { findBuiltin } from "../builtins/registry.ts";
 import type { Workspace } from "../files/change.ts";
 import { causeOf, NothingChangedError } from "../files/errors.ts";
 import { Deadline } from "../process/deadline.ts";
@@ -11,7 +9,8 @@ import { prepareInvocation, type Request } from "../process/invocation.ts";
 import { fillText } from "../secrets/fill.ts";
 import { newPatchFile, readPatch } from "../state/patch-file.ts";
 import type { VerdictRule } from "../state/process-record.ts";
-import { type Ending, type StageContext } from "./context.ts";
+import type { ChildOptions } from "./builtin-call.ts";
+import type { Ending, StageContext } from "./context.ts";
 import type { Unit } from "./schedule.ts";
 
 /** What every attempt at a unit is given. */
@@ -39,10 +38,9 @@ export class Attempt {
   }
 
   async run(): Promise<Ending> {
-    const { command } = this.step;
-    const builtin = typeof command !== "string" && command[0]?.startsWith(BUILTIN_PREFIX);
+    const builtin = builtinOf(this.step.command);
     try {
-      return await (builtin ? this.runBuiltin(command) : this.runCommand());
+      return await (builtin ? this.runBuiltin(builtin) : this.runCommand());
     } catch (error) {
       const touched = builtin ? !(error instanceof NothingChangedError) : this.spawned;
       if (this.context.channel.signal.aborted)
@@ -66,14 +64,12 @@ export class Attempt {
     return this.unit.flatMap((step) => step.batch ?? []);
   }
 
-  private async runBuiltin([name = "", ...words]: readonly string[]): Promise<Ending> {
-    const builtin = await findBuiltin(name);
+  private async runBuiltin({ name, words }: BuiltinCommand): Promise<Ending> {
     const { stdin, workspace } = this.materials;
     if (this.step.user !== undefined)
       throw new NothingChangedError(`the builtin ${name} cannot run as another user`);
     const signal = (): AbortSignal => this.signal();
-    const state = await builtin({
-      args: [...words, ...this.batch()],
+    const state = await this.context.builtins.run(name, [...words, ...this.batch()], {
       stdin,
       workspace,
       get signal() {

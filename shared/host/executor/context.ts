@@ -4,6 +4,7 @@ import type { Redactor } from "../secrets/redactor.ts";
 import type { StateDirectory } from "../state/directory.ts";
 import type { Journal } from "../state/journal.ts";
 import type { Refreshes } from "../state/refreshes.ts";
+import type { BuiltinRunner } from "./builtins.ts";
 
 /** What the steps of one stage have in common. */
 export interface StageContext {
@@ -13,6 +14,7 @@ export interface StageContext {
   readonly boot: string;
   readonly journal: Journal;
   readonly refreshes: Refreshes;
+  readonly builtins: BuiltinRunner;
   readonly redactor: Redactor;
 }
 

@@ -6,7 +6,7 @@ import {
   type Observation,
   type ProbeKey,
 } from "../../protocol/probe.ts";
-import { observe } from "../probes/observe.ts";
+import { observe } from "../observe.ts";
 import type { StageContext } from "./context.ts";
 
 export type Verdict =

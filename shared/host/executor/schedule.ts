@@ -1,5 +1,6 @@
 import { canonicalJson } from "../../protocol/json.ts";
 import type { Step } from "../../protocol/plan.ts";
+import { BUILTINS } from "../../stdlib/registry.ts";
 
 /** One step, or several that differ only in their `batch` words and so make one command. */
 export type Unit = readonly [Step, ...Step[]];
@@ -10,8 +11,6 @@ export type Turn = readonly Unit[];
 const MAX_PARALLEL = 32;
 /** Each holds a few descriptors, and a process may be limited to 1,024. */
 const MAX_FILE_CHANGES = 250;
-
-const FILE_CHANGES: ReadonlySet<string> = new Set(["mosa:write", "mosa:directory", "mosa:link"]);
 
 /** Puts a stage's steps in the order that they run in. A group runs where its first member stands. */
 export function scheduleTurns(steps: readonly Step[]): Turn[] {
@@ -71,8 +70,9 @@ function batchKey(step: Step): string {
 
 /** The path of a step that touches and asks about that path alone, so that its neighbours cannot tell when it ran. */
 function changedPath({ command, guards = [], batch, reboot }: Step): string | undefined {
-  if (typeof command === "string" || !FILE_CHANGES.has(command[0] ?? "") || batch || reboot) return undefined;
-  const [, path = ""] = command;
+  if (typeof command === "string" || batch || reboot) return undefined;
+  const [name = "", path = ""] = command;
+  if (!BUILTINS.get(name)?.touchesOnlyItsPath) return undefined;
   const validates = command.includes("--") && command.at(-1) !== "--";
   const ownGuards = guards.every(({ probe }) => probe === `file:${path}` || probe === `path:${path}`);
   return ownGuards && !validates ? path : undefined;

@@ -8,6 +8,7 @@ import { Redactor } from "../secrets/redactor.ts";
 import type { StateDirectory } from "../state/directory.ts";
 import { Journal, pruneJournals } from "../state/journal.ts";
 import { Refreshes } from "../state/refreshes.ts";
+import { BuiltinRunner } from "./builtins.ts";
 import { bareResult, type StageContext } from "./context.ts";
 import { awaitShutdown } from "./reboot.ts";
 import { TurnRun } from "./turn.ts";
@@ -41,6 +42,7 @@ export class Executor {
       boot,
       journal,
       refreshes,
+      builtins: new BuiltinRunner(),
       redactor: new Redactor(order.secrets),
     };
     const results = new Map<string, StepResult>();

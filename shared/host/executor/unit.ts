@@ -87,7 +87,7 @@ export class UnitRun {
 
   private async diffOf(step: Step): Promise<string | undefined> {
     if (!this.context.order.diff) return undefined;
-    const { diffOfStep } = await import("../diff/step-diff.ts");
+    const { diffOfStep } = await import("../diff.ts");
     return diffOfStep(step, this.stdin, this.context.redactor);
   }
 

@@ -38,3 +38,13 @@ export async function capture(
     }).stdin?.end();
   });
 }
+
+/** What a program prints. Any other exit status than those accepted is an error. */
+export async function answerOf(
+  command: readonly string[],
+  { accepted = [0], ...options }: CaptureOptions & { readonly accepted?: readonly number[] | undefined } = {},
+): Promise<string> {
+  const { exit, stdout, stderr } = await capture(command, options);
+  if (accepted.includes(exit)) return stdout;
+  throw new UserError(`${command[0]} exited with ${exit}: ${stderr.trim().slice(-500)}`);
+}

@@ -1,4 +1,5 @@
 import Type from "typebox";
+import type { Capabilities } from "../capabilities.ts";
 import type { Difference } from "../probe.ts";
 import { STEP_STATES, type StepResult } from "../step-result.ts";
 import { AnyObject, CLOSED, NodeName, Nullable, Sha256 } from "./common.ts";
@@ -22,10 +23,22 @@ export const StepResultFields = {
   patch: Type.Optional(AnyObject),
 };
 
+const NAME_PATTERN = "^[a-z][a-z0-9_:-]{0,39}$";
+const Names = Type.Array(Type.String({ pattern: NAME_PATTERN }), { maxItems: 64 });
+const Features = Type.Record(Type.String({ pattern: NAME_PATTERN }), Names, {
+  ...CLOSED,
+  maxProperties: 256,
+});
+const AgentCapabilities = Type.Unsafe<Capabilities>(
+  Type.Object({ probes: Features, builtins: Features, messages: Names }),
+);
+
 const Hello = Type.Object({
   type: Type.Literal("hello"),
   protocol: Type.Integer(),
   version: Type.String({ maxLength: 64 }),
+  /** Left out by the agents of the first release. Read it with `capabilitiesOf`. */
+  capabilities: Type.Optional(AgentCapabilities),
   facts: AnyObject,
   owed: Owed,
   /** The run that the agent is in the middle of. */

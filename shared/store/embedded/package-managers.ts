@@ -1,9 +1,8 @@
 import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { machine } from "node:os";
 import { join } from "node:path";
-import { capture } from "../../host/process/capture.ts";
+import { answerOf, capture } from "../../host/process/capture.ts";
 import { findProgram } from "../../host/process/environment.ts";
-import { answerOf } from "../../host/system/programs.ts";
 import { MINUTE } from "../../protocol/duration.ts";
 
 /** Unpacks Redis, and whatever it needs that is not installed, into `root`. It writes only there and in `work`. */

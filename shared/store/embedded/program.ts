@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync } 
 import { machine } from "node:os";
 import { delimiter, join } from "node:path";
 import { findProgram } from "../../host/process/environment.ts";
-import { answerOf } from "../../host/system/programs.ts";
+import { answerOf } from "../../host/process/capture.ts";
 import { messageOf, UserError } from "../../protocol/errors.ts";
 import { sha256 } from "../../protocol/hash.ts";
 import { cacheDirectory, inTurn } from "./cache.ts";

@@ -1,4 +1,4 @@
-import { PROBE_FIELDS } from "../../../protocol/probe-kinds.ts";
+import { PROBES } from "../../../stdlib/registry.ts";
 import { Mistake } from "../../diagnostics/mistake.ts";
 import { didYouMean, listed, quoted } from "../../diagnostics/wording.ts";
 import type { Call } from "../../parser/ast.ts";
@@ -19,9 +19,9 @@ export const probe: Builtin = {
 
 /** A field that no host observes would never match, and its step would run every time. */
 export function checkProbe(call: Call, kind: string, fields: readonly string[]): void {
-  const known = PROBE_FIELDS.get(kind);
+  const known = PROBES.get(kind)?.fields;
   if (known === undefined) {
-    const suggestion = didYouMean(kind, PROBE_FIELDS.keys());
+    const suggestion = didYouMean(kind, PROBES.keys());
     throw new Mistake("invalid-call", `There is no probe of kind ${quoted(kind)}.`, call.arguments[0], {
       suggestion,
     });

@@ -1,0 +1,37 @@
+import { UserError } from "../../protocol/errors.ts";
+import type { Workspace } from "../files/change.ts";
+
+export interface ChildOptions {
+  readonly stdin?: string | Uint8Array | undefined;
+  /** Added to the step's own. */
+  readonly env?: Readonly<Record<string, string>> | undefined;
+  readonly cwd?: string | undefined;
+  readonly user?: string | undefined;
+}
+
+/** What the executor gives a builtin besides its arguments. */
+export interface BuiltinCall {
+  /** With secrets filled in. */
+  readonly stdin: Uint8Array | undefined;
+  /** Aborts at the step's timeout, and when the run is cancelled. */
+  readonly signal: AbortSignal;
+  /** For the functions that change files, so that steps that run together share their syncs. */
+  readonly workspace: Workspace;
+  /** Adds to the step's output. */
+  print(text: string): void;
+  /**
+   * Runs a program as part of the step, and gives its exit status. Its output is the step's.
+   * Throws when it cannot start, and when `signal` ends it.
+   */
+  run(command: readonly string[], options?: ChildOptions): Promise<number>;
+}
+
+/** Runs a program as part of a step, which fails if the program does. */
+export async function mustRun(
+  call: BuiltinCall,
+  command: readonly string[],
+  options?: ChildOptions,
+): Promise<void> {
+  const exit = await call.run(command, options);
+  if (exit !== 0) throw new UserError(`${command[0]} exited with ${exit}`);
+}

@@ -1,0 +1,111 @@
+import { setImmediate as yieldToEventLoop } from "node:timers/promises";
+import type { Secrets } from "../protocol/content.ts";
+import { UserError } from "../protocol/errors.ts";
+import { sha256 } from "../protocol/hash.ts";
+import type { JsonObject } from "../protocol/json.ts";
+import {
+  differences,
+  type Observation,
+  parseProbeKey,
+  type ProbeKey,
+  type SealedSubject,
+} from "../protocol/probe.ts";
+import type { Observer, ProbeContext } from "../stdlib/descriptors/probe.ts";
+import { PROBES } from "../stdlib/registry.ts";
+import { causeOf } from "./files/errors.ts";
+import { fillJson } from "./secrets/fill.ts";
+
+/** File probes use blocking calls, the fastest kind. After this many probes, the event loop gets to run. */
+const SLICE = 500;
+
+/** Answers in the order asked. Aborting ends the guard commands that are running. */
+export async function observe(
+  probes: readonly ProbeKey[],
+  secrets: Secrets,
+  signal?: AbortSignal,
+): Promise<Observation[]> {
+  const round = new ProbeRound(secrets, signal);
+  const answers: Observation[] = [];
+  try {
+    for (let start = 0; start < probes.length; start += SLICE) {
+      if (start > 0) await yieldToEventLoop();
+      answers.push(...(await round.answerAll(probes.slice(start, start + SLICE))));
+    }
+    return answers;
+  } finally {
+    round.close();
+  }
+}
+
+/** The probes that are asked together, and what they share. */
+class ProbeRound implements ProbeContext {
+  private readonly observers = new Map<string, Observer>();
+  private readonly reads = new Map<unknown, unknown>();
+  private readonly cleanUps: (() => void)[] = [];
+
+  constructor(
+    private readonly secrets: Secrets,
+    readonly signal: AbortSignal | undefined,
+  ) {}
+
+  once<T>(read: (context: ProbeContext) => T): T {
+    if (!this.reads.has(read)) this.reads.set(read, read(this));
+    return this.reads.get(read) as T;
+  }
+
+  defer(cleanUp: () => void): void {
+    this.cleanUps.push(cleanUp);
+  }
+
+  close(): void {
+    for (const cleanUp of this.cleanUps) cleanUp();
+  }
+
+  /** Starts them all before it waits for any. An observer that answers at once costs no promise. */
+  async answerAll(keys: readonly ProbeKey[]): Promise<Observation[]> {
+    const started: (Observation | Promise<Observation>)[] = [];
+    for (const key of keys) {
+      try {
+        const { kind, subject } = parseProbeKey(key);
+        const observer = this.observers.get(kind) ?? (await this.load(kind));
+        const answer = observer(subject, this);
+        started.push(answer instanceof Promise ? answer.catch(failure) : answer);
+      } catch (error) {
+        started.push(failure(error));
+      }
+    }
+    const answers: Observation[] = [];
+    for (const answer of started) answers.push(answer instanceof Promise ? await answer : answer);
+    return answers;
+  }
+
+  private async load(kind: string): Promise<Observer> {
+    const observer: Observer | undefined =
+      kind === "sealed"
+        ? (subject) => this.observeSealed(subject as SealedSubject)
+        : await PROBES.get(kind)?.load();
+    if (observer === undefined) throw new UserError(`this version of Mosa has no probe of kind '${kind}'`);
+    this.observers.set(kind, observer);
+    return observer;
+  }
+
+  /** Compares on the node, so that neither a secret nor its hash leaves it. */
+  private async observeSealed({ kind, subject, ...sealed }: SealedSubject): Promise<Observation> {
+    try {
+      const expected = fillJson(sealed.expected, this.secrets) as JsonObject;
+      const hashed =
+        typeof expected.content === "string" ? { ...expected, content: sha256(expected.content) } : expected;
+      const observer = this.observers.get(kind) ?? (await this.load(kind));
+      const observation = await observer(fillJson(subject, this.secrets), this);
+      if ("error" in observation) throw new UserError(JSON.stringify(observation.error));
+      return { holds: differences(hashed, observation).length === 0 };
+    } catch (error) {
+      const { Redactor } = await import("./secrets/redactor.ts");
+      return { error: new Redactor(this.secrets).text(causeOf(error)) };
+    }
+  }
+}
+
+function failure(error: unknown): Observation {
+  return { error: causeOf(error) };
+}

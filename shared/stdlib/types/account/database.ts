@@ -1,0 +1,57 @@
+import { readFileSync } from "node:fs";
+
+export interface LocalUser {
+  readonly uid: number;
+  readonly gid: number;
+  /** The primary group's name, if it has one. */
+  readonly group: string | null;
+  /** Supplementary groups, sorted. */
+  readonly groups: readonly string[];
+  readonly comment: string;
+  readonly home: string;
+  readonly shell: string;
+}
+
+/** The local accounts. Those of a directory service are not Mosa's to change. */
+class LocalAccounts {
+  private readonly users = readTable("/etc/passwd");
+  private readonly groups = readTable("/etc/group");
+
+  user(name: string): LocalUser | undefined {
+    const row = this.users.get(name);
+    if (row === undefined) return undefined;
+    const [, , uid, gid, comment = "", home = "", shell = ""] = row;
+    const groups = [...this.groups];
+    return {
+      uid: Number(uid),
+      gid: Number(gid),
+      group: groups.find(([, [, , id]]) => id === gid)?.[0] ?? null,
+      groups: groups
+        .filter(([, [, , , members = ""]]) => members.includes(name) && members.split(",").includes(name))
+        .map(([group]) => group)
+        .toSorted(),
+      comment,
+      home,
+      shell,
+    };
+  }
+
+  gid(group: string): number | undefined {
+    const id = this.groups.get(group)?.[2];
+    return id === undefined ? undefined : Number(id);
+  }
+}
+
+export function readAccounts(): LocalAccounts {
+  return new LocalAccounts();
+}
+
+/** Rows by their first field. Of two with one name the first counts, as it does for the C library. */
+export function readTable(path: string): ReadonlyMap<string, readonly string[]> {
+  const rows = readFileSync(path, "utf8")
+    .split("\n")
+    .map((line) => line.split(":"));
+  const table = new Map<string, readonly string[]>();
+  for (const row of rows) if (row[0] && !table.has(row[0])) table.set(row[0], row);
+  return table;
+}

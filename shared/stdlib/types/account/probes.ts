@@ -1,0 +1,23 @@
+import { type Hash, sha256 } from "../../../protocol/hash.ts";
+import type { ProbeContext } from "../../descriptors/probe.ts";
+import { type LocalUser, readAccounts, readTable } from "./database.ts";
+
+export function observeUser(name: string, context: ProbeContext): { exists: boolean } & Partial<LocalUser> {
+  const user = context.once(readAccounts).user(name);
+  return { exists: user !== undefined, ...user };
+}
+
+export function observeGroup(name: string, context: ProbeContext): { exists: boolean; gid: number | null } {
+  const gid = context.once(readAccounts).gid(name);
+  return { exists: gid !== undefined, gid: gid ?? null };
+}
+
+/** Only a hash of the hash leaves the node, which gives nothing to crack. */
+export function observePassword(name: string, context: ProbeContext): { content: Hash | null } {
+  const hash = context.once(readShadow).get(name)?.[1];
+  return { content: hash === undefined ? null : sha256(hash) };
+}
+
+function readShadow(): ReadonlyMap<string, readonly string[]> {
+  return readTable("/etc/shadow");
+}

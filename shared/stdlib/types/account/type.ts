@@ -1,0 +1,66 @@
+import { defineBuiltin } from "../../descriptors/builtin.ts";
+import { defineProbe } from "../../descriptors/probe.ts";
+import { flag, name, text } from "../../descriptors/readers.ts";
+import type { TypeDescriptor } from "../../descriptors/type.ts";
+import manifest from "./account.ms";
+
+const userName = name("a user's name");
+
+export const account: TypeDescriptor = {
+  manifests: { "account.ms": manifest },
+  probes: [
+    defineProbe({
+      kind: "user",
+      subject: userName,
+      fields: ["exists", "uid", "gid", "group", "groups", "home", "shell", "comment"],
+      load: async () => (await import("./probes.ts")).observeUser,
+    }),
+    defineProbe({
+      kind: "group",
+      subject: name("a group's name"),
+      fields: ["exists", "gid"],
+      load: async () => (await import("./probes.ts")).observeGroup,
+    }),
+    defineProbe({
+      kind: "password",
+      subject: userName,
+      fields: ["content"],
+      load: async () => (await import("./probes.ts")).observePassword,
+    }),
+    defineProbe({
+      kind: "ssh_keys",
+      subject: userName,
+      fields: ["keys", "protected"],
+      load: async () => (await import("./ssh-keys.ts")).observeSshKeys,
+    }),
+  ],
+  builtins: [
+    defineBuiltin({
+      name: "mosa:user",
+      operands: { user: userName },
+      // An empty value counts here: `groups=` takes the user out of every group.
+      options: {
+        uid: text,
+        gid: text,
+        group: text,
+        groups: text,
+        home: text,
+        shell: text,
+        comment: text,
+        system: flag,
+        create_home: flag,
+      },
+      load: async () => (await import("./builtins.ts")).setUpUser,
+    }),
+    defineBuiltin({
+      name: "mosa:password",
+      operands: { user: userName },
+      load: async () => (await import("./builtins.ts")).setPassword,
+    }),
+    defineBuiltin({
+      name: "mosa:ssh-keys",
+      operands: { user: userName },
+      load: async () => (await import("./ssh-keys.ts")).setSshKeys,
+    }),
+  ],
+};

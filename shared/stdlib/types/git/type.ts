@@ -1,0 +1,33 @@
+import { UserError } from "../../../protocol/errors.ts";
+import { isJsonObject, type Json } from "../../../protocol/json.ts";
+import { defineProbe } from "../../descriptors/probe.ts";
+import { absolutePath, map, name, text } from "../../descriptors/readers.ts";
+import type { TypeDescriptor } from "../../descriptors/type.ts";
+import manifest from "./git.ms";
+
+export const git: TypeDescriptor = {
+  manifests: { "git.ms": manifest },
+  probes: [
+    defineProbe({
+      kind: "git",
+      subject: map({
+        path: absolutePath,
+        repository: name("a repository"),
+        revision: name("a revision"),
+        user: text,
+        env: variables,
+        status: (value) => value === true,
+      }),
+      fields: ["exists", "repository", "revision", "modified"],
+      load: async () => (await import("./probes.ts")).observeCheckout,
+    }),
+  ],
+};
+
+/** Environment variables. Those that are undefined, or are no scalar, are left out. */
+function variables(env: Json = {}): Record<string, string> {
+  if (!isJsonObject(env)) throw new UserError("env is a map");
+  return Object.fromEntries(
+    Object.entries(env).flatMap(([key, value]) => (typeof value === "object" ? [] : [[key, String(value)]])),
+  );
+}

@@ -1,0 +1,27 @@
+import type { TypeDescriptor } from "../descriptors/type.ts";
+import { account } from "./account/type.ts";
+import { aptRepository } from "./apt-repository/type.ts";
+import { cron } from "./cron/type.ts";
+import { exec } from "./exec/type.ts";
+import { fetching } from "./fetch/type.ts";
+import { file } from "./file/type.ts";
+import { git } from "./git/type.ts";
+import { line } from "./line/type.ts";
+import { packages } from "./package/type.ts";
+import { service } from "./service/type.ts";
+import { sysctl } from "./sysctl/type.ts";
+
+/** Every folder here. The library, the registries and the capabilities all follow from this list. */
+export const TYPES: readonly TypeDescriptor[] = [
+  account,
+  aptRepository,
+  cron,
+  exec,
+  fetching,
+  file,
+  git,
+  line,
+  packages,
+  service,
+  sysctl,
+];

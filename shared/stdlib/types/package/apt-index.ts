@@ -1,0 +1,63 @@
+import { mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { ifExists } from "../../../host/files/errors.ts";
+import { answerOf } from "../../../host/process/capture.ts";
+import { DAY } from "../../../protocol/duration.ts";
+import type { ProbeContext } from "../../descriptors/probe.ts";
+import { observeDeb } from "./dpkg.ts";
+
+/** Where Ubuntu's own hook notes a successful refresh, so that one made by hand counts too. */
+const STAMP = "/var/lib/apt/periodic/update-success-stamp";
+const SOURCES = "/etc/apt/sources.list";
+
+/** How long ago the index was fetched. One that is missing, or older than a source, is infinitely old. */
+export function indexAge(): number {
+  const fetched = modified(STAMP);
+  const now = Date.now();
+  const sources = [SOURCES, `${SOURCES}.d`, ...entriesOf(`${SOURCES}.d`)];
+  const outdated = sources.map(modified).some((changed) => changed > fetched && changed <= now + 1);
+  const missing = !entriesOf("/var/lib/apt/lists").some((path) => path.includes("_Packages"));
+  return outdated || missing ? Infinity : Math.abs(now - fetched);
+}
+
+export function isIndexFresh(): boolean {
+  return indexAge() < DAY;
+}
+
+export function noteIndexFetched(): void {
+  mkdirSync(dirname(STAMP), { recursive: true });
+  writeFileSync(STAMP, "");
+}
+
+export function observeIndex(): { fresh: boolean } {
+  return { fresh: isIndexFresh() };
+}
+
+export async function observeDebUpdate(subject: string, context: ProbeContext): Promise<{ latest: boolean }> {
+  const { installed, held } = observeDeb(subject, context);
+  if (!installed || held) return { latest: installed };
+  const [name] = subject.split(":");
+  return { latest: !(await context.once(listUpgradable)).has(name ?? "") };
+}
+
+async function listUpgradable(): Promise<ReadonlySet<string>> {
+  // Without these, apt would write its caches, and a probe must change nothing.
+  const listing = await answerOf([
+    "apt",
+    "list",
+    "--upgradable",
+    "-o",
+    "Dir::Cache::pkgcache=",
+    "-o",
+    "Dir::Cache::srcpkgcache=",
+  ]);
+  return new Set(listing.match(/^[^\s/]+(?=\/)/gm));
+}
+
+function modified(path: string): number {
+  return statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+}
+
+function entriesOf(directory: string): string[] {
+  return (ifExists(() => readdirSync(directory)) ?? []).map((name) => join(directory, name));
+}

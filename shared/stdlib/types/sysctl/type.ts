@@ -1,0 +1,26 @@
+import { defineBuiltin } from "../../descriptors/builtin.ts";
+import { defineProbe } from "../../descriptors/probe.ts";
+import { name, text } from "../../descriptors/readers.ts";
+import type { TypeDescriptor } from "../../descriptors/type.ts";
+import manifest from "./sysctl.ms";
+
+const settingName = name("a kernel setting's name");
+
+export const sysctl: TypeDescriptor = {
+  manifests: { "sysctl.ms": manifest },
+  probes: [
+    defineProbe({
+      kind: "sysctl",
+      subject: settingName,
+      fields: ["value"],
+      load: async () => (await import("./kernel.ts")).observeSetting,
+    }),
+  ],
+  builtins: [
+    defineBuiltin({
+      name: "mosa:sysctl",
+      operands: { setting: settingName, value: text },
+      load: async () => (await import("./kernel.ts")).writeSetting,
+    }),
+  ],
+};
