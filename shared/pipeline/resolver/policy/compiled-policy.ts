@@ -10,14 +10,21 @@ import { Definitions, parseManifests } from "./definitions.ts";
 import { loadEngines } from "./engines.ts";
 import { Resources } from "./resources.ts";
 
+export interface CompileOptions {
+  /** Whether to reuse what a define declared for an earlier node. It is on by default, and changes no result. */
+  readonly cacheDefines?: boolean;
+}
+
 /** A policy ready to be resolved for any number of nodes. Each body is compiled when it first runs. */
 export class CompiledPolicy {
   readonly definitions: Definitions;
   readonly resources: Resources;
+  readonly cacheDefines: boolean;
   readonly #bodies = new Map<Definition, Body>();
   readonly #variants = new Map<string, Body>();
 
-  constructor(definitions: Definitions, resources: Resources) {
+  constructor(definitions: Definitions, resources: Resources, { cacheDefines = true }: CompileOptions) {
+    this.cacheDefines = cacheDefines;
     this.definitions = definitions;
     this.resources = resources;
   }
@@ -44,7 +51,10 @@ export class CompiledPolicy {
   }
 }
 
-export async function loadPolicy({ files, library }: Policy): Promise<Outcome<CompiledPolicy>> {
+export async function loadPolicy(
+  { files, library }: Policy,
+  options: CompileOptions = {},
+): Promise<Outcome<CompiledPolicy>> {
   const report = new Report();
   const { diagnostics } = report;
   const passed = passedPolicyLimit(files);
@@ -54,5 +64,9 @@ export async function loadPolicy({ files, library }: Policy): Promise<Outcome<Co
   const definitions = new Definitions(manifests, library, report);
   if (report.failed) return { ok: false, diagnostics };
   const engines = await loadEngines([...definitions.reachable].flatMap(({ node }) => node.uses.calls));
-  return { ok: true, value: new CompiledPolicy(definitions, new Resources(files, engines)), diagnostics };
+  return {
+    ok: true,
+    value: new CompiledPolicy(definitions, new Resources(files, engines), options),
+    diagnostics,
+  };
 }

@@ -94,6 +94,7 @@ function expand(
     // A statement that runs only once, as most do on one machine, is not worth recording.
     if (
       ranBefore &&
+      pass.policy.cacheDefines &&
       recording === undefined &&
       body.selfContained &&
       pass.circumstances.observe === undefined

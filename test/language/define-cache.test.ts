@@ -1,0 +1,160 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { compilePolicy } from "../../shared/pipeline/compile.ts";
+import type { NodeInputs, Program } from "../../shared/pipeline/evaluation.ts";
+import { peerQueryKey } from "../../shared/protocol/nodes/peers.ts";
+import { filesOf, inputsOf, policyOf, snapshotOf, valueOf } from "./support.ts";
+
+const SEEDED = { seed: 20_260_103, numRuns: 400 };
+
+const FILES = { "a.txt": "text", "a.yaml": "key: value", "a.liquid": "<{{ it }}>" };
+
+/** Strings that are the same on every node. */
+const FIXED = [
+  "'plain'",
+  "$name",
+  "upper($name)",
+  "to_string(source('a.txt'))",
+  "data('a.yaml').key",
+  "template('a.liquid', { 'it' => $name })",
+];
+
+/** Strings that depend on the node, or whose evaluation adds to its catalog or its diagnostics. */
+const VARYING = [
+  "$node.name",
+  "$node.environment",
+  "to_json($node)",
+  "$facts.role",
+  "$facts['ro' + 'le']",
+  "($facts.rare ?? 'none')",
+  "to_json($facts)",
+  "to_string(spread(1000))",
+  "to_string(spread(1000, $name))",
+  "secret('key')",
+  "nodes('tag=db')[0].name",
+  "join(declared('exec', 'own'))",
+  "(warn(\"old $name\") ?? 'warned')",
+];
+
+// Most leaves are fixed, so that many defines are cached and many others have exactly one reason not to be.
+const leaves = fc.oneof(
+  { weight: 4, arbitrary: fc.constantFrom(...FIXED) },
+  { weight: 1, arbitrary: fc.constantFrom(...VARYING) },
+);
+
+const expressions = fc
+  .tuple(leaves, fc.nat(6))
+  .map(
+    ([leaf, form]) =>
+      [
+        leaf,
+        `"<\${${leaf}}>"`,
+        `join([for $i in [1, 2]: ${leaf}])`,
+        `join([for $i in [1]: join([for $j in [$i]: ${leaf}])])`,
+        `($name == '' ? '' : ${leaf})`,
+        `({ 'key' => ${leaf} }.key ?? '')`,
+        `(false ? ${leaf} : 'folded away')`,
+      ][form],
+  );
+
+const exec = (id: string, value: string, more = "") =>
+  `exec { "$name ${id}": stdin => ${value}, creates => '/absent', ${more} }`;
+
+/** Each takes a name that is unique in its define, an expression, and a later define if there is one. */
+const STATEMENTS: ((id: string, value: string, later?: string) => string)[] = [
+  (id, value) => exec(id, value),
+  (id, value) => exec(id, `$arg + ${value}`),
+  (id, value) => `${exec(id, `$${id}`)} $${id} = ${value}`,
+  (id, value) => `$${id} = ${value}`,
+  (id, value) => `if $arg != undef && type_of(${value}) == 'string' { ${exec(id, "$arg")} }`,
+  (id) => `if $facts.role == 'web' { ${exec(id, "'web'")} }`,
+  (id, value) => `for $i in [1, 2] { ${exec(`${id} $i`, value)} }`,
+  (id, value) => `for $i in [1] { $${id} = ${value} }`,
+  (id, value) => `${exec(id, value, `before => exec["$name ${id}+"]`)} ${exec(`${id}+`, "''")}`,
+  (id) => exec(id, "''", "after => exec[spread(2) == 0 ? 'own web' : 'own db']"),
+  (id) => exec(id, "''", 'after => exec["own ${facts.role}"]'),
+  (id, value, later) => (later ? `${later} { "$name/${id}": arg => ${value} }` : exec(id, value)),
+  (id, value, later) => (later ? `${later} { "$name/${id}": }` : exec(id, value)),
+];
+
+const defines = fc.record({
+  default: expressions,
+  statements: fc.array(fc.tuple(fc.nat(STATEMENTS.length - 1), expressions), { minLength: 1, maxLength: 3 }),
+});
+
+const shapes = fc.record({
+  defines: fc.array(defines, { minLength: 1, maxLength: 4 }),
+  /** The defines from this index on are standard types, which are compiled in another way. */
+  firstStandard: fc.nat(4),
+  declarations: fc.array(
+    fc.tuple(
+      fc.nat(),
+      fc.constantFrom("'a#'", "'a#'", "['a#', 'b#']", '"${facts.role}#"'),
+      fc.constantFrom("", "arg => 'same'", "arg => $facts.role", 'depends => exec["own ${facts.role}"]'),
+    ),
+    { minLength: 1, maxLength: 3 },
+  ),
+});
+
+function generatedPolicy(shape: typeof shapes extends fc.Arbitrary<infer T> ? T : never) {
+  const count = shape.defines.length;
+  const texts = shape.defines.map((define, index) => {
+    const later = index + 1 < count ? `d${index + 1}` : undefined;
+    const body = define.statements.map(([kind, value], at) => STATEMENTS[kind](`s${at}`, value, later));
+    return `define single d${index}($name, $arg = ${define.default}) {\n${body.join("\n")}\n}\n`;
+  });
+  const declarations = shape.declarations.map(
+    ([type, title, argument], at) => `d${type % count} { ${title.replaceAll("#", `${at}`)}: ${argument} }`,
+  );
+  const block = `node default {\nexec { "own \${facts.role}": }\n${declarations.join("\n")}\n}\n`;
+  return {
+    own: block + texts.slice(0, shape.firstStandard).join(""),
+    standard: texts.slice(shape.firstStandard).join(""),
+  };
+}
+
+/** Some come twice in a row and some alternate, since a define is cached the second time that it is expanded. */
+const NODES = [0, 0, 1, 2, 1, 3, 3, 0].map((index) => {
+  const environment = index < 2 ? "prod" : "test";
+  const query = peerQueryKey({ selector: `tag=db,env=${environment}`, facts: [] });
+  return inputsOf("", {
+    configuration: { name: `n${index}`, chef_environment: environment, run_list: [], normal: {} },
+    facts: { role: index % 2 === 0 ? "web" : "db", ...(index === 2 && { rare: "yes" }) },
+    peers: index === 3 ? {} : { [query]: [{ name: `db${index}`, tags: ["db"], facts: {} }] },
+  });
+});
+
+/** All that a caller can learn from evaluating one node. */
+function evaluate(program: Program, inputs: NodeInputs) {
+  const resolution = program.resolve(inputs);
+  if ("needsPeers" in resolution || !resolution.ok) return { resolution, steps: [] };
+  const { value: catalog, diagnostics } = resolution;
+  const { probes, secrets } = catalog;
+  const planned = catalog.plan(snapshotOf(catalog));
+  const steps = planned.ok ? planned.value.plan.stages.flatMap((stage) => stage.steps) : [];
+  return { diagnostics, probes, secrets, managed: catalog.managed(), planned, steps };
+}
+
+/** Only the cache can put the very same array of guards into two steps. */
+function reusedSteps(results: ReturnType<typeof evaluate>[]) {
+  const guards = results.flatMap(({ steps }) => steps.flatMap((step) => (step.guards ? [step.guards] : [])));
+  return guards.length - new Set(guards).size;
+}
+
+test("the define cache changes no node's plan, secrets or diagnostics", async () => {
+  let policiesWithHits = 0;
+  const property = fc.asyncProperty(shapes.map(generatedPolicy), async ({ own, standard }) => {
+    const policy = policyOf({ "site.ms": own, ...FILES }, filesOf({ "types.ms": standard }));
+    const evaluateAll = async (cacheDefines: boolean) => {
+      const program = valueOf(await compilePolicy(policy, { cacheDefines }));
+      return NODES.map((inputs) => evaluate(program, inputs));
+    };
+    const [cached, uncached] = [await evaluateAll(true), await evaluateAll(false)];
+    expect(JSON.stringify(cached, null, 1)).toBe(JSON.stringify(uncached, null, 1));
+    expect(uncached[0].steps).not.toEqual([]);
+    expect(reusedSteps(uncached)).toBe(0);
+    if (reusedSteps(cached) > 0) policiesWithHits++;
+  });
+  await fc.assert(property, SEEDED);
+  expect(policiesWithHits).toBeGreaterThan(SEEDED.numRuns / 5);
+});
