@@ -2,14 +2,14 @@ import type { ExecNeeds } from "../protocol/capabilities.ts";
 import type { Outcome } from "../protocol/diagnostic.ts";
 import type { ProbeKey } from "../protocol/probe.ts";
 import type { Snapshot } from "../protocol/snapshot.ts";
-import { outcomeOf } from "./diagnostics/mistake.ts";
+import { outcomeOf } from "./diagnostics/error.ts";
 import type { AroundStage, Catalog, Planned } from "./evaluation.ts";
 import { needsOf } from "./needs.ts";
 import { Order } from "./order/order.ts";
 import { plan } from "./planner/plan.ts";
 import { reduce } from "./reducer/reduce.ts";
 import { type Declaration, isInternal, referenceTo } from "./resolver/declaration.ts";
-import type { Resolved } from "./resolver/resolve.ts";
+import type { ResolvedPolicy } from "./resolver/resolve.ts";
 import { convert } from "./stepconverter/convert.ts";
 
 /** The stages after the resolver, for one node. */
@@ -17,10 +17,10 @@ export class NodeCatalog implements Catalog {
   readonly probes: readonly ProbeKey[];
   readonly secrets: readonly string[];
   readonly parameters: Catalog["parameters"];
-  readonly #resolved: Resolved;
+  readonly #resolved: ResolvedPolicy;
   readonly #order: Order;
 
-  constructor(resolved: Resolved) {
+  constructor(resolved: ResolvedPolicy) {
     const probes = new Set<ProbeKey>();
     for (const { exec } of resolved.declarations)
       if (exec !== undefined) for (const { probe } of exec.guards) probes.add(probe);

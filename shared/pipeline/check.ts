@@ -1,9 +1,9 @@
 import type { Diagnostic } from "../protocol/diagnostic.ts";
 import type { Policy } from "../protocol/policy/policy.ts";
 import { Declarable } from "./checker/declarable.ts";
-import { Proofreader } from "./checker/reading.ts";
-import { type Doubt, trials } from "./checker/trials.ts";
-import { Report } from "./diagnostics/mistake.ts";
+import { Checker } from "./checker/checker.ts";
+import { type ParameterTest, trials } from "./checker/trials.ts";
+import { DiagnosticList } from "./diagnostics/list.ts";
 import { LIMITS } from "./limits.ts";
 import { type CompiledPolicy, loadPolicy } from "./resolver/policy/compiled-policy.ts";
 import { Budget } from "./resolver/values/budget.ts";
@@ -15,12 +15,12 @@ import { Budget } from "./resolver/values/budget.ts";
  */
 export type Audience = "author" | "push";
 
-const WORK_ON_A_PUSH = LIMITS.work / 25;
+const PUSH_WORK_LIMIT = LIMITS.work / 25;
 
 /** A node's `normal` can override any default, so only a mistake that needs none of them is certain. */
-const everyDefault: Doubt = () => true;
-const undefDefaults: Doubt = ({ fallback }) =>
-  fallback === undefined || (fallback.kind === "literal" && fallback.value === null);
+const everyDefault: ParameterTest = () => true;
+const undefDefaults: ParameterTest = ({ defaultValue }) =>
+  defaultValue === undefined || (defaultValue.kind === "literal" && defaultValue.value === null);
 
 /** The mistakes that can be found with no facts, in every class and define, used or not. */
 export async function checkPolicy(
@@ -30,25 +30,25 @@ export async function checkPolicy(
   const loaded = await loadPolicy(policy);
   if (!loaded.ok) return loaded.diagnostics;
   const { definitions } = loaded.value;
-  const report = new Report();
-  const proofreader = new Proofreader(loaded.value, new Declarable(definitions), report);
-  for (const definition of definitions.own) proofreader.read(definition);
-  if (audience === "author") tryForAuthor(loaded.value, report);
-  else tryForPush(loaded.value, report);
-  return report.diagnostics.toSorted(byPlace);
+  const diagnostics = new DiagnosticList();
+  const checker = new Checker(loaded.value, new Declarable(definitions), diagnostics);
+  for (const definition of definitions.own) checker.read(definition);
+  if (audience === "author") tryForAuthor(loaded.value, diagnostics);
+  else tryForPush(loaded.value, diagnostics);
+  return diagnostics.all.toSorted(byPlace);
 }
 
-function tryForPush(policy: CompiledPolicy, report: Report): void {
-  const budget = new Budget(WORK_ON_A_PUSH);
+function tryForPush(policy: CompiledPolicy, diagnostics: DiagnosticList): void {
+  const budget = new Budget(PUSH_WORK_LIMIT);
   for (const diagnostic of trials(policy, everyDefault, () => budget)) {
     if (diagnostic.code === "limit") return;
-    if (diagnostic.code !== "fail") report.add(diagnostic);
+    if (diagnostic.code !== "fail") diagnostics.add(diagnostic);
   }
 }
 
-function tryForAuthor(policy: CompiledPolicy, report: Report): void {
+function tryForAuthor(policy: CompiledPolicy, diagnostics: DiagnosticList): void {
   for (const diagnostic of trials(policy, everyDefault, () => new Budget())) {
-    report.add(diagnostic);
+    diagnostics.add(diagnostic);
     if (diagnostic.code === "limit") return;
   }
   if (
@@ -58,7 +58,7 @@ function tryForAuthor(policy: CompiledPolicy, report: Report): void {
   for (const diagnostic of trials(policy, undefDefaults, () => new Budget())) {
     const suggestion =
       diagnostic.suggestion ?? "This happens on nodes that leave class parameters at their defaults.";
-    report.add({ ...diagnostic, severity: "warning", suggestion });
+    diagnostics.add({ ...diagnostic, severity: "warning", suggestion });
     if (diagnostic.code === "limit") return;
   }
 }

@@ -4,12 +4,13 @@ import type { Files, Policy } from "../protocol/policy/policy.ts";
 import type { ProbeKey } from "../protocol/probe.ts";
 import type { Snapshot } from "../protocol/snapshot.ts";
 import { NodeCatalog } from "./catalog.ts";
-import { outcomeOf, Report } from "./diagnostics/mistake.ts";
+import { outcomeOf } from "./diagnostics/error.ts";
+import { DiagnosticList } from "./diagnostics/list.ts";
 import type { NodeInputs } from "./evaluation.ts";
-import { type Entry, entryOf, stepEntry } from "./explain/entries.ts";
+import { type InspectionEntry, entryOf, stepEntry } from "./explain/entries.ts";
 import { Origins, type Trace } from "./explain/origins.ts";
 import { Tracer } from "./explain/provenance.ts";
-import { Secrecy } from "./explain/secrecy.ts";
+import { SensitiveValues } from "./explain/sensitive.ts";
 import { type Explanation, explain } from "./explain/why.ts";
 import { Order } from "./order/order.ts";
 import { printManifest } from "./printer/manifest.ts";
@@ -17,20 +18,19 @@ import { reduce, reducedDeclarations } from "./reducer/reduce.ts";
 import type { Declaration } from "./resolver/declaration.ts";
 import { loadPolicy } from "./resolver/policy/compiled-policy.ts";
 import { parseManifests } from "./resolver/policy/definitions.ts";
-import { resolve, type Resolved } from "./resolver/resolve.ts";
+import { resolve, type ResolvedPolicy } from "./resolver/resolve.ts";
 import { convert } from "./stepconverter/convert.ts";
 
 /** What the parser made of each manifest, printed again. */
 export function inspectSyntax(files: Files): Outcome<{ readonly file: string; readonly text: string }[]> {
-  const report = new Report();
-  const { diagnostics } = report;
-  const manifests = parseManifests(files, report);
-  if (report.failed) return { ok: false, diagnostics };
+  const diagnostics = new DiagnosticList();
+  const manifests = parseManifests(files, diagnostics);
+  if (diagnostics.failed) return { ok: false, diagnostics: diagnostics.all };
   const value = manifests.map((manifest) => ({
     file: manifest.file.path,
     text: printManifest({ ...manifest, comments: [] }),
   }));
-  return { ok: true, value, diagnostics };
+  return { ok: true, value, diagnostics: diagnostics.all };
 }
 
 export type Inspector = (
@@ -55,36 +55,36 @@ export async function openInspector(policy: Policy): Promise<Outcome<Inspector>>
 
 /** The stages of one evaluation, for people to read. */
 export class Inspection {
-  readonly #resolved: Resolved;
+  readonly #resolved: ResolvedPolicy;
   readonly #order: Order;
   readonly #trace: Trace;
   readonly #origins: Origins;
-  readonly #secrecy: Secrecy;
+  readonly #sensitive: SensitiveValues;
 
-  constructor(resolved: Resolved, trace: Trace) {
+  constructor(resolved: ResolvedPolicy, trace: Trace) {
     this.#resolved = resolved;
     this.#order = new Order(resolved);
     this.#trace = trace;
     this.#origins = new Origins(trace);
-    this.#secrecy = new Secrecy(resolved.all, this.#origins);
+    this.#sensitive = new SensitiveValues(resolved.all, this.#origins);
   }
 
   get probes(): readonly ProbeKey[] {
     return new NodeCatalog(this.#resolved).probes;
   }
 
-  resolved(): Entry[] {
+  resolved(): InspectionEntry[] {
     return this.#resolved.declarations.map((each) => this.#entry(each));
   }
 
-  reduced(snapshot: Snapshot): Outcome<Entry[]> {
+  reduced(snapshot: Snapshot): Outcome<InspectionEntry[]> {
     return outcomeOf(() => {
       const reduced = reduce(this.#resolved, this.#order, snapshot);
       return reducedDeclarations(this.#resolved, reduced).map((each) => this.#entry(each));
     });
   }
 
-  steps(snapshot: Snapshot): Outcome<Entry[]> {
+  steps(snapshot: Snapshot): Outcome<InspectionEntry[]> {
     return outcomeOf(() => {
       const reduced = reduce(this.#resolved, this.#order, snapshot);
       const { steps } = convert(this.#resolved, this.#order, reduced, snapshot);
@@ -93,11 +93,11 @@ export class Inspection {
   }
 
   why(reference: string): Outcome<Explanation> {
-    const tracer = new Tracer(this.#origins, this.#secrecy);
+    const tracer = new Tracer(this.#origins, this.#sensitive);
     return outcomeOf(() => explain(this.#resolved, this.#order.sorted, this.#trace, tracer, reference));
   }
 
-  #entry(declaration: Declaration): Entry {
-    return entryOf(declaration, this.#origins, this.#secrecy);
+  #entry(declaration: Declaration): InspectionEntry {
+    return entryOf(declaration, this.#origins, this.#sensitive);
   }
 }

@@ -25,7 +25,7 @@ export interface KeyedFinding {
 // Nodes that end up with the same content have the same change, whatever each holds now.
 const OLD_CONTENT = "(current)";
 const NAMED_CONTENT = "(new, with the node's name)";
-const LARGEST_SEARCHED_BYTES = MIB;
+const MAX_SEARCHED_BYTES = MIB;
 
 export function stepFinding(step: Step, blobs: ReadonlyMap<Hash, Uint8Array>, own: OwnName): KeyedFinding {
   const { origin, ...shown } = shownStep(step);
@@ -68,7 +68,7 @@ function shownStep(step: Step): PreviewChange {
 }
 
 function searchable(stdin: Content | undefined, blobs: ReadonlyMap<Hash, Uint8Array>): Content | undefined {
-  const bytes = isBlobReference(stdin) && stdin.size <= LARGEST_SEARCHED_BYTES && blobs.get(stdin.$blob);
+  const bytes = isBlobReference(stdin) && stdin.size <= MAX_SEARCHED_BYTES && blobs.get(stdin.$blob);
   return bytes ? Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("latin1") : stdin;
 }
 

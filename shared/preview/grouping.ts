@@ -10,7 +10,7 @@ export interface Group {
 }
 
 /** Past this many groups with one outline, a reader is better served by one. */
-export const MOST_VARIANTS = 8;
+export const MAX_VARIANTS = 8;
 
 /** A group with the findings that it is compared by. */
 interface Candidate extends Group {
@@ -30,11 +30,11 @@ export function regroup(groups: readonly Group[]): Group[] {
   const distinct = partition(candidates, ({ key }) => key).map((equal) => join(equal, false));
   return partition(distinct, ({ finding }) => outlineOf(finding))
     .flatMap((variants) =>
-      variants.length > MOST_VARIANTS || variants.some(({ varies }) => varies)
+      variants.length > MAX_VARIANTS || variants.some(({ varies }) => varies)
         ? [join(variants, true)]
         : variants,
     )
-    .map(settle);
+    .map(toGroup);
 }
 
 function sharedKeys(groups: readonly Group[]): Set<string> {
@@ -55,10 +55,10 @@ function comparedForm(found: KeyedFinding, shared: ReadonlySet<string>): KeyedFi
   return found.general && !shared.has(found.key) ? comparedForm(found.general, shared) : found;
 }
 
-type Class = [Candidate, ...Candidate[]];
+type Members = [Candidate, ...Candidate[]];
 
-function partition(candidates: readonly Candidate[], by: (found: KeyedFinding) => string): Class[] {
-  const classes = new Map<string, Class>();
+function partition(candidates: readonly Candidate[], by: (found: KeyedFinding) => string): Members[] {
+  const classes = new Map<string, Members>();
   for (const candidate of candidates) {
     const key = [candidate.outcome, ...candidate.compared.map(by).sort()].join("\n");
     const members = classes.get(key);
@@ -68,7 +68,7 @@ function partition(candidates: readonly Candidate[], by: (found: KeyedFinding) =
   return [...classes.values()];
 }
 
-function join(members: Class, varies: boolean): Candidate {
+function join(members: Members, varies: boolean): Candidate {
   return {
     ...members[0],
     nodes: members.flatMap(({ nodes }) => nodes),
@@ -77,7 +77,7 @@ function join(members: Class, varies: boolean): Candidate {
 }
 
 /** A node that is still alone keeps every form of its findings, since it may yet meet its like. */
-function settle({ compared, ...group }: Candidate): Group {
+function toGroup({ compared, ...group }: Candidate): Group {
   if (group.nodes.length === 1) return group;
   return { ...group, findings: compared.map(({ key, finding }) => ({ key, finding })) };
 }

@@ -1,9 +1,9 @@
 import { chmodSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { Report } from "../../shared/pipeline/diagnostics/mistake.ts";
+import { DiagnosticList } from "../../shared/pipeline/diagnostics/list.ts";
 import { Declarable } from "../../shared/pipeline/checker/declarable.ts";
-import { Proofreader } from "../../shared/pipeline/checker/reading.ts";
+import { Checker } from "../../shared/pipeline/checker/checker.ts";
 import { loadPolicy } from "../../shared/pipeline/resolver/policy/compiled-policy.ts";
 import { standardLibrary } from "../../shared/stdlib/library.ts";
 import { PROBES } from "../../shared/stdlib/registry.ts";
@@ -111,12 +111,12 @@ test("every standard type passes the checks that a policy's own would, and plain
   const policy = valueOf(
     await loadPolicy(policyOf(`class all { ${types.map((type) => `${type} { 'x': }`).join(" ")} }`, library)),
   );
-  const report = new Report();
-  const proofreader = new Proofreader(policy, new Declarable(policy.definitions), report);
+  const diagnostics = new DiagnosticList();
+  const checker = new Checker(policy, new Declarable(policy.definitions), diagnostics);
   for (const definition of policy.definitions.reachable)
-    if (definition.node.file.library) proofreader.read(definition);
+    if (definition.node.file.library) checker.read(definition);
   expect(types).toContain("package");
-  expect(report.diagnostics).toEqual([]);
+  expect(diagnostics.all).toEqual([]);
   const { resources } = valueOf(await loadPolicy(policyOf("node default { file { '/a': } }", library)));
   for (const engine of ["liquid", "yaml", "re2"] as const)
     expect(() => resources.engine(engine)).toThrow("not loaded");

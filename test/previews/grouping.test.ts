@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { errorFinding, stepFinding } from "../../shared/preview/findings.ts";
-import { type Group, MOST_VARIANTS, regroup } from "../../shared/preview/grouping.ts";
+import { type Group, MAX_VARIANTS, regroup } from "../../shared/preview/grouping.ts";
 import { OwnName } from "../../shared/preview/own-name.ts";
 import { sha256 } from "../../shared/protocol/hash.ts";
 import type { Step } from "../../shared/protocol/plan.ts";
@@ -81,10 +81,10 @@ test("errors that differ only by the node's name are one group", () => {
 });
 
 test("many values for the same declarations become one group that says so", () => {
-  const nodes = Array.from({ length: MOST_VARIANTS + 1 }, (_, at) =>
+  const nodes = Array.from({ length: MAX_VARIANTS + 1 }, (_, at) =>
     node(`n${at}`, [["/ip", `10.0.0.${at}`]]),
   );
-  expect(regroup(nodes.slice(1))).toHaveLength(MOST_VARIANTS);
+  expect(regroup(nodes.slice(1))).toHaveLength(MAX_VARIANTS);
   expect(regroup(nodes)).toMatchObject([{ varies: true, nodes: { length: nodes.length } }]);
 });
 

@@ -1,9 +1,9 @@
 import type { Provenance } from "../../../shared/pipeline/explain/provenance.ts";
-import type { Explanation, Neighbour, Placed } from "../../../shared/pipeline/explain/why.ts";
+import type { Explanation, Neighbour, ChainEntry } from "../../../shared/pipeline/explain/why.ts";
 import { type Paint, plainLine } from "../support/output.ts";
 
 /** A line, and a remark on it that is shown dimmed. */
-type Row = readonly [text: string, remark: string];
+type Row = readonly [text: string, detail: string];
 
 export function renderExplanation(explanation: Explanation, paint: Paint): string {
   const { declaration, chain, alsoDeclaredAt, values, waitsFor, comesBefore } = explanation;
@@ -19,15 +19,15 @@ export function renderExplanation(explanation: Explanation, paint: Paint): strin
   const shown = Object.entries(sections)
     .filter(([, rows]) => rows.length > 0)
     .map(([heading, rows]) => {
-      const lines = rows.map(([text, remark]) =>
-        `  ${plainLine(text)}  ${paint("dim", plainLine(remark))}`.trimEnd(),
+      const lines = rows.map(([text, detail]) =>
+        `  ${plainLine(text)}  ${paint("dim", plainLine(detail))}`.trimEnd(),
       );
       return [paint("bold", heading), ...lines].join("\n");
     });
   return [paint("cyan", plainLine(declaration)), ...shown].join("\n\n");
 }
 
-function chainRow({ declaration, how, place }: Placed, depth: number): Row {
+function chainRow({ declaration, how, place }: ChainEntry, depth: number): Row {
   return [
     "  ".repeat(depth) + declaration,
     how === "run list" ? `(in the run list; defined at ${place})` : `(${how} at ${place})`,

@@ -1,4 +1,4 @@
-import { Mistake } from "../../../shared/pipeline/diagnostics/mistake.ts";
+import { DiagnosticError } from "../../../shared/pipeline/diagnostics/error.ts";
 import { locationOf } from "../../../shared/pipeline/diagnostics/span.ts";
 import { decodeSource } from "../../../shared/pipeline/parser/decode.ts";
 import { Yaml } from "../../../shared/pipeline/resolver/engines/yaml.ts";
@@ -13,7 +13,7 @@ export function parseDataFile(path: string, bytes: Uint8Array, confidential: boo
     const file = decodeSource(path, bytes);
     return toJson(new Yaml().read(file), { budget: new Budget(), span: { file, start: 0, end: 0 } });
   } catch (error) {
-    if (!(error instanceof Mistake)) throw error;
+    if (!(error instanceof DiagnosticError)) throw error;
     const place = error.span === undefined ? path : locationOf(error.span);
     const cause = confidential
       ? "This is not a JSON or YAML map of strings in straight quotes."

@@ -1,4 +1,4 @@
-import { outcomeOf } from "../../pipeline/diagnostics/mistake.ts";
+import { outcomeOf } from "../../pipeline/diagnostics/error.ts";
 import type { SourceFile } from "../../pipeline/diagnostics/span.ts";
 import { decodeSource } from "../../pipeline/parser/decode.ts";
 import { UserError } from "../../protocol/errors.ts";

@@ -1,5 +1,5 @@
-const MOST_CANDIDATES = 20_000;
-const LONGEST_QUOTATION = 120;
+const MAX_CANDIDATES = 20_000;
+const MAX_QUOTATION_LENGTH = 120;
 
 /** A question that offers the nearest candidate, if one is near. */
 export function didYouMean(
@@ -7,12 +7,12 @@ export function didYouMean(
   candidates: Iterable<string>,
   show: (candidate: string) => string = quoted,
 ): string | undefined {
-  if (word.length > LONGEST_QUOTATION) return undefined;
+  if (word.length > MAX_QUOTATION_LENGTH) return undefined;
   let nearest: string | undefined;
   let least = Math.min(3, Math.max(1, Math.floor(word.length / 3))) + 1;
   let tried = 0;
   for (const candidate of candidates) {
-    if (++tried > MOST_CANDIDATES) break;
+    if (++tried > MAX_CANDIDATES) break;
     if (candidate === word || Math.abs(candidate.length - word.length) >= least) continue;
     const distance = editDistance(word.toLowerCase(), candidate.toLowerCase(), least);
     if (distance < least && distance < word.length) [nearest, least] = [candidate, distance];
@@ -33,7 +33,7 @@ function editDistance(a: string, b: string, enough: number): number {
 }
 
 export function shortened(text: string): string {
-  return text.length > LONGEST_QUOTATION ? `${text.slice(0, LONGEST_QUOTATION)}…` : text;
+  return text.length > MAX_QUOTATION_LENGTH ? `${text.slice(0, MAX_QUOTATION_LENGTH)}…` : text;
 }
 
 export function quoted(text: string): string {

@@ -1,14 +1,14 @@
 import type { Step } from "../../protocol/plan.ts";
 import { locationOf } from "../diagnostics/span.ts";
-import { relationKind } from "../parser/ast.ts";
+import { relationshipKind } from "../parser/ast.ts";
 import { printReference, printString, printValue } from "../printer/values.ts";
 import { type Declaration, spanOf } from "../resolver/declaration.ts";
-import type { Task } from "../stepconverter/convert.ts";
+import type { PlanTask } from "../stepconverter/convert.ts";
 import type { Origins } from "./origins.ts";
-import { HIDDEN_VALUE, type Secrecy } from "./secrecy.ts";
+import { HIDDEN_VALUE, type SensitiveValues } from "./sensitive.ts";
 
 /** A declaration as `mosa inspect` shows it. */
-export interface Entry {
+export interface InspectionEntry {
   readonly type: string;
   readonly names: readonly string[];
   readonly place: string;
@@ -18,15 +18,19 @@ export interface Entry {
   readonly when?: Step["when"];
 }
 
-const MOST_PREDECESSORS = 50;
+const MAX_PREDECESSORS = 50;
 
-export function entryOf(declaration: Declaration, origins: Origins, secrecy: Secrecy): Entry {
+export function entryOf(
+  declaration: Declaration,
+  origins: Origins,
+  sensitive: SensitiveValues,
+): InspectionEntry {
   const { definition, names, site } = declaration;
   const passed = (site?.arguments ?? []).flatMap(({ key }) => {
     const origin = origins.argument(declaration, key);
     if (origin === undefined) return [];
     return [
-      [key, secrecy.hides(origin) ? HIDDEN_VALUE : printValue(origin.value, { multiline: true })] as const,
+      [key, sensitive.hides(origin) ? HIDDEN_VALUE : printValue(origin.value, { multiline: true })] as const,
     ];
   });
   return {
@@ -38,21 +42,21 @@ export function entryOf(declaration: Declaration, origins: Origins, secrecy: Sec
 }
 
 /** A step's entry, with the order and refreshes that came down to it in place of the relationships that it was passed. */
-export function stepEntry(entry: Entry, task: Task): Entry {
-  const own = Object.entries(entry.arguments).filter(([key]) => relationKind(key) === undefined);
+export function stepEntry(entry: InspectionEntry, task: PlanTask): InspectionEntry {
+  const own = Object.entries(entry.arguments).filter(([key]) => relationshipKind(key) === undefined);
   const related = Object.entries({ depends: predecessorsOf(task), notify: task.step?.refreshes ?? [] })
     .filter(([, names]) => names.length > 0)
     .map(([key, names]) => [key, printExecs(names)] as const);
   return { ...entry, arguments: Object.fromEntries([...own, ...related]), when: task.step?.when };
 }
 
-function predecessorsOf(task: Task): string[] {
+function predecessorsOf(task: PlanTask): string[] {
   const names = new Set<string>();
-  const meetings = new Set([task]);
-  for (const meeting of meetings) {
-    for (const earlier of meeting.after) {
-      if (names.size > MOST_PREDECESSORS) return [...names];
-      if (earlier.step === undefined) meetings.add(earlier);
+  const joins = new Set([task]);
+  for (const join of joins) {
+    for (const earlier of join.after) {
+      if (names.size > MAX_PREDECESSORS) return [...names];
+      if (earlier.step === undefined) joins.add(earlier);
       else names.add(earlier.step.name);
     }
   }
@@ -61,21 +65,21 @@ function predecessorsOf(task: Task): string[] {
 
 function printExecs(names: readonly string[]): string {
   const references = names
-    .slice(0, MOST_PREDECESSORS)
+    .slice(0, MAX_PREDECESSORS)
     .map((name) => printReference("exec", [name]))
     .join(", ");
   return names.length === 1
     ? references
-    : `[${references}${names.length > MOST_PREDECESSORS ? " /* and more */" : ""}]`;
+    : `[${references}${names.length > MAX_PREDECESSORS ? " /* and more */" : ""}]`;
 }
 
-export function printEntries(entries: readonly Entry[]): string {
+export function printEntries(entries: readonly InspectionEntry[]): string {
   return entries.map(printEntry).join("\n\n");
 }
 
-function printEntry({ type, names, arguments: passed, when }: Entry): string {
+function printEntry({ type, names, arguments: passed, when }: InspectionEntry): string {
   const head = `${type} { ${names.length === 1 ? printString(names[0] ?? "") : printValue(names)}:`;
   const lines = Object.entries(passed).map(([key, value]) => `  ${key} => ${value},\n`);
-  const remark = when === undefined || when === "always" ? "" : `// ${when}\n`;
-  return remark + (lines.length === 0 ? `${head} }` : `${head}\n${lines.join("")}}`);
+  const comment = when === undefined || when === "always" ? "" : `// ${when}\n`;
+  return comment + (lines.length === 0 ? `${head} }` : `${head}\n${lines.join("")}}`);
 }

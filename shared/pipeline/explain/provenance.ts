@@ -1,40 +1,40 @@
-import { outcomeOf } from "../diagnostics/mistake.ts";
+import { outcomeOf } from "../diagnostics/error.ts";
 import { locationOf } from "../diagnostics/span.ts";
 import type { Expression } from "../parser/ast.ts";
 import { readsIn } from "../parser/walk.ts";
 import { layoutOf, oneLine } from "../printer/layout.ts";
 import { printValue } from "../printer/values.ts";
-import { ExpressionCompiler } from "../resolver/code/expressions.ts";
+import { ExpressionCompiler } from "../resolver/compiler/expressions.ts";
 import { type Declaration, nameOf } from "../resolver/declaration.ts";
 import type { Value } from "../resolver/values/value.ts";
-import type { Origin, Origins, Surroundings } from "./origins.ts";
-import { HIDDEN_VALUE, type Secrecy } from "./secrecy.ts";
+import type { ValueOrigin, Origins, ScopedFrame } from "./origins.ts";
+import { HIDDEN_VALUE, type SensitiveValues } from "./sensitive.ts";
 
 /** Where a value came from, and what it was made of. */
-export interface Provenance extends Pick<Origin, "of"> {
+export interface Provenance extends Pick<ValueOrigin, "of"> {
   /** An argument, a variable or a path such as `$facts.os.id`. */
   readonly name: string;
   /** In manifest syntax, cut short if it is long. */
   readonly value: string;
-  readonly source: Origin["source"] | "facts" | "node";
+  readonly source: ValueOrigin["source"] | "facts" | "node";
   readonly place?: string;
   /** The expression that gave it, unless that is just the value. */
   readonly expression?: string;
   readonly from: readonly Provenance[];
 }
 
-const ROOM = 160;
-const MOST_VALUES = 500;
+const MAX_TEXT_LENGTH = 160;
+const MAX_VALUES = 500;
 
 /** Follows values back from origin to origin. */
 export class Tracer {
   readonly #origins: Origins;
-  readonly #secrecy: Secrecy;
+  readonly #sensitive: SensitiveValues;
   #traced = 0;
 
-  constructor(origins: Origins, secrecy: Secrecy) {
+  constructor(origins: Origins, sensitive: SensitiveValues) {
     this.#origins = origins;
-    this.#secrecy = secrecy;
+    this.#sensitive = sensitive;
   }
 
   /** An argument of a declaration, if it was passed. */
@@ -50,24 +50,24 @@ export class Tracer {
   }
 
   /** A variable, or a path into one. Nothing, if the evaluation never needed it and it cannot be worked out. */
-  read(variable: string, path: Expression, around: Surroundings): Provenance | undefined {
-    if (++this.#traced > MOST_VALUES) return undefined;
+  read(variable: string, path: Expression, around: ScopedFrame): Provenance | undefined {
+    if (++this.#traced > MAX_VALUES) return undefined;
     const { scope, frame } = around;
     const name = oneLine(layoutOf(path)).replace(/^\$?/, "$");
     const traced = outcomeOf((): Provenance | undefined => {
-      const value = new ExpressionCompiler(scope, frame.run.definitions).compile(path, true)(frame);
+      const value = new ExpressionCompiler(scope, frame.evaluation.definitions).compile(path, true)(frame);
       if (variable === "facts" || variable === "node")
-        return { name, value: printValue(value, { room: ROOM }), source: variable, from: [] };
+        return { name, value: printValue(value, { maxLength: MAX_TEXT_LENGTH }), source: variable, from: [] };
       const origin = this.#origins.variable(variable, path, around);
       return origin && this.#follow(name, value, origin);
     });
     return traced.ok ? traced.value : undefined;
   }
 
-  #follow(name: string, value: Value, origin: Origin): Provenance {
+  #follow(name: string, value: Value, origin: ValueOrigin): Provenance {
     const { source, of, span, expression, around } = origin;
-    const hidden = value !== null && this.#secrecy.hides(origin);
-    const shown = hidden ? HIDDEN_VALUE : printValue(value, { room: ROOM });
+    const hidden = value !== null && this.#sensitive.hides(origin);
+    const shown = hidden ? HIDDEN_VALUE : printValue(value, { maxLength: MAX_TEXT_LENGTH });
     const given = {
       name,
       value: shown,
@@ -77,12 +77,12 @@ export class Tracer {
     };
     if (hidden || expression === undefined || around === undefined) return { ...given, from: [] };
     const text = oneLine(layoutOf(expression));
-    const written = text.length > ROOM ? `${text.slice(0, ROOM)}…` : text;
-    const telling = expression.kind !== "literal" && written !== shown;
-    return { ...given, expression: telling ? written : undefined, from: this.#parts(expression, around) };
+    const written = text.length > MAX_TEXT_LENGTH ? `${text.slice(0, MAX_TEXT_LENGTH)}…` : text;
+    const informative = expression.kind !== "literal" && written !== shown;
+    return { ...given, expression: informative ? written : undefined, from: this.#parts(expression, around) };
   }
 
-  #parts(expression: Expression, around: Surroundings): Provenance[] {
+  #parts(expression: Expression, around: ScopedFrame): Provenance[] {
     const reads = new Map(
       readsIn(expression).map((read) => [oneLine(layoutOf(read.path)).replace("$", ""), read]),
     );

@@ -1,4 +1,4 @@
-import { Mistake } from "../diagnostics/mistake.ts";
+import { DiagnosticError } from "../diagnostics/error.ts";
 import { locationOf, textOf } from "../diagnostics/span.ts";
 import { didYouMean, listed, shortened } from "../diagnostics/wording.ts";
 import type { Edge, Vertex } from "../order/graph.ts";
@@ -10,14 +10,14 @@ import {
   spanOf,
   writtenAs,
 } from "../resolver/declaration.ts";
-import type { Resolved } from "../resolver/resolve.ts";
-import type { Surroundings, Trace } from "./origins.ts";
+import type { ResolvedPolicy } from "../resolver/resolve.ts";
+import type { ScopedFrame, Trace } from "./origins.ts";
 import type { Provenance, Tracer } from "./provenance.ts";
 
 export interface Explanation {
   readonly declaration: string;
   /** From the node block or the run list down to the declaration itself. */
-  readonly chain: readonly Placed[];
+  readonly chain: readonly ChainEntry[];
   /** Other statements that declare the same name of a `multiple` type. */
   readonly alsoDeclaredAt: readonly string[];
   readonly values: readonly Provenance[];
@@ -25,7 +25,7 @@ export interface Explanation {
   readonly comesBefore: readonly Neighbour[];
 }
 
-export interface Placed {
+export interface ChainEntry {
   readonly declaration: string;
   readonly how: "matched" | "run list" | "included" | "declared";
   readonly place: string;
@@ -40,7 +40,7 @@ export interface Neighbour {
 }
 
 export function explain(
-  resolved: Resolved,
+  resolved: ResolvedPolicy,
   vertices: readonly Vertex[],
   { inside }: Trace,
   tracer: Tracer,
@@ -75,7 +75,7 @@ function findDeclaration(
   if (declaration === undefined) throw notDeclared(all, reference, `${type}['${name}']`);
   if (other === undefined || type !== undefined) return { declaration, name };
   const references = candidates.map((each) => referenceTo(each, [name]));
-  throw new Mistake(
+  throw new DiagnosticError(
     "undeclared-target",
     `Several declarations have the name ${shortened(name)}.`,
     undefined,
@@ -85,12 +85,12 @@ function findDeclaration(
   );
 }
 
-function notDeclared(all: readonly Declaration[], reference: string, canonical: string): Mistake {
+function notDeclared(all: readonly Declaration[], reference: string, canonical: string): DiagnosticError {
   const known = all.flatMap((each) =>
     isInternal(each) ? [] : each.names.map((own) => referenceTo(each, [own])),
   );
   const suggestion = didYouMean(canonical, known, String) ?? "mosa inspect resolved lists what is.";
-  return new Mistake(
+  return new DiagnosticError(
     "undeclared-target",
     `${shortened(reference)} is not declared on this node.`,
     undefined,
@@ -100,12 +100,12 @@ function notDeclared(all: readonly Declaration[], reference: string, canonical: 
   );
 }
 
-function chainTo(declaration: Declaration, { block }: Resolved): Placed[] {
-  const chain: Placed[] = [];
-  for (let link: Declaration | undefined = declaration; link !== undefined; link = link.owner) {
+function chainTo(declaration: Declaration, { block }: ResolvedPolicy): ChainEntry[] {
+  const chain: ChainEntry[] = [];
+  for (let current: Declaration | undefined = declaration; current !== undefined; current = current.owner) {
     const how =
-      link.site !== undefined ? "declared" : link.includedAt !== undefined ? "included" : "run list";
-    chain.unshift({ declaration: referenceTo(link), how, place: locationOf(spanOf(link)) });
+      current.site !== undefined ? "declared" : current.includedAt !== undefined ? "included" : "run list";
+    chain.unshift({ declaration: referenceTo(current), how, place: locationOf(spanOf(current)) });
   }
   if (block === undefined || chain[0]?.how === "run list") return chain;
   return [
@@ -118,7 +118,7 @@ function chainTo(declaration: Declaration, { block }: Resolved): Placed[] {
   ];
 }
 
-function valuesOf(declaration: Declaration, body: Surroundings | undefined, tracer: Tracer): Provenance[] {
+function valuesOf(declaration: Declaration, body: ScopedFrame | undefined, tracer: Tracer): Provenance[] {
   const title = tracer.title(declaration);
   const values = [...declaration.definition.parameters].flatMap(([key, { name }]) => {
     const traced = body

@@ -1,15 +1,15 @@
-import { Mistake, type Remark } from "../diagnostics/mistake.ts";
+import { DiagnosticError, type RawNote } from "../diagnostics/error.ts";
 import { shortened } from "../diagnostics/wording.ts";
 import { type Declaration, referenceTo, spanOf, writtenAs } from "../resolver/declaration.ts";
 import type { Edge, Vertex } from "./graph.ts";
 
-const LONGEST_PATH = 40;
+const MAX_PATH_LENGTH = 40;
 
 /** Describes a cycle among vertices that could not be sorted, in terms of what the policy wrote. */
-export function cycleThrough(stuck: readonly Vertex[]): Mistake {
+export function cycleThrough(stuck: readonly Vertex[]): DiagnosticError {
   const edges = findCycle(stuck);
   const names: string[] = [];
-  const remarks: Remark[] = [];
+  const notes: RawNote[] = [];
   let previous = edges.findLast(({ to }) => to.declaration !== undefined)?.to.declaration;
   for (const {
     to: { declaration },
@@ -20,11 +20,11 @@ export function cycleThrough(stuck: readonly Vertex[]): Mistake {
     if (argument !== undefined) {
       const span = argument.file.library ? spanOf(writtenAs(declaration).written) : argument;
       if (first !== then || !argument.file.library)
-        remarks.push({ message: `${first} comes before ${then}`, span });
+        notes.push({ message: `${first} comes before ${then}`, span });
     } else if (first !== then) {
       const [inner, outer] =
         declaration.depth > previous.depth ? [declaration, previous] : [previous, declaration];
-      remarks.push({
+      notes.push({
         message: `${label(inner)} is part of ${label(outer)}`,
         span: spanOf(writtenAs(inner).written),
       });
@@ -35,10 +35,12 @@ export function cycleThrough(stuck: readonly Vertex[]): Mistake {
   }
   if (names.length === 1) names.push(...names);
   const path =
-    names.length > LONGEST_PATH ? [...names.slice(0, LONGEST_PATH - 1), "…", ...names.slice(-1)] : names;
-  const span = remarks[0]?.span ?? (previous && spanOf(writtenAs(previous).written));
-  return new Mistake("order-cycle", `The order has a cycle: ${path.join(" → ")}.`, span, {
-    remarks: remarks.slice(0, LONGEST_PATH),
+    names.length > MAX_PATH_LENGTH
+      ? [...names.slice(0, MAX_PATH_LENGTH - 1), "…", ...names.slice(-1)]
+      : names;
+  const span = notes[0]?.span ?? (previous && spanOf(writtenAs(previous).written));
+  return new DiagnosticError("order-cycle", `The order has a cycle: ${path.join(" → ")}.`, span, {
+    notes: notes.slice(0, MAX_PATH_LENGTH),
   });
 }
 
@@ -51,12 +53,12 @@ function label(declaration: Declaration): string {
 function findCycle(stuck: readonly Vertex[]): Edge[] {
   // Without the vertices that merely follow a cycle of firm edges, walking backwards must come round.
   const remaining = new Set(stuck);
-  const holds = ({ from, yields }: Edge): boolean => !yields && remaining.has(from);
-  const doubtful = [...stuck];
-  for (const vertex of doubtful) {
+  const holds = ({ from, soft }: Edge): boolean => !soft && remaining.has(from);
+  const candidates = [...stuck];
+  for (const vertex of candidates) {
     if (!remaining.has(vertex) || vertex.incoming.some(holds)) continue;
     remaining.delete(vertex);
-    for (const { to } of vertex.outgoing) doubtful.push(to);
+    for (const { to } of vertex.outgoing) candidates.push(to);
   }
   const reachedAt = new Map<Vertex, number>();
   const walk: Edge[] = [];

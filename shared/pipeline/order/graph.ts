@@ -1,5 +1,5 @@
 import type { Argument } from "../parser/ast.ts";
-import { type Declaration, isImplied, type Link } from "../resolver/declaration.ts";
+import { type Declaration, isImplied, type Relationship } from "../resolver/declaration.ts";
 
 /** A moment in a run: an exec, the start or end of another declaration, or a junction of many edges. */
 export interface Vertex {
@@ -15,7 +15,7 @@ export interface Edge {
   /** The relationship that asks for it; none for an edge between a declaration and its contents. */
   readonly argument: Argument | undefined;
   /** Nobody wrote this order down, so it gives way where it would close a cycle. */
-  readonly yields: boolean;
+  readonly soft: boolean;
   dropped: boolean;
 }
 
@@ -33,9 +33,9 @@ export class Graph {
   /** By id. A declaration that no relationship names needs no extent of its own, and has its owner's. */
   readonly #extents: (Extent | undefined)[] = [];
 
-  constructor(all: readonly Declaration[], links: readonly Link[]) {
+  constructor(all: readonly Declaration[], relationships: readonly Relationship[]) {
     const named = new Uint8Array(all.length);
-    for (const { subjects, targets } of links) {
+    for (const { subjects, targets } of relationships) {
       for (const { id } of targets) named[id] = 1;
       if (targets.length > 0) for (const { id } of subjects) named[id] = 1;
     }
@@ -44,7 +44,7 @@ export class Graph {
       if (repeats !== undefined)
         for (const { owner } of repeats) contain(this.#extentOf(owner), this.#extents[id], true);
     }
-    for (const link of links) this.#relate(link);
+    for (const relationship of relationships) this.#relate(relationship);
   }
 
   #extentOf(declaration: Declaration | undefined): Extent | undefined {
@@ -68,11 +68,11 @@ export class Graph {
     return vertex;
   }
 
-  #relate(link: Link): void {
-    const { argument } = link;
-    const { earlier, later } = sidesOf(link);
-    const yields = isImplied(argument);
-    if (earlier.length > 1 && later.length > 1 && !yields) {
+  #relate(relationship: Relationship): void {
+    const { argument } = relationship;
+    const { earlier, later } = sidesOf(relationship);
+    const soft = isImplied(argument);
+    if (earlier.length > 1 && later.length > 1 && !soft) {
       const junction = this.#vertex();
       for (const first of earlier) connect(this.#extentOf(first)?.end, junction, argument);
       for (const then of later) connect(junction, this.#extentOf(then)?.start, argument);
@@ -80,17 +80,17 @@ export class Graph {
     }
     for (const first of earlier) {
       for (const then of later)
-        connect(this.#extentOf(first)?.end, this.#extentOf(then)?.start, argument, yields);
+        connect(this.#extentOf(first)?.end, this.#extentOf(then)?.start, argument, soft);
     }
   }
 }
 
 export function sidesOf({
-  argument: { relation },
+  argument: { relationship },
   subjects,
   targets,
-}: Link): Record<"earlier" | "later", readonly Declaration[]> {
-  return relation === "before" || relation === "notify"
+}: Relationship): Record<"earlier" | "later", readonly Declaration[]> {
+  return relationship === "before" || relationship === "notify"
     ? { earlier: subjects, later: targets }
     : { earlier: targets, later: subjects };
 }
@@ -101,14 +101,9 @@ function contain(outer: Extent | undefined, inner: Extent | undefined, shared: b
   connect(inner?.end, outer?.end);
 }
 
-function connect(
-  from: Vertex | undefined,
-  to: Vertex | undefined,
-  argument?: Argument,
-  yields = false,
-): void {
+function connect(from: Vertex | undefined, to: Vertex | undefined, argument?: Argument, soft = false): void {
   if (from === undefined || to === undefined) return;
-  const edge = { from, to, argument, yields, dropped: false };
+  const edge = { from, to, argument, soft, dropped: false };
   from.outgoing.push(edge);
   to.incoming.push(edge);
 }

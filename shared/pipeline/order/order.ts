@@ -1,32 +1,34 @@
-import type { Resolved } from "../resolver/resolve.ts";
+import type { ResolvedPolicy } from "../resolver/resolve.ts";
 import { Graph, type Vertex } from "./graph.ts";
-import { Refreshes } from "./refreshes.ts";
+import { RefreshIndex } from "./refreshes.ts";
 import { sortVertices } from "./sort.ts";
 
 /** The order between a node's declarations, worked out when first needed. It does not depend on a snapshot. */
 export class Order {
-  readonly #resolved: Resolved;
+  readonly #resolved: ResolvedPolicy;
   #sorted: readonly Vertex[] | undefined;
-  #refreshes: Refreshes | undefined;
+  #refreshes: RefreshIndex | undefined;
 
-  constructor(resolved: Resolved) {
+  constructor(resolved: ResolvedPolicy) {
     this.#resolved = resolved;
   }
 
   /** Each vertex after all that it must follow. Throws if there is a cycle. */
   get sorted(): readonly Vertex[] {
-    const { all, links, impliedLinks } = this.#resolved;
-    return (this.#sorted ??= sortVertices(new Graph(all, links.concat(impliedLinks())).vertices));
+    const { all, relationships, impliedRelationships } = this.#resolved;
+    return (this.#sorted ??= sortVertices(
+      new Graph(all, relationships.concat(impliedRelationships())).vertices,
+    ));
   }
 
-  get refreshes(): Refreshes {
-    const { declarations, links } = this.#resolved;
-    return (this.#refreshes ??= new Refreshes(declarations, links));
+  get refreshes(): RefreshIndex {
+    const { declarations, relationships } = this.#resolved;
+    return (this.#refreshes ??= new RefreshIndex(declarations, relationships));
   }
 
   /** Throws if there is a cycle. Implied links give way, so they need not be looked up for this. */
   check(): void {
-    const { all, links } = this.#resolved;
-    if (links.length > 0) sortVertices(new Graph(all, links).vertices);
+    const { all, relationships } = this.#resolved;
+    if (relationships.length > 0) sortVertices(new Graph(all, relationships).vertices);
   }
 }

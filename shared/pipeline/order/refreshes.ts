@@ -1,17 +1,21 @@
-import { type Declaration, enclosing, isInternal, type Link } from "../resolver/declaration.ts";
+import { type Declaration, enclosing, isInternal, type Relationship } from "../resolver/declaration.ts";
 import { sidesOf } from "./graph.ts";
 
 /** Who refreshes whom. */
-export class Refreshes {
+export class RefreshIndex {
   /** The declarations that a change inside each one notifies. */
   readonly #notified = new Map<Declaration, (readonly Declaration[])[]>();
   /** The `refresh_only` execs that a refresh of each declaration reaches. */
   readonly #receivers = new Map<Declaration, Declaration[]>();
 
-  constructor(declarations: readonly Declaration[], links: readonly Link[]) {
-    for (const link of links) {
-      if (link.argument.relation !== "notify" && link.argument.relation !== "subscribe") continue;
-      const { earlier: senders, later: notified } = sidesOf(link);
+  constructor(declarations: readonly Declaration[], relationships: readonly Relationship[]) {
+    for (const relationship of relationships) {
+      if (
+        relationship.argument.relationship !== "notify" &&
+        relationship.argument.relationship !== "subscribe"
+      )
+        continue;
+      const { earlier: senders, later: notified } = sidesOf(relationship);
       for (const sender of senders) append(this.#notified, sender, notified);
     }
     for (const declaration of this.#notified.size > 0 ? declarations : []) {

@@ -9,7 +9,7 @@ export function sortVertices(vertices: readonly Vertex[]): readonly Vertex[] {
   const component = componentsOf(vertices);
   const lenient = new Sorter(
     vertices,
-    ({ from, to, yields }) => yields && component[from.id] === component[to.id],
+    ({ from, to, soft }) => soft && component[from.id] === component[to.id],
   );
   if (lenient.sorted.length === vertices.length) return lenient.sorted;
   throw cycleThrough(vertices.filter((vertex) => !lenient.placed(vertex)));

@@ -24,13 +24,13 @@ export interface DefinitionNode extends Span {
 
 export interface Uses {
   readonly types: Set<string>;
-  readonly calls: Call[];
+  readonly calls: CallNode[];
 }
 
 export interface ParameterNode extends Span {
   readonly name: Name;
   readonly type: TypeNode | undefined;
-  readonly fallback: Expression | undefined;
+  readonly defaultValue: Expression | undefined;
 }
 
 export const TYPE_NAMES = [
@@ -61,7 +61,7 @@ export interface Block extends Span {
   readonly statements: readonly Statement[];
 }
 
-export type Statement = DeclarationNode | Assignment | Conditional | Loop | Include | Call;
+export type Statement = DeclarationNode | AssignmentNode | IfNode | ForNode | IncludeNode | CallNode;
 
 export interface DeclarationNode extends Span {
   readonly kind: "declaration";
@@ -71,28 +71,28 @@ export interface DeclarationNode extends Span {
 }
 
 /** The arguments that any declaration takes. */
-export const RELATIONS = ["depends", "before", "after", "notify", "subscribe"] as const;
+export const RELATIONSHIPS = ["depends", "before", "after", "notify", "subscribe"] as const;
 
-export type RelationKind = (typeof RELATIONS)[number];
+export type RelationshipKind = (typeof RELATIONSHIPS)[number];
 
-export function relationKind(key: string): RelationKind | undefined {
-  return RELATIONS.find((kind) => kind === key);
+export function relationshipKind(key: string): RelationshipKind | undefined {
+  return RELATIONSHIPS.find((kind) => kind === key);
 }
 
 /** Its span is its key's. */
 export interface Argument extends Span {
   readonly key: string;
-  readonly relation: RelationKind | undefined;
+  readonly relationship: RelationshipKind | undefined;
   readonly value: Expression;
 }
 
-export interface Assignment extends Span {
+export interface AssignmentNode extends Span {
   readonly kind: "assignment";
   readonly name: Name;
   readonly value: Expression;
 }
 
-export interface Conditional extends Span {
+export interface IfNode extends Span {
   readonly kind: "if";
   readonly branches: readonly Branch[];
 }
@@ -109,48 +109,48 @@ export interface Iteration {
   readonly collection: Expression;
 }
 
-export interface Loop extends Span, Iteration {
+export interface ForNode extends Span, Iteration {
   readonly kind: "for";
   readonly body: Block;
 }
 
-export interface Include extends Span {
+export interface IncludeNode extends Span {
   readonly kind: "include";
   readonly classes: readonly Expression[];
 }
 
 export type Expression =
-  | Literal
-  | Decimal
-  | Interpolation
-  | Variable
+  | LiteralNode
+  | DecimalNode
+  | InterpolationNode
+  | VariableNode
   | ArrayNode
   | MapNode
-  | Comprehension
+  | ComprehensionNode
   | ReferenceNode
-  | Call
-  | Access
-  | Unary
-  | Binary
-  | Choice
-  | Group;
+  | CallNode
+  | AccessNode
+  | UnaryNode
+  | BinaryNode
+  | TernaryNode
+  | GroupNode;
 
-export interface Literal extends Span {
+export interface LiteralNode extends Span {
   readonly kind: "literal";
   readonly value: string | number | boolean | null;
 }
 
-export interface Decimal extends Span {
+export interface DecimalNode extends Span {
   readonly kind: "decimal";
   readonly value: number;
 }
 
-export interface Interpolation extends Span {
+export interface InterpolationNode extends Span {
   readonly kind: "interpolation";
   readonly parts: readonly Expression[];
 }
 
-export interface Variable extends Span {
+export interface VariableNode extends Span {
   readonly kind: "variable";
   readonly name: string;
 }
@@ -165,7 +165,7 @@ export interface MapNode extends Span {
   readonly entries: readonly { readonly key: Expression; readonly value: Expression }[];
 }
 
-export interface Comprehension extends Span, Iteration {
+export interface ComprehensionNode extends Span, Iteration {
   readonly kind: "comprehension";
   readonly condition: Expression | undefined;
   readonly value: Expression;
@@ -178,13 +178,13 @@ export interface ReferenceNode extends Span {
   readonly names: readonly Expression[];
 }
 
-export interface Call extends Span {
+export interface CallNode extends Span {
   readonly kind: "call";
   readonly name: string;
   readonly arguments: readonly Expression[];
 }
 
-export interface Access extends Span {
+export interface AccessNode extends Span {
   readonly kind: "access";
   readonly target: Expression;
   readonly key: Expression;
@@ -192,7 +192,7 @@ export interface Access extends Span {
   readonly dotted: boolean;
 }
 
-export interface Unary extends Span {
+export interface UnaryNode extends Span {
   readonly kind: "unary";
   readonly operator: "!" | "-";
   readonly operand: Expression;
@@ -211,7 +211,7 @@ export const OPERATOR_LEVELS = [
 
 export type Operator = (typeof OPERATOR_LEVELS)[number][number];
 
-export interface Binary extends Span {
+export interface BinaryNode extends Span {
   readonly kind: "binary";
   readonly operator: Operator;
   readonly left: Expression;
@@ -219,15 +219,15 @@ export interface Binary extends Span {
 }
 
 /** `condition ? chosen : otherwise` */
-export interface Choice extends Span {
-  readonly kind: "choice";
+export interface TernaryNode extends Span {
+  readonly kind: "ternary";
   readonly condition: Expression;
   readonly chosen: Expression;
   readonly otherwise: Expression;
 }
 
 /** Parentheses, kept so that formatting keeps them. */
-export interface Group extends Span {
+export interface GroupNode extends Span {
   readonly kind: "group";
   readonly inner: Expression;
 }

@@ -1,4 +1,4 @@
-import { Mistake } from "../diagnostics/mistake.ts";
+import { DiagnosticError } from "../diagnostics/error.ts";
 import type { Span } from "../diagnostics/span.ts";
 
 export function isDigit(code: number): boolean {
@@ -26,7 +26,7 @@ export function unescaped(text: string): string {
 }
 
 /** What people type or paste that has no place outside a string, and what to do about it. */
-const STRAYS: readonly (readonly [RegExp, string, string])[] = [
+const STRAY_CHARACTERS: readonly (readonly [RegExp, string, string])[] = [
   [/[\u2018-\u201f\u00ab\u00bb\u2039\u203a\u00b4]/, "a typographic quote", `Use straight quotes: ' or ".`],
   [/[\u00a0\u202f\u2007]/, "a non-breaking space", "Replace it with an ordinary space."],
   [/[\p{Z}\p{Cf}\p{Cc}]/u, "an invisible character", "Delete it, or replace it with an ordinary space."],
@@ -37,20 +37,20 @@ const STRAYS: readonly (readonly [RegExp, string, string])[] = [
   [/~/, "a ~", "Order declarations with notify or subscribe, and test text with match()."],
 ];
 
-export function strayCharacter(span: Span): Mistake {
+export function strayCharacter(span: Span): DiagnosticError {
   const point = span.file.text.codePointAt(span.start) ?? 0;
   const character = String.fromCodePoint(point);
   const [, what = `the character ${character}`, suggestion] =
-    STRAYS.find(([kind]) => kind.test(character)) ?? [];
+    STRAY_CHARACTERS.find(([kind]) => kind.test(character)) ?? [];
   const number =
     point > 0x20 && point < 0x7f ? "" : ` (U+${point.toString(16).toUpperCase().padStart(4, "0")})`;
-  return new Mistake("unexpected-character", `Found ${what}${number} outside a string.`, span, {
+  return new DiagnosticError("unexpected-character", `Found ${what}${number} outside a string.`, span, {
     suggestion,
   });
 }
 
 /** What other languages allow, by the text at which this one stops. */
-const HABITS: readonly (readonly [RegExp, string])[] = [
+const FOREIGN_SYNTAX: readonly (readonly [RegExp, string])[] = [
   [/^and\b/, "Write && for 'and'."],
   [/^or\b/, "Write || for 'or'."],
   [/^[=!]~/, "Test text with match(TEXT, PATTERN)."],
@@ -58,9 +58,9 @@ const HABITS: readonly (readonly [RegExp, string])[] = [
   [/^\|\s*\$/, "A loop is written for $x in $array { … }."],
 ];
 
-export function adviceOnHabit({ file: { text }, start }: Span): string | undefined {
+export function foreignSyntaxHint({ file: { text }, start }: Span): string | undefined {
   const before = text.slice(Math.max(0, start - 80), start);
   if (/\\'\w*$/.test(before)) return `Single quotes know no escapes. Put the text in double quotes: "it's".`;
   const ahead = text.slice(start, start + 20);
-  return HABITS.find(([habit]) => habit.test(ahead))?.[1];
+  return FOREIGN_SYNTAX.find(([pattern]) => pattern.test(ahead))?.[1];
 }

@@ -1,10 +1,10 @@
-import { Mistake, overLimit } from "../diagnostics/mistake.ts";
+import { DiagnosticError, overLimit } from "../diagnostics/error.ts";
 import { textOf } from "../diagnostics/span.ts";
 import { quoted } from "../diagnostics/wording.ts";
 import { LIMITS } from "../limits.ts";
 import type { Name, Uses } from "./ast.ts";
-import { adviceOnHabit, strayCharacter } from "./characters.ts";
-import { Lexer, type Token } from "./lexer.ts";
+import { foreignSyntaxHint, strayCharacter } from "./characters.ts";
+import { Lexer, type TokenKind } from "./lexer.ts";
 
 /** A lexer with what every rule of the grammar needs of it. */
 export class Cursor extends Lexer {
@@ -14,7 +14,7 @@ export class Cursor extends Lexer {
   /** Where a word is a variable although it has no `$`: the first name in `${…}`. */
   bareVariableAt = -1;
 
-  at(token: Token): boolean {
+  at(token: TokenKind): boolean {
     return this.token === token;
   }
 
@@ -22,7 +22,7 @@ export class Cursor extends Lexer {
     return this.token === "word" && this.value === word;
   }
 
-  accept(token: Token): boolean {
+  accept(token: TokenKind): boolean {
     if (this.token !== token) return false;
     this.advance();
     return true;
@@ -32,7 +32,7 @@ export class Cursor extends Lexer {
     return this.atWord(word) && this.accept("word");
   }
 
-  expect(token: Token, wanted?: string): void {
+  expect(token: TokenKind, wanted?: string): void {
     if (!this.accept(token)) throw this.unexpected(wanted ?? `'${token}'`);
   }
 
@@ -43,7 +43,7 @@ export class Cursor extends Lexer {
   }
 
   /** Items with commas between, and perhaps after, them; then the closing token. */
-  list<T>(close: Token, item: (cursor: Cursor) => T): T[] {
+  list<T>(close: TokenKind, item: (cursor: Cursor) => T): T[] {
     const items: T[] = [];
     while (!this.accept(close)) {
       items.push(item(this));
@@ -59,21 +59,21 @@ export class Cursor extends Lexer {
     }
   }
 
-  unexpected(wanted: string, suggestion?: string): Mistake {
+  unexpected(wanted: string, suggestion?: string): DiagnosticError {
     if (this.token === "stray") return strayCharacter(this.span);
     if (this.token === "unterminated") return this.unterminated(this.start);
     const span =
       this.token === "end" ? { file: this.file, start: this.previousEnd, end: this.previousEnd } : this.span;
-    return new Mistake("syntax", `Expected ${wanted}, but found ${this.#description()}.`, span, {
-      suggestion: adviceOnHabit(span) ?? suggestion,
+    return new DiagnosticError("syntax", `Expected ${wanted}, but found ${this.#description()}.`, span, {
+      suggestion: foreignSyntaxHint(span) ?? suggestion,
     });
   }
 
-  unterminated(start: number): Mistake {
+  unterminated(start: number): DiagnosticError {
     const what = this.file.text[start] === "/" ? "comment" : "string";
     const span = { file: this.file, start, end: start + 1 };
-    return new Mistake("unterminated", `This ${what} is never closed.`, span, {
-      suggestion: adviceOnHabit(span),
+    return new DiagnosticError("unterminated", `This ${what} is never closed.`, span, {
+      suggestion: foreignSyntaxHint(span),
     });
   }
 

@@ -1,4 +1,4 @@
-import { Mistake } from "../diagnostics/mistake.ts";
+import { DiagnosticError } from "../diagnostics/error.ts";
 import { SourceFile } from "../diagnostics/span.ts";
 
 /** Text as its author saw it, whatever the editor did about byte order marks, line ends and UTF-16. */
@@ -24,10 +24,10 @@ function withPlainLineEnds(text: string): string {
   return text.includes("\r") ? text.replace(/\r\n?/g, "\n") : text;
 }
 
-function undecodable(path: string, text: string, culprit: string): Mistake {
+function undecodable(path: string, text: string, culprit: string): DiagnosticError {
   const file = new SourceFile(path, withPlainLineEnds(text));
   const start = Math.max(0, file.text.indexOf(culprit));
-  return new Mistake(
+  return new DiagnosticError(
     "encoding",
     `${path} is not text in UTF-8 or UTF-16.`,
     { file, start, end: start + 1 },

@@ -1,7 +1,7 @@
-import { Mistake } from "../diagnostics/mistake.ts";
+import { DiagnosticError } from "../diagnostics/error.ts";
 import { quoted } from "../diagnostics/wording.ts";
 import {
-  type Call,
+  type CallNode,
   type Expression,
   type Iteration,
   type Name,
@@ -30,7 +30,7 @@ export function parseExpression(cursor: Cursor): Expression {
   const otherwise = parseExpression(cursor);
   cursor.depth--;
   return {
-    kind: "choice",
+    kind: "ternary",
     file: cursor.file,
     start: condition.start,
     end: otherwise.end,
@@ -125,8 +125,8 @@ function parsePrimary(cursor: Cursor): Expression {
 function parseNumber(cursor: Cursor): Expression {
   const { file, start, end, value: text } = cursor;
   const value = Number(text);
-  const refuse = (reason: string): Mistake =>
-    new Mistake("invalid-number", reason, cursor.span, { suggestion: `Quote it: ${quoted(text)}.` });
+  const refuse = (reason: string): DiagnosticError =>
+    new DiagnosticError("invalid-number", reason, cursor.span, { suggestion: `Quote it: ${quoted(text)}.` });
   if (!/^\d+(?:\.\d+)?$/.test(text)) throw refuse(`${quoted(text)} is not a number.`);
   if (/^0\d/.test(text)) throw refuse("A number cannot have a leading zero.");
   if (value > Number.MAX_SAFE_INTEGER) throw refuse("This number is too large to be exact.");
@@ -143,16 +143,18 @@ function parseWord(cursor: Cursor): Expression {
   if (cursor.bareVariableAt === start) return { kind: "variable", file, start, end, name: text };
   if (!cursor.accept("[")) {
     const suggestion = `Write ${quoted(text)} for a string, or $${text} for a variable.`;
-    throw new Mistake("syntax", `Expected a value, but found the bare word ${text}.`, word, { suggestion });
+    throw new DiagnosticError("syntax", `Expected a value, but found the bare word ${text}.`, word, {
+      suggestion,
+    });
   }
   const names = cursor.list("]", parseExpression);
   return { kind: "reference", file, start, end: cursor.previousEnd, type: text, names };
 }
 
-export function parseCall(cursor: Cursor, { file, start, text }: Name): Call {
+export function parseCall(cursor: Cursor, { file, start, text }: Name): CallNode {
   cursor.expect("(");
   const given = cursor.list(")", parseExpression);
-  const call: Call = { kind: "call", file, start, end: cursor.previousEnd, name: text, arguments: given };
+  const call: CallNode = { kind: "call", file, start, end: cursor.previousEnd, name: text, arguments: given };
   cursor.uses.calls.push(call);
   return call;
 }

@@ -25,7 +25,7 @@ const SYMBOLS = [
 ] as const;
 const PAIRS = ["=>", "==", "!=", "<=", ">=", "&&", "||", "??"] as const;
 
-export type Token =
+export type TokenKind =
   | (typeof SYMBOLS)[number]
   | (typeof PAIRS)[number]
   | "word"
@@ -62,7 +62,7 @@ const CODE = {
 export class Lexer {
   readonly file: SourceFile;
   readonly comments: Span[] = [];
-  token: Token = "end";
+  token: TokenKind = "end";
   /** The text of a word or number, a variable's name, or a string's content. */
   value = "";
   start = 0;
@@ -125,7 +125,7 @@ export class Lexer {
     return newline < 0 ? text.length : newline;
   }
 
-  #scan(start: number): Token {
+  #scan(start: number): TokenKind {
     const text = this.#text;
     if (start >= text.length) return this.#ending("end", start);
     const code = text.charCodeAt(start);
@@ -142,7 +142,7 @@ export class Lexer {
     return this.#symbol(code, start);
   }
 
-  #symbol(code: number, start: number): Token {
+  #symbol(code: number, start: number): TokenKind {
     const pairs = PAIRS_BY_CODE[code];
     if (pairs !== undefined && pairs.length > 0) {
       for (const pair of pairs) if (this.#text.startsWith(pair, start)) return this.#ending(pair, start + 2);
@@ -150,7 +150,7 @@ export class Lexer {
     return this.#ending(SYMBOL_BY_CODE[code] ?? "stray", start + 1);
   }
 
-  #word(start: number): Token {
+  #word(start: number): TokenKind {
     const text = this.#text;
     let end = endOfWord(text, start);
     while (
@@ -164,7 +164,7 @@ export class Lexer {
   }
 
   /** Takes in what only looks like a number, such as `30s` or `1.2.3`, so that it can be refused whole. */
-  #number(start: number): Token {
+  #number(start: number): TokenKind {
     const text = this.#text;
     let end = endOfWord(text, start);
     while (text.charCodeAt(end) === CODE.dot && isDigit(text.charCodeAt(end + 1)))
@@ -172,14 +172,14 @@ export class Lexer {
     return this.#holding("number", start, end);
   }
 
-  #rawString(start: number): Token {
+  #rawString(start: number): TokenKind {
     const close = this.#text.indexOf("'", start + 1);
     if (close < 0) return this.#ending("unterminated", this.#text.length);
     this.value = this.#text.slice(start + 1, close);
     return this.#ending("string", close + 1);
   }
 
-  #quotedString(start: number): Token {
+  #quotedString(start: number): TokenKind {
     const text = this.#text;
     let interpolates = false;
     for (let offset = start + 1; offset < text.length; offset++) {
@@ -194,12 +194,12 @@ export class Lexer {
     return this.#ending("unterminated", text.length);
   }
 
-  #holding(token: Token, start: number, end: number): Token {
+  #holding(token: TokenKind, start: number, end: number): TokenKind {
     this.value = this.#text.slice(start, end);
     return this.#ending(token, end);
   }
 
-  #ending(token: Token, end: number): Token {
+  #ending(token: TokenKind, end: number): TokenKind {
     this.end = end;
     return token;
   }

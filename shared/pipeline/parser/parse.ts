@@ -1,4 +1,5 @@
-import { Mistake, type Report } from "../diagnostics/mistake.ts";
+import { DiagnosticError } from "../diagnostics/error.ts";
+import type { DiagnosticList } from "../diagnostics/list.ts";
 import { type SourceFile, textOf } from "../diagnostics/span.ts";
 import { didYouMean, listed } from "../diagnostics/wording.ts";
 import {
@@ -18,12 +19,12 @@ type Heading = Pick<DefinitionNode, "form" | "names"> & ParameterList;
 type ParameterList = Pick<DefinitionNode, "parameters" | "parameterList">;
 
 /** Checks syntax only. It reports each mistake and goes on, so the manifest is whole only if it reports none. */
-export function parseManifest(file: SourceFile, report: Report): Manifest {
+export function parseManifest(file: SourceFile, diagnostics: DiagnosticList): Manifest {
   const cursor = new Cursor(file);
   const definitions: DefinitionNode[] = [];
-  while (!cursor.at("end") && !report.full) {
+  while (!cursor.at("end") && !diagnostics.full) {
     const { start } = cursor;
-    const definition = report.attempt(() => parseDefinition(cursor, report));
+    const definition = diagnostics.attempt(() => parseDefinition(cursor, diagnostics));
     if (definition !== undefined) definitions.push(definition);
     else {
       if (cursor.start === start) cursor.advance();
@@ -33,12 +34,12 @@ export function parseManifest(file: SourceFile, report: Report): Manifest {
   return { file, definitions, comments: cursor.comments };
 }
 
-function parseDefinition(cursor: Cursor, report: Report): DefinitionNode {
+function parseDefinition(cursor: Cursor, diagnostics: DiagnosticList): DefinitionNode {
   const { file, start } = cursor;
   cursor.depth = 0;
   cursor.uses = { types: new Set(), calls: [] };
   const heading = parseHeading(cursor);
-  const body = parseBlock(cursor, report);
+  const body = parseBlock(cursor, diagnostics);
   return { file, start, end: body.end, ...heading, body, uses: cursor.uses };
 }
 
@@ -88,8 +89,8 @@ function parseParameters(cursor: Cursor): ParameterList {
 function parseParameter(cursor: Cursor): ParameterNode {
   const name = cursor.name("variable", "a parameter, such as $port");
   const type = cursor.accept(":") ? parseType(cursor) : undefined;
-  const fallback = cursor.accept("=") ? parseExpression(cursor) : undefined;
-  return { file: name.file, start: name.start, end: cursor.previousEnd, name, type, fallback };
+  const defaultValue = cursor.accept("=") ? parseExpression(cursor) : undefined;
+  return { file: name.file, start: name.start, end: cursor.previousEnd, name, type, defaultValue };
 }
 
 function parseType(cursor: Cursor): TypeNode {
@@ -116,5 +117,5 @@ function parseTypeName(cursor: Cursor): TypeName {
   const name = TYPE_NAMES.find((known) => known === word.text);
   if (name !== undefined) return name;
   const suggestion = didYouMean(word.text, TYPE_NAMES, String) ?? `Use ${listed(TYPE_NAMES, "or")}.`;
-  throw new Mistake("syntax", `No value has the type ${word.text}.`, word, { suggestion });
+  throw new DiagnosticError("syntax", `No value has the type ${word.text}.`, word, { suggestion });
 }

@@ -1,11 +1,12 @@
-import { Mistake, type Report } from "../diagnostics/mistake.ts";
+import { DiagnosticError } from "../diagnostics/error.ts";
+import type { DiagnosticList } from "../diagnostics/list.ts";
 import {
   type Argument,
   type Block,
   type Branch,
   type DeclarationNode,
   type Name,
-  relationKind,
+  relationshipKind,
   type Statement,
 } from "./ast.ts";
 import type { Cursor } from "./cursor.ts";
@@ -23,7 +24,7 @@ const MISPLACED: ReadonlyMap<string, string> = new Map([
   ["node", "Node blocks belong at the top level."],
 ]);
 
-export function parseBlock(cursor: Cursor, report: Report): Block {
+export function parseBlock(cursor: Cursor, diagnostics: DiagnosticList): Block {
   const opening = cursor.span;
   cursor.descend();
   cursor.expect("{");
@@ -31,17 +32,17 @@ export function parseBlock(cursor: Cursor, report: Report): Block {
   const statements: Statement[] = [];
   while (!cursor.accept("}")) {
     if (cursor.at("end") || atDefinition(cursor)) {
-      throw new Mistake("unterminated", "This '{' is never closed.", opening);
+      throw new DiagnosticError("unterminated", "This '{' is never closed.", opening);
     }
     const { start } = cursor;
     try {
-      statements.push(parseStatement(cursor, report));
+      statements.push(parseStatement(cursor, diagnostics));
     } catch (error) {
-      if (!(error instanceof Mistake) || error.code === "limit" || report.full) throw error;
+      if (!(error instanceof DiagnosticError) || error.code === "limit" || diagnostics.full) throw error;
       cursor.depth = depth;
       // With the rest of the block lost, its brace would seem to be missing too.
       if (!skipStatement(cursor, start, braces)) throw error;
-      report.error(error);
+      diagnostics.error(error);
     }
   }
   cursor.depth = depth - 1;
@@ -68,7 +69,7 @@ function skipStatement(cursor: Cursor, start: number, braces: number): boolean {
   return false;
 }
 
-function parseStatement(cursor: Cursor, report: Report): Statement {
+function parseStatement(cursor: Cursor, diagnostics: DiagnosticList): Statement {
   const { file, start } = cursor;
   if (cursor.at("variable")) {
     const name = cursor.name("variable", "a variable");
@@ -81,12 +82,12 @@ function parseStatement(cursor: Cursor, report: Report): Statement {
   }
   const word = cursor.name("word", "a declaration, an assignment, if, for or include");
   if (word.text === "if") {
-    const branches = parseBranches(cursor, report);
+    const branches = parseBranches(cursor, diagnostics);
     return { kind: "if", file, start, end: cursor.previousEnd, branches };
   }
   if (word.text === "for") {
     const iteration = parseIteration(cursor);
-    const body = parseBlock(cursor, report);
+    const body = parseBlock(cursor, diagnostics);
     return { kind: "for", file, start, end: body.end, ...iteration, body };
   }
   if (word.text === "include") {
@@ -97,16 +98,16 @@ function parseStatement(cursor: Cursor, report: Report): Statement {
   if (cursor.at("{") && word.text !== "else") return parseDeclaration(cursor, word);
   const suggestion = MISPLACED.get(word.text);
   if (suggestion !== undefined)
-    throw new Mistake("syntax", `'${word.text}' cannot stand here.`, word, { suggestion });
+    throw new DiagnosticError("syntax", `'${word.text}' cannot stand here.`, word, { suggestion });
   if (cursor.at("(")) return parseCall(cursor, word);
   throw cursor.unexpected(`'{' after ${word.text}`);
 }
 
-function parseBranches(cursor: Cursor, report: Report): Branch[] {
+function parseBranches(cursor: Cursor, diagnostics: DiagnosticList): Branch[] {
   const branches: Branch[] = [];
   do {
     const condition = branches.length === 0 || cursor.acceptWord("if") ? parseExpression(cursor) : undefined;
-    branches.push({ condition, body: parseBlock(cursor, report) });
+    branches.push({ condition, body: parseBlock(cursor, diagnostics) });
     if (condition === undefined) break;
   } while (cursor.acceptWord("else"));
   return branches;
@@ -125,5 +126,5 @@ function parseArgument(cursor: Cursor): Argument {
   const { file, start, end, value: key } = cursor;
   cursor.expect("word", "an argument's name or '}'");
   cursor.expect("=>", "'=>'");
-  return { file, start, end, key, relation: relationKind(key), value: parseExpression(cursor) };
+  return { file, start, end, key, relationship: relationshipKind(key), value: parseExpression(cursor) };
 }

@@ -27,7 +27,7 @@ export function childrenOf(node: Expression): readonly Expression[] {
       return [node.operand];
     case "binary":
       return [node.left, node.right];
-    case "choice":
+    case "ternary":
       return [node.condition, node.chosen, node.otherwise];
     case "group":
       return [node.inner];

@@ -1,5 +1,5 @@
 import type { Gate, Plan, Step } from "../../protocol/plan.ts";
-import type { Converted, Task } from "../stepconverter/convert.ts";
+import type { Converted, PlanTask } from "../stepconverter/convert.ts";
 
 /** Puts each step in the first stage after all that it must follow, and reboots in one after those. */
 export function plan(node: string, { steps, tasks }: Converted): Plan {
@@ -17,8 +17,8 @@ export function plan(node: string, { steps, tasks }: Converted): Plan {
   return { node, stages: stages.map((members) => ({ steps: members })), gates };
 }
 
-function earliestStages(tasks: readonly Task[]): Map<Task, number> {
-  const stageOf = new Map<Task, number>();
+function earliestStages(tasks: readonly PlanTask[]): Map<PlanTask, number> {
+  const stageOf = new Map<PlanTask, number>();
   for (const task of tasks) {
     let stage = 0;
     for (const earlier of task.after)
@@ -29,15 +29,15 @@ function earliestStages(tasks: readonly Task[]): Map<Task, number> {
 }
 
 /** A gate for each task that a step waits for, and for each meeting behind those. */
-function gatesFor(tasks: readonly Task[]): { gates: Gate[]; gateOf: Map<Task, number> } {
-  const needed = new Set<Task>();
+function gatesFor(tasks: readonly PlanTask[]): { gates: Gate[]; gateOf: Map<PlanTask, number> } {
+  const needed = new Set<PlanTask>();
   for (const task of tasks.toReversed()) {
     if (task.step === undefined && !needed.has(task)) continue;
     for (const earlier of task.after)
       if (task.step !== undefined || earlier.step === undefined) needed.add(earlier);
   }
   const gates: Gate[] = [];
-  const gateOf = new Map<Task, number>();
+  const gateOf = new Map<PlanTask, number>();
   for (const task of tasks.filter((each) => needed.has(each))) {
     const members = task.step === undefined ? task.after : [task];
     gateOf.set(task, gates.length);

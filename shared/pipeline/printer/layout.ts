@@ -1,6 +1,6 @@
 import { type Span, textOf } from "../diagnostics/span.ts";
 import { constantText, type Expression, type Iteration } from "../parser/ast.ts";
-import type { Page } from "./page.ts";
+import type { LineWriter } from "./line-writer.ts";
 
 /** Text, pieces in a row, or a list that goes on one line if it fits and otherwise on one line a member. */
 export type Layout = string | readonly Layout[] | List;
@@ -12,7 +12,7 @@ export interface List {
   readonly span: Span;
   readonly members: readonly { readonly start: number; readonly layout: Layout }[];
   /** A call's last argument may spread over lines while the others stay on the first. */
-  readonly hugs?: boolean;
+  readonly lastMayBreak?: boolean;
 }
 
 export function layoutOf(node: Expression): Layout {
@@ -38,7 +38,7 @@ export function layoutOf(node: Expression): Layout {
     case "reference":
       return listOf(`${node.type}[`, "]", node, node.names);
     case "call":
-      return { ...listOf(`${node.name}(`, ")", node, node.arguments), hugs: true };
+      return { ...listOf(`${node.name}(`, ")", node, node.arguments), lastMayBreak: true };
     case "access":
       return [
         layoutOf(node.target),
@@ -48,7 +48,7 @@ export function layoutOf(node: Expression): Layout {
       return [node.operator, layoutOf(node.operand)];
     case "binary":
       return [layoutOf(node.left), ` ${node.operator} `, layoutOf(node.right)];
-    case "choice":
+    case "ternary":
       return [layoutOf(node.condition), " ? ", layoutOf(node.chosen), " : ", layoutOf(node.otherwise)];
     case "group":
       return ["(", layoutOf(node.inner), ")"];
@@ -74,28 +74,29 @@ export function oneLine(layout: Layout): string {
   return layout.open === "{" && inside !== "" ? `{ ${inside} }` : layout.open + inside + layout.close;
 }
 
-export function lay(page: Page, layout: Layout): void {
-  if (typeof layout === "string") page.write(layout);
-  else if (isList(layout)) layList(page, layout);
-  else for (const piece of layout) lay(page, piece);
+export function writeLayout(writer: LineWriter, layout: Layout): void {
+  if (typeof layout === "string") writer.write(layout);
+  else if (isList(layout)) writeList(writer, layout);
+  else for (const piece of layout) writeLayout(writer, piece);
 }
 
-function layList(page: Page, list: List): void {
+function writeList(writer: LineWriter, list: List): void {
   const { open, close, span, members } = list;
   const text = oneLine(list);
   // Spreading one string or variable over three lines gains next to nothing.
   const unbreakable = members.length <= 1 && typeof (members[0]?.layout ?? "") === "string";
-  if (!page.hasComments(span.start, span.end) && (unbreakable || page.fits(text))) return page.write(text);
-  if (list.hugs && hug(page, list)) return;
-  page.bracket(open, close, span.end, () => {
+  if (!writer.hasComments(span.start, span.end) && (unbreakable || writer.fits(text)))
+    return writer.write(text);
+  if (list.lastMayBreak && breakLastMember(writer, list)) return;
+  writer.bracket(open, close, span.end, () => {
     for (const { start, layout } of members) {
-      page.startLine(start);
-      lay(page, [layout, ","]);
+      writer.startLine(start);
+      writeLayout(writer, [layout, ","]);
     }
   });
 }
 
-function hug(page: Page, { open, close, span, members }: List): boolean {
+function breakLastMember(writer: LineWriter, { open, close, span, members }: List): boolean {
   const last = members.at(-1)?.layout;
   if (!isList(last) || last.open.length > 1 || last.members.length < 2) return false;
   const lead =
@@ -105,11 +106,11 @@ function hug(page: Page, { open, close, span, members }: List): boolean {
       .map(({ layout }) => `${oneLine(layout)}, `)
       .join("");
   if (
-    !page.fits(lead) ||
-    page.hasComments(span.start, last.span.start) ||
-    page.hasComments(last.span.end, span.end)
+    !writer.fits(lead) ||
+    writer.hasComments(span.start, last.span.start) ||
+    writer.hasComments(last.span.end, span.end)
   )
     return false;
-  lay(page, [lead, last, close]);
+  writeLayout(writer, [lead, last, close]);
   return true;
 }

@@ -7,18 +7,18 @@ import type {
   ParameterNode,
   Statement,
 } from "../parser/ast.ts";
-import { iterationLayout, lay, type Layout, layoutOf } from "./layout.ts";
-import { Page } from "./page.ts";
+import { iterationLayout, writeLayout, type Layout, layoutOf } from "./layout.ts";
+import { LineWriter } from "./line-writer.ts";
 
 /** The one canonical form. Comments, the text of strings and single empty lines are kept. */
 export function printManifest({ file, definitions, comments }: Manifest): string {
-  const page = new Page(file.text, comments);
+  const writer = new LineWriter(file.text, comments);
   for (const definition of definitions) {
-    page.startLine(definition.start, true);
-    lay(page, headingOf(definition));
-    printBlock(page, definition.body);
+    writer.startLine(definition.start, true);
+    writeLayout(writer, headingOf(definition));
+    printBlock(writer, definition.body);
   }
-  return page.finish();
+  return writer.finish();
 }
 
 function headingOf({ form, names, parameters, parameterList }: DefinitionNode): Layout {
@@ -32,65 +32,65 @@ function headingOf({ form, names, parameters, parameterList }: DefinitionNode): 
   return [heading, { open: "(", close: ")", span: parameterList, members }];
 }
 
-function parameterLayout({ name, type, fallback }: ParameterNode): Layout {
+function parameterLayout({ name, type, defaultValue }: ParameterNode): Layout {
   return [
     textOf(name),
     type === undefined ? "" : `: ${type.text}`,
-    fallback === undefined ? "" : [" = ", layoutOf(fallback)],
+    defaultValue === undefined ? "" : [" = ", layoutOf(defaultValue)],
   ];
 }
 
-function printBlock(page: Page, block: Block): void {
-  if (block.statements.length === 0 && !page.hasComments(0, block.end)) return page.write(" {}");
-  printLines(page, " {", block, block.statements, (statement) => printStatement(page, statement));
+function printBlock(writer: LineWriter, block: Block): void {
+  if (block.statements.length === 0 && !writer.hasComments(0, block.end)) return writer.write(" {}");
+  printLines(writer, " {", block, block.statements, (statement) => printStatement(writer, statement));
 }
 
 function printLines<T extends Span>(
-  page: Page,
+  writer: LineWriter,
   open: string,
   { end }: Span,
   items: readonly T[],
   print: (item: T) => void,
 ): void {
-  page.bracket(open, "}", end, () => {
+  writer.bracket(open, "}", end, () => {
     for (const item of items) {
-      page.startLine(item.start);
+      writer.startLine(item.start);
       print(item);
     }
   });
 }
 
-function printStatement(page: Page, node: Statement): void {
+function printStatement(writer: LineWriter, node: Statement): void {
   switch (node.kind) {
     case "declaration":
-      return printDeclaration(page, node);
+      return printDeclaration(writer, node);
     case "assignment":
-      return lay(page, [textOf(node.name), " = ", layoutOf(node.value)]);
+      return writeLayout(writer, [textOf(node.name), " = ", layoutOf(node.value)]);
     case "call":
-      return lay(page, layoutOf(node));
+      return writeLayout(writer, layoutOf(node));
     case "include":
-      return lay(
-        page,
+      return writeLayout(
+        writer,
         node.classes.map((list, index) => [index === 0 ? "include " : ", ", layoutOf(list)]),
       );
     case "for":
-      lay(page, iterationLayout(node));
-      return printBlock(page, node.body);
+      writeLayout(writer, iterationLayout(node));
+      return printBlock(writer, node.body);
     case "if":
       for (const [index, { condition, body }] of node.branches.entries()) {
-        lay(
-          page,
+        writeLayout(
+          writer,
           condition === undefined ? " else" : [index === 0 ? "if " : " else if ", layoutOf(condition)],
         );
-        printBlock(page, body);
+        printBlock(writer, body);
       }
   }
 }
 
-function printDeclaration(page: Page, node: DeclarationNode): void {
-  lay(page, [`${node.type} { `, layoutOf(node.title)]);
-  if (node.arguments.length === 0 && !page.hasComments(node.start, node.end)) return page.write(": }");
-  printLines(page, ":", node, node.arguments, ({ key, value }) =>
-    lay(page, [`${key} => `, layoutOf(value), ","]),
+function printDeclaration(writer: LineWriter, node: DeclarationNode): void {
+  writeLayout(writer, [`${node.type} { `, layoutOf(node.title)]);
+  if (node.arguments.length === 0 && !writer.hasComments(node.start, node.end)) return writer.write(": }");
+  printLines(writer, ":", node, node.arguments, ({ key, value }) =>
+    writeLayout(writer, [`${key} => `, layoutOf(value), ","]),
   );
 }

@@ -14,7 +14,7 @@ export interface Style {
   /** Whether a string may hold its line breaks as they are. */
   readonly multiline?: boolean;
   /** Arrays can share their members, so a small value can have an enormous text. It is cut at about this length. */
-  readonly room?: number;
+  readonly maxLength?: number;
 }
 
 /** A value in manifest syntax. */
@@ -33,11 +33,11 @@ export function printReference(type: string, names: readonly string[]): string {
 
 class ValuePrinter {
   readonly #multiline: boolean;
-  #room: number;
+  #remaining: number;
 
-  constructor({ multiline = false, room = LIMITS.stringLength }: Style) {
+  constructor({ multiline = false, maxLength = LIMITS.stringLength }: Style) {
     this.#multiline = multiline;
-    this.#room = room;
+    this.#remaining = maxLength;
   }
 
   print(value: Value): string {
@@ -49,16 +49,16 @@ class ValuePrinter {
       return value.size === 0 ? "{}" : `{ ${entries} }`;
     }
     const text = printSimple(value, this.#multiline);
-    const room = this.#room;
-    this.#room -= text.length;
-    return text.length > room ? `${text.slice(0, Math.max(0, room))}…` : text;
+    const remaining = this.#remaining;
+    this.#remaining -= text.length;
+    return text.length > remaining ? `${text.slice(0, Math.max(0, remaining))}…` : text;
   }
 
   #members<T>(members: Iterable<T>, print: (member: T) => string): string {
     const printed: string[] = [];
     for (const member of members) {
-      this.#room -= 4;
-      if (this.#room < 0) return [...printed, "…"].join(", ");
+      this.#remaining -= 4;
+      if (this.#remaining < 0) return [...printed, "…"].join(", ");
       printed.push(print(member));
     }
     return printed.join(", ");

@@ -1,7 +1,7 @@
 import type { Step } from "../../protocol/plan.ts";
 import { type GuardVerdict, judgeGuard } from "../../protocol/probe.ts";
 import type { Snapshot } from "../../protocol/snapshot.ts";
-import { overLimit } from "../diagnostics/mistake.ts";
+import { overLimit } from "../diagnostics/error.ts";
 import { LIMITS } from "../limits.ts";
 import type { Order } from "../order/order.ts";
 import {
@@ -12,7 +12,7 @@ import {
   spanOf,
   writtenAs,
 } from "../resolver/declaration.ts";
-import type { Resolved } from "../resolver/resolve.ts";
+import type { ResolvedPolicy } from "../resolver/resolve.ts";
 
 /** An exec that the snapshot does not settle. */
 export interface Remaining {
@@ -23,7 +23,7 @@ export interface Remaining {
 export type Reduced = ReadonlyMap<Declaration, Remaining>;
 
 /** The execs that will run, may run, or must be checked again after those. */
-export function reduce({ declarations }: Resolved, order: Order, snapshot: Snapshot): Reduced {
+export function reduce({ declarations }: ResolvedPolicy, order: Order, snapshot: Snapshot): Reduced {
   const due = dueExecs(declarations, snapshot);
   const remaining = new Map<Declaration, Remaining>();
   if (due.size === 0) {
@@ -61,11 +61,11 @@ export function reduce({ declarations }: Resolved, order: Order, snapshot: Snaps
 
 /** The execs that stay whatever comes before them. */
 function dueExecs(declarations: readonly Declaration[], snapshot: Snapshot): Map<Declaration, Step["when"]> {
-  const owed = new Set(snapshot.owed);
+  const pending = new Set(snapshot.owed);
   const due = new Map<Declaration, Step["when"]>();
   for (const declaration of declarations) {
     const { exec } = declaration;
-    if (exec === undefined || (exec.refreshOnly && !owed.has(nameOf(declaration)))) continue;
+    if (exec === undefined || (exec.refreshOnly && !pending.has(nameOf(declaration)))) continue;
     const verdict = judge(exec, snapshot);
     if (verdict === "permits") due.set(declaration, "always");
     // An owed refresh that a guard forbids still needs its turn, where it is settled.
@@ -85,7 +85,7 @@ function judge({ guards }: Exec, { observations }: Snapshot): GuardVerdict {
 }
 
 /** The resolved list without what is fulfilled. A define goes when nothing inside it remains. */
-export function reducedDeclarations({ declarations }: Resolved, reduced: Reduced): Declaration[] {
+export function reducedDeclarations({ declarations }: ResolvedPolicy, reduced: Reduced): Declaration[] {
   const kept = new Set([...reduced.keys()].flatMap((exec) => [...enclosing(exec)]));
   return declarations.filter((declaration) => kept.has(declaration));
 }

@@ -33,7 +33,7 @@ export type ExecOptions = Pick<
 >;
 
 /** Where a statement ran. */
-export interface Position {
+export interface Ownership {
   /** The class or define whose body holds it; none in a node block. */
   readonly owner: Declaration | undefined;
   /** The one of the owner's names that it ran for, inside `for $x in $names`. */
@@ -41,14 +41,14 @@ export interface Position {
 }
 
 /** A declaration statement as it ran once. */
-export interface Mention extends Position {
+export interface Instantiation extends Ownership {
   readonly site: DeclarationNode;
   /** The value of each of the site's arguments. */
   readonly values: readonly Value[];
 }
 
 /** A realized class, define or exec. */
-export interface Declaration extends Position {
+export interface Declaration extends Ownership {
   /** Counts from zero, in the order of realizing. */
   readonly id: number;
   readonly definition: Definition;
@@ -63,19 +63,19 @@ export interface Declaration extends Position {
   readonly depth: number;
   exec: Exec | undefined;
   /** Later statements that declared some of its names again. */
-  repeats: (Mention & { readonly name: string })[] | undefined;
+  repeats: (Instantiation & { readonly name: string })[] | undefined;
 }
 
 /** One relationship argument, with its references looked up. */
-export interface Link {
+export interface Relationship {
   readonly subjects: readonly Declaration[];
   readonly targets: readonly Declaration[];
   readonly argument: Argument;
 }
 
 /** The library's `after` is a guess at what a policy wants. It gives way, and matters only if a step will run. */
-export function isImplied({ relation, file }: Argument): boolean {
-  return file.library && relation === "after";
+export function isImplied({ relationship, file }: Argument): boolean {
+  return file.library && relationship === "after";
 }
 
 export function isClass({ definition }: Declaration): boolean {

@@ -5,32 +5,37 @@ import type { Edge } from "../order/graph.ts";
 import type { Order } from "../order/order.ts";
 import type { Reduced } from "../reducer/reduce.ts";
 import type { Declaration } from "../resolver/declaration.ts";
-import type { Resolved } from "../resolver/resolve.ts";
+import type { ResolvedPolicy } from "../resolver/resolve.ts";
 import { StepBuilder } from "./step.ts";
 
 /** A step, or with none a meeting of several, and what it waits for directly. */
-export interface Task {
+export interface PlanTask {
   readonly step: Step | undefined;
-  readonly after: readonly Task[];
+  readonly after: readonly PlanTask[];
 }
 
 export interface Converted {
   /** The task of each exec that remains, in manifest order. */
-  readonly steps: ReadonlyMap<Declaration, Task>;
+  readonly steps: ReadonlyMap<Declaration, PlanTask>;
   /** Those and the meetings, each after all that it waits for. */
-  readonly tasks: readonly Task[];
+  readonly tasks: readonly PlanTask[];
   readonly blobs: ReadonlyMap<Hash, Uint8Array>;
 }
 
 /** Only the remaining execs, as steps. Order is carried through all that lay between them. */
-export function convert(resolved: Resolved, order: Order, reduced: Reduced, snapshot: Snapshot): Converted {
+export function convert(
+  resolved: ResolvedPolicy,
+  order: Order,
+  reduced: Reduced,
+  snapshot: Snapshot,
+): Converted {
   const builder = new StepBuilder(snapshot, resolved.hashes);
-  const tasks: Task[] = [];
-  const byExec = new Map<Declaration, Task>();
+  const tasks: PlanTask[] = [];
+  const byExec = new Map<Declaration, PlanTask>();
   const sorted = reduced.size === 0 ? [] : order.sorted;
   // What a successor of each vertex waits for.
-  const reached = sorted.map((): Task | undefined => undefined);
-  const add = (step: Step | undefined, after: readonly Task[]): Task => {
+  const reached = sorted.map((): PlanTask | undefined => undefined);
+  const add = (step: Step | undefined, after: readonly PlanTask[]): PlanTask => {
     const task = { step, after };
     tasks.push(task);
     return task;
@@ -45,7 +50,7 @@ export function convert(resolved: Resolved, order: Order, reduced: Reduced, snap
     }
     reached[id] = after.length > 1 ? add(undefined, after) : after[0];
   }
-  const steps = new Map<Declaration, Task>();
+  const steps = new Map<Declaration, PlanTask>();
   for (const declaration of byExec.size === 0 ? [] : resolved.declarations) {
     const task = byExec.get(declaration);
     if (task !== undefined) steps.set(declaration, task);
@@ -53,8 +58,8 @@ export function convert(resolved: Resolved, order: Order, reduced: Reduced, snap
   return { steps, tasks, blobs: builder.blobs };
 }
 
-function awaitedThrough(incoming: readonly Edge[], reached: readonly (Task | undefined)[]): Task[] {
-  const tasks: Task[] = [];
+function awaitedThrough(incoming: readonly Edge[], reached: readonly (PlanTask | undefined)[]): PlanTask[] {
+  const tasks: PlanTask[] = [];
   for (const { from, dropped } of incoming) {
     const task = reached[from.id];
     if (task !== undefined && !dropped) tasks.push(task);

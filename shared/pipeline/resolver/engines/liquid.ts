@@ -9,7 +9,7 @@ import {
   toValue,
   toValueSync,
 } from "liquidjs";
-import { Mistake } from "../../diagnostics/mistake.ts";
+import { DiagnosticError } from "../../diagnostics/error.ts";
 import type { SourceFile } from "../../diagnostics/span.ts";
 import type { Meter } from "../values/budget.ts";
 import { refuseAsData, toJson } from "../values/json.ts";
@@ -28,7 +28,7 @@ const IMPURE_FILTERS = [
 ];
 const FILE_TAGS = ["include", "render", "layout", "block"];
 /** A tag or output takes Liquid about as long as this many expressions take Mosa. */
-const WEIGHT_OF_A_TAG = 40;
+const TAG_WORK = 40;
 
 type Limiters = NonNullable<ConstructorParameters<typeof Context>[3]>;
 
@@ -59,7 +59,8 @@ export class Liquid {
   }
 
   parse(file: SourceFile): Template[] {
-    const template = this.#templates.get(file) ?? explaining(file, () => this.#engine.parse(file.text));
+    const template =
+      this.#templates.get(file) ?? withTemplateErrors(file, () => this.#engine.parse(file.text));
     this.#templates.set(file, template);
     return template;
   }
@@ -68,7 +69,7 @@ export class Liquid {
     const template = this.parse(file);
     const scope = toJson(variables, meter, {
       other: (value) =>
-        value instanceof Secret ? (new Hole(value, meter) as never) : refuseAsData(value, meter),
+        value instanceof Secret ? (new SecretPlaceholder(value, meter) as never) : refuseAsData(value, meter),
     });
     const context = new Context(
       scope as object,
@@ -77,7 +78,9 @@ export class Liquid {
       { ...limiters(meter), liquid: this.#engine },
     );
     const output = new Output(meter);
-    explaining(file, () => toValueSync(this.#engine.renderer.renderTemplates(template, context, output)));
+    withTemplateErrors(file, () =>
+      toValueSync(this.#engine.renderer.renderTemplates(template, context, output)),
+    );
     return output.text.finish();
   }
 }
@@ -105,7 +108,7 @@ function limiters({ budget, span }: Meter): Limiters {
     budget.spend(count, span);
   };
   const memoryLimit = { use, check: use };
-  const renderLimit = { check: () => budget.spend(WEIGHT_OF_A_TAG, span) };
+  const renderLimit = { check: () => budget.spend(TAG_WORK, span) };
   return { memoryLimit, renderLimit } as unknown as Limiters;
 }
 
@@ -120,7 +123,7 @@ class Output implements Emitter {
 
   write(written: unknown): void {
     const value: unknown = toValue(written);
-    if (value instanceof Hole) this.text.add(value.open());
+    if (value instanceof SecretPlaceholder) this.text.add(value.open());
     else if (Array.isArray(value)) for (const item of value) this.write(item);
     else if (typeof value === "string" || typeof value === "number" || typeof value === "boolean")
       this.text.add(String(value));
@@ -130,7 +133,7 @@ class Output implements Emitter {
 }
 
 /** A secret inside a template: it can be printed, and refuses all else. */
-class Hole {
+class SecretPlaceholder {
   readonly #secret: Secret;
   readonly #meter: Meter;
 
@@ -169,15 +172,16 @@ class Hole {
 }
 
 /** Turns Liquid's errors into mistakes that mark the template. */
-function explaining<T>(file: SourceFile, work: () => T): T {
+function withTemplateErrors<T>(file: SourceFile, work: () => T): T {
   try {
     return work();
   } catch (error) {
     if (!(error instanceof LiquidError)) throw error;
     const span = { file, start: error.token.begin, end: error.token.end };
     const cause = error.originalError;
-    if (cause instanceof Mistake) throw new Mistake(cause.code, cause.message, span, cause.details);
+    if (cause instanceof DiagnosticError)
+      throw new DiagnosticError(cause.code, cause.message, span, cause.details);
     const reason = error.message.replace(/, line:\d+, col:\d+$/, "");
-    throw new Mistake("template", `Cannot render ${file.path}: ${reason}.`, span);
+    throw new DiagnosticError("template", `Cannot render ${file.path}: ${reason}.`, span);
   }
 }

@@ -1,9 +1,9 @@
 import { RE2JS, RE2JSException } from "re2js";
-import { Mistake, overLimit } from "../../diagnostics/mistake.ts";
+import { DiagnosticError, overLimit } from "../../diagnostics/error.ts";
 import { LIMITS } from "../../limits.ts";
 import type { Meter } from "../values/budget.ts";
 
-const KEPT_PATTERNS = 500;
+const MAX_CACHED_PATTERNS = 500;
 
 /** A policy's regular expressions, matched in linear time. */
 export class Re2 {
@@ -23,7 +23,7 @@ export class Re2 {
       throw overLimit("This pattern has too many characters", LIMITS.patternLength, span);
     budget.spend(source.length * 20, span);
     // Patterns can be built from facts, so there is no end to them.
-    if (this.#patterns.size >= KEPT_PATTERNS) this.#patterns.clear();
+    if (this.#patterns.size >= MAX_CACHED_PATTERNS) this.#patterns.clear();
     try {
       const pattern = this.#patterns.get(source) ?? RE2JS.compile(source);
       this.#patterns.set(source, pattern);
@@ -32,7 +32,9 @@ export class Re2 {
       if (!(error instanceof RE2JSException)) throw error;
       const reason = error.message.replace("error parsing regexp: ", "");
       const suggestion = "Patterns have RE2's syntax, with no back-references or look-around.";
-      throw new Mistake("invalid-pattern", `This is no regular expression: ${reason}.`, span, { suggestion });
+      throw new DiagnosticError("invalid-pattern", `This is no regular expression: ${reason}.`, span, {
+        suggestion,
+      });
     }
   }
 }

@@ -13,7 +13,7 @@ import {
 } from "yaml";
 import { messageOf } from "../../../protocol/errors.ts";
 import type { Json } from "../../../protocol/json.ts";
-import { Mistake } from "../../diagnostics/mistake.ts";
+import { DiagnosticError } from "../../diagnostics/error.ts";
 import type { SourceFile } from "../../diagnostics/span.ts";
 import { quoted } from "../../diagnostics/wording.ts";
 import { LIMITS } from "../../limits.ts";
@@ -125,7 +125,7 @@ class DataReader {
 
   #scalar({ value, source = "", range }: Scalar, path: string): Value {
     if (typeof value === "string" || typeof value === "boolean" || value === null) return value;
-    const refuse = (what: string): Mistake =>
+    const refuse = (what: string): DiagnosticError =>
       this.#refuse(`${path || "its value"} ${what}`, range?.[0], `Quote it: "${source}".`);
     if (typeof value === "number" && Number.isFinite(value)) return new Fraction(value);
     if (typeof value !== "bigint") throw refuse("is no string, finite number or boolean");
@@ -134,7 +134,7 @@ class DataReader {
     return Number(value);
   }
 
-  #refuse(reason: string, start = 0, suggestion?: string): Mistake {
+  #refuse(reason: string, start = 0, suggestion?: string): DiagnosticError {
     const file = this.#file;
     const [line = ""] = file.text.slice(file.text.lastIndexOf("\n", start - 1) + 1).split("\n", 1);
     const cause = /[\u2018-\u201f]/.test(line)
@@ -143,7 +143,7 @@ class DataReader {
         ? "non-breaking spaces"
         : undefined;
     const details = { suggestion: suggestion ?? (cause && `Replace the ${cause} on this line.`) };
-    return new Mistake(
+    return new DiagnosticError(
       "invalid-data",
       `Cannot read ${file.path}: ${reason}.`,
       { file, start, end: start + 1 },

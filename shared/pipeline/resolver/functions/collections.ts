@@ -1,9 +1,9 @@
 import { equal } from "../values/equality.ts";
 import { compare } from "../values/operators.ts";
 import { amountOf, isArray, isMap, typeOf, type Value } from "../values/value.ts";
-import type { Builtins, Invocation } from "./invocation.ts";
+import type { FunctionTable, FunctionCall } from "./call.ts";
 
-export const COLLECTION_FUNCTIONS: Builtins = {
+export const COLLECTION_FUNCTIONS: FunctionTable = {
   length: { parameters: ["value"], run: length },
   keys: { parameters: ["map"], run: (call) => [...call.map(0).keys()] },
   values: { parameters: ["map"], run: (call) => [...call.map(0).values()] },
@@ -14,7 +14,7 @@ export const COLLECTION_FUNCTIONS: Builtins = {
   sort: { parameters: ["array"], run: sort },
 };
 
-function length(call: Invocation): Value {
+function length(call: FunctionCall): Value {
   const value = call.value(0);
   if (isArray(value) || value instanceof Uint8Array) return value.length;
   if (isMap(value)) return value.size;
@@ -22,20 +22,20 @@ function length(call: Invocation): Value {
   return call.string(0).replace(/[\ud800-\udbff](?=[\udc00-\udfff])/g, "").length;
 }
 
-function range(call: Invocation): Value {
+function range(call: FunctionCall): Value {
   const [from, to] = call.values.length > 1 ? [call.integer(0), call.integer(1)] : [0, call.integer(0)];
   const count = Math.max(0, to - from);
   call.budget.spend(count * 4, call.span);
   return Array.from({ length: count }, (_, index) => from + index);
 }
 
-function merge(call: Invocation): Value {
+function merge(call: FunctionCall): Value {
   const merged = new Map<string, Value>();
   for (const index of call.values.keys()) for (const [key, value] of call.map(index)) merged.set(key, value);
   return merged;
 }
 
-function flattenInto(flat: Value[], items: readonly Value[], call: Invocation): Value[] {
+function flattenInto(flat: Value[], items: readonly Value[], call: FunctionCall): Value[] {
   call.budget.spend(1 + items.length * 2, call.span);
   for (const item of items) {
     if (isArray(item)) flattenInto(flat, item, call);
@@ -44,7 +44,7 @@ function flattenInto(flat: Value[], items: readonly Value[], call: Invocation): 
   return flat;
 }
 
-function unique(call: Invocation): Value {
+function unique(call: FunctionCall): Value {
   const scalars = new Set<Value>();
   const others: Value[] = [];
   return call.array(0).filter((item) => {
@@ -56,7 +56,7 @@ function unique(call: Invocation): Value {
   });
 }
 
-function sort(call: Invocation): Value {
+function sort(call: FunctionCall): Value {
   const items = call.array(0);
   const odd = items.find((item) => typeof item !== "string" && amountOf(item) === undefined);
   if (odd !== undefined) throw call.mismatch(0, "an array of strings or of numbers", odd);

@@ -2,10 +2,10 @@ import { quoted } from "../../diagnostics/wording.ts";
 import { toJson } from "../values/json.ts";
 import { scalarText, utf8Text } from "../values/text.ts";
 import { amountOf, typeOf, type Value } from "../values/value.ts";
-import type { Builtins, Invocation } from "./invocation.ts";
+import type { FunctionTable, FunctionCall } from "./call.ts";
 import type { Json } from "../../../protocol/json.ts";
 
-export const CONVERSION_FUNCTIONS: Builtins = {
+export const CONVERSION_FUNCTIONS: FunctionTable = {
   type_of: { parameters: ["value"], run: (call) => typeOf(call.value(0)) },
   to_int: { parameters: ["value"], run: toInteger },
   to_string: { parameters: ["value"], run: toText },
@@ -19,9 +19,9 @@ export const CONVERSION_FUNCTIONS: Builtins = {
 };
 
 /** YAML takes about this much longer to write than JSON. */
-const YAML_WEIGHT = 20;
+const YAML_WORK_PER_CHARACTER = 20;
 
-function toInteger(call: Invocation): Value {
+function toInteger(call: FunctionCall): Value {
   const value = call.value(0);
   const amount = amountOf(value);
   if (amount === undefined && typeof value !== "string") throw call.mismatch(0, "a string or a number");
@@ -30,7 +30,7 @@ function toInteger(call: Invocation): Value {
   throw call.refuse(0, `${quoted(text)} is not an integer, or is too large to be exact.`);
 }
 
-function toText(call: Invocation): Value {
+function toText(call: FunctionCall): Value {
   const value = call.value(0);
   if (value instanceof Uint8Array) {
     call.budget.write(value.length, call.span);
@@ -43,19 +43,19 @@ function toText(call: Invocation): Value {
   return text;
 }
 
-function toYaml(call: Invocation): Value {
+function toYaml(call: FunctionCall): Value {
   const data: Json = toJson(call.value(0), call);
-  call.budget.spend(JSON.stringify(data).length * YAML_WEIGHT, call.span);
+  call.budget.spend(JSON.stringify(data).length * YAML_WORK_PER_CHARACTER, call.span);
   return call.written(call.run.resources.engine("yaml").write(data));
 }
 
-function base64(call: Invocation): Value {
+function base64(call: FunctionCall): Value {
   const bytes = Buffer.from(call.content(0));
   call.budget.write(Math.ceil(bytes.length / 3) * 4, call.span);
   return bytes.toString("base64");
 }
 
-function sha256(call: Invocation): Value {
+function sha256(call: FunctionCall): Value {
   const content = call.content(0);
   return call.run.resources.hashes.of(typeof content === "string" ? call.string(0) : content);
 }

@@ -1,24 +1,24 @@
 import { sha256 } from "../../../protocol/hash.ts";
 import { isSecretName } from "../../../protocol/secret-name.ts";
 import { parseSelector, type Selector, SelectorError } from "../../../protocol/nodes/selector.ts";
-import { Mistake } from "../../diagnostics/mistake.ts";
+import { DiagnosticError } from "../../diagnostics/error.ts";
 import { quoted } from "../../diagnostics/wording.ts";
 import { fromJson } from "../values/json.ts";
 import { Secret, type Value } from "../values/value.ts";
-import type { Builtins, Invocation } from "./invocation.ts";
+import type { FunctionTable, FunctionCall } from "./call.ts";
 
 /** The functions whose results depend on the node's place in its fleet. */
-export const FLEET_FUNCTIONS: Builtins = {
+export const FLEET_FUNCTIONS: FunctionTable = {
   secret: { parameters: ["name"], run: secret },
   nodes: { parameters: ["selector", "fact_paths?", "minimum?"], run: nodes },
   spread: { parameters: ["count", "seed?"], run: spread },
 };
 
 const PEER_KEYS = ["name", "tag", "env"];
-const WEIGHT_OF_A_PEER = 20;
-const WEIGHT_OF_A_HASH = 40;
+const PEER_WORK = 20;
+const HASH_WORK = 40;
 
-function secret(call: Invocation): Value {
+function secret(call: FunctionCall): Value {
   const name = call.string(0);
   if (!isSecretName(name)) {
     throw call.refuse(0, `${quoted(name)} cannot name a secret.`, "Use letters, digits and _ . - /.");
@@ -27,15 +27,15 @@ function secret(call: Invocation): Value {
   return new Secret([{ name }]);
 }
 
-function spread(call: Invocation): Value {
+function spread(call: FunctionCall): Value {
   const count = call.integer(0);
   if (count < 1) throw call.refuse(0, "spread() needs a count of 1 or more.");
-  call.budget.spend(WEIGHT_OF_A_HASH, call.span);
+  call.budget.spend(HASH_WORK, call.span);
   const hash = sha256(`${call.run.given.name()}\n${call.has(1) ? call.string(1) : ""}`);
   return Number.parseInt(hash.slice(0, 13), 16) % count;
 }
 
-function nodes(call: Invocation): Value {
+function nodes(call: FunctionCall): Value {
   const written = call.string(0);
   const named = selectorOf(call).some(({ key, negated }) => key === "env" && !negated);
   const facts = (call.has(1) ? call.array(1) : []).map((path) => {
@@ -50,13 +50,13 @@ function nodes(call: Invocation): Value {
   if (peers.length < minimum) {
     const message = `${quoted(selector)} selects ${peers.length} of the ${minimum} or more nodes that are needed.`;
     const suggestion = "A node counts once it has reported its facts. To allow none, pass a minimum of 0.";
-    throw new Mistake("too-few-nodes", message, call.span, { suggestion });
+    throw new DiagnosticError("too-few-nodes", message, call.span, { suggestion });
   }
-  call.budget.spend(peers.length * (1 + facts.length) * WEIGHT_OF_A_PEER, call.span);
+  call.budget.spend(peers.length * (1 + facts.length) * PEER_WORK, call.span);
   return fromJson(peers);
 }
 
-function selectorOf(call: Invocation): Selector {
+function selectorOf(call: FunctionCall): Selector {
   try {
     const selector = parseSelector(call.string(0));
     const other = selector.find(({ key }) => !PEER_KEYS.includes(key));

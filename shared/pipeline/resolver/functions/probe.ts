@@ -1,35 +1,40 @@
 import { PROBES } from "../../../stdlib/registry.ts";
-import { Mistake } from "../../diagnostics/mistake.ts";
+import { DiagnosticError } from "../../diagnostics/error.ts";
 import { didYouMean, listed, quoted } from "../../diagnostics/wording.ts";
-import type { Call } from "../../parser/ast.ts";
-import { questionOf } from "../run/questions.ts";
+import type { CallNode } from "../../parser/ast.ts";
+import { expectationOf } from "../values/expectation.ts";
 import { ProbeValue } from "../values/value.ts";
-import type { Builtin } from "./invocation.ts";
+import type { FunctionDescriptor } from "./call.ts";
 
-export const probe: Builtin = {
+export const probe: FunctionDescriptor = {
   parameters: ["kind", "subject", "expected"],
   run(call) {
     const kind = call.string(0);
     const expected = call.map(2);
-    const question = questionOf(kind, call.value(1), expected, call, call.run.resources.hashes);
+    const expectation = expectationOf(kind, call.value(1), expected, call, call.run.resources.hashes);
     if (!call.span.file.library) checkProbe(call.span, kind, [...expected.keys()]);
-    return new ProbeValue(question, call.values);
+    return new ProbeValue(expectation, call.values);
   },
 };
 
 /** A field that no host observes would never match, and its step would run every time. */
-export function checkProbe(call: Call, kind: string, fields: readonly string[]): void {
+export function checkProbe(call: CallNode, kind: string, fields: readonly string[]): void {
   const known = PROBES.get(kind)?.fields;
   if (known === undefined) {
     const suggestion = didYouMean(kind, PROBES.keys());
-    throw new Mistake("invalid-call", `There is no probe of kind ${quoted(kind)}.`, call.arguments[0], {
-      suggestion,
-    });
+    throw new DiagnosticError(
+      "invalid-call",
+      `There is no probe of kind ${quoted(kind)}.`,
+      call.arguments[0],
+      {
+        suggestion,
+      },
+    );
   }
   const odd = fields.find((field) => !known.includes(field));
   if (odd === undefined) return;
   const suggestion = didYouMean(odd, known) ?? `It has ${listed(known, "and")}.`;
-  throw new Mistake(
+  throw new DiagnosticError(
     "invalid-call",
     `A probe of kind '${kind}' has no field ${quoted(odd)}.`,
     call.arguments[2],

@@ -2,10 +2,10 @@ import { posix } from "node:path";
 import { hasTrustedPattern } from "../policy/engines.ts";
 import { scalarText, TextBuilder } from "../values/text.ts";
 import { isArray, type Value } from "../values/value.ts";
-import type { Builtins, Invocation } from "./invocation.ts";
+import type { FunctionTable, FunctionCall } from "./call.ts";
 import { compareVersions } from "./versions.ts";
 
-export const STRING_FUNCTIONS: Builtins = {
+export const STRING_FUNCTIONS: FunctionTable = {
   join: { parameters: ["array", "separator?"], run: join },
   split: { parameters: ["text", "separator"], run: split },
   replace: { parameters: ["text", "from", "to"], run: replace },
@@ -23,7 +23,7 @@ export const STRING_FUNCTIONS: Builtins = {
   version_compare: { parameters: ["a", "b"], run: versionCompare },
 };
 
-function join(call: Invocation): Value {
+function join(call: FunctionCall): Value {
   const separator = call.has(1) ? call.string(1) : "";
   const text = new TextBuilder(call);
   for (const [index, item] of call.array(0).entries()) {
@@ -33,7 +33,7 @@ function join(call: Invocation): Value {
   return text.finish();
 }
 
-function split(call: Invocation): Value {
+function split(call: FunctionCall): Value {
   const text = call.string(0);
   const separator = call.string(1);
   call.budget.spend(text.length, call.span);
@@ -41,7 +41,7 @@ function split(call: Invocation): Value {
   return separator === "" ? Array.from(text) : text.split(separator);
 }
 
-function replace(call: Invocation): Value {
+function replace(call: FunctionCall): Value {
   const [text, from, to] = [call.string(0), call.string(1), call.string(2)];
   if (from === "") throw call.refuse(1, "replace() cannot look for an empty string.");
   const pieces = text.split(from);
@@ -50,7 +50,7 @@ function replace(call: Invocation): Value {
   return pieces.join(to);
 }
 
-function capture(call: Invocation): Value {
+function capture(call: FunctionCall): Value {
   const text = call.string(0);
   const pattern = call.string(1);
   const { resources } = call.run;
@@ -61,7 +61,7 @@ function capture(call: Invocation): Value {
   return groups?.map((group) => group ?? null) ?? null;
 }
 
-function quote(call: Invocation): Value {
+function quote(call: FunctionCall): Value {
   const value = call.value(0);
   const text = new TextBuilder(call);
   for (const [index, item] of (isArray(value) ? value : [value]).entries()) {
@@ -73,7 +73,7 @@ function quote(call: Invocation): Value {
   return text.finish();
 }
 
-function ancestors(call: Invocation): Value {
+function ancestors(call: FunctionCall): Value {
   const path = call.string(0);
   const found: string[] = [];
   for (let end = path.lastIndexOf("/", path.length - 2); end > 0; end = path.lastIndexOf("/", end - 1)) {
@@ -84,7 +84,7 @@ function ancestors(call: Invocation): Value {
   return found;
 }
 
-function versionCompare(call: Invocation): Value {
+function versionCompare(call: FunctionCall): Value {
   const [a, b] = [call.string(0), call.string(1)];
   call.budget.spend((a.length + b.length) * 4, call.span);
   return compareVersions(a, b);

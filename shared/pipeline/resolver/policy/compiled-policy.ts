@@ -1,10 +1,11 @@
 import type { Outcome } from "../../../protocol/diagnostic.ts";
 import { passedPolicyLimit } from "../../../protocol/policy/policy-limits.ts";
 import type { Policy } from "../../../protocol/policy/policy.ts";
-import { Mistake, Report } from "../../diagnostics/mistake.ts";
+import { DiagnosticError } from "../../diagnostics/error.ts";
+import { DiagnosticList } from "../../diagnostics/list.ts";
 import type { DeclarationNode } from "../../parser/ast.ts";
-import { compileBody } from "../code/body.ts";
-import type { Body, Site } from "../code/frame.ts";
+import { compileBody } from "../compiler/body.ts";
+import type { Body, Site } from "../compiler/frame.ts";
 import type { Definition } from "./definition.ts";
 import { Definitions, parseManifests } from "./definitions.ts";
 import { loadEngines } from "./engines.ts";
@@ -55,18 +56,17 @@ export async function loadPolicy(
   { files, library }: Policy,
   options: CompileOptions = {},
 ): Promise<Outcome<CompiledPolicy>> {
-  const report = new Report();
-  const { diagnostics } = report;
+  const diagnostics = new DiagnosticList();
   const passed = passedPolicyLimit(files);
-  if (passed !== undefined) report.error(new Mistake("limit", passed, undefined));
-  const manifests = report.failed ? [] : parseManifests(files, report);
-  if (report.failed) return { ok: false, diagnostics };
-  const definitions = new Definitions(manifests, library, report);
-  if (report.failed) return { ok: false, diagnostics };
+  if (passed !== undefined) diagnostics.error(new DiagnosticError("limit", passed, undefined));
+  const manifests = diagnostics.failed ? [] : parseManifests(files, diagnostics);
+  if (diagnostics.failed) return { ok: false, diagnostics: diagnostics.all };
+  const definitions = new Definitions(manifests, library, diagnostics);
+  if (diagnostics.failed) return { ok: false, diagnostics: diagnostics.all };
   const engines = await loadEngines([...definitions.reachable].flatMap(({ node }) => node.uses.calls));
   return {
     ok: true,
     value: new CompiledPolicy(definitions, new Resources(files, engines), options),
-    diagnostics,
+    diagnostics: diagnostics.all,
   };
 }

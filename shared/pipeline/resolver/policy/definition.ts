@@ -1,5 +1,6 @@
-import { Mistake, type Report } from "../../diagnostics/mistake.ts";
-import { type DefinitionNode, type Name, relationKind, type TypeNode } from "../../parser/ast.ts";
+import { DiagnosticError } from "../../diagnostics/error.ts";
+import type { DiagnosticList } from "../../diagnostics/list.ts";
+import { type DefinitionNode, type Name, relationshipKind, type TypeNode } from "../../parser/ast.ts";
 import type { TypeIdentity } from "../values/value.ts";
 
 export const CLASS_TYPE: TypeIdentity = { name: "class", key: "class" };
@@ -30,22 +31,30 @@ export function isDefine({ form }: DefinitionNode): boolean {
   return form === "single" || form === "multiple";
 }
 
-export function defineFrom(node: DefinitionNode, type: TypeIdentity, report: Report): Definition {
+export function defineFrom(
+  node: DefinitionNode,
+  type: TypeIdentity,
+  diagnostics: DiagnosticList,
+): Definition {
   const titleName = node.form === "single" ? "name" : node.form === "multiple" ? "names" : undefined;
   const parameters = new Map<string, Parameter>();
   const required: Parameter[] = [];
-  for (const [slot, { name, type: wanted, fallback }] of node.parameters.entries()) {
+  for (const [slot, { name, type: wanted, defaultValue }] of node.parameters.entries()) {
     const parameter = { name, slot, type: wanted };
-    report.attempt(() => checkParameterName(name, parameters.get(name.text), titleName));
+    diagnostics.attempt(() => checkParameterName(name, parameters.get(name.text), titleName));
     parameters.set(name.text, parameter);
-    if (fallback === undefined && name.text !== titleName) required.push(parameter);
+    if (defaultValue === undefined && name.text !== titleName) required.push(parameter);
   }
   const title = parameters.get(titleName ?? "");
   parameters.delete(titleName ?? "");
   const [name] = node.names;
   if (titleName !== undefined && title === undefined) {
-    report.error(
-      new Mistake("invalid-definition", `A define ${node.form} needs the parameter $${titleName}.`, name),
+    diagnostics.error(
+      new DiagnosticError(
+        "invalid-definition",
+        `A define ${node.form} needs the parameter $${titleName}.`,
+        name,
+      ),
     );
   }
   const late = titleName !== undefined && node.uses.calls.some((call) => call.name === "declared");
@@ -54,14 +63,14 @@ export function defineFrom(node: DefinitionNode, type: TypeIdentity, report: Rep
 
 function checkParameterName(name: Name, earlier: Parameter | undefined, titleName: string | undefined): void {
   if (earlier !== undefined) {
-    const remarks = [{ message: "first listed here", span: earlier.name }];
-    throw new Mistake("duplicate-variable", `The parameter $${name.text} is listed twice.`, name, {
-      remarks,
+    const notes = [{ message: "first listed here", span: earlier.name }];
+    throw new DiagnosticError("duplicate-variable", `The parameter $${name.text} is listed twice.`, name, {
+      notes,
     });
   }
   if (name.text === titleName) return;
-  if (relationKind(name.text) !== undefined || ["name", "names", "facts", "node"].includes(name.text)) {
+  if (relationshipKind(name.text) !== undefined || ["name", "names", "facts", "node"].includes(name.text)) {
     const message = `$${name.text} cannot be a parameter here: the language gives that name a meaning.`;
-    throw new Mistake("invalid-definition", message, name);
+    throw new DiagnosticError("invalid-definition", message, name);
   }
 }

@@ -1,6 +1,7 @@
 import { isManifest } from "../../../protocol/policy/policy-limits.ts";
 import type { Policy } from "../../../protocol/policy/policy.ts";
-import { Mistake, type Report } from "../../diagnostics/mistake.ts";
+import { DiagnosticError } from "../../diagnostics/error.ts";
+import type { DiagnosticList } from "../../diagnostics/list.ts";
 import type { SourceFile, Span } from "../../diagnostics/span.ts";
 import { didYouMean, quoted } from "../../diagnostics/wording.ts";
 import type { DefinitionNode, Manifest } from "../../parser/ast.ts";
@@ -29,12 +30,12 @@ const RESERVED = new Set([
 ]);
 
 /** A policy's manifests, in the order of their paths. */
-export function parseManifests(files: Policy["files"], report: Report): Manifest[] {
+export function parseManifests(files: Policy["files"], diagnostics: DiagnosticList): Manifest[] {
   const manifests: Manifest[] = [];
   for (const [path, bytes] of [...files]
     .filter(([name]) => isManifest(name))
     .sort(([a], [b]) => (a < b ? -1 : 1))) {
-    report.attempt(() => manifests.push(parseManifest(decodeSource(path, bytes), report)));
+    diagnostics.attempt(() => manifests.push(parseManifest(decodeSource(path, bytes), diagnostics)));
   }
   return manifests;
 }
@@ -51,15 +52,15 @@ export class Definitions {
   readonly #exec = execDefinition();
   readonly #library: Library;
 
-  constructor(manifests: readonly Manifest[], library: Policy["library"], report: Report) {
+  constructor(manifests: readonly Manifest[], library: Policy["library"], diagnostics: DiagnosticList) {
     this.#library = new Library(library);
     for (const node of manifests.flatMap(({ definitions }) => definitions)) {
-      report.attempt(() => this.#add(node, report));
+      diagnostics.attempt(() => this.#add(node, diagnostics));
     }
     for (const definition of this.own) this.reachable.add(definition);
     for (const { node } of this.reachable) {
       for (const name of node.uses.types) {
-        if (this.#own(name, node.file) === undefined) this.#library.load(name, report);
+        if (this.#own(name, node.file) === undefined) this.#library.load(name, diagnostics);
         const used = this.find(name, node.file);
         if (used !== undefined) this.reachable.add(used);
       }
@@ -86,21 +87,23 @@ export class Definitions {
     if (found !== undefined) return found;
     const asType = this.#defines.has(name) ? `${name} is a define: write ${name} { 'NAME': }.` : undefined;
     const suggestion = asType ?? didYouMean(name, this.#classes.keys());
-    throw new Mistake("unknown-class", `There is no class ${quoted(name)}${origin}.`, span, { suggestion });
+    throw new DiagnosticError("unknown-class", `There is no class ${quoted(name)}${origin}.`, span, {
+      suggestion,
+    });
   }
 
-  unknownType(name: string, span: Span): Mistake {
+  unknownType(name: string, span: Span): DiagnosticError {
     const asClass = this.#classes.has(name) ? `${name} is a class: write class { '${name}': }.` : undefined;
     const known = ["exec", "class", ...this.#defines.keys(), ...this.#library.publicNames];
     const suggestion = asClass ?? didYouMean(name, known, String);
-    return new Mistake("unknown-type", `There is no type ${name}.`, span, { suggestion });
+    return new DiagnosticError("unknown-type", `There is no type ${name}.`, span, { suggestion });
   }
 
   #own(name: string, from: SourceFile): Definition | undefined {
     return from.library ? undefined : this.#defines.get(name);
   }
 
-  #add(node: DefinitionNode, report: Report): void {
+  #add(node: DefinitionNode, diagnostics: DiagnosticList): void {
     const [name] = node.names;
     const type =
       node.form === "node"
@@ -108,14 +111,14 @@ export class Definitions {
         : node.form === "class"
           ? CLASS_TYPE
           : { name: name.text, key: name.text };
-    const definition = defineFrom(node, type, report);
+    const definition = defineFrom(node, type, diagnostics);
     this.own.push(definition);
     if (node.form === "node") {
       for (const pattern of node.names) this.nodes.add(pattern, definition);
       return;
     }
     if (node.form !== "class" && RESERVED.has(name.text)) {
-      throw new Mistake(
+      throw new DiagnosticError(
         "invalid-definition",
         `${name.text} is part of the language, and cannot be defined.`,
         name,
@@ -124,9 +127,9 @@ export class Definitions {
     const [word, table] = node.form === "class" ? ["class", this.#classes] : ["type", this.#defines];
     const earlier = table.get(name.text);
     if (earlier !== undefined) {
-      const remarks = [{ message: "first defined here", span: earlier.node.names[0] }];
-      throw new Mistake("duplicate-definition", `The ${word} ${name.text} is defined twice.`, name, {
-        remarks,
+      const notes = [{ message: "first defined here", span: earlier.node.names[0] }];
+      throw new DiagnosticError("duplicate-definition", `The ${word} ${name.text} is defined twice.`, name, {
+        notes,
       });
     }
     table.set(name.text, definition);

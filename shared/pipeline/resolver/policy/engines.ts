@@ -1,7 +1,7 @@
 import type { Liquid } from "../engines/liquid.ts";
 import type { Re2 } from "../engines/re2.ts";
 import type { Yaml } from "../engines/yaml.ts";
-import { type Call, constantText } from "../../parser/ast.ts";
+import { type CallNode, constantText } from "../../parser/ast.ts";
 
 /** The heavy libraries behind a few functions. Each is there if any call that the policy can reach needs it. */
 export interface Engines {
@@ -10,7 +10,7 @@ export interface Engines {
   readonly re2: Re2 | undefined;
 }
 
-export async function loadEngines(calls: readonly Call[]): Promise<Engines> {
+export async function loadEngines(calls: readonly CallNode[]): Promise<Engines> {
   const wanted = new Set(calls.map(engineFor));
   return {
     liquid: wanted.has("liquid") ? new (await import("../engines/liquid.ts")).Liquid() : undefined,
@@ -19,13 +19,13 @@ export async function loadEngines(calls: readonly Call[]): Promise<Engines> {
   };
 }
 
-function engineFor(call: Call): keyof Engines | undefined {
+function engineFor(call: CallNode): keyof Engines | undefined {
   if (call.name === "template") return "liquid";
   if (call.name === "to_yaml" || call.name === "data") return "yaml";
   return (call.name === "match" || call.name === "capture") && !hasTrustedPattern(call) ? "re2" : undefined;
 }
 
 /** The library's own patterns are known to be linear, so they need no engine that guarantees it. */
-export function hasTrustedPattern(call: Call): boolean {
+export function hasTrustedPattern(call: CallNode): boolean {
   return call.file.library && constantText(call.arguments[1]) !== undefined;
 }

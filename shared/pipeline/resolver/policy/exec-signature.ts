@@ -1,4 +1,4 @@
-import { Report } from "../../diagnostics/mistake.ts";
+import { DiagnosticList } from "../../diagnostics/list.ts";
 import { SourceFile } from "../../diagnostics/span.ts";
 import { parseManifest } from "../../parser/parse.ts";
 import type { Fraction, ProbeValue, Reference, Secret, ValueMap } from "../values/value.ts";
@@ -27,17 +27,22 @@ const SIGNATURE = `define single exec(
 
 type Numeric = number | Fraction;
 
-export type Word = string | Numeric;
-export type GuardArgument = string | Secret | ProbeValue | readonly (Word | Secret)[] | readonly ProbeValue[];
+export type CommandWord = string | Numeric;
+export type GuardArgument =
+  | string
+  | Secret
+  | ProbeValue
+  | readonly (CommandWord | Secret)[]
+  | readonly ProbeValue[];
 
 /** What the signature lets through. */
 export interface ExecArguments {
-  readonly command?: string | readonly Word[];
+  readonly command?: string | readonly CommandWord[];
   readonly stdin?: string | Uint8Array | Secret;
   readonly env?: ValueMap;
   readonly cwd?: string;
   readonly user?: string;
-  readonly timeout?: Word;
+  readonly timeout?: CommandWord;
   readonly retries?: Numeric;
   readonly returns?: Numeric | readonly Numeric[];
   readonly unless?: GuardArgument;
@@ -46,15 +51,15 @@ export interface ExecArguments {
   readonly refresh_only?: boolean | "direct";
   readonly settles?: Reference | readonly Reference[];
   readonly reboot?: boolean;
-  readonly batch?: string | readonly Word[];
+  readonly batch?: string | readonly CommandWord[];
   readonly parallel?: boolean;
   readonly sensitive?: boolean;
 }
 
 /** `exec` as a define with no body, so that its arguments are checked as any type's are. */
 export function execDefinition(): Definition {
-  const report = new Report();
-  const [node] = parseManifest(new SourceFile("<library>/exec", SIGNATURE, true), report).definitions;
+  const diagnostics = new DiagnosticList();
+  const [node] = parseManifest(new SourceFile("<library>/exec", SIGNATURE, true), diagnostics).definitions;
   if (node === undefined) throw new Error("The signature of exec does not parse.");
-  return defineFrom(node, EXEC_TYPE, report);
+  return defineFrom(node, EXEC_TYPE, diagnostics);
 }

@@ -1,5 +1,5 @@
 import type { Files } from "../../../protocol/policy/policy.ts";
-import type { Report } from "../../diagnostics/mistake.ts";
+import type { DiagnosticList } from "../../diagnostics/list.ts";
 import type { SourceFile } from "../../diagnostics/span.ts";
 import { decodeSource } from "../../parser/decode.ts";
 import { parseManifest } from "../../parser/parse.ts";
@@ -33,13 +33,13 @@ export class Library {
     return { name, key: `library ${name}` };
   }
 
-  load(name: string, report: Report): void {
+  load(name: string, diagnostics: DiagnosticList): void {
     const file = this.#files.get(name);
     if (file === undefined || this.#parsed.has(file)) return;
     this.#parsed.add(file);
-    for (const node of parseManifest(file, report).definitions) {
+    for (const node of parseManifest(file, diagnostics).definitions) {
       const [{ text }] = node.names;
-      this.#definitions.set(text, defineFrom(node, this.identify(text), report));
+      this.#definitions.set(text, defineFrom(node, this.identify(text), diagnostics));
     }
   }
 

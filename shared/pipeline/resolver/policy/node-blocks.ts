@@ -1,5 +1,5 @@
 import { matchesGlob } from "../../../protocol/glob.ts";
-import { Mistake } from "../../diagnostics/mistake.ts";
+import { DiagnosticError } from "../../diagnostics/error.ts";
 import { textOf } from "../../diagnostics/span.ts";
 import { quoted } from "../../diagnostics/wording.ts";
 import type { Name } from "../../parser/ast.ts";
@@ -24,8 +24,10 @@ export class NodeBlocks {
     const isDefault = textOf(name) === "default";
     const earlier = isDefault ? this.#default : this.#patterns.get(name.text);
     if (earlier !== undefined) {
-      const remarks = [{ message: "first defined here", span: earlier.name }];
-      throw new Mistake("duplicate-definition", `node ${textOf(name)} is defined twice.`, name, { remarks });
+      const notes = [{ message: "first defined here", span: earlier.name }];
+      throw new DiagnosticError("duplicate-definition", `node ${textOf(name)} is defined twice.`, name, {
+        notes,
+      });
     }
     if (isDefault) this.#default = { name, block };
     else this.#patterns.set(name.text, { name, block });
@@ -41,13 +43,13 @@ export class NodeBlocks {
     const [best, ...others] = this.#globs
       .filter(({ name }) => matchesGlob(name.text, node))
       .sort((a, b) => b.name.text.length - a.name.text.length);
-    const rival = others.find(
+    const tied = others.find(
       ({ name, block }) => name.text.length === best?.name.text.length && block !== best.block,
     );
-    if (best === undefined || rival === undefined) return best;
-    const message = `${quoted(node)} matches ${quoted(best.name.text)} and ${quoted(rival.name.text)} equally well.`;
-    throw new Mistake("ambiguous-node", message, rival.name, {
-      remarks: [{ message: "the other pattern", span: best.name }],
+    if (best === undefined || tied === undefined) return best;
+    const message = `${quoted(node)} matches ${quoted(best.name.text)} and ${quoted(tied.name.text)} equally well.`;
+    throw new DiagnosticError("ambiguous-node", message, tied.name, {
+      notes: [{ message: "the other pattern", span: best.name }],
       suggestion: "The longest pattern wins: make one longer, or name the node exactly.",
     });
   }

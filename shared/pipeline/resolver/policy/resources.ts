@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import type { Files } from "../../../protocol/policy/policy.ts";
-import { Mistake, overLimit } from "../../diagnostics/mistake.ts";
+import { DiagnosticError, overLimit } from "../../diagnostics/error.ts";
 import type { SourceFile, Span } from "../../diagnostics/span.ts";
 import { didYouMean, quoted } from "../../diagnostics/wording.ts";
 import { LIMITS } from "../../limits.ts";
@@ -31,11 +31,13 @@ export class Resources {
     const normal = posix.normalize(path);
     if (normal.startsWith("/") || normal === ".." || normal.startsWith("../")) {
       const suggestion = "Paths start at the policy's root, as in 'files/motd'.";
-      throw new Mistake("invalid-path", `${quoted(path)} is outside the policy.`, span, { suggestion });
+      throw new DiagnosticError("invalid-path", `${quoted(path)} is outside the policy.`, span, {
+        suggestion,
+      });
     }
     const bytes = this.#files.get(normal);
     if (bytes !== undefined) return bytes;
-    throw new Mistake("missing-file", `The policy has no file ${quoted(path)}.`, span, {
+    throw new DiagnosticError("missing-file", `The policy has no file ${quoted(path)}.`, span, {
       suggestion: this.#near(normal),
     });
   }

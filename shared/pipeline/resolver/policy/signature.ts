@@ -1,9 +1,9 @@
-import { Mistake } from "../../diagnostics/mistake.ts";
+import { DiagnosticError } from "../../diagnostics/error.ts";
 import type { Span } from "../../diagnostics/span.ts";
 import { didYouMean, listed } from "../../diagnostics/wording.ts";
-import { type Argument, RELATIONS } from "../../parser/ast.ts";
+import { type Argument, RELATIONSHIPS } from "../../parser/ast.ts";
 import type { Budget } from "../values/budget.ts";
-import { conforms, nonconformity } from "../values/types.ts";
+import { conforms, typeViolation } from "../values/types.ts";
 import type { Value } from "../values/value.ts";
 import { CLASS_TYPE, type Definition, type Parameter } from "./definition.ts";
 
@@ -32,24 +32,24 @@ export function parameterFor(
   if (parameter === undefined) throw unknownArgument(definition, argument);
   const { type } = parameter;
   if (type === undefined || value === null || conforms(value, type, budget, argument)) return parameter;
-  throw nonconformity(`The argument ${argument.key}`, value, type, budget, argument.value);
+  throw typeViolation(`The argument ${argument.key}`, value, type, budget, argument.value);
 }
 
-function unknownArgument(definition: Definition, argument: Argument): Mistake {
+function unknownArgument(definition: Definition, argument: Argument): DiagnosticError {
   const { key } = argument;
   if (key === "name" || key === "names") {
-    return new Mistake(
+    return new DiagnosticError(
       "unknown-argument",
       `${key} cannot be passed: it is what stands before the colon.`,
       argument,
     );
   }
   const own = [...definition.parameters.keys()];
-  const known = [...own, ...RELATIONS];
+  const known = [...own, ...RELATIONSHIPS];
   const synonym = known.find((name) => name === SYNONYMS.get(key));
   const near = synonym === undefined ? didYouMean(key, known, String) : `Did you mean ${synonym}?`;
   const suggestion = near ?? (own.length > 0 ? `It takes ${listed(own, "and")}.` : undefined);
-  return new Mistake("unknown-argument", `${titleOf(definition)} has no argument ${key}.`, argument, {
+  return new DiagnosticError("unknown-argument", `${titleOf(definition)} has no argument ${key}.`, argument, {
     suggestion,
   });
 }
@@ -58,18 +58,18 @@ export function missingArgument(
   definition: Definition,
   { name }: Parameter,
   span: Span | undefined,
-): Mistake {
-  const remarks = name.file.library ? [] : [{ message: "it has no default", span: name }];
+): DiagnosticError {
+  const notes = name.file.library ? [] : [{ message: "it has no default", span: name }];
   const suggestion =
     definition.type === CLASS_TYPE
       ? `Pass it, or set normal.${definition.name}.${name.text} on the node.`
       : undefined;
   const message = `${titleOf(definition)} needs the argument ${name.text}.`;
-  return new Mistake("missing-argument", message, span, { remarks, suggestion });
+  return new DiagnosticError("missing-argument", message, span, { notes, suggestion });
 }
 
 /** The first argument whose key an earlier one has. */
-export function repeatedArgument(given: readonly Argument[]): Mistake | undefined {
+export function repeatedArgument(given: readonly Argument[]): DiagnosticError | undefined {
   // Nearly every declaration has a few arguments, and they differ.
   if (
     given.length < 16 &&
@@ -80,10 +80,15 @@ export function repeatedArgument(given: readonly Argument[]): Mistake | undefine
   for (const argument of given) {
     const span = seen.get(argument.key);
     if (span !== undefined) {
-      const remarks = [{ message: "first passed here", span }];
-      return new Mistake("duplicate-argument", `The argument ${argument.key} is passed twice.`, argument, {
-        remarks,
-      });
+      const notes = [{ message: "first passed here", span }];
+      return new DiagnosticError(
+        "duplicate-argument",
+        `The argument ${argument.key} is passed twice.`,
+        argument,
+        {
+          notes,
+        },
+      );
     }
     seen.set(argument.key, argument);
   }

@@ -1,4 +1,4 @@
-import { overLimit } from "../../diagnostics/mistake.ts";
+import { overLimit } from "../../diagnostics/error.ts";
 import type { Span } from "../../diagnostics/span.ts";
 import { LIMITS } from "../../limits.ts";
 

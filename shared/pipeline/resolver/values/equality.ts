@@ -2,37 +2,34 @@ import type { Meter } from "./budget.ts";
 import { secretMisuse } from "./mismatch.ts";
 import { amountOf, isArray, isMap, ProbeValue, Reference, Secret, type Value } from "./value.ts";
 
-export interface Comparison extends Meter {
+export interface EqualityOptions extends Meter {
   /** Whether two placeholders for the same secrets count as equal. A policy may not ask. */
   readonly placeholders?: true;
 }
 
-export function equal(a: Value, b: Value, comparison: Comparison): boolean {
+export function equal(a: Value, b: Value, options: EqualityOptions): boolean {
   if (a === null || b === null) return a === b;
-  if (a instanceof Secret || b instanceof Secret) return equalSecrets(a, b, comparison);
-  const { budget, span } = comparison;
+  if (a instanceof Secret || b instanceof Secret) return equalSecrets(a, b, options);
+  const { budget, span } = options;
   budget.read(typeof a === "string" || a instanceof Uint8Array ? a.length : 0, span);
   if (typeof a === "string" || typeof a === "boolean") return a === b;
   if (isArray(a)) {
     return (
-      isArray(b) &&
-      a.length === b.length &&
-      a.every((item, index) => equal(item, b[index] ?? null, comparison))
+      isArray(b) && a.length === b.length && a.every((item, index) => equal(item, b[index] ?? null, options))
     );
   }
   if (isMap(a)) {
     if (!isMap(b) || a.size !== b.size) return false;
-    for (const [key, item] of a)
-      if (!b.has(key) || !equal(item, b.get(key) ?? null, comparison)) return false;
+    for (const [key, item] of a) if (!b.has(key) || !equal(item, b.get(key) ?? null, options)) return false;
     return true;
   }
   if (a instanceof Reference) return b instanceof Reference && a.type.key === b.type.key && a.name === b.name;
   if (a instanceof Uint8Array) return b instanceof Uint8Array && Buffer.compare(a, b) === 0;
-  if (a instanceof ProbeValue) return b instanceof ProbeValue && equal(a.given, b.given, comparison);
+  if (a instanceof ProbeValue) return b instanceof ProbeValue && equal(a.given, b.given, options);
   return amountOf(a) === amountOf(b);
 }
 
-function equalSecrets(a: Value, b: Value, { placeholders, span }: Comparison): boolean {
+function equalSecrets(a: Value, b: Value, { placeholders, span }: EqualityOptions): boolean {
   if (!placeholders) throw secretMisuse("A secret cannot be compared.", span);
   return a instanceof Secret && b instanceof Secret && JSON.stringify(a.parts) === JSON.stringify(b.parts);
 }

@@ -1,5 +1,5 @@
 import type { Code } from "../../diagnostics/codes.ts";
-import { Mistake } from "../../diagnostics/mistake.ts";
+import { DiagnosticError } from "../../diagnostics/error.ts";
 import type { Span } from "../../diagnostics/span.ts";
 import { quoted } from "../../diagnostics/wording.ts";
 import type { TypeName } from "../../parser/ast.ts";
@@ -24,13 +24,13 @@ export function mismatch(
   span: Span,
   suggestion?: string,
   code: Code = "type-mismatch",
-): Mistake {
+): DiagnosticError {
   if (value instanceof Secret) return secretMisuse(`${demand}, not a secret.`, span);
-  return new Mistake(code, `${demand}, not ${describeValue(value)}.`, span, { suggestion });
+  return new DiagnosticError(code, `${demand}, not ${describeValue(value)}.`, span, { suggestion });
 }
 
-export function secretMisuse(message: string, span: Span): Mistake {
+export function secretMisuse(message: string, span: Span): DiagnosticError {
   const suggestion =
     "A secret can be interpolated, joined or put through a template, and end up in stdin, env or a guard.";
-  return new Mistake("secret-misuse", message, span, { suggestion });
+  return new DiagnosticError("secret-misuse", message, span, { suggestion });
 }

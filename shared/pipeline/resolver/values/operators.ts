@@ -1,4 +1,4 @@
-import { Mistake } from "../../diagnostics/mistake.ts";
+import { DiagnosticError } from "../../diagnostics/error.ts";
 import type { Operator } from "../../parser/ast.ts";
 import type { Meter } from "./budget.ts";
 import { equal } from "./equality.ts";
@@ -56,11 +56,11 @@ function calculate(operator: keyof typeof ARITHMETIC, left: Value, right: Value,
     throw badOperands(operator, wanted, left, right, meter);
   }
   if (b === 0 && (operator === "/" || operator === "%")) {
-    throw new Mistake("arithmetic", "This divides by zero.", meter.span);
+    throw new DiagnosticError("arithmetic", "This divides by zero.", meter.span);
   }
   const result = ARITHMETIC[operator](a, b);
   if (Math.abs(result) > Number.MAX_SAFE_INTEGER) {
-    throw new Mistake("arithmetic", "The result is too large to be exact.", meter.span);
+    throw new DiagnosticError("arithmetic", "The result is too large to be exact.", meter.span);
   }
   // Adding zero turns a negative zero into a plain one.
   return typeof left === "number" && typeof right === "number"
@@ -93,10 +93,16 @@ function contains(needle: Value, haystack: Value, meter: Meter): boolean {
   return haystack.includes(needle);
 }
 
-function badOperands(operator: string, wanted: string, left: Value, right: Value, { span }: Meter): Mistake {
+function badOperands(
+  operator: string,
+  wanted: string,
+  left: Value,
+  right: Value,
+  { span }: Meter,
+): DiagnosticError {
   const message = `'${operator}' takes ${wanted}, not ${describeValue(left)} and ${describeValue(right)}.`;
   if (left instanceof Secret || right instanceof Secret) return secretMisuse(message, span);
   const mixed = [left, right].some(isText) && (amountOf(left) ?? amountOf(right)) !== undefined;
   const suggestion = mixed ? "Nothing is coerced: use to_int() or to_string(), or interpolate." : undefined;
-  return new Mistake("type-mismatch", message, span, { suggestion });
+  return new DiagnosticError("type-mismatch", message, span, { suggestion });
 }

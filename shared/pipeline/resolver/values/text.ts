@@ -11,7 +11,7 @@ const ADVICE: Readonly<Record<string, string>> = {
 };
 
 /** What a hole takes up in a plan, besides its name. */
-const HOLE_LENGTH = 16;
+const PLACEHOLDER_LENGTH = 16;
 
 /** What a value interpolates as, if it does without a secret. */
 export function scalarText(value: Value): string | undefined {
@@ -49,7 +49,7 @@ export class TextBuilder {
 
   #addPart(part: SecretText["$secret"][number]): void {
     if (typeof part === "string") return this.#append(part);
-    this.#charge(part.name.length + HOLE_LENGTH);
+    this.#charge(part.name.length + PLACEHOLDER_LENGTH);
     this.#parts ??= [];
     if (this.#text !== "") this.#parts.push(this.#text);
     this.#parts.push(part);

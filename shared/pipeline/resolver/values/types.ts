@@ -1,4 +1,4 @@
-import { Mistake } from "../../diagnostics/mistake.ts";
+import { DiagnosticError } from "../../diagnostics/error.ts";
 import type { Span } from "../../diagnostics/span.ts";
 import { didYouMean, listed, quoted } from "../../diagnostics/wording.ts";
 import type { TypeNode } from "../../parser/ast.ts";
@@ -16,13 +16,13 @@ export function conforms(value: Value, type: TypeNode, budget: Budget, span: Spa
 }
 
 /** For a value that does not conform. `subject` reads like "The argument mode". */
-export function nonconformity(
+export function typeViolation(
   subject: string,
   value: Value,
   type: TypeNode,
   budget: Budget,
   span: Span,
-): Mistake {
+): DiagnosticError {
   const [member] = type.arrays;
   const item =
     member && isArray(value) ? value.find((each) => !conforms(each, member, budget, span)) : undefined;
@@ -30,10 +30,12 @@ export function nonconformity(
   const found = `${item === undefined ? "" : "an array that holds "}${describeValue(culprit)}`;
   const message = `${subject} must be ${describeType(type)}, not ${found}.`;
   if (culprit instanceof Secret) return secretMisuse(message, span);
-  return new Mistake("invalid-argument", message, span, { suggestion: remedy(culprit, wanted) });
+  return new DiagnosticError("invalid-argument", message, span, {
+    suggestion: suggestionFor(culprit, wanted),
+  });
 }
 
-function remedy(value: Value, type: TypeNode): string | undefined {
+function suggestionFor(value: Value, type: TypeNode): string | undefined {
   const text = scalarText(value);
   if (text === undefined) return undefined;
   if (typeof value !== "string" && type.names.includes("string")) return `Write ${quoted(text)}, in quotes.`;

@@ -55,18 +55,18 @@ export class Secret {
 }
 
 /** A question for the host with the answer that is hoped for, as a guard carries them. */
-export interface Question {
+export interface Expectation {
   readonly probe: ProbeKey;
   readonly expected: JsonObject;
 }
 
 export class ProbeValue {
-  readonly question: Question;
+  readonly expectation: Expectation;
   /** What `probe()` was given, for printing. */
   readonly given: readonly Value[];
 
-  constructor(question: Question, given: readonly Value[]) {
-    this.question = question;
+  constructor(expectation: Expectation, given: readonly Value[]) {
+    this.expectation = expectation;
     this.given = given;
   }
 }

@@ -5,7 +5,7 @@ import { fromJson } from "../values/json.ts";
 import type { Value } from "../values/value.ts";
 
 /** What a policy can know of the node. */
-export interface Given {
+export interface NodeReader {
   facts(): Value;
   /** One top-level fact, without the cost of converting the others. */
   fact(key: string): Value | undefined;
@@ -16,7 +16,7 @@ export interface Given {
   classSettings(name: string): JsonObject | undefined;
 }
 
-export class NodeData implements Given {
+export class NodeData implements NodeReader {
   readonly #inputs: NodeInputs;
   readonly #facts = new Map<string, Value>();
   #allFacts: Value | undefined;

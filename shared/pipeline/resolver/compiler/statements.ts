@@ -1,4 +1,4 @@
-import { Mistake } from "../../diagnostics/mistake.ts";
+import { DiagnosticError } from "../../diagnostics/error.ts";
 import type { Span } from "../../diagnostics/span.ts";
 import type * as Ast from "../../parser/ast.ts";
 import { headOf, leadingWord } from "../../parser/ast.ts";
@@ -19,10 +19,10 @@ import {
   type Variable,
 } from "./scope.ts";
 
-export function classInDefine(span: Span): Mistake {
+export function classInDefine(span: Span): DiagnosticError {
   const suggestion =
     "Realize it in a class or a node block, and refer to it here with depends => class['NAME'].";
-  return new Mistake("class-in-define", "A define cannot realize a class.", span, { suggestion });
+  return new DiagnosticError("class-in-define", "A define cannot realize a class.", span, { suggestion });
 }
 
 function nothing(): void {}
@@ -36,7 +36,7 @@ export function sequence(statements: readonly Execute[]): Execute {
       try {
         step(frame);
       } catch (error) {
-        frame.run.passOver(error);
+        frame.evaluation.skipIfUnknown(error);
       }
     }
   };
@@ -65,7 +65,7 @@ export class StatementCompiler {
   }
 
   #statement(node: Ast.Statement, certain: boolean): Execute {
-    this.#expressions.weight++;
+    this.#expressions.work++;
     switch (node.kind) {
       case "declaration":
         return this.#declaration(node);
@@ -86,8 +86,8 @@ export class StatementCompiler {
     const expressions = this.#expressions;
     const definition = expressions.definitions.find(node.type, node.file);
     if (node.type !== "exec" || this.#scope.loop !== undefined) this.#scope.reachOut();
-    const mistake = this.#mistakeIn(node, definition);
-    const title = mistake === undefined ? expressions.compile(node.title) : failing(mistake);
+    const error = this.#errorIn(node, definition);
+    const title = error === undefined ? expressions.compile(node.title) : failing(error);
     const given = node.arguments.map(({ value }) => expressions.compile(value));
     const site = {
       node,
@@ -98,10 +98,13 @@ export class StatementCompiler {
       body: undefined,
       recording: undefined,
     };
-    return (frame) => frame.run.declare(site, frame);
+    return (frame) => frame.evaluation.declare(site, frame);
   }
 
-  #mistakeIn(node: Ast.DeclarationNode, definition: Definition | undefined): (() => Mistake) | undefined {
+  #errorIn(
+    node: Ast.DeclarationNode,
+    definition: Definition | undefined,
+  ): (() => DiagnosticError) | undefined {
     if (node.type === "class" && isDefine(this.#definition)) return () => classInDefine(headOf(node));
     if (node.type !== "class" && definition === undefined) {
       return () => this.#expressions.definitions.unknownType(node.type, leadingWord(node, node.type));
@@ -110,7 +113,7 @@ export class StatementCompiler {
     return repeated && (() => repeated);
   }
 
-  #assignment({ name, value }: Ast.Assignment, certain: boolean): Execute {
+  #assignment({ name, value }: Ast.AssignmentNode, certain: boolean): Execute {
     const scope = this.#scope;
     const variable = scope.variables.get(name.text);
     const evaluate = this.#expressions.compile(value);
@@ -133,7 +136,7 @@ export class StatementCompiler {
     };
   }
 
-  #conditional(node: Ast.Conditional, certain: boolean): Execute {
+  #conditional(node: Ast.IfNode, certain: boolean): Execute {
     const open: { readonly branch: number; readonly holds: Evaluate; readonly body: Execute }[] = [];
     for (const [branch, { condition, body }] of node.branches.entries()) {
       const holds = condition === undefined ? constant(true) : this.#expressions.condition(condition);
@@ -153,14 +156,14 @@ export class StatementCompiler {
     return (frame) => choose(frame)?.body(frame);
   }
 
-  #loop(node: Ast.Loop): Execute {
+  #loop(node: Ast.ForNode): Execute {
     const inner = this.#expressions.within(node, node.body);
     const body = new StatementCompiler(inner, this.#definition).block(node.body, true);
     const iterate = compileIteration(node, this.#expressions.compile(node.collection), inner);
     return (frame) => iterate(frame, body);
   }
 
-  #include(node: Ast.Include): Execute {
+  #include(node: Ast.IncludeNode): Execute {
     if (isDefine(this.#definition)) return failing(() => classInDefine(node));
     const lists = node.classes.map((span) => ({ span, evaluate: this.#expressions.compile(span) }));
     return (frame) => {
@@ -168,7 +171,7 @@ export class StatementCompiler {
         const value = evaluate(frame);
         for (const name of isArray(value) ? value : [value]) {
           if (typeof name !== "string") throw mismatch("A class's name must be a string", name, span);
-          frame.run.include(name, span, frame);
+          frame.evaluation.include(name, span, frame);
         }
       }
     };

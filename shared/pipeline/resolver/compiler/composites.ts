@@ -1,4 +1,4 @@
-import { Mistake } from "../../diagnostics/mistake.ts";
+import { DiagnosticError } from "../../diagnostics/error.ts";
 import type { Span } from "../../diagnostics/span.ts";
 import { quoted } from "../../diagnostics/wording.ts";
 import { mismatch } from "../values/mismatch.ts";
@@ -23,7 +23,7 @@ export function arrayOf(items: readonly Evaluate[]): Evaluate {
 
 export function textFrom(parts: readonly Part[], whole: Span): Evaluate {
   const join: Evaluate = (frame) => {
-    const text = new TextBuilder({ budget: frame.run.budget, span: whole });
+    const text = new TextBuilder({ budget: frame.evaluation.budget, span: whole });
     for (const { evaluate, span } of parts) text.add(evaluate(frame), span);
     return text.finish();
   };
@@ -43,7 +43,7 @@ export function mapOf(entries: readonly { readonly key: Part; readonly value: Ev
       const { size } = map;
       map.set(key, entry.value(frame));
       if (map.size === size)
-        throw new Mistake("duplicate-key", `The key ${quoted(key)} is given twice.`, span);
+        throw new DiagnosticError("duplicate-key", `The key ${quoted(key)} is given twice.`, span);
     }
     return map;
   };
@@ -61,7 +61,7 @@ export function referenceTo(type: TypeIdentity, names: Evaluate, span: Span): Ev
   const build: Evaluate = (frame) => {
     const value = names(frame);
     if (!isArray(value)) return refer(value);
-    frame.run.budget.spend(value.length * 4, span);
+    frame.evaluation.budget.spend(value.length * 4, span);
     return value.map(refer);
   };
   return folded(build, [names]);

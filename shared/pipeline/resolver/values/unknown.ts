@@ -1,2 +1,2 @@
 /** Ends a statement, with nothing to report, because something that it needs is not known. */
-export class Unknown extends Error {}
+export class UnknownValue extends Error {}

@@ -1,7 +1,7 @@
 import type { Json, JsonObject } from "../../../protocol/json.ts";
-import { Mistake } from "../../diagnostics/mistake.ts";
+import { DiagnosticError } from "../../diagnostics/error.ts";
 import { printValue } from "../../printer/values.ts";
-import type { Body, Frame } from "../code/frame.ts";
+import type { Body, Frame } from "../compiler/frame.ts";
 import type { Declaration } from "../declaration.ts";
 import { setOwn, toJson } from "../values/json.ts";
 import type { Value } from "../values/value.ts";
@@ -16,9 +16,13 @@ export class ParameterRecord {
     const overrides: Record<string, Json> = {};
     for (const [key, { name, slot }] of definition.parameters) {
       const write = (target: Record<string, Json>, value: Value): void =>
-        setOwn(target, key, toJson(value, { budget: frame.run.budget, span: name }, { other: printValue }));
-      const fallback = overridden[slot] === undefined ? frame.slots[slot] : defaultOf(key, body, frame);
-      if (fallback !== undefined) write(defaults, fallback);
+        setOwn(
+          target,
+          key,
+          toJson(value, { budget: frame.evaluation.budget, span: name }, { other: printValue }),
+        );
+      const defaultValue = overridden[slot] === undefined ? frame.slots[slot] : defaultOf(key, body, frame);
+      if (defaultValue !== undefined) write(defaults, defaultValue);
       const passed = values[site?.arguments.findIndex((argument) => argument.key === key) ?? -1] ?? null;
       if (passed !== null) write(overrides, passed);
     }
@@ -37,7 +41,7 @@ function defaultOf(key: string, { scope }: Body, frame: Frame): Value | undefine
   try {
     return scope.values.get(source.name)?.(frame);
   } catch (error) {
-    if (error instanceof Mistake && error.code !== "limit") return undefined;
+    if (error instanceof DiagnosticError && error.code !== "limit") return undefined;
     throw error;
   }
 }

@@ -1,7 +1,7 @@
 import type { Span } from "../../diagnostics/span.ts";
 import type * as Ast from "../../parser/ast.ts";
 import { constantText, leadingWord } from "../../parser/ast.ts";
-import { Invocation } from "../functions/invocation.ts";
+import { FunctionCall } from "../functions/call.ts";
 import { functionFor, reachesOut } from "../functions/table.ts";
 import type { Definitions } from "../policy/definitions.ts";
 import { lookUp, missingKey } from "../values/access.ts";
@@ -19,7 +19,7 @@ const ALWAYS_BOOLEAN = new Set(["==", "!=", "<", "<=", ">", ">=", "in", "&&", "|
 /** Turns the expressions of one scope into closures, once for all the nodes that will run them. */
 export class ExpressionCompiler {
   /** The work of running all that was compiled, once. */
-  weight = 1;
+  work = 1;
   readonly scope: Scope<Frame>;
   readonly definitions: Definitions;
 
@@ -30,7 +30,7 @@ export class ExpressionCompiler {
 
   /** With `lenient`, as on the left of `??`, a missing key reads as undef. */
   compile(node: Ast.Expression, lenient = false): Evaluate {
-    this.weight++;
+    this.work++;
     switch (node.kind) {
       case "literal":
         return constant(node.value);
@@ -63,8 +63,8 @@ export class ExpressionCompiler {
         return this.#unary(node);
       case "binary":
         return this.#binary(node, lenient);
-      case "choice":
-        return this.#choice(node);
+      case "ternary":
+        return this.#ternary(node);
     }
   }
 
@@ -93,10 +93,10 @@ export class ExpressionCompiler {
     return { evaluate: this.compile(span), span };
   }
 
-  #variable(node: Ast.Variable): Evaluate {
+  #variable(node: Ast.VariableNode): Evaluate {
     if (GIVEN.includes(node.name)) this.scope.reachOut();
-    if (node.name === "facts") return ({ run }) => run.given.facts();
-    if (node.name === "node") return ({ run }) => run.given.node();
+    if (node.name === "facts") return ({ evaluation }) => evaluation.given.facts();
+    if (node.name === "node") return ({ evaluation }) => evaluation.given.node();
     const found = this.scope.find(node.name);
     if (found === undefined) return failing(() => this.scope.undefinedVariable(node.name, node));
     const { variable, scope, hops } = found;
@@ -110,7 +110,7 @@ export class ExpressionCompiler {
     return read;
   }
 
-  #comprehension(node: Ast.Comprehension): Evaluate {
+  #comprehension(node: Ast.ComprehensionNode): Evaluate {
     const inner = this.within(node);
     const keeps = node.condition === undefined ? constant(true) : inner.condition(node.condition);
     const value = inner.compile(node.value);
@@ -134,16 +134,16 @@ export class ExpressionCompiler {
     return referenceTo(type, names.length === 1 ? first : arrayOf(names), node);
   }
 
-  #call(node: Ast.Call): Evaluate {
+  #call(node: Ast.CallNode): Evaluate {
     const found = functionFor(node);
-    if (typeof found !== "function") return failing(found.mistake);
+    if (typeof found !== "function") return failing(found.error);
     const given = this.#all(node.arguments);
-    this.weight += 4;
+    this.work += 4;
     if (reachesOut(node)) this.scope.reachOut();
-    return (frame) => found(new Invocation(node, evaluateAll(given, frame), frame));
+    return (frame) => found(new FunctionCall(node, evaluateAll(given, frame), frame));
   }
 
-  #access(node: Ast.Access, lenient: boolean): Evaluate {
+  #access(node: Ast.AccessNode, lenient: boolean): Evaluate {
     const target = this.compile(node.target, lenient);
     const key = this.compile(node.key);
     const access: Evaluate = (frame) => {
@@ -158,10 +158,10 @@ export class ExpressionCompiler {
       node.target.kind === "variable" && node.target.name === "facts" ? constantText(node.key) : undefined;
     if (fact === undefined) return folded(access, [target, key]);
     // Facts can be large, and most policies read a few.
-    return (frame) => frame.run.given.fact(fact) ?? (lenient ? null : access(frame));
+    return (frame) => frame.evaluation.given.fact(fact) ?? (lenient ? null : access(frame));
   }
 
-  #choice(node: Ast.Choice): Evaluate {
+  #ternary(node: Ast.TernaryNode): Evaluate {
     const holds = this.condition(node.condition);
     if (holds.known !== undefined) return this.compile(holds.known ? node.chosen : node.otherwise);
     const chosen = this.compile(node.chosen);
@@ -169,28 +169,28 @@ export class ExpressionCompiler {
     return (frame) => (holds(frame) ? chosen(frame) : otherwise(frame));
   }
 
-  #unary(node: Ast.Unary): Evaluate {
+  #unary(node: Ast.UnaryNode): Evaluate {
     const isNot = node.operator === "!";
     const operand = isNot ? this.condition(node.operand) : this.compile(node.operand);
     return folded(isNot ? (frame) => !operand(frame) : (frame) => negated(operand(frame), node), [operand]);
   }
 
-  #binary(node: Ast.Binary, lenient: boolean): Evaluate {
+  #binary(node: Ast.BinaryNode, lenient: boolean): Evaluate {
     const { operator } = node;
     if (operator === "&&" || operator === "||") return this.#logical(node);
-    if (operator === "??") return this.#fallback(node, lenient);
+    if (operator === "??") return this.#coalesce(node, lenient);
     const left = this.compile(node.left);
     const right = this.compile(node.right);
     if (right.known === null && operator === "==") return folded((frame) => left(frame) === null, [left]);
     if (right.known === null && operator === "!=") return folded((frame) => left(frame) !== null, [left]);
     const operate = OPERATIONS[operator];
     return folded(
-      (frame) => operate(left(frame), right(frame), { budget: frame.run.budget, span: node }),
+      (frame) => operate(left(frame), right(frame), { budget: frame.evaluation.budget, span: node }),
       [left, right],
     );
   }
 
-  #logical({ operator, left, right }: Ast.Binary): Evaluate {
+  #logical({ operator, left, right }: Ast.BinaryNode): Evaluate {
     const decisive = operator === "||";
     const first = this.condition(left);
     if (first.known === decisive) return first;
@@ -200,7 +200,7 @@ export class ExpressionCompiler {
       : second;
   }
 
-  #fallback({ left, right }: Ast.Binary, lenient: boolean): Evaluate {
+  #coalesce({ left, right }: Ast.BinaryNode, lenient: boolean): Evaluate {
     const first = this.compile(left, true);
     if (first.known !== undefined && first.known !== null) return first;
     const second = this.compile(right, lenient);

@@ -1,9 +1,9 @@
-import { outcomeOf } from "../diagnostics/mistake.ts";
+import { outcomeOf } from "../diagnostics/error.ts";
 import type { Span } from "../diagnostics/span.ts";
 import { readsIn } from "../parser/walk.ts";
-import type { Frame } from "../resolver/code/frame.ts";
+import type { Frame } from "../resolver/compiler/frame.ts";
 import { type Declaration, isInternal } from "../resolver/declaration.ts";
-import type { Origin, Origins } from "./origins.ts";
+import type { ValueOrigin, Origins } from "./origins.ts";
 
 export const HIDDEN_VALUE = "/* sensitive */ '…'";
 
@@ -12,11 +12,11 @@ const CONTENT = ["stdin", "env", "content", "source", "text", "password"];
 const GUARDS = ["unless", "onlyif"];
 
 /** What must not be shown: the content of each sensitive declaration, and every value that it was made of. */
-export class Secrecy {
+export class SensitiveValues {
   readonly #hidden = new Map<Frame | undefined, Set<Span>>();
 
   constructor(declarations: readonly Declaration[], origins: Origins) {
-    const pending: Origin[] = [];
+    const pending: ValueOrigin[] = [];
     for (const declaration of declarations) {
       if (origins.argument(declaration, "sensitive")?.value !== true) continue;
       for (const key of [...CONTENT, ...GUARDS]) {
@@ -31,21 +31,21 @@ export class Secrecy {
       // A name is shown wherever its declaration is.
       if (origin.source === "title" || this.hides(origin)) continue;
       this.#hide(origin);
-      pending.push(...ingredientsOf(origin, origins));
+      pending.push(...inputsOf(origin, origins));
     }
   }
 
-  hides({ around, span }: Origin): boolean {
+  hides({ around, span }: ValueOrigin): boolean {
     return this.#hidden.get(around?.frame)?.has(span) ?? false;
   }
 
-  #hide({ around, span }: Origin): void {
+  #hide({ around, span }: ValueOrigin): void {
     const spans = this.#hidden.get(around?.frame) ?? new Set();
     this.#hidden.set(around?.frame, spans.add(span));
   }
 }
 
-function ingredientsOf({ expression, around }: Origin, origins: Origins): Origin[] {
+function inputsOf({ expression, around }: ValueOrigin, origins: Origins): ValueOrigin[] {
   if (expression === undefined || around === undefined) return [];
   return readsIn(expression).flatMap(({ name, path }) => {
     const found = outcomeOf(() => origins.variable(name, path, around));

@@ -20,23 +20,23 @@ export function compileBody(
   const expressions = new ExpressionCompiler(scope, definitions);
   const blank = Array.from(scope.variables.values(), (_, slot) => literalDefault(node, slot));
   const defaults: Execute[] = [];
-  for (const [slot, { name, fallback }] of node.parameters.entries()) {
+  for (const [slot, { name, defaultValue }] of node.parameters.entries()) {
     const variable = scope.variables.get(name.text);
-    if (variable === undefined || fallback === undefined) continue;
-    const evaluate = expressions.compile(fallback);
+    if (variable === undefined || defaultValue === undefined) continue;
+    const evaluate = expressions.compile(defaultValue);
     scope.values.set(name, evaluate);
     if (site !== undefined && slot !== title?.slot && site.arguments.every(({ key }) => key !== name.text)) {
       variable.known = evaluate.known;
     }
     // A default that is never read is worked out all the same, as any variable is.
-    if (fallback.kind !== "literal")
+    if (defaultValue.kind !== "literal")
       defaults.push(expressions.compile({ ...name, kind: "variable", name: name.text }));
   }
   const execute = sequence([...defaults, new StatementCompiler(expressions, node).block(node.body, true)]);
   return {
     scope,
     blank,
-    weight: expressions.weight + blank.length,
+    work: expressions.work + blank.length,
     span: node.names[0],
     selfContained: scope.selfContained,
     execute,
@@ -44,6 +44,6 @@ export function compileBody(
 }
 
 function literalDefault({ parameters }: DefinitionNode, slot: number): Value | undefined {
-  const fallback = parameters[slot]?.fallback;
-  return fallback?.kind === "literal" ? fallback.value : undefined;
+  const defaultValue = parameters[slot]?.defaultValue;
+  return defaultValue?.kind === "literal" ? defaultValue.value : undefined;
 }

@@ -1,34 +1,34 @@
 import type { Code } from "../../diagnostics/codes.ts";
-import { Mistake } from "../../diagnostics/mistake.ts";
+import { DiagnosticError } from "../../diagnostics/error.ts";
 import type { Span } from "../../diagnostics/span.ts";
-import type { Call } from "../../parser/ast.ts";
-import type { Frame, Run } from "../code/frame.ts";
+import type { CallNode } from "../../parser/ast.ts";
+import type { Frame, EvaluationContext } from "../compiler/frame.ts";
 import type { Budget, Meter } from "../values/budget.ts";
 import { mismatch } from "../values/mismatch.ts";
 import { isArray, isMap, type Value, type ValueMap } from "../values/value.ts";
 
-export interface Builtin {
+export interface FunctionDescriptor {
   /** The parameters' names. An optional one ends in `?`, and one that repeats in `…`. */
   readonly parameters: readonly string[];
-  readonly run: (call: Invocation) => Value;
+  readonly run: (call: FunctionCall) => Value;
 }
 
-export type Builtins = Readonly<Record<string, Builtin>>;
+export type FunctionTable = Readonly<Record<string, FunctionDescriptor>>;
 
 /** One call of a function. Reading an argument checks its type, and pays for going through it once. */
-export class Invocation implements Meter {
-  readonly span: Call;
+export class FunctionCall implements Meter {
+  readonly span: CallNode;
   readonly values: readonly Value[];
   readonly frame: Frame;
-  readonly run: Run;
+  readonly run: EvaluationContext;
   readonly budget: Budget;
 
-  constructor(span: Call, values: readonly Value[], frame: Frame) {
+  constructor(span: CallNode, values: readonly Value[], frame: Frame) {
     this.span = span;
     this.values = values;
     this.frame = frame;
-    this.run = frame.run;
-    this.budget = frame.run.budget;
+    this.run = frame.evaluation;
+    this.budget = frame.evaluation.budget;
   }
 
   value(index: number): Value {
@@ -84,11 +84,11 @@ export class Invocation implements Meter {
     return text;
   }
 
-  mismatch(index: number, wanted: string, value = this.value(index)): Mistake {
+  mismatch(index: number, wanted: string, value = this.value(index)): DiagnosticError {
     return mismatch(`${this.span.name}() takes ${wanted} here`, value, this.spanOf(index));
   }
 
-  refuse(index: number, message: string, suggestion?: string, code: Code = "invalid-call"): Mistake {
-    return new Mistake(code, message, this.spanOf(index), { suggestion });
+  refuse(index: number, message: string, suggestion?: string, code: Code = "invalid-call"): DiagnosticError {
+    return new DiagnosticError(code, message, this.spanOf(index), { suggestion });
   }
 }

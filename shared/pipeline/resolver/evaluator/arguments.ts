@@ -1,9 +1,9 @@
 import { ownValue, type JsonObject } from "../../../protocol/json.ts";
-import { Mistake } from "../../diagnostics/mistake.ts";
+import { DiagnosticError } from "../../diagnostics/error.ts";
 import type { Span } from "../../diagnostics/span.ts";
 import { type DeclarationNode, headOf } from "../../parser/ast.ts";
-import type { Body, Frame } from "../code/frame.ts";
-import { type Declaration, type Mention, spanOf } from "../declaration.ts";
+import type { Body, Frame } from "../compiler/frame.ts";
+import { type Declaration, type Instantiation, spanOf } from "../declaration.ts";
 import type { Definition } from "../policy/definition.ts";
 import type { ExecArguments } from "../policy/exec-signature.ts";
 import { missingArgument, parameterFor } from "../policy/signature.ts";
@@ -12,17 +12,17 @@ import { equal } from "../values/equality.ts";
 import { fromJson } from "../values/json.ts";
 import { mismatch } from "../values/mismatch.ts";
 import { scalarText } from "../values/text.ts";
-import { conforms, nonconformity } from "../values/types.ts";
+import { conforms, typeViolation } from "../values/types.ts";
 import { isArray, type Value } from "../values/value.ts";
 
 type Slots = Frame["slots"];
-type Passed = Pick<Mention, "site" | "values">;
+type Passed = Pick<Instantiation, "site" | "values">;
 
 /** The names that a declaration's title gives. */
 export function namesIn(title: Value, { title: span }: DeclarationNode): readonly string[] {
   if (typeof title === "string" && title !== "") return [title];
   return (isArray(title) ? title : [title]).map((name) => {
-    if (name === "") throw new Mistake("invalid-name", "A name cannot be empty.", span);
+    if (name === "") throw new DiagnosticError("invalid-name", "A name cannot be empty.", span);
     if (typeof name === "string") return name;
     const text = scalarText(name);
     throw mismatch(
@@ -43,7 +43,7 @@ export function bindArguments(
   budget: Budget,
 ): Slots {
   site.arguments.forEach((argument, index) => {
-    if (argument.relation !== undefined) return;
+    if (argument.relationship !== undefined) return;
     const value = values[index] ?? null;
     const { slot } = parameterFor(definition, argument, value, budget);
     if (value !== null) slots[slot] = value;
@@ -62,7 +62,7 @@ export function bindSettings(
     const value = fromJson(ownValue(settings, key) ?? null);
     if (value === null || slots[slot] !== undefined) continue;
     if (type !== undefined && !conforms(value, type, budget, name)) {
-      throw nonconformity(`The node's normal.${definition.name}.${key}`, value, type, budget, name);
+      throw typeViolation(`The node's normal.${definition.name}.${key}`, value, type, budget, name);
     }
     slots[slot] = value;
   }
@@ -83,7 +83,7 @@ export function execArguments(
 ): ExecArguments {
   const given: Record<string, Value> = {};
   site.arguments.forEach((argument, index) => {
-    if (argument.relation !== undefined) return;
+    if (argument.relationship !== undefined) return;
     const value = values[index] ?? null;
     parameterFor(definition, argument, value, budget);
     if (value !== null) given[argument.key] = value;

@@ -1,12 +1,12 @@
-import { Mistake, overLimit, type Remark } from "../../diagnostics/mistake.ts";
+import { DiagnosticError, overLimit, type RawNote } from "../../diagnostics/error.ts";
 import type { Span } from "../../diagnostics/span.ts";
 import { shortened } from "../../diagnostics/wording.ts";
 import { LIMITS } from "../../limits.ts";
 import {
   type Declaration,
   isInternal,
-  type Mention,
-  type Position,
+  type Instantiation,
+  type Ownership,
   referenceTo,
   spanOf,
   writtenAs,
@@ -17,7 +17,7 @@ import type { TypeIdentity, Value } from "../values/value.ts";
 const NO_VALUES: readonly Value[] = [];
 
 /** An `include`, or with no span an entry of the run list. */
-export interface Inclusion extends Position {
+export interface Inclusion extends Ownership {
   readonly site?: undefined;
   readonly span: Span | undefined;
 }
@@ -46,7 +46,7 @@ export class Registry {
     return this.all.length + count <= LIMITS.declarations && depth < LIMITS.declarationDepth;
   }
 
-  add(definition: Definition, names: readonly string[], how: Mention | Inclusion): Declaration {
+  add(definition: Definition, names: readonly string[], how: Instantiation | Inclusion): Declaration {
     const { owner, item, site } = how;
     const includedAt = how.site === undefined ? how.span : undefined;
     const values =
@@ -86,22 +86,22 @@ export class Registry {
   }
 }
 
-export function declaredTwice(first: Declaration, name: string, span: Span, how = "twice"): Mistake {
+export function declaredTwice(first: Declaration, name: string, span: Span, how = "twice"): DiagnosticError {
   const { written } = writtenAs(first);
   const message = isInternal(first)
     ? `first declared by ${shortened(referenceTo(written))}`
     : "first declared here";
-  const remarks: Remark[] = [{ message, span: spanOf(written) }];
+  const notes: RawNote[] = [{ message, span: spanOf(written) }];
   if (written.owner !== undefined && written.site?.start !== span.start) {
-    remarks.push({
+    notes.push({
       message: `that one is in ${shortened(referenceTo(written.owner))}`,
       span: spanOf(written.owner),
     });
   }
-  return new Mistake(
+  return new DiagnosticError(
     "duplicate-declaration",
     `${shortened(referenceTo(first, [name]))} is declared ${how}.`,
     span,
-    { remarks },
+    { notes },
   );
 }

@@ -1,27 +1,27 @@
-import type { Frame, Recording } from "../code/frame.ts";
+import type { Frame, CachedExpansion } from "../compiler/frame.ts";
 import { type Declaration, nameOf } from "../declaration.ts";
 import { EXEC_TYPE } from "../policy/definition.ts";
 import type { Value } from "../values/value.ts";
-import type { Pass } from "./pass.ts";
+import type { EvaluatorState } from "./state.ts";
 
 /** Work stands in for size here: large content is not kept from one evaluation to the next. */
-const MOST_WORK = 20_000;
+const MAX_WORK = 20_000;
 
 export function record(
-  pass: Pass,
+  evaluator: EvaluatorState,
   title: Value,
   values: readonly Value[],
   run: () => Frame | undefined,
-): Recording | undefined {
-  const { registry, relations, budget } = pass;
+): CachedExpansion | undefined {
+  const { registry, relationships, budget } = evaluator;
   const [first, written, implied, left] = [
     registry.all.length,
-    relations.written.length,
-    relations.implied.length,
+    relationships.written.length,
+    relationships.implied.length,
     budget.left,
   ];
   const frame = run();
-  if (frame === undefined || pass.incomplete || left - budget.left > MOST_WORK) return undefined;
+  if (frame === undefined || evaluator.incomplete || left - budget.left > MAX_WORK) return undefined;
   return {
     title,
     values,
@@ -32,7 +32,7 @@ export function record(
       .flatMap(({ definition, names, site, exec }) =>
         site && exec ? [{ definition, names, site, exec }] : [],
       ),
-    relations: [...relations.written.slice(written), ...relations.implied.slice(implied)].map(
+    relationships: [...relationships.written.slice(written), ...relationships.implied.slice(implied)].map(
       ({ argument, value, subjects }) => ({
         argument,
         value,
@@ -44,8 +44,8 @@ export function record(
 
 /** Whether repeating gives what running would. Whatever might end in a diagnostic is left to the body. */
 export function canRepeat(
-  { registry, budget }: Pass,
-  recording: Recording,
+  { registry, budget }: EvaluatorState,
+  recording: CachedExpansion,
   owner: Declaration,
   values: readonly Value[],
 ): boolean {
@@ -53,7 +53,7 @@ export function canRepeat(
   return (
     recording.title === nameOf(owner) &&
     recording.values.every(
-      (value, index) => value === values[index] || owner.site?.arguments[index]?.relation !== undefined,
+      (value, index) => value === values[index] || owner.site?.arguments[index]?.relationship !== undefined,
     ) &&
     recording.work <= budget.left &&
     registry.hasRoom(recording.execs.length, owner) &&
@@ -61,18 +61,27 @@ export function canRepeat(
   );
 }
 
-export function repeat(pass: Pass, { slots, work, execs, relations }: Recording, owner: Declaration): void {
-  pass.budget.charge(work);
+export function repeat(
+  evaluator: EvaluatorState,
+  { slots, work, execs, relationships }: CachedExpansion,
+  owner: Declaration,
+): void {
+  evaluator.budget.charge(work);
   const declared = execs.map(({ definition, names, site, exec }) => {
-    const declaration = pass.registry.add(definition, names, { owner, item: undefined, site, values: [] });
+    const declaration = evaluator.registry.add(definition, names, {
+      owner,
+      item: undefined,
+      site,
+      values: [],
+    });
     declaration.exec = exec;
-    pass.listing.add(declaration);
+    evaluator.declarationList.add(declaration);
     return declaration;
   });
-  const frame = { slots, outer: undefined, run: pass, owner, item: undefined };
-  for (const { argument, value, subjects } of relations) {
+  const frame = { slots, outer: undefined, evaluation: evaluator, owner, item: undefined };
+  for (const { argument, value, subjects } of relationships) {
     const all = subjects.length === declared.length;
-    pass.relations.push({
+    evaluator.relationships.push({
       argument,
       value,
       frame,

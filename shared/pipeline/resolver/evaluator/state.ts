@@ -1,14 +1,14 @@
 import type { Peer, PeerQuery } from "../../../protocol/nodes/peers.ts";
 import type { ParameterNode } from "../../parser/ast.ts";
-import type { Body, Frame, Run } from "../code/frame.ts";
-import type { Scope } from "../code/scope.ts";
+import type { Body, Frame, EvaluationContext } from "../compiler/frame.ts";
+import type { Scope } from "../compiler/scope.ts";
 import type { Declaration } from "../declaration.ts";
 import type { CompiledPolicy } from "../policy/compiled-policy.ts";
 import type { Definition } from "../policy/definition.ts";
 import type { Budget } from "../values/budget.ts";
-import type { Given } from "./given.ts";
-import type { Relations } from "./links.ts";
-import type { Listing } from "./listing.ts";
+import type { NodeReader } from "./node-data.ts";
+import type { Relationships } from "./relationships.ts";
+import type { DeclarationList } from "./declaration-list.ts";
 import type { Registry } from "./registry.ts";
 
 /** Where an evaluation starts. Looking a class of the run list up may fail, and so is part of it. */
@@ -18,11 +18,11 @@ export interface Roots {
 }
 
 /** What outlives one pass over the policy. */
-export interface Circumstances {
-  readonly given: Given;
+export interface EvaluatorOptions {
+  readonly given: NodeReader;
   readonly budget: Budget;
   /** The classes whose includes are passed over, since an earlier pass saw them declared afterwards. */
-  readonly heldBack: ReadonlySet<Definition>;
+  readonly deferredClasses: ReadonlySet<Definition>;
   /** Throws `Unknown` if there is no answer yet. */
   readonly peers: (query: PeerQuery) => readonly Peer[];
   /** Sees the frame around each declaration's statement, and the one inside its body. */
@@ -33,16 +33,16 @@ export interface Circumstances {
     frame: Frame,
   ) => void;
   /** Set when no node is meant. It tells which of a class's parameters are unknown if no argument fills them. */
-  readonly doubts?: (parameter: ParameterNode) => boolean;
+  readonly isUnknown?: (parameter: ParameterNode) => boolean;
 }
 
 /** One pass over a policy for one node, as the code that realizes classes and defines sees it. */
-export interface Pass extends Run {
+export interface EvaluatorState extends EvaluationContext {
   readonly policy: CompiledPolicy;
-  readonly circumstances: Circumstances;
+  readonly options: EvaluatorOptions;
   readonly registry: Registry;
-  readonly listing: Listing;
-  readonly relations: Relations;
+  readonly declarationList: DeclarationList;
+  readonly relationships: Relationships;
   /** Whether a statement was cut short, so that what it would have declared is missing. */
   readonly incomplete: boolean;
   /** Runs a body, and reports its mistakes. Gives the frame if it ran to its end. */

@@ -1,9 +1,9 @@
-import { Mistake } from "../../diagnostics/mistake.ts";
+import { DiagnosticError } from "../../diagnostics/error.ts";
 import { Budget } from "../values/budget.ts";
 import type { Value } from "../values/value.ts";
 import type { Evaluate, Frame } from "./frame.ts";
 
-const WORK_OF_ONE_FOLD = 200;
+const MAX_FOLD_WORK = 200;
 
 export function constant(value: Value): Evaluate {
   const evaluate: Evaluate = () => value;
@@ -19,16 +19,16 @@ export function folded(evaluate: Evaluate, operands: readonly Evaluate[]): Evalu
   if (operands.some(({ known }) => known === undefined)) return evaluate;
   try {
     // With constant operands, an operator reads nothing of its frame but the budget.
-    return constant(evaluate({ run: { budget: new Budget(WORK_OF_ONE_FOLD) } } as Frame));
+    return constant(evaluate({ evaluation: { budget: new Budget(MAX_FOLD_WORK) } } as Frame));
   } catch (error) {
-    if (error instanceof Mistake) return evaluate;
+    if (error instanceof DiagnosticError) return evaluate;
     throw error;
   }
 }
 
 /** A mistake that compiling can see counts only for the nodes whose evaluation gets there. */
-export function failing(mistake: () => Mistake): () => never {
+export function failing(error: () => DiagnosticError): () => never {
   return () => {
-    throw mistake();
+    throw error();
   };
 }

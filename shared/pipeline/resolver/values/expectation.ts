@@ -1,26 +1,26 @@
 import type { Json } from "../../../protocol/json.ts";
 import { probeKey } from "../../../protocol/probe.ts";
-import { Mistake } from "../../diagnostics/mistake.ts";
+import { DiagnosticError } from "../../diagnostics/error.ts";
 import type { ContentHashes } from "../policy/content-hashes.ts";
-import type { Meter } from "../values/budget.ts";
-import { type Encoding, holdsSecret, refuseAsData, setOwn, toJson } from "../values/json.ts";
-import { mismatch } from "../values/mismatch.ts";
-import { utf8Text, wireText } from "../values/text.ts";
-import { type Question, Secret, type Value, type ValueMap } from "../values/value.ts";
+import type { Meter } from "./budget.ts";
+import { type Encoding, holdsSecret, refuseAsData, setOwn, toJson } from "./json.ts";
+import { mismatch } from "./mismatch.ts";
+import { utf8Text, wireText } from "./text.ts";
+import { type Expectation, Secret, type Value, type ValueMap } from "./value.ts";
 
 /** A probe as the host is asked it. One that holds a secret is sealed: the answer is only yes or no. */
-export function questionOf(
+export function expectationOf(
   kind: string,
   subject: Value,
   fields: ValueMap,
   meter: Meter,
   hashes: ContentHashes,
-): Question {
+): Expectation {
   const sealed = holdsSecret(subject, meter) || holdsSecret(fields, meter);
   const expected: Record<string, Json> = {};
   fields.forEach((value, field) => {
     if (value === null) return;
-    refuseForgery(field, meter);
+    refuseReservedKey(field, meter);
     const isContent = field === "content" && !(value instanceof Secret);
     setOwn(
       expected,
@@ -51,13 +51,13 @@ function encoded(value: Value, meter: Meter): Json {
   if (typeof value === "string") return value;
   const encoding: Encoding = {
     other: (other) => (other instanceof Secret ? wireText(other) : refuseAsData(other, meter)),
-    key: (key) => refuseForgery(key, meter),
+    key: (key) => refuseReservedKey(key, meter),
   };
   return toJson(value, meter, encoding);
 }
 
 /** On the way to the agent, these keys mark a placeholder. No map, wherever it came from, may pass for one. */
-export function refuseForgery(key: string, { span }: Meter): void {
+export function refuseReservedKey(key: string, { span }: Meter): void {
   if (key === "$secret" || key === "$blob")
-    throw new Mistake("secret-misuse", `The key '${key}' is reserved.`, span);
+    throw new DiagnosticError("secret-misuse", `The key '${key}' is reserved.`, span);
 }

@@ -2,14 +2,14 @@ import { posix } from "node:path";
 import type { Text } from "../../../protocol/content.ts";
 import { DAY, parseDuration, SECOND } from "../../../protocol/duration.ts";
 import { type Guard, probeKey } from "../../../protocol/probe.ts";
-import { Mistake } from "../../diagnostics/mistake.ts";
+import { DiagnosticError } from "../../diagnostics/error.ts";
 import type { Span } from "../../diagnostics/span.ts";
 import { quoted } from "../../diagnostics/wording.ts";
 import type { DeclarationNode } from "../../parser/ast.ts";
-import type { Run } from "../code/frame.ts";
+import type { EvaluationContext } from "../compiler/frame.ts";
 import type { Exec, ExecOptions } from "../declaration.ts";
 import { EXEC_TYPE } from "../policy/definition.ts";
-import type { ExecArguments, GuardArgument, Word } from "../policy/exec-signature.ts";
+import type { ExecArguments, GuardArgument, CommandWord } from "../policy/exec-signature.ts";
 import type { Meter } from "../values/budget.ts";
 import { setOwn } from "../values/json.ts";
 import { mismatch } from "../values/mismatch.ts";
@@ -18,16 +18,16 @@ import {
   amountOf,
   isArray,
   ProbeValue,
-  type Question,
+  type Expectation,
   Secret,
   type Value,
   type ValueMap,
 } from "../values/value.ts";
-import { questionOf, refuseForgery } from "./questions.ts";
+import { expectationOf, refuseReservedKey } from "../values/expectation.ts";
 
 const PLAIN_WRITE = /^cat > (\/[\p{L}\p{N}_.+@%:,=/-]+)$/u;
-const LONGEST_TIMEOUT = 24 * DAY;
-const MOST_RETRIES = 1000;
+const MAX_TIMEOUT = 24 * DAY;
+const MAX_RETRIES = 1000;
 
 type Writable<T> = { -readonly [Key in keyof T]: T[Key] };
 
@@ -35,12 +35,12 @@ type Writable<T> = { -readonly [Key in keyof T]: T[Key] };
 export class ExecReader {
   readonly #given: ExecArguments;
   readonly #site: DeclarationNode;
-  readonly #run: Run;
+  readonly #evaluation: EvaluationContext;
 
-  constructor(given: ExecArguments, site: DeclarationNode, run: Run) {
+  constructor(given: ExecArguments, site: DeclarationNode, evaluation: EvaluationContext) {
     this.#given = given;
     this.#site = site;
-    this.#run = run;
+    this.#evaluation = evaluation;
   }
 
   read(name: string): Exec {
@@ -48,8 +48,8 @@ export class ExecReader {
     const command =
       typeof written === "string" ? this.#word("command", written) : this.#words("command", written);
     if (command.length === 0) throw this.#refuse("command", "The command is empty.");
-    if (typeof stdin === "string") this.#run.budget.read(stdin.length, this.#site);
-    if (stdin instanceof Secret) this.#run.budget.read(JSON.stringify(stdin.parts).length, this.#site);
+    if (typeof stdin === "string") this.#evaluation.budget.read(stdin.length, this.#site);
+    if (stdin instanceof Secret) this.#evaluation.budget.read(JSON.stringify(stdin.parts).length, this.#site);
     const options = this.#options();
     const guards = this.#guards(command, options);
     return {
@@ -70,7 +70,7 @@ export class ExecReader {
     if (user !== undefined) options.user = this.#word("user", user);
     if (timeout !== undefined) options.timeoutMs = this.#timeout(timeout);
     if (retries !== undefined && retries !== 0)
-      options.retries = this.#count("retries", retries, MOST_RETRIES);
+      options.retries = this.#count("retries", retries, MAX_RETRIES);
     if (returns !== undefined) options.returns = this.#returns(returns);
     if (settles !== undefined) options.settles = this.#execNames(settles);
     if (reboot) options.reboot = true;
@@ -81,14 +81,14 @@ export class ExecReader {
     return options;
   }
 
-  #word(argument: string, word: Word): string {
+  #word(argument: string, word: CommandWord): string {
     const text = scalarText(word) ?? "";
-    this.#run.budget.read(text.length, this.#site);
+    this.#evaluation.budget.read(text.length, this.#site);
     if (text.includes("\0")) throw this.#refuse(argument, `${argument} cannot hold a NUL character.`);
     return text;
   }
 
-  #words(argument: string, words: readonly Word[]): string[] {
+  #words(argument: string, words: readonly CommandWord[]): string[] {
     return words.map((word) => this.#word(argument, word));
   }
 
@@ -97,7 +97,7 @@ export class ExecReader {
     for (const [name, value] of env) {
       if (!/^[^=\0]+$/.test(name))
         throw this.#refuse("env", `${quoted(name)} cannot name an environment variable.`);
-      refuseForgery(name, this.#meter("env"));
+      refuseReservedKey(name, this.#meter("env"));
       if (value === null) continue;
       const text = value instanceof Secret ? value : scalarText(value);
       if (text === undefined)
@@ -113,11 +113,10 @@ export class ExecReader {
     return variables;
   }
 
-  #timeout(timeout: Word): number {
+  #timeout(timeout: CommandWord): number {
     const milliseconds =
       typeof timeout === "string" ? parseDuration(timeout) : Math.round((amountOf(timeout) ?? 0) * SECOND);
-    if (milliseconds !== undefined && milliseconds > 0 && milliseconds <= LONGEST_TIMEOUT)
-      return milliseconds;
+    if (milliseconds !== undefined && milliseconds > 0 && milliseconds <= MAX_TIMEOUT) return milliseconds;
     throw this.#refuse(
       "timeout",
       "timeout must be a duration such as '30s', '5m' or '2h', or a number of seconds, up to 24 days.",
@@ -170,8 +169,14 @@ export class ExecReader {
     const [, path] = PLAIN_WRITE.exec(command) ?? [];
     if (path === undefined) return [];
     const content = new Map([["content", stdin]]);
-    const question = questionOf("file", path, content, this.#meter("stdin"), this.#run.resources.hashes);
-    return [{ ...question, mode: "unless" }];
+    const expectation = expectationOf(
+      "file",
+      path,
+      content,
+      this.#meter("stdin"),
+      this.#evaluation.resources.hashes,
+    );
+    return [{ ...expectation, mode: "unless" }];
   }
 
   #created(written: string): string {
@@ -184,13 +189,13 @@ export class ExecReader {
 
   #addGuards(guards: Guard[], mode: Guard["mode"], guard: GuardArgument, options: ExecOptions): void {
     const members: readonly Value[] = isArray(guard) ? guard : [guard];
-    const questions = members.every((member) => member instanceof ProbeValue)
-      ? members.map(({ question }) => question)
-      : [this.#commandQuestion(mode, guard, options)];
-    for (const { probe, expected } of questions) guards.push({ probe, expected, mode });
+    const expectations = members.every((member) => member instanceof ProbeValue)
+      ? members.map(({ expectation }) => expectation)
+      : [this.#commandExpectation(mode, guard, options)];
+    for (const { probe, expected } of expectations) guards.push({ probe, expected, mode });
   }
 
-  #commandQuestion(mode: Guard["mode"], guard: Value, { cwd, user, timeoutMs }: ExecOptions): Question {
+  #commandExpectation(mode: Guard["mode"], guard: Value, { cwd, user, timeoutMs }: ExecOptions): Expectation {
     const asText = (word: Value): Value =>
       word instanceof Secret ? word : this.#word(mode, scalarText(word) ?? "");
     const env = [...(this.#given.env ?? [])].filter(([, value]) => value !== null);
@@ -199,12 +204,12 @@ export class ExecReader {
     if (cwd !== undefined) subject.set("cwd", cwd);
     if (user !== undefined) subject.set("user", user);
     if (timeoutMs !== undefined) subject.set("timeoutMs", timeoutMs);
-    return questionOf(
+    return expectationOf(
       "command",
       subject,
       new Map([["succeeds", true]]),
       this.#meter(mode),
-      this.#run.resources.hashes,
+      this.#evaluation.resources.hashes,
     );
   }
 
@@ -213,10 +218,10 @@ export class ExecReader {
   }
 
   #meter(argument: string): Meter {
-    return { budget: this.#run.budget, span: this.#span(argument) };
+    return { budget: this.#evaluation.budget, span: this.#span(argument) };
   }
 
-  #refuse(argument: string, message: string): Mistake {
-    return new Mistake("invalid-argument", message, this.#span(argument));
+  #refuse(argument: string, message: string): DiagnosticError {
+    return new DiagnosticError("invalid-argument", message, this.#span(argument));
   }
 }

@@ -1,61 +1,61 @@
 import type { Peer, PeerQuery } from "../../../protocol/nodes/peers.ts";
-import { diagnosticOf, type Finding, Mistake, Report } from "../../diagnostics/mistake.ts";
+import { diagnosticOf, type RawDiagnostic, DiagnosticError } from "../../diagnostics/error.ts";
+import { DiagnosticList } from "../../diagnostics/list.ts";
 import type { Span } from "../../diagnostics/span.ts";
 import type { Name } from "../../parser/ast.ts";
-import type { Body, Frame, Run, Site } from "../code/frame.ts";
-import { Unknown } from "../code/unknown.ts";
-import { type Declaration, isImplied, type Link } from "../declaration.ts";
+import type { Body, Frame, EvaluationContext, Site } from "../compiler/frame.ts";
+import { UnknownValue } from "../values/unknown.ts";
+import { type Declaration, isImplied } from "../declaration.ts";
 import type { CompiledPolicy } from "../policy/compiled-policy.ts";
 import type { Definitions } from "../policy/definitions.ts";
 import type { Resources } from "../policy/resources.ts";
 import type { Budget } from "../values/budget.ts";
 import type { TypeIdentity, Value } from "../values/value.ts";
 import { namesIn } from "./arguments.ts";
-import { blame } from "./blame.ts";
+import { locate } from "./locate.ts";
 import { Classes } from "./classes.ts";
 import { declareDefine } from "./defines.ts";
-import type { Given } from "./given.ts";
-import { Relations } from "./links.ts";
-import { Listing } from "./listing.ts";
-import type { Circumstances, Pass, Roots } from "./pass.ts";
+import type { NodeReader } from "./node-data.ts";
+import { Relationships } from "./relationships.ts";
+import { DeclarationList } from "./declaration-list.ts";
+import type { EvaluatorOptions, EvaluatorState, Roots } from "./state.ts";
 import { Registry } from "./registry.ts";
 
-const WEIGHT_OF_A_DECLARATION = 20;
-const WEIGHT_OF_A_DIAGNOSTIC = 2000;
-const WEIGHT_OF_AN_UNKNOWN = 100;
+const DECLARATION_WORK = 20;
+const DIAGNOSTIC_WORK = 2000;
+const UNKNOWN_VALUE_WORK = 100;
 
 /** Ends a pass whose mistakes have been reported. */
-class Abandoned extends Error {}
+class Aborted extends Error {}
 
 /** One pass over a policy for one node. After a mistake it goes on with the next declaration, to report several. */
-export class Realizer implements Pass {
+export class Evaluator implements EvaluatorState {
   readonly policy: CompiledPolicy;
-  readonly circumstances: Circumstances;
+  readonly options: EvaluatorOptions;
   readonly definitions: Definitions;
   readonly resources: Resources;
-  readonly given: Given;
+  readonly given: NodeReader;
   readonly budget: Budget;
   readonly registry: Registry;
-  readonly relations: Relations;
+  readonly relationships: Relationships;
   readonly secrets = new Set<string>();
-  readonly awaited: Run["awaited"] = [];
-  readonly report = new Report();
-  readonly listing = new Listing();
+  readonly awaited: EvaluationContext["awaited"] = [];
+  readonly diagnostics = new DiagnosticList();
+  readonly declarationList = new DeclarationList();
   readonly classes: Classes = new Classes(this);
-  readonly doubted: ReadonlySet<Name> = this.classes.doubted;
-  readonly links: Link[] = [];
+  readonly unknownParameters: ReadonlySet<Name> = this.classes.unknownParameters;
   incomplete = false;
-  abandoned = false;
+  aborted = false;
 
-  constructor(policy: CompiledPolicy, circumstances: Circumstances) {
+  constructor(policy: CompiledPolicy, options: EvaluatorOptions) {
     this.policy = policy;
-    this.circumstances = circumstances;
+    this.options = options;
     this.definitions = policy.definitions;
     this.resources = policy.resources;
-    this.given = circumstances.given;
-    this.budget = circumstances.budget;
-    this.registry = new Registry(circumstances.observe !== undefined);
-    this.relations = new Relations(this.registry, this.budget);
+    this.given = options.given;
+    this.budget = options.budget;
+    this.registry = new Registry(options.observe !== undefined);
+    this.relationships = new Relationships(this.registry, this.budget);
   }
 
   /** Runs a node block, then includes classes, and looks up every relationship. */
@@ -66,32 +66,32 @@ export class Realizer implements Pass {
       // Nesting of several kinds, each within its limit, can still add up to more than the stack holds.
       if (error instanceof RangeError) {
         const message = "Declarations, expressions and values are nested too deeply, or too large.";
-        this.report.error(new Mistake("limit", message, undefined));
-      } else if (!(error instanceof Abandoned)) throw error;
-      this.abandoned = this.incomplete = true;
+        this.diagnostics.error(new DiagnosticError("limit", message, undefined));
+      } else if (!(error instanceof Aborted)) throw error;
+      this.aborted = this.incomplete = true;
     }
   }
 
   #realize({ block, runList }: Roots): void {
-    const { classes, relations } = this;
+    const { classes, relationships } = this;
     if (block !== undefined) this.execute(this.policy.bodyOf(block), undefined, []);
     const listed = { owner: undefined, item: undefined, span: undefined };
     for (const find of runList) this.#attempt(undefined, () => classes.include(find(), listed));
-    for (const [definition, inclusion] of classes.heldIncludes) {
+    for (const [definition, inclusion] of classes.deferredIncludes) {
       this.#attempt(inclusion.owner, () => classes.realize(definition, inclusion));
     }
-    this.listing.expandPostponed(this.registry);
-    const partial = this.incomplete || this.circumstances.doubts !== undefined;
-    for (const relation of relations.written) {
-      this.#attempt(relation.frame.owner, () => this.links.push(relations.link(relation, partial)));
+    this.declarationList.expandPostponed(this.registry);
+    const partial = this.incomplete || this.options.isUnknown !== undefined;
+    for (const relationship of relationships.written) {
+      this.#attempt(relationship.frame.owner, () => relationships.resolveWritten(relationship, partial));
     }
   }
 
   execute(body: Body, owner: Declaration | undefined, slots: Frame["slots"]): Frame | undefined {
-    const frame = { slots, outer: undefined, run: this, owner, item: undefined };
-    if (owner !== undefined) this.circumstances.observe?.("inside", owner, body.scope, frame);
+    const frame = { slots, outer: undefined, evaluation: this, owner, item: undefined };
+    if (owner !== undefined) this.options.observe?.("inside", owner, body.scope, frame);
     try {
-      this.budget.spend(body.weight, body.span);
+      this.budget.spend(body.work, body.span);
       body.execute(frame);
       return frame;
     } catch (error) {
@@ -103,17 +103,17 @@ export class Realizer implements Pass {
   declare(site: Site, frame: Frame): void {
     const { node, definition } = site;
     const { owner, item } = frame;
-    const { observe } = this.circumstances;
+    const { observe } = this.options;
     try {
       const names = namesIn(site.title(frame), node);
-      for (const name of names) this.budget.spend(WEIGHT_OF_A_DECLARATION + (name.length >> 3), node.title);
+      for (const name of names) this.budget.spend(DECLARATION_WORK + (name.length >> 3), node.title);
       const values = argumentValues(site, frame, observe !== undefined);
-      const mention = { owner, item, site: node, values };
+      const instantiation = { owner, item, site: node, values };
       const subjects =
         definition === undefined
-          ? names.map((name) => this.classes.declare(name, mention))
-          : declareDefine(this, definition, site, names, mention);
-      this.relations.add(site, values, frame, subjects);
+          ? names.map((name) => this.classes.declare(name, instantiation))
+          : declareDefine(this, definition, site, names, instantiation);
+      this.relationships.add(site, values, frame, subjects);
       if (observe === undefined) return;
       for (const subject of subjects)
         if (subject.values === values) observe("around", subject, site.scope, frame);
@@ -130,18 +130,18 @@ export class Realizer implements Pass {
   }
 
   declared(type: TypeIdentity, prefix: string, span: Span): readonly string[] {
-    const names = this.listing.namesOf(type, prefix, this.registry);
+    const names = this.declarationList.namesOf(type, prefix, this.registry);
     this.budget.spend(names.length, span);
     return names;
   }
 
   peers(query: PeerQuery): readonly Peer[] {
-    return this.circumstances.peers(query);
+    return this.options.peers(query);
   }
 
-  warn(finding: Finding, owner: Declaration | undefined): void {
-    this.budget.charge(WEIGHT_OF_A_DIAGNOSTIC);
-    this.report.add(diagnosticOf(blame(finding, owner), "warning"));
+  warn(diagnostic: RawDiagnostic, owner: Declaration | undefined): void {
+    this.budget.charge(DIAGNOSTIC_WORK);
+    this.diagnostics.add(diagnosticOf(locate(diagnostic, owner), "warning"));
   }
 
   #attempt(owner: Declaration | undefined, work: () => unknown): void {
@@ -153,17 +153,17 @@ export class Realizer implements Pass {
   }
 
   #recover(error: unknown, owner: Declaration | undefined): void {
-    if (!(error instanceof Mistake)) return this.passOver(error);
+    if (!(error instanceof DiagnosticError)) return this.skipIfUnknown(error);
     this.incomplete = true;
-    this.budget.charge(WEIGHT_OF_A_DIAGNOSTIC);
-    this.report.error(blame(error, owner));
-    if (error.code === "limit" || this.report.full) throw new Abandoned();
+    this.budget.charge(DIAGNOSTIC_WORK);
+    this.diagnostics.error(locate(error, owner));
+    if (error.code === "limit" || this.diagnostics.full) throw new Aborted();
   }
 
-  passOver(error: unknown): void {
-    if (!(error instanceof Unknown)) throw error;
+  skipIfUnknown(error: unknown): void {
+    if (!(error instanceof UnknownValue)) throw error;
     this.incomplete = true;
-    this.budget.charge(WEIGHT_OF_AN_UNKNOWN);
+    this.budget.charge(UNKNOWN_VALUE_WORK);
   }
 }
 

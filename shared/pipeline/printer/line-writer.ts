@@ -4,7 +4,7 @@ const WIDTH = 100;
 const INDENT = "  ";
 
 /** Formatted text in the making. It puts each comment of the source back between the lines that it stood between. */
-export class Page {
+export class LineWriter {
   readonly #source: string;
   readonly #comments: readonly Span[];
   readonly #lines: string[] = [];

@@ -3,7 +3,7 @@ import type { TypeIdentity } from "../values/value.ts";
 import type { Registry } from "./registry.ts";
 
 /** Declarations in source order, a define's contents just before it, even when they are expanded last. */
-export class Listing {
+export class DeclarationList {
   declarations: Declaration[] = [];
   #postponed: { readonly position: number; readonly expand: () => void }[] | undefined = [];
   /** How many declarations there were before the postponed ones were expanded. */

@@ -6,10 +6,10 @@ import { assignedTwice, assignsGiven, GIVEN, type Scope } from "./scope.ts";
 
 interface Inside {
   readonly scope: Scope<Frame>;
-  readonly weight: number;
+  readonly work: number;
 }
 
-const WEIGHT_OF_A_FRAME = 4;
+const FRAME_WORK = 4;
 
 /** Runs something once for each member of a collection, in a frame that holds the loop's variables. */
 export function compileIteration(
@@ -18,19 +18,25 @@ export function compileIteration(
   inside: Inside,
 ): (frame: Frame, turn: Execute) => void {
   const { key, item } = node;
-  const weight = WEIGHT_OF_A_FRAME + inside.weight + inside.scope.variables.size;
+  const work = FRAME_WORK + inside.work + inside.scope.variables.size;
   const given = [key, item].find((name) => name !== undefined && GIVEN.includes(name.text));
   return (outer, turn) => {
     if (given !== undefined) throw assignsGiven(given);
     if (key?.text === item.text) throw assignedTwice(key, item);
-    const { run, owner } = outer;
+    const { evaluation, owner } = outer;
     const members = collection(outer);
     if (!isArray(members) && !(isMap(members) && key !== undefined)) throw notIterable(members, node);
     const overNames = members === owner?.names;
     members.forEach((member: Value, index: string | number) => {
-      run.budget.spend(weight, node.collection);
+      evaluation.budget.spend(work, node.collection);
       const slots = key === undefined ? [member] : [index, member];
-      turn({ slots, outer, run, owner, item: overNames && typeof member === "string" ? member : outer.item });
+      turn({
+        slots,
+        outer,
+        evaluation,
+        owner,
+        item: overNames && typeof member === "string" ? member : outer.item,
+      });
     });
   };
 }

@@ -1,0 +1,82 @@
+import { didYouMean } from "../../diagnostics/wording.ts";
+import { headOf, type Name } from "../../parser/ast.ts";
+import type { Frame } from "../compiler/frame.ts";
+import type { Declaration, Instantiation } from "../declaration.ts";
+import { CLASS_TYPE, type Definition } from "../policy/definition.ts";
+import { bindArguments, bindSettings, requireArguments } from "./arguments.ts";
+import { ParameterRecord } from "./parameters.ts";
+import type { EvaluatorState } from "./state.ts";
+import { declaredTwice, type Inclusion } from "./registry.ts";
+
+/** Realizes each class of a pass once. */
+export class Classes {
+  readonly parameters = new ParameterRecord();
+  /** The classes that were declared after an include had realized them. The pass is void if there are any. */
+  readonly declaredAfterInclude = new Set<Definition>();
+  /** The includes that were passed over, in case the declarations that they made way for never come. */
+  readonly deferredIncludes = new Map<Definition, Inclusion>();
+  readonly unknownParameters = new Set<Name>();
+  readonly #evaluator: EvaluatorState;
+
+  constructor(evaluator: EvaluatorState) {
+    this.#evaluator = evaluator;
+  }
+
+  declare(name: string, instantiation: Instantiation): Declaration {
+    const { definitions, registry, options } = this.#evaluator;
+    const definition = definitions.classNamed(name, instantiation.site.title);
+    const first = registry.named(CLASS_TYPE).get(name);
+    if (first === undefined) return this.realize(definition, instantiation);
+    if (first.site !== undefined || options.deferredClasses.has(definition))
+      throw declaredTwice(first, name, headOf(instantiation.site));
+    this.declaredAfterInclude.add(definition);
+    return first;
+  }
+
+  include(definition: Definition, inclusion: Inclusion): void {
+    if (!this.#evaluator.options.deferredClasses.has(definition)) this.realize(definition, inclusion);
+    else if (!this.deferredIncludes.has(definition)) this.deferredIncludes.set(definition, inclusion);
+  }
+
+  realize(definition: Definition, how: Instantiation | Inclusion): Declaration {
+    const evaluator = this.#evaluator;
+    const known = evaluator.registry.named(CLASS_TYPE).get(definition.name);
+    if (known !== undefined) return known;
+    const declaration = evaluator.registry.add(definition, [definition.name], how);
+    const body = evaluator.policy.bodyOf(definition);
+    const overrides = how.site === undefined ? [] : bindArguments(definition, how, [], evaluator.budget);
+    this.#applySettings(definition, overrides);
+    const slots = body.blank.map((defaultValue, slot) => overrides[slot] ?? defaultValue);
+    if (evaluator.options.isUnknown === undefined) requireArguments(declaration, slots);
+    else this.#markUnknown(definition, overrides, slots);
+    const frame = evaluator.execute(body, declaration, slots);
+    if (frame !== undefined && !evaluator.incomplete)
+      this.parameters.add(declaration, body, frame, overrides);
+    return declaration;
+  }
+
+  #applySettings(definition: Definition, overrides: Frame["slots"]): void {
+    const { name, parameters, node } = definition;
+    const settings = this.#evaluator.given.classSettings(name);
+    if (settings === undefined) return;
+    bindSettings(definition, settings, overrides, this.#evaluator.budget);
+    // `normal.CLASS` may hold data for other readers, so only a near miss of a parameter is remarked on.
+    for (const key of Object.keys(settings).sort()) {
+      const suggestion = parameters.has(key) ? undefined : didYouMean(key, parameters.keys(), String);
+      if (suggestion === undefined) continue;
+      const message = `The node sets normal.${name}.${key}, which is no parameter of the class.`;
+      this.#evaluator.warn(
+        { code: "unknown-argument", message, span: node.names[0], details: { suggestion } },
+        undefined,
+      );
+    }
+  }
+
+  #markUnknown({ node }: Definition, overrides: Frame["slots"], slots: Frame["slots"]): void {
+    for (const [slot, parameter] of node.parameters.entries()) {
+      if (overrides[slot] !== undefined || !this.#evaluator.options.isUnknown?.(parameter)) continue;
+      slots[slot] = undefined;
+      this.unknownParameters.add(parameter.name);
+    }
+  }
+}
