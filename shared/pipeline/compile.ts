@@ -2,16 +2,26 @@ import type { Outcome } from "../protocol/diagnostic.ts";
 import type { Policy } from "../protocol/policy/policy.ts";
 import { NodeCatalog } from "./catalog.ts";
 import type { Program } from "./evaluation.ts";
-import { type CompileOptions, loadPolicy } from "./resolver/policy/compiled-policy.ts";
+import { DefineCache } from "./resolver/evaluator/define-cache.ts";
+import { loadPolicy } from "./resolver/policy/compiled-policy.ts";
 import { resolve } from "./resolver/resolve.ts";
 
+export interface CompileOptions {
+  /** Whether to reuse what a define declared for an earlier node. It is on by default, and changes no result. */
+  readonly cacheDefines?: boolean;
+}
+
 /** Parses a policy. It is asynchronous only to import the libraries that the policy's functions need. */
-export async function compilePolicy(policy: Policy, options?: CompileOptions): Promise<Outcome<Program>> {
-  const loaded = await loadPolicy(policy, options);
+export async function compilePolicy(
+  policy: Policy,
+  { cacheDefines = true }: CompileOptions = {},
+): Promise<Outcome<Program>> {
+  const loaded = await loadPolicy(policy);
   if (!loaded.ok) return loaded;
+  const defineCache = cacheDefines ? new DefineCache() : undefined;
   const program: Program = {
     resolve(inputs) {
-      const resolved = resolve(loaded.value, inputs);
+      const resolved = resolve(loaded.value, inputs, { defineCache });
       return "needsPeers" in resolved || !resolved.ok
         ? resolved
         : { ...resolved, value: new NodeCatalog(resolved.value) };

@@ -13,11 +13,11 @@ import { Tracer } from "./explain/provenance.ts";
 import { SensitiveValues } from "./explain/sensitive.ts";
 import { type Explanation, explain } from "./explain/why.ts";
 import { Order } from "./order/order.ts";
+import { parseManifests } from "./parser/manifests.ts";
 import { printManifest } from "./printer/manifest.ts";
 import { reduce, reducedDeclarations } from "./reducer/reduce.ts";
 import type { Declaration } from "./resolver/declaration.ts";
 import { loadPolicy } from "./resolver/policy/compiled-policy.ts";
-import { parseManifests } from "./resolver/policy/definitions.ts";
 import { resolve, type ResolvedPolicy } from "./resolver/resolve.ts";
 import { convert } from "./stepconverter/convert.ts";
 
@@ -43,9 +43,9 @@ export async function openInspector(policy: Policy): Promise<Outcome<Inspector>>
   if (!loaded.ok) return loaded;
   const inspector: Inspector = (inputs) => {
     const trace: Trace = { around: new Map(), inside: new Map() };
-    const resolved = resolve(loaded.value, inputs, (side, declaration, scope, frame) =>
-      trace[side].set(declaration, { scope, frame }),
-    );
+    const resolved = resolve(loaded.value, inputs, {
+      observe: (side, declaration, variables, frame) => trace[side].set(declaration, { variables, frame }),
+    });
     return "needsPeers" in resolved || !resolved.ok
       ? resolved
       : { ...resolved, value: new Inspection(resolved.value, trace) };

@@ -2,8 +2,7 @@ import { chmodSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { DiagnosticList } from "../../shared/pipeline/diagnostics/list.ts";
-import { Declarable } from "../../shared/pipeline/checker/declarable.ts";
-import { Checker } from "../../shared/pipeline/checker/checker.ts";
+import { checkDefinition } from "../../shared/pipeline/checker/checker.ts";
 import { loadPolicy } from "../../shared/pipeline/resolver/policy/compiled-policy.ts";
 import { standardLibrary } from "../../shared/stdlib/library.ts";
 import { PROBES } from "../../shared/stdlib/registry.ts";
@@ -112,14 +111,13 @@ test("every standard type passes the checks that a policy's own would, and plain
     await loadPolicy(policyOf(`class all { ${types.map((type) => `${type} { 'x': }`).join(" ")} }`, library)),
   );
   const diagnostics = new DiagnosticList();
-  const checker = new Checker(policy, new Declarable(policy.definitions), diagnostics);
   for (const definition of policy.definitions.reachable)
-    if (definition.node.file.library) checker.read(definition);
+    if (definition.syntax.file.library) checkDefinition(definition, policy, diagnostics);
   expect(types).toContain("package");
   expect(diagnostics.all).toEqual([]);
-  const { resources } = valueOf(await loadPolicy(policyOf("node default { file { '/a': } }", library)));
+  const { engines } = valueOf(await loadPolicy(policyOf("node default { file { '/a': } }", library)));
   for (const engine of ["liquid", "yaml", "re2"] as const)
-    expect(() => resources.engine(engine)).toThrow("not loaded");
+    expect(() => engines.get(engine)).toThrow("not loaded");
 });
 
 test("a policy may use every kind of probe that a host answers", async () => {

@@ -4,62 +4,56 @@ import { textOf } from "../diagnostics/span.ts";
 import { Graph } from "../order/graph.ts";
 import { sortVertices } from "../order/sort.ts";
 import type { ParameterNode } from "../parser/ast.ts";
-import { UnknownValue } from "../resolver/values/unknown.ts";
+import type { Definition } from "../resolver/binder/definition.ts";
 import { isClass } from "../resolver/declaration.ts";
+import { DefineCache } from "../resolver/evaluator/define-cache.ts";
+import { evaluate } from "../resolver/evaluator/evaluator.ts";
+import type { NodeData } from "../resolver/evaluator/node-data.ts";
 import type { CompiledPolicy } from "../resolver/policy/compiled-policy.ts";
-import type { Definition } from "../resolver/policy/definition.ts";
-import { evaluateRoots } from "../resolver/resolve.ts";
-import type { NodeReader } from "../resolver/evaluator/node-data.ts";
 import type { Budget } from "../resolver/values/budget.ts";
-
-/** Which of a class's parameters a trial takes as unknown, when no argument fills them. */
-export type ParameterTest = (parameter: ParameterNode) => boolean;
+import { UnknownValue } from "../resolver/values/unknown.ts";
 
 function unknown(): never {
   throw new UnknownValue();
 }
 
-const NO_NODE: NodeReader = {
-  facts: unknown,
-  fact: unknown,
-  node: unknown,
-  name: unknown,
-  environment: unknown,
-  classSettings: () => undefined,
+const UNKNOWN_NODE: NodeData = {
+  facts: { all: unknown, get: unknown },
+  configuration: { all: unknown, name: unknown, environment: unknown, classSettings: () => undefined },
+  peers: unknown,
 };
 
 /**
- * Runs each node block, and each class that none of them reaches, for a node of which nothing is known.
- * A statement that asks is passed over, so what goes wrong here goes wrong on every such node.
+ * Evaluates each node block, and each class that none of them reaches, for a node of which nothing is known.
+ * A statement that needs an unknown value is skipped, so an error found here occurs on every node that gets there.
  */
-export function* trials(
+export function* trialEvaluations(
   policy: CompiledPolicy,
-  isUnknown: ParameterTest,
-  budget: () => Budget,
+  isUnknown: (classParameter: ParameterNode) => boolean,
+  nextBudget: () => Budget,
 ): Generator<Diagnostic> {
-  const { own } = policy.definitions;
+  const options = { node: UNKNOWN_NODE, isUnknown, defineCache: new DefineCache() };
+  const blocks = policy.definitions.own.filter(({ syntax }) => syntax.form === "node");
+  const classes = policy.definitions.own.filter(({ syntax }) => syntax.form === "class");
   const reached = new Set<Definition>();
-  const blocks = own.filter(({ node }) => node.form === "node");
-  for (const root of [...blocks, ...own.filter(({ node }) => node.form === "class")]) {
+  for (const root of [...blocks, ...classes]) {
     if (reached.has(root)) continue;
     const roots =
-      root.node.form === "node" ? { block: root, runList: [] } : { block: undefined, runList: [() => root] };
-    const evaluator = evaluateRoots(policy, roots, {
-      given: NO_NODE,
-      budget: budget(),
-      peers: unknown,
-      isUnknown,
+      root.syntax.form === "node"
+        ? { block: root, runList: [] }
+        : { block: undefined, runList: [() => root] };
+    const { registry, relationships, diagnostics } = evaluate(policy, roots, {
+      ...options,
+      budget: nextBudget(),
     });
-    for (const declaration of evaluator.registry.all)
-      if (isClass(declaration)) reached.add(declaration.definition);
-    // Beside other blocks, a default that only fails is how a policy turns strangers away.
-    const rejectsOtherNodes = textOf(root.node.names[0]) === "default" && blocks.length > 1;
-    yield* evaluator.diagnostics.all.filter(
-      ({ code, notes }) => !(rejectsOtherNodes && code === "fail" && notes === undefined),
+    for (const declaration of registry.all) if (isClass(declaration)) reached.add(declaration.definition);
+    // Beside other blocks, a `node default` that calls `fail()` is the usual way to reject unlisted nodes.
+    const mayReject = textOf(root.syntax.names[0]) === "default" && blocks.length > 1;
+    yield* diagnostics.all.filter(
+      ({ code, notes }) => !(mayReject && code === "fail" && notes === undefined),
     );
-    if (!evaluator.diagnostics.failed)
-      yield* outcomeOf(() =>
-        sortVertices(new Graph(evaluator.registry.all, evaluator.relationships.resolved).vertices),
-      ).diagnostics;
+    if (!diagnostics.failed)
+      yield* outcomeOf(() => sortVertices(new Graph(registry.all, relationships.resolved).vertices))
+        .diagnostics;
   }
 }

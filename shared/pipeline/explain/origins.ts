@@ -1,20 +1,21 @@
 import type { Span } from "../diagnostics/span.ts";
 import type { Expression } from "../parser/ast.ts";
-import type { Frame } from "../resolver/compiler/frame.ts";
-import type { Scope, VariableSource } from "../resolver/compiler/scope.ts";
+import type { VariableSource, VariableUse } from "../resolver/binder/scope.ts";
+import type { CompiledVariables, Frame } from "../resolver/compiler/frame.ts";
+import { activeSource, outerFrame } from "../resolver/compiler/variables.ts";
 import { type Declaration, isClass, referenceTo } from "../resolver/declaration.ts";
 import type { Value } from "../resolver/values/value.ts";
 
-/** The variables that an expression sees. */
-export interface ScopedFrame {
-  readonly scope: Scope<Frame>;
+/** A frame, with what it takes to read its variables. */
+export interface TracedFrame {
+  readonly variables: CompiledVariables;
   readonly frame: Frame;
 }
 
-/** The frames that an evaluation left: around each declaration's statement, and inside its body. */
+/** The frames of an evaluation: around each declaration's statement, and inside its body. */
 export interface Trace {
-  readonly around: Map<Declaration, ScopedFrame>;
-  readonly inside: Map<Declaration, ScopedFrame>;
+  readonly around: Map<Declaration, TracedFrame>;
+  readonly inside: Map<Declaration, TracedFrame>;
 }
 
 /** Where a value was given, one step back from where it is used. */
@@ -24,10 +25,11 @@ export interface ValueOrigin {
   readonly of?: string;
   readonly span: Span;
   readonly expression: Expression | undefined;
-  readonly around: ScopedFrame | undefined;
+  /** The frame in which the expression was evaluated. */
+  readonly around: TracedFrame | undefined;
 }
 
-/** Finds origins in the frames that an evaluation left. */
+/** Finds the origins of values in a trace. */
 export class Origins {
   readonly #trace: Trace;
 
@@ -35,7 +37,7 @@ export class Origins {
     this.#trace = trace;
   }
 
-  /** Of an argument that was passed, with its value. */
+  /** The origin and value of an argument, if it was passed. */
   argument(declaration: Declaration, key: string): (ValueOrigin & { readonly value: Value }) | undefined {
     const index = declaration.site?.arguments.findIndex((argument) => argument.key === key) ?? -1;
     const argument = declaration.site?.arguments[index];
@@ -55,26 +57,32 @@ export class Origins {
     return title && { source: "title", span: title, expression: title, ...this.#at(declaration) };
   }
 
-  /** Throws a mistake if only a branch that was not taken assigns it. */
-  variable(name: string, use: Span, surroundings: ScopedFrame): ValueOrigin | undefined {
-    const { scope, frame } = surroundings;
-    const outer = scope.outer && frame.outer && { scope: scope.outer, frame: frame.outer };
-    const variable = scope.variables.get(name);
-    if (variable === undefined) return outer && this.variable(name, use, outer);
-    const source = scope.activeSource(variable, frame, use);
-    const { name: span, expression } = source;
-    if (source.assigned) return { source: "assignment", span, expression, around: surroundings };
-    if (scope.loop === undefined) return this.#parameter(source, surroundings);
-    return { source: "loop", span, expression: scope.loop.collection, around: outer };
+  /** Throws a diagnostic if the variable is assigned only in branches that were not taken. */
+  variable({ variable, distance }: VariableUse, use: Span, at: TracedFrame): ValueOrigin | undefined {
+    const { variables } = at;
+    const frame = outerFrame(at.frame, distance);
+    const source = activeSource(variables, variable, frame, use);
+    const { kind, name: span, expression } = source;
+    switch (kind) {
+      case "assignment":
+        return { source: kind, span, expression, around: { variables, frame } };
+      case "parameter":
+        return this.#parameter(source, { variables, frame });
+      case "loop": {
+        const around = { variables, frame: outerFrame(frame, 1) };
+        return { source: kind, span, expression: variable.scope.loop?.collection, around };
+      }
+    }
   }
 
-  #parameter({ name, expression }: VariableSource, around: ScopedFrame): ValueOrigin | undefined {
+  #parameter({ name, expression }: VariableSource, around: TracedFrame): ValueOrigin | undefined {
     const { owner, evaluation } = around.frame;
     if (owner === undefined) return undefined;
     const { definition } = owner;
-    const given = definition.title?.name === name ? this.title(owner) : this.argument(owner, name.text);
-    if (given !== undefined) return given;
-    const settings = isClass(owner) ? evaluation.given.classSettings(definition.name) : undefined;
+    const passed = definition.title?.name === name ? this.title(owner) : this.argument(owner, name.text);
+    if (passed !== undefined) return passed;
+    const { configuration } = evaluation.inputsFor(owner);
+    const settings = isClass(owner) ? configuration.classSettings(definition.name) : undefined;
     if (settings === undefined || !Object.hasOwn(settings, name.text) || settings[name.text] === null)
       return { source: "default", span: name, expression, around };
     const of = `normal.${definition.name}.${name.text}`;

@@ -1,13 +1,14 @@
 import { outcomeOf } from "../diagnostics/error.ts";
 import { locationOf } from "../diagnostics/span.ts";
-import type { Expression } from "../parser/ast.ts";
-import { readsIn } from "../parser/walk.ts";
+import type { Expression, Name } from "../parser/ast.ts";
 import { layoutOf, oneLine } from "../printer/layout.ts";
 import { printValue } from "../printer/values.ts";
+import { Unresolved, type VariableRead } from "../resolver/binder/bindings.ts";
+import { BodyState } from "../resolver/compiler/body-state.ts";
 import { ExpressionCompiler } from "../resolver/compiler/expressions.ts";
 import { type Declaration, nameOf } from "../resolver/declaration.ts";
 import type { Value } from "../resolver/values/value.ts";
-import type { ValueOrigin, Origins, ScopedFrame } from "./origins.ts";
+import type { ValueOrigin, Origins, TracedFrame } from "./origins.ts";
 import { HIDDEN_VALUE, type SensitiveValues } from "./sensitive.ts";
 
 /** Where a value came from, and what it was made of. */
@@ -49,18 +50,34 @@ export class Tracer {
     return origin && this.#follow("name", names.length === 1 ? nameOf(declaration) : names, origin);
   }
 
-  /** A variable, or a path into one. Nothing, if the evaluation never needed it and it cannot be worked out. */
-  read(variable: string, path: Expression, around: ScopedFrame): Provenance | undefined {
-    if (++this.#traced > MAX_VALUES) return undefined;
-    const { scope, frame } = around;
-    const name = oneLine(layoutOf(path)).replace(/^\$?/, "$");
-    const traced = outcomeOf((): Provenance | undefined => {
-      const value = new ExpressionCompiler(scope, frame.evaluation.definitions).compile(path, true)(frame);
-      if (variable === "facts" || variable === "node")
-        return { name, value: printValue(value, { maxLength: MAX_TEXT_LENGTH }), source: variable, from: [] };
-      const origin = this.#origins.variable(variable, path, around);
-      return origin && this.#follow(name, value, origin);
+  /** A parameter, as the body of its declaration sees it. */
+  parameter(name: Name, inside: TracedFrame): Provenance | undefined {
+    return this.#attempt(() => {
+      const value = compilerFor(inside).parameter(name)(inside.frame);
+      const origin = this.#origins.variable(inside.variables.bindings.useOfParameter(name), name, inside);
+      return origin && this.#follow(name.text, value, origin);
     });
+  }
+
+  #read({ root, path }: VariableRead, around: TracedFrame): Provenance | undefined {
+    return this.#attempt(() => {
+      const binding = around.variables.bindings.variables.of(root);
+      if (binding instanceof Unresolved) return undefined;
+      const name = oneLine(layoutOf(path)).replace(/^\$?/, "$");
+      const value = compilerFor(around).compile(path, true)(around.frame);
+      if (binding.kind === "variable") {
+        const origin = this.#origins.variable(binding, path, around);
+        return origin && this.#follow(name, value, origin);
+      }
+      const source = binding.input === "facts" ? "facts" : "node";
+      return { name, value: printValue(value, { maxLength: MAX_TEXT_LENGTH }), source, from: [] };
+    });
+  }
+
+  /** A value that the evaluation never needed may fail to evaluate now. It is then left out. */
+  #attempt(trace: () => Provenance | undefined): Provenance | undefined {
+    if (++this.#traced > MAX_VALUES) return undefined;
+    const traced = outcomeOf(trace);
     return traced.ok ? traced.value : undefined;
   }
 
@@ -82,10 +99,16 @@ export class Tracer {
     return { ...given, expression: informative ? written : undefined, from: this.#parts(expression, around) };
   }
 
-  #parts(expression: Expression, around: ScopedFrame): Provenance[] {
+  #parts(expression: Expression, around: TracedFrame): Provenance[] {
     const reads = new Map(
-      readsIn(expression).map((read) => [oneLine(layoutOf(read.path)).replace("$", ""), read]),
+      around.variables.bindings
+        .readsIn(expression)
+        .map((read) => [oneLine(layoutOf(read.path)).replace("$", ""), read]),
     );
-    return [...reads.values()].flatMap(({ name, path }) => this.read(name, path, around) ?? []);
+    return [...reads.values()].flatMap((read) => this.#read(read, around) ?? []);
   }
+}
+
+function compilerFor({ variables }: TracedFrame): ExpressionCompiler {
+  return new ExpressionCompiler(new BodyState(variables));
 }

@@ -1,6 +1,6 @@
 import { outcomeOf } from "../diagnostics/error.ts";
 import type { Span } from "../diagnostics/span.ts";
-import { readsIn } from "../parser/walk.ts";
+import { Unresolved } from "../resolver/binder/bindings.ts";
 import type { Frame } from "../resolver/compiler/frame.ts";
 import { type Declaration, isInternal } from "../resolver/declaration.ts";
 import type { ValueOrigin, Origins } from "./origins.ts";
@@ -31,7 +31,7 @@ export class SensitiveValues {
       // A name is shown wherever its declaration is.
       if (origin.source === "title" || this.hides(origin)) continue;
       this.#hide(origin);
-      pending.push(...inputsOf(origin, origins));
+      pending.push(...originsOfParts(origin, origins));
     }
   }
 
@@ -45,10 +45,13 @@ export class SensitiveValues {
   }
 }
 
-function inputsOf({ expression, around }: ValueOrigin, origins: Origins): ValueOrigin[] {
+function originsOfParts({ expression, around }: ValueOrigin, origins: Origins): ValueOrigin[] {
   if (expression === undefined || around === undefined) return [];
-  return readsIn(expression).flatMap(({ name, path }) => {
-    const found = outcomeOf(() => origins.variable(name, path, around));
+  const { bindings } = around.variables;
+  return bindings.readsIn(expression).flatMap(({ root, path }) => {
+    const binding = bindings.variables.of(root);
+    if (binding instanceof Unresolved || binding.kind !== "variable") return [];
+    const found = outcomeOf(() => origins.variable(binding, path, around));
     return (found.ok && found.value) || [];
   });
 }

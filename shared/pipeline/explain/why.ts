@@ -11,7 +11,7 @@ import {
   writtenAs,
 } from "../resolver/declaration.ts";
 import type { ResolvedPolicy } from "../resolver/resolve.ts";
-import type { ScopedFrame, Trace } from "./origins.ts";
+import type { TracedFrame, Trace } from "./origins.ts";
 import type { Provenance, Tracer } from "./provenance.ts";
 
 export interface Explanation {
@@ -110,20 +110,18 @@ function chainTo(declaration: Declaration, { block }: ResolvedPolicy): ChainEntr
   if (block === undefined || chain[0]?.how === "run list") return chain;
   return [
     {
-      declaration: `node ${block.node.names.map(textOf).join(", ")}`,
+      declaration: `node ${block.syntax.names.map(textOf).join(", ")}`,
       how: "matched",
-      place: locationOf(block.node),
+      place: locationOf(block.syntax),
     },
     ...chain,
   ];
 }
 
-function valuesOf(declaration: Declaration, body: ScopedFrame | undefined, tracer: Tracer): Provenance[] {
+function valuesOf(declaration: Declaration, body: TracedFrame | undefined, tracer: Tracer): Provenance[] {
   const title = tracer.title(declaration);
   const values = [...declaration.definition.parameters].flatMap(([key, { name }]) => {
-    const traced = body
-      ? tracer.read(key, { ...name, kind: "variable", name: key }, body)
-      : tracer.argument(declaration, key);
+    const traced = body ? tracer.parameter(name, body) : tracer.argument(declaration, key);
     if (traced === undefined || (traced.source === "default" && traced.value === "undef")) return [];
     return [{ ...traced, name: key }];
   });

@@ -1,3 +1,4 @@
+import { append } from "../multimap.ts";
 import { type Declaration, enclosing, isInternal, type Relationship } from "../resolver/declaration.ts";
 import { sidesOf } from "./graph.ts";
 
@@ -42,12 +43,6 @@ export class RefreshIndex {
 
 /** Work that standard types share, such as refreshing a package index, is no change to any one of them. */
 function isHelper(declaration: Declaration): boolean {
-  const { name, node } = declaration.definition;
-  return isInternal(declaration) && node.form === "multiple" && name.includes("::");
-}
-
-function append<T>(lists: Map<Declaration, T[]>, key: Declaration, item: T): void {
-  const list = lists.get(key);
-  if (list === undefined) lists.set(key, [item]);
-  else list.push(item);
+  const { name, syntax } = declaration.definition;
+  return isInternal(declaration) && syntax.form === "multiple" && name.includes("::");
 }

@@ -1,4 +1,4 @@
-import type { Block, Expression, Statement } from "./ast.ts";
+import { constantText, type Expression } from "./ast.ts";
 
 /** The expressions directly inside one, in source order. */
 export function childrenOf(node: Expression): readonly Expression[] {
@@ -34,28 +34,9 @@ export function childrenOf(node: Expression): readonly Expression[] {
   }
 }
 
-/** Every statement of a block, those in its branches and loops included. */
-export function* statementsIn({ statements }: Block): Generator<Statement> {
-  for (const statement of statements) {
-    yield statement;
-    if (statement.kind === "for") yield* statementsIn(statement.body);
-    if (statement.kind === "if") for (const { body } of statement.branches) yield* statementsIn(body);
-  }
-}
-
-/** Each read of a variable from outside an expression, with the keys that follow it, as in `$facts.os.id`. */
-export function readsIn(node: Expression): { readonly name: string; readonly path: Expression }[] {
-  const name = rootOf(node);
-  if (name !== undefined) return [{ name, path: node }];
-  if (node.kind !== "comprehension") return childrenOf(node).flatMap(readsIn);
-  const inside = childrenOf(node).slice(1).flatMap(readsIn);
-  return [
-    ...readsIn(node.collection),
-    ...inside.filter((read) => read.name !== node.item.text && read.name !== node.key?.text),
-  ];
-}
-
-function rootOf(node: Expression): string | undefined {
-  if (node.kind === "variable") return node.name;
-  return node.kind === "access" && node.key.kind === "literal" ? rootOf(node.target) : undefined;
+/** The strings that an expression spells out, alone or in an array. */
+export function stringLiteralsIn(span: Expression): { readonly text: string; readonly span: Expression }[] {
+  if (span.kind === "array") return span.items.flatMap(stringLiteralsIn);
+  const text = constantText(span);
+  return text === undefined ? [] : [{ text, span }];
 }

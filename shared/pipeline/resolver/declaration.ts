@@ -4,7 +4,7 @@ import type { Guard } from "../../protocol/probe.ts";
 import type { Span } from "../diagnostics/span.ts";
 import { type Argument, type DeclarationNode, headOf } from "../parser/ast.ts";
 import { printReference } from "../printer/values.ts";
-import { CLASS_TYPE, type Definition } from "./policy/definition.ts";
+import { CLASS_TYPE, type Definition } from "./binder/definition.ts";
 import type { Value } from "./values/value.ts";
 
 /** What an exec's arguments come to. */
@@ -91,7 +91,7 @@ export function referenceTo(declaration: Declaration, names = declaration.names)
 }
 
 export function spanOf({ site, includedAt, definition }: Declaration): Span {
-  return site === undefined ? (includedAt ?? definition.node.names[0]) : headOf(site);
+  return site === undefined ? (includedAt ?? definition.syntax.names[0]) : headOf(site);
 }
 
 /** Whether a standard type declared it, and not the policy. */

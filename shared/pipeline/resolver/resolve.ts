@@ -7,11 +7,11 @@ import type { Catalog, NodeInputs } from "../evaluation.ts";
 import { UnknownValue } from "./values/unknown.ts";
 import type { Declaration, Relationship } from "./declaration.ts";
 import type { CompiledPolicy } from "./policy/compiled-policy.ts";
-import type { ContentHashes } from "./policy/content-hashes.ts";
-import type { Definition } from "./policy/definition.ts";
-import { classOfEntry, NodeData } from "./evaluator/node-data.ts";
+import type { ContentHashes } from "./values/content-hashes.ts";
+import type { Definition } from "./binder/definition.ts";
+import { configurationInput, factsInput, type NodeData } from "./evaluator/node-data.ts";
 import type { EvaluatorOptions, Roots } from "./evaluator/state.ts";
-import { Evaluator } from "./evaluator/evaluator.ts";
+import { evaluate, type Evaluator } from "./evaluator/evaluator.ts";
 import { Budget } from "./values/budget.ts";
 
 /** What the resolver gives. */
@@ -36,10 +36,10 @@ export type ResolveResult = Outcome<ResolvedPolicy> | { readonly needsPeers: rea
 export function resolve(
   policy: CompiledPolicy,
   inputs: NodeInputs,
-  observe?: EvaluatorOptions["observe"],
+  options: Pick<EvaluatorOptions, "defineCache" | "observe">,
 ): ResolveResult {
   const unanswered = new Map<string, PeerQuery>();
-  const peers: EvaluatorOptions["peers"] = (query) => {
+  const peers: NodeData["peers"] = (query) => {
     const answer = ownValue(inputs.peers, peerQueryKey(query));
     if (answer !== undefined) return answer;
     unanswered.set(peerQueryKey(query), query);
@@ -48,12 +48,12 @@ export function resolve(
   try {
     const roots = rootsOf(policy, inputs);
     const node = inputs.configuration.name;
-    const evaluator = evaluateRoots(policy, roots, {
-      given: new NodeData(inputs),
-      budget: new Budget(),
+    const data = {
+      facts: factsInput(inputs.facts),
+      configuration: configurationInput(inputs.configuration),
       peers,
-      observe,
-    });
+    };
+    const evaluator = evaluate(policy, roots, { ...options, node: data, budget: new Budget() });
     const outcome = resultOf(evaluator, node, roots);
     const overLimit = outcome.diagnostics.some(({ code }) => code === "limit");
     if (unanswered.size > 0 && !overLimit) return { needsPeers: [...unanswered.values()] };
@@ -69,7 +69,7 @@ export function resolve(
 function rootsOf({ definitions }: CompiledPolicy, { configuration, setting }: NodeInputs): Roots {
   const runList = configuration.run_list.map(
     (entry) => () =>
-      definitions.classNamed(
+      definitions.requireClass(
         classOfEntry(entry),
         undefined,
         `, which the run list names as ${quoted(entry)}`,
@@ -81,29 +81,17 @@ function rootsOf({ definitions }: CompiledPolicy, { configuration, setting }: No
   };
 }
 
+/** The class that an entry of a run list names. */
+function classOfEntry(entry: string): string {
+  const [, kind, name = entry] = /^(role|recipe)\[(.*)\]$/.exec(entry) ?? [];
+  return kind === "role" ? `role::${name}` : name.replace(/@[\d.]+$/, "").replace(/::default$/, "");
+}
+
 function nothingMatches({ definitions }: CompiledPolicy, node: string): DiagnosticError {
   const suggestion =
     didYouMean(node, definitions.nodes.patterns) ?? `Add node ${quoted(node)} { … } or node default { … }.`;
   const message = `No node block matches ${quoted(node)}, and its run list is empty.`;
   return new DiagnosticError("no-matching-node", message, undefined, { suggestion });
-}
-
-/**
- * An include realizes its class on the spot. If a declaration of that class turns up later, the pass is
- * made again with that include held back, so that the order of the two makes no difference.
- */
-export function evaluateRoots(
-  policy: CompiledPolicy,
-  roots: Roots,
-  options: Omit<EvaluatorOptions, "deferredClasses">,
-): Evaluator {
-  const deferredClasses = new Set<Definition>();
-  for (;;) {
-    const evaluator = new Evaluator(policy, { ...options, deferredClasses });
-    evaluator.realize(roots);
-    if (evaluator.classes.declaredAfterInclude.size === 0 || evaluator.aborted) return evaluator;
-    for (const definition of evaluator.classes.declaredAfterInclude) deferredClasses.add(definition);
-  }
 }
 
 function resultOf(evaluator: Evaluator, node: string, { block }: Roots): Outcome<ResolvedPolicy> {
@@ -112,7 +100,7 @@ function resultOf(evaluator: Evaluator, node: string, { block }: Roots): Outcome
     declarationList: { declarations },
     registry: { all },
     relationships: { resolved: relationships },
-    resources: { hashes },
+    hashes,
   } = evaluator;
   if (evaluator.incomplete) return { ok: false, diagnostics };
   const parameters = {

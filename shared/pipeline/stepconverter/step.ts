@@ -13,7 +13,7 @@ import {
   spanOf,
   writtenAs,
 } from "../resolver/declaration.ts";
-import type { ContentHashes } from "../resolver/policy/content-hashes.ts";
+import type { ContentHashes } from "../resolver/values/content-hashes.ts";
 import { utf8Text } from "../resolver/values/text.ts";
 
 /** Content longer than this travels by hash. */

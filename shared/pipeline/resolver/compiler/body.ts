@@ -1,49 +1,63 @@
-import type { DeclarationNode, DefinitionNode } from "../../parser/ast.ts";
-import type { Definition } from "../policy/definition.ts";
-import type { Definitions } from "../policy/definitions.ts";
+import type { DeclarationNode, ParameterNode } from "../../parser/ast.ts";
+import { type Bindings, Unresolved } from "../binder/bindings.ts";
+import type { Definition } from "../binder/definition.ts";
 import type { Value } from "../values/value.ts";
+import { BodyState } from "./body-state.ts";
 import { ExpressionCompiler } from "./expressions.ts";
-import type { Body, Execute, Frame } from "./frame.ts";
-import { Scope } from "./scope.ts";
+import type { Body, Execute } from "./frame.ts";
 import { sequence, StatementCompiler } from "./statements.ts";
 
 /**
- * With a `site`, the body serves only the statements that pass the same arguments as it does. The other
- * parameters are then constants, and all that the body does about them is decided here, once.
+ * With a `site`, the body serves only the statements that pass the same set of arguments as that one. The
+ * other parameters then keep their defaults, and whatever depends only on those is folded away.
  */
-export function compileBody(
-  { node, title }: Definition,
-  definitions: Definitions,
-  site?: DeclarationNode,
-): Body {
-  const scope = Scope.of<Frame>(node);
-  const expressions = new ExpressionCompiler(scope, definitions);
-  const blank = Array.from(scope.variables.values(), (_, slot) => literalDefault(node, slot));
-  const defaults: Execute[] = [];
-  for (const [slot, { name, defaultValue }] of node.parameters.entries()) {
-    const variable = scope.variables.get(name.text);
-    if (variable === undefined || defaultValue === undefined) continue;
-    const evaluate = expressions.compile(defaultValue);
-    scope.values.set(name, evaluate);
-    if (site !== undefined && slot !== title?.slot && site.arguments.every(({ key }) => key !== name.text)) {
-      variable.known = evaluate.known;
-    }
-    // A default that is never read is worked out all the same, as any variable is.
-    if (defaultValue.kind !== "literal")
-      defaults.push(expressions.compile({ ...name, kind: "variable", name: name.text }));
-  }
-  const execute = sequence([...defaults, new StatementCompiler(expressions, node).block(node.body, true)]);
+export function compileBody(definition: Definition, bindings: Bindings, site?: DeclarationNode): Body {
+  const { syntax } = definition;
+  const state = BodyState.empty(bindings);
+  const expressions = new ExpressionCompiler(state);
+  const defaults = compileDefaults(definition, expressions, site);
+  const statements = new StatementCompiler(expressions, syntax, bindings.scope).block(syntax.body, true);
+  const initialSlots = Array.from(bindings.scope.variables, (_, slot) =>
+    literalDefault(syntax.parameters[slot]),
+  );
   return {
-    scope,
-    blank,
-    work: expressions.work + blank.length,
-    span: node.names[0],
-    selfContained: scope.selfContained,
-    execute,
+    variables: state.variables,
+    initialSlots,
+    work: expressions.work + initialSlots.length,
+    span: syntax.names[0],
+    cacheable: state.cacheable,
+    postponed: readsDeclarations(bindings),
+    execute: sequence([...defaults, statements]),
   };
 }
 
-function literalDefault({ parameters }: DefinitionNode, slot: number): Value | undefined {
-  const defaultValue = parameters[slot]?.defaultValue;
-  return defaultValue?.kind === "literal" ? defaultValue.value : undefined;
+/** Returns a read of each parameter whose default is computed: like any variable, it is evaluated even if unused. */
+function compileDefaults(
+  { syntax, title }: Definition,
+  expressions: ExpressionCompiler,
+  site: DeclarationNode | undefined,
+): Execute[] {
+  const { bindings, sources, constants } = expressions.state.variables;
+  const reads: Execute[] = [];
+  for (const { name, defaultValue } of syntax.parameters) {
+    if (defaultValue === undefined) continue;
+    const { variable } = bindings.sources.of(name);
+    const evaluate = expressions.compile(defaultValue);
+    sources.set(name, evaluate);
+    const neverPassed = name !== title?.name && site?.arguments.every(({ key }) => key !== name.text);
+    if (neverPassed && evaluate.constant !== undefined) constants.set(variable, evaluate.constant);
+    if (defaultValue.kind !== "literal") reads.push(expressions.parameter(name));
+  }
+  return reads;
+}
+
+function literalDefault(parameter: ParameterNode | undefined): Value | undefined {
+  return parameter?.defaultValue?.kind === "literal" ? parameter.defaultValue.value : undefined;
+}
+
+/** Calls in every branch count, so that the order of expansion is the same whatever was folded away. */
+function readsDeclarations({ functions }: Bindings): boolean {
+  return [...functions.values()].some(
+    (found) => !(found instanceof Unresolved) && found.reads.includes("declarations"),
+  );
 }

@@ -14,7 +14,7 @@ export interface Part {
 }
 
 export function evaluateAll(items: readonly Evaluate[], frame: Frame): Value[] {
-  return items.map((item) => (item.known === undefined ? item(frame) : item.known));
+  return items.map((item) => (item.constant === undefined ? item(frame) : item.constant));
 }
 
 export function arrayOf(items: readonly Evaluate[]): Evaluate {
@@ -38,7 +38,7 @@ export function mapOf(entries: readonly { readonly key: Part; readonly value: Ev
     const map = new Map<string, Value>();
     for (const entry of entries) {
       const { evaluate, span } = entry.key;
-      const key = evaluate.known ?? evaluate(frame);
+      const key = evaluate.constant ?? evaluate(frame);
       if (typeof key !== "string") throw mismatch("A map's key must be a string", key, span);
       const { size } = map;
       map.set(key, entry.value(frame));

@@ -7,7 +7,7 @@ const MAX_FOLD_WORK = 200;
 
 export function constant(value: Value): Evaluate {
   const evaluate: Evaluate = () => value;
-  evaluate.known = value;
+  evaluate.constant = value;
   return evaluate;
 }
 
@@ -16,7 +16,7 @@ export function constant(value: Value): Evaluate {
  * is left as it is, to do so on the nodes that get to it.
  */
 export function folded(evaluate: Evaluate, operands: readonly Evaluate[]): Evaluate {
-  if (operands.some(({ known }) => known === undefined)) return evaluate;
+  if (operands.some((operand) => operand.constant === undefined)) return evaluate;
   try {
     // With constant operands, an operator reads nothing of its frame but the budget.
     return constant(evaluate({ evaluation: { budget: new Budget(MAX_FOLD_WORK) } } as Frame));

@@ -1,31 +1,35 @@
 import type { Span } from "../../diagnostics/span.ts";
 import type * as Ast from "../../parser/ast.ts";
-import { constantText, leadingWord } from "../../parser/ast.ts";
+import { constantText } from "../../parser/ast.ts";
+import { type Bindings, Unresolved } from "../binder/bindings.ts";
 import { FunctionCall } from "../functions/call.ts";
-import { functionFor, reachesOut } from "../functions/table.ts";
-import type { Definitions } from "../policy/definitions.ts";
+import { NODE_VARIABLES } from "../functions/node-variables.ts";
+import { arityError } from "../functions/table.ts";
 import { lookUp, missingKey } from "../values/access.ts";
 import { mismatch } from "../values/mismatch.ts";
 import { OPERATIONS } from "../values/operators.ts";
 import { Fraction, Reference, type Value } from "../values/value.ts";
+import type { BodyState } from "./body-state.ts";
 import { arrayOf, evaluateAll, mapOf, type Part, referenceTo, textFrom } from "./composites.ts";
 import { constant, failing, folded } from "./constants.ts";
-import type { Evaluate, Frame } from "./frame.ts";
+import type { Evaluate } from "./frame.ts";
 import { compileIteration } from "./iteration.ts";
-import { GIVEN, type Scope } from "./scope.ts";
+import { compileRead } from "./variables.ts";
 
 const ALWAYS_BOOLEAN = new Set(["==", "!=", "<", "<=", ">", ">=", "in", "&&", "||", "!"]);
 
-/** Turns the expressions of one scope into closures, once for all the nodes that will run them. */
-export class ExpressionCompiler {
-  /** The work of running all that was compiled, once. */
-  work = 1;
-  readonly scope: Scope<Frame>;
-  readonly definitions: Definitions;
+const CALL_WORK = 4;
 
-  constructor(scope: Scope<Frame>, definitions: Definitions) {
-    this.scope = scope;
-    this.definitions = definitions;
+/** Compiles the expressions of one scope to closures, once for all nodes. */
+export class ExpressionCompiler {
+  /** What it costs to evaluate all that has been compiled, once. */
+  work = 1;
+  readonly state: BodyState;
+  readonly #bindings: Bindings;
+
+  constructor(state: BodyState) {
+    this.state = state;
+    this.#bindings = state.variables.bindings;
   }
 
   /** With `lenient`, as on the left of `??`, a missing key reads as undef. */
@@ -80,9 +84,10 @@ export class ExpressionCompiler {
     return folded(checked, [evaluate]);
   }
 
-  /** A compiler for the inside of a loop. */
-  within(loop: Ast.Iteration, body?: Ast.Block): ExpressionCompiler {
-    return new ExpressionCompiler(this.scope.within(loop, body), this.definitions);
+  /** A read of a parameter, from the top of its body. */
+  parameter(name: Ast.Name): Evaluate {
+    this.work++;
+    return compileRead(this.state.variables, this.#bindings.useOfParameter(name), name);
   }
 
   #all(nodes: readonly Ast.Expression[]): Evaluate[] {
@@ -94,40 +99,31 @@ export class ExpressionCompiler {
   }
 
   #variable(node: Ast.VariableNode): Evaluate {
-    if (GIVEN.includes(node.name)) this.scope.reachOut();
-    if (node.name === "facts") return ({ evaluation }) => evaluation.given.facts();
-    if (node.name === "node") return ({ evaluation }) => evaluation.given.node();
-    const found = this.scope.find(node.name);
-    if (found === undefined) return failing(() => this.scope.undefinedVariable(node.name, node));
-    const { variable, scope, hops } = found;
-    const { slot, known } = variable;
-    if (known !== undefined) return constant(known);
-    let read: Evaluate = (frame) => {
-      const value = frame.slots[slot];
-      return value === undefined ? scope.force(variable, frame, node) : value;
-    };
-    for (let hop = 0; hop < hops; hop++) read = inOuterFrame(read);
-    return read;
+    const found = this.#bindings.variables.of(node);
+    if (found instanceof Unresolved) return failing(found.error);
+    if (found.kind === "variable") return compileRead(this.state.variables, found, node);
+    const { input } = found;
+    const inputs = this.state.use([input]);
+    return (frame) => inputs(frame)[input].all();
   }
 
   #comprehension(node: Ast.ComprehensionNode): Evaluate {
-    const inner = this.within(node);
+    const inner = new ExpressionCompiler(this.state);
     const keeps = node.condition === undefined ? constant(true) : inner.condition(node.condition);
     const value = inner.compile(node.value);
-    const iterate = compileIteration(node, this.compile(node.collection), inner);
+    const iterate = compileIteration(node, this.#bindings, this.compile(node.collection), inner.work);
     return (frame) => {
       const values: Value[] = [];
-      iterate(frame, (turn) => {
-        if (keeps(turn)) values.push(value(turn));
+      iterate(frame, (inside) => {
+        if (keeps(inside)) values.push(value(inside));
       });
       return values;
     };
   }
 
   #reference(node: Ast.ReferenceNode): Evaluate {
-    const type = this.definitions.identify(node.type, node.file);
-    if (type === undefined)
-      return failing(() => this.definitions.unknownType(node.type, leadingWord(node, node.type)));
+    const type = this.#bindings.references.of(node);
+    if (type instanceof Unresolved) return failing(type.error);
     const names = this.#all(node.names);
     const [first] = names;
     if (first === undefined) return constant(new Reference(type, undefined));
@@ -135,12 +131,16 @@ export class ExpressionCompiler {
   }
 
   #call(node: Ast.CallNode): Evaluate {
-    const found = functionFor(node);
-    if (typeof found !== "function") return failing(found.error);
-    const given = this.#all(node.arguments);
-    this.work += 4;
-    if (reachesOut(node)) this.scope.reachOut();
-    return (frame) => found(new FunctionCall(node, evaluateAll(given, frame), frame));
+    const found = this.#bindings.functions.of(node);
+    if (found instanceof Unresolved) return failing(found.error);
+    const error = arityError(node, found);
+    if (error !== undefined) return failing(() => error);
+    const passed = this.#all(node.arguments);
+    this.work += CALL_WORK;
+    const { evaluate, reads } = found;
+    const inputs = this.state.use(reads);
+    return (frame) =>
+      evaluate(new FunctionCall(node, evaluateAll(passed, frame), frame.evaluation), inputs(frame));
   }
 
   #access(node: Ast.AccessNode, lenient: boolean): Evaluate {
@@ -154,16 +154,20 @@ export class ExpressionCompiler {
       if (value === undefined && !lenient) throw missingKey(holder, name, node);
       return value ?? null;
     };
-    const fact =
-      node.target.kind === "variable" && node.target.name === "facts" ? constantText(node.key) : undefined;
+    const fact = this.#isFacts(node.target) ? constantText(node.key) : undefined;
     if (fact === undefined) return folded(access, [target, key]);
-    // Facts can be large, and most policies read a few.
-    return (frame) => frame.evaluation.given.fact(fact) ?? (lenient ? null : access(frame));
+    // Facts can be large, and most policies read a few, so only those are converted.
+    const inputs = this.state.use(["facts"]);
+    return (frame) => inputs(frame).facts.get(fact) ?? (lenient ? null : access(frame));
+  }
+
+  #isFacts(node: Ast.Expression): boolean {
+    return node.kind === "variable" && this.#bindings.variables.of(node) === NODE_VARIABLES.get("facts");
   }
 
   #ternary(node: Ast.TernaryNode): Evaluate {
     const holds = this.condition(node.condition);
-    if (holds.known !== undefined) return this.compile(holds.known ? node.chosen : node.otherwise);
+    if (holds.constant !== undefined) return this.compile(holds.constant ? node.chosen : node.otherwise);
     const chosen = this.compile(node.chosen);
     const otherwise = this.compile(node.otherwise);
     return (frame) => (holds(frame) ? chosen(frame) : otherwise(frame));
@@ -181,8 +185,8 @@ export class ExpressionCompiler {
     if (operator === "??") return this.#coalesce(node, lenient);
     const left = this.compile(node.left);
     const right = this.compile(node.right);
-    if (right.known === null && operator === "==") return folded((frame) => left(frame) === null, [left]);
-    if (right.known === null && operator === "!=") return folded((frame) => left(frame) !== null, [left]);
+    if (right.constant === null && operator === "==") return folded((frame) => left(frame) === null, [left]);
+    if (right.constant === null && operator === "!=") return folded((frame) => left(frame) !== null, [left]);
     const operate = OPERATIONS[operator];
     return folded(
       (frame) => operate(left(frame), right(frame), { budget: frame.evaluation.budget, span: node }),
@@ -193,23 +197,19 @@ export class ExpressionCompiler {
   #logical({ operator, left, right }: Ast.BinaryNode): Evaluate {
     const decisive = operator === "||";
     const first = this.condition(left);
-    if (first.known === decisive) return first;
+    if (first.constant === decisive) return first;
     const second = this.condition(right);
-    return first.known === undefined
+    return first.constant === undefined
       ? (frame) => (first(frame) === decisive ? decisive : second(frame))
       : second;
   }
 
   #coalesce({ left, right }: Ast.BinaryNode, lenient: boolean): Evaluate {
     const first = this.compile(left, true);
-    if (first.known !== undefined && first.known !== null) return first;
+    if (first.constant !== undefined && first.constant !== null) return first;
     const second = this.compile(right, lenient);
-    return first.known === null ? second : (frame) => first(frame) ?? second(frame);
+    return first.constant === null ? second : (frame) => first(frame) ?? second(frame);
   }
-}
-
-function inOuterFrame(read: Evaluate): Evaluate {
-  return (frame) => read(frame.outer ?? frame);
 }
 
 function negated(value: Value, span: Span): Value {

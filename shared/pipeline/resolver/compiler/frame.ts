@@ -1,27 +1,29 @@
-import type { Peer, PeerQuery } from "../../../protocol/nodes/peers.ts";
-import type { RawDiagnostic } from "../../diagnostics/error.ts";
 import type { Span } from "../../diagnostics/span.ts";
-import type { Argument, DeclarationNode } from "../../parser/ast.ts";
-import type { Declaration, Exec, Ownership } from "../declaration.ts";
-import type { Definition } from "../policy/definition.ts";
-import type { Definitions } from "../policy/definitions.ts";
-import type { Resources } from "../policy/resources.ts";
-import type { NodeReader } from "../evaluator/node-data.ts";
-import type { TypeIdentity, Value } from "../values/value.ts";
-import type { Forcing, Holder, Scope } from "./scope.ts";
+import type { DeclarationNode, IfNode, Name } from "../../parser/ast.ts";
+import type { Bindings } from "../binder/bindings.ts";
+import type { Definition } from "../binder/definition.ts";
+import type { Variable } from "../binder/scope.ts";
+import type { Declaration, Ownership } from "../declaration.ts";
+import type { CallContext } from "../functions/call.ts";
+import type { Inputs } from "../functions/inputs.ts";
+import type { Value } from "../values/value.ts";
 
-/** The variables of one run through a body or a loop. */
-export interface Frame extends Ownership, Holder {
-  /** Around a loop's frame. */
+/** The variables' values in one execution of a body, or one iteration of a loop. */
+export interface Frame extends Ownership {
+  readonly slots: Slots;
+  /** For a loop's frame, the frame around it. */
   readonly outer: Frame | undefined;
   readonly evaluation: EvaluationContext;
 }
+
+/** By `Variable.slot`. A slot is undefined until its variable is assigned. */
+export type Slots = (Value | undefined)[];
 
 /** A compiled expression. */
 export interface Evaluate {
   (frame: Frame): Value;
   /** Its value, if that is the same in every frame. */
-  known?: Value;
+  constant?: Value;
 }
 
 /** A compiled statement. */
@@ -29,65 +31,53 @@ export type Execute = (frame: Frame) => void;
 
 /** A compiled declaration statement. */
 export interface Site {
-  readonly node: DeclarationNode;
-  readonly scope: Scope<Frame>;
+  readonly syntax: DeclarationNode;
+  /** Those of the body that holds the statement. */
+  readonly variables: CompiledVariables;
   /** None for `class { … }`, whose title names the definition. */
   readonly definition: Definition | undefined;
   readonly title: Evaluate;
   readonly arguments: readonly Evaluate[];
-  /** The body that it runs, once it has. */
+  /** The body of the define that it declares, from its first execution on. */
   body: Body | undefined;
-  recording: CachedExpansion | undefined;
 }
 
 /** A definition's compiled body. */
 export interface Body {
-  readonly scope: Scope<Frame>;
+  readonly variables: CompiledVariables;
   /** The slots that a frame starts with: the defaults that are literals. */
-  readonly blank: readonly (Value | undefined)[];
+  readonly initialSlots: Readonly<Slots>;
+  /** What one execution costs, without its loops. */
   readonly work: number;
   readonly span: Span;
-  /** It reads nothing of the node, and does nothing but declare execs, outside any loop. */
-  readonly selfContained: boolean;
+  /** It does the same on every node for the same arguments, and declares only execs, outside any loop. */
+  readonly cacheable: boolean;
+  /** It may read the node's other declarations, so it is executed after all bodies that do not. */
+  readonly postponed: boolean;
   readonly execute: Execute;
 }
 
-/**
- * All that came of one run of a self-contained body. Most files are the same on most nodes, and repeating
- * this is several times faster than running the body again. It holds nothing of the evaluation that made it.
- */
-export interface CachedExpansion {
-  readonly title: Value;
-  readonly values: readonly Value[];
-  readonly slots: Frame["slots"];
-  readonly work: number;
-  readonly execs: readonly CachedExec[];
-  readonly relationships: readonly CachedRelationship[];
+/** What it takes to evaluate any variable of one body on demand. */
+export interface CompiledVariables {
+  readonly bindings: Bindings;
+  /** The variables that the compiler has found to be constants so far. */
+  readonly constants: Map<Variable, Value>;
+  /** The compiled expression of each assignment and default, by the name that it gives a value. */
+  readonly sources: Map<Name, Evaluate>;
+  /** For each `if`, the index of the branch that it takes. */
+  readonly branches: Map<IfNode, (frame: Frame) => number | undefined>;
 }
 
-interface CachedExec extends Pick<Declaration, "definition" | "names"> {
-  readonly site: DeclarationNode;
-  readonly exec: Exec;
-}
-
-interface CachedRelationship {
-  readonly argument: Argument;
-  readonly value: Value | Evaluate;
-  /** Indexes into the recording's execs. */
-  readonly subjects: readonly number[];
-}
-
-/** What compiled code, which holds nothing of any node, may ask of the evaluation that runs it. */
-export interface EvaluationContext extends Forcing {
-  readonly definitions: Definitions;
-  readonly resources: Resources;
-  readonly given: NodeReader;
-  readonly secrets: Set<string>;
-  /** Goes on if the error only says that something is not known yet, and else throws it again. */
+/** What compiled code may ask of the evaluation that executes it. The code itself holds nothing of any node. */
+export interface EvaluationContext extends CallContext {
+  /** The variables that are being evaluated ahead of their assignments, outermost first. */
+  readonly forcing: { readonly frame: Frame; readonly name: Name }[];
+  /** The class parameters that the checker treats as unknown. */
+  readonly unknownParameters: ReadonlySet<Name>;
+  /** Compiled code gets these only through `BodyState.use`, which notes what it reads. */
+  inputsFor(owner: Declaration | undefined): Inputs;
+  /** Returns if the error is an `UnknownValue`, and otherwise throws it again. */
   skipIfUnknown(error: unknown): void;
   declare(site: Site, frame: Frame): void;
   include(name: string, span: Span, frame: Frame): void;
-  declared(type: TypeIdentity, prefix: string, span: Span): readonly string[];
-  peers(query: PeerQuery): readonly Peer[];
-  warn(diagnostic: RawDiagnostic, owner: Declaration | undefined): void;
 }

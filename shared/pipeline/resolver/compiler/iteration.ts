@@ -1,28 +1,27 @@
 import type { Iteration } from "../../parser/ast.ts";
+import type { Bindings } from "../binder/bindings.ts";
+import { loopVariables } from "../binder/scope.ts";
 import { mismatch } from "../values/mismatch.ts";
 import { isArray, isMap, type Value } from "../values/value.ts";
+import { failing } from "./constants.ts";
 import type { Evaluate, Execute, Frame } from "./frame.ts";
-import { assignedTwice, assignsGiven, GIVEN, type Scope } from "./scope.ts";
-
-interface Inside {
-  readonly scope: Scope<Frame>;
-  readonly work: number;
-}
 
 const FRAME_WORK = 4;
 
-/** Runs something once for each member of a collection, in a frame that holds the loop's variables. */
+/** Compiles a loop's head. The result calls `body` for each member, in a frame that holds the loop's variables. */
 export function compileIteration(
   node: Iteration,
+  bindings: Bindings,
   collection: Evaluate,
-  inside: Inside,
-): (frame: Frame, turn: Execute) => void {
-  const { key, item } = node;
-  const work = FRAME_WORK + inside.work + inside.scope.variables.size;
-  const given = [key, item].find((name) => name !== undefined && GIVEN.includes(name.text));
-  return (outer, turn) => {
-    if (given !== undefined) throw assignsGiven(given);
-    if (key?.text === item.text) throw assignedTwice(key, item);
+  bodyWork: number,
+): (frame: Frame, body: Execute) => void {
+  for (const name of loopVariables(node)) {
+    const { conflict } = bindings.sources.of(name);
+    if (conflict !== undefined) return failing(conflict);
+  }
+  const { key } = node;
+  const work = FRAME_WORK + bodyWork + bindings.loops.of(node).variables.size;
+  return (outer, body) => {
     const { evaluation, owner } = outer;
     const members = collection(outer);
     if (!isArray(members) && !(isMap(members) && key !== undefined)) throw notIterable(members, node);
@@ -30,13 +29,8 @@ export function compileIteration(
     members.forEach((member: Value, index: string | number) => {
       evaluation.budget.spend(work, node.collection);
       const slots = key === undefined ? [member] : [index, member];
-      turn({
-        slots,
-        outer,
-        evaluation,
-        owner,
-        item: overNames && typeof member === "string" ? member : outer.item,
-      });
+      const item = overNames && typeof member === "string" ? member : outer.item;
+      body({ slots, outer, evaluation, owner, item });
     });
   };
 }

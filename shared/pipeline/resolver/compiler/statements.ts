@@ -1,40 +1,35 @@
-import { DiagnosticError } from "../../diagnostics/error.ts";
-import type { Span } from "../../diagnostics/span.ts";
+import type { DiagnosticError } from "../../diagnostics/error.ts";
 import type * as Ast from "../../parser/ast.ts";
-import { headOf, leadingWord } from "../../parser/ast.ts";
-import { type Definition, isDefine } from "../policy/definition.ts";
-import { repeatedArgument } from "../policy/signature.ts";
+import { headOf } from "../../parser/ast.ts";
+import { Unresolved } from "../binder/bindings.ts";
+import { classInDefine, isDefine } from "../binder/definition.ts";
+import type { Scope } from "../binder/scope.ts";
+import { repeatedArgument } from "../binder/signature.ts";
 import { mismatch } from "../values/mismatch.ts";
 import { isArray } from "../values/value.ts";
 import { constant, failing } from "./constants.ts";
-import type { ExpressionCompiler } from "./expressions.ts";
-import type { Evaluate, Execute, Frame } from "./frame.ts";
+import { ExpressionCompiler } from "./expressions.ts";
+import type { CompiledVariables, Evaluate, Execute, Frame, Site } from "./frame.ts";
 import { compileIteration } from "./iteration.ts";
-import {
-  assignedTwice,
-  assignsGiven,
-  GIVEN,
-  type Scope,
-  sourcesExcludeEachOther,
-  type Variable,
-} from "./scope.ts";
+import { force } from "./variables.ts";
 
-export function classInDefine(span: Span): DiagnosticError {
-  const suggestion =
-    "Realize it in a class or a node block, and refer to it here with depends => class['NAME'].";
-  return new DiagnosticError("class-in-define", "A define cannot realize a class.", span, { suggestion });
+/** A branch of an `if` that no constant condition rules out. */
+interface PossibleBranch {
+  readonly index: number;
+  readonly holds: Evaluate;
+  readonly body: Execute;
 }
 
 function nothing(): void {}
 
-/** Goes on past a statement that cannot be known yet, to learn all that the others ask or get wrong. */
-export function sequence(statements: readonly Execute[]): Execute {
-  const steps = statements.filter((step) => step !== nothing);
-  if (steps.length <= 1) return steps[0] ?? nothing;
+/** Skips a statement that needs an unknown value and goes on, to find the queries and errors of the others too. */
+export function sequence(all: readonly Execute[]): Execute {
+  const statements = all.filter((statement) => statement !== nothing);
+  if (statements.length <= 1) return statements[0] ?? nothing;
   return (frame) => {
-    for (const step of steps) {
+    for (const statement of statements) {
       try {
-        step(frame);
+        statement(frame);
       } catch (error) {
         frame.evaluation.skipIfUnknown(error);
       }
@@ -42,39 +37,36 @@ export function sequence(statements: readonly Execute[]): Execute {
   };
 }
 
-/** Turns the statements of one scope into closures. */
+/** Compiles the statements of one scope to closures. */
 export class StatementCompiler {
   readonly #expressions: ExpressionCompiler;
-  readonly #scope: Scope<Frame>;
+  readonly #variables: CompiledVariables;
   readonly #definition: Ast.DefinitionNode;
-  /** The variables that could be assigned twice, depending on the conditions. */
-  readonly #doubtful: ReadonlySet<Variable>;
+  readonly #scope: Scope;
 
-  constructor(expressions: ExpressionCompiler, definition: Ast.DefinitionNode) {
+  constructor(expressions: ExpressionCompiler, definition: Ast.DefinitionNode, scope: Scope) {
     this.#expressions = expressions;
-    this.#scope = expressions.scope;
+    this.#variables = expressions.state.variables;
     this.#definition = definition;
-    this.#doubtful = new Set(
-      [...this.#scope.variables.values()].filter((variable) => !sourcesExcludeEachOther(variable)),
-    );
+    this.#scope = scope;
   }
 
-  /** A block is `certain` if every run of its scope gets there. */
-  block({ statements }: Ast.Block, certain: boolean): Execute {
-    return sequence(statements.map((statement) => this.#statement(statement, certain)));
+  /** A block is `unconditional` if every execution of its scope reaches it. */
+  block({ statements }: Ast.Block, unconditional: boolean): Execute {
+    return sequence(statements.map((statement) => this.#statement(statement, unconditional)));
   }
 
-  #statement(node: Ast.Statement, certain: boolean): Execute {
+  #statement(node: Ast.Statement, unconditional: boolean): Execute {
     this.#expressions.work++;
     switch (node.kind) {
       case "declaration":
         return this.#declaration(node);
       case "assignment":
-        return this.#assignment(node, certain);
+        return this.#assignment(node, unconditional);
       case "if":
-        return this.#conditional(node, certain);
+        return this.#if(node, unconditional);
       case "for":
-        return this.#loop(node);
+        return this.#for(node);
       case "include":
         return this.#include(node);
       case "call":
@@ -84,51 +76,40 @@ export class StatementCompiler {
 
   #declaration(node: Ast.DeclarationNode): Execute {
     const expressions = this.#expressions;
-    const definition = expressions.definitions.find(node.type, node.file);
-    if (node.type !== "exec" || this.#scope.loop !== undefined) this.#scope.reachOut();
-    const error = this.#errorIn(node, definition);
-    const title = error === undefined ? expressions.compile(node.title) : failing(error);
-    const given = node.arguments.map(({ value }) => expressions.compile(value));
-    const site = {
-      node,
-      scope: this.#scope,
-      definition,
-      title,
-      arguments: given,
+    const declared = this.#variables.bindings.declarations.of(node);
+    if (node.type !== "exec" || this.#scope.loop !== undefined) expressions.state.declaresOnlyExecs = false;
+    const unresolved = declared instanceof Unresolved;
+    const error = unresolved ? declared.error : this.#errorIn(node);
+    const site: Site = {
+      syntax: node,
+      variables: this.#variables,
+      definition: unresolved || declared === "class" ? undefined : declared,
+      // The title is evaluated first, so the evaluator recovers from this as from any error in a declaration.
+      title: error === undefined ? expressions.compile(node.title) : failing(error),
+      arguments: node.arguments.map(({ value }) => expressions.compile(value)),
       body: undefined,
-      recording: undefined,
     };
     return (frame) => frame.evaluation.declare(site, frame);
   }
 
-  #errorIn(
-    node: Ast.DeclarationNode,
-    definition: Definition | undefined,
-  ): (() => DiagnosticError) | undefined {
+  #errorIn(node: Ast.DeclarationNode): (() => DiagnosticError) | undefined {
     if (node.type === "class" && isDefine(this.#definition)) return () => classInDefine(headOf(node));
-    if (node.type !== "class" && definition === undefined) {
-      return () => this.#expressions.definitions.unknownType(node.type, leadingWord(node, node.type));
-    }
     const repeated = repeatedArgument(node.arguments);
     return repeated && (() => repeated);
   }
 
-  #assignment({ name, value }: Ast.AssignmentNode, certain: boolean): Execute {
-    const scope = this.#scope;
-    const variable = scope.variables.get(name.text);
+  #assignment({ name, value }: Ast.AssignmentNode, unconditional: boolean): Execute {
+    const variables = this.#variables;
+    const { variable, conflict } = variables.bindings.sources.of(name);
     const evaluate = this.#expressions.compile(value);
-    scope.values.set(name, evaluate);
-    if (variable === undefined || GIVEN.includes(name.text)) return failing(() => assignsGiven(name));
-    const {
-      slot,
-      sources: [first],
-    } = variable;
-    if (first.path.length === 0 && first.name !== name) return failing(() => assignedTwice(first.name, name));
-    if (first.path.length > 0 && this.#doubtful.has(variable)) {
-      return (frame) => frame.slots[slot] === undefined && scope.force(variable, frame, name);
-    }
-    if (certain && evaluate.known !== undefined) {
-      variable.known = evaluate.known;
+    variables.sources.set(name, evaluate);
+    if (conflict !== undefined) return failing(conflict);
+    const { slot } = variable;
+    // Forcing checks that the conditions lead to only one of the assignments.
+    if (variable.mayConflict)
+      return (frame) => frame.slots[slot] === undefined && force(variables, variable, frame, name);
+    if (unconditional && evaluate.constant !== undefined) {
+      variables.constants.set(variable, evaluate.constant);
       return nothing;
     }
     return (frame) => {
@@ -136,30 +117,30 @@ export class StatementCompiler {
     };
   }
 
-  #conditional(node: Ast.IfNode, certain: boolean): Execute {
-    const open: { readonly branch: number; readonly holds: Evaluate; readonly body: Execute }[] = [];
-    for (const [branch, { condition, body }] of node.branches.entries()) {
+  #if(node: Ast.IfNode, unconditional: boolean): Execute {
+    const possible: PossibleBranch[] = [];
+    for (const [index, { condition, body }] of node.branches.entries()) {
       const holds = condition === undefined ? constant(true) : this.#expressions.condition(condition);
-      if (holds.known === false) continue;
-      open.push({
-        branch,
-        holds,
-        body: this.block(body, certain && open.length === 0 && holds.known === true),
-      });
-      if (holds.known === true) break;
+      if (holds.constant === false) continue;
+      const alwaysTaken = possible.length === 0 && holds.constant === true;
+      possible.push({ index, holds, body: this.block(body, unconditional && alwaysTaken) });
+      if (holds.constant === true) break;
     }
-    const choose = (frame: Frame): (typeof open)[number] | undefined =>
-      open.find(({ holds }) => holds(frame));
-    this.#scope.choices.set(node, (frame) => choose(frame)?.branch);
-    const [first] = open;
-    if (first === undefined || first.holds.known === true) return first?.body ?? nothing;
+    const choose = (frame: Frame): PossibleBranch | undefined => possible.find(({ holds }) => holds(frame));
+    this.#variables.branches.set(node, (frame) => choose(frame)?.index);
+    const [first] = possible;
+    if (first === undefined || first.holds.constant === true) return first?.body ?? nothing;
     return (frame) => choose(frame)?.body(frame);
   }
 
-  #loop(node: Ast.ForNode): Execute {
-    const inner = this.#expressions.within(node, node.body);
-    const body = new StatementCompiler(inner, this.#definition).block(node.body, true);
-    const iterate = compileIteration(node, this.#expressions.compile(node.collection), inner);
+  #for(node: Ast.ForNode): Execute {
+    const { bindings } = this.#variables;
+    const inner = new ExpressionCompiler(this.#expressions.state);
+    const body = new StatementCompiler(inner, this.#definition, bindings.loops.of(node)).block(
+      node.body,
+      true,
+    );
+    const iterate = compileIteration(node, bindings, this.#expressions.compile(node.collection), inner.work);
     return (frame) => iterate(frame, body);
   }
 

@@ -2,11 +2,11 @@ import { ownValue, type JsonObject } from "../../../protocol/json.ts";
 import { DiagnosticError } from "../../diagnostics/error.ts";
 import type { Span } from "../../diagnostics/span.ts";
 import { type DeclarationNode, headOf } from "../../parser/ast.ts";
-import type { Body, Frame } from "../compiler/frame.ts";
+import type { Body, Slots } from "../compiler/frame.ts";
 import { type Declaration, type Instantiation, spanOf } from "../declaration.ts";
-import type { Definition } from "../policy/definition.ts";
-import type { ExecArguments } from "../policy/exec-signature.ts";
-import { missingArgument, parameterFor } from "../policy/signature.ts";
+import type { Definition } from "../binder/definition.ts";
+import type { ExecArguments } from "../binder/exec-signature.ts";
+import { missingArgument, parameterFor } from "../binder/signature.ts";
 import type { Budget } from "../values/budget.ts";
 import { equal } from "../values/equality.ts";
 import { fromJson } from "../values/json.ts";
@@ -15,7 +15,6 @@ import { scalarText } from "../values/text.ts";
 import { conforms, typeViolation } from "../values/types.ts";
 import { isArray, type Value } from "../values/value.ts";
 
-type Slots = Frame["slots"];
 type Passed = Pick<Instantiation, "site" | "values">;
 
 /** The names that a declaration's title gives. */
@@ -99,8 +98,8 @@ export function differingParameter(
   b: Passed,
   budget: Budget,
 ): string | undefined {
-  const left = bindArguments(definition, a, [...body.blank], budget);
-  const right = bindArguments(definition, b, [...body.blank], budget);
+  const left = bindArguments(definition, a, [...body.initialSlots], budget);
+  const right = bindArguments(definition, b, [...body.initialSlots], budget);
   const span: Span = headOf(b.site);
   for (const [key, { slot }] of definition.parameters) {
     if (!equal(left[slot] ?? null, right[slot] ?? null, { budget, span, placeholders: true })) return key;

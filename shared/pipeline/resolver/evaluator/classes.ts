@@ -1,8 +1,8 @@
 import { didYouMean } from "../../diagnostics/wording.ts";
 import { headOf, type Name } from "../../parser/ast.ts";
-import type { Frame } from "../compiler/frame.ts";
+import type { Slots } from "../compiler/frame.ts";
 import type { Declaration, Instantiation } from "../declaration.ts";
-import { CLASS_TYPE, type Definition } from "../policy/definition.ts";
+import { CLASS_TYPE, type Definition } from "../binder/definition.ts";
 import { bindArguments, bindSettings, requireArguments } from "./arguments.ts";
 import { ParameterRecord } from "./parameters.ts";
 import type { EvaluatorState } from "./state.ts";
@@ -17,24 +17,27 @@ export class Classes {
   readonly deferredIncludes = new Map<Definition, Inclusion>();
   readonly unknownParameters = new Set<Name>();
   readonly #evaluator: EvaluatorState;
+  /** The classes whose includes wait until the end, because an earlier attempt saw them declared afterwards. */
+  readonly #deferred: ReadonlySet<Definition>;
 
-  constructor(evaluator: EvaluatorState) {
+  constructor(evaluator: EvaluatorState, deferred: ReadonlySet<Definition>) {
     this.#evaluator = evaluator;
+    this.#deferred = deferred;
   }
 
   declare(name: string, instantiation: Instantiation): Declaration {
-    const { definitions, registry, options } = this.#evaluator;
-    const definition = definitions.classNamed(name, instantiation.site.title);
+    const { policy, registry } = this.#evaluator;
+    const definition = policy.definitions.requireClass(name, instantiation.site.title);
     const first = registry.named(CLASS_TYPE).get(name);
     if (first === undefined) return this.realize(definition, instantiation);
-    if (first.site !== undefined || options.deferredClasses.has(definition))
+    if (first.site !== undefined || this.#deferred.has(definition))
       throw declaredTwice(first, name, headOf(instantiation.site));
     this.declaredAfterInclude.add(definition);
     return first;
   }
 
   include(definition: Definition, inclusion: Inclusion): void {
-    if (!this.#evaluator.options.deferredClasses.has(definition)) this.realize(definition, inclusion);
+    if (!this.#deferred.has(definition)) this.realize(definition, inclusion);
     else if (!this.deferredIncludes.has(definition)) this.deferredIncludes.set(definition, inclusion);
   }
 
@@ -46,7 +49,7 @@ export class Classes {
     const body = evaluator.policy.bodyOf(definition);
     const overrides = how.site === undefined ? [] : bindArguments(definition, how, [], evaluator.budget);
     this.#applySettings(definition, overrides);
-    const slots = body.blank.map((defaultValue, slot) => overrides[slot] ?? defaultValue);
+    const slots = body.initialSlots.map((defaultValue, slot) => overrides[slot] ?? defaultValue);
     if (evaluator.options.isUnknown === undefined) requireArguments(declaration, slots);
     else this.#markUnknown(definition, overrides, slots);
     const frame = evaluator.execute(body, declaration, slots);
@@ -55,9 +58,9 @@ export class Classes {
     return declaration;
   }
 
-  #applySettings(definition: Definition, overrides: Frame["slots"]): void {
-    const { name, parameters, node } = definition;
-    const settings = this.#evaluator.given.classSettings(name);
+  #applySettings(definition: Definition, overrides: Slots): void {
+    const { name, parameters, syntax } = definition;
+    const settings = this.#evaluator.options.node.configuration.classSettings(name);
     if (settings === undefined) return;
     bindSettings(definition, settings, overrides, this.#evaluator.budget);
     // `normal.CLASS` may hold data for other readers, so only a near miss of a parameter is remarked on.
@@ -66,14 +69,14 @@ export class Classes {
       if (suggestion === undefined) continue;
       const message = `The node sets normal.${name}.${key}, which is no parameter of the class.`;
       this.#evaluator.warn(
-        { code: "unknown-argument", message, span: node.names[0], details: { suggestion } },
+        { code: "unknown-argument", message, span: syntax.names[0], details: { suggestion } },
         undefined,
       );
     }
   }
 
-  #markUnknown({ node }: Definition, overrides: Frame["slots"], slots: Frame["slots"]): void {
-    for (const [slot, parameter] of node.parameters.entries()) {
+  #markUnknown({ syntax }: Definition, overrides: Slots, slots: Slots): void {
+    for (const [slot, parameter] of syntax.parameters.entries()) {
       if (overrides[slot] !== undefined || !this.#evaluator.options.isUnknown?.(parameter)) continue;
       slots[slot] = undefined;
       this.unknownParameters.add(parameter.name);

@@ -1,91 +1,146 @@
-import type { Frame, CachedExpansion } from "../compiler/frame.ts";
-import { type Declaration, nameOf } from "../declaration.ts";
-import { EXEC_TYPE } from "../policy/definition.ts";
+import type { Argument, DeclarationNode } from "../../parser/ast.ts";
+import { EXEC_TYPE } from "../binder/definition.ts";
+import type { Evaluate, EvaluationContext, Frame, Site, Slots } from "../compiler/frame.ts";
+import { type Declaration, type Exec, nameOf } from "../declaration.ts";
 import type { Value } from "../values/value.ts";
-import type { EvaluatorState } from "./state.ts";
+import type { DeclarationList } from "./declaration-list.ts";
+import type { Registry } from "./registry.ts";
+import type { Relationships } from "./relationships.ts";
 
-/** Work stands in for size here: large content is not kept from one evaluation to the next. */
-const MAX_WORK = 20_000;
+/** Work is a proxy for size here, so that large content is not kept between evaluations. */
+const MAX_CACHED_WORK = 20_000;
 
-export function record(
-  evaluator: EvaluatorState,
-  title: Value,
-  values: readonly Value[],
-  run: () => Frame | undefined,
-): CachedExpansion | undefined {
-  const { registry, relationships, budget } = evaluator;
-  const [first, written, implied, left] = [
-    registry.all.length,
-    relationships.written.length,
-    relationships.implied.length,
-    budget.left,
-  ];
-  const frame = run();
-  if (frame === undefined || evaluator.incomplete || left - budget.left > MAX_WORK) return undefined;
-  return {
-    title,
-    values,
-    slots: frame.slots,
-    work: left - budget.left,
-    execs: registry.all
-      .slice(first)
-      .flatMap(({ definition, names, site, exec }) =>
-        site && exec ? [{ definition, names, site, exec }] : [],
-      ),
-    relationships: [...relationships.written.slice(written), ...relationships.implied.slice(implied)].map(
-      ({ argument, value, subjects }) => ({
-        argument,
-        value,
-        subjects: subjects.map(({ id }) => id - first),
-      }),
-    ),
-  };
+/** The parts of an evaluation that expanding a define adds to. */
+export interface ExpansionTarget extends EvaluationContext {
+  readonly registry: Registry;
+  readonly declarationList: DeclarationList;
+  readonly relationships: Relationships;
+  /** Whether a statement failed or was skipped, so that what it would have declared is missing. */
+  readonly incomplete: boolean;
 }
 
-/** Whether repeating gives what running would. Whatever might end in a diagnostic is left to the body. */
-export function canRepeat(
-  { registry, budget }: EvaluatorState,
-  recording: CachedExpansion,
-  owner: Declaration,
+/** All that one execution of a cacheable body produced. It holds no reference to the evaluation. */
+interface Expansion {
+  readonly name: string;
+  readonly values: readonly Value[];
+  readonly slots: Slots;
+  readonly work: number;
+  readonly execs: readonly CachedExec[];
+  readonly relationships: readonly CachedRelationship[];
+}
+
+interface CachedExec extends Pick<Declaration, "definition" | "names"> {
+  readonly site: DeclarationNode;
+  readonly exec: Exec;
+}
+
+interface CachedRelationship {
+  readonly argument: Argument;
+  readonly value: Value | Evaluate;
+  /** Indexes into the expansion's execs. */
+  readonly subjects: readonly number[];
+}
+
+/**
+ * Keeps one expansion for each statement that declares a define with a cacheable body. Most files are the same
+ * on most nodes, and copying the expansion is several times faster than executing the body again.
+ */
+export class DefineCache {
+  readonly #expansions = new Map<Site, Expansion>();
+
+  /** Adds the contents of a `single` define to an evaluation, from the cache or by calling `execute`. */
+  expand(
+    target: ExpansionTarget,
+    site: Site,
+    owner: Declaration,
+    values: readonly Value[],
+    execute: () => Frame | undefined,
+  ): void {
+    const cached = this.#expansions.get(site);
+    if (cached === undefined) {
+      const expansion = capture(target, nameOf(owner), values, execute);
+      if (expansion !== undefined) this.#expansions.set(site, expansion);
+    } else if (hasArguments(cached, owner, values) && fits(target, cached, owner))
+      copy(target, cached, owner);
+    else execute();
+  }
+}
+
+function capture(
+  target: ExpansionTarget,
+  name: string,
   values: readonly Value[],
-): boolean {
-  const taken = registry.named(EXEC_TYPE);
+  execute: () => Frame | undefined,
+): Expansion | undefined {
+  const {
+    registry,
+    budget,
+    relationships: { written, implied },
+  } = target;
+  const before = {
+    id: registry.all.length,
+    written: written.length,
+    implied: implied.length,
+    work: budget.left,
+  };
+  const frame = execute();
+  const work = before.work - budget.left;
+  if (frame === undefined || target.incomplete || work > MAX_CACHED_WORK) return undefined;
+  const execs = registry.all
+    .slice(before.id)
+    .flatMap(({ definition, names, site, exec }) =>
+      site && exec ? [{ definition, names, site, exec }] : [],
+    );
+  const relationships = [...written.slice(before.written), ...implied.slice(before.implied)].map(
+    ({ argument, value, subjects }) => ({
+      argument,
+      value,
+      subjects: subjects.map(({ id }) => id - before.id),
+    }),
+  );
+  return { name, values, slots: frame.slots, work, execs, relationships };
+}
+
+/** Relationship arguments may differ, since a body cannot read them. */
+function hasArguments(cached: Expansion, owner: Declaration, values: readonly Value[]): boolean {
   return (
-    recording.title === nameOf(owner) &&
-    recording.values.every(
+    cached.name === nameOf(owner) &&
+    cached.values.every(
       (value, index) => value === values[index] || owner.site?.arguments[index]?.relationship !== undefined,
-    ) &&
-    recording.work <= budget.left &&
-    registry.hasRoom(recording.execs.length, owner) &&
-    recording.execs.every(({ names }) => !taken.has(names[0] ?? ""))
+    )
   );
 }
 
-export function repeat(
-  evaluator: EvaluatorState,
-  { slots, work, execs, relationships }: CachedExpansion,
+/** Where a limit would be passed or an exec declared twice, the body is executed so that it reports the error. */
+function fits(
+  { registry, budget }: ExpansionTarget,
+  { work, execs }: Expansion,
+  owner: Declaration,
+): boolean {
+  const taken = registry.named(EXEC_TYPE);
+  return (
+    work <= budget.left &&
+    registry.hasRoom(execs.length, owner) &&
+    execs.every(({ names }) => !taken.has(names[0] ?? ""))
+  );
+}
+
+function copy(
+  target: ExpansionTarget,
+  { slots, work, execs, relationships }: Expansion,
   owner: Declaration,
 ): void {
-  evaluator.budget.charge(work);
+  target.budget.charge(work);
   const declared = execs.map(({ definition, names, site, exec }) => {
-    const declaration = evaluator.registry.add(definition, names, {
-      owner,
-      item: undefined,
-      site,
-      values: [],
-    });
+    const declaration = target.registry.add(definition, names, { owner, item: undefined, site, values: [] });
     declaration.exec = exec;
-    evaluator.declarationList.add(declaration);
+    target.declarationList.add(declaration);
     return declaration;
   });
-  const frame = { slots, outer: undefined, evaluation: evaluator, owner, item: undefined };
-  for (const { argument, value, subjects } of relationships) {
-    const all = subjects.length === declared.length;
-    evaluator.relationships.push({
-      argument,
-      value,
-      frame,
-      subjects: all ? declared : declared.filter((_, index) => subjects.includes(index)),
-    });
+  const frame = { slots, outer: undefined, evaluation: target, owner, item: undefined };
+  for (const { argument, value, subjects: indexes } of relationships) {
+    const subjects =
+      indexes.length === declared.length ? declared : declared.filter((_, index) => indexes.includes(index));
+    target.relationships.push({ argument, value, frame, subjects });
   }
 }

@@ -1,13 +1,12 @@
 import { headOf } from "../../parser/ast.ts";
-import type { Body, Frame, Site } from "../compiler/frame.ts";
+import type { Body, Frame, Site, Slots } from "../compiler/frame.ts";
 import type { Declaration, Instantiation } from "../declaration.ts";
-import { type Definition, EXEC_TYPE } from "../policy/definition.ts";
+import { type Definition, EXEC_TYPE } from "../binder/definition.ts";
 import { conforms, typeViolation } from "../values/types.ts";
 import type { Value } from "../values/value.ts";
 import { bindArguments, differingParameter, execArguments, requireArguments } from "./arguments.ts";
 import { ExecReader } from "./exec.ts";
 import type { EvaluatorState } from "./state.ts";
-import { canRepeat, record, repeat } from "./define-cache.ts";
 import { declaredTwice } from "./registry.ts";
 
 /** Realizes an exec or a define for each name, and gives the declarations that the names now stand for. */
@@ -18,22 +17,19 @@ export function declareDefine(
   names: readonly string[],
   instantiation: Instantiation,
 ): Declaration[] {
-  if (definition.node.form === "multiple")
+  if (definition.syntax.form === "multiple")
     return declareMultiple(evaluator, definition, site, names, instantiation);
   return names.map((name) => {
     const first = evaluator.registry.named(definition.type).get(name);
-    if (first !== undefined) throw declaredTwice(first, name, headOf(site.node));
+    if (first !== undefined) throw declaredTwice(first, name, headOf(site.syntax));
     const declaration = evaluator.registry.add(
       definition,
       names.length === 1 ? names : [name],
       instantiation,
     );
     if (definition.type !== EXEC_TYPE) return expand(evaluator, declaration, site, name, instantiation);
-    declaration.exec = new ExecReader(
-      execArguments(definition, instantiation, evaluator.budget),
-      site.node,
-      evaluator,
-    ).read(name);
+    const passed = execArguments(definition, instantiation, evaluator.budget);
+    declaration.exec = new ExecReader(passed, site.syntax, evaluator).read(name);
     evaluator.declarationList.add(declaration);
     return declaration;
   });
@@ -89,27 +85,18 @@ function expand(
   instantiation: Instantiation,
 ): Declaration {
   const { definition } = declaration;
-  const { recording } = site;
-  const ranBefore = site.body !== undefined;
+  // A statement that is executed only once, as most are on one machine, is not worth caching.
+  const cacheable = site.body?.cacheable === true && definition.syntax.form === "single";
+  const cache = cacheable ? evaluator.options.defineCache : undefined;
   const body = evaluator.policy.bodyFor(definition, site);
-  if (recording !== undefined && canRepeat(evaluator, recording, declaration, instantiation.values))
-    repeat(evaluator, recording, declaration);
-  else if (definition.late) {
+  if (body.postponed) {
     const slots = slotsFor(evaluator, declaration, body, title, instantiation);
     evaluator.declarationList.postpone(() => evaluator.execute(body, declaration, slots));
   } else {
-    const run = (): Frame | undefined =>
+    const execute = (): Frame | undefined =>
       evaluator.execute(body, declaration, slotsFor(evaluator, declaration, body, title, instantiation));
-    // A statement that runs only once, as most do on one machine, is not worth recording.
-    if (
-      ranBefore &&
-      evaluator.policy.cacheDefines &&
-      recording === undefined &&
-      body.selfContained &&
-      evaluator.options.observe === undefined
-    ) {
-      site.recording = record(evaluator, title, instantiation.values, run);
-    } else run();
+    if (cache === undefined) execute();
+    else cache.expand(evaluator, site, declaration, instantiation.values, execute);
   }
   evaluator.declarationList.add(declaration);
   return declaration;
@@ -121,9 +108,9 @@ function slotsFor(
   body: Body,
   title: Value,
   instantiation: Instantiation,
-): Frame["slots"] {
+): Slots {
   const { definition } = declaration;
-  const slots = bindArguments(definition, instantiation, body.blank.slice(), budget);
+  const slots = bindArguments(definition, instantiation, body.initialSlots.slice(), budget);
   const type = definition.title?.type;
   if (type !== undefined && !conforms(title, type, budget, instantiation.site)) {
     throw typeViolation("The name", title, type, budget, instantiation.site.title);

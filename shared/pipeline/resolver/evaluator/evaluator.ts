@@ -1,64 +1,81 @@
-import type { Peer, PeerQuery } from "../../../protocol/nodes/peers.ts";
-import { diagnosticOf, type RawDiagnostic, DiagnosticError } from "../../diagnostics/error.ts";
+import { DiagnosticError, diagnosticOf, type RawDiagnostic } from "../../diagnostics/error.ts";
 import { DiagnosticList } from "../../diagnostics/list.ts";
 import type { Span } from "../../diagnostics/span.ts";
 import type { Name } from "../../parser/ast.ts";
-import type { Body, Frame, EvaluationContext, Site } from "../compiler/frame.ts";
-import { UnknownValue } from "../values/unknown.ts";
+import type { Definition } from "../binder/definition.ts";
+import type { Body, EvaluationContext, Frame, Site, Slots } from "../compiler/frame.ts";
 import { type Declaration, isImplied } from "../declaration.ts";
+import type { Engines } from "../engines/engines.ts";
+import type { Inputs } from "../functions/inputs.ts";
 import type { CompiledPolicy } from "../policy/compiled-policy.ts";
-import type { Definitions } from "../policy/definitions.ts";
-import type { Resources } from "../policy/resources.ts";
 import type { Budget } from "../values/budget.ts";
-import type { TypeIdentity, Value } from "../values/value.ts";
+import type { ContentHashes } from "../values/content-hashes.ts";
+import { UnknownValue } from "../values/unknown.ts";
+import type { Value } from "../values/value.ts";
 import { namesIn } from "./arguments.ts";
-import { locate } from "./locate.ts";
 import { Classes } from "./classes.ts";
-import { declareDefine } from "./defines.ts";
-import type { NodeReader } from "./node-data.ts";
-import { Relationships } from "./relationships.ts";
 import { DeclarationList } from "./declaration-list.ts";
-import type { EvaluatorOptions, EvaluatorState, Roots } from "./state.ts";
+import { declareDefine } from "./defines.ts";
+import { BodyInputs } from "./inputs.ts";
+import { locate } from "./locate.ts";
 import { Registry } from "./registry.ts";
+import { Relationships } from "./relationships.ts";
+import type { EvaluatorOptions, EvaluatorState, Roots } from "./state.ts";
 
 const DECLARATION_WORK = 20;
 const DIAGNOSTIC_WORK = 2000;
 const UNKNOWN_VALUE_WORK = 100;
 
-/** Ends a pass whose mistakes have been reported. */
+/**
+ * Evaluates a policy for one node, and returns the evaluator that holds the result.
+ *
+ * An include realizes its class at once. If a declaration of that class turns up later, the evaluation starts
+ * over with that include deferred, so that the order of the two makes no difference.
+ */
+export function evaluate(policy: CompiledPolicy, roots: Roots, options: EvaluatorOptions): Evaluator {
+  const deferredClasses = new Set<Definition>();
+  for (;;) {
+    const evaluator = new Evaluator(policy, options, deferredClasses);
+    evaluator.realize(roots);
+    if (evaluator.classes.declaredAfterInclude.size === 0 || evaluator.aborted) return evaluator;
+    for (const definition of evaluator.classes.declaredAfterInclude) deferredClasses.add(definition);
+  }
+}
+
+/** Ends an evaluation whose errors have been reported. */
 class Aborted extends Error {}
 
-/** One pass over a policy for one node. After a mistake it goes on with the next declaration, to report several. */
+/** Executes compiled bodies and collects what they declare. After an error it goes on with the next declaration. */
 export class Evaluator implements EvaluatorState {
   readonly policy: CompiledPolicy;
   readonly options: EvaluatorOptions;
-  readonly definitions: Definitions;
-  readonly resources: Resources;
-  readonly given: NodeReader;
   readonly budget: Budget;
+  readonly engines: Engines;
+  readonly hashes: ContentHashes;
   readonly registry: Registry;
   readonly relationships: Relationships;
+  readonly classes: Classes;
+  readonly unknownParameters: ReadonlySet<Name>;
   readonly secrets = new Set<string>();
-  readonly awaited: EvaluationContext["awaited"] = [];
+  readonly forcing: EvaluationContext["forcing"] = [];
   readonly diagnostics = new DiagnosticList();
   readonly declarationList = new DeclarationList();
-  readonly classes: Classes = new Classes(this);
-  readonly unknownParameters: ReadonlySet<Name> = this.classes.unknownParameters;
   incomplete = false;
   aborted = false;
 
-  constructor(policy: CompiledPolicy, options: EvaluatorOptions) {
+  constructor(policy: CompiledPolicy, options: EvaluatorOptions, deferredClasses: ReadonlySet<Definition>) {
     this.policy = policy;
     this.options = options;
-    this.definitions = policy.definitions;
-    this.resources = policy.resources;
-    this.given = options.given;
     this.budget = options.budget;
+    this.engines = policy.engines;
+    this.hashes = policy.hashes;
     this.registry = new Registry(options.observe !== undefined);
     this.relationships = new Relationships(this.registry, this.budget);
+    this.classes = new Classes(this, deferredClasses);
+    this.unknownParameters = this.classes.unknownParameters;
   }
 
-  /** Runs a node block, then includes classes, and looks up every relationship. */
+  /** Executes the node block, includes the run list's classes, and looks up every relationship. */
   realize(roots: Roots): void {
     try {
       this.#realize(roots);
@@ -75,8 +92,8 @@ export class Evaluator implements EvaluatorState {
   #realize({ block, runList }: Roots): void {
     const { classes, relationships } = this;
     if (block !== undefined) this.execute(this.policy.bodyOf(block), undefined, []);
-    const listed = { owner: undefined, item: undefined, span: undefined };
-    for (const find of runList) this.#attempt(undefined, () => classes.include(find(), listed));
+    const fromRunList = { owner: undefined, item: undefined, span: undefined };
+    for (const find of runList) this.#attempt(undefined, () => classes.include(find(), fromRunList));
     for (const [definition, inclusion] of classes.deferredIncludes) {
       this.#attempt(inclusion.owner, () => classes.realize(definition, inclusion));
     }
@@ -87,9 +104,9 @@ export class Evaluator implements EvaluatorState {
     }
   }
 
-  execute(body: Body, owner: Declaration | undefined, slots: Frame["slots"]): Frame | undefined {
+  execute(body: Body, owner: Declaration | undefined, slots: Slots): Frame | undefined {
     const frame = { slots, outer: undefined, evaluation: this, owner, item: undefined };
-    if (owner !== undefined) this.options.observe?.("inside", owner, body.scope, frame);
+    if (owner !== undefined) this.options.observe?.("inside", owner, body.variables, frame);
     try {
       this.budget.spend(body.work, body.span);
       body.execute(frame);
@@ -101,14 +118,14 @@ export class Evaluator implements EvaluatorState {
   }
 
   declare(site: Site, frame: Frame): void {
-    const { node, definition } = site;
+    const { syntax, definition } = site;
     const { owner, item } = frame;
     const { observe } = this.options;
     try {
-      const names = namesIn(site.title(frame), node);
-      for (const name of names) this.budget.spend(DECLARATION_WORK + (name.length >> 3), node.title);
+      const names = namesIn(site.title(frame), syntax);
+      for (const name of names) this.budget.spend(DECLARATION_WORK + (name.length >> 3), syntax.title);
       const values = argumentValues(site, frame, observe !== undefined);
-      const instantiation = { owner, item, site: node, values };
+      const instantiation = { owner, item, site: syntax, values };
       const subjects =
         definition === undefined
           ? names.map((name) => this.classes.declare(name, instantiation))
@@ -116,7 +133,7 @@ export class Evaluator implements EvaluatorState {
       this.relationships.add(site, values, frame, subjects);
       if (observe === undefined) return;
       for (const subject of subjects)
-        if (subject.values === values) observe("around", subject, site.scope, frame);
+        if (subject.values === values) observe("around", subject, site.variables, frame);
     } catch (error) {
       this.#recover(error, owner);
     }
@@ -125,18 +142,12 @@ export class Evaluator implements EvaluatorState {
   include(name: string, span: Span, { owner, item }: Frame): void {
     this.budget.spend(1, span);
     this.#attempt(owner, () =>
-      this.classes.include(this.definitions.classNamed(name, span), { owner, item, span }),
+      this.classes.include(this.policy.definitions.requireClass(name, span), { owner, item, span }),
     );
   }
 
-  declared(type: TypeIdentity, prefix: string, span: Span): readonly string[] {
-    const names = this.declarationList.namesOf(type, prefix, this.registry);
-    this.budget.spend(names.length, span);
-    return names;
-  }
-
-  peers(query: PeerQuery): readonly Peer[] {
-    return this.options.peers(query);
+  inputsFor(owner: Declaration | undefined): Inputs {
+    return new BodyInputs(this, owner);
   }
 
   warn(diagnostic: RawDiagnostic, owner: Declaration | undefined): void {
@@ -168,10 +179,10 @@ export class Evaluator implements EvaluatorState {
 }
 
 /** An implied relationship is worked out only when it is needed, unless `all` is asked for. */
-function argumentValues({ node, arguments: compiled }: Site, frame: Frame, all: boolean): Value[] {
-  return node.arguments.map((argument, index) => {
+function argumentValues({ syntax, arguments: compiled }: Site, frame: Frame, all: boolean): Value[] {
+  return syntax.arguments.map((argument, index) => {
     const evaluate = compiled[index];
     if (evaluate === undefined || (!all && isImplied(argument))) return null;
-    return evaluate.known === undefined ? evaluate(frame) : evaluate.known;
+    return evaluate.constant === undefined ? evaluate(frame) : evaluate.constant;
   });
 }

@@ -8,8 +8,8 @@ import { quoted } from "../../diagnostics/wording.ts";
 import type { DeclarationNode } from "../../parser/ast.ts";
 import type { EvaluationContext } from "../compiler/frame.ts";
 import type { Exec, ExecOptions } from "../declaration.ts";
-import { EXEC_TYPE } from "../policy/definition.ts";
-import type { ExecArguments, GuardArgument, CommandWord } from "../policy/exec-signature.ts";
+import { EXEC_TYPE } from "../binder/definition.ts";
+import type { ExecArguments, GuardArgument, CommandWord } from "../binder/exec-signature.ts";
 import type { Meter } from "../values/budget.ts";
 import { setOwn } from "../values/json.ts";
 import { mismatch } from "../values/mismatch.ts";
@@ -33,18 +33,18 @@ type Writable<T> = { -readonly [Key in keyof T]: T[Key] };
 
 /** Makes an exec of arguments whose types its signature has checked. */
 export class ExecReader {
-  readonly #given: ExecArguments;
+  readonly #arguments: ExecArguments;
   readonly #site: DeclarationNode;
   readonly #evaluation: EvaluationContext;
 
-  constructor(given: ExecArguments, site: DeclarationNode, evaluation: EvaluationContext) {
-    this.#given = given;
+  constructor(passed: ExecArguments, site: DeclarationNode, evaluation: EvaluationContext) {
+    this.#arguments = passed;
     this.#site = site;
     this.#evaluation = evaluation;
   }
 
   read(name: string): Exec {
-    const { command: written = name, stdin, refresh_only: refreshOnly = false } = this.#given;
+    const { command: written = name, stdin, refresh_only: refreshOnly = false } = this.#arguments;
     const command =
       typeof written === "string" ? this.#word("command", written) : this.#words("command", written);
     if (command.length === 0) throw this.#refuse("command", "The command is empty.");
@@ -63,7 +63,7 @@ export class ExecReader {
 
   #options(): ExecOptions {
     const { env, cwd, user, timeout, retries, returns, settles, reboot, batch, parallel, sensitive } =
-      this.#given;
+      this.#arguments;
     const options: Writable<ExecOptions> = {};
     if (env !== undefined && env.size > 0) options.env = this.#environment(env);
     if (cwd !== undefined) options.cwd = this.#word("cwd", cwd);
@@ -148,7 +148,7 @@ export class ExecReader {
   }
 
   #guards(command: Exec["command"], options: ExecOptions): Guard[] {
-    const { unless, onlyif, creates } = this.#given;
+    const { unless, onlyif, creates } = this.#arguments;
     const guards: Guard[] = [];
     if (creates !== undefined)
       guards.push({
@@ -164,25 +164,19 @@ export class ExecReader {
 
   /** Exactly `cat > PATH` is fulfilled when the file holds its input. */
   #plainWriteGuards(command: Exec["command"], { batch }: ExecOptions): Guard[] {
-    const { stdin } = this.#given;
+    const { stdin } = this.#arguments;
     if (stdin === undefined || typeof command !== "string" || batch) return [];
     const [, path] = PLAIN_WRITE.exec(command) ?? [];
     if (path === undefined) return [];
     const content = new Map([["content", stdin]]);
-    const expectation = expectationOf(
-      "file",
-      path,
-      content,
-      this.#meter("stdin"),
-      this.#evaluation.resources.hashes,
-    );
+    const expectation = expectationOf("file", path, content, this.#meter("stdin"), this.#evaluation.hashes);
     return [{ ...expectation, mode: "unless" }];
   }
 
   #created(written: string): string {
     const path = this.#word("creates", written);
     if (path.startsWith("/")) return path;
-    const { cwd } = this.#given;
+    const { cwd } = this.#arguments;
     if (cwd?.startsWith("/")) return posix.join(cwd, path);
     throw this.#refuse("creates", "creates must be an absolute path, or one that starts at an absolute cwd.");
   }
@@ -198,7 +192,7 @@ export class ExecReader {
   #commandExpectation(mode: Guard["mode"], guard: Value, { cwd, user, timeoutMs }: ExecOptions): Expectation {
     const asText = (word: Value): Value =>
       word instanceof Secret ? word : this.#word(mode, scalarText(word) ?? "");
-    const env = [...(this.#given.env ?? [])].filter(([, value]) => value !== null);
+    const env = [...(this.#arguments.env ?? [])].filter(([, value]) => value !== null);
     const subject = new Map<string, Value>([["command", isArray(guard) ? guard.map(asText) : asText(guard)]]);
     if (env.length > 0) subject.set("env", new Map(env.map(([name, value]) => [name, asText(value)])));
     if (cwd !== undefined) subject.set("cwd", cwd);
@@ -209,7 +203,7 @@ export class ExecReader {
       subject,
       new Map([["succeeds", true]]),
       this.#meter(mode),
-      this.#evaluation.resources.hashes,
+      this.#evaluation.hashes,
     );
   }
 

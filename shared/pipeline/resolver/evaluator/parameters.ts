@@ -1,7 +1,8 @@
 import type { Json, JsonObject } from "../../../protocol/json.ts";
 import { DiagnosticError } from "../../diagnostics/error.ts";
+import type { DefinitionNode } from "../../parser/ast.ts";
 import { printValue } from "../../printer/values.ts";
-import type { Body, Frame } from "../compiler/frame.ts";
+import type { Body, Frame, Slots } from "../compiler/frame.ts";
 import type { Declaration } from "../declaration.ts";
 import { setOwn, toJson } from "../values/json.ts";
 import type { Value } from "../values/value.ts";
@@ -11,7 +12,7 @@ export class ParameterRecord {
   readonly default: Record<string, JsonObject> = {};
   readonly override: Record<string, JsonObject> = {};
 
-  add({ definition, site, values }: Declaration, body: Body, frame: Frame, overridden: Frame["slots"]): void {
+  add({ definition, site, values }: Declaration, body: Body, frame: Frame, overridden: Slots): void {
     const defaults: Record<string, Json> = {};
     const overrides: Record<string, Json> = {};
     for (const [key, { name, slot }] of definition.parameters) {
@@ -21,7 +22,10 @@ export class ParameterRecord {
           key,
           toJson(value, { budget: frame.evaluation.budget, span: name }, { other: printValue }),
         );
-      const defaultValue = overridden[slot] === undefined ? frame.slots[slot] : defaultOf(key, body, frame);
+      const defaultValue =
+        overridden[slot] === undefined
+          ? frame.slots[slot]
+          : overriddenDefault(definition.syntax, slot, body, frame);
       if (defaultValue !== undefined) write(defaults, defaultValue);
       const passed = values[site?.arguments.findIndex((argument) => argument.key === key) ?? -1] ?? null;
       if (passed !== null) write(overrides, passed);
@@ -31,15 +35,19 @@ export class ParameterRecord {
   }
 }
 
-/** A default that was overridden is recorded only where working it out cannot fail or ask for anything. */
-function defaultOf(key: string, { scope }: Body, frame: Frame): Value | undefined {
-  const source = scope.variables.get(key)?.sources[0];
-  if (source?.expression === undefined) return undefined;
-  const { start, end } = source.expression;
-  if (frame.owner?.definition.node.uses.calls.some((call) => call.start >= start && call.end <= end))
-    return undefined;
+/** A default that was overridden is recorded only if evaluating it calls no function and does not fail. */
+function overriddenDefault(
+  { parameters, uses }: DefinitionNode,
+  slot: number,
+  body: Body,
+  frame: Frame,
+): Value | undefined {
+  const parameter = parameters[slot];
+  if (parameter?.defaultValue === undefined) return undefined;
+  const { start, end } = parameter.defaultValue;
+  if (uses.calls.some((call) => call.start >= start && call.end <= end)) return undefined;
   try {
-    return scope.values.get(source.name)?.(frame);
+    return body.variables.sources.get(parameter.name)?.(frame);
   } catch (error) {
     if (error instanceof DiagnosticError && error.code !== "limit") return undefined;
     throw error;

@@ -11,7 +11,7 @@ import {
   spanOf,
   writtenAs,
 } from "../declaration.ts";
-import type { Definition } from "../policy/definition.ts";
+import type { Definition } from "../binder/definition.ts";
 import type { TypeIdentity, Value } from "../values/value.ts";
 
 const NO_VALUES: readonly Value[] = [];
@@ -50,7 +50,7 @@ export class Registry {
     const { owner, item, site } = how;
     const includedAt = how.site === undefined ? how.span : undefined;
     const values =
-      how.site !== undefined && (this.#keepsValues || definition.node.form !== "single")
+      how.site !== undefined && (this.#keepsValues || definition.syntax.form !== "single")
         ? how.values
         : NO_VALUES;
     const depth = owner === undefined ? 1 : owner.depth + 1;

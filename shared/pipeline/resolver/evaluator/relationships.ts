@@ -4,7 +4,7 @@ import type { Argument } from "../../parser/ast.ts";
 import { printReference, printValue } from "../../printer/values.ts";
 import type { Evaluate, Frame, Site } from "../compiler/frame.ts";
 import { type Declaration, isImplied, type Relationship } from "../declaration.ts";
-import { CLASS_TYPE } from "../policy/definition.ts";
+import { CLASS_TYPE } from "../binder/definition.ts";
 import type { Budget } from "../values/budget.ts";
 import { mismatch } from "../values/mismatch.ts";
 import { isArray, Reference, type Value } from "../values/value.ts";
@@ -34,7 +34,7 @@ export class Relationships {
   }
 
   add(site: Site, values: readonly Value[], frame: Frame, subjects: readonly Declaration[]): void {
-    site.node.arguments.forEach((argument, index) => {
+    site.syntax.arguments.forEach((argument, index) => {
       if (argument.relationship === undefined) return;
       const value = (isImplied(argument) ? site.arguments[index] : values[index]) ?? null;
       if (value !== null) this.push({ argument, value, frame, subjects });

@@ -1,50 +1,41 @@
-import type { Peer, PeerQuery } from "../../../protocol/nodes/peers.ts";
+import type { RawDiagnostic } from "../../diagnostics/error.ts";
 import type { ParameterNode } from "../../parser/ast.ts";
-import type { Body, Frame, EvaluationContext } from "../compiler/frame.ts";
-import type { Scope } from "../compiler/scope.ts";
+import type { Definition } from "../binder/definition.ts";
+import type { Body, CompiledVariables, Frame, Slots } from "../compiler/frame.ts";
 import type { Declaration } from "../declaration.ts";
 import type { CompiledPolicy } from "../policy/compiled-policy.ts";
-import type { Definition } from "../policy/definition.ts";
 import type { Budget } from "../values/budget.ts";
-import type { NodeReader } from "./node-data.ts";
-import type { Relationships } from "./relationships.ts";
-import type { DeclarationList } from "./declaration-list.ts";
-import type { Registry } from "./registry.ts";
+import type { DefineCache, ExpansionTarget } from "./define-cache.ts";
+import type { NodeData } from "./node-data.ts";
 
-/** Where an evaluation starts. Looking a class of the run list up may fail, and so is part of it. */
+/** Where an evaluation starts. A run list's classes are looked up on demand, since a failure is a diagnostic. */
 export interface Roots {
   readonly block: Definition | undefined;
   readonly runList: readonly (() => Definition)[];
 }
 
-/** What outlives one pass over the policy. */
 export interface EvaluatorOptions {
-  readonly given: NodeReader;
+  readonly node: NodeData;
   readonly budget: Budget;
-  /** The classes whose includes are passed over, since an earlier pass saw them declared afterwards. */
-  readonly deferredClasses: ReadonlySet<Definition>;
-  /** Throws `Unknown` if there is no answer yet. */
-  readonly peers: (query: PeerQuery) => readonly Peer[];
-  /** Sees the frame around each declaration's statement, and the one inside its body. */
+  /** Shared by the evaluations of one policy. Without it, every define's body is executed. */
+  readonly defineCache?: DefineCache;
+  /** For `mosa inspect`: gets the frame around each declaration's statement, and the one inside its body. */
   readonly observe?: (
     side: "around" | "inside",
     declaration: Declaration,
-    scope: Scope<Frame>,
+    variables: CompiledVariables,
     frame: Frame,
   ) => void;
-  /** Set when no node is meant. It tells which of a class's parameters are unknown if no argument fills them. */
+  /** For the checker, which has no node: whether a class parameter without an argument is unknown. */
   readonly isUnknown?: (parameter: ParameterNode) => boolean;
 }
 
-/** One pass over a policy for one node, as the code that realizes classes and defines sees it. */
-export interface EvaluatorState extends EvaluationContext {
+/** What the code that realizes classes and defines needs of the evaluator. */
+export interface EvaluatorState extends ExpansionTarget {
   readonly policy: CompiledPolicy;
   readonly options: EvaluatorOptions;
-  readonly registry: Registry;
-  readonly declarationList: DeclarationList;
-  readonly relationships: Relationships;
-  /** Whether a statement was cut short, so that what it would have declared is missing. */
-  readonly incomplete: boolean;
-  /** Runs a body, and reports its mistakes. Gives the frame if it ran to its end. */
-  execute(body: Body, owner: Declaration | undefined, slots: Frame["slots"]): Frame | undefined;
+  readonly secrets: Set<string>;
+  /** Executes a body and reports its errors. Returns the frame if the body reached its end. */
+  execute(body: Body, owner: Declaration | undefined, slots: Slots): Frame | undefined;
+  warn(warning: RawDiagnostic, owner: Declaration | undefined): void;
 }

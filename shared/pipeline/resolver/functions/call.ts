@@ -2,33 +2,33 @@ import type { Code } from "../../diagnostics/codes.ts";
 import { DiagnosticError } from "../../diagnostics/error.ts";
 import type { Span } from "../../diagnostics/span.ts";
 import type { CallNode } from "../../parser/ast.ts";
-import type { Frame, EvaluationContext } from "../compiler/frame.ts";
+import type { Engines } from "../engines/engines.ts";
 import type { Budget, Meter } from "../values/budget.ts";
+import type { ContentHashes } from "../values/content-hashes.ts";
 import { mismatch } from "../values/mismatch.ts";
 import { isArray, isMap, type Value, type ValueMap } from "../values/value.ts";
 
-export interface FunctionDescriptor {
-  /** The parameters' names. An optional one ends in `?`, and one that repeats in `…`. */
-  readonly parameters: readonly string[];
-  readonly run: (call: FunctionCall) => Value;
+/** What every function may use. None of it differs from node to node, except for how much budget is left. */
+export interface CallContext {
+  readonly budget: Budget;
+  readonly engines: Engines;
+  readonly hashes: ContentHashes;
 }
 
-export type FunctionTable = Readonly<Record<string, FunctionDescriptor>>;
-
 /** One call of a function. Reading an argument checks its type, and pays for going through it once. */
-export class FunctionCall implements Meter {
+export class FunctionCall implements Meter, CallContext {
   readonly span: CallNode;
   readonly values: readonly Value[];
-  readonly frame: Frame;
-  readonly run: EvaluationContext;
   readonly budget: Budget;
+  readonly engines: Engines;
+  readonly hashes: ContentHashes;
 
-  constructor(span: CallNode, values: readonly Value[], frame: Frame) {
+  constructor(span: CallNode, values: readonly Value[], context: CallContext) {
     this.span = span;
     this.values = values;
-    this.frame = frame;
-    this.run = frame.evaluation;
-    this.budget = frame.evaluation.budget;
+    this.budget = context.budget;
+    this.engines = context.engines;
+    this.hashes = context.hashes;
   }
 
   value(index: number): Value {

@@ -1,17 +1,18 @@
 import { equal } from "../values/equality.ts";
 import { compare } from "../values/operators.ts";
 import { amountOf, isArray, isMap, typeOf, type Value } from "../values/value.ts";
-import type { FunctionTable, FunctionCall } from "./call.ts";
+import type { FunctionCall } from "./call.ts";
+import { type FunctionTable, pure } from "./descriptor.ts";
 
 export const COLLECTION_FUNCTIONS: FunctionTable = {
-  length: { parameters: ["value"], run: length },
-  keys: { parameters: ["map"], run: (call) => [...call.map(0).keys()] },
-  values: { parameters: ["map"], run: (call) => [...call.map(0).values()] },
-  range: { parameters: ["from", "to?"], run: range },
-  merge: { parameters: ["map", "map…"], run: merge },
-  flatten: { parameters: ["array"], run: (call) => flattenInto([], call.array(0), call) },
-  unique: { parameters: ["array"], run: unique },
-  sort: { parameters: ["array"], run: sort },
+  length: pure(["value"], length),
+  keys: pure(["map"], (call) => [...call.map(0).keys()]),
+  values: pure(["map"], (call) => [...call.map(0).values()]),
+  range: pure(["from", "to?"], range),
+  merge: pure(["map", "map…"], merge),
+  flatten: pure(["array"], (call) => flattenInto([], call.array(0), call)),
+  unique: pure(["array"], unique),
+  sort: pure(["array"], sort),
 };
 
 function length(call: FunctionCall): Value {

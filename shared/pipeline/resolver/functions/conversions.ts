@@ -2,20 +2,17 @@ import { quoted } from "../../diagnostics/wording.ts";
 import { toJson } from "../values/json.ts";
 import { scalarText, utf8Text } from "../values/text.ts";
 import { amountOf, typeOf, type Value } from "../values/value.ts";
-import type { FunctionTable, FunctionCall } from "./call.ts";
-import type { Json } from "../../../protocol/json.ts";
+import type { FunctionCall } from "./call.ts";
+import { defineFunction, type FunctionTable, pure } from "./descriptor.ts";
 
 export const CONVERSION_FUNCTIONS: FunctionTable = {
-  type_of: { parameters: ["value"], run: (call) => typeOf(call.value(0)) },
-  to_int: { parameters: ["value"], run: toInteger },
-  to_string: { parameters: ["value"], run: toText },
-  to_json: {
-    parameters: ["value"],
-    run: (call) => call.written(JSON.stringify(toJson(call.value(0), call))),
-  },
-  to_yaml: { parameters: ["value"], run: toYaml },
-  base64: { parameters: ["content"], run: base64 },
-  sha256: { parameters: ["content"], run: sha256 },
+  type_of: pure(["value"], (call) => typeOf(call.value(0))),
+  to_int: pure(["value"], toInteger),
+  to_string: pure(["value"], toText),
+  to_json: pure(["value"], (call) => call.written(JSON.stringify(toJson(call.value(0), call)))),
+  to_yaml: defineFunction({ parameters: ["value"], reads: [], engine: () => "yaml", evaluate: toYaml }),
+  base64: pure(["content"], base64),
+  sha256: pure(["content"], sha256),
 };
 
 /** YAML takes about this much longer to write than JSON. */
@@ -44,9 +41,9 @@ function toText(call: FunctionCall): Value {
 }
 
 function toYaml(call: FunctionCall): Value {
-  const data: Json = toJson(call.value(0), call);
+  const data = toJson(call.value(0), call);
   call.budget.spend(JSON.stringify(data).length * YAML_WORK_PER_CHARACTER, call.span);
-  return call.written(call.run.resources.engine("yaml").write(data));
+  return call.written(call.engines.get("yaml").write(data));
 }
 
 function base64(call: FunctionCall): Value {
@@ -57,5 +54,5 @@ function base64(call: FunctionCall): Value {
 
 function sha256(call: FunctionCall): Value {
   const content = call.content(0);
-  return call.run.resources.hashes.of(typeof content === "string" ? call.string(0) : content);
+  return call.hashes.of(typeof content === "string" ? call.string(0) : content);
 }

@@ -1,21 +1,85 @@
-import { type RawDiagnostic, DiagnosticError } from "../../diagnostics/error.ts";
-import { isClass } from "../declaration.ts";
+import type { Code } from "../../diagnostics/codes.ts";
+import { DiagnosticError, type RawDiagnostic } from "../../diagnostics/error.ts";
+import type { Span } from "../../diagnostics/span.ts";
+import { type CallNode, constantText } from "../../parser/ast.ts";
 import type { Value } from "../values/value.ts";
-import type { FunctionTable, FunctionCall } from "./call.ts";
-
-/** The functions that read the policy, or speak to its author. */
-export const POLICY_FUNCTIONS: FunctionTable = {
-  fail: { parameters: ["message", "argument?"], run: fail },
-  warn: { parameters: ["message", "argument?"], run: warn },
-  source: { parameters: ["path"], run: (call) => call.run.resources.bytes(call.string(0), call.spanOf(0)) },
-  data: { parameters: ["path"], run: data },
-  template: { parameters: ["path", "variables?"], run: template },
-  declared: { parameters: ["type", "prefix?"], run: declared },
-};
+import type { FunctionCall } from "./call.ts";
+import { defineFunction, type FunctionTable, pure } from "./descriptor.ts";
 
 const MAX_MESSAGE_LENGTH = 2000;
 
-function diagnosticFrom(code: RawDiagnostic["code"], call: FunctionCall): RawDiagnostic {
+const warn = defineFunction({
+  parameters: ["message", "argument?"],
+  reads: ["warnings"],
+  evaluate(call, { warnings }) {
+    warnings.add(diagnosticFrom("warn", call));
+    return null;
+  },
+});
+
+const source = defineFunction({
+  parameters: ["path"],
+  reads: ["files"],
+  check: (call, _, { files }) => withLiteralPath(call, (path, span) => files.bytes(path, span)),
+  evaluate: (call, { files }) => files.bytes(call.string(0), call.spanOf(0)),
+});
+
+const data = defineFunction({
+  parameters: ["path"],
+  reads: ["files"],
+  engine: () => "yaml",
+  check: (call, engines, { files }) =>
+    withLiteralPath(call, (path, span) => engines.get("yaml").read(files.text(path, span))),
+  evaluate: (call, { files }) =>
+    notingCall(call, () => call.engines.get("yaml").read(files.text(call.string(0), call.spanOf(0)))),
+});
+
+const template = defineFunction({
+  parameters: ["path", "variables?"],
+  reads: ["files"],
+  engine: () => "liquid",
+  check: (call, engines, { files }) =>
+    withLiteralPath(call, (path, span) => engines.get("liquid").parse(files.text(path, span))),
+  evaluate(call, { files }) {
+    const variables = call.has(1) ? call.map(1) : new Map();
+    const liquid = call.engines.get("liquid");
+    return notingCall(call, () => liquid.render(files.text(call.string(0), call.spanOf(0)), variables, call));
+  },
+});
+
+const declared = defineFunction({
+  parameters: ["type", "prefix?"],
+  reads: ["declarations"],
+  evaluate(call, { declarations }) {
+    if (!declarations.inDefine)
+      throw new DiagnosticError("invalid-call", "declared() can be called only in a define.", call.span);
+    const type = declarations.requireType(call.string(0), call.spanOf(0));
+    const names = declarations.namesOf(type, call.has(1) ? call.string(1) : "");
+    call.budget.spend(names.length, call.span);
+    return names;
+  },
+});
+
+/** The functions that read the policy, or report to its author. */
+export const POLICY_FUNCTIONS: FunctionTable = {
+  fail: pure(["message", "argument?"], fail),
+  warn,
+  source,
+  data,
+  template,
+  declared,
+};
+
+/** A standard type calls `fail()` only to refuse its arguments. */
+function fail(call: FunctionCall): never {
+  const { code, message, span, details } = diagnosticFrom(
+    call.span.file.library ? "invalid-argument" : "fail",
+    call,
+  );
+  throw new DiagnosticError(code, message, span, details);
+}
+
+function diagnosticFrom(code: Code, call: FunctionCall): RawDiagnostic {
   const argument = call.has(1) ? call.string(1) : undefined;
   return {
     code,
@@ -25,34 +89,16 @@ function diagnosticFrom(code: RawDiagnostic["code"], call: FunctionCall): RawDia
   };
 }
 
-function fail(call: FunctionCall): never {
-  const { code, message, span, details } = diagnosticFrom(
-    call.span.file.library ? "invalid-argument" : "fail",
-    call,
-  );
-  throw new DiagnosticError(code, message, span, details);
+function withLiteralPath(
+  { arguments: [span] }: CallNode,
+  check: (path: string, span: Span) => unknown,
+): void {
+  const path = constantText(span);
+  if (span !== undefined && path !== undefined) check(path, span);
 }
 
-function warn(call: FunctionCall): Value {
-  call.run.warn(diagnosticFrom("warn", call), call.frame.owner);
-  return null;
-}
-
-function data(call: FunctionCall): Value {
-  const { resources } = call.run;
-  return inFile(call, () => resources.engine("yaml").read(resources.text(call.string(0), call.spanOf(0))));
-}
-
-function template(call: FunctionCall): Value {
-  const { resources } = call.run;
-  const variables = call.has(1) ? call.map(1) : new Map();
-  return inFile(call, () =>
-    resources.engine("liquid").render(resources.text(call.string(0), call.spanOf(0)), variables, call),
-  );
-}
-
-/** A mistake inside a file also shows the call that read it. */
-function inFile(call: FunctionCall, read: () => Value): Value {
+/** Adds a note that shows the call to an error inside the file that it reads. */
+function notingCall(call: FunctionCall, read: () => Value): Value {
   try {
     return read();
   } catch (error) {
@@ -60,14 +106,4 @@ function inFile(call: FunctionCall, read: () => Value): Value {
     const notes = [{ message: `read by ${call.span.name}() here`, span: call.span }];
     throw new DiagnosticError(error.code, error.message, error.span, { ...error.details, notes });
   }
-}
-
-function declared(call: FunctionCall): Value {
-  const { run, frame, span } = call;
-  if (frame.owner === undefined || isClass(frame.owner)) {
-    throw new DiagnosticError("invalid-call", "declared() can be called only in a define.", span);
-  }
-  const type = run.definitions.identify(call.string(0), span.file);
-  if (type === undefined) throw run.definitions.unknownType(call.string(0), call.spanOf(0));
-  return run.declared(type, call.has(1) ? call.string(1) : "", span);
 }

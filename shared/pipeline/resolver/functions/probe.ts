@@ -1,24 +1,31 @@
 import { PROBES } from "../../../stdlib/registry.ts";
 import { DiagnosticError } from "../../diagnostics/error.ts";
 import { didYouMean, listed, quoted } from "../../diagnostics/wording.ts";
-import type { CallNode } from "../../parser/ast.ts";
+import { type CallNode, constantText } from "../../parser/ast.ts";
 import { expectationOf } from "../values/expectation.ts";
 import { ProbeValue } from "../values/value.ts";
-import type { FunctionDescriptor } from "./call.ts";
+import { defineFunction } from "./descriptor.ts";
 
-export const probe: FunctionDescriptor = {
+export const probe = defineFunction({
   parameters: ["kind", "subject", "expected"],
-  run(call) {
+  reads: [],
+  check(call) {
+    const [kind, , expected] = call.arguments;
+    const entries = expected?.kind === "map" ? expected.entries : [];
+    const fields = entries.flatMap(({ key }) => constantText(key) ?? []);
+    if (kind?.kind === "literal") checkProbe(call, String(kind.value), fields);
+  },
+  evaluate(call) {
     const kind = call.string(0);
     const expected = call.map(2);
-    const expectation = expectationOf(kind, call.value(1), expected, call, call.run.resources.hashes);
+    const expectation = expectationOf(kind, call.value(1), expected, call, call.hashes);
     if (!call.span.file.library) checkProbe(call.span, kind, [...expected.keys()]);
     return new ProbeValue(expectation, call.values);
   },
-};
+});
 
 /** A field that no host observes would never match, and its step would run every time. */
-export function checkProbe(call: CallNode, kind: string, fields: readonly string[]): void {
+function checkProbe(call: CallNode, kind: string, fields: readonly string[]): void {
   const known = PROBES.get(kind)?.fields;
   if (known === undefined) {
     const suggestion = didYouMean(kind, PROBES.keys());

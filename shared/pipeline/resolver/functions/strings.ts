@@ -1,26 +1,29 @@
 import { posix } from "node:path";
-import { hasTrustedPattern } from "../policy/engines.ts";
+import { type CallNode, constantText } from "../../parser/ast.ts";
+import type { Engines } from "../engines/engines.ts";
+import { Budget } from "../values/budget.ts";
 import { scalarText, TextBuilder } from "../values/text.ts";
 import { isArray, type Value } from "../values/value.ts";
-import type { FunctionTable, FunctionCall } from "./call.ts";
+import type { FunctionCall } from "./call.ts";
+import { defineFunction, type FunctionDescriptor, type FunctionTable, pure } from "./descriptor.ts";
 import { compareVersions } from "./versions.ts";
 
 export const STRING_FUNCTIONS: FunctionTable = {
-  join: { parameters: ["array", "separator?"], run: join },
-  split: { parameters: ["text", "separator"], run: split },
-  replace: { parameters: ["text", "from", "to"], run: replace },
-  match: { parameters: ["text", "pattern"], run: (call) => capture(call) !== null },
-  capture: { parameters: ["text", "pattern"], run: capture },
-  starts_with: { parameters: ["text", "prefix"], run: (call) => call.string(0).startsWith(call.string(1)) },
-  ends_with: { parameters: ["text", "suffix"], run: (call) => call.string(0).endsWith(call.string(1)) },
-  trim: { parameters: ["text"], run: (call) => call.string(0).trim() },
-  lower: { parameters: ["text"], run: (call) => call.written(call.string(0).toLowerCase()) },
-  upper: { parameters: ["text"], run: (call) => call.written(call.string(0).toUpperCase()) },
-  quote: { parameters: ["words"], run: quote },
-  basename: { parameters: ["path"], run: (call) => posix.basename(call.string(0)) },
-  dirname: { parameters: ["path"], run: (call) => posix.dirname(call.string(0)) },
-  ancestors: { parameters: ["path"], run: ancestors },
-  version_compare: { parameters: ["a", "b"], run: versionCompare },
+  join: pure(["array", "separator?"], join),
+  split: pure(["text", "separator"], split),
+  replace: pure(["text", "from", "to"], replace),
+  match: patternFunction((call) => capture(call) !== null),
+  capture: patternFunction(capture),
+  starts_with: pure(["text", "prefix"], (call) => call.string(0).startsWith(call.string(1))),
+  ends_with: pure(["text", "suffix"], (call) => call.string(0).endsWith(call.string(1))),
+  trim: pure(["text"], (call) => call.string(0).trim()),
+  lower: pure(["text"], (call) => call.written(call.string(0).toLowerCase())),
+  upper: pure(["text"], (call) => call.written(call.string(0).toUpperCase())),
+  quote: pure(["words"], quote),
+  basename: pure(["path"], (call) => posix.basename(call.string(0))),
+  dirname: pure(["path"], (call) => posix.dirname(call.string(0))),
+  ancestors: pure(["path"], ancestors),
+  version_compare: pure(["a", "b"], versionCompare),
 };
 
 function join(call: FunctionCall): Value {
@@ -50,14 +53,35 @@ function replace(call: FunctionCall): Value {
   return pieces.join(to);
 }
 
+function patternFunction(evaluate: (call: FunctionCall) => Value): FunctionDescriptor {
+  return defineFunction({
+    parameters: ["text", "pattern"],
+    reads: [],
+    engine: (call) => (hasTrustedPattern(call) ? undefined : "re2"),
+    check: checkPattern,
+    evaluate,
+  });
+}
+
+/** The library's own patterns are known to take linear time, so they need no engine that guarantees it. */
+function hasTrustedPattern(call: CallNode): boolean {
+  return call.file.library && constantText(call.arguments[1]) !== undefined;
+}
+
+function checkPattern(call: CallNode, engines: Engines): void {
+  const [, span] = call.arguments;
+  const pattern = constantText(span);
+  if (span === undefined || pattern === undefined || hasTrustedPattern(call)) return;
+  engines.get("re2").capture("", pattern, { budget: new Budget(), span });
+}
+
 function capture(call: FunctionCall): Value {
   const text = call.string(0);
   const pattern = call.string(1);
-  const { resources } = call.run;
   if (!hasTrustedPattern(call.span)) {
-    return resources.engine("re2").capture(text, pattern, { budget: call.budget, span: call.spanOf(1) });
+    return call.engines.get("re2").capture(text, pattern, { budget: call.budget, span: call.spanOf(1) });
   }
-  const groups: (string | undefined)[] | null = resources.trustedPattern(pattern).exec(text);
+  const groups: (string | undefined)[] | null = call.engines.nativePattern(pattern).exec(text);
   return groups?.map((group) => group ?? null) ?? null;
 }
 

@@ -4,58 +4,63 @@ import type { Policy } from "../../../protocol/policy/policy.ts";
 import { DiagnosticError } from "../../diagnostics/error.ts";
 import { DiagnosticList } from "../../diagnostics/list.ts";
 import type { DeclarationNode } from "../../parser/ast.ts";
+import { parseManifests } from "../../parser/manifests.ts";
+import { Binder } from "../binder/binder.ts";
+import type { Definition } from "../binder/definition.ts";
+import { Definitions } from "../binder/definitions.ts";
 import { compileBody } from "../compiler/body.ts";
 import type { Body, Site } from "../compiler/frame.ts";
-import type { Definition } from "./definition.ts";
-import { Definitions, parseManifests } from "./definitions.ts";
-import { loadEngines } from "./engines.ts";
-import { Resources } from "./resources.ts";
+import { Engines } from "../engines/engines.ts";
+import { ContentHashes } from "../values/content-hashes.ts";
+import { PolicyFiles } from "./files.ts";
 
-export interface CompileOptions {
-  /** Whether to reuse what a define declared for an earlier node. It is on by default, and changes no result. */
-  readonly cacheDefines?: boolean;
-}
-
-/** A policy ready to be resolved for any number of nodes. Each body is compiled when it first runs. */
+/** A policy that is ready to be evaluated for any number of nodes. Each body is compiled when first needed. */
 export class CompiledPolicy {
   readonly definitions: Definitions;
-  readonly resources: Resources;
-  readonly cacheDefines: boolean;
+  readonly binder: Binder;
+  readonly files: PolicyFiles;
+  readonly engines: Engines;
+  readonly hashes = new ContentHashes();
   readonly #bodies = new Map<Definition, Body>();
-  readonly #variants = new Map<string, Body>();
+  readonly #specializedBodies = new Map<string, Body>();
 
-  constructor(definitions: Definitions, resources: Resources, { cacheDefines = true }: CompileOptions) {
-    this.cacheDefines = cacheDefines;
+  constructor(definitions: Definitions, files: PolicyFiles, engines: Engines) {
     this.definitions = definitions;
-    this.resources = resources;
+    this.binder = new Binder(definitions);
+    this.files = files;
+    this.engines = engines;
   }
 
   bodyOf(definition: Definition): Body {
     let body = this.#bodies.get(definition);
-    if (body === undefined) this.#bodies.set(definition, (body = compileBody(definition, this.definitions)));
+    if (body === undefined) {
+      body = compileBody(definition, this.binder.bindingsOf(definition));
+      this.#bodies.set(definition, body);
+    }
     return body;
   }
 
-  /** The body for one statement. A standard type has one for each set of arguments that it is passed. */
+  /** The body for one declaration statement. A standard type has one for each set of arguments that it is passed. */
   bodyFor(definition: Definition, site: Site): Body {
-    return (site.body ??= definition.node.file.library
-      ? this.#specialized(definition, site.node)
+    return (site.body ??= definition.syntax.file.library
+      ? this.#specialized(definition, site.syntax)
       : this.bodyOf(definition));
   }
 
   #specialized(definition: Definition, site: DeclarationNode): Body {
     let key = definition.name;
     for (const argument of site.arguments) key += ` ${argument.key}`;
-    let body = this.#variants.get(key);
-    if (body === undefined) this.#variants.set(key, (body = compileBody(definition, this.definitions, site)));
+    let body = this.#specializedBodies.get(key);
+    if (body === undefined) {
+      body = compileBody(definition, this.binder.bindingsOf(definition), site);
+      this.#specializedBodies.set(key, body);
+    }
     return body;
   }
 }
 
-export async function loadPolicy(
-  { files, library }: Policy,
-  options: CompileOptions = {},
-): Promise<Outcome<CompiledPolicy>> {
+/** Parses a policy and loads the engines that it needs. It stops after the first step that finds errors. */
+export async function loadPolicy({ files, library }: Policy): Promise<Outcome<CompiledPolicy>> {
   const diagnostics = new DiagnosticList();
   const passed = passedPolicyLimit(files);
   if (passed !== undefined) diagnostics.error(new DiagnosticError("limit", passed, undefined));
@@ -63,10 +68,7 @@ export async function loadPolicy(
   if (diagnostics.failed) return { ok: false, diagnostics: diagnostics.all };
   const definitions = new Definitions(manifests, library, diagnostics);
   if (diagnostics.failed) return { ok: false, diagnostics: diagnostics.all };
-  const engines = await loadEngines([...definitions.reachable].flatMap(({ node }) => node.uses.calls));
-  return {
-    ok: true,
-    value: new CompiledPolicy(definitions, new Resources(files, engines), options),
-    diagnostics: diagnostics.all,
-  };
+  const engines = await Engines.load(definitions.requiredEngines());
+  const value = new CompiledPolicy(definitions, new PolicyFiles(files), engines);
+  return { ok: true, value, diagnostics: diagnostics.all };
 }

@@ -1,7 +1,7 @@
 import type { Json } from "../../../protocol/json.ts";
 import { probeKey } from "../../../protocol/probe.ts";
 import { DiagnosticError } from "../../diagnostics/error.ts";
-import type { ContentHashes } from "../policy/content-hashes.ts";
+import type { ContentHashes } from "./content-hashes.ts";
 import type { Meter } from "./budget.ts";
 import { type Encoding, holdsSecret, refuseAsData, setOwn, toJson } from "./json.ts";
 import { mismatch } from "./mismatch.ts";

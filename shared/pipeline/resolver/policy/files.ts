@@ -5,26 +5,14 @@ import type { SourceFile, Span } from "../../diagnostics/span.ts";
 import { didYouMean, quoted } from "../../diagnostics/wording.ts";
 import { LIMITS } from "../../limits.ts";
 import { decodeSource } from "../../parser/decode.ts";
-import { ContentHashes } from "./content-hashes.ts";
-import type { Engines } from "./engines.ts";
 
-/** A policy's files, and what has been made of them. All of it follows from the policy alone. */
-export class Resources {
-  readonly hashes = new ContentHashes();
+/** A policy's files, as its functions read them. No path leads outside the policy. */
+export class PolicyFiles {
   readonly #files: Files;
-  readonly #engines: Engines;
   readonly #texts = new Map<Uint8Array, SourceFile>();
-  readonly #trustedPatterns = new Map<string, RegExp>();
 
-  constructor(files: Files, engines: Engines) {
+  constructor(files: Files) {
     this.#files = files;
-    this.#engines = engines;
-  }
-
-  engine<Name extends keyof Engines>(name: Name): NonNullable<Engines[Name]> {
-    const engine = this.#engines[name];
-    if (engine === undefined) throw new Error(`The engine ${name} was not loaded.`);
-    return engine;
   }
 
   bytes(path: string, span: Span): Uint8Array {
@@ -38,7 +26,7 @@ export class Resources {
     const bytes = this.#files.get(normal);
     if (bytes !== undefined) return bytes;
     throw new DiagnosticError("missing-file", `The policy has no file ${quoted(path)}.`, span, {
-      suggestion: this.#near(normal),
+      suggestion: this.#suggestionFor(normal),
     });
   }
 
@@ -52,13 +40,7 @@ export class Resources {
     return file;
   }
 
-  trustedPattern(source: string): RegExp {
-    let pattern = this.#trustedPatterns.get(source);
-    if (pattern === undefined) this.#trustedPatterns.set(source, (pattern = new RegExp(source, "u")));
-    return pattern;
-  }
-
-  #near(path: string): string | undefined {
+  #suggestionFor(path: string): string | undefined {
     if (path.startsWith("."))
       return "Dot-files at a policy's root are no part of it. Move it into a directory, as in 'files/.bashrc'.";
     const elsewhere = [...this.#files.keys()].find((other) => posix.basename(other) === posix.basename(path));

@@ -2,7 +2,7 @@ import { DiagnosticList } from "../../diagnostics/list.ts";
 import { SourceFile } from "../../diagnostics/span.ts";
 import { parseManifest } from "../../parser/parse.ts";
 import type { Fraction, ProbeValue, Reference, Secret, ValueMap } from "../values/value.ts";
-import { defineFrom, type Definition, EXEC_TYPE } from "./definition.ts";
+import { definitionOf, type Definition, EXEC_TYPE } from "./definition.ts";
 
 const SIGNATURE = `define single exec(
   $name,
@@ -59,7 +59,7 @@ export interface ExecArguments {
 /** `exec` as a define with no body, so that its arguments are checked as any type's are. */
 export function execDefinition(): Definition {
   const diagnostics = new DiagnosticList();
-  const [node] = parseManifest(new SourceFile("<library>/exec", SIGNATURE, true), diagnostics).definitions;
-  if (node === undefined) throw new Error("The signature of exec does not parse.");
-  return defineFrom(node, EXEC_TYPE, diagnostics);
+  const [syntax] = parseManifest(new SourceFile("<library>/exec", SIGNATURE, true), diagnostics).definitions;
+  if (syntax === undefined) throw new Error("The signature of exec does not parse.");
+  return definitionOf(syntax, EXEC_TYPE, diagnostics);
 }

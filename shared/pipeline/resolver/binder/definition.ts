@@ -1,6 +1,8 @@
 import { DiagnosticError } from "../../diagnostics/error.ts";
 import type { DiagnosticList } from "../../diagnostics/list.ts";
+import type { Span } from "../../diagnostics/span.ts";
 import { type DefinitionNode, type Name, relationshipKind, type TypeNode } from "../../parser/ast.ts";
+import { NODE_VARIABLES } from "../functions/node-variables.ts";
 import type { TypeIdentity } from "../values/value.ts";
 
 export const CLASS_TYPE: TypeIdentity = { name: "class", key: "class" };
@@ -8,38 +10,43 @@ export const EXEC_TYPE: TypeIdentity = { name: "exec", key: "exec" };
 
 export interface Parameter {
   readonly name: Name;
-  /** Its place among the definition's parameters, and so among its variables. */
+  /** Its index among the definition's parameters, which is also the slot of its variable. */
   readonly slot: number;
   readonly type: TypeNode | undefined;
 }
 
-/** A node block, class or define, with its parameters ready for look-up. */
+/** A node block, class or define, with its parameters indexed by name. */
 export interface Definition {
   readonly name: string;
   readonly type: TypeIdentity;
-  readonly node: DefinitionNode;
+  readonly syntax: DefinitionNode;
   /** `$name` or `$names`, which a declaration's title fills. */
   readonly title: Parameter | undefined;
   /** The other parameters. */
   readonly parameters: ReadonlyMap<string, Parameter>;
   readonly required: readonly Parameter[];
-  /** It calls `declared()`, so it is expanded after all that does not. */
-  readonly late: boolean;
 }
 
 export function isDefine({ form }: DefinitionNode): boolean {
   return form === "single" || form === "multiple";
 }
 
-export function defineFrom(
-  node: DefinitionNode,
+export function classInDefine(span: Span): DiagnosticError {
+  const suggestion =
+    "Realize it in a class or a node block, and refer to it here with depends => class['NAME'].";
+  return new DiagnosticError("class-in-define", "A define cannot realize a class.", span, { suggestion });
+}
+
+/** Reports the errors in the parameter list, and returns a usable definition even so. */
+export function definitionOf(
+  syntax: DefinitionNode,
   type: TypeIdentity,
   diagnostics: DiagnosticList,
 ): Definition {
-  const titleName = node.form === "single" ? "name" : node.form === "multiple" ? "names" : undefined;
+  const titleName = syntax.form === "single" ? "name" : syntax.form === "multiple" ? "names" : undefined;
   const parameters = new Map<string, Parameter>();
   const required: Parameter[] = [];
-  for (const [slot, { name, type: wanted, defaultValue }] of node.parameters.entries()) {
+  for (const [slot, { name, type: wanted, defaultValue }] of syntax.parameters.entries()) {
     const parameter = { name, slot, type: wanted };
     diagnostics.attempt(() => checkParameterName(name, parameters.get(name.text), titleName));
     parameters.set(name.text, parameter);
@@ -47,30 +54,30 @@ export function defineFrom(
   }
   const title = parameters.get(titleName ?? "");
   parameters.delete(titleName ?? "");
-  const [name] = node.names;
+  const [name] = syntax.names;
   if (titleName !== undefined && title === undefined) {
-    diagnostics.error(
-      new DiagnosticError(
-        "invalid-definition",
-        `A define ${node.form} needs the parameter $${titleName}.`,
-        name,
-      ),
-    );
+    const message = `A define ${syntax.form} needs the parameter $${titleName}.`;
+    diagnostics.error(new DiagnosticError("invalid-definition", message, name));
   }
-  const late = titleName !== undefined && node.uses.calls.some((call) => call.name === "declared");
-  return { name: name.text, type, node, title, parameters, required, late };
+  return { name: name.text, type, syntax, title, parameters, required };
 }
 
 function checkParameterName(name: Name, earlier: Parameter | undefined, titleName: string | undefined): void {
+  const { text } = name;
   if (earlier !== undefined) {
     const notes = [{ message: "first listed here", span: earlier.name }];
-    throw new DiagnosticError("duplicate-variable", `The parameter $${name.text} is listed twice.`, name, {
+    throw new DiagnosticError("duplicate-variable", `The parameter $${text} is listed twice.`, name, {
       notes,
     });
   }
-  if (name.text === titleName) return;
-  if (relationshipKind(name.text) !== undefined || ["name", "names", "facts", "node"].includes(name.text)) {
-    const message = `$${name.text} cannot be a parameter here: the language gives that name a meaning.`;
+  if (text === titleName) return;
+  if (
+    text === "name" ||
+    text === "names" ||
+    NODE_VARIABLES.has(text) ||
+    relationshipKind(text) !== undefined
+  ) {
+    const message = `$${text} cannot be a parameter here: the language gives that name a meaning.`;
     throw new DiagnosticError("invalid-definition", message, name);
   }
 }

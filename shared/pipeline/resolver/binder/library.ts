@@ -4,7 +4,7 @@ import type { SourceFile } from "../../diagnostics/span.ts";
 import { decodeSource } from "../../parser/decode.ts";
 import { parseManifest } from "../../parser/parse.ts";
 import type { TypeIdentity } from "../values/value.ts";
-import { defineFrom, type Definition } from "./definition.ts";
+import { definitionOf, type Definition } from "./definition.ts";
 
 /** The standard types. A file is parsed only once a type in it is wanted. */
 export class Library {
@@ -37,9 +37,9 @@ export class Library {
     const file = this.#files.get(name);
     if (file === undefined || this.#parsed.has(file)) return;
     this.#parsed.add(file);
-    for (const node of parseManifest(file, diagnostics).definitions) {
-      const [{ text }] = node.names;
-      this.#definitions.set(text, defineFrom(node, this.identify(text), diagnostics));
+    for (const syntax of parseManifest(file, diagnostics).definitions) {
+      const [{ text }] = syntax.names;
+      this.#definitions.set(text, definitionOf(syntax, this.identify(text), diagnostics));
     }
   }
 

@@ -1,0 +1,137 @@
+import type { Policy } from "../../../protocol/policy/policy.ts";
+import { DiagnosticError } from "../../diagnostics/error.ts";
+import type { DiagnosticList } from "../../diagnostics/list.ts";
+import type { SourceFile, Span } from "../../diagnostics/span.ts";
+import { didYouMean, quoted } from "../../diagnostics/wording.ts";
+import type { DefinitionNode, Manifest } from "../../parser/ast.ts";
+import type { EngineName } from "../engines/engines.ts";
+import { FUNCTIONS } from "../functions/table.ts";
+import type { TypeIdentity } from "../values/value.ts";
+import { CLASS_TYPE, type Definition, definitionOf, EXEC_TYPE } from "./definition.ts";
+import { execDefinition } from "./exec-signature.ts";
+import { Library } from "./library.ts";
+import { NodeBlocks } from "./node-blocks.ts";
+
+const NODE_TYPE: TypeIdentity = { name: "node", key: "node" };
+const RESERVED = new Set([
+  "exec",
+  "class",
+  "node",
+  "define",
+  "if",
+  "else",
+  "for",
+  "in",
+  "include",
+  "true",
+  "false",
+  "undef",
+]);
+
+/**
+ * The top-level names: all that a policy defines, and the part of the library that it can reach. Errors are
+ * reported and skipped, so the manifests may be incomplete.
+ */
+export class Definitions {
+  readonly nodes = new NodeBlocks();
+  /** The policy's own definitions, in source order. */
+  readonly own: Definition[] = [];
+  /** Those, and the standard types that they declare, directly or not. */
+  readonly reachable = new Set<Definition>();
+  readonly #classes = new Map<string, Definition>();
+  readonly #defines = new Map<string, Definition>();
+  readonly #exec = execDefinition();
+  readonly #library: Library;
+
+  constructor(manifests: readonly Manifest[], library: Policy["library"], diagnostics: DiagnosticList) {
+    this.#library = new Library(library);
+    for (const syntax of manifests.flatMap(({ definitions }) => definitions)) {
+      const definition = definitionOf(syntax, typeOf(syntax), diagnostics);
+      this.own.push(definition);
+      this.reachable.add(definition);
+      diagnostics.attempt(() => this.#register(definition));
+    }
+    for (const { syntax } of this.reachable) {
+      for (const name of syntax.uses.types) {
+        if (this.#ownDefine(name, syntax.file) === undefined) this.#library.load(name, diagnostics);
+        const used = this.findDefine(name, syntax.file);
+        if (used !== undefined) this.reachable.add(used);
+      }
+    }
+  }
+
+  /** The define, or exec, that a name means in a file. The policy's own hide the library's, but not from it. */
+  findDefine(name: string, from: SourceFile): Definition | undefined {
+    if (name === "exec") return this.#exec;
+    const visible = from.library || !name.includes("::");
+    return this.#ownDefine(name, from) ?? (visible ? this.#library.definition(name) : undefined);
+  }
+
+  /** Like `findDefine`, for a reference. It needs only the type's identity, so the type need not be parsed. */
+  findType(name: string, from: SourceFile): TypeIdentity | undefined {
+    if (name === "class") return CLASS_TYPE;
+    if (name === "exec") return EXEC_TYPE;
+    const standard = from.library || this.#library.offers(name);
+    return this.#ownDefine(name, from)?.type ?? (standard ? this.#library.identify(name) : undefined);
+  }
+
+  findClass(name: string): Definition | undefined {
+    return this.#classes.get(name);
+  }
+
+  /** Like `findClass`, but throws if there is none. */
+  requireClass(name: string, span: Span | undefined, origin?: string): Definition {
+    const found = this.findClass(name);
+    if (found === undefined) throw this.unknownClass(name, span, origin);
+    return found;
+  }
+
+  /** `origin` continues the message with where the name came from. */
+  unknownClass(name: string, span: Span | undefined, origin = ""): DiagnosticError {
+    const asType = this.#defines.has(name) ? `${name} is a define: write ${name} { 'NAME': }.` : undefined;
+    const suggestion = asType ?? didYouMean(name, this.#classes.keys());
+    return new DiagnosticError("unknown-class", `There is no class ${quoted(name)}${origin}.`, span, {
+      suggestion,
+    });
+  }
+
+  unknownType(name: string, span: Span): DiagnosticError {
+    const asClass = this.#classes.has(name) ? `${name} is a class: write class { '${name}': }.` : undefined;
+    const known = ["exec", "class", ...this.#defines.keys(), ...this.#library.publicNames];
+    const suggestion = asClass ?? didYouMean(name, known, String);
+    return new DiagnosticError("unknown-type", `There is no type ${name}.`, span, { suggestion });
+  }
+
+  /** The engines that the calls in the reachable definitions need. */
+  requiredEngines(): Set<EngineName> {
+    const calls = [...this.reachable].flatMap(({ syntax }) => syntax.uses.calls);
+    return new Set(calls.flatMap((call) => FUNCTIONS.get(call.name)?.engine?.(call) ?? []));
+  }
+
+  #ownDefine(name: string, from: SourceFile): Definition | undefined {
+    return from.library ? undefined : this.#defines.get(name);
+  }
+
+  #register(definition: Definition): void {
+    const { form, names } = definition.syntax;
+    if (form === "node") return names.forEach((pattern) => this.nodes.add(pattern, definition));
+    const [name] = names;
+    if (form !== "class" && RESERVED.has(name.text)) {
+      const message = `${name.text} is part of the language, and cannot be defined.`;
+      throw new DiagnosticError("invalid-definition", message, name);
+    }
+    const [word, table] = form === "class" ? ["class", this.#classes] : ["type", this.#defines];
+    const earlier = table.get(name.text);
+    if (earlier !== undefined) {
+      const notes = [{ message: "first defined here", span: earlier.syntax.names[0] }];
+      const message = `The ${word} ${name.text} is defined twice.`;
+      throw new DiagnosticError("duplicate-definition", message, name, { notes });
+    }
+    table.set(name.text, definition);
+  }
+}
+
+function typeOf({ form, names: [{ text }] }: DefinitionNode): TypeIdentity {
+  if (form === "node") return NODE_TYPE;
+  return form === "class" ? CLASS_TYPE : { name: text, key: text };
+}

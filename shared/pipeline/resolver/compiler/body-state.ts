@@ -1,0 +1,33 @@
+import type { Bindings } from "../binder/bindings.ts";
+import { type Input, type Inputs, sameForEveryNode } from "../functions/inputs.ts";
+import type { CompiledVariables, Frame } from "./frame.ts";
+
+/** What the compiler learns about one body. Branches that a constant rules out are not compiled, and do not count. */
+export class BodyState {
+  readonly variables: CompiledVariables;
+  /** Whether each declaration so far is an exec outside any loop. */
+  declaresOnlyExecs = true;
+  readonly #reads = new Set<Input>();
+
+  constructor(variables: CompiledVariables) {
+    this.variables = variables;
+  }
+
+  static empty(bindings: Bindings): BodyState {
+    return new BodyState({ bindings, constants: new Map(), sources: new Map(), branches: new Map() });
+  }
+
+  get cacheable(): boolean {
+    return this.declaresOnlyExecs && sameForEveryNode(this.#reads);
+  }
+
+  /** Notes that the body reads these inputs, and returns the way to get them from a frame. */
+  use<Read extends Input>(reads: readonly Read[]): (frame: Frame) => Pick<Inputs, Read> {
+    for (const input of reads) this.#reads.add(input);
+    return inputsOf;
+  }
+}
+
+function inputsOf({ evaluation, owner }: Frame): Inputs {
+  return evaluation.inputsFor(owner);
+}

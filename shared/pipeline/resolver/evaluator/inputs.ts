@@ -1,0 +1,51 @@
+import { type Declaration, isClass } from "../declaration.ts";
+import type { Inputs } from "../functions/inputs.ts";
+import type { EvaluatorState } from "./state.ts";
+
+/** The inputs as the body of one declaration sees them. One is made for every call, so all parts are lazy. */
+export class BodyInputs implements Inputs {
+  readonly #evaluator: EvaluatorState;
+  readonly #owner: Declaration | undefined;
+
+  constructor(evaluator: EvaluatorState, owner: Declaration | undefined) {
+    this.#evaluator = evaluator;
+    this.#owner = owner;
+  }
+
+  get files(): Inputs["files"] {
+    return this.#evaluator.policy.files;
+  }
+
+  get facts(): Inputs["facts"] {
+    return this.#evaluator.options.node.facts;
+  }
+
+  get configuration(): Inputs["configuration"] {
+    return this.#evaluator.options.node.configuration;
+  }
+
+  get peers(): Inputs["peers"] {
+    return this.#evaluator.options.node.peers;
+  }
+
+  get secrets(): Inputs["secrets"] {
+    return this.#evaluator.secrets;
+  }
+
+  get warnings(): Inputs["warnings"] {
+    return { add: (warning) => this.#evaluator.warn(warning, this.#owner) };
+  }
+
+  get declarations(): Inputs["declarations"] {
+    const { policy, declarationList, registry } = this.#evaluator;
+    return {
+      inDefine: this.#owner !== undefined && !isClass(this.#owner),
+      requireType(name, span) {
+        const type = policy.definitions.findType(name, span.file);
+        if (type === undefined) throw policy.definitions.unknownType(name, span);
+        return type;
+      },
+      namesOf: (type, prefix) => declarationList.namesOf(type, prefix, registry),
+    };
+  }
+}

@@ -1,0 +1,43 @@
+import type { CallNode } from "../../parser/ast.ts";
+import type { EngineName, Engines } from "../engines/engines.ts";
+import type { Value } from "../values/value.ts";
+import type { FunctionCall } from "./call.ts";
+import type { Input, Inputs } from "./inputs.ts";
+
+/** All that the pipeline knows about one function of the language. */
+interface FunctionSpec<Read extends Input> {
+  /** The parameters' names. An optional one ends in `?`, and one that repeats in `…`. */
+  readonly parameters: readonly string[];
+  /** What it reads, or adds to, besides its arguments. What may be cached follows from this. */
+  readonly reads: readonly Read[];
+  /** The library that must be loaded before a call is evaluated or checked. */
+  readonly engine?: (call: CallNode) => EngineName | undefined;
+  /** Throws the errors that a call's literal arguments show. The checker calls it, with no node. */
+  readonly check?: (call: CallNode, engines: Engines, inputs: Pick<Inputs, NoInfer<Read> & "files">) => void;
+  readonly evaluate: (call: FunctionCall, inputs: Pick<Inputs, NoInfer<Read>>) => Value;
+}
+
+export interface FunctionDescriptor extends FunctionSpec<Input> {
+  readonly minArguments: number;
+  readonly maxArguments: number;
+}
+
+export type FunctionTable = Readonly<Record<string, FunctionDescriptor>>;
+
+/** Describes a function. Reaching for an input that `reads` does not list is a type error. */
+export function defineFunction<Read extends Input = never>(spec: FunctionSpec<Read>): FunctionDescriptor {
+  const { parameters } = spec;
+  return {
+    ...spec,
+    minArguments: parameters.filter((name) => !name.endsWith("?") && !name.endsWith("…")).length,
+    maxArguments: parameters.at(-1)?.endsWith("…") ? Infinity : parameters.length,
+  };
+}
+
+/** Describes a function that reads nothing but its arguments. */
+export function pure(
+  parameters: readonly string[],
+  evaluate: (call: FunctionCall) => Value,
+): FunctionDescriptor {
+  return defineFunction({ parameters, reads: [], evaluate });
+}
