@@ -1,15 +1,37 @@
 import { type ChildProcess, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { dirname, resolve } from "node:path";
+import { createInterface } from "node:readline";
 import { describe, onTestFinished } from "vitest";
 import { type Finished, MOSA, ROOT, runProgram, type RunOptions } from "./cli.ts";
 import type { FileTree } from "./files.ts";
+import { until } from "./until.ts";
 
 const NAMESPACES = ["--mount", "--uts", "--ipc", "--net", "--pid"];
 const PATH = `/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:${dirname(process.execPath)}`;
 
+/** All hosts share the machine's kernel. Without these, systemd leaves its modules, clock, devices and logs alone. */
+const DROPPED_CAPABILITIES = [
+  "sys_module",
+  "sys_time",
+  "sys_boot",
+  "sys_rawio",
+  "mknod",
+  "syslog",
+  "audit_control",
+  "audit_read",
+  "mac_admin",
+  "wake_alarm",
+]
+  .map((name) => `-${name}`)
+  .join();
+
+type Init = "none" | "systemd";
+
 export interface HostOptions {
   name?: string;
+  /** With `systemd`, that is the host's first process; use `describeOnSystemd`. Otherwise services are SysV scripts. */
+  init?: Init;
   /** Directories of this machine that the host may read and write, under the same path. */
   share?: string[];
   lan?: Lan;
@@ -20,11 +42,15 @@ export class ThrowawayHost {
   /** Its address on the LAN, if it has one. */
   address = "127.0.0.1";
 
-  private constructor(private readonly holder: Holder) {}
+  private constructor(
+    private readonly holder: Holder,
+    private readonly init: Init,
+  ) {}
 
   /** The caller stops it. Within one test, `throwawayHost` does that. */
-  static async start({ name = "throwaway", share = [], lan }: HostOptions = {}) {
-    const host = new ThrowawayHost(await hold(bootArguments(name, share)));
+  static async start({ name = "throwaway", init = "none", share = [], lan }: HostOptions = {}) {
+    const host = new ThrowawayHost(await hold(bootArguments(name, init, share)), init);
+    if (init === "systemd") await host.booted();
     if (lan) {
       host.address = await lan.connect(host.holder.pid);
       await host.sh(`ip address add ${host.address}/24 dev eth0 && ip link set eth0 up`);
@@ -66,15 +92,37 @@ export class ThrowawayHost {
     return code === 0 ? stdout : undefined;
   }
 
+  /** Shuts systemd down and boots it again. Files and the address stay; processes and /run do not. */
+  async reboot() {
+    const before = this.holder.pid;
+    // The shutdown may end systemctl before it exits, so its status says nothing.
+    await this.run(["systemctl", "reboot"]);
+    await until("the host has shut down", () => this.holder.pid !== before);
+    await this.booted();
+  }
+
   stop() {
     return this.holder.release();
+  }
+
+  private booted() {
+    return until("systemd has booted", async () => {
+      const { stdout } = await this.run(["systemctl", "is-system-running", "--wait"]);
+      return ["running", "degraded"].includes(stdout.trim());
+    });
   }
 
   private enter(command: string[], { cwd = "/", env = {} }: RunOptions) {
     const variables = Object.entries({ PATH, HOME: "/root", LANG: "C.UTF-8", ...env })
       .filter(([, value]) => value !== undefined)
       .map(([name, value]) => `${name}=${value}`);
-    return [`--target=${this.holder.pid}`, ...NAMESPACES, "env", "-i", "-C", cwd, ...variables, ...command];
+    const likeSystemd = ["--cgroup", "setpriv", `--bounding-set=${DROPPED_CAPABILITIES}`];
+    const inside = [
+      `--target=${this.holder.pid}`,
+      ...NAMESPACES,
+      ...(this.init === "systemd" ? likeSystemd : []),
+    ];
+    return [...inside, "env", "-i", "-C", cwd, ...variables, ...command];
   }
 }
 
@@ -119,52 +167,70 @@ export async function privateLan() {
 
 /** A suite that needs throwaway hosts and these programs. Without them it is skipped, except in CI, where it fails. */
 export function describeOnHosts(title: string, suite: () => void, programs: string[] = []) {
-  const obstacle = process.env.CI === "true" ? undefined : findObstacle(programs);
+  describeIfPossible(title, suite, "none", programs);
+}
+
+/** The same for hosts that run systemd, which also need cgroup2. */
+export function describeOnSystemd(title: string, suite: () => void, programs: string[] = []) {
+  describeIfPossible(title, suite, "systemd", ["systemctl", ...programs]);
+}
+
+function describeIfPossible(title: string, suite: () => void, init: Init, programs: string[]) {
+  const obstacle = process.env.CI === "true" ? undefined : findObstacle(init, programs);
   if (obstacle === undefined) describe(title, suite);
   else describe.skip(`${title} (skipped: ${obstacle})`, suite);
 }
 
-function findObstacle(programs: string[]) {
+function findObstacle(init: Init, programs: string[]) {
   if (process.getuid?.() !== 0) return "a throwaway host needs root";
   const missing = programs.find((name) => spawnSync("sh", ["-c", `command -v ${name}`]).status !== 0);
   if (missing !== undefined) return `${missing} is not installed`;
-  const trial = spawnSync("unshare", bootArguments("trial", []), { input: "", encoding: "utf8" });
+  const trial = spawnSync("unshare", bootArguments("trial", init, []), { input: "", encoding: "utf8" });
   return trial.status === 0
     ? undefined
     : `no throwaway host here: ${trial.error?.message ?? trial.stderr.trim()}`;
 }
 
-function bootArguments(name: string, share: string[]) {
+function bootArguments(name: string, init: Init, share: string[]) {
   // The overlay shows only the root file system, and the checkout or Node may be on another.
   const node = dirname(process.execPath);
   const readOnly = [ROOT, ...(node.startsWith("/usr/") ? [] : [node])];
   const mounts = [...readOnly.flatMap((path) => ["ro", path]), ...share.flatMap((path) => ["rw", path])];
   return [
     ...NAMESPACES,
+    ...(init === "systemd" ? ["--cgroup"] : []),
     "--fork",
     "--kill-child",
     "bash",
     `${ROOT}test/support/throwaway-host.sh`,
+    init,
+    DROPPED_CAPABILITIES,
     name,
     ...mounts,
   ];
 }
 
 interface Holder {
-  pid: number;
+  /** A process in the namespaces: the one whose id was printed last. */
+  readonly pid: number;
   release(): Promise<void>;
 }
 
-/** Starts a process that prints its id and holds its namespaces until its input closes, as it does if we die. */
+/** Starts a process that holds its namespaces until its input closes, as it does if we die. */
 async function hold(unshareArguments: string[]): Promise<Holder> {
-  const child = spawn("unshare", unshareArguments);
+  // Detached, so that it can still clean up when our whole process group is killed.
+  const child = spawn("unshare", unshareArguments, { detached: true });
   const closed = once(child, "close");
-  let complaint = "";
-  child.stderr.on("data", (text) => (complaint += text));
-  const pid = await Promise.race([once(child.stdout, "data").then(([line]) => Number(line)), closed]);
-  if (typeof pid !== "number") throw new Error(`Could not make the namespaces: ${complaint}`);
+  let errors = "";
+  let pid: number | undefined;
+  child.stderr.on("data", (text) => (errors += text));
+  const lines = createInterface(child.stdout).on("line", (line) => (pid = Number(line)));
+  await Promise.race([once(lines, "line"), closed]);
+  if (pid === undefined) throw new Error(`Could not make the namespaces: ${errors}`);
   return {
-    pid,
+    get pid() {
+      return pid!;
+    },
     async release() {
       child.stdin.end();
       await closed;
