@@ -1,7 +1,7 @@
 import { createInterface } from "node:readline";
 import { afterAll, beforeAll, expect } from "vitest";
 import { type Finished, ROOT } from "../support/cli.ts";
-import { ThrowawayHost } from "../support/throwaway-host.ts";
+import { type HostOptions, ThrowawayHost } from "../support/throwaway-host.ts";
 
 /** Unlike the launcher, this can be imported again and awaited. */
 const MODULAR_CLI = `${ROOT}dist/modules/mosa.js`;
@@ -11,8 +11,8 @@ export class Server {
   host: ThrowawayHost;
   private mosa: (args: string[], env?: object) => Promise<Finished>;
 
-  async start() {
-    this.host = await ThrowawayHost.start();
+  async start(options?: HostOptions) {
+    this.host = await ThrowawayHost.start(options);
     const cli = this.host.spawn([process.execPath, `${ROOT}test/types/resident-cli.mjs`, MODULAR_CLI]);
     const replies = createInterface(cli.stdout)[Symbol.asyncIterator]();
     this.mosa = async (args, env) => {
@@ -87,10 +87,10 @@ export class Server {
 }
 
 /** A server that the tests of one suite share. */
-export function sharedServer(prepare?: (server: Server) => Promise<unknown>) {
+export function sharedServer(prepare?: (server: Server) => Promise<unknown>, options?: HostOptions) {
   const server = new Server();
   beforeAll(async () => {
-    await server.start();
+    await server.start(options);
     await prepare?.(server);
   });
   afterAll(() => server.host?.stop());
