@@ -60,8 +60,10 @@ run_without_init() {
 # Nothing that the machine has enabled starts, nothing empties a shared directory in /tmp, and nothing sets up the kernel.
 configure_systemd() {
   chroot $root bash -eu << 'END'
-rm -rf /etc/systemd/system/* /etc/rc?.d/S* /etc/fstab /etc/hostname /etc/machine-id /var/log/journal/*
-ln -s /dev/null /etc/tmpfiles.d/tmp.conf --force
+rm -rf /etc/systemd/system/* /etc/fstab /etc/hostname /etc/machine-id /var/log/journal/*
+shopt -s nullglob
+for link in /etc/rc?.d/S*; do mv "$link" "${link/.d\/S/.d/K}"; done
+ln -sf /dev/null /etc/tmpfiles.d/tmp.conf
 for unit in console-getty systemd-binfmt systemd-sysctl; do ln -s /dev/null /etc/systemd/system/$unit.service; done
 hostname > /etc/hostname
 END

@@ -65,7 +65,7 @@ export class ThrowawayHost {
 
   /** Gives a script's output, and throws if any of its commands fails. */
   async sh(script: string, options?: RunOptions) {
-    return outputOf(await this.run(["bash", "-euo", "pipefail", "-c", script], options), script);
+    return outputOf(await this.run(["bash", "--norc", "-euo", "pipefail", "-c", script], options), script);
   }
 
   /** Runs the built CLI. */
