@@ -5,16 +5,16 @@ import type { Hash } from "../../shared/protocol/hash.ts";
 import { callServer, type Endpoint, isTransient } from "../../shared/service/http-client.ts";
 import type { Log } from "../../shared/service/log.ts";
 import { atMost, pause, type Stoppable } from "../../shared/service/repeat.ts";
-import type { Machine, Uplink } from "./assignment.ts";
-import { Desk, type WorkObserver } from "./desk.ts";
-import { type Applicant, dial } from "./dial.ts";
-import { Link } from "./link.ts";
+import type { ControllerChannel, ManagedNode } from "./active-run.ts";
+import { ControllerConnection } from "./connection.ts";
+import { dial, type EnrolmentSettings } from "./dial.ts";
+import { Dispatcher, type RunListener } from "./dispatcher.ts";
 
-export interface AgentSettings extends Applicant {
-  /** Controllers of one fleet, tried in turn. */
+export interface AgentSettings extends EnrolmentSettings {
+  /** Controllers of one fleet, tried one after another. */
   readonly servers: readonly string[];
   readonly credential: string;
-  /** Asked at each try, since the join token that carries it may be put in place after the start. */
+  /** Called for each connection, since the join token that carries it may be put in place after the start. */
   readonly readFingerprint: () => Hash | undefined;
   readonly drainMs: number;
 }
@@ -23,32 +23,33 @@ const FIRST_BACKOFF_MS = 500;
 const MAX_BACKOFF_MS = 10 * SECOND;
 const FETCH_FOR_MS = 5 * MINUTE;
 
-/** Keeps a machine connected to its fleet until stopped. */
+/** Keeps a node connected to its fleet until stopped. */
 export class Agent implements Stoppable {
   /** Rejects when the server refuses this node for good. */
   readonly finished: Promise<void>;
-  readonly #desk: Desk;
+  readonly #dispatcher: Dispatcher;
   readonly #stopping = new AbortController();
-  #link: Link | undefined;
-  #server: number;
+  #connection: ControllerConnection | undefined;
+  /** Counts up through `servers`, from a random one. */
+  #serverIndex: number;
 
   constructor(
     private readonly settings: AgentSettings,
-    private readonly machine: Machine,
+    private readonly node: ManagedNode,
     private readonly log: Log,
-    observers: readonly WorkObserver[],
+    listeners: readonly RunListener[],
   ) {
-    const uplink: Uplink = {
-      sendOutput: (output) => this.#link?.offer(output),
+    const controller: ControllerChannel = {
+      sendOutput: (output) => this.#connection?.sendOutput(output),
       fetchBlob: (hash, signal) => this.#fetchBlob(hash, signal),
     };
-    this.#desk = new Desk(machine, uplink, observers);
-    this.#server = Math.floor(Math.random() * settings.servers.length);
-    this.finished = this.#stayConnected().finally(() => this.#desk.rest());
+    this.#dispatcher = new Dispatcher(node, controller, listeners);
+    this.#serverIndex = Math.floor(Math.random() * settings.servers.length);
+    this.finished = this.#stayConnected().finally(() => this.#dispatcher.release());
   }
 
   /**
-   * Finishes and reports the stage at hand, if that takes no longer than `drainMs`. The wait has to end, since
+   * Finishes and reports the current stage, if that takes no longer than `drainMs`. The wait has to end, since
    * the step may be the one that is restarting this agent. Its process lives on, and the next agent reports it.
    */
   async stop(): Promise<void> {
@@ -57,14 +58,14 @@ export class Agent implements Stoppable {
   }
 
   async #drain(): Promise<void> {
-    await this.#link?.drain();
+    await this.#connection?.drain();
     await this.finished.catch(() => {});
   }
 
   get #endpoint(): Endpoint {
     const { servers, credential, readFingerprint } = this.settings;
     return {
-      url: servers[this.#server % servers.length] ?? "",
+      url: servers[this.#serverIndex % servers.length] ?? "",
       token: credential,
       fingerprint: readFingerprint(),
     };
@@ -72,9 +73,9 @@ export class Agent implements Stoppable {
 
   async #stayConnected(): Promise<void> {
     const { signal } = this.#stopping;
-    for (let failures = 0; !signal.aborted; failures++, this.#server++) {
+    for (let failures = 0; !signal.aborted; failures++, this.#serverIndex++) {
       try {
-        if (await this.#converse()) failures = 0;
+        if (await this.#connectOnce()) failures = 0;
       } catch (error) {
         if (!isTransient(error)) throw error;
         this.log[failures < this.settings.servers.length ? "warn" : "debug"](
@@ -86,21 +87,21 @@ export class Agent implements Stoppable {
     }
   }
 
-  /** One connection, from dialling to its end. True if the server took the node in. */
-  async #converse(): Promise<boolean> {
+  /** One connection, from dialling to its end. True if the server accepted the node. */
+  async #connectOnce(): Promise<boolean> {
     const endpoint = this.#endpoint;
     const { url } = endpoint;
-    const facts = await this.machine.collectFacts();
-    const link = new Link(await dial(endpoint, this.settings), this.#desk, () =>
+    const facts = await this.node.collectFacts();
+    const connection = new ControllerConnection(await dial(endpoint, this.settings), this.#dispatcher, () =>
       this.log.info({ url }, "connected"),
     );
-    this.#link = link;
-    if (this.#stopping.signal.aborted) await link.drain();
-    else link.greet(facts, this.machine.host.owedRefreshes(), this.machine.metricsPort);
+    this.#connection = connection;
+    if (this.#stopping.signal.aborted) await connection.drain();
+    else connection.sendHello(facts, this.node.host.pendingRefreshes(), this.node.metricsPort);
 
-    const { code, reason, wasWelcomed } = await link.closed;
-    this.#link = undefined;
-    void this.#desk.rest();
+    const { code, reason, wasWelcomed } = await connection.closed;
+    this.#connection = undefined;
+    void this.#dispatcher.release();
     if (code === CLOSE.unsupported) throw new UserError(reason);
     if (!this.#stopping.signal.aborted) this.log.warn({ url, reason: reason || undefined }, "disconnected");
     return wasWelcomed && code !== CLOSE.invalid;

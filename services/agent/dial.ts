@@ -14,14 +14,17 @@ import {
 
 const HANDSHAKE_MS = 5 * SECOND;
 
-export interface Applicant {
+export interface EnrolmentSettings {
   readonly name: string;
   /** Read only when the server does not know the node. */
   readonly readJoinToken?: () => string;
 }
 
 /** Opens the node's socket, and enrols first if the server does not know its credential. */
-export async function dial(endpoint: Endpoint, { name, readJoinToken }: Applicant): Promise<WebSocket> {
+export async function dial(
+  endpoint: Endpoint,
+  { name, readJoinToken }: EnrolmentSettings,
+): Promise<WebSocket> {
   try {
     return await openSocket(endpoint);
   } catch (error) {

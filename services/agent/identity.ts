@@ -6,7 +6,7 @@ import { newSecret } from "../../shared/protocol/ids.ts";
 import { fingerprintIn } from "../../shared/protocol/token-text.ts";
 import { ensurePrivateFile, readPrivateFile, writePrivateFile } from "../../shared/service/private-file.ts";
 
-/** The node's credential. It is made and saved before the server hears of it, so no crash can lose it. */
+/** The node's credential. It is made and saved before it is sent to the server, so no crash can lose it. */
 export function loadCredential(stateDirectory: string, name: string): string {
   const path = join(stateDirectory, "credential");
   const credential = ensurePrivateFile(path, () => `${nodeCredential(name, newSecret())}\n`).trim();
@@ -16,15 +16,15 @@ export function loadCredential(stateDirectory: string, name: string): string {
   throw new UserError(`${path} ${fault}. Remove it to enrol anew.`);
 }
 
-/** The authority that the agent trusts: its join token's, which is remembered for when that file is gone. */
+/** The fingerprint of the authority that the agent trusts. It comes from the join token, and is saved to outlast it. */
 export function loadFingerprint(stateDirectory: string, readJoinToken?: () => string): Hash | undefined {
   const path = join(stateDirectory, "fingerprint");
-  const carried = carriedFingerprint(readJoinToken);
-  if (carried !== undefined) writePrivateFile(path, `${carried}\n`);
-  return carried ?? readPrivateFile(path)?.trim();
+  const fromToken = fingerprintOfJoinToken(readJoinToken);
+  if (fromToken !== undefined) writePrivateFile(path, `${fromToken}\n`);
+  return fromToken ?? readPrivateFile(path)?.trim();
 }
 
-function carriedFingerprint(readJoinToken?: () => string): Hash | undefined {
+function fingerprintOfJoinToken(readJoinToken?: () => string): Hash | undefined {
   try {
     return readJoinToken && fingerprintIn(readJoinToken());
   } catch {

@@ -1,11 +1,11 @@
 import { SECOND } from "../../shared/protocol/duration.ts";
-import type { WorkObserver } from "./desk.ts";
+import type { RunListener } from "./dispatcher.ts";
 
 /** Node 20 shrinks its heap only if little was allocated since the last collection, so it takes two. */
 const COLLECT_AFTER_MS = [3 * SECOND, 10 * SECOND];
 
-/** Gives a run's memory back once the agent is idle. Left alone, V8 keeps some 30 MB for a next burst. */
-export function trimMemoryWhenIdle(): WorkObserver {
+/** Returns a run's memory to the system once the agent is idle. Left alone, V8 keeps some 30 MB for a next burst. */
+export function trimMemoryWhenIdle(): RunListener {
   let timers: NodeJS.Timeout[] = [];
   function cancel(): void {
     for (const timer of timers) clearTimeout(timer);

@@ -7,8 +7,8 @@ import { FINAL_RUN_STATES, type RunState, type Task } from "../../shared/protoco
 import { STEP_STATES, type StepState } from "../../shared/protocol/step-result.ts";
 import type { Log } from "../../shared/service/log.ts";
 import { addGauge, addProcessMetrics } from "../../shared/service/metrics/registry.ts";
-import type { Request } from "./assignment.ts";
-import type { WorkObserver } from "./desk.ts";
+import type { ControllerRequest } from "./active-run.ts";
+import type { RunListener } from "./dispatcher.ts";
 
 // Loaded only by an agent that was asked for metrics.
 
@@ -21,10 +21,10 @@ interface LastRun {
   readonly steps: StepCounts;
 }
 
-/** Remembers the last run that set out to converge this machine, also across a restart. */
-export class AgentMetrics implements WorkObserver {
+/** Metrics of this node's last converge run, which are kept across a restart. */
+export class AgentMetrics implements RunListener {
   readonly #process = new Registry();
-  readonly #memoryFile: string;
+  readonly #lastRunFile: string;
   #current: { readonly startedAt: number; readonly steps: StepCounts } = { startedAt: 0, steps: {} };
   #last: LastRun | undefined;
 
@@ -42,15 +42,15 @@ export class AgentMetrics implements WorkObserver {
     private readonly log: Log,
   ) {
     addProcessMetrics(this.#process, "agent");
-    this.#memoryFile = join(stateDirectory, "last-run.json");
-    this.#last = recall(this.#memoryFile);
+    this.#lastRunFile = join(stateDirectory, "last-run.json");
+    this.#last = readLastRun(this.#lastRunFile);
   }
 
   began(): void {
     this.#current = { startedAt: performance.now(), steps: {} };
   }
 
-  replied(_request: Request, reply: Reply): void {
+  replied(_request: ControllerRequest, reply: Reply): void {
     if (reply.type !== "reported") return;
     const { steps } = this.#current;
     for (const { state } of reply.results) steps[state] = (steps[state] ?? 0) + 1;
@@ -66,21 +66,21 @@ export class AgentMetrics implements WorkObserver {
   }
 
   render(): Promise<string> {
-    return Registry.merge([this.#process, describe(this.#last)]).metrics();
+    return Registry.merge([this.#process, metricsOf(this.#last)]).metrics();
   }
 
   async #save(): Promise<void> {
-    replaceFile(this.#memoryFile, JSON.stringify(this.#last));
+    replaceFile(this.#lastRunFile, JSON.stringify(this.#last));
     await this.#writeTextfile();
   }
 
   /** Without the process's own series, which would be out of date at once. */
   async #writeTextfile(): Promise<void> {
-    if (this.textfile !== undefined) replaceFile(this.textfile, await describe(this.#last).metrics());
+    if (this.textfile !== undefined) replaceFile(this.textfile, await metricsOf(this.#last).metrics());
   }
 }
 
-function describe(run: LastRun | undefined): Registry {
+function metricsOf(run: LastRun | undefined): Registry {
   const registry = new Registry();
   if (run === undefined) return registry;
   const outcomes = FINAL_RUN_STATES.map((outcome) => [{ outcome }, Number(outcome === run.outcome)] as const);
@@ -93,10 +93,10 @@ function describe(run: LastRun | undefined): Registry {
 }
 
 /** A file that is missing or damaged only means that no run is known until the next. */
-function recall(path: string): LastRun | undefined {
+function readLastRun(path: string): LastRun | undefined {
   try {
     const run = JSON.parse(readFileSync(path, "utf8")) as LastRun;
-    describe(run);
+    metricsOf(run);
     return run;
   } catch {
     return undefined;

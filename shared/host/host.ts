@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Secrets } from "../protocol/content.ts";
 import { UserError } from "../protocol/errors.ts";
-import type { Host, StageChannel, StageOrder } from "../protocol/host.ts";
+import type { ExecuteRequest, Host, StageChannel } from "../protocol/host.ts";
 import type { Observation, ProbeKey } from "../protocol/probe.ts";
 import type { StepResult } from "../protocol/step-result.ts";
 import type { Executor } from "./executor/stage.ts";
@@ -10,23 +10,24 @@ import { causeOf } from "./files/errors.ts";
 import { observe } from "./observe.ts";
 import { StateDirectory } from "./state/directory.ts";
 import { acquireLock } from "./state/lock.ts";
-import { Refreshes } from "./state/refreshes.ts";
+import { PendingRefreshes } from "./state/refreshes.ts";
 
 const BOOT_ID_FILE = "/proc/sys/kernel/random/boot_id";
 
-/** This machine. Nothing is written before `lock()`, and the executor is loaded only when a step needs it. */
+/** This process's own host. It writes nothing before `lock()`, and loads the executor only when a step needs it. */
 export function openHost(stateDirectory: string, bootIdFile = BOOT_ID_FILE): Host {
-  return new Machine(new StateDirectory(resolve(stateDirectory)), bootIdFile);
+  return new LocalHost(new StateDirectory(resolve(stateDirectory)), bootIdFile);
 }
 
-interface Tenure {
-  readonly boot: string;
+/** What lasts for as long as the lock is held. */
+interface HeldLock {
+  readonly bootId: string;
   readonly unlock: () => void;
   executor?: Executor;
 }
 
-class Machine implements Host {
-  private tenure: Tenure | undefined;
+class LocalHost implements Host {
+  private held: HeldLock | undefined;
 
   constructor(
     private readonly state: StateDirectory,
@@ -34,43 +35,43 @@ class Machine implements Host {
   ) {}
 
   async lock(): Promise<{ release(): void }> {
-    const boot = this.bootId();
+    const bootId = this.readBootId();
     this.state.create();
-    const tenure = { boot, unlock: await acquireLock(this.state.locks, boot) };
+    const held = { bootId, unlock: await acquireLock(this.state.locks, bootId) };
     try {
-      const left = readdirSync(this.state.processes);
-      if (left.length > 0)
-        await (await import("./state/recover.ts")).recoverProcesses(this.state, left, boot);
+      const leftovers = readdirSync(this.state.processes);
+      if (leftovers.length > 0)
+        await (await import("./state/recover.ts")).recoverProcesses(this.state, leftovers, bootId);
     } catch (error) {
-      tenure.unlock();
+      held.unlock();
       throw error;
     }
-    this.tenure = tenure;
-    return { release: () => (this.tenure === tenure ? this.close() : undefined) };
+    this.held = held;
+    return { release: () => (this.held === held ? this.close() : undefined) };
   }
 
-  owedRefreshes(): readonly string[] {
+  pendingRefreshes(): readonly string[] {
     this.state.checkFormat();
-    return new Refreshes(this.state).list();
+    return new PendingRefreshes(this.state).list();
   }
 
   observe(probes: readonly ProbeKey[], secrets: Secrets, signal?: AbortSignal): Promise<Observation[]> {
     return observe(probes, secrets, signal);
   }
 
-  async execute(order: StageOrder, channel: StageChannel): Promise<StepResult[]> {
-    const { tenure } = this;
-    if (tenure === undefined) throw new Error("A stage can be executed only while the lock is held");
-    tenure.executor ??= new (await import("./executor/stage.ts")).Executor(this.state, tenure.boot);
-    return tenure.executor.execute(order, channel);
+  async execute(request: ExecuteRequest, channel: StageChannel): Promise<StepResult[]> {
+    const { held } = this;
+    if (held === undefined) throw new Error("A stage can be executed only while the lock is held");
+    held.executor ??= new (await import("./executor/stage.ts")).Executor(this.state, held.bootId);
+    return held.executor.execute(request, channel);
   }
 
   close(): void {
-    this.tenure?.unlock();
-    this.tenure = undefined;
+    this.held?.unlock();
+    this.held = undefined;
   }
 
-  private bootId(): string {
+  private readBootId(): string {
     try {
       return readFileSync(this.bootIdFile, "utf8").trim();
     } catch (error) {

@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { join, relative } from "node:path";
 import { codeOf, messageOf, UserError } from "../protocol/errors.ts";
-import { PolicyMeter } from "../protocol/policy/policy-limits.ts";
 import type { Files } from "../protocol/policy/policy.ts";
+import { PolicyMeter } from "../protocol/policy/policy-limits.ts";
 
 const REASONS: ReadonlyMap<string | undefined, string> = new Map([
   ["ENOENT", "it does not exist"],
@@ -13,9 +13,9 @@ const REASONS: ReadonlyMap<string | undefined, string> = new Map([
 
 /**
  * Paths that are no part of a policy: the dot-files at its root, which belong to tools and may hold credentials, and
- * further down what version control, editors and file managers leave.
+ * at any depth the files of version control, editors and file managers.
  */
-const LEFT_OUT = /^\.|\/\.(?:git|hg|svn|DS_Store|#[^/]*|[^/]*\.sw[a-p])(?:\/|$)/;
+const IGNORED = /^\.|\/\.(?:git|hg|svn|DS_Store|#[^/]*|[^/]*\.sw[a-p])(?:\/|$)/;
 
 /** Reads the files below a directory. Links are followed as long as they stay inside it. */
 export function readPolicyFiles(directory: string): Files {
@@ -37,36 +37,36 @@ class PolicyReader {
     this.#root = root;
   }
 
-  /** `above` holds the real paths of this directory and of those that led to it. */
-  readDirectory(directory: string, prefix: string, above: readonly string[]): void {
+  /** `ancestors` holds the real paths of this directory and of those that led to it. */
+  readDirectory(directory: string, prefix: string, ancestors: readonly string[]): void {
     const entries = reading(prefix || directory, () => readdirSync(directory, { withFileTypes: true }));
     for (const entry of entries.toSorted((a, b) => (a.name < b.name ? -1 : 1))) {
       const path = prefix + entry.name;
-      if (LEFT_OUT.test(path)) continue;
+      if (IGNORED.test(path)) continue;
       const location = join(directory, entry.name);
-      this.#readEntry(entry.isSymbolicLink() ? this.#follow(location, path) : location, path, above);
+      this.#readEntry(entry.isSymbolicLink() ? this.#follow(location, path) : location, path, ancestors);
     }
   }
 
-  #readEntry(location: string, path: string, above: readonly string[]): void {
+  #readEntry(location: string, path: string, ancestors: readonly string[]): void {
     const status = reading(path, () => statSync(location));
     // Directories count too, or links between empty ones could multiply without end.
-    const passed = this.#meter.add(path, status.isFile() ? status.size : 0);
-    if (passed !== undefined) throw new UserError(passed);
+    const overLimit = this.#meter.add(path, status.isFile() ? status.size : 0);
+    if (overLimit !== undefined) throw new UserError(overLimit);
     if (status.isFile()) {
       const content = reading(path, () => readFileSync(location));
       this.files.set(path, content);
     } else if (!status.isDirectory()) {
       throw new UserError(`${path} in the policy is neither a file nor a directory.`);
-    } else if (above.includes(location)) {
+    } else if (ancestors.includes(location)) {
       throw new UserError(`${path} in the policy is a link to a directory that holds it.`);
-    } else this.readDirectory(location, `${path}/`, [...above, location]);
+    } else this.readDirectory(location, `${path}/`, [...ancestors, location]);
   }
 
   #follow(link: string, path: string): string {
     const target = reading(`what ${path} links to`, () => realpathSync(link));
     // A path that leaves the root starts with a dot too.
-    if (!LEFT_OUT.test(relative(this.#root, target))) return target;
+    if (!IGNORED.test(relative(this.#root, target))) return target;
     throw new UserError(`${path} is a link to ${target}, outside the policy. Copy it in instead.`);
   }
 }

@@ -1,5 +1,5 @@
 import type { Secrets } from "./content.ts";
-import type { StageOrder } from "./host.ts";
+import type { ExecuteRequest } from "./host.ts";
 import type { ProbeKey } from "./probe.ts";
 import type { PartId, RunState, Task } from "./run.ts";
 
@@ -19,7 +19,7 @@ export interface ObserveRequest {
   readonly run: string;
   /** Left out when they are those of the last such request on this connection. */
   readonly probes?: readonly ProbeKey[];
-  /** The id of the observations that the server holds. Fresh ones that hash to it need not travel. */
+  /** The id of the observations that the server holds. If the new ones have the same id, the reply holds only that. */
   readonly stored?: PartId;
   readonly secrets: Secrets;
 }
@@ -28,7 +28,8 @@ export interface StageRequest {
   readonly type: "stage";
   readonly key: string;
   readonly run: string;
-  readonly order: StageOrder;
+  /** What to execute. The key's spelling is part of the protocol. */
+  readonly order: ExecuteRequest;
   readonly delayMs: number;
   /** Stop what is running, start nothing more, and report. */
   readonly cancelled: boolean;

@@ -6,7 +6,7 @@ import type { Observation, ProbeKey } from "./probe.ts";
 import type { StepResult } from "./step-result.ts";
 
 /** One stage of one run, as a host is asked to execute it. */
-export interface StageOrder {
+export interface ExecuteRequest {
   readonly run: string;
   readonly plan: Hash;
   readonly index: number;
@@ -16,6 +16,7 @@ export interface StageOrder {
   readonly diff: boolean;
 }
 
+/** How a stage that is being executed talks to whoever asked for it. */
 export interface StageChannel {
   /** Aborting ends the running steps as `interrupted`, and skips the rest. */
   readonly signal: AbortSignal;
@@ -29,14 +30,15 @@ export interface StageChannel {
 /** Another run holds the lock, or a step's process has outlived the Mosa that started it. It is worth trying again. */
 export class HostBusyError extends UserError {}
 
-/** A managed machine, as the agent and `mosa apply` see it. Calls come one at a time. */
+/** The computer of one node, as the agent and `mosa apply` see it. Calls come one at a time. */
 export interface Host {
-  /** Keeps other runs off the machine. Rejects with `HostBusyError` while another run or its process lives. */
+  /** Excludes other runs. Rejects with `HostBusyError` while another run, or a process that it started, is alive. */
   lock(): Promise<{ release(): void }>;
-  owedRefreshes(): readonly string[];
+  /** The `refresh_only` steps, by name, that were refreshed and have not succeeded since. */
+  pendingRefreshes(): readonly string[];
   /** Answers in the order asked, always afresh. A probe that fails gives an `error` observation. */
   observe(probes: readonly ProbeKey[], secrets: Secrets, signal?: AbortSignal): Promise<Observation[]>;
-  /** Needs the lock. A result for each step, in order; steps that this run has started before are answered from the journal. */
-  execute(order: StageOrder, channel: StageChannel): Promise<StepResult[]>;
+  /** Needs the lock. Gives a result for each step: from the journal, if this run has started it before. */
+  execute(request: ExecuteRequest, channel: StageChannel): Promise<StepResult[]>;
   close(): void;
 }

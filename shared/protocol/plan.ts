@@ -13,8 +13,8 @@ export interface Step {
   /** Unique in its plan. */
   readonly name: string;
   /**
-   * - `always`: its guards permit it now, or its refresh is owed already.
-   * - `recheck`: its guards decide at its turn.
+   * - `always`: its guards permit it now, or its refresh is pending already.
+   * - `recheck`: its guards decide just before it would start.
    * - `refresh`: it runs if a step before it makes a change.
    */
   readonly when: "always" | "recheck" | "refresh";
@@ -43,7 +43,7 @@ export interface Step {
 
   /** The `refreshOnly` steps, by name, that a change by this one refreshes. */
   readonly refreshes?: readonly string[];
-  /** The `refreshOnly` steps, by name, whose refresh is no longer owed once this one has made its change. */
+  /** The `refreshOnly` steps, by name, whose refresh is no longer pending once this one has made its change. */
   readonly settles?: readonly string[];
   /** The gates, by index, that it waits at. */
   readonly waitsAt?: readonly number[];

@@ -7,7 +7,7 @@ export type Facts = JsonObject;
 /** A node at one moment. */
 export interface Snapshot {
   readonly facts: Facts;
-  /** The `refresh_only` execs, by name, that were refreshed and have not succeeded since. */
+  /** The pending refreshes: the `refresh_only` execs, by name, that were refreshed and have not succeeded since. */
   readonly owed: readonly string[];
   readonly observations: ReadonlyMap<ProbeKey, Observation>;
 }

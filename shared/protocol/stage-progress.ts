@@ -20,26 +20,29 @@ export function selectSteps(
     const blocker = step.waitsAt?.map((gate) => blockers[gate]).find((name) => name !== undefined);
     if (blocker !== undefined)
       skipped.push(skippedStep(step, `it follows '${blocker}', which did not succeed`));
-    else if (step.reboot && !allowReboot) skipped.push(withheldReboot(step, plan, earlier));
+    else if (step.reboot && !allowReboot) skipped.push(forbiddenReboot(step, plan, earlier));
     else runnable.push(step);
   }
   return { runnable, skipped };
 }
 
-const REBOOT_OWED = "a reboot is owed; it runs in a rollout or with --allow-reboot";
+const REBOOT_PENDING = "a reboot is pending; it runs in a rollout or with --allow-reboot";
 
 /** Why the steps of a run that was cancelled are interrupted or skipped. */
 export const STOPPED = "the run was stopped";
 
-/** A reboot that waits for a refresh is not owed if none of the steps that refresh it made a change. */
-function withheldReboot(step: Step, plan: Plan, earlier: readonly StepResult[]): StepResult {
+/** A reboot that waits for a refresh is not pending if none of the steps that refresh it made a change. */
+function forbiddenReboot(step: Step, plan: Plan, earlier: readonly StepResult[]): StepResult {
   const changed = new Set(earlier.filter(({ state }) => state === "changed").map(({ name }) => name));
   const refreshed = plan.stages.some(({ steps }) =>
     steps.some(({ name, refreshes }) => changed.has(name) && refreshes?.includes(step.name)),
   );
   if (step.when === "refresh" && !refreshed)
     return { name: step.name, state: "unchanged", exit: null, output: "", durationMs: 0 };
-  return skippedStep(step, step.when === "recheck" ? REBOOT_OWED.replace(" is ", " may be ") : REBOOT_OWED);
+  return skippedStep(
+    step,
+    step.when === "recheck" ? REBOOT_PENDING.replace(" is ", " may be ") : REBOOT_PENDING,
+  );
 }
 
 export function skippedStep({ name }: Step, reason: string): StepResult {
@@ -53,7 +56,7 @@ export function verdictOf(
   return (["interrupted", "failed", "changed"] as const).find(anyStepEnded) ?? "unchanged";
 }
 
-/** For each gate, a step that keeps it shut. */
+/** For each gate, a step that keeps it closed. */
 function gateBlockers(plan: Plan, results: readonly StepResult[]): (string | undefined)[] {
   const unsuccessful = new Set(
     results.filter(({ state }) => state !== "changed" && state !== "unchanged").map(({ name }) => name),

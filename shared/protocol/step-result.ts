@@ -14,7 +14,7 @@ export interface StepResult {
   readonly durationMs: number;
   /** Why it failed, was skipped or was interrupted. */
   readonly reason?: string;
-  /** What its guards found to differ at its turn. */
+  /** What its guards found to differ just before it started. */
   readonly changes?: readonly Difference[];
   /** A unified diff of the content that it wrote. */
   readonly diff?: string;

@@ -180,7 +180,7 @@ describe("apply", () => {
     });
   });
 
-  test("skips what follows a failure, and the next run makes the restart that is owed", async () => {
+  test("skips what follows a failure, and the next run makes the restart that is pending", async () => {
     const box = new Sandbox().declare(`
       file { '@/conf': content => 'x', notify => exec['restart'] }
       exec { 'migrate': command => 'test -e @/mended', depends => file['@/conf'], before => exec['restart'] }
@@ -217,7 +217,7 @@ describe("apply", () => {
     ]);
   });
 
-  test("leaves a reboot owed, but only one that was refreshed", async () => {
+  test("leaves a reboot pending, but only one that was refreshed", async () => {
     const box = new Sandbox().declare(`
       exec { 'first': command => 'true' }
       exec { 'kernel': command => 'true', onlyif => 'test -e @/new', depends => exec['first'], notify => exec['reboot'] }
@@ -226,9 +226,9 @@ describe("apply", () => {
     writeFileSync(box.path("new"), "");
     expect((await box.apply())[2]).toMatchObject({
       state: "skipped",
-      reason: expect.stringContaining("a reboot is owed"),
+      reason: expect.stringContaining("a reboot is pending"),
     });
-    expect([box.read("rebooted"), box.host().owedRefreshes()]).toEqual([undefined, ["reboot"]]);
+    expect([box.read("rebooted"), box.host().pendingRefreshes()]).toEqual([undefined, ["reboot"]]);
   });
 
   test("shows a long step's output as it comes, as text, and stops at Ctrl-C", async () => {

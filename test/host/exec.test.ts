@@ -276,33 +276,33 @@ describe("refreshes", () => {
     ]);
     await box.execute([change("true"), change(":"), restart()]);
     expect(box.read("restarts")).toBe("\n");
-    expect(box.host().owedRefreshes()).toEqual([]);
+    expect(box.host().pendingRefreshes()).toEqual([]);
   });
 
-  test("are saved before the change, and stay owed until they succeed", async () => {
+  test("are saved before the change, and stay pending until they succeed", async () => {
     const box = new Sandbox();
     const [seen] = await box.execute([
       change(`cat ${box.state}/refreshes.json`),
       restart({ command: "false" }),
     ]);
     expect(seen.output).toBe('["restart"]\n');
-    expect(box.host().owedRefreshes()).toEqual(["restart"]);
+    expect(box.host().pendingRefreshes()).toEqual(["restart"]);
     expect(states(await box.execute([restart()]))).toEqual(["changed"]);
-    expect(box.host().owedRefreshes()).toEqual([]);
+    expect(box.host().pendingRefreshes()).toEqual([]);
   });
 
-  test("are owed after a command that failed half-way, but not after one that never started", async () => {
+  test("are pending after a command that failed half-way, but not after one that never started", async () => {
     const box = new Sandbox();
     await box.execute([change("absent", { command: ["no-such-program"] })]);
-    expect(box.host().owedRefreshes()).toEqual([]);
+    expect(box.host().pendingRefreshes()).toEqual([]);
     await box.execute([change("false"), change("absent", { command: ["no-such-program"] })]);
-    expect(box.host().owedRefreshes()).toEqual(["restart"]);
+    expect(box.host().pendingRefreshes()).toEqual(["restart"]);
   });
 
   test("are settled by a guard that skips the step", async () => {
     const box = new Sandbox();
     await box.execute([change("true"), restart({ guards: [unless("true")] })]);
-    expect([box.read("restarts"), box.host().owedRefreshes()]).toEqual([undefined, []]);
+    expect([box.read("restarts"), box.host().pendingRefreshes()]).toEqual([undefined, []]);
   });
 });
 
@@ -335,14 +335,14 @@ describe("a reboot", () => {
       "changed",
       "changed",
     ]);
-    expect([box.read("reboots"), box.host().owedRefreshes()]).toEqual(["[]\n", []]);
+    expect([box.read("reboots"), box.host().pendingRefreshes()]).toEqual(["[]\n", []]);
   });
 
-  test("that does not happen in time fails, and is owed again", async () => {
+  test("that does not happen in time fails, and is pending again", async () => {
     const box = new Sandbox();
     const [, result] = await box.execute([kernel, reboot(box, { timeoutMs: 3000 })]);
     expect(result).toMatchObject({ state: "failed", reason: "the machine did not reboot within 3s" });
-    expect(box.host().owedRefreshes()).toEqual(["reboot"]);
+    expect(box.host().pendingRefreshes()).toEqual(["reboot"]);
   });
 
   test("is not taken for done, nor repeated, when only the agent came back", async () => {
@@ -355,6 +355,6 @@ describe("a reboot", () => {
       box.host(box.bootId),
     );
     expect(result.state).toBe("failed");
-    expect([box.read("reboots"), box.host().owedRefreshes()]).toEqual(["[]\n", ["reboot"]]);
+    expect([box.read("reboots"), box.host().pendingRefreshes()]).toEqual(["[]\n", ["reboot"]]);
   });
 });

@@ -210,7 +210,7 @@ describe.each([
       { state: "failed", reason: expect.stringContaining("rejected the new content") },
       { state: "skipped" },
     ]);
-    expect([box.read("conf"), box.mode("conf"), box.list(), box.host().owedRefreshes()]).toEqual([
+    expect([box.read("conf"), box.mode("conf"), box.list(), box.host().pendingRefreshes()]).toEqual([
       "good 1",
       "600",
       ["conf"],
@@ -246,7 +246,7 @@ test.each([
   ["'@/a': owner => ''", "empty"],
   ["'@/a': validate => 'nginx -t'", "validate"],
 ])("file { %s } is a mistake on the user's line", async (declaration, words) => {
-  const { message, suggestion, place } = await new Sandbox().mistake(`file { ${declaration} }`);
+  const { message, suggestion, place } = await new Sandbox().diagnostic(`file { ${declaration} }`);
   expect(`${message} ${suggestion}`).toContain(words);
   expect(place).toMatchObject({ file: "site.ms", line: 2 });
 });

@@ -7,7 +7,7 @@ import { openSession } from "../../services/cli/local/session.ts";
 import { openHost } from "../../shared/host/host.ts";
 import { identify } from "../../shared/host/process/identity.ts";
 import { compilePolicy } from "../../shared/pipeline/compile.ts";
-import type { StageChannel, StageOrder } from "../../shared/protocol/host.ts";
+import type { StageChannel, ExecuteRequest } from "../../shared/protocol/host.ts";
 import type { Step } from "../../shared/protocol/plan.ts";
 import { type Guard, probeKey } from "../../shared/protocol/probe.ts";
 import { mosa, type RunOptions } from "../support/cli.ts";
@@ -60,10 +60,10 @@ export class Sandbox {
     return host;
   }
 
-  /** Executes one stage, of a new run unless the order names one. Commands start in the root. */
+  /** Executes one stage, of a new run unless the request names one. Commands start in the root. */
   async execute(
     steps: Step[],
-    order: Partial<StageOrder> = {},
+    request: Partial<ExecuteRequest> = {},
     channel: Partial<StageChannel> = {},
     host = this.host(),
   ) {
@@ -76,7 +76,7 @@ export class Sandbox {
           index: 0,
           secrets: {},
           diff: false,
-          ...order,
+          ...request,
           steps: steps.map((one) => ({ cwd: this.root, ...one })),
         },
         {
@@ -121,7 +121,7 @@ export class Sandbox {
   }
 
   /** The first thing that is wrong with these declarations. */
-  async mistake(declarations: string) {
+  async diagnostic(declarations: string) {
     const session = await this.declare(declarations).session();
     const program = await compilePolicy(session.policy);
     return (program.ok ? session.resolve((inputs) => program.value.resolve(inputs)) : program).diagnostics[0];

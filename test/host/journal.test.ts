@@ -59,7 +59,7 @@ describe("a repeated stage", () => {
 });
 
 describe("after a crash", () => {
-  test("a step that died too is interrupted and not repeated, its refresh stays owed, and the rest goes on", async () => {
+  test("a step that died too is interrupted and not repeated, its refresh stays pending, and the rest goes on", async () => {
     const box = new Sandbox();
     const { run, supervisor, crash } = await startApply(
       box,
@@ -70,7 +70,7 @@ describe("after a crash", () => {
     await until("the step is gone", () => !isRunning(supervisor));
     const results = await box.execute([step("wait", { command: "echo >> started" }), step("true")], { run });
     expect(states(results)).toEqual(["interrupted", "changed"]);
-    expect([box.read("started"), box.host().owedRefreshes()]).toEqual(["\n", ["restart"]]);
+    expect([box.read("started"), box.host().pendingRefreshes()]).toEqual(["\n", ["restart"]]);
   });
 
   test.each([
@@ -78,7 +78,7 @@ describe("after a crash", () => {
     [7, "failed", ["wait"]],
   ])(
     "a step that lives on keeps new work away, can print, and ends truthfully (exit %i)",
-    async (exit, state, owed) => {
+    async (exit, state, pending) => {
       const box = new Sandbox();
       const rest = `for i in 1 2 3; do seq 50000 || exit 99; done; cat > input; echo {} > $MOSA_NODE_PATCH; exit ${exit}`;
       const policy = `exec { 'true': notify => exec['wait'] } ${waiter(rest, "refresh_only => true, stdin => 'whole'")}`;
@@ -90,10 +90,10 @@ describe("after a crash", () => {
       writeFileSync(box.path("go"), "");
       const results = await until("the lock is free", () => box.execute([step("wait")], { run }));
       expect(results).toMatchObject([{ state, exit, ...(exit === 0 && { patch: {} }) }]);
-      expect([box.read("started"), box.read("input"), box.host().owedRefreshes()]).toEqual([
+      expect([box.read("started"), box.read("input"), box.host().pendingRefreshes()]).toEqual([
         "\n",
         "whole",
-        owed,
+        pending,
       ]);
       expect(readdirSync(join(box.state, "processes"))).toEqual([]);
     },
@@ -146,7 +146,7 @@ describe("the state directory", () => {
   test("of format 1 is read", async () => {
     const box = new Sandbox();
     cpSync(`${ROOT}test/fixtures/state/format-1`, box.state, { recursive: true });
-    expect(box.host().owedRefreshes()).toEqual(["restart"]);
+    expect(box.host().pendingRefreshes()).toEqual(["restart"]);
     const results = await box.execute(
       ["done", "cut off", "outlived"].map((name) => step(name)),
       { run: "sample" },
@@ -162,14 +162,14 @@ describe("the state directory", () => {
     const box = new Sandbox();
     writeTree(box.state, { format: "2\n" });
     await expect(box.host().lock()).rejects.toThrow("has format 2, and this version of Mosa reads format 1");
-    expect(() => box.host().owedRefreshes()).toThrow("has format 2");
+    expect(() => box.host().pendingRefreshes()).toThrow("has format 2");
     expect(readdirSync(box.state)).toEqual(["format"]);
   });
 
   test("with damaged refreshes says so, and forgets none", () => {
     const box = new Sandbox();
     writeTree(box.state, { "refreshes.json": '["a' });
-    expect(() => box.host().owedRefreshes()).toThrow("refreshes.json is damaged");
+    expect(() => box.host().pendingRefreshes()).toThrow("refreshes.json is damaged");
   });
 
   test("keeps the journals of the last 200 runs", async () => {

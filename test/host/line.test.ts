@@ -64,7 +64,7 @@ test.each([
   ["path => '/f', match => ''", "every line"],
   ["path => '/f', ensure => 'gone'", "'absent'"],
 ])("line { 'x': %s } is a mistake on the user's line", async (declared, words) => {
-  const { message, suggestion, place } = await new Sandbox().mistake(`line { 'x': ${declared} }`);
+  const { message, suggestion, place } = await new Sandbox().diagnostic(`line { 'x': ${declared} }`);
   expect(`${message} ${suggestion}`).toContain(words);
   expect(place).toMatchObject({ file: "site.ms", line: 2 });
 });

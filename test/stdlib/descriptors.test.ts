@@ -82,7 +82,7 @@ test.each([
   const box = new Sandbox();
   const results = await box.execute([step("bad", { command, refreshes: ["restart"] })]);
   expect(results).toMatchObject([{ state: "failed", reason }]);
-  expect(box.host().owedRefreshes()).toEqual([]);
+  expect(box.host().pendingRefreshes()).toEqual([]);
 });
 
 test("a bad subject or an unknown kind spoils only its own observation", async () => {

@@ -1,4 +1,4 @@
-import { shellQuote } from "../../../shared/host/process/invocation.ts";
+import { shellQuote } from "../../../shared/host/process/command.ts";
 import { INSTALL_SCRIPT_PATH } from "../../../shared/protocol/agent-download.ts";
 import { fingerprintIn } from "../../../shared/protocol/token-text.ts";
 

@@ -8,11 +8,11 @@ import { serverUrl } from "../../../shared/service/http-client.ts";
 import { createLog, type Log, type LogLevel } from "../../../shared/service/log.ts";
 import type { Address } from "../../../shared/service/metrics/port.ts";
 import { Agent, type AgentSettings } from "../../agent/agent.ts";
-import type { WorkObserver } from "../../agent/desk.ts";
+import type { RunListener } from "../../agent/dispatcher.ts";
 import { dial } from "../../agent/dial.ts";
 import { loadCredential, loadFingerprint } from "../../agent/identity.ts";
 import { trimMemoryWhenIdle } from "../../agent/idle-memory.ts";
-import { logWork } from "../../agent/work-log.ts";
+import { logRuns } from "../../agent/run-log.ts";
 import { readTokenFile } from "../fleet/token-file.ts";
 import { metricsListenOption } from "../services/address-options.ts";
 import { type Keep, logLevelOption, serve } from "../services/lifetime.ts";
@@ -50,7 +50,7 @@ export function define(command: Command): void {
       setting("--join-token-file <file>", "holds the token to enrol with; needed only until enrolled"),
     )
     .option("--enrol-only", "enrol if need be, check that the server admits the node, and exit")
-    .addOption(durationSetting("--drain <duration>", "how long SIGTERM waits for the stage at hand", 10))
+    .addOption(durationSetting("--drain <duration>", "how long SIGTERM waits for the current stage", 10))
     .addOption(defineOption())
     .addOption(factsDirectoryOption())
     .addOption(metricsListenOption())
@@ -82,9 +82,9 @@ function runAgent(options: Options): Promise<void> {
   return serve(log, async (keep) => {
     const host = openHost(options.state);
     await keep({ stop: async () => host.close() });
-    const { observers, metricsPort } = await startMetrics(options, log, keep);
-    const machine = { host, metricsPort, collectFacts: () => facts.collect() };
-    return keep(new Agent(settings, machine, log, [logWork(log), trimMemoryWhenIdle(), ...observers]));
+    const { listeners, metricsPort } = await startMetrics(options, log, keep);
+    const node = { host, metricsPort, collectFacts: () => facts.collect() };
+    return keep(new Agent(settings, node, log, [logRuns(log), trimMemoryWhenIdle(), ...listeners]));
   });
 }
 
@@ -93,13 +93,13 @@ async function startMetrics(
   { state, metricsListen, metricsTextfile }: Options,
   log: Log,
   keep: Keep,
-): Promise<{ observers: WorkObserver[]; metricsPort?: number }> {
-  if (metricsListen === undefined && metricsTextfile === undefined) return { observers: [] };
+): Promise<{ listeners: RunListener[]; metricsPort?: number }> {
+  if (metricsListen === undefined && metricsTextfile === undefined) return { listeners: [] };
   const { AgentMetrics } = await import("../../agent/metrics.ts");
   const { openMetricsPort } = await import("../../../shared/service/metrics/port.ts");
   const metrics = await AgentMetrics.open(state, metricsTextfile, log);
   const served = metricsListen && (await keep(openMetricsPort(metricsListen, () => metrics.render(), log)));
-  return { observers: [metrics], metricsPort: served?.port };
+  return { listeners: [metrics], metricsPort: served?.port };
 }
 
 function agentSettings({ server, name, state, joinTokenFile, drain }: Options): AgentSettings {

@@ -4,7 +4,7 @@ import { UserError } from "../../../shared/protocol/errors.ts";
 import { STOPPED, verdictOf } from "../../../shared/protocol/stage-progress.ts";
 import { missingSecrets, planCatalog, resolveCatalog } from "../local/evaluate.ts";
 import type { AppliedStep, ApplyOptions } from "../local/execute-plan.ts";
-import { addReportOptions, signalChanges } from "../local/options.ts";
+import { addOutputOptions, signalChanges } from "../local/options.ts";
 import { openSession } from "../local/session.ts";
 import { renderConverged } from "../report/plan.ts";
 import { summarizeResults } from "../report/results.ts";
@@ -12,7 +12,7 @@ import { examples } from "../support/options.ts";
 import { painterFor, plainLine, printJson, printResult } from "../support/output.ts";
 
 export function define(command: Command): void {
-  addReportOptions(command.argument("<dir>", "the policy"))
+  addOutputOptions(command.argument("<dir>", "the policy"))
     .option("--allow-reboot", "run the steps that reboot the machine")
     .addHelpText(
       "after",

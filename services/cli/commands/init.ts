@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Command } from "commander";
-import { shellQuote } from "../../../shared/host/process/invocation.ts";
+import { shellQuote } from "../../../shared/host/process/command.ts";
 import { messageOf, UserError } from "../../../shared/protocol/errors.ts";
 import { isManifest } from "../../../shared/protocol/policy/policy-limits.ts";
 import { examples, jsonOption } from "../support/options.ts";

@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import { UserError } from "../../../shared/protocol/errors.ts";
 import { missingSecrets, planCatalog, resolveCatalog } from "../local/evaluate.ts";
-import { addReportOptions } from "../local/options.ts";
+import { addOutputOptions } from "../local/options.ts";
 import { openSession } from "../local/session.ts";
 import { type PlanOptions, showPlan } from "../local/show-plan.ts";
 import { replayOption } from "../replay/option.ts";
@@ -11,7 +11,7 @@ import { printWarning } from "../support/output.ts";
 const GRAPH_FORMATS: readonly string[] = ["mermaid", "dot"];
 
 export function define(command: Command): void {
-  addReportOptions(command.argument("[dir]", "the policy"))
+  addOutputOptions(command.argument("[dir]", "the policy"))
     .addOption(replayOption())
     .addOption(
       new Option("--graph [format]", "print the stages as a graph: mermaid (the default) or dot")

@@ -1,5 +1,5 @@
 import type { Command, Option } from "commander";
-import { shellQuote } from "../../../shared/host/process/invocation.ts";
+import { shellQuote } from "../../../shared/host/process/command.ts";
 
 export interface Word {
   readonly text: string;

@@ -1,4 +1,4 @@
-import { shellQuote } from "../../../shared/host/process/invocation.ts";
+import { shellQuote } from "../../../shared/host/process/command.ts";
 import { anyPath, type Flag, type Place, type Value } from "./outline.ts";
 
 /** It works both as a file in `fpath` and when sourced. */

@@ -1,5 +1,5 @@
 import { writeFileSync } from "node:fs";
-import { shellQuote } from "../../../shared/host/process/invocation.ts";
+import { shellQuote } from "../../../shared/host/process/command.ts";
 import { painterFor, printResult } from "../support/output.ts";
 import { appUrl, type DemoFleet, MOSA } from "./fleet.ts";
 import type { Sandbox } from "./sandbox.ts";

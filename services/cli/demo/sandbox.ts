@@ -4,7 +4,7 @@ import { closeSync, mkdirSync, mkdtempSync, openSync, readFileSync } from "node:
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { baseEnvironment, type Environment } from "../../../shared/host/process/environment.ts";
+import { baseEnvironment, type EnvironmentVariables } from "../../../shared/host/process/environment.ts";
 import { MINUTE } from "../../../shared/protocol/duration.ts";
 import { messageOf, UserError } from "../../../shared/protocol/errors.ts";
 import { newId } from "../../../shared/protocol/ids.ts";
@@ -45,7 +45,12 @@ export class Sandbox {
   }
 
   /** Starts a service, and waits until its log matches `ready`. */
-  async start(name: string, command: string[], ready: RegExp, env?: Environment): Promise<RegExpExecArray> {
+  async start(
+    name: string,
+    command: string[],
+    ready: RegExp,
+    env?: EnvironmentVariables,
+  ): Promise<RegExpExecArray> {
     const logFile = this.path("logs", `${name}.log`);
     const log = openSync(logFile, "a");
     const child = this.#spawn(command, ["ignore", log, log], env);
@@ -61,7 +66,7 @@ export class Sandbox {
   }
 
   /** Runs a command in the user's sight, and gives its exit code. */
-  async run(command: string[], env: Environment): Promise<number | null> {
+  async run(command: string[], env: EnvironmentVariables): Promise<number | null> {
     const child = this.#spawn(command, ["ignore", "inherit", "inherit"], env);
     await once(child, "exit", { signal: this.signal });
     return child.exitCode;
@@ -72,7 +77,7 @@ export class Sandbox {
     await Promise.all(this.#endings);
   }
 
-  #spawn([program = "", ...args]: string[], stdio: StdioOptions, env?: Environment): ChildProcess {
+  #spawn([program = "", ...args]: string[], stdio: StdioOptions, env?: EnvironmentVariables): ChildProcess {
     this.signal.throwIfAborted();
     const child = spawn(program, args, {
       cwd: this.directory,

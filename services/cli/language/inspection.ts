@@ -1,12 +1,12 @@
 import { type Inspection, openInspector } from "../../../shared/pipeline/inspect.ts";
 import { accept } from "../local/accept.ts";
-import { type MachineSession, openSession, type SessionOptions } from "../local/session.ts";
+import { type HostSession, openSession, type SessionOptions } from "../local/session.ts";
 
 /** Resolves a policy for this machine, and hands the result over while the host is open. */
 export async function withInspection<T>(
   directory: string,
   options: SessionOptions,
-  use: (inspection: Inspection, session: MachineSession) => T | Promise<T>,
+  use: (inspection: Inspection, session: HostSession) => T | Promise<T>,
 ): Promise<T> {
   const session = await openSession(directory, options);
   try {

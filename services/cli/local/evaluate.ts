@@ -2,16 +2,16 @@ import { compilePolicy } from "../../../shared/pipeline/compile.ts";
 import type { Catalog, Planned } from "../../../shared/pipeline/evaluation.ts";
 import type { Secrets } from "../../../shared/protocol/content.ts";
 import { accept } from "./accept.ts";
-import { optimizeLess } from "./optimizer.ts";
-import type { Session } from "./session.ts";
+import { limitOptimizer } from "./optimizer.ts";
+import type { EvaluationSession } from "./session.ts";
 
-export async function resolveCatalog(session: Session): Promise<Catalog> {
-  optimizeLess(session.policy);
+export async function resolveCatalog(session: EvaluationSession): Promise<Catalog> {
+  limitOptimizer(session.policy);
   const program = accept(await compilePolicy(session.policy));
   return accept(session.resolve((inputs) => program.resolve(inputs)));
 }
 
-export async function planCatalog(catalog: Catalog, session: Session): Promise<Planned> {
+export async function planCatalog(catalog: Catalog, session: EvaluationSession): Promise<Planned> {
   return accept(catalog.plan(await session.snapshot(catalog.probes)));
 }
 

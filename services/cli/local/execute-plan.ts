@@ -6,11 +6,11 @@ import { selectSteps } from "../../../shared/protocol/stage-progress.ts";
 import type { StepResult } from "../../../shared/protocol/step-result.ts";
 import { type ReportedStep, renderStepResults } from "../report/results.ts";
 import { painterFor, printResult } from "../support/output.ts";
-import { LiveOutput } from "./live-output.ts";
-import type { ReportOptions } from "./options.ts";
-import type { MachineSession } from "./session.ts";
+import { LiveOutputPrinter } from "./live-output.ts";
+import type { OutputOptions } from "./options.ts";
+import type { HostSession } from "./session.ts";
 
-export interface ApplyOptions extends ReportOptions {
+export interface ApplyOptions extends OutputOptions {
   readonly allowReboot?: boolean;
 }
 
@@ -19,18 +19,21 @@ export type AppliedStep = ReportedStep & { readonly stage: number };
 
 const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
-/** Executes the stages in order, printing results as they come. Ctrl-C ends the running step and skips the rest; a second ends Mosa. */
+/**
+ * Executes the stages in order, printing results as they come. Ctrl-C ends the running step and skips the rest;
+ * a second one ends Mosa.
+ */
 export async function executePlan(
   run: string,
   { plan, blobs }: Planned,
-  { host, secrets }: MachineSession,
+  { host, secrets }: HostSession,
   options: ApplyOptions,
 ): Promise<AppliedStep[]> {
   const origins = new Map(
     plan.stages.flatMap(({ steps }) => steps.map(({ name, origin }) => [name, origin] as const)),
   );
   const channel = new LocalChannel(blobs, origins, options.json ?? false);
-  const common = { run, plan: sha256(JSON.stringify(plan)), secrets, diff: options.diff ?? false };
+  const request = { run, plan: sha256(JSON.stringify(plan)), secrets, diff: options.diff ?? false };
   const applied: AppliedStep[] = [];
   const stop = (): void => channel.stop();
   for (const signal of STOP_SIGNALS) process.once(signal, stop);
@@ -38,7 +41,7 @@ export async function executePlan(
     for (const [index, { steps }] of plan.stages.entries()) {
       const { runnable, skipped } = selectSteps(plan, index, applied, options.allowReboot ?? false);
       const executed =
-        runnable.length === 0 ? [] : await host.execute({ ...common, index, steps: runnable }, channel);
+        runnable.length === 0 ? [] : await host.execute({ ...request, index, steps: runnable }, channel);
       const results = new Map([...executed, ...skipped].map((result) => [result.name, result]));
       for (const { name, origin } of steps) {
         const result = results.get(name);
@@ -56,7 +59,7 @@ export async function executePlan(
 
 class LocalChannel implements StageChannel {
   private readonly controller = new AbortController();
-  private readonly live = new LiveOutput();
+  private readonly live = new LiveOutputPrinter();
   private readonly seen = new Set<string>();
   private readonly unprinted: ReportedStep[] = [];
   readonly signal = this.controller.signal;

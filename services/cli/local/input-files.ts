@@ -26,9 +26,9 @@ export function readConfigurationFile(path: string, name: string): Configuration
 
 export function readSecretsFile(path: string): Secrets {
   const secrets = readMap(path, "secrets");
-  const odd = Object.keys(secrets).find((name) => !isString(secrets[name]));
-  if (odd !== undefined)
-    throw new UserError(`In ${path}, the secret '${odd}' must be a string; put it in quotes.`);
+  const invalid = Object.keys(secrets).find((name) => !isString(secrets[name]));
+  if (invalid !== undefined)
+    throw new UserError(`In ${path}, the secret '${invalid}' must be a string; put it in quotes.`);
   return secrets as Secrets;
 }
 

@@ -3,24 +3,24 @@ import { outputLine } from "../report/results.ts";
 import { painterFor, plainLine, printProgress } from "../support/output.ts";
 
 /** A step that ends sooner than this after its first output has it shown with its result instead. */
-const PATIENCE_MS = SECOND;
+const SHOW_AFTER_MS = SECOND;
 const MAX_LINE = 4096;
 
 interface Stream {
   readonly timer: NodeJS.Timeout;
-  pending: string;
+  buffered: string;
   live: boolean;
 }
 
 /** Shows on stderr what long steps print, line by line, under their names. */
-export class LiveOutput {
+export class LiveOutputPrinter {
   private readonly streams = new Map<string, Stream>();
   private readonly paint = painterFor(process.stderr);
   private lastStep: string | undefined;
 
   write(step: string, text: string): void {
     const stream = this.streams.get(step) ?? this.open(step);
-    stream.pending += text;
+    stream.buffered += text;
     if (stream.live) this.flush(step, stream);
   }
 
@@ -30,7 +30,7 @@ export class LiveOutput {
     if (stream === undefined) return false;
     clearTimeout(stream.timer);
     this.streams.delete(step);
-    if (stream.live && stream.pending !== "") this.show(step, [stream.pending]);
+    if (stream.live && stream.buffered !== "") this.show(step, [stream.buffered]);
     return stream.live;
   }
 
@@ -38,15 +38,15 @@ export class LiveOutput {
     const timer = setTimeout(() => {
       stream.live = true;
       this.flush(step, stream);
-    }, PATIENCE_MS).unref();
-    const stream: Stream = { timer, pending: "", live: false };
+    }, SHOW_AFTER_MS).unref();
+    const stream: Stream = { timer, buffered: "", live: false };
     this.streams.set(step, stream);
     return stream;
   }
 
   private flush(step: string, stream: Stream): void {
-    const lines = stream.pending.split("\n");
-    stream.pending = (lines.at(-1) ?? "").length > MAX_LINE ? "" : (lines.pop() ?? "");
+    const lines = stream.buffered.split("\n");
+    stream.buffered = (lines.at(-1) ?? "").length > MAX_LINE ? "" : (lines.pop() ?? "");
     if (lines.length > 0) this.show(step, lines);
   }
 

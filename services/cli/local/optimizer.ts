@@ -6,8 +6,8 @@ import type { Policy } from "../../../shared/protocol/policy/policy.ts";
 /** Some 2,500 declarations. A smaller policy is usually done before optimized code could pay for itself. */
 const LARGE_MANIFEST_BYTES = 640 * KIB;
 
-/** V8's defaults suit a long life. In a run this short, its most thorough optimizing costs more than it saves. */
-export function optimizeLess({ files }: Policy): void {
+/** V8's defaults suit a long-lived process. In a short one, its most thorough optimizing costs more than it saves. */
+export function limitOptimizer({ files }: Policy): void {
   const bytes = [...files].reduce((sum, [path, { length }]) => sum + (isManifest(path) ? length : 0), 0);
   // V8 complains of a flag that it does not know.
   const v8 = Number.parseInt(process.versions.v8);

@@ -2,20 +2,20 @@ import { type Command, Option } from "commander";
 import { jsonOption } from "../support/options.ts";
 import { addSessionOptions, type SessionOptions } from "./session.ts";
 
-export interface ReportOptions extends SessionOptions {
+export interface OutputOptions extends SessionOptions {
   readonly diff?: boolean;
   readonly json?: boolean;
   readonly detailedExitcode?: boolean;
 }
 
 /** The flags that `plan` and `apply` have in common. */
-export function addReportOptions(command: Command): Command {
+export function addOutputOptions(command: Command): Command {
   return addSessionOptions(command)
     .addOption(new Option("--diff", "show how the content of files changes"))
     .addOption(new Option("--detailed-exitcode", "exit with 2 when there are changes"))
     .addOption(jsonOption());
 }
 
-export function signalChanges({ detailedExitcode }: ReportOptions): void {
+export function signalChanges({ detailedExitcode }: OutputOptions): void {
   if (detailedExitcode) process.exitCode = 2;
 }

@@ -30,15 +30,16 @@ export interface SessionOptions {
   readonly secrets?: string;
 }
 
-/** All that one evaluation reads: from this machine, or from a record of another's run. */
-export interface Session {
+/** All that one evaluation reads: from this host, or from a recording. */
+export interface EvaluationSession {
   readonly policy: Policy;
   /** Calls `attempt` until it no longer asks for other nodes. */
   resolve<T extends object>(attempt: (inputs: NodeInputs) => T | NeedsPeers): T;
   snapshot(probes: readonly ProbeKey[]): Promise<Snapshot>;
 }
 
-export interface MachineSession extends Session {
+/** A session on this host, which can also execute the plan. */
+export interface HostSession extends EvaluationSession {
   readonly host: Host;
   readonly secrets: Secrets;
 }
@@ -53,7 +54,7 @@ export function addSessionOptions(command: Command): Command {
     .addOption(
       setting(
         "--state <dir>",
-        "where the lock, the journal and owed refreshes are kept (default: /var/lib/mosa for root, else ~/.local/state/mosa)",
+        "where the lock, the journal and pending refreshes are kept (default: /var/lib/mosa for root, else ~/.local/state/mosa)",
       ),
     )
     .addOption(setting("--facts <file>", "take the facts from a JSON or YAML file instead of detecting them"))
@@ -68,11 +69,11 @@ export function addSessionOptions(command: Command): Command {
     .addOption(setting("--secrets <file>", "the values for secret(), as a JSON or YAML map"));
 }
 
-/** Reads the policy and this machine's inputs. It writes nothing. */
-export async function openSession(directory: string, options: SessionOptions): Promise<MachineSession> {
+/** Reads the policy and this host's inputs. It writes nothing. */
+export async function openSession(directory: string, options: SessionOptions): Promise<HostSession> {
   const policy = { files: readPolicyFiles(directory), library: standardLibrary() };
-  const facts = await gatherFacts(options);
-  const configuration = await gatherConfiguration(options, facts);
+  const facts = await loadFacts(options);
+  const configuration = await loadConfiguration(options, facts);
   const secrets =
     options.secrets === undefined ? {} : (await import("./input-files.ts")).readSecretsFile(options.secrets);
   const host = openHost(options.state ?? defaultStateDirectory());
@@ -80,9 +81,9 @@ export async function openSession(directory: string, options: SessionOptions): P
     policy,
     host,
     secrets,
-    resolve: (attempt) => resolveAlone(attempt, { setting: "machine", configuration, facts, peers: {} }),
+    resolve: (attempt) => resolveLocally(attempt, { setting: "machine", configuration, facts, peers: {} }),
     async snapshot(probes) {
-      const owed = host.owedRefreshes();
+      const owed = host.pendingRefreshes();
       const answers = await host.observe(probes, secrets);
       return {
         facts,
@@ -93,22 +94,22 @@ export async function openSession(directory: string, options: SessionOptions): P
   };
 }
 
-function resolveAlone<T extends object>(
+function resolveLocally<T extends object>(
   attempt: (inputs: NodeInputs) => T | NeedsPeers,
   inputs: NodeInputs,
 ): T {
   const resolution = attempt(inputs);
   return "needsPeers" in resolution
-    ? resolveAlone(attempt, withLocalPeers(inputs, resolution.needsPeers))
+    ? resolveLocally(attempt, withLocalPeers(inputs, resolution.needsPeers))
     : resolution;
 }
 
-async function gatherFacts({ facts, factsDir, define = [] }: SessionOptions): Promise<Facts> {
+async function loadFacts({ facts, factsDir, define = [] }: SessionOptions): Promise<Facts> {
   if (facts !== undefined) return (await import("./input-files.ts")).readFactsFile(facts, define);
   return createFactSource({ customDirectory: factsDir, classes: define, onWarning: printWarning }).collect();
 }
 
-async function gatherConfiguration({ config, node }: SessionOptions, facts: Facts): Promise<Configuration> {
+async function loadConfiguration({ config, node }: SessionOptions, facts: Facts): Promise<Configuration> {
   if (node !== undefined && !isNodeName(node))
     throw new UserError(`--node '${node}' is no node name, such as web-1.`);
   const name = node ?? (typeof facts.hostname === "string" ? facts.hostname : hostname());

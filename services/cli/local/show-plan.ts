@@ -5,13 +5,13 @@ import type { Step } from "../../../shared/protocol/plan.ts";
 import type { GraphFormat } from "../report/graph.ts";
 import { type PlannedStep, renderPlan } from "../report/plan.ts";
 import { painterFor, printJson, printResult } from "../support/output.ts";
-import { type ReportOptions, signalChanges } from "./options.ts";
+import { type OutputOptions, signalChanges } from "./options.ts";
 
-export interface PlanOptions extends ReportOptions {
+export interface PlanOptions extends OutputOptions {
   readonly graph?: GraphFormat;
 }
 
-/** Prints a plan in the form that the flags ask for. A diff compares with this machine's files. */
+/** Prints a plan in the form that the flags ask for. A diff compares with this host's files. */
 export async function showPlan(
   { plan, blobs }: Planned,
   options: PlanOptions,

@@ -4,23 +4,23 @@ import { type BuiltinCommand, builtinOf, DEFAULT_STEP_TIMEOUT_MS, type Step } fr
 import { STOPPED } from "../../protocol/stage-progress.ts";
 import type { Workspace } from "../files/change.ts";
 import { causeOf, NothingChangedError } from "../files/errors.ts";
+import { type CommandSpec, prepareCommand } from "../process/command.ts";
 import { Deadline } from "../process/deadline.ts";
-import { prepareInvocation, type Request } from "../process/invocation.ts";
 import { fillText } from "../secrets/fill.ts";
 import { newPatchFile, readPatch } from "../state/patch-file.ts";
-import type { VerdictRule } from "../state/process-record.ts";
+import type { ResultRule } from "../state/process-record.ts";
 import type { ChildOptions } from "./builtin-call.ts";
-import type { Ending, StageContext } from "./context.ts";
-import type { Unit } from "./schedule.ts";
+import type { AttemptResult, StageContext } from "./context.ts";
+import type { StepBatch } from "./grouping.ts";
 
-/** What every attempt at a unit is given. */
-export interface Materials {
+/** What every attempt at a batch is given. */
+export interface AttemptInput {
   readonly stdin: Uint8Array | undefined;
   readonly workspace: Workspace;
   print(chunk: Buffer | string): void;
 }
 
-/** One try at a unit's command, within its timeout. */
+/** One attempt at a batch's command, within its timeout. */
 export class Attempt {
   private readonly step: Step;
   private readonly timeoutMs: number;
@@ -29,15 +29,15 @@ export class Attempt {
   private spawned = false;
 
   constructor(
-    private readonly unit: Unit,
-    private readonly materials: Materials,
+    private readonly batch: StepBatch,
+    private readonly input: AttemptInput,
     private readonly context: StageContext,
   ) {
-    this.step = unit[0];
+    this.step = batch[0];
     this.timeoutMs = this.step.timeoutMs ?? DEFAULT_STEP_TIMEOUT_MS;
   }
 
-  async run(): Promise<Ending> {
+  async run(): Promise<AttemptResult> {
     const builtin = builtinOf(this.step.command);
     try {
       return await (builtin ? this.runBuiltin(builtin) : this.runCommand());
@@ -60,44 +60,42 @@ export class Attempt {
     return this.deadline.signal;
   }
 
-  private batch(): string[] {
-    return this.unit.flatMap((step) => step.batch ?? []);
+  private batchWords(): string[] {
+    return this.batch.flatMap((step) => step.batch ?? []);
   }
 
-  private async runBuiltin({ name, words }: BuiltinCommand): Promise<Ending> {
-    const { stdin, workspace } = this.materials;
+  private async runBuiltin({ name, words }: BuiltinCommand): Promise<AttemptResult> {
+    const { stdin, workspace } = this.input;
     if (this.step.user !== undefined)
       throw new NothingChangedError(`the builtin ${name} cannot run as another user`);
     const signal = (): AbortSignal => this.signal();
-    const state = await this.context.builtins.run(name, [...words, ...this.batch()], {
+    const state = await this.context.builtins.run(name, [...words, ...this.batchWords()], {
       stdin,
       workspace,
       get signal() {
         return signal();
       },
-      print: (text) => this.materials.print(text),
+      print: (text) => this.input.print(text),
       run: (command, options = {}) => this.spawn(command, options),
     });
     return { state, exit: state === "changed" ? 0 : null, touched: state === "changed" };
   }
 
-  private async runCommand(): Promise<Ending> {
+  private async runCommand(): Promise<AttemptResult> {
     const { command, user, returns = [0], reboot, refreshOnly } = this.step;
-    const { stdin, workspace } = this.materials;
+    const { stdin, workspace } = this.input;
     const account =
       user === undefined || process.geteuid?.() !== 0
         ? undefined
         : await workspace.accounts.users.require(user);
     const patchFile = newPatchFile(this.context.state.processes, account?.id);
-    const settles = refreshOnly ? this.unit.map(({ name }) => name) : [];
-    const hasSecrets = Object.keys(this.context.order.secrets).length > 0;
+    const settles = refreshOnly ? this.batch.map(({ name }) => name) : [];
+    const hasSecrets = Object.keys(this.context.request.secrets).length > 0;
     try {
-      const options = { stdin, user, batch: this.batch(), env: { MOSA_NODE_PATCH: patchFile.path } };
-      const exit = await this.spawn(
-        command,
-        options,
-        reboot ? undefined : { returns, settles, patchFile, hasSecrets },
-      );
+      const options = { stdin, user, batch: this.batchWords(), env: { MOSA_NODE_PATCH: patchFile.path } };
+      // A reboot's result follows from the boot id, and not from its exit status.
+      const rule = reboot ? undefined : { returns, settles, patchFile, hasSecrets };
+      const exit = await this.spawn(command, options, rule);
       if (!returns.includes(exit))
         return { state: "failed", exit, reason: `exit status ${exit}`, touched: true };
       const patch = readPatch(patchFile);
@@ -108,29 +106,36 @@ export class Attempt {
   }
 
   private async spawn(
-    command: Request["command"],
-    { stdin, ...options }: ChildOptions & Pick<Request, "batch">,
-    verdict?: VerdictRule,
+    command: CommandSpec["command"],
+    { stdin, ...options }: ChildOptions & Pick<CommandSpec, "batch">,
+    rule?: ResultRule,
   ): Promise<number> {
-    const { runRecorded } = await import("../process/recorded.ts");
-    const { order, state, boot } = this.context;
-    const own = Object.entries(this.step.env ?? {}).map(
-      ([name, text]) => [name, fillText(text, order.secrets)] as const,
+    const { runTracked } = await import("../process/tracked.ts");
+    const { request, state, bootId } = this.context;
+    const stepEnv = Object.entries(this.step.env ?? {}).map(
+      ([name, text]) => [name, fillText(text, request.secrets)] as const,
     );
-    const request = {
+    const spec = {
       ...options,
       command,
-      env: { ...Object.fromEntries(own), ...options.env, MOSA_RUN: order.run },
+      env: { ...Object.fromEntries(stepEnv), ...options.env, MOSA_RUN: request.run },
       cwd: options.cwd ?? this.step.cwd,
     };
-    const steps = this.unit.map(({ name }) => name);
-    return runRecorded(await prepareInvocation(request, this.materials.workspace.accounts), {
+    const steps = this.batch.map(({ name }) => name);
+    return runTracked(await prepareCommand(spec, this.input.workspace.accounts), {
       directory: state.processes,
-      note: { boot, run: order.run, steps, startedAt: this.startedAt, timeoutMs: this.timeoutMs, verdict },
+      info: {
+        boot: bootId,
+        run: request.run,
+        steps,
+        startedAt: this.startedAt,
+        timeoutMs: this.timeoutMs,
+        verdict: rule,
+      },
       stdin,
       signal: this.signal(),
       onStart: () => (this.spawned = true),
-      onOutput: (chunk) => this.materials.print(chunk),
+      onOutput: (chunk) => this.input.print(chunk),
     });
   }
 }

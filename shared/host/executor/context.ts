@@ -1,30 +1,30 @@
-import type { StageChannel, StageOrder } from "../../protocol/host.ts";
+import type { ExecuteRequest, StageChannel } from "../../protocol/host.ts";
 import type { StepResult } from "../../protocol/step-result.ts";
 import type { Redactor } from "../secrets/redactor.ts";
 import type { StateDirectory } from "../state/directory.ts";
 import type { Journal } from "../state/journal.ts";
-import type { Refreshes } from "../state/refreshes.ts";
+import type { PendingRefreshes } from "../state/refreshes.ts";
 import type { BuiltinRunner } from "./builtins.ts";
 
 /** What the steps of one stage have in common. */
 export interface StageContext {
-  readonly order: StageOrder;
+  readonly request: ExecuteRequest;
   readonly channel: StageChannel;
   readonly state: StateDirectory;
-  readonly boot: string;
+  readonly bootId: string;
   readonly journal: Journal;
-  readonly refreshes: Refreshes;
+  readonly refreshes: PendingRefreshes;
   readonly builtins: BuiltinRunner;
   readonly redactor: Redactor;
 }
 
 /** How an attempt at a command ended. */
-export interface Ending extends Pick<StepResult, "state" | "exit" | "reason" | "patch"> {
+export interface AttemptResult extends Pick<StepResult, "state" | "exit" | "reason" | "patch"> {
   /** Whether anything may have changed, even if it failed. */
   readonly touched: boolean;
 }
 
-/** A result with nothing of a command in it. */
+/** A result with no exit status, output or duration. */
 export function bareResult(name: string, state: StepResult["state"], reason?: string): StepResult {
   return { name, state, exit: null, output: "", durationMs: 0, ...(reason !== undefined && { reason }) };
 }

@@ -9,32 +9,33 @@ import {
 import { observe } from "../observe.ts";
 import type { StageContext } from "./context.ts";
 
-export type Verdict =
-  | { readonly kind: "permitted"; readonly changes: readonly Difference[] }
-  | { readonly kind: "forbidden" }
-  | { readonly kind: "unknown"; readonly reason: string };
+/** What all the guards of a step come to. */
+export type GuardDecision =
+  | { readonly verdict: "permits"; readonly changes: readonly Difference[] }
+  | { readonly verdict: "forbids" }
+  | { readonly verdict: "unknown"; readonly reason: string };
 
-/** Asks the guards of all these steps afresh, in one round, and gives the judge of any of them. */
+/** Asks the guards of all these steps again, in one round. The function that it gives decides for any one of them. */
 export async function askGuards(
   steps: readonly Step[],
-  { order, channel }: StageContext,
-): Promise<(step: Step) => Verdict> {
+  { request, channel }: StageContext,
+): Promise<(step: Step) => GuardDecision> {
   const probes = [...new Set(steps.flatMap(({ guards = [] }) => guards.map(({ probe }) => probe)))];
-  const answers = await observe(probes, order.secrets, channel.signal);
+  const answers = await observe(probes, request.secrets, channel.signal);
   const observations = new Map(probes.map((probe, index) => [probe, answers[index] ?? {}]));
-  return (step) => judgeStep(step, observations);
+  return (step) => decide(step, observations);
 }
 
-/** One guard that forbids is enough, even beside one that cannot be asked. */
-function judgeStep({ guards = [] }: Step, observations: ReadonlyMap<ProbeKey, Observation>): Verdict {
+/** One guard that forbids is enough, even if another cannot be asked. */
+function decide({ guards = [] }: Step, observations: ReadonlyMap<ProbeKey, Observation>): GuardDecision {
   const changes: Difference[] = [];
   let reason: string | undefined;
   for (const guard of guards) {
     const observation = observations.get(guard.probe) ?? {};
     const verdict = judgeGuard(guard, observation);
-    if (verdict === "forbids") return { kind: "forbidden" };
+    if (verdict === "forbids") return { verdict: "forbids" };
     if (verdict === "unknown") reason ??= `its guard cannot be asked: ${observation.error as string}`;
     else changes.push(...differences(guard.expected, observation));
   }
-  return reason === undefined ? { kind: "permitted", changes } : { kind: "unknown", reason };
+  return reason === undefined ? { verdict: "permits", changes } : { verdict: "unknown", reason };
 }

@@ -9,6 +9,7 @@ export const LIVE_CHARACTERS = 1024 * 1024;
 /** Collects a step's output in bounded memory. Nothing is kept or passed on before it is redacted. */
 export class StepOutput {
   private decoder: StringDecoder | undefined;
+  /** The end of the text so far, if it may be the start of a secret. */
   private held = "";
   private head = "";
   private tail = "";

@@ -1,85 +1,79 @@
 import { setMaxListeners } from "node:events";
-import { setImmediate as nextTurn } from "node:timers/promises";
-import type { StageChannel, StageOrder } from "../../protocol/host.ts";
+import { setImmediate as yieldToEventLoop } from "node:timers/promises";
+import type { ExecuteRequest, StageChannel } from "../../protocol/host.ts";
 import type { Step } from "../../protocol/plan.ts";
 import { STOPPED } from "../../protocol/stage-progress.ts";
 import type { StepResult } from "../../protocol/step-result.ts";
 import { Redactor } from "../secrets/redactor.ts";
 import type { StateDirectory } from "../state/directory.ts";
 import { Journal, pruneJournals } from "../state/journal.ts";
-import { Refreshes } from "../state/refreshes.ts";
+import { PendingRefreshes } from "../state/refreshes.ts";
 import { BuiltinRunner } from "./builtins.ts";
 import { bareResult, type StageContext } from "./context.ts";
-import { awaitShutdown } from "./reboot.ts";
-import { TurnRun } from "./turn.ts";
-import { scheduleTurns } from "./schedule.ts";
+import { executeGroup } from "./group.ts";
+import { groupSteps } from "./grouping.ts";
+import { resumeReboot } from "./reboot.ts";
 
-/** Executes stages for as long as the lock is held, since nobody else writes the state meanwhile. */
+const WENT_DOWN = "Mosa or the machine went down while it ran, so it is not repeated in this run";
+
+/**
+ * Executes stages. A stage is a sequence of groups, a group is batches that run at the same time, and a batch is one
+ * command, which may take several attempts. It caches the state directory, so it lives only while the lock is held.
+ */
 export class Executor {
   private readonly journals = new Map<string, Journal>();
-  private readonly refreshes: Refreshes;
+  private readonly builtins = new BuiltinRunner();
+  private readonly refreshes: PendingRefreshes;
 
   constructor(
     private readonly state: StateDirectory,
-    private readonly boot: string,
+    private readonly bootId: string,
   ) {
-    this.refreshes = new Refreshes(state);
+    this.refreshes = new PendingRefreshes(state);
     pruneJournals(state.journal);
   }
 
-  async execute(order: StageOrder, channel: StageChannel): Promise<StepResult[]> {
-    const { state, boot, refreshes } = this;
+  async execute(request: ExecuteRequest, channel: StageChannel): Promise<StepResult[]> {
     // Every parallel step listens to it.
     setMaxListeners(0, channel.signal);
     // A disk that is too full for this is too full for the journal, and each step then says so.
-    await state.stampFormat().catch(() => {});
-    const journal = this.journals.get(order.run) ?? new Journal(state.journal, order.run);
-    this.journals.set(order.run, journal);
-    const context = {
-      order,
-      channel,
-      state,
-      boot,
-      journal,
-      refreshes,
-      builtins: new BuiltinRunner(),
-      redactor: new Redactor(order.secrets),
-    };
-    const results = new Map<string, StepResult>();
-    for (const step of order.steps) {
-      const earlier =
-        journal.resultOf(step.name) ?? (journal.intentOf(step.name) && (await cutOff(step, context)));
-      if (earlier) results.set(step.name, earlier);
-    }
-    for (const turn of scheduleTurns(order.steps.filter(({ name }) => !results.has(name)))) {
+    await this.state.writeFormat().catch(() => {});
+    const context = this.contextFor(request, channel);
+    const results = await resultsInJournal(context);
+    for (const group of groupSteps(request.steps.filter(({ name }) => !results.has(name)))) {
       if (channel.signal.aborted) break;
-      for (const result of await new TurnRun(context).run(turn)) {
+      for (const result of await executeGroup(group, context)) {
         results.set(result.name, result);
         channel.onResult?.(result);
       }
-      await nextTurn();
+      await yieldToEventLoop();
     }
-    await journal.flush();
-    return order.steps.map(({ name }) => results.get(name) ?? bareResult(name, "skipped", STOPPED));
+    await context.journal.flush();
+    return request.steps.map(({ name }) => results.get(name) ?? bareResult(name, "skipped", STOPPED));
+  }
+
+  private contextFor(request: ExecuteRequest, channel: StageChannel): StageContext {
+    const { state, bootId, refreshes, builtins } = this;
+    const journal = this.journals.get(request.run) ?? new Journal(state.journal, request.run);
+    this.journals.set(request.run, journal);
+    const redactor = new Redactor(request.secrets);
+    return { request, channel, state, bootId, journal, refreshes, builtins, redactor };
   }
 }
 
-/** The result of a step that began and has no end in the journal. */
-async function cutOff(step: Step, { journal, boot, channel, refreshes }: StageContext): Promise<StepResult> {
-  const intent = journal.intentOf(step.name);
-  if (!step.reboot || intent === undefined) {
-    return bareResult(
-      step.name,
-      "interrupted",
-      "Mosa or the machine went down while it ran, so it is not repeated in this run",
-    );
+/** The results, by name, of the steps that this run has started before. None of them starts again. */
+async function resultsInJournal(context: StageContext): Promise<Map<string, StepResult>> {
+  const results = new Map<string, StepResult>();
+  for (const step of context.request.steps) {
+    const result = resultInJournal(step, context);
+    if (result !== undefined) results.set(step.name, await result);
   }
-  const { state, reason } =
-    intent.boot === boot
-      ? await awaitShutdown(step, intent.at, channel.signal)
-      : ({ state: "changed", reason: undefined } as const);
-  const result = { ...bareResult(step.name, state, reason), durationMs: Math.max(0, Date.now() - intent.at) };
-  if (state === "failed" && step.refreshOnly) await refreshes.owe([step.name]);
-  if (state !== "interrupted") journal.end([result]);
-  return result;
+  return results;
+}
+
+function resultInJournal(step: Step, context: StageContext): StepResult | Promise<StepResult> | undefined {
+  const result = context.journal.resultOf(step.name);
+  const start = context.journal.startOf(step.name);
+  if (result !== undefined || start === undefined) return result;
+  return step.reboot ? resumeReboot(step, start, context) : bareResult(step.name, "interrupted", WENT_DOWN);
 }

@@ -21,7 +21,7 @@ export interface CustomFactOptions {
   readonly onWarning: (message: string) => void;
 }
 
-/** Merges the directory's files in the order of their names. A bad one costs a warning and only its own facts. */
+/** Merges the directory's files in the order of their names. A bad one is skipped with a warning. */
 export async function readCustomFacts(options: CustomFactOptions): Promise<Detection> {
   const paths = listFiles(options);
   const loaded = await Promise.allSettled(paths.map((path) => load(path, options.timeoutMs ?? TIMEOUT_MS)));

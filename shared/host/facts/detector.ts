@@ -7,7 +7,7 @@ export interface Detection {
   readonly classes?: readonly string[];
 }
 
-/** A file's text, or nothing if it cannot be read. Tests pass a made-up machine. */
+/** A file's text, or undefined if it cannot be read. Tests pass a fake. */
 export type ReadText = (path: string) => string | undefined;
 
 export interface Detector {

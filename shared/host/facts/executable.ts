@@ -19,9 +19,9 @@ export function outputOf(program: string, { timeoutMs, maxBytes }: Limits): Prom
   });
   const chunks: Buffer[] = [];
   let size = 0;
-  let complaint = "";
+  let stderr = "";
   return new Promise((resolve, reject) => {
-    const giveUp = (reason: string): void => {
+    const fail = (reason: string): void => {
       clearTimeout(timer);
       if (child.pid !== undefined) signalGroup(child.pid, "SIGKILL");
       child.stdout.destroy();
@@ -29,21 +29,18 @@ export function outputOf(program: string, { timeoutMs, maxBytes }: Limits): Prom
       child.unref();
       reject(new UserError(reason));
     };
-    const timer = setTimeout(
-      () => giveUp(`it did not finish within ${formatDuration(timeoutMs)}.`),
-      timeoutMs,
-    );
+    const timer = setTimeout(() => fail(`it did not finish within ${formatDuration(timeoutMs)}.`), timeoutMs);
     child.stdout.on("data", (chunk: Buffer) => {
       chunks.push(chunk);
       size += chunk.length;
-      if (size > maxBytes) giveUp("it printed too much.");
+      if (size > maxBytes) fail("it printed too much.");
     });
-    child.stderr.on("data", (chunk: Buffer) => (complaint = (complaint + chunk.toString()).slice(-300)));
-    child.on("error", (error) => giveUp(`it did not start: ${error.message}`));
+    child.stderr.on("data", (chunk: Buffer) => (stderr = (stderr + chunk.toString()).slice(-300)));
+    child.on("error", (error) => fail(`it did not start: ${error.message}`));
     child.on("close", (code, signal) => {
       clearTimeout(timer);
       if (code === 0) resolve(Buffer.concat(chunks));
-      else reject(new UserError(`it ended with ${signal ?? `status ${code}`}. ${complaint}`.trim()));
+      else reject(new UserError(`it ended with ${signal ?? `status ${code}`}. ${stderr}`.trim()));
     });
   });
 }

@@ -4,7 +4,7 @@ import { type Detection, type ReadText, rowsOf } from "./detector.ts";
 
 type Interfaces = NodeJS.Dict<NetworkInterfaceInfo[]>;
 
-/** The host's ends of containers' links, which come and go with them. */
+/** The virtual interfaces of containers, which come and go with them. */
 const TRANSIENT = /^(?:veth|cali|lxc)[0-9a-f]{6,}/;
 
 /** The full name comes from the kernel or /etc/hosts, never from DNS. */

@@ -17,7 +17,7 @@ export async function parseFacts(name: string, bytes: Uint8Array): Promise<JsonO
   return value;
 }
 
-/** The usual case needs no YAML parser, which is slow to load. That has the last word on all else. */
+/** The usual case needs no YAML parser, which is slow to load. Undefined for any text that does need it. */
 function readPlainJson(text: string): Json | undefined {
   const mayBeInexact = /[:[,]\s*-?(?:\d{16}|[\d.]+[eE])/.test(text);
   try {

@@ -38,23 +38,23 @@ export interface FactSource {
 }
 
 export function createFactSource(options: FactSourceOptions): FactSource {
-  const remembered = new Map<string, Detection>();
+  const cache = new Map<string, Detection>();
   return {
     async collect() {
       const detections = Object.entries(DETECTORS).map(([name, detector]) => {
-        const detection = remembered.get(name) ?? attempt(name, detector, options);
-        if (detection && detector.refresh === "once") remembered.set(name, detection);
+        const detection = cache.get(name) ?? tryDetect(name, detector, options);
+        if (detection && detector.refresh === "once") cache.set(name, detection);
         return detection ?? { facts: {} };
       });
       const builtIn = combine([...detections, { facts: {}, classes: options.classes }]);
       const { facts, classes } = combine([builtIn, await detectCustom(builtIn, options)]);
       return { ...facts, classes };
     },
-    reset: () => remembered.clear(),
+    reset: () => cache.clear(),
   };
 }
 
-function attempt(name: string, detector: Detector, options: FactSourceOptions): Detection | undefined {
+function tryDetect(name: string, detector: Detector, options: FactSourceOptions): Detection | undefined {
   try {
     return detector.detect(readSystemFile);
   } catch (error) {

@@ -33,7 +33,7 @@ class AccountTable {
     throw new NothingChangedError(`there is no ${this.database === "passwd" ? "user" : "group"} '${key}'`);
   }
 
-  /** A number stands for itself, whether or not an account has it. */
+  /** A number is taken as the id, whether or not an account has it. */
   async idOf(key: string): Promise<number> {
     return /^\d+$/.test(key) ? Number(key) : (await this.require(key)).id;
   }

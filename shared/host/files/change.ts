@@ -2,14 +2,14 @@ import { chmodSync, chownSync, type Stats } from "node:fs";
 import { Accounts } from "./accounts.ts";
 import { explained, NothingChangedError } from "./errors.ts";
 import type { Handle } from "./handle.ts";
-import { isStranger, locate, type LocateOptions, type Location } from "./location.ts";
+import { isOtherUser, locate, type LocateOptions, type Location } from "./location.ts";
 import { SyncGroup, syncPath } from "./sync-group.ts";
 
 const PERMISSION_BITS = 0o7777;
 const SET_ID_BITS = 0o6000;
 const WRITABLE_BY_OTHERS = 0o022;
 
-/** What changes that are made together have in common. */
+/** What the steps of one group share: syncs, account look-ups, and open directories by path. */
 export class Workspace {
   readonly syncs = new SyncGroup();
   readonly accounts = new Accounts();
@@ -33,19 +33,20 @@ export interface Attributes {
   readonly gid: number | undefined;
 }
 
-export interface Change {
+/** What an action of `changeAt` works with. */
+export interface PathChange {
   readonly location: Location;
   readonly attributes: Attributes;
   readonly force: boolean;
   readonly syncs: SyncGroup;
 }
 
-/** Pins a path for an action that says whether it changed anything, and has the change on disk on return. */
+/** Locates a path and calls `action`, which says whether it changed anything. The change is on disk on return. */
 export async function changeAt(
   path: string,
   verb: string,
   options: ChangeOptions,
-  action: (change: Change) => Promise<boolean>,
+  action: (change: PathChange) => Promise<boolean>,
 ): Promise<boolean> {
   const { syncs, accounts, directories } = options.workspace ?? new Workspace();
   let location: Location | undefined;
@@ -56,7 +57,7 @@ export async function changeAt(
     const attributes = { mode: options.mode, uid, gid };
     const changed = await action({ location, attributes, force: options.force ?? false, syncs });
     if (changed) await syncs.metadata(location.directory);
-    for (const parent of location.extended) await syncPath(parent);
+    for (const parent of location.changedParents) await syncPath(parent);
     return changed;
   } catch (error) {
     throw explained(error, `${verb} ${path}`);
@@ -65,32 +66,37 @@ export async function changeAt(
   }
 }
 
-/** Fills what was not declared from a file that is there. A new owner does not inherit set-id bits. */
-export function keeping(stats: Stats, { mode, uid = stats.uid, gid = stats.gid }: Attributes): Attributes {
-  const reowned = (uid !== stats.uid || gid !== stats.gid) && stats.isFile();
-  return { uid, gid, mode: mode ?? stats.mode & PERMISSION_BITS & ~(reowned ? SET_ID_BITS : 0) };
+/** Takes the attributes that were not declared from an existing file. A new owner does not inherit set-id bits. */
+export function withDefaultsFrom(
+  stats: Stats,
+  { mode, uid = stats.uid, gid = stats.gid }: Attributes,
+): Attributes {
+  const hasNewOwner = (uid !== stats.uid || gid !== stats.gid) && stats.isFile();
+  return { uid, gid, mode: mode ?? stats.mode & PERMISSION_BITS & ~(hasNewOwner ? SET_ID_BITS : 0) };
 }
 
 export function setAttributes(handle: Handle, { mode, uid, gid }: Attributes): boolean {
   const { stats } = handle;
-  const reown = (uid ?? stats.uid) !== stats.uid || (gid ?? stats.gid) !== stats.gid;
+  const changesOwner = (uid ?? stats.uid) !== stats.uid || (gid ?? stats.gid) !== stats.gid;
   // A change of owner clears the set-id bits, so the mode comes after it.
-  const remode =
-    mode !== undefined && !stats.isSymbolicLink() && (reown || mode !== (stats.mode & PERMISSION_BITS));
-  if (reown) chownSync(handle.pinned, uid ?? -1, gid ?? -1);
-  if (remode) chmodSync(handle.pinned, mode);
-  return reown || remode;
+  const changesMode =
+    mode !== undefined &&
+    !stats.isSymbolicLink() &&
+    (changesOwner || mode !== (stats.mode & PERMISSION_BITS));
+  if (changesOwner) chownSync(handle.pinned, uid ?? -1, gid ?? -1);
+  if (changesMode) chmodSync(handle.pinned, mode);
+  return changesOwner || changesMode;
 }
 
 /** Whoever may write to a directory may have hard-linked someone else's file into it. */
-export function mayBePlanted(directory: Handle, { stats }: Handle): boolean {
+export function isUntrustedHardLink(directory: Handle, { stats }: Handle): boolean {
   if (stats.nlink < 2 || stats.isDirectory()) return false;
   const { uid, mode } = directory.stats;
-  return isStranger(uid) ? stats.uid !== uid : (mode & WRITABLE_BY_OTHERS) !== 0;
+  return isOtherUser(uid) ? stats.uid !== uid : (mode & WRITABLE_BY_OTHERS) !== 0;
 }
 
-export function refusePlanted(directory: Handle, file: Handle): void {
-  if (!mayBePlanted(directory, file)) return;
+export function refuseUntrustedHardLink(directory: Handle, file: Handle): void {
+  if (!isUntrustedHardLink(directory, file)) return;
   throw new NothingChangedError(
     `refusing to use ${file.path}: it has other hard links, in a directory that another user can write to`,
   );

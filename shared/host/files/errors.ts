@@ -1,6 +1,6 @@
 import { codeOf, messageOf, UserError } from "../../protocol/errors.ts";
 
-/** A failure that left the machine as it was, so it refreshes nothing. */
+/** A failure that left the host as it was, so it refreshes nothing. */
 export class NothingChangedError extends UserError {}
 
 /** A system error in words, without the system call and the pinned path that Node puts in its message. */
@@ -13,7 +13,7 @@ export function isMissing(error: unknown): boolean {
   return codeOf(error) === "ENOENT" || codeOf(error) === "ENOTDIR";
 }
 
-/** The result of reading a file or a directory, or nothing if there is none. Other errors stay errors. */
+/** The result of reading a file or a directory, or undefined if there is none. Other errors stay errors. */
 export function ifExists<T>(read: () => T): T | undefined {
   try {
     return read();

@@ -22,7 +22,7 @@ export class Handle {
     return new Handle(openSync("/", O_PATH), "/");
   }
 
-  /** A path that the kernel resolves through the descriptor. */
+  /** A path that the kernel resolves through the descriptor, so that no rename or link can redirect it. */
   get pinned(): string {
     return `/proc/self/fd/${this.descriptor}`;
   }
@@ -49,7 +49,7 @@ export class Handle {
     }
   }
 
-  /** The same handle for one more holder, who closes it too. Nothing, once the last has closed it. */
+  /** The same handle for one more holder, who must close it too. Undefined once the last has closed it. */
   share(): Handle | undefined {
     if (this.holders === 0) return undefined;
     this.holders++;

@@ -17,7 +17,7 @@ export interface LocateOptions {
   readonly follow?: boolean | undefined;
 }
 
-/** A name in a pinned directory, and what was there when it was found. */
+/** A name in an open directory, and what was there when it was found. */
 export class Location {
   readonly existing: Handle | undefined;
 
@@ -25,7 +25,7 @@ export class Location {
     readonly directory: Handle,
     readonly name: string,
     /** The directories on the way that gained an entry. */
-    readonly extended: readonly string[] = [],
+    readonly changedParents: readonly string[] = [],
   ) {
     this.existing = directory.child(name);
   }
@@ -45,9 +45,8 @@ export class Location {
 }
 
 /**
- * Walks to a path one component at a time, so that no link is followed unseen. A link that another user
- * could have planted is followed only into a directory of that user's own. `open` lets changes that are under
- * way at the same time walk to a directory once.
+ * Walks to a path one component at a time, so that every link is checked. A link that another user could have
+ * created is followed only into a directory that this user owns. `open` caches directories for concurrent changes.
  */
 export function locate(
   path: string,
@@ -55,21 +54,21 @@ export function locate(
   open = new Map<string, Handle>(),
 ): Location {
   if (!path.startsWith("/")) throw new UserError(`'${path}' is not an absolute path`);
-  return new Walk(options.parents ?? false, open).locate(path, options.follow ?? false);
+  return new PathWalker(options.parents ?? false, open).locate(path, options.follow ?? false);
 }
 
-/** The user, other than root and ourselves, who decides what an entry of a directory is. */
-export function controllerOf(directory: Handle, entry: Handle): number | undefined {
-  return [directory.stats.uid, entry.stats.uid].find(isStranger);
+/** The user, other than root and the current one, who can replace an entry of a directory. */
+export function otherUserInControl(directory: Handle, entry: Handle): number | undefined {
+  return [directory.stats.uid, entry.stats.uid].find(isOtherUser);
 }
 
-export function isStranger(uid: number): boolean {
+export function isOtherUser(uid: number): boolean {
   return uid !== 0 && uid !== process.geteuid?.();
 }
 
-class Walk {
+class PathWalker {
   private links = 0;
-  private readonly extended: string[] = [];
+  private readonly changedParents: string[] = [];
 
   constructor(
     private readonly parents: boolean,
@@ -82,7 +81,7 @@ class Walk {
     this.open.set(parent, directory);
     const location = closingOnError(
       directory,
-      () => new Location(directory, basename(path) || ".", this.extended),
+      () => new Location(directory, basename(path) || ".", this.changedParents),
     );
     const link = location.existing;
     if (!follow || !link?.stats.isSymbolicLink()) return location;
@@ -131,7 +130,7 @@ class Walk {
       if (codeOf(error) !== "EEXIST") throw error;
       return parent.child(name);
     }
-    this.extended.push(parent.path);
+    this.changedParents.push(parent.path);
     const made = parent.child(name);
     if (made?.stats.isDirectory()) chmodSync(made.pinned, defaultDirectoryMode(made));
     return made;
@@ -145,18 +144,18 @@ class Walk {
   }
 }
 
-/** The same under any umask, with the setgid bit that a new directory inherited. */
+/** The mode of a new directory: the same under any umask, with the setgid bit that it inherited. */
 export function defaultDirectoryMode(made: Handle): number {
   return DEFAULT_DIRECTORY_MODE | (made.stats.mode & SETGID);
 }
 
 function requireTrust(directory: Handle, link: Handle, destination: Handle): void {
-  const intruder = [directory.stats.uid, link.stats.uid].find(
-    (uid) => isStranger(uid) && uid !== destination.stats.uid,
+  const otherUser = [directory.stats.uid, link.stats.uid].find(
+    (uid) => isOtherUser(uid) && uid !== destination.stats.uid,
   );
-  if (intruder === undefined) return;
+  if (otherUser === undefined) return;
   throw new NothingChangedError(
-    `refusing to follow the link ${link.path}: user ${intruder} controls it, and it leads to ${destination.path}, which that user does not own`,
+    `refusing to follow the link ${link.path}: user ${otherUser} controls it, and it leads to ${destination.path}, which that user does not own`,
   );
 }
 

@@ -2,7 +2,7 @@ import { mkdirSync, statSync } from "node:fs";
 import { UserError } from "../../protocol/errors.ts";
 import { changeAt, type ChangeOptions, setAttributes } from "./change.ts";
 import { NothingChangedError } from "./errors.ts";
-import { controllerOf, defaultDirectoryMode, type Location } from "./location.ts";
+import { defaultDirectoryMode, type Location, otherUserInControl } from "./location.ts";
 import { removeAt } from "./remove.ts";
 
 export function makeDirectory(path: string, options: ChangeOptions): Promise<boolean> {
@@ -32,6 +32,7 @@ export function makeDirectory(path: string, options: ChangeOptions): Promise<boo
 
 /** Such a link, /lib or a /var/www moved to another disk, is there on purpose unless another user made it. */
 function isLinkedDirectory({ directory, existing, pinned }: Location): boolean {
-  if (!existing?.stats.isSymbolicLink() || controllerOf(directory, existing) !== undefined) return false;
+  if (!existing?.stats.isSymbolicLink() || otherUserInControl(directory, existing) !== undefined)
+    return false;
   return statSync(pinned, { throwIfNoEntry: false })?.isDirectory() ?? false;
 }

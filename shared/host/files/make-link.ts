@@ -3,7 +3,7 @@ import { UserError } from "../../protocol/errors.ts";
 import { changeAt, type ChangeOptions, setAttributes } from "./change.ts";
 import { asNothingChanged } from "./errors.ts";
 import { removeAt } from "./remove.ts";
-import { Sibling } from "./sibling.ts";
+import { TemporaryPath } from "./temporary-path.ts";
 
 /** Makes or repoints a symbolic link, with no moment at which there is none. */
 export function makeLink(path: string, target: string, options: ChangeOptions): Promise<boolean> {
@@ -12,7 +12,7 @@ export function makeLink(path: string, target: string, options: ChangeOptions): 
     if (existing?.stats.isSymbolicLink() && readlinkSync(location.pinned) === target) {
       return setAttributes(existing, attributes);
     }
-    const candidate = new Sibling(location);
+    const candidate = new TemporaryPath(location);
     candidate.create((pinned) => symlinkSync(target, pinned));
     const made = directory.child(candidate.name);
     try {

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { refusePlanted } from "./change.ts";
+import { refuseUntrustedHardLink } from "./change.ts";
 import { asNothingChanged, NothingChangedError } from "./errors.ts";
 import { locate, type Location, MissingDirectoryError } from "./location.ts";
 
@@ -9,7 +9,7 @@ export interface ReadOptions {
   readonly maxBytes?: number;
 }
 
-/** A file's content, or nothing if it is missing. No other user can make this read a file that is not theirs. */
+/** A file's content, or undefined if it is missing. No other user can make this read a file that is not theirs. */
 export function readFile(
   path: string,
   { follow = true, maxBytes = Infinity }: ReadOptions = {},
@@ -21,7 +21,7 @@ export function readFile(
     if (file === undefined || file.stats.isSymbolicLink()) return undefined;
     if (!file.stats.isFile()) throw new NothingChangedError(`${path} is not a regular file`);
     if (file.stats.size > maxBytes) throw new NothingChangedError(`${path} is larger than ${maxBytes} bytes`);
-    refusePlanted(location.directory, file);
+    refuseUntrustedHardLink(location.directory, file);
     return readFileSync(file.pinned);
   } catch (error) {
     if (error instanceof MissingDirectoryError) return undefined;

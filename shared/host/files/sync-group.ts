@@ -1,5 +1,5 @@
 import { closeSync, fsync, openSync } from "node:fs";
-import { setImmediate as nextTurn } from "node:timers/promises";
+import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { promisify } from "node:util";
 import { codeOf } from "../../protocol/errors.ts";
 import type { Handle } from "./handle.ts";
@@ -22,11 +22,11 @@ export async function syncPath(path: string): Promise<void> {
 }
 
 /**
- * Puts the writes of steps that run together on disk together. All who ask in one turn of the event loop
- * go on at the same moment, so they also reach their next sync together, and a directory is synced once.
+ * Shares syncs between steps that run together. The syncs requested in one iteration of the event loop form a round
+ * and resolve together, so those steps also reach their next sync together, and a directory is synced only once.
  */
 export class SyncGroup {
-  private round: Round | undefined;
+  private round: SyncRound | undefined;
 
   /** Starts at once, so that the disk works while the next file is being written. */
   data(descriptor: number): Promise<void> {
@@ -42,19 +42,19 @@ export class SyncGroup {
     return sync;
   }
 
-  private current(): Round {
-    return (this.round ??= new Round(() => (this.round = undefined)));
+  private current(): SyncRound {
+    return (this.round ??= new SyncRound(() => (this.round = undefined)));
   }
 }
 
-class Round {
+class SyncRound {
   readonly inodes = new Map<string, Promise<void>>();
   readonly closed: Promise<void>;
   private readonly syncs: Promise<unknown>[] = [];
   private readonly done: Promise<unknown>;
 
   constructor(onClose: () => void) {
-    this.closed = nextTurn().then(onClose);
+    this.closed = yieldToEventLoop().then(onClose);
     this.done = this.closed.then(() => Promise.all(this.syncs));
   }
 

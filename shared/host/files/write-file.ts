@@ -13,27 +13,27 @@ import {
 import { codeOf } from "../../protocol/errors.ts";
 import {
   type Attributes,
-  type Change,
   changeAt,
   type ChangeOptions,
-  keeping,
-  mayBePlanted,
-  refusePlanted,
+  isUntrustedHardLink,
+  type PathChange,
+  refuseUntrustedHardLink,
   setAttributes,
+  withDefaultsFrom,
 } from "./change.ts";
 import { asNothingChanged, NothingChangedError } from "./errors.ts";
 import type { Handle } from "./handle.ts";
 import { Location } from "./location.ts";
 import { removeAt } from "./remove.ts";
-import { Sibling } from "./sibling.ts";
 import { syncDescriptor } from "./sync-group.ts";
+import { TemporaryPath } from "./temporary-path.ts";
 
 const DEFAULT_FILE_MODE = 0o644;
 
 export interface WriteOptions extends ChangeOptions {
-  /** Judges the new content under a temporary name, and throws to keep the old file. */
+  /** Checks the new content under a temporary name, and throws to keep the old file. */
   readonly validateCandidate?: ((path: string) => Promise<void>) | undefined;
-  /** Judges the new file in its place, and throws to put the old one back. */
+  /** Checks the new file in its place, and throws to put the old one back. */
   readonly validateInPlace?: (() => Promise<void>) | undefined;
 }
 
@@ -48,16 +48,16 @@ export function writeFile(
 ): Promise<boolean> {
   return changeAt(path, "write", options, async (change) => {
     const { existing, directory } = change.location;
-    if (existing?.stats.isFile() && (content === undefined || holds(directory, existing, content))) {
-      refusePlanted(directory, existing);
-      const changed = setAttributes(existing, keeping(existing.stats, change.attributes));
+    if (existing?.stats.isFile() && (content === undefined || hasContent(directory, existing, content))) {
+      refuseUntrustedHardLink(directory, existing);
+      const changed = setAttributes(existing, withDefaultsFrom(existing.stats, change.attributes));
       if (changed) await change.syncs.metadata(existing);
       return changed;
     }
     if (content === undefined && existing?.stats.isSymbolicLink() && !change.force) {
       throw new NothingChangedError(`${path} is a link; give content, or force => true, to replace it`);
     }
-    const undo = options.validateInPlace && rememberOld(change);
+    const undo = options.validateInPlace && prepareUndo(change);
     await replace(change, content ?? new Uint8Array(), options.validateCandidate);
     try {
       await options.validateInPlace?.();
@@ -70,24 +70,25 @@ export function writeFile(
   });
 }
 
-function holds(directory: Handle, file: Handle, content: Uint8Array): boolean {
+function hasContent(directory: Handle, file: Handle, content: Uint8Array): boolean {
   return (
     file.stats.size === content.length &&
-    !mayBePlanted(directory, file) &&
+    !isUntrustedHardLink(directory, file) &&
     readFileSync(file.pinned).equals(content)
   );
 }
 
 async function replace(
-  change: Change,
+  change: PathChange,
   content: Uint8Array,
   validate?: (path: string) => Promise<void>,
 ): Promise<void> {
   const { location } = change;
   const { existing } = location;
-  const inherits = existing?.stats.isFile() && !mayBePlanted(location.directory, existing);
-  const attributes = existing && inherits ? keeping(existing.stats, change.attributes) : change.attributes;
-  const candidate = new Sibling(location);
+  const inherits = existing?.stats.isFile() && !isUntrustedHardLink(location.directory, existing);
+  const attributes =
+    existing && inherits ? withDefaultsFrom(existing.stats, change.attributes) : change.attributes;
+  const candidate = new TemporaryPath(location);
   try {
     await writeCandidate(candidate, content, { ...change, attributes });
     await validate?.(candidate.path);
@@ -102,9 +103,9 @@ async function replace(
 }
 
 async function writeCandidate(
-  candidate: Sibling,
+  candidate: TemporaryPath,
   content: Uint8Array,
-  { attributes, syncs }: Change,
+  { attributes, syncs }: PathChange,
 ): Promise<void> {
   const { mode = DEFAULT_FILE_MODE, uid, gid } = attributes;
   const descriptor = candidate.create((path) => openSync(path, "wx", 0o600));
@@ -118,30 +119,30 @@ async function writeCandidate(
   }
 }
 
-/** The old blocks are given up only once the new content fits, so a full disk cannot keep the old from returning. */
+/** Truncates only after writing, so that on a full disk the old content still has room to be put back. */
 async function overwrite(file: Handle, content: Uint8Array, attributes: Attributes): Promise<void> {
   const old = readFileSync(file.pinned);
   const descriptor = openSync(file.pinned, "r+");
   try {
     setAttributes(file, attributes);
-    fill(descriptor, content);
+    writeInPlace(descriptor, content);
     await syncDescriptor(descriptor);
   } catch (error) {
-    fill(descriptor, old);
+    writeInPlace(descriptor, old);
     throw error;
   } finally {
     closeSync(descriptor);
   }
 }
 
-function fill(descriptor: number, content: Uint8Array): void {
+function writeInPlace(descriptor: number, content: Uint8Array): void {
   for (let done = 0; done < content.length;)
     done += writeSync(descriptor, content, done, content.length - done, done);
   ftruncateSync(descriptor, content.length);
 }
 
-/** Gives what puts a path back as it is now. */
-function rememberOld(change: Change): () => Promise<void> {
+/** Gives a function that puts a path back as it is now. */
+function prepareUndo(change: PathChange): () => Promise<void> {
   const { directory, name, existing, pinned, path } = change.location;
   if (existing === undefined) return async () => unlinkSync(pinned);
   if (!existing.stats.isFile()) {
@@ -149,9 +150,9 @@ function rememberOld(change: Change): () => Promise<void> {
       `${path} is not a regular file, so a failed validation could not put it back`,
     );
   }
-  refusePlanted(directory, existing);
+  refuseUntrustedHardLink(directory, existing);
   const old = readFileSync(existing.pinned);
-  const attributes = keeping(existing.stats, { mode: undefined, uid: undefined, gid: undefined });
+  const attributes = withDefaultsFrom(existing.stats, { mode: undefined, uid: undefined, gid: undefined });
   return async () => {
     const location = new Location(directory, name);
     await replace({ ...change, location, attributes }, old).finally(() => location.existing?.close());

@@ -1,6 +1,6 @@
 import { MINUTE } from "../../protocol/duration.ts";
 import { UserError } from "../../protocol/errors.ts";
-import { baseEnvironment, type Environment, requireProgram } from "./environment.ts";
+import { baseEnvironment, type EnvironmentVariables, requireProgram } from "./environment.ts";
 
 export interface Captured {
   readonly exit: number;
@@ -9,20 +9,20 @@ export interface Captured {
 }
 
 export interface CaptureOptions {
-  readonly env?: Environment;
+  readonly env?: EnvironmentVariables;
   readonly cwd?: string;
   readonly timeoutMs?: number;
 }
 
 const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
 
-/** Asks a program something, in the C locale. Throws if it cannot start or does not end by itself. */
+/** Runs a program in the C locale, and gives what it prints. Throws if it cannot start or does not end by itself. */
 export async function capture(
   [program = "", ...args]: readonly string[],
   { env, cwd = "/", timeoutMs = MINUTE }: CaptureOptions = {},
 ): Promise<Captured> {
   const { execFile } = await import("node:child_process");
-  const environment: Environment = { ...baseEnvironment(), LC_ALL: "C", ...env };
+  const environment: EnvironmentVariables = { ...baseEnvironment(), LC_ALL: "C", ...env };
   const file = requireProgram(program, environment.PATH, cwd);
   const limits = { timeout: timeoutMs, killSignal: "SIGKILL", maxBuffer: MAX_OUTPUT_BYTES } as const;
   return new Promise((resolve, reject) => {

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 
-/** Node takes a longer delay, some 25 days, for none at all. */
+/** Limits a delay to about 25 days. Node fires a timer with a longer one at once. */
 export function timerLength(milliseconds: number): number {
   return Math.min(Math.max(0, milliseconds), 2 ** 31 - 1);
 }

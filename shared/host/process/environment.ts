@@ -2,12 +2,12 @@ import { accessSync, constants, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { UserError } from "../../protocol/errors.ts";
 
-export type Environment = Readonly<Record<string, string>>;
+export type EnvironmentVariables = Readonly<Record<string, string>>;
 
 const SYSTEM_PATH = ["/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin"];
 
-/** What every child starts with: Mosa's own settings may hold tokens, and cron's PATH lacks `sbin`. */
-export function baseEnvironment(): Environment {
+/** What every child starts with: no `MOSA_*`, which may hold tokens, and a PATH with `sbin`, which cron's lacks. */
+export function baseEnvironment(): EnvironmentVariables {
   const inherited = Object.entries(process.env).flatMap(([name, value]) =>
     value === undefined || name.startsWith("MOSA_") ? [] : [[name, value] as const],
   );

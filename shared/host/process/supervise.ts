@@ -4,14 +4,14 @@ import { once } from "node:events";
 import type { Writable } from "node:stream";
 import { SECOND } from "../../protocol/duration.ts";
 import { codeOf, messageOf, UserError } from "../../protocol/errors.ts";
+import { type PreparedCommand, shellQuote } from "./command.ts";
 import { baseEnvironment, requireProgram } from "./environment.ts";
 import { signalGroup } from "./identity.ts";
-import { type Invocation, shellQuote } from "./invocation.ts";
 
 /** How long a process has between SIGTERM and SIGKILL. */
 const GRACE_MS = 3 * SECOND;
 
-export interface Supervision {
+export interface SuperviseOptions {
   /** A descriptor to read the input from. */
   readonly stdin: number | undefined;
   /** A descriptor that the exit status is written to, even if this process is gone by then. */
@@ -24,10 +24,10 @@ export interface Supervision {
 }
 
 /**
- * A shell stands between Mosa and the command, so that neither needs the other to stay alive.
- * - It waits for a line on descriptor 4: no command runs before its process id is on record.
- * - It follows the output with a mark and the exit status: a daemon that keeps the pipe open holds up nothing.
- * - When the first `cat` loses its reader, the second takes over: nobody is killed by a closed pipe.
+ * The script of a shell that runs the command for Mosa, so that either can outlive the other.
+ * - It waits for a line on descriptor 4, so no command runs before its process id is recorded.
+ * - It ends the output with a mark and the exit status, so Mosa need not wait for a daemon that keeps the pipe open.
+ * - If Mosa dies, the first `cat` fails and the second discards the output, so the command gets no SIGPIPE.
  */
 function supervisorScript(mark: string): string {
   const cat = shellQuote(requireProgram("cat"));
@@ -36,15 +36,15 @@ function supervisorScript(mark: string): string {
 { trap '' TERM; ${cat}; exec ${cat} >/dev/null; } 3>&-`;
 }
 
-/** Runs a command in a process group of its own, and gives its exit status; nothing, if it was killed with its supervisor. */
+/** Runs a command in its own process group. Gives its exit status, or undefined if its supervisor was killed too. */
 export async function supervise(
-  invocation: Invocation,
-  supervision: Supervision,
+  command: PreparedCommand,
+  options: SuperviseOptions,
 ): Promise<number | undefined> {
-  const { signal } = supervision;
+  const { signal } = options;
   signal.throwIfAborted();
   const mark = randomUUID();
-  const { child, pid } = await start(invocation, supervision, mark);
+  const { child, pid } = await start(command, options, mark);
   let killer: NodeJS.Timeout | undefined;
   function stop(): void {
     signalGroup(pid, "SIGTERM");
@@ -52,9 +52,9 @@ export async function supervise(
   }
   signal.addEventListener("abort", stop);
   try {
-    supervision.onSpawn(pid);
+    options.onSpawn(pid);
     (child.stdio[4] as Writable).on("error", () => {}).end("\n");
-    return await readUntilMark(child, mark, supervision);
+    return await readUntilMark(child, mark, options);
   } finally {
     signal.removeEventListener("abort", stop);
     clearTimeout(killer);
@@ -65,8 +65,8 @@ export async function supervise(
 }
 
 async function start(
-  { argv, env, cwd }: Invocation,
-  { stdin, status }: Supervision,
+  { argv, env, cwd }: PreparedCommand,
+  { stdin, status }: SuperviseOptions,
   mark: string,
 ): Promise<{ child: ChildProcess; pid: number }> {
   const script = supervisorScript(mark);
@@ -89,7 +89,7 @@ async function start(
 function readUntilMark(
   { stdout }: ChildProcess,
   mark: string,
-  supervision: Supervision,
+  options: SuperviseOptions,
 ): Promise<number | undefined> {
   const marker = Buffer.from(`\0${mark}`);
   const trailer = marker.length + 3;
@@ -101,7 +101,7 @@ function readUntilMark(
       const at = data.indexOf(marker);
       const cut = at >= 0 ? at : data.indexOf(0, Math.max(0, data.length - marker.length));
       held = data.subarray(cut < 0 ? data.length : cut);
-      supervision.onOutput(data.subarray(0, data.length - held.length));
+      options.onOutput(data.subarray(0, data.length - held.length));
       if (at < 0 || held.length < trailer) return;
       resolve(Number(held.subarray(marker.length, trailer).toString()));
       stdout.destroy();

@@ -3,7 +3,7 @@ import { isJsonObject, type Json } from "../../protocol/json.ts";
 
 const REDACTED = "[redacted]";
 
-/** A shorter line of a secret, such as a lone brace, says nothing and would blank out innocent text. */
+/** A shorter line of a secret, such as a lone brace, says nothing and would redact unrelated text. */
 const MIN_FRAGMENT = 8;
 
 /** Takes secrets out of text: as they are, trimmed, line by line, and as JSON, URLs and base64 spell them. */
@@ -33,7 +33,7 @@ export class Redactor {
     );
   }
 
-  /** For text that will go on: gives what is safe to show now, and the end that may be the start of a secret. */
+  /** For a stream: gives what is safe to show now, and holds back an end that may be the start of a secret. */
   split(text: string): { safe: string; held: string } {
     if (this.pattern === undefined) return { safe: text, held: "" };
     let cut = this.unfinishedFrom(text, 0);

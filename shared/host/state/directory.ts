@@ -5,7 +5,7 @@ import { explained, isMissing } from "../files/errors.ts";
 
 const STATE_FORMAT = 1;
 
-/** Where the executor keeps what must outlive it. Others, such as the agent, may keep their own files beside. */
+/** Where the executor keeps what must outlive it. Others, such as the agent, may keep their own files in it. */
 export class StateDirectory {
   readonly journal: string;
   readonly locks: string;
@@ -17,7 +17,7 @@ export class StateDirectory {
     this.processes = join(path, "processes");
   }
 
-  /** Nothing, if the file is missing. */
+  /** Undefined if the file is missing. */
   read(name: string): string | undefined {
     try {
       return readFileSync(join(this.path, name), "utf8");
@@ -52,8 +52,8 @@ export class StateDirectory {
     }
   }
 
-  /** Before the first record is written. */
-  async stampFormat(): Promise<void> {
+  /** Call it before anything else is stored. */
+  async writeFormat(): Promise<void> {
     if (!existsSync(join(this.path, "format"))) await this.write("format", `${STATE_FORMAT}\n`);
   }
 }

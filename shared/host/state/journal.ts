@@ -9,7 +9,7 @@ const KEPT_RUNS = 200;
 const KEPT_BYTES = 256 * 1024 * 1024;
 
 /** Steps that are about to start. */
-export interface Intent {
+export interface StartEntry {
   readonly begin: readonly string[];
   readonly plan: Hash;
   readonly boot: string;
@@ -17,23 +17,24 @@ export interface Intent {
   readonly at: number;
 }
 
-type Entry = Intent | { readonly end: StepResult };
+type Entry = StartEntry | { readonly end: StepResult };
 
-/** What one run has started and finished on this machine: a file of JSON lines that only grows. */
+/** What one run has started and finished on this host: a file of JSON lines that only grows. */
 export class Journal {
   private readonly path: string;
-  private readonly intents = new Map<string, Intent>();
+  private readonly starts = new Map<string, StartEntry>();
   private readonly results = new Map<string, StepResult>();
-  private listed: boolean;
+  /** Whether the file's directory entry is known to be on disk. */
+  private isDirectorySynced: boolean;
 
   constructor(directory: string, run: string) {
     this.path = join(directory, `${sha256(run).slice(0, 32)}.jsonl`);
-    for (const entry of readEntries(this.path)) this.remember(entry);
-    this.listed = this.intents.size > 0;
+    for (const entry of readEntries(this.path)) this.index(entry);
+    this.isDirectorySynced = this.starts.size > 0;
   }
 
-  intentOf(step: string): Intent | undefined {
-    return this.intents.get(step);
+  startOf(step: string): StartEntry | undefined {
+    return this.starts.get(step);
   }
 
   resultOf(step: string): StepResult | undefined {
@@ -41,12 +42,12 @@ export class Journal {
   }
 
   /** On disk when it returns. If it throws, the steps must not start. */
-  async begin(intent: Intent): Promise<void> {
+  async begin(start: StartEntry): Promise<void> {
     try {
-      this.append([intent]);
+      this.append([start]);
       await syncPath(this.path);
-      if (!this.listed) await syncPath(dirname(this.path));
-      this.listed = true;
+      if (!this.isDirectorySynced) await syncPath(dirname(this.path));
+      this.isDirectorySynced = true;
     } catch (error) {
       throw explained(error, `write the journal in ${dirname(this.path)}`);
     }
@@ -68,12 +69,12 @@ export class Journal {
   private append(entries: readonly Entry[]): void {
     // The line break comes first, to set these apart from a line that a crash cut short.
     appendFileSync(this.path, entries.map((entry) => `\n${JSON.stringify(entry)}`).join(""), { mode: 0o600 });
-    for (const entry of entries) this.remember(entry);
+    for (const entry of entries) this.index(entry);
   }
 
-  private remember(entry: Entry): void {
+  private index(entry: Entry): void {
     if ("end" in entry) this.results.set(entry.end.name, entry.end);
-    else for (const step of entry.begin) this.intents.set(step, entry);
+    else for (const step of entry.begin) this.starts.set(step, entry);
   }
 }
 

@@ -9,11 +9,11 @@ import { identify, isAlive } from "../process/identity.ts";
 const ATTEMPTS = 4;
 
 /**
- * Each contender leaves a file named after its process, then looks for a living rival. Two can never both
- * miss the other, and a file whose process is gone counts for nothing, so no lock is ever stale.
+ * Creates a file named after this process, and then looks for the file of another live process. Of two that try at
+ * once, at least one sees the other. The file of a process that has ended is deleted, so no lock is ever stale.
  */
-export async function acquireLock(directory: string, boot: string): Promise<() => void> {
-  const name = `${process.pid}.${identify(process.pid)?.started}.${boot}`;
+export async function acquireLock(directory: string, bootId: string): Promise<() => void> {
+  const name = `${process.pid}.${identify(process.pid)?.started}.${bootId}`;
   const release = (): void => rmSync(join(directory, name), { force: true });
   for (let attempt = 1; ; attempt++) {
     try {
@@ -23,20 +23,20 @@ export async function acquireLock(directory: string, boot: string): Promise<() =
         ? heldBy(process.pid)
         : explained(error, `take the lock in ${directory}`);
     }
-    const rival = livingRival(directory, name, boot);
-    if (rival === undefined) return release;
+    const holder = otherHolder(directory, name, bootId);
+    if (holder === undefined) return release;
     release();
-    if (attempt === ATTEMPTS) throw heldBy(rival);
-    // Two that came at the same moment have both stepped back.
+    if (attempt === ATTEMPTS) throw heldBy(holder);
+    // If two tried at the same moment, both have released. A random wait lets one of them win.
     await sleep(Math.random() * 40);
   }
 }
 
-function livingRival(directory: string, own: string, currentBoot: string): number | undefined {
+function otherHolder(directory: string, own: string, currentBootId: string): number | undefined {
   for (const name of readdirSync(directory)) {
     if (name === own) continue;
-    const [pid, started = "", boot] = name.split(".");
-    if (boot === currentBoot && isAlive({ pid: Number(pid), started })) return Number(pid);
+    const [pid, started = "", bootId] = name.split(".");
+    if (bootId === currentBootId && isAlive({ pid: Number(pid), started })) return Number(pid);
     rmSync(join(directory, name), { force: true });
   }
   return undefined;

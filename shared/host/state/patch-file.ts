@@ -8,7 +8,7 @@ import { isMissing } from "../files/errors.ts";
 
 const MAX_PATCH_BYTES = 256 * 1024;
 
-/** The file that `MOSA_NODE_PATCH` names, and the user who is to write it if that is not ourselves. */
+/** The file that `MOSA_NODE_PATCH` names, and the user who is to write it if that is not the current one. */
 export interface PatchFile {
   readonly path: string;
   readonly uid?: number | undefined;

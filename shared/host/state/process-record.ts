@@ -4,19 +4,19 @@ import { join } from "node:path";
 import type { ProcessIdentity } from "../process/identity.ts";
 import type { PatchFile } from "./patch-file.ts";
 
-/** What another Mosa process needs to see a command to its end. */
-export interface ProcessNote extends ProcessIdentity {
+/** What a later Mosa process needs to finish a command's step. It is stored, so its keys keep their spelling. */
+export interface ProcessInfo extends ProcessIdentity {
   readonly boot: string;
   readonly run: string;
   readonly steps: readonly string[];
   readonly startedAt: number;
   readonly timeoutMs: number;
   /** Left out when the command is only a part of its step. */
-  readonly verdict?: VerdictRule | undefined;
+  readonly verdict?: ResultRule | undefined;
 }
 
-/** How to draw a step's result from its command's exit status. */
-export interface VerdictRule {
+/** How to derive a step's result from its command's exit status. */
+export interface ResultRule {
   readonly returns: readonly number[];
   /** The refreshes that success settles. */
   readonly settles: readonly string[];
@@ -25,7 +25,7 @@ export interface VerdictRule {
   readonly hasSecrets: boolean;
 }
 
-/** A file for each running command: its note on the first line, and its exit status on the second once it ends. */
+/** A file for each running command: a line with its `ProcessInfo`, and one with its exit status once it ends. */
 export class ProcessRecord {
   readonly descriptor: number;
   private readonly path: string;
@@ -35,8 +35,8 @@ export class ProcessRecord {
     this.descriptor = openSync(this.path, "ax", 0o600);
   }
 
-  write(note: ProcessNote): void {
-    writeFileSync(this.descriptor, `${JSON.stringify(note)}\n`);
+  write(info: ProcessInfo): void {
+    writeFileSync(this.descriptor, `${JSON.stringify(info)}\n`);
   }
 
   remove(): void {
@@ -45,11 +45,11 @@ export class ProcessRecord {
   }
 }
 
-/** Nothing, for a command that never got leave to start. */
-export function readProcessRecord(path: string): { note: ProcessNote; exit: number | undefined } | undefined {
-  const [note = "", exit] = readFileSync(path, "utf8").split("\n");
+/** Undefined if the first line is incomplete, in which case the command never started. */
+export function readProcessRecord(path: string): { info: ProcessInfo; exit: number | undefined } | undefined {
+  const [info = "", exit] = readFileSync(path, "utf8").split("\n");
   try {
-    return { note: JSON.parse(note) as ProcessNote, exit: exit ? Number(exit) : undefined };
+    return { info: JSON.parse(info) as ProcessInfo, exit: exit ? Number(exit) : undefined };
   } catch {
     return undefined;
   }

@@ -8,43 +8,43 @@ import { isAlive, signalGroup } from "../process/identity.ts";
 import type { StateDirectory } from "./directory.ts";
 import { Journal } from "./journal.ts";
 import { readPatch } from "./patch-file.ts";
-import { type ProcessNote, readProcessRecord, type VerdictRule } from "./process-record.ts";
-import { Refreshes } from "./refreshes.ts";
+import { type ProcessInfo, readProcessRecord, type ResultRule } from "./process-record.ts";
+import { PendingRefreshes } from "./refreshes.ts";
 
-type Ending = Pick<StepResult, "state" | "exit" | "reason" | "patch">;
+type CommandResult = Pick<StepResult, "state" | "exit" | "reason" | "patch">;
 
 const OUTPUT_LOST = "(Mosa was restarted while this step ran, and its output is lost.)\n";
 
-/** Journals how the commands ended that an earlier Mosa process left running. Throws while one still runs. */
+/** Journals the results of the commands that an earlier Mosa process left running. Throws while one still runs. */
 export async function recoverProcesses(
   state: StateDirectory,
   names: readonly string[],
-  boot: string,
+  bootId: string,
 ): Promise<void> {
   for (const name of names.filter((entry) => entry.endsWith(".process"))) {
     const path = join(state.processes, name);
     const first = readProcessRecord(path);
     if (first === undefined) continue;
-    const { note } = first;
-    const alive = note.boot === boot && isAlive(note);
+    const { info } = first;
+    const alive = info.boot === bootId && isAlive(info);
     // Read again: it may have ended between the first read and the look at its process.
     const exit = readProcessRecord(path)?.exit;
-    if (exit !== undefined) await recordExit(state, note, exit);
-    else if (alive) endIfOverdue(state, note);
-    if (note.verdict) rmSync(note.verdict.patchFile.path, { force: true });
+    if (exit !== undefined) await recordExit(state, info, exit);
+    else if (alive) killIfOverdue(state, info);
+    if (info.verdict) rmSync(info.verdict.patchFile.path, { force: true });
     rmSync(path);
   }
   for (const name of names) rmSync(join(state.processes, name), { force: true });
 }
 
-async function recordExit(state: StateDirectory, note: ProcessNote, exit: number): Promise<void> {
-  if (note.verdict === undefined) return;
-  const ending = endingOf(exit, note.verdict);
-  if (ending.state === "changed") await new Refreshes(state).settle(note.verdict.settles);
-  record(state, note, ending);
+async function recordExit(state: StateDirectory, info: ProcessInfo, exit: number): Promise<void> {
+  if (info.verdict === undefined) return;
+  const result = resultOf(exit, info.verdict);
+  if (result.state === "changed") await new PendingRefreshes(state).settle(info.verdict.settles);
+  writeToJournal(state, info, result);
 }
 
-function endingOf(exit: number, { returns, patchFile, hasSecrets }: VerdictRule): Ending {
+function resultOf(exit: number, { returns, patchFile, hasSecrets }: ResultRule): CommandResult {
   if (!returns.includes(exit)) return { state: "failed", exit, reason: `exit status ${exit}` };
   try {
     const patch = readPatch(patchFile);
@@ -56,23 +56,23 @@ function endingOf(exit: number, { returns, patchFile, hasSecrets }: VerdictRule)
   }
 }
 
-function endIfOverdue(state: StateDirectory, note: ProcessNote): void {
-  if (Date.now() < note.startedAt + note.timeoutMs) {
+function killIfOverdue(state: StateDirectory, info: ProcessInfo): void {
+  if (Date.now() < info.startedAt + info.timeoutMs) {
     throw new HostBusyError(
-      `The step '${note.steps[0]}' of run ${note.run} is still running, as process ${note.pid}.`,
+      `The step '${info.steps[0]}' of run ${info.run} is still running, as process ${info.pid}.`,
     );
   }
-  signalGroup(note.pid, "SIGKILL");
-  record(state, note, {
+  signalGroup(info.pid, "SIGKILL");
+  writeToJournal(state, info, {
     state: "failed",
     exit: null,
-    reason: `timed out after ${formatDuration(note.timeoutMs)}`,
+    reason: `timed out after ${formatDuration(info.timeoutMs)}`,
   });
 }
 
-function record(state: StateDirectory, note: ProcessNote, ending: Ending): void {
-  const durationMs = Math.max(0, Math.min(Date.now() - note.startedAt, note.timeoutMs));
-  new Journal(state.journal, note.run).end(
-    note.steps.map((name) => ({ name, ...ending, output: OUTPUT_LOST, durationMs })),
+function writeToJournal(state: StateDirectory, info: ProcessInfo, result: CommandResult): void {
+  const durationMs = Math.max(0, Math.min(Date.now() - info.startedAt, info.timeoutMs));
+  new Journal(state.journal, info.run).end(
+    info.steps.map((name) => ({ name, ...result, output: OUTPUT_LOST, durationMs })),
   );
 }

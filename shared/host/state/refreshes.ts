@@ -3,36 +3,36 @@ import type { StateDirectory } from "./directory.ts";
 
 const FILE = "refreshes.json";
 
-/** The `refresh_only` steps that are owed a run. Every change is on disk before it counts. */
-export class Refreshes {
-  private owed: ReadonlySet<string>;
+/** The `refresh_only` steps that were refreshed and have yet to run. A change takes effect once it is on disk. */
+export class PendingRefreshes {
+  private pending: ReadonlySet<string>;
 
   constructor(private readonly state: StateDirectory) {
-    this.owed = new Set(parseNames(state));
+    this.pending = new Set(parseNames(state));
   }
 
   list(): string[] {
-    return [...this.owed].sort();
+    return [...this.pending].sort();
   }
 
   has(name: string): boolean {
-    return this.owed.has(name);
+    return this.pending.has(name);
   }
 
-  async owe(names: readonly string[]): Promise<void> {
-    if (names.some((name) => !this.owed.has(name))) await this.save(new Set([...this.owed, ...names]));
+  async add(names: readonly string[]): Promise<void> {
+    if (names.some((name) => !this.pending.has(name))) await this.save(new Set([...this.pending, ...names]));
   }
 
   async settle(names: readonly string[]): Promise<void> {
-    if (!names.some((name) => this.owed.has(name))) return;
-    const rest = new Set(this.owed);
+    if (!names.some((name) => this.pending.has(name))) return;
+    const rest = new Set(this.pending);
     for (const name of names) rest.delete(name);
     await this.save(rest);
   }
 
-  private async save(owed: ReadonlySet<string>): Promise<void> {
-    await this.state.write(FILE, `${JSON.stringify([...owed])}\n`);
-    this.owed = owed;
+  private async save(pending: ReadonlySet<string>): Promise<void> {
+    await this.state.write(FILE, `${JSON.stringify([...pending])}\n`);
+    this.pending = pending;
   }
 }
 
@@ -45,6 +45,6 @@ function parseNames(state: StateDirectory): string[] {
     // Reported below, like any other damage.
   }
   throw new UserError(
-    `${state.path}/${FILE} is damaged: it should be a JSON list of the refreshes that are owed.`,
+    `${state.path}/${FILE} is damaged: it should be a JSON list of the refreshes that are pending.`,
   );
 }

@@ -5,7 +5,7 @@ import { STEP_STATES, type StepResult } from "../step-result.ts";
 import { AnyObject, CLOSED, NodeName, Nullable, Sha256 } from "./common.ts";
 
 const Key = Type.String({ maxLength: 512 });
-const Owed = Type.Unsafe<readonly string[]>(Type.Array(Type.String()));
+const PendingRefreshNames = Type.Unsafe<readonly string[]>(Type.Array(Type.String()));
 
 export const StepResultFields = {
   name: Type.String(),
@@ -40,7 +40,7 @@ const Hello = Type.Object({
   /** Left out by the agents of the first release. Read it with `capabilitiesOf`. */
   capabilities: Type.Optional(AgentCapabilities),
   facts: AnyObject,
-  owed: Owed,
+  owed: PendingRefreshNames,
   /** The run that the agent is in the middle of. */
   run: Type.Optional(Key),
   metricsPort: Type.Optional(Type.Integer({ minimum: 1, maximum: 65_535 })),
@@ -50,7 +50,7 @@ const Observed = Type.Object({
   type: Type.Literal("observed"),
   key: Key,
   facts: AnyObject,
-  owed: Owed,
+  owed: PendingRefreshNames,
   /** Or the request's `stored`, when they came out the same. */
   observations: Type.Union([Type.Array(AnyObject), Key]),
 });

@@ -1,5 +1,5 @@
 import { sha256 } from "../../../shared/protocol/hash.ts";
-import type { Host, StageOrder } from "../../../shared/protocol/host.ts";
+import type { Host, ExecuteRequest } from "../../../shared/protocol/host.ts";
 import type { Step } from "../../../shared/protocol/plan.ts";
 import { judgeGuard, type Observation } from "../../../shared/protocol/probe.ts";
 import type { StepResult } from "../../../shared/protocol/step-result.ts";
@@ -29,14 +29,14 @@ export class MemoryHost implements Host {
   }
 
   lock = async () => ({ release() {} });
-  owedRefreshes = () => [];
+  pendingRefreshes = () => [];
   close() {}
 
   async observe(probes: readonly string[]) {
     return probes.map((probe) => this.#files.get(probe) ?? ABSENT);
   }
 
-  async execute({ steps }: StageOrder) {
+  async execute({ steps }: ExecuteRequest) {
     return steps.map((step) => this.#run(step));
   }
 

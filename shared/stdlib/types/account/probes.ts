@@ -12,7 +12,7 @@ export function observeGroup(name: string, context: ProbeContext): { exists: boo
   return { exists: gid !== undefined, gid: gid ?? null };
 }
 
-/** Only a hash of the hash leaves the node, which gives nothing to crack. */
+/** Only a hash of the hash leaves the node, so there is nothing to crack. */
 export function observePassword(name: string, context: ProbeContext): { content: Hash | null } {
   const hash = context.once(readShadow).get(name)?.[1];
   return { content: hash === undefined ? null : sha256(hash) };

@@ -1,17 +1,17 @@
 import { type ChildProcessByStdio, spawn } from "node:child_process";
 import type { Readable, Writable } from "node:stream";
 import { Accounts } from "../../../host/files/accounts.ts";
+import {
+  checkCommand,
+  type CommandSpec,
+  exportStatements,
+  prepareCommand,
+  shellCommand,
+  shellQuote,
+} from "../../../host/process/command.ts";
 import { timerLength } from "../../../host/process/deadline.ts";
 import { baseEnvironment } from "../../../host/process/environment.ts";
 import { signalGroup } from "../../../host/process/identity.ts";
-import {
-  checkRequest,
-  exportStatements,
-  prepareInvocation,
-  type Request,
-  shellCommand,
-  shellQuote,
-} from "../../../host/process/invocation.ts";
 import { formatDuration, MINUTE } from "../../../protocol/duration.ts";
 import { UserError } from "../../../protocol/errors.ts";
 import type { ProbeContext } from "../../descriptors/probe.ts";
@@ -19,7 +19,7 @@ import type { ProbeContext } from "../../descriptors/probe.ts";
 const MAX_SHELLS = 2;
 const DEFAULT_GUARD_TIMEOUT_MS = 5 * MINUTE;
 
-export type GuardCommand = Request & { readonly timeoutMs?: number };
+export type GuardCommand = CommandSpec & { readonly timeoutMs?: number };
 
 export async function observeCommand(
   command: GuardCommand,
@@ -43,16 +43,16 @@ class GuardShells {
 
   constructor(private readonly signal: AbortSignal | undefined) {}
 
-  async succeeds(request: GuardCommand): Promise<boolean> {
-    const script = await this.scriptOf(request);
+  async succeeds(spec: GuardCommand): Promise<boolean> {
+    const script = await this.scriptOf(spec);
     if (this.busy < MAX_SHELLS) this.busy++;
     else await new Promise<void>((resolve) => this.waiting.push(resolve));
     try {
       this.signal?.throwIfAborted();
       const shell = this.idle.pop() ?? new Shell(this.signal);
-      const exit = await shell.run(script, request.timeoutMs ?? DEFAULT_GUARD_TIMEOUT_MS);
+      const exit = await shell.run(script, spec.timeoutMs ?? DEFAULT_GUARD_TIMEOUT_MS);
       this.idle.push(shell);
-      if (exit === undefined) throw new UserError(`cannot start in ${request.cwd}: permission denied`);
+      if (exit === undefined) throw new UserError(`cannot start in ${spec.cwd}: permission denied`);
       return exit === 0;
     } finally {
       const next = this.waiting.shift();
@@ -65,17 +65,14 @@ class GuardShells {
     for (const shell of this.idle.splice(0)) shell.close();
   }
 
-  private async scriptOf(request: Request): Promise<string> {
-    const { command, env = {}, cwd = "/", user } = request;
+  private async scriptOf(spec: CommandSpec): Promise<string> {
+    const { command, env = {}, cwd = "/", user } = spec;
     if (typeof command === "string" && user === undefined) {
-      checkRequest(request);
+      checkCommand(spec);
       return subshell(cwd, `${exportStatements(env)} eval ${shellQuote(` ${command}`)}`);
     }
-    const invocation = await prepareInvocation(request, this.accounts);
-    return subshell(
-      cwd,
-      `${exportStatements(invocation.env)} exec ${invocation.argv.map(shellQuote).join(" ")}`,
-    );
+    const prepared = await prepareCommand(spec, this.accounts);
+    return subshell(cwd, `${exportStatements(prepared.env)} exec ${prepared.argv.map(shellQuote).join(" ")}`);
   }
 }
 

@@ -10,7 +10,7 @@ import type { Hash } from "../../../protocol/hash.ts";
 import { checksumOf, verifyChecksum } from "./checksum.ts";
 import { withDownload } from "./download.ts";
 
-/** A record of what was unpacked. It lies among the unpacked files, so that deleting their directory makes the archive unpack again. */
+/** Records what was unpacked. It lies among the files, so that deleting their directory unpacks them again. */
 interface Receipt {
   /** Null until the unpacking is complete. */
   readonly sha256: Hash | null;

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { Accounts } from "../../../host/files/accounts.ts";
 import { answerOf } from "../../../host/process/capture.ts";
-import type { Environment } from "../../../host/process/environment.ts";
-import { prepareInvocation } from "../../../host/process/invocation.ts";
+import { prepareCommand } from "../../../host/process/command.ts";
+import type { EnvironmentVariables } from "../../../host/process/environment.ts";
 
 const COMMIT = /^[0-9a-f]{7,64}$/;
 const SHOWN_DIGITS = 12;
@@ -13,7 +13,7 @@ interface CheckoutSubject {
   readonly repository: string;
   readonly revision: string;
   readonly user: string | undefined;
-  readonly env: Environment;
+  readonly env: EnvironmentVariables;
   /** Whether to look for changes to tracked files. */
   readonly status: boolean;
 }
@@ -55,7 +55,7 @@ function gitIn({ path: cwd, user, env: variables }: CheckoutSubject): Git {
   const accounts = new Accounts();
   return async (args, accepted) => {
     const request = { command: ["git", ...args], cwd, user, env: variables };
-    const { argv, env } = await prepareInvocation(request, accounts);
+    const { argv, env } = await prepareCommand(request, accounts);
     return (await answerOf(argv, { cwd, env, accepted })).trim();
   };
 }

@@ -6,7 +6,7 @@ import { DAY } from "../../../protocol/duration.ts";
 import type { ProbeContext } from "../../descriptors/probe.ts";
 import { observeDeb } from "./dpkg.ts";
 
-/** Where Ubuntu's own hook notes a successful refresh, so that one made by hand counts too. */
+/** Where Ubuntu's own hook records a successful refresh, so that one made by hand counts too. */
 const STAMP = "/var/lib/apt/periodic/update-success-stamp";
 const SOURCES = "/etc/apt/sources.list";
 
@@ -24,7 +24,7 @@ export function isIndexFresh(): boolean {
   return indexAge() < DAY;
 }
 
-export function noteIndexFetched(): void {
+export function markIndexFetched(): void {
   mkdirSync(dirname(STAMP), { recursive: true });
   writeFileSync(STAMP, "");
 }

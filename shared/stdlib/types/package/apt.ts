@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type BuiltinCall, mustRun } from "../../../host/executor/builtin-call.ts";
 import { MINUTE } from "../../../protocol/duration.ts";
 import { UserError } from "../../../protocol/errors.ts";
-import { indexAge, isIndexFresh, noteIndexFetched } from "./apt-index.ts";
+import { indexAge, isIndexFresh, markIndexFetched } from "./apt-index.ts";
 
 const UNATTENDED = {
   DEBIAN_FRONTEND: "noninteractive",
@@ -73,7 +73,7 @@ async function refreshIndex(call: BuiltinCall): Promise<boolean> {
   const exit = await call.run(["apt-get", "--quiet", "--option=APT::Update::Error-Mode=any", "update"], {
     env: UNATTENDED,
   });
-  if (exit === 0) noteIndexFetched();
+  if (exit === 0) markIndexFetched();
   return exit === 0;
 }
 

@@ -6,37 +6,39 @@ import { type Host, HostBusyError } from "../../shared/protocol/host.ts";
 import type { Facts } from "../../shared/protocol/snapshot.ts";
 import { pause } from "../../shared/service/repeat.ts";
 
-type Observing = ObserveRequest & Required<Pick<ObserveRequest, "probes">>;
+/** With the probes filled in, which the message may leave out. */
+type FullObserveRequest = ObserveRequest & Required<Pick<ObserveRequest, "probes">>;
 
-export type Request = Observing | StageRequest;
+export type ControllerRequest = FullObserveRequest | StageRequest;
 
-/** What an agent works on and with. */
-export interface Machine {
+/** The node that an agent manages. */
+export interface ManagedNode {
   readonly host: Host;
   /** Where its metrics are served, for service discovery. */
   readonly metricsPort?: number;
   collectFacts(): Promise<Facts>;
 }
 
-export interface Uplink {
+/** What a run needs of the controller, through whichever connection is open at the time. */
+export interface ControllerChannel {
   sendOutput(output: Output): void;
   fetchBlob(hash: Hash, signal: AbortSignal): Promise<Uint8Array>;
 }
 
 const LOCK_RETRY_MS = 200;
 
-/** One run's stay on this machine: its hold on the lock, and the means to stop it. */
-export class Assignment {
+/** The run that the agent is working on. It holds the host's lock between requests, and can be stopped. */
+export class ActiveRun {
   readonly #stopping = new AbortController();
   #lock: { release(): void } | undefined;
 
   constructor(
     readonly run: string,
-    private readonly machine: Machine,
-    private readonly uplink: Uplink,
+    private readonly node: ManagedNode,
+    private readonly controller: ControllerChannel,
   ) {}
 
-  async carryOut(request: Request): Promise<Reply> {
+  async handle(request: ControllerRequest): Promise<Reply> {
     try {
       this.#lock ??= await this.#waitForLock();
       return await (request.type === "observe" ? this.#observe(request) : this.#execute(request));
@@ -59,7 +61,7 @@ export class Assignment {
     const { signal } = this.#stopping;
     for (let attempt = 0; ; attempt++) {
       try {
-        return await this.machine.host.lock();
+        return await this.node.host.lock();
       } catch (error) {
         if (signal.aborted || !(error instanceof HostBusyError)) throw error;
         if (attempt === 0) this.#print("waiting", `${messageOf(error)}\n`);
@@ -68,25 +70,25 @@ export class Assignment {
     }
   }
 
-  async #observe({ key, probes, secrets }: Observing): Promise<Reply> {
-    const { host } = this.machine;
-    const facts = await this.machine.collectFacts();
+  async #observe({ key, probes, secrets }: FullObserveRequest): Promise<Reply> {
+    const { host } = this.node;
+    const facts = await this.node.collectFacts();
     const observations = await host.observe(probes, secrets, this.#stopping.signal);
-    return { type: "observed", key, facts, owed: host.owedRefreshes(), observations };
+    return { type: "observed", key, facts, owed: host.pendingRefreshes(), observations };
   }
 
   async #execute({ key, order, delayMs }: StageRequest): Promise<Reply> {
     const { signal } = this.#stopping;
     if (delayMs > 0) await pause(delayMs, signal);
-    const results = await this.machine.host.execute(order, {
+    const results = await this.node.host.execute(order, {
       signal,
-      fetchBlob: (hash) => this.uplink.fetchBlob(hash, signal),
+      fetchBlob: (hash) => this.controller.fetchBlob(hash, signal),
       onOutput: (step, text) => this.#print(step, text),
     });
     return { type: "reported", key, results };
   }
 
   #print(step: string, text: string): void {
-    this.uplink.sendOutput({ type: "output", run: this.run, step, text });
+    this.controller.sendOutput({ type: "output", run: this.run, step, text });
   }
 }

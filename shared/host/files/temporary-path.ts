@@ -4,10 +4,10 @@ import { sha256 } from "../../protocol/hash.ts";
 import type { Location } from "./location.ts";
 
 /**
- * A temporary name beside a path. It is hidden, so that globs such as `conf.d/*` pass over it, and the same
- * every time, so that the next write clears away what a crash left.
+ * A temporary name beside a path. It is hidden, so that globs such as `conf.d/*` skip it, and the same
+ * every time, so that the next write removes what a crash left.
  */
-export class Sibling {
+export class TemporaryPath {
   readonly name: string;
   readonly path: string;
   readonly pinned: string;

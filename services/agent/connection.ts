@@ -1,6 +1,6 @@
 import type { WebSocket } from "ws";
 import { AGENT_PROTOCOL, CLOSE, type ControllerMessage } from "../../shared/protocol/agent-protocol.ts";
-import type { AgentMessage, Reply } from "../../shared/protocol/api/agent-messages.ts";
+import type { AgentMessage, Output, Reply } from "../../shared/protocol/api/agent-messages.ts";
 import { SECOND } from "../../shared/protocol/duration.ts";
 import { partIdOf } from "../../shared/protocol/hash.ts";
 import { LIMITS, MIB } from "../../shared/protocol/limits.ts";
@@ -8,74 +8,77 @@ import type { ProbeKey } from "../../shared/protocol/probe.ts";
 import type { Facts } from "../../shared/protocol/snapshot.ts";
 import { MOSA_VERSION } from "../../shared/protocol/version.ts";
 import { CAPABILITIES } from "../../shared/stdlib/registry.ts";
-import type { Request } from "./assignment.ts";
-import type { Desk } from "./desk.ts";
+import type { ControllerRequest } from "./active-run.ts";
+import type { Dispatcher } from "./dispatcher.ts";
 
 const WELCOME_WITHIN_MS = 30 * SECOND;
 const MISSED_HEARTBEATS = 2.5;
 
-export interface Parting {
+/** How a connection ended. */
+export interface Disconnection {
   readonly code: number;
   readonly reason: string;
   readonly wasWelcomed: boolean;
 }
 
 /** One connection to a controller. */
-export class Link {
-  readonly closed: Promise<Parting>;
-  #silence: NodeJS.Timeout;
+export class ControllerConnection {
+  readonly closed: Promise<Disconnection>;
+  /** Ends the connection when the controller has sent nothing for too long. */
+  #timeout: NodeJS.Timeout;
+  /** Those of the last request that listed any. */
   #probes: readonly ProbeKey[] = [];
   #wasWelcomed = false;
   #isDraining = false;
 
   constructor(
     private readonly socket: WebSocket,
-    private readonly desk: Desk,
+    private readonly dispatcher: Dispatcher,
     private readonly onWelcome: () => void,
   ) {
-    this.#silence = this.#hangUpAfter(WELCOME_WITHIN_MS);
-    socket.on("ping", () => this.#silence.refresh());
+    this.#timeout = this.#terminateAfter(WELCOME_WITHIN_MS);
+    socket.on("ping", () => this.#timeout.refresh());
     socket.on("message", (data: Buffer) => this.#receive(JSON.parse(data.toString()) as ControllerMessage));
     this.closed = new Promise((resolve) => {
       socket.once("close", (code, reason) => {
-        clearTimeout(this.#silence);
+        clearTimeout(this.#timeout);
         resolve({ code, reason: reason.toString(), wasWelcomed: this.#wasWelcomed });
       });
     });
   }
 
-  greet(facts: Facts, owed: readonly string[], metricsPort: number | undefined): void {
+  sendHello(facts: Facts, pendingRefreshes: readonly string[], metricsPort: number | undefined): void {
     this.#send({
       type: "hello",
       protocol: AGENT_PROTOCOL,
       version: MOSA_VERSION,
       capabilities: CAPABILITIES,
       facts,
-      owed,
-      run: this.desk.run,
+      owed: pendingRefreshes,
+      run: this.dispatcher.run,
       metricsPort,
     });
   }
 
   /** Dropped when the server is slow to read: the step's result has its output anyway. */
-  offer(message: AgentMessage): void {
-    if (this.socket.bufferedAmount < MIB) this.#send(message);
+  sendOutput(output: Output): void {
+    if (this.socket.bufferedAmount < MIB) this.#send(output);
   }
 
-  /** Takes no new request, reports the one at hand, and closes. */
+  /** Takes no new request, replies to the current one, and closes. */
   async drain(): Promise<void> {
     this.#isDraining = true;
-    await this.desk.rest();
+    await this.dispatcher.release();
     this.socket.close(CLOSE.goingAway);
-    this.#silence = this.#hangUpAfter(SECOND);
+    this.#timeout = this.#terminateAfter(SECOND);
   }
 
   #receive(message: ControllerMessage): void {
-    this.#silence.refresh();
+    this.#timeout.refresh();
     switch (message.type) {
       case "welcome":
         this.#wasWelcomed = true;
-        this.#silence = this.#hangUpAfter(message.heartbeatMs * MISSED_HEARTBEATS);
+        this.#timeout = this.#terminateAfter(message.heartbeatMs * MISSED_HEARTBEATS);
         return this.onWelcome();
       case "observe":
         this.#probes = message.probes ?? this.#probes;
@@ -83,32 +86,34 @@ export class Link {
       case "stage":
         return this.#answer(message);
       case "end":
-        return this.desk.end(message.run, message.state, message.kind);
+        return this.dispatcher.end(message.run, message.state, message.kind);
     }
   }
 
-  #answer(request: Request): void {
-    if (!this.#isDraining)
-      void this.desk.take(request).then((reply) => this.socket.send(encodeReply(abridged(reply, request))));
+  #answer(request: ControllerRequest): void {
+    if (this.#isDraining) return;
+    const replied = this.dispatcher.dispatch(request);
+    void replied.then((reply) => this.socket.send(encodeReply(deduplicated(reply, request))));
   }
 
   #send(message: AgentMessage): void {
     this.socket.send(JSON.stringify(message));
   }
 
-  #hangUpAfter(milliseconds: number): NodeJS.Timeout {
-    clearTimeout(this.#silence);
+  #terminateAfter(milliseconds: number): NodeJS.Timeout {
+    clearTimeout(this.#timeout);
     return setTimeout(() => this.socket.terminate(), milliseconds).unref();
   }
 }
 
-function abridged(reply: Reply, request: Request): Reply {
+/** Replaces observations that the server already holds by their id. */
+function deduplicated(reply: Reply, request: ControllerRequest): Reply {
   if (reply.type !== "observed" || request.type !== "observe") return reply;
   const id = partIdOf(JSON.stringify(reply.observations));
   return id === request.stored ? { ...reply, observations: id } : reply;
 }
 
-/** A report that is too large sheds its output and diffs, so that the steps' states still arrive. */
+/** A report that is too large loses its output and diffs, so that the steps' states still arrive. */
 function encodeReply(reply: Reply): string {
   const text = JSON.stringify(reply);
   if (Buffer.byteLength(text) <= LIMITS.agentMessageBytes) return text;

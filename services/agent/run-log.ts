@@ -1,7 +1,7 @@
 import type { Log } from "../../shared/service/log.ts";
-import type { WorkObserver } from "./desk.ts";
+import type { RunListener } from "./dispatcher.ts";
 
-export function logWork(log: Log): WorkObserver {
+export function logRuns(log: Log): RunListener {
   return {
     replied({ run }, reply) {
       if (reply.type === "faulted") log.error({ run }, reply.reason);

@@ -1,0 +1,115 @@
+import { isBlobReference } from "../../protocol/content.ts";
+import { UserError } from "../../protocol/errors.ts";
+import { sha256 } from "../../protocol/hash.ts";
+import type { JsonObject } from "../../protocol/json.ts";
+import type { Step } from "../../protocol/plan.ts";
+import { STOPPED } from "../../protocol/stage-progress.ts";
+import type { StepResult } from "../../protocol/step-result.ts";
+import type { Workspace } from "../files/change.ts";
+import { Deadline } from "../process/deadline.ts";
+import { fillText } from "../secrets/fill.ts";
+import { Attempt } from "./attempt.ts";
+import { type AttemptResult, bareResult, type StageContext } from "./context.ts";
+import type { StepBatch } from "./grouping.ts";
+import { askGuards } from "./guards.ts";
+import { StepOutput } from "./output.ts";
+import { awaitShutdown, mayGoDown } from "./reboot.ts";
+
+const FIRST_PAUSE_MS = 250;
+const MAX_PAUSE_MS = 10_000;
+
+export interface ExecutedStep {
+  readonly step: Step;
+  readonly result: StepResult;
+  /** Whether anything may have changed, even if it failed. */
+  readonly touched: boolean;
+}
+
+/** A step's stdin, fetched if it is a blob, and with its secrets filled in. */
+export async function loadInput(
+  { stdin }: Step,
+  { request, channel }: StageContext,
+): Promise<Uint8Array | undefined> {
+  if (stdin === undefined) return undefined;
+  if (!isBlobReference(stdin)) return Buffer.from(fillText(stdin, request.secrets));
+  const content = await channel.fetchBlob(stdin.$blob);
+  if (sha256(content) !== stdin.$blob) throw new UserError("its content arrived damaged");
+  return content;
+}
+
+/** Runs the command of a batch whose guards permit it, and whose start is in the journal. */
+export class BatchExecution {
+  constructor(
+    private readonly stdin: Uint8Array | undefined,
+    private readonly workspace: Workspace,
+    private readonly context: StageContext,
+  ) {}
+
+  /** If the merged command fails, each step is tried alone. */
+  async run(batch: StepBatch): Promise<ExecutedStep[]> {
+    const together = await this.execute(batch);
+    if (batch.length === 1 || together[0]?.result.state !== "failed") return together;
+    const executed: ExecutedStep[] = [];
+    for (const merged of together) executed.push(await this.retryAlone(merged));
+    return executed;
+  }
+
+  /** Asks the step's guards first, since a batch that failed may still have done its part. */
+  private async retryAlone(merged: ExecutedStep): Promise<ExecutedStep> {
+    const { step } = merged;
+    if (this.context.channel.signal.aborted)
+      return { ...merged, result: bareResult(step.name, "interrupted", STOPPED) };
+    const decide = await askGuards([step], this.context);
+    if (decide(step).verdict === "forbids") return { ...merged, result: bareResult(step.name, "changed") };
+    const [single = merged] = await this.execute([step]);
+    return { ...single, touched: single.touched || merged.touched };
+  }
+
+  private async execute(batch: StepBatch): Promise<ExecutedStep[]> {
+    const [first] = batch;
+    const { redactor, channel } = this.context;
+    const startedAt = Date.now();
+    const diff = await this.diffOf(first);
+    const output = new StepOutput(redactor, (text) => channel.onOutput(first.name, text));
+    let attempt = await this.attemptWithRetries(
+      batch,
+      first.sensitive ? () => {} : (chunk) => output.write(chunk),
+    );
+    if (first.reboot && mayGoDown(attempt)) attempt = await awaitShutdown(first, startedAt, channel.signal);
+    const { state, exit, reason, patch, touched } = attempt;
+    const durationMs = Math.max(0, Date.now() - startedAt);
+    // What one process gave is reported once, with the first of its steps.
+    const ofProcess = {
+      output: output.end(),
+      ...(patch && { patch: redactor.json(patch) as JsonObject }),
+      ...(diff !== undefined && state === "changed" && { diff }),
+    };
+    return batch.map((step) => {
+      const bare = bareResult(step.name, state, reason && redactor.text(reason));
+      return { step, touched, result: { ...bare, exit, durationMs, ...(step === first && ofProcess) } };
+    });
+  }
+
+  private async diffOf(step: Step): Promise<string | undefined> {
+    if (!this.context.request.diff) return undefined;
+    const { diffOfStep } = await import("../diff.ts");
+    return diffOfStep(step, this.stdin, this.context.redactor);
+  }
+
+  private async attemptWithRetries(
+    batch: StepBatch,
+    print: (chunk: Buffer | string) => void,
+  ): Promise<AttemptResult> {
+    const retries = batch.length === 1 ? (batch[0].retries ?? 0) : 0;
+    const input = { stdin: this.stdin, workspace: this.workspace, print };
+    let touched = false;
+    for (let tried = 0; ; tried++) {
+      const result = await new Attempt(batch, input, this.context).run();
+      touched ||= result.touched;
+      if (result.state !== "failed" || tried >= retries) return { ...result, touched };
+      print(`[attempt ${tried + 1} of ${retries + 1} failed: ${result.reason}]\n`);
+      const pauseMs = Math.min(FIRST_PAUSE_MS * 2 ** tried, MAX_PAUSE_MS);
+      await new Deadline(pauseMs, this.context.channel.signal).passed();
+    }
+  }
+}
