@@ -88,6 +88,14 @@ remove_cgroup() {
   find "$cgroup" -depth -type d -delete
 }
 
+stop_systemd() {
+  # If the test has died, nobody reads stderr, and the shell's notice of a killed job would end it with SIGPIPE.
+  trap '' PIPE
+  kill -KILL $(jobs -p) 2> /dev/null || true
+  wait
+  remove_cgroup
+}
+
 # The shell stays outside the host. It boots systemd again after each shutdown, and cleans up at the end.
 run_with_systemd() {
   configure_systemd
@@ -95,8 +103,7 @@ run_with_systemd() {
   mkdir /run/cgroup
   mount -t cgroup2 cgroup2 /run/cgroup
   cgroup=/run/cgroup/throwaway-$(< $root/etc/machine-id)
-  # If the test has died, nobody reads stderr, and the shell's notice of a killed job would end it with SIGPIPE.
-  trap '{ kill -KILL $(jobs -p) || true; wait; } 2> /dev/null; remove_cgroup' EXIT
+  trap stop_systemd EXIT
   export -f enter_root boot_systemd
 
   cat <&0 > /dev/null &
