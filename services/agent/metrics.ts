@@ -3,7 +3,9 @@ import { join } from "node:path";
 import { Registry } from "prom-client";
 import type { Reply } from "../../shared/protocol/api/agent-messages.ts";
 import { messageOf, UserError } from "../../shared/protocol/errors.ts";
+import { ownValue } from "../../shared/protocol/json.ts";
 import { FINAL_RUN_STATES, type RunState, type Task } from "../../shared/protocol/run.ts";
+import { RUN_KINDS } from "../../shared/protocol/run-kinds.ts";
 import { STEP_STATES, type StepState } from "../../shared/protocol/step-result.ts";
 import type { Log } from "../../shared/service/log.ts";
 import { addGauge, addProcessMetrics } from "../../shared/service/metrics/registry.ts";
@@ -57,7 +59,8 @@ export class AgentMetrics implements RunListener {
   }
 
   ended(run: string, outcome: RunState | undefined, kind: Task["kind"] | undefined): void {
-    if (kind !== "converge" || outcome === undefined) return;
+    // A newer controller may name a kind that this agent does not know.
+    if (outcome === undefined || !ownValue(RUN_KINDS, kind ?? "")?.convergesNode) return;
     const { startedAt, steps } = this.#current;
     this.#last = { outcome, endedAt: Date.now(), durationMs: performance.now() - startedAt, steps };
     this.#save().catch((error: unknown) =>

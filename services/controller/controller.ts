@@ -1,94 +1,84 @@
 import { UserError } from "../../shared/protocol/errors.ts";
 import type { Log } from "../../shared/service/log.ts";
 import { repeat, type Stoppable } from "../../shared/service/repeat.ts";
-import { describeOutage, isUnavailable } from "../../shared/store/redis/connection.ts";
-import type { Store } from "../../shared/store/store.ts";
-import { Doorbell } from "../../shared/store/doorbell.ts";
-import { EVALUATION_QUEUE, openQueue } from "../../shared/store/evaluation-queue.ts";
-import { liveConfigurations } from "../../shared/store/live-view.ts";
-import { openStore } from "../../shared/store/open.ts";
-import { CONTROLLER_BEAT_MS } from "../../shared/store/records/presence.ts";
-import { PREVIEW_QUEUE } from "../../shared/store/records/previews.ts";
+import { openDatabase } from "../../shared/store/database.ts";
+import { describeOutage, isUnavailable } from "../../shared/store/errors.ts";
+import { CONTROLLER_HEARTBEAT_MS } from "../../shared/store/records/presence.ts";
 import { createFirstTokens } from "./access/first-tokens.ts";
+import type { AgentDependencies } from "./agents/dependencies.ts";
 import { FloodControl } from "./agents/flood-control.ts";
-import { Sessions } from "./agents/sessions.ts";
-import type { Context, ControllerSettings } from "./context.ts";
-import { buildApp } from "./app.ts";
+import { AgentSessions } from "./agents/sessions.ts";
+import { startBackgroundWork } from "./background.ts";
+import { type Components, openComponents } from "./components.ts";
+import { createApp } from "./http/app.ts";
 import { listen } from "./http/listen.ts";
-import { Census } from "./metrics/census.ts";
-import { Metrics } from "./metrics/metrics.ts";
-import { Presence } from "./presence.ts";
-import { startPreviewSweep } from "./previews/sweep.ts";
-import { keepCertificateCurrent, openTransport } from "./tls/transport.ts";
-import { startRetention } from "./retention/service.ts";
-import { startRollouts } from "./rollouts/service.ts";
-import { startSweep } from "./runs/sweep.ts";
-import { startSchedules } from "./schedules/service.ts";
+import type { ControllerMetrics } from "./metrics/metrics.ts";
+import { catchUpOnConnect } from "./rollouts/catch-up.ts";
+import { addRoutes } from "./routes.ts";
+import { answerKeyChecks } from "./secrets/rotation.ts";
+import type { ControllerSettings } from "./settings.ts";
+import { keepCertificateCurrent } from "./tls/transport.ts";
 
 export interface Controller extends Stoppable {
   readonly url: string;
-  readonly metrics: Metrics;
+  readonly metrics: ControllerMetrics;
 }
 
 export async function startController(settings: ControllerSettings, log: Log): Promise<Controller> {
-  const store = await openStore(settings.redis, log);
+  const database = await openDatabase(settings.redis, log);
   try {
-    return await start(await openContext(store, settings, log));
+    return await serve(await openComponents(database, settings), settings, log);
   } catch (error) {
-    store.close();
+    await database.close();
     throw isUnavailable(error) ? new UserError(`Cannot use Redis: ${describeOutage(error)}.`) : error;
   }
 }
 
-async function start(context: Context): Promise<Controller> {
-  const { log } = context;
-  await createFirstTokens(context);
-  const sessions = new Sessions(context);
-  const app = await buildApp(context, sessions);
-  const url = await listen(app, context);
-  const chores = [
-    repeat("The controller's heartbeat", CONTROLLER_BEAT_MS, log, () => context.presence.beat()),
-    keepCertificateCurrent(app.server, context.transport, log),
-    startSweep(context),
-    startRetention(context),
-    startPreviewSweep(context),
-    await startRollouts(context),
-    await startSchedules(context),
+async function serve(components: Components, settings: ControllerSettings, log: Log): Promise<Controller> {
+  const { store, notifier, presence, transport, metrics } = components;
+  const { dataDirectory } = settings;
+  await createFirstTokens(store, dataDirectory, transport.fingerprint, log);
+  answerKeyChecks({ store, dataDirectory }, notifier, presence.id, log);
+  const floodControl = new FloodControl();
+  const sessions = startSessions(components, floodControl, settings, log);
+  const app = await createApp(transport.tls?.first, log);
+  await addRoutes(app, components, { sessions, floodControl }, settings, log);
+  const url = await listen(app, settings.listen, transport.tls !== undefined);
+  const tasks = [
+    sessions,
+    repeat("The controller's heartbeat", CONTROLLER_HEARTBEAT_MS, log, () => presence.heartbeat()),
+    keepCertificateCurrent(app.server, transport, log),
+    await startBackgroundWork(components, settings, log),
   ];
-  log.info({ fingerprint: context.transport.fingerprint, url }, "listening");
+  log.info({ fingerprint: transport.fingerprint, url }, "listening");
   return {
     url,
-    metrics: context.metrics,
+    metrics,
     stop: async () => {
-      await Promise.all([sessions.stop(), ...chores.map((chore) => chore.stop())]);
+      await Promise.all(tasks.map((task) => task.stop()));
       await app.close();
-      await Promise.all([context.queue.close(), context.previewQueue.close()]);
-      context.doorbell.close();
-      context.store.close();
+      notifier.close();
+      await components.close();
     },
   };
 }
 
-async function openContext(store: Store, settings: ControllerSettings, log: Log): Promise<Context> {
-  const transport = await openTransport(store, settings.transport, settings.dataDirectory);
-  const presence = new Presence(store);
-  await presence.beat();
-  const queue = openQueue(store, EVALUATION_QUEUE);
-  const previewQueue = openQueue(store, PREVIEW_QUEUE);
-  const doorbell = await Doorbell.connect(settings.redis);
-  const census = new Census(store, presence, settings.staleAfterMs);
-  return {
-    settings,
+function startSessions(
+  components: Components,
+  floodControl: FloodControl,
+  { dataDirectory, allowNodeEdits, heartbeatMs }: ControllerSettings,
+  log: Log,
+): AgentSessions {
+  const deps: AgentDependencies = {
+    ...components,
+    floodControl,
+    controllerId: components.presence.id,
+    dataDirectory,
+    allowNodeEdits,
+    heartbeatMs,
     log,
-    store,
-    doorbell,
-    queue,
-    previewQueue,
-    configurations: liveConfigurations(store),
-    presence,
-    transport,
-    floodControl: new FloodControl(),
-    census,
-    metrics: new Metrics(),
+    onConnected: (node) => catchUpOnConnect(components, node),
+    onRunEnded: (run) => components.metrics.runEnded(run),
   };
+  return new AgentSessions(deps, components.notifier);
 }

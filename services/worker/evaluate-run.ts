@@ -1,37 +1,38 @@
 import type { Catalog } from "../../shared/pipeline/evaluation.ts";
-import type { Configuration } from "../../shared/protocol/nodes/configuration.ts";
 import type { Diagnostic } from "../../shared/protocol/diagnostic.ts";
+import type { Configuration } from "../../shared/protocol/nodes/configuration.ts";
 import type { PeerAnswers } from "../../shared/protocol/nodes/peers.ts";
 import type { ProbeKey } from "../../shared/protocol/probe.ts";
 import type { Evaluation, PartId, ProbeSet, Run } from "../../shared/protocol/run.ts";
+import { kindOf } from "../../shared/protocol/run-kinds.ts";
 import type { Snapshot } from "../../shared/protocol/snapshot.ts";
-import type { ListParts } from "../../shared/store/records/list-parts.ts";
-import { putPart, putPartBytes, readPart } from "../../shared/store/records/parts.ts";
+import { partsOf } from "../../shared/store/content.ts";
+import { putPart, readPart } from "../../shared/store/records/parts.ts";
 import { readSnapshot } from "../../shared/store/records/snapshots.ts";
 import type { Transaction } from "../../shared/store/transaction.ts";
-import type { WorkerContext } from "./context.ts";
 import { withinReach } from "./peer-reach.ts";
 import { resolveForNode } from "./resolving.ts";
+import type { EvaluationSources } from "./sources.ts";
 
 /** Evaluates a run from its pinned inputs. The parts that the outcome names go into the transaction. */
 export async function evaluateRun(
-  context: WorkerContext,
+  sources: EvaluationSources,
   transaction: Transaction,
   run: Run,
 ): Promise<Evaluation> {
-  const { store, lists, programs, findPeers } = context;
+  const { content, lists, programs, findPeers } = sources;
   if (!run.revision || !run.configuration || !run.snapshot) throw new Error(`Run ${run.id} lacks an input.`);
   const [{ program, fileHashes, reach }, configuration, snapshot] = await Promise.all([
     programs(run.revision),
-    readPart<Configuration>(store, run.node, run.configuration),
-    readSnapshot(store, run.node, run.snapshot, lists),
+    readPart<Configuration>(content, run.node, run.configuration),
+    readSnapshot(content, run.node, run.snapshot, lists),
   ]);
   const { catalog, peers } = await resolveForNode(
     program,
     { configuration, facts: snapshot.facts },
     withinReach(findPeers, reach),
   );
-  const writer = new OutcomeWriter(transaction, lists, run, peers);
+  const writer = new PartWriter(sources, transaction, run, peers);
   if (!catalog.ok) return writer.rejected(catalog.diagnostics);
   if (!isObserved(run, catalog.value, snapshot)) {
     return {
@@ -43,8 +44,8 @@ export async function evaluateRun(
   const planned = catalog.value.plan(snapshot);
   if (!planned.ok) return writer.rejected(planned.diagnostics);
   const { plan, blobs } = planned.value;
-  const generated = run.task.kind === "converge" ? [...blobs].filter(([hash]) => !fileHashes.has(hash)) : [];
-  for (const [hash, content] of generated) putPartBytes(transaction, run.node, hash, content);
+  const generated = kindOf(run).executesPlan ? [...blobs].filter(([hash]) => !fileHashes.has(hash)) : [];
+  for (const [hash, bytes] of generated) content.put(transaction, partsOf(run.node), hash, bytes);
   return {
     kind: "planned",
     plan: writer.part(plan),
@@ -53,7 +54,7 @@ export async function evaluateRun(
     probes: writer.probeSet(catalog.value.probes, catalog.value),
     parameters: writer.part(catalog.value.parameters),
     blobs: generated.map(([hash]) => hash),
-    ...writer.remarks([...catalog.diagnostics, ...planned.diagnostics]),
+    ...writer.optionalParts([...catalog.diagnostics, ...planned.diagnostics]),
   };
 }
 
@@ -64,26 +65,28 @@ function isObserved(run: Run, { probes }: Catalog, { observations }: Snapshot): 
   return probes.every((probe) => observations.has(probe) && !lackedSecret(probe));
 }
 
-/** Trying another revision keeps the assigned one's probes in the snapshot, for later previews. */
+/** A dry run of another revision keeps the assigned one's probes in the snapshot, for later previews. */
 function probesToAsk(run: Run, { probes }: Catalog, { observations }: Snapshot): readonly ProbeKey[] {
-  const isTrial = run.task.kind === "dry-run" && run.revision !== run.previousRevision;
+  const isTrial = !kindOf(run).convergesNode && run.revision !== run.previousRevision;
   return isTrial ? [...new Set([...observations.keys(), ...probes])] : probes;
 }
 
-class OutcomeWriter {
+/** Stores the parts of one evaluation. */
+class PartWriter {
   constructor(
+    private readonly sources: EvaluationSources,
     private readonly transaction: Transaction,
-    private readonly lists: ListParts,
     private readonly run: Run,
     private readonly peers: PeerAnswers,
   ) {}
 
   part(value: unknown): PartId {
-    return putPart(this.transaction, this.run.node, value);
+    return putPart(this.sources.content, this.transaction, this.run.node, value);
   }
 
   probeSet(probes: readonly ProbeKey[], catalog: Catalog): ProbeSet {
-    const { transaction, lists, run } = this;
+    const { transaction, run } = this;
+    const { lists } = this.sources;
     return {
       part: lists.put(transaction, run.node, probes, run.snapshot?.probes),
       secrets: catalog.secrets,
@@ -91,7 +94,7 @@ class OutcomeWriter {
     };
   }
 
-  remarks(diagnostics: readonly Diagnostic[]): { peers?: PartId; diagnostics?: PartId } {
+  optionalParts(diagnostics: readonly Diagnostic[]): { peers?: PartId; diagnostics?: PartId } {
     return {
       peers: Object.keys(this.peers).length > 0 ? this.part(this.peers) : undefined,
       diagnostics: diagnostics.length > 0 ? this.part(diagnostics) : undefined,
@@ -101,6 +104,6 @@ class OutcomeWriter {
   rejected(diagnostics: readonly Diagnostic[]): Evaluation {
     const { place, message = "" } = diagnostics.find(({ severity }) => severity === "error") ?? {};
     const reason = `${place ? `${place.file}:${place.line}:${place.column}: ` : ""}${message.slice(0, 500)}`;
-    return { kind: "rejected", reason, ...this.remarks(diagnostics) };
+    return { kind: "rejected", reason, ...this.optionalParts(diagnostics) };
   }
 }

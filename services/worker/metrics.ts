@@ -3,7 +3,7 @@ import type { Catalog, Program } from "../../shared/pipeline/evaluation.ts";
 import type { Outcome } from "../../shared/protocol/diagnostic.ts";
 
 const STAGES = ["parse", "resolve", "reduce", "convert", "plan"] as const;
-type Stage = (typeof STAGES)[number];
+type PipelineStage = (typeof STAGES)[number];
 
 /** Times the pipeline from outside, since it has no clock of its own. */
 export class WorkerMetrics {
@@ -62,7 +62,7 @@ export class WorkerMetrics {
   #measuredCatalog(catalog: Catalog): Catalog {
     const { probes, secrets, parameters } = catalog;
     const plan: Catalog["plan"] = (snapshot) => {
-      let reached: Stage = "reduce";
+      let reached: PipelineStage = "reduce";
       const outcome = catalog.plan(snapshot, (stage, work) => this.#timed((reached = stage), work));
       if (!outcome.ok) this.#errors.inc({ stage: reached });
       return outcome;
@@ -77,7 +77,7 @@ export class WorkerMetrics {
     };
   }
 
-  #timed<T>(stage: Stage, work: () => T): T {
+  #timed<T>(stage: PipelineStage, work: () => T): T {
     const stop = this.#durations.startTimer({ stage });
     try {
       return work();

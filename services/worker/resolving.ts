@@ -11,7 +11,7 @@ import type { Facts } from "../../shared/protocol/snapshot.ts";
 
 export type FindPeers = (query: PeerQuery) => Promise<readonly Peer[]>;
 
-export interface Resolved {
+export interface ResolvedNode {
   readonly catalog: Outcome<Catalog>;
   /** What `nodes()` was told, which belongs to the evaluation's inputs. */
   readonly peers: PeerAnswers;
@@ -22,7 +22,7 @@ export async function resolveForNode(
   program: Outcome<Program>,
   node: { readonly configuration: Configuration; readonly facts: Facts },
   findPeers: FindPeers,
-): Promise<Resolved> {
+): Promise<ResolvedNode> {
   if (!program.ok) return { catalog: program, peers: {} };
   const peers: Record<string, readonly Peer[]> = {};
   for (;;) {

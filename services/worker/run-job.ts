@@ -1,27 +1,37 @@
 import { messageOf, UserError } from "../../shared/protocol/errors.ts";
 import type { Evaluation, Run } from "../../shared/protocol/run.ts";
-import { isUnavailable } from "../../shared/store/redis/connection.ts";
-import type { RunJob } from "../../shared/store/evaluation-queue.ts";
-import { RUNS } from "../../shared/store/records/runs.ts";
+import type { Log } from "../../shared/service/log.ts";
+import { isUnavailable } from "../../shared/store/errors.ts";
+import type { LiveRuns } from "../../shared/store/live-runs.ts";
+import type { RunJob } from "../../shared/store/queues.ts";
+import type { Store } from "../../shared/store/store.ts";
 import { Transaction } from "../../shared/store/transaction.ts";
-import type { WorkerContext } from "./context.ts";
 import { evaluateRun } from "./evaluate-run.ts";
+import type { WorkerMetrics } from "./metrics.ts";
+import type { EvaluationSources } from "./sources.ts";
+
+interface Dependencies extends EvaluationSources {
+  readonly store: Pick<Store, "commit">;
+  readonly liveRuns: Pick<LiveRuns, "read" | "saveEvaluation">;
+  readonly metrics: WorkerMetrics;
+  readonly log: Log;
+}
 
 /** Proposes an evaluation. It is accepted only if the run is as it was read, so a late or doubled job changes nothing. */
-export async function processRunJob(context: WorkerContext, job: RunJob): Promise<void> {
-  const row = await context.store.read(RUNS, job.run);
+export async function processRunJob(deps: Dependencies, { data }: RunJob): Promise<void> {
+  const row = await deps.liveRuns.read(data.run);
   const run = row.value;
   if (run?.state !== "evaluating" || run.evaluation !== undefined) return;
   const transaction = new Transaction();
-  const evaluation = await evaluateRun(context, transaction, run).catch((error: unknown) =>
-    failure(context, run, error),
+  const evaluation = await evaluateRun(deps, transaction, run).catch((error: unknown) =>
+    failure(deps, run, error),
   );
-  transaction.replace(row, { ...run, fence: run.fence + 1, evaluation }).ring("node", run.node);
-  await context.store.commit(transaction);
+  deps.liveRuns.saveEvaluation(transaction, row, evaluation);
+  await deps.store.commit(transaction);
 }
 
-/** Equal inputs would fail again, so the run is told. Only a lack of Redis is worth another try. */
-function failure({ log, metrics }: WorkerContext, run: Run, error: unknown): Evaluation {
+/** Equal inputs would fail again, so the run is rejected. Only an unavailable store is worth another try. */
+function failure({ log, metrics }: Dependencies, run: Run, error: unknown): Evaluation {
   if (isUnavailable(error)) throw error;
   if (error instanceof UserError) return { kind: "rejected", reason: error.message };
   metrics.failed();

@@ -1,18 +1,18 @@
 import type { Log } from "../../shared/service/log.ts";
 import type { Stoppable } from "../../shared/service/repeat.ts";
-import type { RedisAddress } from "../../shared/store/redis/address.ts";
-import { consume } from "../../shared/store/consumer.ts";
-import { EVALUATION_QUEUE } from "../../shared/store/evaluation-queue.ts";
+import { openDatabase } from "../../shared/store/database.ts";
+import type { Job } from "../../shared/store/jobs.ts";
+import { EVALUATION_QUEUE, PREVIEW_QUEUE } from "../../shared/store/queues.ts";
 import { ListParts } from "../../shared/store/records/list-parts.ts";
-import { openStore } from "../../shared/store/open.ts";
-import { PREVIEW_QUEUE, type PreviewJob } from "../../shared/store/records/previews.ts";
-import type { WorkerContext } from "./context.ts";
+import type { RedisAddress } from "../../shared/store/redis/address.ts";
 import { startHeartbeat } from "./heartbeat.ts";
-import { processJob } from "./jobs.ts";
 import type { WorkerMetrics } from "./metrics.ts";
 import { peerFinder } from "./peers.ts";
-import { processPreviewJob } from "./previews/job.ts";
+import { processPreviewBatch } from "./previews/job.ts";
 import { cachedPrograms } from "./programs.ts";
+import { processReplayJob } from "./replay-job.ts";
+import { processRunJob } from "./run-job.ts";
+import type { EvaluationSources } from "./sources.ts";
 
 export interface WorkerSettings {
   readonly redis: RedisAddress;
@@ -25,25 +25,30 @@ export async function startWorker(
   log: Log,
   metrics: WorkerMetrics,
 ): Promise<Stoppable> {
-  const store = await openStore(settings.redis, log);
-  const context: WorkerContext = {
-    log,
-    store,
-    metrics,
-    lists: new ListParts(store),
-    programs: cachedPrograms(store, metrics),
-    findPeers: peerFinder(store),
+  const database = await openDatabase(settings.redis, log);
+  const { store, content, inventory, liveRuns, runHistory, jobs } = database;
+  const sources: EvaluationSources = {
+    content,
+    lists: new ListParts(content),
+    programs: cachedPrograms(store, content, metrics),
+    findPeers: peerFinder(inventory),
   };
-  const options = { redis: settings.redis, log, onFailure: () => metrics.failed() };
+  const deps = { ...sources, store, liveRuns, runHistory, metrics, log };
+  const onFailure = (error: Error, job: Job | undefined): void => {
+    metrics.failed();
+    log.warn({ job: job?.data }, `a job failed, and will be queued again: ${error.message}`);
+  };
   const consumers = await Promise.all([
-    consume(EVALUATION_QUEUE, (job) => processJob(context, job), {
-      ...options,
-      concurrency: settings.concurrency,
-    }),
+    jobs.consume(
+      EVALUATION_QUEUE,
+      (job) => (job.name === "run" ? processRunJob(deps, job) : processReplayJob(deps, job)),
+      { concurrency: settings.concurrency, log, onFailure },
+    ),
     // One batch is read while another is evaluated.
-    consume(PREVIEW_QUEUE, (job) => processPreviewJob(context, job.data as PreviewJob), {
-      ...options,
+    jobs.consume(PREVIEW_QUEUE, ({ data }) => processPreviewBatch(deps, data), {
       concurrency: 2,
+      log,
+      onFailure,
     }),
   ]);
   const heartbeat = startHeartbeat(store, log);
@@ -52,7 +57,7 @@ export async function startWorker(
     stop: async () => {
       await Promise.all(consumers.map((consumer) => consumer.stop()));
       await heartbeat.stop();
-      store.close();
+      await database.close();
     },
   };
 }

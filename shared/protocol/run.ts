@@ -1,3 +1,4 @@
+import { HOUR } from "./duration.ts";
 import type { Hash } from "./hash.ts";
 import type { StepState } from "./step-result.ts";
 
@@ -26,24 +27,33 @@ export function isSuccess(state: RunState): boolean {
 /** Names one of a node's content-addressed parts. */
 export type PartId = string;
 
-export interface CommandTask {
+/** What a task of any kind may ask for. */
+interface TaskOptions {
+  /** Replaces the node's assigned revision. A converging run assigns it, atomically with its start. */
+  readonly revision?: Hash;
+  readonly allowReboot?: boolean;
+}
+
+export interface CommandTask extends TaskOptions {
   readonly kind: "command";
   /** Names its steps, such as `health`. */
   readonly name: string;
   readonly command: string;
   readonly env: Readonly<Record<string, string>>;
   readonly timeoutMs: number;
-  /** It runs this often, `pauseMs` apart, and the run ends at the first failure. */
+  /** It runs this often, `pauseMs` apart. */
   readonly times: number;
   readonly pauseMs: number;
 }
 
-export type Task =
-  /** A `revision` becomes the node's assigned one, atomically with the run's start. */
-  | { readonly kind: "converge"; readonly allowReboot: boolean; readonly revision?: Hash }
-  /** Ends with its plan, as `changed` if that has steps. A `revision` is only tried, never assigned. */
-  | { readonly kind: "dry-run"; readonly revision?: Hash }
-  | CommandTask;
+export interface PolicyTask extends TaskOptions {
+  readonly kind: "converge" | "dry-run";
+}
+
+/** What a run is to do. run-kinds.ts describes each kind. */
+export type Task = PolicyTask | CommandTask;
+
+export const DEFAULT_RUN_TIMEOUT_MS = HOUR;
 
 /** The probes that a policy asks of a node, and the secrets that it uses there. */
 export interface ProbeSet {
@@ -59,7 +69,7 @@ export interface SnapshotParts {
   /** The revision of the run that took it, whose secrets its sealed probes were answered with. */
   readonly revision?: Hash;
   readonly facts: PartId;
-  /** The facts that change all the time, and the owed refreshes. */
+  /** The facts that change all the time, and the pending refreshes. */
   readonly moment: PartId;
   readonly probes: PartId;
   readonly observations: PartId;
@@ -100,7 +110,7 @@ export interface RunRequest {
   readonly schedule?: string;
   /** The run starts only while this permit exists, so one write can stop any number of waiting runs. */
   readonly permit?: string;
-  /** One of many, which gives way to runs that someone asked for singly. */
+  /** It is one of many, so runs that were requested singly are evaluated first. */
   readonly bulk?: boolean;
   /** From its start to its deadline. */
   readonly timeoutMs: number;

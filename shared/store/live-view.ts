@@ -1,16 +1,15 @@
-import type { Configuration } from "../protocol/nodes/configuration.ts";
-import { CONFIGURATIONS, NODE_CHANGES } from "./records/nodes.ts";
-import type { Store } from "./store.ts";
+import { NODE_CHANGES } from "./records/nodes.ts";
+import type { RedisStore } from "./redis/redis-store.ts";
 
-/** Works out the items of the named nodes, or of all when no names are given. A node may have none. */
+/** Computes the items of the named nodes, or of all when no names are given. A node may have none. */
 export type Derive<T> = (names?: ReadonlySet<string>) => Promise<T[]>;
 
 /**
- * Something that follows from nodes' configurations and lasting facts, kept in memory and never stale: each
- * read first asks Redis which nodes have changed, and works out only those again.
+ * An in-memory list that is derived from nodes' configurations and stable facts, and is never stale: each read
+ * first asks Redis which nodes have changed, and computes only their items again.
  */
 export class LiveView<T extends { readonly name: string }> {
-  readonly #store: Store;
+  readonly #store: RedisStore;
   readonly #derive: Derive<T>;
   #items: readonly T[] = [];
   /** The last entry of the feed that the items reflect. */
@@ -18,7 +17,7 @@ export class LiveView<T extends { readonly name: string }> {
   #running: Promise<unknown> = Promise.resolve();
   #next: Promise<readonly T[]> | undefined;
 
-  constructor(store: Store, derive: Derive<T>) {
+  constructor(store: RedisStore, derive: Derive<T>) {
     this.#store = store;
     this.#derive = derive;
   }
@@ -55,12 +54,4 @@ export class LiveView<T extends { readonly name: string }> {
     this.#items = items.sort((a, b) => (a.name < b.name ? -1 : 1));
     this.#cursor = cursor;
   }
-}
-
-export function liveConfigurations(store: Store): LiveView<Configuration> {
-  return new LiveView(store, async (names) =>
-    names === undefined
-      ? [...(await store.all(CONFIGURATIONS)).values()]
-      : (await store.getMany(CONFIGURATIONS, [...names])).filter((found) => found !== undefined),
-  );
 }

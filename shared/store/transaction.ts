@@ -1,7 +1,7 @@
-import { DOORBELL_CHANNEL, type Topic } from "./doorbell.ts";
-import type { Row, Table } from "./table.ts";
+import { NOTIFICATION_CHANNEL, type Topic } from "./notifier.ts";
+import type { ExpiringValue, Row, Table } from "./table.ts";
 
-type Argument = string | number | Buffer;
+type RedisArgument = string | number | Buffer;
 
 const FEED_LENGTH = 10_000;
 
@@ -21,8 +21,8 @@ return 1`;
 
 /** Writes that happen together, and only if every expected row is still as it was read. */
 export class Transaction {
-  readonly #conditions: Argument[] = [];
-  readonly #commands: Argument[] = [];
+  readonly #conditions: RedisArgument[] = [];
+  readonly #commands: RedisArgument[] = [];
 
   expect(row: Row<unknown>): this {
     this.#conditions.push(row.table.key, row.id, row.text ?? "");
@@ -35,25 +35,34 @@ export class Transaction {
   }
 
   put<T>(table: Table<T>, id: string, value: NoInfer<T>): this {
-    if (table.feed !== undefined) this.noteChange(table.feed, id);
-    return this.command("HSET", table.key, id, JSON.stringify(value));
+    if (table.feed !== undefined) this.appendToFeed(table.feed, id);
+    return this.command("HSET", table.key, id, table.serialize(value));
+  }
+
+  /** For a table without a feed. */
+  putIfAbsent<T>(table: Table<T>, id: string, value: NoInfer<T>): this {
+    return this.command("HSETNX", table.key, id, table.serialize(value));
+  }
+
+  putExpiring<T>({ key, lifeMs }: ExpiringValue<T>, value: NoInfer<T>): this {
+    return this.command("SET", key, JSON.stringify(value), "PX", lifeMs);
   }
 
   delete(table: Table<unknown>, id: string): this {
-    if (table.feed !== undefined) this.noteChange(table.feed, id);
+    if (table.feed !== undefined) this.appendToFeed(table.feed, id);
     return this.command("HDEL", table.key, id);
   }
 
-  noteChange(feed: string, id: string): this {
+  appendToFeed(feed: string, id: string): this {
     return this.command("XADD", feed, "MAXLEN", "~", FEED_LENGTH, "*", "id", id);
   }
 
-  ring(topic: Topic, id: string): this {
-    return this.command("PUBLISH", DOORBELL_CHANNEL, `${topic}:${id}`);
+  notify(topic: Topic, id: string): this {
+    return this.command("PUBLISH", NOTIFICATION_CHANNEL, `${topic}:${id}`);
   }
 
-  /** Any Redis write, of a few thousand arguments at most. */
-  command(...words: Argument[]): this {
+  /** Any Redis write, of a few thousand arguments at most. Only shared/store may call it. */
+  command(...words: RedisArgument[]): this {
     this.#commands.push(words.length, ...words);
     return this;
   }
@@ -70,7 +79,7 @@ export class Transaction {
     return this.#commands.length === 0;
   }
 
-  scriptArguments(): Argument[] {
+  scriptArguments(): RedisArgument[] {
     return [this.#conditions.length / 3, ...this.#conditions, ...this.#commands];
   }
 }

@@ -1,5 +1,5 @@
 import { onTestFinished, test } from "vitest";
-import { UNTIDY_NODES } from "../../shared/store/records/retention.ts";
+import { RETENTION_CANDIDATES } from "../../shared/store/retention.ts";
 import { until } from "../support/until.ts";
 import { emptyJobsPerSecond } from "./fleet/baseline.ts";
 import {
@@ -70,7 +70,11 @@ test.each(sizes)("a fleet of %i nodes", async (nodes) => {
   report(`  meanwhile: ${JSON.stringify(latencies)}`);
 
   if (runsPerNode < 10) return;
-  await until("retention has passed", async () => !(await rig.store.redis.exists(UNTIDY_NODES)), 600_000);
+  await until(
+    "retention has passed",
+    async () => !(await rig.store.redis.exists(RETENTION_CANDIDATES)),
+    600_000,
+  );
   const bytes = Number(/used_memory:(\d+)/.exec(await rig.store.redis.info("memory"))![1]);
   report(`Redis after ${runsPerNode} runs: ${(bytes / nodes / 1000).toFixed(1)} KB a node (target 100)`);
   report(`Agents back after a killed server: ${JSON.stringify(await restartUnderAgents(rig, nodes))}`);

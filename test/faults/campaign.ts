@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { onTestFinished } from "vitest";
 import { CONFIGURATIONS } from "../../shared/store/records/nodes.ts";
-import { RUN_TOTALS } from "../../shared/store/records/runs.ts";
+import { RUN_TOTALS } from "../../shared/store/redis/run-keys.ts";
 import { linesOf } from "../support/steps.ts";
 import { until } from "../support/until.ts";
 import { seededChance } from "./chance.ts";

@@ -1,6 +1,7 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { EVALUATION_QUEUE, QUEUE_PREFIX } from "../../shared/store/evaluation-queue.ts";
+import { EVALUATION_QUEUE } from "../../shared/store/queues.ts";
+import { QUEUE_PREFIX } from "../../shared/store/redis/bullmq-jobs.ts";
 import { scratch } from "../support/files.ts";
 import { startFleet } from "../support/fleet.ts";
 import { awaiting } from "../support/steps.ts";
@@ -22,7 +23,7 @@ test("an evaluation that a killed worker held goes on", async () => {
   await fleet.assign("node default { exec { 'true': } }");
   await fleet.run("a");
   const holder = fleet.workers[0]!;
-  const active = `${QUEUE_PREFIX}:${EVALUATION_QUEUE}:active`;
+  const active = `${QUEUE_PREFIX}:${EVALUATION_QUEUE.name}:active`;
   // Enough work to keep a worker on it for a moment.
   await fleet.assign("node default { $n = [for $i in range(0, 300000): sha256(\"$i\")]  exec { 'true': } }");
   const id = await fleet.queue("a");

@@ -4,7 +4,7 @@ import { gunzipSync, gzipSync } from "node:zlib";
 import { expect, onTestFinished, test } from "vitest";
 import { parseRedisUrl } from "../../shared/store/redis/address.ts";
 import { FORMAT, migrate } from "../../shared/store/format.ts";
-import { Store } from "../../shared/store/store.ts";
+import { RedisStore } from "../../shared/store/redis/redis-store.ts";
 import { Transaction } from "../../shared/store/transaction.ts";
 import { mosa, ROOT } from "../support/cli.ts";
 import { scratch } from "../support/files.ts";
@@ -21,7 +21,7 @@ const backupOf = (content: string | Buffer) => join(scratch({ backup: content })
 
 async function emptyRedis() {
   const redis = await startRedis(scratch());
-  const store = await Store.open(parseRedisUrl(redis.url));
+  const store = await RedisStore.open(parseRedisUrl(redis.url));
   onTestFinished(async () => {
     store.close();
     await redis.stop();

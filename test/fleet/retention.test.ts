@@ -1,7 +1,8 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { partsKey } from "../../shared/store/records/parts.ts";
-import { BLOBS_KEY, REVISIONS } from "../../shared/store/records/revisions.ts";
-import { UNTIDY_NODES } from "../../shared/store/records/retention.ts";
+import { REVISIONS } from "../../shared/store/records/revisions.ts";
+import { partsOf, POLICY_FILES } from "../../shared/store/content.ts";
+import { RETENTION_CANDIDATES } from "../../shared/store/retention.ts";
+import { keyOf } from "../../shared/store/table.ts";
 import { scratch } from "../support/files.ts";
 import { Fleet } from "../support/fleet.ts";
 import { until } from "../support/until.ts";
@@ -16,7 +17,7 @@ beforeAll(async () => {
 afterAll(() => fleet.stop());
 
 const tidied = () =>
-  until("retention has caught up", async () => !(await fleet.store.redis.exists(UNTIDY_NODES)));
+  until("retention has caught up", async () => !(await fleet.store.redis.exists(RETENTION_CANDIDATES)));
 const runsOf = async (node: string): Promise<string[]> =>
   (await fleet.api("GET", `/v1/runs?node=${node}`)).items.map(({ id }: { id: string }) => id);
 
@@ -37,8 +38,8 @@ test("the last runs stay whole, and older ones go with their parts, revisions an
     await until("old revisions are gone", async () => (await fleet.store.all(REVISIONS)).size === 4);
     const { redis } = fleet.store;
     return {
-      blobs: await redis.hlen(BLOBS_KEY),
-      parts: await redis.hlen(partsKey("a")),
+      blobs: await redis.hlen(keyOf(POLICY_FILES)),
+      parts: await redis.hlen(keyOf(partsOf("a"))),
       results: (await redis.keys("mosa:results:*")).length,
     };
   };

@@ -9,7 +9,7 @@ const snapshot = { takenAt: 0, facts: "f", moment: "m", probes: "p", observation
 const started: RunEvent = { kind: "started", pins: { environment: "e", configuration: "c", revision: "r" } };
 const observed: RunEvent = { kind: "observed", snapshot, facts: {} };
 const cancelled: RunEvent = { kind: "cancelled", reason: "asked" };
-const deserted: RunEvent = { kind: "deserted" };
+const agentAbsent: RunEvent = { kind: "agent-absent" };
 const overdue = "overdue";
 const needsProbes: Evaluation = { kind: "needs-probes", probes };
 const planned = (stages: number): Evaluation => ({
@@ -50,16 +50,16 @@ test.each<[string, Happening[], string]>([
   ["only rechecks that pass", [...toStage, reported("unchanged"), reported("unchanged")], "unchanged"],
   ["changes, not yet looked at", [...toStage, reported("changed"), reported("unchanged")], "applying"],
   ["changes", [...toStage, reported("changed"), reported("unchanged"), observed], "changed"],
-  ["changes, then no agent", [...toStage, reported("changed"), reported("changed"), deserted], "changed"],
+  ["changes, then no agent", [...toStage, reported("changed"), reported("changed"), agentAbsent], "changed"],
   ["a failure", [...toStage, reported("failed"), reported("skipped"), observed], "failed"],
-  ["no agent before any stage", [started, deserted], "unreachable"],
-  ["no agent during a stage", [...toStage, deserted], "applying"],
+  ["no agent before any stage", [started, agentAbsent], "unreachable"],
+  ["no agent during a stage", [...toStage, agentAbsent], "applying"],
   ["overdue before any stage", [started, observed, overdue], "failed"],
   ["overdue during a stage", [...toStage, overdue], "interrupted"],
-  ["cancelled in line", [cancelled], "cancelled"],
+  ["cancelled while queued", [cancelled], "cancelled"],
   ["cancelled during a stage, not yet reported", [...toStage, cancelled], "applying"],
   ["cancelled during a stage", [...toStage, cancelled, reported("interrupted")], "cancelled"],
-  ["cancelled during a stage, with no agent", [...toStage, cancelled, deserted], "interrupted"],
+  ["cancelled during a stage, with no agent", [...toStage, cancelled, agentAbsent], "interrupted"],
 ])("%s", (_, happenings, state) => {
   expect(happenings.reduce(happen, queued()).state).toBe(state);
 });
@@ -85,7 +85,7 @@ test("in any order of events an ended run stays as it is, stages only go forward
     reported("changed"),
     reported("failed"),
     cancelled,
-    deserted,
+    agentAbsent,
   );
   const property = fc.property(fc.array(happenings, { maxLength: 40, size: "max" }), (history) => {
     let run = happen(queued(), started);

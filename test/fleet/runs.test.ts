@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { RUNS } from "../../shared/store/records/runs.ts";
+import { RUNS } from "../../shared/store/redis/run-keys.ts";
 import { scratch } from "../support/files.ts";
 import { Fleet } from "../support/fleet.ts";
 import { awaiting, linesOf, statesOf } from "../support/steps.ts";
@@ -203,7 +203,7 @@ test("runs are refused for unknown nodes, empty selections and nodes without a r
   expect(await error("fresh")).toContain("fresh: It has no assigned revision");
 });
 
-test("a node's line is limited, and an absent node's runs end as unreachable", async () => {
+test("a node's queue is limited, and an absent node's runs end as unreachable", async () => {
   await fleet.assign("node default { }", ["b"]);
   fleet.workers[0]!.signal("SIGSTOP");
   const ids = [];

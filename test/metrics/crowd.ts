@@ -1,13 +1,13 @@
 import { DAY } from "../../shared/protocol/duration.ts";
 import { CONFIGURATIONS, type NodeRecord, NODES } from "../../shared/store/records/nodes.ts";
 import { CONNECTIONS, CONTROLLERS } from "../../shared/store/records/presence.ts";
-import type { Store } from "../../shared/store/store.ts";
+import type { RedisStore } from "../../shared/store/redis/redis-store.ts";
 import { Transaction } from "../../shared/store/transaction.ts";
 
 const ROLES = ["web", "api", "db", "cache", "batch"];
 
 /** Nodes without agents, written straight into the store. Every 97th fails, and a few are in each other state. */
-export async function addCrowd(store: Store, size: number) {
+export async function addCrowd(store: RedisStore, size: number) {
   const transaction = new Transaction();
   for (let index = 0; index < size; index++) {
     const role = ROLES[index % ROLES.length]!;
@@ -31,5 +31,5 @@ function recordOf(index: number, now: number): NodeRecord {
   const is = index % 97 === 0 ? "failing" : index % 89 === 0 ? "drifted" : "converged";
   const at = now - (index % 211 === 1 ? 3 * DAY : index * 100);
   const lock = index % 499 === 1 ? { reason: "A disk is being replaced", by: "admin", at } : undefined;
-  return { line: [], condition: { is, at }, lock };
+  return { queue: [], condition: { is, at }, lock };
 }

@@ -197,5 +197,5 @@ test.each([
   [{ condition: { is: "failing", at: 0 } }, "failing"],
   [{ condition: { is: "failing", at: 950 }, lock: { by: "b", reason: "r", at: 0 } }, "locked"],
 ] as const)("a node with %j is %s", (record, state) => {
-  expect(nodeState({ line: [], ...record }, 1000, 100)).toBe(state);
+  expect(nodeState({ queue: [], ...record }, 1000, 100)).toBe(state);
 });

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { RUNS } from "../../shared/store/records/runs.ts";
 import { collectNode } from "../../services/controller/retention/nodes.ts";
+import { RUNS } from "../../shared/store/redis/run-keys.ts";
 import { enrolled, FakeAgent } from "../security/support.ts";
 import { Fleet } from "../support/fleet.ts";
 import { until } from "../support/until.ts";
@@ -24,7 +24,7 @@ test("a name that is created again does not inherit the deleted node's runs", as
   const present = await liveOnce();
   expect((await fleet.api("GET", "/v1/runs?node=phoenix")).items).toMatchObject([{ id: present }]);
 
-  await collectNode(fleet.store, "phoenix", { keepRuns: 20, endedBefore: Infinity, held: new Set() });
+  await collectNode(fleet.database, "phoenix", { keepRuns: 20, endedBefore: Infinity, held: new Set() });
   expect(await fleet.store.getMany(RUNS, [former, present])).toMatchObject([undefined, { id: present }]);
 });
 

@@ -1,16 +1,15 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { newRun } from "../../services/controller/runs/machine.ts";
-import { resolveForNode } from "../../services/worker/resolving.ts";
 import { peerFinder } from "../../services/worker/peers.ts";
+import { resolveForNode } from "../../services/worker/resolving.ts";
 import { compilePolicy } from "../../shared/pipeline/compile.ts";
 import { blankConfiguration } from "../../shared/protocol/nodes/configuration.ts";
 import { plannedOf } from "../../shared/protocol/run.ts";
-import { enqueueEvaluation, EVALUATION_QUEUE, openQueue } from "../../shared/store/evaluation-queue.ts";
-import { liveConfigurations, LiveView } from "../../shared/store/live-view.ts";
+import { EVALUATION_QUEUE, runJob } from "../../shared/store/queues.ts";
 import { CONFIGURATIONS, NODE_CHANGES } from "../../shared/store/records/nodes.ts";
 import { putPart, readPartBytes } from "../../shared/store/records/parts.ts";
 import { readPolicy, readRevision } from "../../shared/store/records/revisions.ts";
-import { RUNS } from "../../shared/store/records/runs.ts";
+import { RUNS } from "../../shared/store/redis/run-keys.ts";
 import { Fleet } from "../support/fleet.ts";
 import { until } from "../support/until.ts";
 import { commandsDuring, putNode } from "./support.ts";
@@ -34,13 +33,13 @@ let stored: ReturnType<typeof putNode>[];
 beforeAll(async () => {
   fleet = await Fleet.start();
   stored = await fleet.store.update((transaction) =>
-    NODES.map(({ given, facts }) => putNode(transaction, given, facts)),
+    NODES.map(({ given, facts }) => putNode(fleet.database.content, transaction, given, facts)),
   );
 });
 afterAll(() => fleet.stop());
 
 test("a thousand evaluations of different nodes in one worker give the plans of a thousand fresh ones", async () => {
-  const { store } = fleet;
+  const { store, content, jobs } = fleet.database;
   const manifest = `
     class web($port = 80) { exec { "serve $port": command => "echo \${facts.rack ?? 'none'} \${facts.time.unix}" } }
     class extra { include 'web' exec { 'extra': command => "echo \${node.name}", depends => class['web'] } }
@@ -63,16 +62,15 @@ test("a thousand evaluations of different nodes in one worker give the plans of 
         round: 1,
         revision,
         snapshot,
-        configuration: putPart(transaction, node, configuration),
+        configuration: putPart(content, transaction, node, configuration),
       } as const;
       transaction.put(RUNS, run.id, run);
       return run;
     }),
   );
-  const queue = openQueue(store, EVALUATION_QUEUE);
-  await Promise.all(runs.map((run) => enqueueEvaluation(queue, run)));
+  await jobs.addAll(EVALUATION_QUEUE, runs.map(runJob));
 
-  const policy = await readPolicy(store, await readRevision(store, revision));
+  const policy = await readPolicy(content, await readRevision(store, revision));
   const peers = [0, 250, 500, 750].map((index) => ({
     name: NODES[index]!.given.name,
     tags: ["db"],
@@ -96,9 +94,8 @@ test("a thousand evaluations of different nodes in one worker give the plans of 
     const run = await until(`${id} is evaluated`, () =>
       store.get(RUNS, id).then((found) => found?.evaluation && found),
     );
-    expect((await readPartBytes(store, node, plannedOf(run)!.plan)).toString()).toBe(fresh.get(node));
+    expect((await readPartBytes(content, node, plannedOf(run)!.plan)).toString()).toBe(fresh.get(node));
   }
-  await queue.close();
 });
 
 test("pages list each node once, and a page does not read every configuration", async () => {
@@ -120,7 +117,7 @@ test("pages list each node once, and a page does not read every configuration", 
 
 test("nodes() reads again only the nodes that changed, and is never behind", async () => {
   const { store } = fleet;
-  const findPeers = peerFinder(store);
+  const findPeers = peerFinder(fleet.database.inventory);
   const ask = async (path = "ip") =>
     (await findPeers({ selector: "tag=db,env=_default", facts: [path] })).map(({ facts }) => facts);
   const partsRead = async (work: () => Promise<unknown>) =>
@@ -129,7 +126,7 @@ test("nodes() reads again only the nodes that changed, and is never behind", asy
   expect(await partsRead(() => Promise.all(Array.from({ length: 1000 }, () => ask())))).toEqual(new Set());
 
   await store.update((transaction) =>
-    putNode(transaction, NODES[0]!.given, { ip: "moved", time: { unix: 7 } }),
+    putNode(fleet.database.content, transaction, NODES[0]!.given, { ip: "moved", time: { unix: 7 } }),
   );
   await fleet.api("DELETE", "/nodes/n500");
   await fleet.api("PUT", "/nodes/n750/configuration", {});
@@ -140,11 +137,11 @@ test("nodes() reads again only the nodes that changed, and is never behind", asy
 
 test("a view that the feed has left behind, or whose refresh failed, catches up", async () => {
   const { store } = fleet;
-  const configurations = liveConfigurations(store);
+  const { inventory } = fleet.database;
   let fails = false;
-  const view = new LiveView(store, async (names) => {
+  const view = inventory.view(async (names) => {
     if (fails) throw new Error("no Redis");
-    return (await configurations.current()).filter(
+    return (await inventory.nodes()).filter(
       ({ name }) => name.startsWith("late") && (names?.has(name) ?? true),
     );
   });

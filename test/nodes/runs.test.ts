@@ -5,7 +5,8 @@ import { changeNode } from "../../services/cli/nodes/changing.ts";
 import { addTags } from "../../services/cli/nodes/list-edits.ts";
 import { NodeClient } from "../../services/cli/nodes/node-client.ts";
 import { CONFIGURATIONS, RUNTIMES } from "../../shared/store/records/nodes.ts";
-import { BUSY_NODES, RUN_TOTALS, RUNS } from "../../shared/store/records/runs.ts";
+import { RUN_TOTALS, RUNS } from "../../shared/store/redis/run-keys.ts";
+import { DUE_KEY } from "../../shared/store/due-set.ts";
 import { chefClient, chefKeyPair } from "../support/chef.ts";
 import { scratch, writeTree } from "../support/files.ts";
 import { Fleet } from "../support/fleet.ts";
@@ -278,5 +279,5 @@ test("deleting a node ends its runs, cuts off its agent and leaves none of its r
     ),
   );
   expect(holders.flat()).toEqual([]);
-  expect(await redis.zscore(BUSY_NODES, "doomed")).toBeNull();
+  expect(await redis.zscore(DUE_KEY, "queue:doomed")).toBeNull();
 });

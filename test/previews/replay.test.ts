@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { plannedOf } from "../../shared/protocol/run.ts";
 import { putPart } from "../../shared/store/records/parts.ts";
-import { RUNS } from "../../shared/store/records/runs.ts";
+import { RUNS } from "../../shared/store/redis/run-keys.ts";
 import { mosa, ROOT } from "../support/cli.ts";
 import { scratch } from "../support/files.ts";
 import { Fleet } from "../support/fleet.ts";
@@ -78,7 +78,11 @@ describe("on a fleet", () => {
     const { stages } = await fleet.api("GET", `/v1/runs/${run.id}/plan`);
     await fleet.store.update(async (transaction) => {
       const real = (await fleet.store.get(RUNS, run.id))!;
-      const plan = putPart(transaction, "web-1", { node: "web-1", stages: [], gates: [] });
+      const plan = putPart(fleet.database.content, transaction, "web-1", {
+        node: "web-1",
+        stages: [],
+        gates: [],
+      });
       transaction.put(RUNS, "altered", { ...real, id: "altered", evaluation: { ...plannedOf(real)!, plan } });
     });
     const { code, stdout } = await fleet.mosa(["runs", "replay", "altered"]);

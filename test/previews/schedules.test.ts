@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { isDue, tickMs } from "../../services/controller/schedules/turns.ts";
+import { isDue, tickMs } from "../../services/controller/schedules/timing.ts";
 import { HOUR, MINUTE } from "../../shared/protocol/duration.ts";
 import { NODES } from "../../shared/store/records/nodes.ts";
 import { SCHEDULES } from "../../shared/store/records/schedules.ts";
@@ -9,7 +9,7 @@ import { Fleet } from "../support/fleet.ts";
 import { awaiting } from "../support/steps.ts";
 import { until } from "../support/until.ts";
 
-describe("turns", () => {
+describe("scheduled times", () => {
   const names = Array.from({ length: 3000 }, (_, index) => `web-${index}`);
   const START = 1_800_000_000_000;
 
@@ -95,7 +95,7 @@ describe("on a fleet", () => {
 
   test("runs pile up behind no slow, absent or locked node", async () => {
     const gate = join(fleet.directory, "gate");
-    const line = async (node: string) => (await fleet.store.get(NODES, node))!.line;
+    const queue = async (node: string) => (await fleet.store.get(NODES, node))!.queue;
     await fleet.assign(`node default { exec { '${awaiting(gate)}': } }`, ["a"]);
     await Promise.all([fleet.addAgent("d"), fleet.agents.get("b")!.stop()]);
     await fleet.assign(site("wanted"), ["d"]);
@@ -105,14 +105,14 @@ describe("on a fleet", () => {
     });
     await until("b is away", async () => !(await fleet.api("GET", "/v1/nodes/b")).connected);
     await until("a is stuck", async () => (await runsOf("a", "often"))[0].state === "applying");
-    await until("d has a turn", async () => (await runsOf("d", "often")).length > 0);
+    await until("d has a run", async () => (await runsOf("d", "often")).length > 0);
 
     const counts = () =>
       Promise.all(["a", "b", "c"].map(async (node) => (await runsOf(node, "often")).length));
-    const [before, turns] = [await counts(), (await runsOf("d", "often")).length];
-    await until("d has two more turns", async () => (await runsOf("d", "often")).length >= turns + 2);
+    const [before, runs] = [await counts(), (await runsOf("d", "often")).length];
+    await until("d has two more runs", async () => (await runsOf("d", "often")).length >= runs + 2);
     expect(await counts()).toEqual(before);
-    expect(await line("a")).toHaveLength(1);
+    expect(await queue("a")).toHaveLength(1);
     const { items } = await fleet.api("GET", "/v1/schedules/often/nodes");
     expect(items.slice(0, 3).map((node) => node.skipped)).toEqual(["busy", "not connected", "locked"]);
     writeFileSync(gate, "");

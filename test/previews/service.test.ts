@@ -2,8 +2,11 @@ import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { HOUR } from "../../shared/protocol/duration.ts";
-import { type Preview, PREVIEWS, PREVIEWS_DUE } from "../../shared/store/records/previews.ts";
-import { BLOBS_KEY, readRevision } from "../../shared/store/records/revisions.ts";
+import { type Preview, PREVIEWS } from "../../shared/store/records/previews.ts";
+import { readRevision } from "../../shared/store/records/revisions.ts";
+import { POLICY_FILES } from "../../shared/store/content.ts";
+import { DUE_KEY, markDue } from "../../shared/store/due-set.ts";
+import { keyOf } from "../../shared/store/table.ts";
 import { Fleet } from "../support/fleet.ts";
 import { until } from "../support/until.ts";
 import { storeNodes } from "./stored-fleet.ts";
@@ -22,17 +25,17 @@ function ended(id: string) {
   });
 }
 
-/** Changes a preview's record, and brings it to the sweep's attention. */
+/** Changes a preview's record, and makes it due. */
 function amend(id: string, fields: Partial<Preview>) {
   return fleet.store.update(async (transaction) => {
     const row = await fleet.store.read(PREVIEWS, id);
-    transaction.replace(row, { ...row.value!, ...fields }).command("ZADD", PREVIEWS_DUE, 0, id);
+    markDue(transaction.replace(row, { ...row.value!, ...fields }), "preview", id);
   });
 }
 
 beforeAll(async () => {
   fleet = await Fleet.start({ agents: ["real"] });
-  await storeNodes(fleet.store, "large", 320);
+  await storeNodes(fleet.database, "large", 320);
 });
 afterAll(() => fleet.stop());
 
@@ -122,7 +125,10 @@ test("a preview outlives its worker, its controller and its jobs, and counts eac
 
 test("a preview whose policy cannot be read fails at once", async () => {
   const revision = await fleet.push("node default { exec { 'lost': } }");
-  await fleet.store.redis.hdel(BLOBS_KEY, (await readRevision(fleet.store, revision)).files["site.ms"]!);
+  await fleet.store.redis.hdel(
+    keyOf(POLICY_FILES),
+    (await readRevision(fleet.store, revision)).files["site.ms"]!,
+  );
   const view = await ended((await fleet.api("POST", "/v1/previews", { revision })).id);
   expect(view).toMatchObject({ state: "failed", reason: expect.stringContaining("is not stored") });
 });
@@ -139,5 +145,5 @@ test("a preview that no worker takes fails, and in the end leaves nothing behind
     async () => (await fleet.request("GET", `/v1/previews/${id}`)).status === 404,
   );
   expect(await fleet.store.redis.keys(`mosa:preview*${id}`)).toEqual([]);
-  expect(await fleet.store.redis.zscore(PREVIEWS_DUE, id)).toBeNull();
+  expect(await fleet.store.redis.zscore(DUE_KEY, `preview:${id}`)).toBeNull();
 });

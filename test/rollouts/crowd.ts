@@ -3,14 +3,15 @@ import { mapConcurrently } from "../../shared/service/concurrency.ts";
 import { pause } from "../../shared/service/repeat.ts";
 import { CONFIGURATIONS, NODES } from "../../shared/store/records/nodes.ts";
 import { CONNECTIONS, CONTROLLERS } from "../../shared/store/records/presence.ts";
-import { BUSY_NODES, RUNS } from "../../shared/store/records/runs.ts";
+import { RUNS } from "../../shared/store/redis/run-keys.ts";
 import { Transaction } from "../../shared/store/transaction.ts";
-import { readHead } from "../../services/controller/runs/line.ts";
+import { clearDue } from "../../shared/store/due-set.ts";
+import { busyNodes } from "../support/due-set.ts";
 import type { Fleet } from "../support/fleet.ts";
 
 /** Connected nodes without agents. Their runs are ended straight in the store, so the controller only steers. */
 export class Crowd {
-  longestLine = 0;
+  longestQueue = 0;
 
   private constructor(private readonly fleet: Fleet) {}
 
@@ -35,7 +36,7 @@ export class Crowd {
     const over = new AbortController();
     const result = ending.finally(() => over.abort());
     while (!over.signal.aborted) {
-      const busy = await this.fleet.store.redis.zrange(BUSY_NODES, "0", "99");
+      const busy = await busyNodes(this.fleet.store);
       await mapConcurrently(busy, 16, (node) => this.#endRun(node));
       if (busy.length === 0) await pause(10);
     }
@@ -43,19 +44,19 @@ export class Crowd {
   }
 
   #endRun(name: string) {
-    const { store } = this.fleet;
+    const { store, liveRuns } = this.fleet.database;
     return store.update(async (transaction) => {
-      const head = await readHead(store, name);
+      const head = await liveRuns.head(name);
       if (head === undefined) return;
       const { run, node } = head;
-      this.longestLine = Math.max(this.longestLine, node.line.length);
+      this.longestQueue = Math.max(this.longestQueue, node.queue.length);
       transaction
         .put(RUNS, run.id, { ...run, state: "changed", startedAt: store.now() })
         .expect(head.rows.node)
-        .put(NODES, name, { ...node, line: node.line.slice(1) })
-        .ring("run", run.id)
-        .ring("rollout", run.rollout!);
-      if (node.line.length === 1) transaction.command("ZREM", BUSY_NODES, name);
+        .put(NODES, name, { ...node, queue: node.queue.slice(1) })
+        .notify("run", run.id)
+        .notify("rollout", run.rollout!);
+      if (node.queue.length === 1) clearDue(transaction, "queue", name);
     });
   }
 }

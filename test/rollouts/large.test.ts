@@ -1,11 +1,11 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { blankConfiguration } from "../../shared/protocol/nodes/configuration.ts";
+import { collectRollouts, heldByRollouts } from "../../services/controller/retention/rollouts.ts";
 import { LIMITS } from "../../shared/protocol/limits.ts";
+import { blankConfiguration } from "../../shared/protocol/nodes/configuration.ts";
 import { CONFIGURATIONS } from "../../shared/store/records/nodes.ts";
+import { PERMITS } from "../../shared/store/records/permits.ts";
 import { membersOf, ROLLOUTS } from "../../shared/store/records/rollouts.ts";
-import { PERMITS } from "../../shared/store/records/runs.ts";
 import { Transaction } from "../../shared/store/transaction.ts";
-import { heldByRollouts, pruneRollouts } from "../../services/controller/rollouts/retention.ts";
 import { Fleet } from "../support/fleet.ts";
 import { Crowd, numbered } from "./crowd.ts";
 import { Stage } from "./stage.ts";
@@ -20,7 +20,7 @@ beforeAll(async () => {
 
 afterAll(() => fleet.stop());
 
-test("one node runs the hooks of a wave that is larger than its line", async () => {
+test("one node runs the hooks of a wave that is larger than its queue", async () => {
   const stage = new Stage(fleet, "hooks");
   const hooks = ["--before", "drain", "--hooks-on", "name=lb", "--exclude", "lb"];
   const { stdout, stderr } = await crowd.serveUntil(
@@ -28,7 +28,7 @@ test("one node runs the hooks of a wave that is larger than its line", async () 
   );
   expect(stdout).toContain("is done: 130 changed");
   expect(stderr, "a large rollout has no line for each node").not.toContain("node-00001");
-  expect(crowd.longestLine).toBeLessThan(LIMITS.queuedRunsPerNode);
+  expect(crowd.longestQueue).toBeLessThan(LIMITS.queuedRunsPerNode);
   expect(await fleet.store.redis.hlen(PERMITS.key)).toBe(0);
 });
 
@@ -69,7 +69,7 @@ test("the last 200 finished rollouts are kept, with the revisions that they coul
   for (const id of numbered(200))
     transaction.put(ROLLOUTS, id, { ...model, id, revision: "newer", updatedAt: store.now() + 1 });
   await store.commit(transaction);
-  await pruneRollouts(store);
+  await collectRollouts(store, fleet.database.rolloutStore);
 
   expect([await store.redis.hlen(ROLLOUTS.key), await store.redis.exists(membersOf(old.id).key)]).toEqual([
     201, 0,

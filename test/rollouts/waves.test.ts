@@ -1,16 +1,16 @@
 import { describe, expect, test } from "vitest";
+import { advance, awaitedBy, type RolloutEvent } from "../../services/controller/rollouts/machine/machine.ts";
+import { requestFor } from "../../services/controller/rollouts/machine/phase-runs.ts";
+import { sizesFor } from "../../services/controller/rollouts/machine/sizes.ts";
 import type { RolloutAction, RolloutOptions } from "../../shared/protocol/api/rollouts.ts";
 import type { FinalRunState } from "../../shared/protocol/run.ts";
-import { advance, awaitedBy, type RolloutEvent } from "../../services/controller/rollouts/machine/machine.ts";
-import type { Report } from "../../services/controller/rollouts/machine/member.ts";
-import { requestFor } from "../../services/controller/rollouts/machine/orders.ts";
-import { sizesFor } from "../../services/controller/rollouts/machine/sizes.ts";
-import { newState, type NodeSketch, ordersIn } from "./world.ts";
+import type { RunOutcome } from "../../services/controller/rollouts/machine/member.ts";
+import { newState, type NodeSketch, phaseRunsIn } from "./world.ts";
 
 /** By `NODE` for its converge run, or `NODE PHASE`. Other runs end as `changed`. */
-type Endings = Record<string, FinalRunState | Partial<Report>>;
+type Endings = Record<string, FinalRunState | Partial<RunOutcome>>;
 
-/** Plays a rollout out with every event in order. */
+/** Plays a rollout out with every event in phaseRun. */
 class Play {
   state;
   away: string[] = [];
@@ -42,19 +42,21 @@ class Play {
   next(endings: Endings = {}) {
     const { members } = this.state;
     const awaited = awaitedBy(this.rollout);
-    const names = members.filter((member) => awaited === "survey" || member.touched).map(({ name }) => name);
-    if (awaited === "targets") return this.send({ kind: "targeted", names: new Set(names), newcomers: [] });
-    if (awaited === "survey") {
+    const names = members
+      .filter((member) => awaited === "availability" || member.touched)
+      .map(({ name }) => name);
+    if (awaited === "targets") return this.send({ kind: "targets", names: new Set(names), newcomers: [] });
+    if (awaited === "availability") {
       const connected = new Set(names.filter((name) => !this.away.includes(name)));
-      return this.send({ kind: "surveyed", connected, gone: new Set(this.away) });
+      return this.send({ kind: "availability", connected, gone: new Set(this.away) });
     }
-    const { index, run, phase, withdrawn } = ordersIn(this.state)[0]!;
+    const { index, run, phase, withdrawn } = phaseRunsIn(this.state)[0]!;
     const label = members[index]!.name + (phase === "converge" ? "" : ` ${phase}`);
     const ending = endings[label] ?? (withdrawn ? { state: "cancelled", reached: "queued" } : "changed");
     const given = typeof ending === "string" ? { state: ending } : ending;
-    const report = { index, run, state: "changed", reached: "started", ...given } as Report;
-    if (report.reached === "started") this.started.push(label);
-    return this.send({ kind: "reported", reports: [report] });
+    const outcome = { index, run, state: "changed", reached: "started", ...given } as RunOutcome;
+    if (outcome.reached === "started") this.started.push(label);
+    return this.send({ kind: "runs-ended", outcomes: [outcome] });
   }
 
   finish(endings?: Endings) {
@@ -186,7 +188,7 @@ describe("a node that may be down keeps its place under a cap", () => {
   });
 
   test("also in the rollout that supersedes the one it failed in", () => {
-    const fleet = databases().map((node) => (node.name === "b" ? { ...node, ailing: {} } : node));
+    const fleet = databases().map((node) => (node.name === "b" ? { ...node, failedEarlier: {} } : node));
     expect(new Play(fleet, CAPPED).finish().waves).toEqual(["batch bc", "batch a"]);
   });
 
@@ -240,7 +242,7 @@ describe("hooks and health", () => {
   test("a halt puts back a node that was drained but not yet changed", () => {
     const play = new Play(nodes("ab"), { ...HOOKS, ...AT_ONCE }).next();
     for (const run of ["r-1-1-check", "r-1-1-before"]) {
-      play.send({ kind: "reported", reports: [{ index: 1, run, state: "changed", reached: "started" }] });
+      play.send({ kind: "runs-ended", outcomes: [{ index: 1, run, state: "changed", reached: "started" }] });
     }
     expect(play.finish({ "a check": "failed" }).started).toEqual(["a check", "b after"]);
     expect(play.rollout.counts).toMatchObject({ failed: 1, pending: 1, drained: 0 });
@@ -248,7 +250,7 @@ describe("hooks and health", () => {
 
   test.each([1, 1000, 90_000, 86_400_000])("the checks of a bake of %d ms span all of it", (bakeMs) => {
     const { state } = new Play(nodes("a"), { health: "check", bakeMs }).next().next();
-    const { task } = requestFor(state.rollout, state.members[0]!, ordersIn(state)[0]!);
+    const { task } = requestFor(state.rollout, state.members[0]!, phaseRunsIn(state)[0]!);
     if (task.kind !== "command") expect.fail("it is no command");
     expect((task.times - 1) * task.pauseMs).toBeGreaterThanOrEqual(bakeMs);
     expect(task.times).toBeLessThanOrEqual(1000);

@@ -1,17 +1,25 @@
 import { expect } from "vitest";
+import { advance, awaitedBy, type RolloutEvent } from "../../services/controller/rollouts/machine/machine.ts";
+import { sizesFor } from "../../services/controller/rollouts/machine/sizes.ts";
+import {
+  NO_COUNTS,
+  recount,
+  type RolloutWithMembers,
+} from "../../services/controller/rollouts/machine/state.ts";
 import type { RolloutAction, RolloutOptions } from "../../shared/protocol/api/rollouts.ts";
 import type { FinalRunState } from "../../shared/protocol/run.ts";
 import type { Member } from "../../shared/store/records/rollouts.ts";
-import type { Effect } from "../../services/controller/rollouts/machine/effects.ts";
-import { advance, awaitedBy, type RolloutEvent } from "../../services/controller/rollouts/machine/machine.ts";
-import type { Report } from "../../services/controller/rollouts/machine/member.ts";
-import { type Order, ordersOf } from "../../services/controller/rollouts/machine/orders.ts";
-import { sizesFor } from "../../services/controller/rollouts/machine/sizes.ts";
-import { NO_COUNTS, recount, type State } from "../../services/controller/rollouts/machine/state.ts";
+import type { RolloutEffect } from "../../services/controller/rollouts/machine/effects.ts";
+import { type PhaseRun, phaseRunsOf } from "../../services/controller/rollouts/machine/phase-runs.ts";
+import type { RunOutcome } from "../../services/controller/rollouts/machine/member.ts";
 
 export type NodeSketch = Partial<Member> & { name: string };
 
-export function newState(nodes: NodeSketch[], options: RolloutOptions = {}, hookNodes?: string[]): State {
+export function newState(
+  nodes: NodeSketch[],
+  options: RolloutOptions = {},
+  hookNodes?: string[],
+): RolloutWithMembers {
   return recount({
     rollout: {
       id: "r",
@@ -32,12 +40,12 @@ export function newState(nodes: NodeSketch[], options: RolloutOptions = {}, hook
   });
 }
 
-export function ordersIn({ rollout, members }: State) {
-  return members.flatMap((member, index) => ordersOf(rollout, index, member));
+export function phaseRunsIn({ rollout, members }: RolloutWithMembers) {
+  return members.flatMap((member, index) => phaseRunsOf(rollout, index, member));
 }
 
 interface WorldRun {
-  order: Order;
+  phaseRun: PhaseRun;
   started?: boolean;
   ended?: FinalRunState;
 }
@@ -59,7 +67,7 @@ export class World {
   #now = 0;
 
   constructor(
-    public state: State,
+    public state: RolloutWithMembers,
     readonly random: () => number,
     readonly troubleRate: number,
   ) {
@@ -91,22 +99,22 @@ export class World {
   /** What a driver would do and say now. It is heard later, or twice, or never. */
   #drive() {
     const awaited = awaitedBy(this.state.rollout);
-    if (awaited === "survey") {
+    if (awaited === "availability") {
       const names = this.state.members.map(({ name }) => name);
       const gone = new Set(names.filter((name) => !this.connected.has(name) && this.chance(0.9)));
-      this.#mail.push({ kind: "surveyed", connected: new Set(this.connected), gone });
+      this.#mail.push({ kind: "availability", connected: new Set(this.connected), gone });
     }
     if (awaited === "targets")
-      this.#mail.push({ kind: "targeted", names: new Set(this.touched), newcomers: [] });
-    const reports: Report[] = [];
-    for (const order of ordersIn(this.state)) {
-      const run = this.runs.get(order.run) ?? { order };
-      this.runs.set(order.run, run);
+      this.#mail.push({ kind: "targets", names: new Set(this.touched), newcomers: [] });
+    const outcomes: RunOutcome[] = [];
+    for (const phaseRun of phaseRunsIn(this.state)) {
+      const run = this.runs.get(phaseRun.run) ?? { phaseRun };
+      this.runs.set(phaseRun.run, run);
       const reached = run.started ? "started" : "queued";
-      if (run.ended) reports.push({ index: order.index, run: order.run, state: run.ended, reached });
+      if (run.ended) outcomes.push({ index: phaseRun.index, run: phaseRun.run, state: run.ended, reached });
     }
-    if (reports.length > 0)
-      this.#mail.push({ kind: "reported", reports: reports.filter(() => this.chance(0.7)) });
+    if (outcomes.length > 0)
+      this.#mail.push({ kind: "runs-ended", outcomes: outcomes.filter(() => this.chance(0.7)) });
   }
 
   #deliver() {
@@ -130,27 +138,28 @@ export class World {
       run.ended = this.chance(this.troubleRate)
         ? trouble
         : this.pick(["changed", "changed", "unchanged"] as const);
-      if (run.order.phase === "before" && run.ended.endsWith("changed")) this.#drained.add(run.order.index);
-    } else if (!this.permits.has(run.order.run)) run.ended = "cancelled";
+      if (run.phaseRun.phase === "before" && run.ended.endsWith("changed"))
+        this.#drained.add(run.phaseRun.index);
+    } else if (!this.permits.has(run.phaseRun.run)) run.ended = "cancelled";
     else if (this.chance(this.troubleRate / 2)) run.ended = "unreachable";
     else this.#start(run);
   }
 
   #start(run: WorldRun) {
-    const { phase, index } = run.order;
+    const { phase, index } = run.phaseRun;
     const member = this.state.members[index]!;
     run.started = true;
     if (phase === "before" || phase === "converge")
-      expect(this.#isStopped, `${run.order.run} began after a halt`).toBe(false);
+      expect(this.#isStopped, `${run.phaseRun.run} began after a halt`).toBe(false);
     if (phase === "converge") this.touched.add(member.name);
     if (phase === "converge" && this.state.rollout.options.before) {
       const isIdle = this.runs.get(`r-${index}-${member.attempt}-check`)?.ended === "unchanged";
-      expect(isIdle || this.#drained.has(index), `${run.order.run} is on a drained node`).toBe(true);
+      expect(isIdle || this.#drained.has(index), `${run.phaseRun.run} is on a drained node`).toBe(true);
     }
     if (phase === "after") this.#drained.delete(index);
     if (phase === "after" && this.touched.has(member.name) && this.state.rollout.options.health) {
       const check = this.runs.get(`r-${index}-${member.attempt}-health`);
-      expect(check?.ended, `${run.order.run} follows a passed health check`).toMatch(/changed$/);
+      expect(check?.ended, `${run.phaseRun.run} follows a passed health check`).toMatch(/changed$/);
     }
   }
 
@@ -164,7 +173,7 @@ export class World {
     this.#checkNodesInFlight();
   }
 
-  #take(effect: Effect) {
+  #take(effect: RolloutEffect) {
     if (effect.kind === "permit") {
       expect(this.runs.has(effect.run), `${effect.run} is handed out twice`).toBe(false);
       this.permits.add(effect.run);

@@ -122,7 +122,7 @@ test("a rollout's waiting run does not follow its node into another environment"
   const revision = await fleet.push("node default { exec { 'true': } }", "mover");
   await fleet.api("POST", "/v1/rollouts", { revision });
   const status = () => fleet.api("GET", "/v1/nodes/mover");
-  const waiting = await until("the rollout's run is in line", async () => (await status()).queue[1]);
+  const waiting = await until("the rollout's run is queued", async () => (await status()).queue[1]);
   await fleet.api("PUT", "/nodes/mover/configuration", { chef_environment: "elsewhere" });
   await agent.observe();
   await fleet.ended(ahead);

@@ -9,13 +9,13 @@ import {
   CONNECT_PATH,
   type ControllerMessage,
   ENROL_PATH,
+  nodeCredential,
   type ObserveRequest,
   type StageRequest,
-  nodeCredential,
 } from "../../shared/protocol/agent-protocol.ts";
 import { sha256 } from "../../shared/protocol/hash.ts";
 import { newSecret } from "../../shared/protocol/ids.ts";
-import { unpack } from "../../shared/store/packing.ts";
+import { unpack } from "../../shared/store/redis/packing.ts";
 import type { Fleet } from "../support/fleet.ts";
 import { until } from "../support/until.ts";
 

@@ -13,7 +13,7 @@ import { fingerprintIn } from "../../shared/protocol/token-text.ts";
 import { callServer, verifiedConnection } from "../../shared/service/http-client.ts";
 import { createLog } from "../../shared/service/log.ts";
 import { connectPinned } from "../../shared/service/pinned-tls.ts";
-import type { Store } from "../../shared/store/store.ts";
+import type { RedisStore } from "../../shared/store/redis/redis-store.ts";
 import { Transaction } from "../../shared/store/transaction.ts";
 import { mosa, runProgram } from "../support/cli.ts";
 import { scratch } from "../support/files.ts";
@@ -33,7 +33,7 @@ function foreignAuthority(directory = scratch()) {
     read: async (table: unknown, id: string) => ({ table, id, text: null }),
     update: (decide: (transaction: Transaction) => unknown) => decide(new Transaction()),
   };
-  return Authority.open(emptyStore as unknown as Store, directory, false);
+  return Authority.open(emptyStore as unknown as RedisStore, directory, false);
 }
 
 /** A server that counts the requests that reach it. */

@@ -1,28 +1,5 @@
-import { readdirSync, readFileSync } from "node:fs";
-import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { ROOT } from "../support/cli.ts";
-
-const sources = ["services", "shared"]
-  .flatMap((top) =>
-    readdirSync(join(ROOT, top), { recursive: true, encoding: "utf8" }).map((path) => join(top, path)),
-  )
-  .filter((path) => /\.tsx?$/.test(path))
-  .map((path) => ({ path, text: readFileSync(join(ROOT, path), "utf8") }));
-
-/** Static and dynamic, those of types included. A package keeps its name. */
-const imports = importsMatching(/(?:\bfrom |\bimport\(\s*|^import )"([^"]+)"/gm);
-/** Those that load their target as soon as the module itself is loaded. */
-const eagerImports = importsMatching(/^(?:import|export) (?!type )(?:[^;"]*\bfrom )?"([^"]+)"/gm);
-
-function importsMatching(pattern: RegExp) {
-  return sources.flatMap(({ path, text }) =>
-    [...text.matchAll(pattern)].map(([, target]) => ({
-      from: path,
-      to: target!.startsWith(".") ? join(dirname(path), target!) : target!,
-    })),
-  );
-}
+import { eagerImports, filesMatching, imports, sources } from "./sources.ts";
 
 /** Beside its descriptor and manifest, a type's folder holds code that runs on a host. */
 const HOST_CODE_OF_A_TYPE = /^shared\/stdlib\/types\/[^/]+\/(?!type\.ts$).*\.ts$/;
@@ -59,7 +36,8 @@ const MAY_IMPORT: Record<string, string[]> = {
   "services/dashboard": ["shared/protocol"],
 };
 
-const PURE = /^(shared\/(pipeline|preview)\/|services\/controller\/(runs\/machine\.ts|rollouts\/machine\/))/;
+const PURE =
+  /^(shared\/(pipeline|preview)\/|services\/controller\/(runs\/(machine|node-record)\.ts|rollouts\/machine\/))/;
 const PURE_PACKAGES = ["node:crypto", "node:buffer", "node:path", "liquidjs", "yaml", "re2js", "lru-cache"];
 
 test("the sources were found", () => {
@@ -82,6 +60,50 @@ test("the types' descriptors load no host code and no package, and nothing else 
   expect(
     imports.filter(({ from, to }) => inside.test(to) && !from.startsWith("shared/stdlib/types/")),
   ).toEqual([]);
+});
+
+/** Lowest first. A folder imports only those in earlier rows, and the files beside the folders put them together. */
+const CONTROLLER_LAYERS = [
+  ["http", "tls", "background"],
+  ["access", "presence"],
+  ["nodes", "secrets", "openapi"],
+  ["runs", "revisions", "chef"],
+  ["previews", "schedules", "replay", "agents"],
+  ["rollouts"],
+  ["node-documents", "retention", "backup", "metrics", "dashboard"],
+];
+
+test("the controller's folders form layers", () => {
+  const folderOf = (path: string) => /^services\/controller\/([^/]+)\//.exec(path)?.[1];
+  const layerOf = (path: string) => {
+    const folder = folderOf(path);
+    return folder === undefined ? Infinity : CONTROLLER_LAYERS.findIndex((layer) => layer.includes(folder));
+  };
+  expect(new Set(sources.flatMap(({ path }) => folderOf(path) ?? []))).toEqual(
+    new Set(CONTROLLER_LAYERS.flat()),
+  );
+  const crossings = imports.filter(
+    ({ from, to }) => areaOf(to) === "services/controller" && folderOf(from) !== folderOf(to),
+  );
+  expect(crossings.filter(({ from, to }) => folderOf(from) && layerOf(to) >= layerOf(from))).toEqual([]);
+});
+
+test("only shared/store speaks Redis, and only a service's start-up sees the whole database", () => {
+  const outside = ({ from }: { from: string }) => areaOf(from) !== "shared/store";
+  const internals = /^(ioredis|bullmq|shared\/store\/redis\/(?!address\.ts))/;
+  expect(imports.filter(outside).filter(({ to }) => internals.test(to))).toEqual([]);
+  const services = sources.filter(({ path }) => /^services\/(controller|worker)\//.test(path));
+  expect(filesMatching(/\.command\(|\b(keyOf|table|expiringValue)(<.*>)?\(["`]/, services)).toEqual([]);
+  const openers = imports.filter(outside).filter(({ to }) => to === "shared/store/database.ts");
+  const startUp = /^services\/(cli\/|controller\/[^/]+$|worker\/worker\.ts)/;
+  expect(openers.filter(({ from }) => !startUp.test(from))).toEqual([]);
+});
+
+test("only run-kinds.ts tells the kinds of run apart", () => {
+  const users = sources.filter(({ path }) => /^(services|shared\/(store|protocol|preview))\//.test(path));
+  expect(filesMatching(/kind [!=]== "(converge|dry-run|command)"|case "(dry-run|command)"/, users)).toEqual([
+    "shared/protocol/run-kinds.ts",
+  ]);
 });
 
 test("the CLI imports a service only to start it, or to work on its data while it is down", () => {
@@ -121,5 +143,5 @@ test("the pipeline and the state machines have no I/O, clock, randomness or envi
 
 test("no module has a variable, or an empty collection to fill, at its top level", () => {
   const mutable = /^(export )?(let |var |const .*= (new (Weak)?(Map|Set)(<.*>)?\(\)|\{\});)/m;
-  expect(sources.filter(({ text }) => mutable.test(text)).map(({ path }) => path)).toEqual([]);
+  expect(filesMatching(mutable)).toEqual([]);
 });

@@ -4,8 +4,9 @@ import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { parseRedisUrl } from "../../shared/store/redis/address.ts";
 import { BLANK_NODE, NODES } from "../../shared/store/records/nodes.ts";
-import { Store } from "../../shared/store/store.ts";
 import { ApiClient } from "./api-client.ts";
+import { RedisStore } from "../../shared/store/redis/redis-store.ts";
+import { type Database, databaseOn } from "../../shared/store/database.ts";
 import { MOSA, mosa, type RunOptions } from "./cli.ts";
 import { type FileTree, writeTree } from "./files.ts";
 import { startRedis, type TestRedis } from "./redis.ts";
@@ -36,14 +37,16 @@ export class Fleet extends ApiClient {
   #policies = 0;
   redis!: TestRedis;
   /** For looking behind the API. */
-  store!: Store;
+  store!: RedisStore;
+  database!: Database;
   controller!: Service;
 
   static async start({ agents = [], controllerArgs = [], workers = 1, redis }: FleetOptions = {}) {
     const fleet = new Fleet();
     try {
       fleet.redis = redis ?? (await startRedis(join(fleet.directory, "redis")));
-      fleet.store = await Store.open(parseRedisUrl(fleet.redis.url));
+      fleet.store = await RedisStore.open(parseRedisUrl(fleet.redis.url));
+      fleet.database = databaseOn(fleet.store);
       for (let count = 0; count < workers; count++) fleet.addWorker();
       ({ service: fleet.controller, url: fleet.url } = await fleet.addController(controllerArgs));
       fleet.token = readFileSync(join(fleet.data, "admin.token"), "utf8").trim();

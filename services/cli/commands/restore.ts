@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import { MINUTE } from "../../../shared/protocol/duration.ts";
 import { createLog } from "../../../shared/service/log.ts";
-import { parseRedisUrl } from "../../../shared/store/redis/address.ts";
+import { connectDatabase } from "../../../shared/store/database.ts";
 import { startPrivateRedis } from "../../../shared/store/embedded/private-redis.ts";
-import { Store } from "../../../shared/store/store.ts";
+import { parseRedisUrl } from "../../../shared/store/redis/address.ts";
 import { checkBackup, restore, type Restored } from "../../controller/backup/restore.ts";
 import { examples, jsonOption, setting } from "../support/options.ts";
 import { counted, plainLine, printJson, printResult, printWarning } from "../support/output.ts";
@@ -38,8 +38,8 @@ async function restorePrivately(file: string, options: Options): Promise<Restore
 }
 
 async function restoreTo(url: string, file: string, { data }: Options): Promise<Restored> {
-  const store = await Store.open(parseRedisUrl(url), MINUTE);
-  return restore(store, file, data).finally(() => store.close());
+  const database = await connectDatabase(parseRedisUrl(url), MINUTE);
+  return restore(database, file, data).finally(() => database.close());
 }
 
 function report(restored: Restored, { data, json }: Options): void {

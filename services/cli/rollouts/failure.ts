@@ -1,5 +1,6 @@
 import type { RolloutView } from "../../../shared/protocol/api/rollouts.ts";
 import type { RunSummary, RunView } from "../../../shared/protocol/api/runs.ts";
+import { RUN_KINDS } from "../../../shared/protocol/run-kinds.ts";
 import { RefusedError } from "../../../shared/service/http-client.ts";
 import { type Client, path } from "../fleet/client.ts";
 import { runDetails, runHeadline } from "../runs/render.ts";
@@ -16,7 +17,7 @@ export async function describeFailure(
   if (!node?.reasonRun) return undefined;
   try {
     const failed = await client.get<RunView>(path`/v1/runs/${node.reasonRun}`);
-    if (failed.kind !== "command") return describeRun(failed, paint);
+    if (RUN_KINDS[failed.kind].evaluatesPolicy) return describeRun(failed, paint);
     // The repeats of a check that were still to come say nothing.
     const steps = failed.steps.filter(({ state }) => state !== "skipped");
     const change = await changeBefore(client, failed, node.name);
@@ -35,7 +36,7 @@ async function changeBefore(
 ): Promise<RunView[]> {
   const runs = await client.list<RunSummary>("/v1/runs", { node });
   const change = runs.find(
-    (run) => run.rollout === rollout && run.kind === "converge" && run.queuedAt <= queuedAt,
+    (run) => run.rollout === rollout && RUN_KINDS[run.kind].convergesNode && run.queuedAt <= queuedAt,
   );
   return change?.state === "changed" ? [await client.get<RunView>(path`/v1/runs/${change.id}`)] : [];
 }

@@ -1,4 +1,8 @@
-import type { RolloutEvent, RolloutProgress, RolloutSummary } from "../../../shared/protocol/api/rollouts.ts";
+import type {
+  RolloutProgressEvent,
+  RolloutProgress,
+  RolloutSummary,
+} from "../../../shared/protocol/api/rollouts.ts";
 import { SECOND } from "../../../shared/protocol/duration.ts";
 import { counted, painterFor, plainLine, printProgress } from "../support/output.ts";
 import { colourOfNode, describeCounts, paintState, wentWell } from "./render.ts";
@@ -33,7 +37,7 @@ export class Ticker {
     printProgress(this.#redraws ? ERASE_LINE + line : line);
   }
 
-  #lineFor(event: RolloutEvent, { counts }: RolloutSummary): string | undefined {
+  #lineFor(event: RolloutProgressEvent, { counts }: RolloutSummary): string | undefined {
     const paint = this.#paint;
     switch (event.type) {
       case "wave":

@@ -1,6 +1,7 @@
 import type { RunSummary, RunView } from "../../../shared/protocol/api/runs.ts";
 import { formatDuration } from "../../../shared/protocol/duration.ts";
 import { isFinal, isSuccess, type RunState } from "../../../shared/protocol/run.ts";
+import { RUN_KINDS } from "../../../shared/protocol/run-kinds.ts";
 import { renderDiagnostics } from "../language/diagnostics.ts";
 import { renderPlan, type ShownPlan } from "../report/plan.ts";
 import { renderStepResults, summarizeResults } from "../report/results.ts";
@@ -14,7 +15,7 @@ export function colourOfState(state: RunState): Colour {
 
 /** Such as `web-1: changed (3 changed) in 1.2s, run k3…`. */
 export function runHeadline(run: RunView, paint: Paint): string {
-  const word = run.kind === "dry-run" && run.state === "changed" ? "would change" : run.state;
+  const word = !RUN_KINDS[run.kind].executesPlan && run.state === "changed" ? "would change" : run.state;
   const steps = run.steps.length > 0 ? ` (${summarizeResults(run.steps)})` : "";
   const took = durationOf(run);
   return `${paint("bold", run.node)}: ${paint(colourOfState(run.state), word)}${steps}${took ? ` in ${took}` : ""}, run ${run.id}`;

@@ -1,6 +1,7 @@
 import type { LiveOutput, RunView } from "../../../shared/protocol/api/runs.ts";
 import { SECOND } from "../../../shared/protocol/duration.ts";
 import { isFinal } from "../../../shared/protocol/run.ts";
+import { RUN_KINDS } from "../../../shared/protocol/run-kinds.ts";
 import { type Client, path } from "../fleet/client.ts";
 import type { ShownPlan } from "../report/plan.ts";
 
@@ -14,7 +15,7 @@ export async function awaitRun(client: Client, id: string, onWait: (run: RunView
 
 /** A dry run's result is its plan. */
 export async function planToShow(client: Client, run: RunView): Promise<ShownPlan | undefined> {
-  return run.kind === "dry-run" && run.state === "changed"
+  return !RUN_KINDS[run.kind].executesPlan && run.state === "changed"
     ? client.get(path`/v1/runs/${run.id}/plan`)
     : undefined;
 }

@@ -1,5 +1,6 @@
 import type { ScheduledNode, ScheduleView } from "../../../shared/protocol/api/schedules.ts";
 import { formatDuration } from "../../../shared/protocol/duration.ts";
+import { assignedRevisionTask } from "../../../shared/protocol/run-kinds.ts";
 import { tally } from "../report/details.ts";
 import { counted, plainLine, table, toSeconds } from "../support/output.ts";
 
@@ -21,7 +22,7 @@ export function scheduleTable(schedules: readonly ScheduleView[]): string {
     ["NAME", "DOES", "EVERY", "ENV", "SELECT", "STATE"],
     ...schedules.map(({ name, dryRun, everyMs, environment, select, paused }) => [
       name,
-      dryRun ? "dry-run" : "converge",
+      assignedRevisionTask(dryRun).kind,
       formatDuration(everyMs),
       environment,
       select ?? "-",

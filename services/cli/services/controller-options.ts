@@ -4,7 +4,7 @@ import { UserError } from "../../../shared/protocol/errors.ts";
 import { LIMITS } from "../../../shared/protocol/limits.ts";
 import type { LogLevel } from "../../../shared/service/log.ts";
 import { parseRedisUrl } from "../../../shared/store/redis/address.ts";
-import type { ControllerSettings } from "../../controller/context.ts";
+import type { ControllerSettings } from "../../controller/settings.ts";
 import { asCount, asDuration, durationSetting, setting } from "../support/options.ts";
 import { asAddress } from "./address-options.ts";
 import { logLevelOption } from "./lifetime.ts";

@@ -1,8 +1,7 @@
 import type { AuditQuery, AuditView } from "../../../shared/protocol/api/access.ts";
 import { DEFAULT_PAGE_SIZE, type Page, timestamp } from "../../../shared/protocol/api/common.ts";
 import { matchesGlob } from "../../../shared/protocol/glob.ts";
-import { type AuditEntry, readAudit, type StoredAuditEntry } from "../../../shared/store/records/audit.ts";
-import type { Store } from "../../../shared/store/store.ts";
+import type { AuditEntry, AuditLog, StoredAuditEntry } from "../../../shared/store/records/audit.ts";
 import { type Caller, grants } from "./caller.ts";
 
 const BATCH = 1000;
@@ -10,13 +9,18 @@ const BATCH = 1000;
 // A filter that matches little gives a short page and a cursor, and not a long wait.
 const MAX_SCANNED = 10 * BATCH;
 
-export async function listAudit(store: Store, caller: Caller, query: AuditQuery): Promise<Page<AuditView>> {
+export async function listAudit(
+  auditLog: AuditLog,
+  caller: Caller,
+  query: AuditQuery,
+  now: number,
+): Promise<Page<AuditView>> {
   const { limit = DEFAULT_PAGE_SIZE, sinceMs = Infinity } = query;
-  const from = Math.max(0, store.now() - sinceMs);
+  const from = Math.max(0, now - sinceMs);
   const items: AuditView[] = [];
   let cursor = query.cursor;
   for (let scanned = 0; scanned < MAX_SCANNED; scanned += BATCH) {
-    const entries = await readAudit(store, { from, before: cursor, count: BATCH });
+    const entries = await auditLog.read(from, cursor, BATCH);
     for (const entry of entries) {
       if (maySee(caller, entry) && matches(query, entry)) {
         if (items.length === limit) return { items, next: cursor ?? null };
@@ -29,7 +33,7 @@ export async function listAudit(store: Store, caller: Caller, query: AuditQuery)
   return { items, next: cursor ?? null };
 }
 
-/** What concerns no one environment concerns them all. */
+/** An entry without an environment is shown only to callers who reach all environments. */
 function maySee(caller: Caller, { action, environment }: AuditEntry): boolean {
   if (action.startsWith("token.") && !grants(caller, "admin")) return false;
   return caller.environments?.some((reached) => reached === environment) ?? true;

@@ -7,12 +7,12 @@ export interface Rate {
   readonly refillMs: number;
 }
 
-const MOST_BUCKETS = 50_000;
+const MAX_BUCKETS = 50_000;
 
 /** A token bucket for each key. A bucket is one number: the time at which it will be full again. */
 export class Buckets {
   // Bounded by size, since `max` would allocate every slot at once.
-  readonly #fullAt = new LRUCache<string, number>({ maxSize: MOST_BUCKETS, sizeCalculation: () => 1 });
+  readonly #fullAt = new LRUCache<string, number>({ maxSize: MAX_BUCKETS, sizeCalculation: () => 1 });
 
   constructor(private readonly rate: Rate) {}
 

@@ -23,7 +23,7 @@ export function reaches({ environments }: Caller, environment: string): boolean 
   return environments === undefined || environments.includes(environment);
 }
 
-export function demandReach(caller: Caller, environment: string): void {
+export function requireReach(caller: Caller, environment: string): void {
   if (!reaches(caller, environment)) {
     throw new HttpError(403, `The token '${caller.name}' has no access to the environment '${environment}'.`);
   }

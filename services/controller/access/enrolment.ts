@@ -1,53 +1,39 @@
 import type { EnrolBody } from "../../../shared/protocol/api/agent-messages.ts";
+import { matchesGlob } from "../../../shared/protocol/glob.ts";
 import {
   blankConfiguration,
   type Configuration,
   tagsOf,
 } from "../../../shared/protocol/nodes/configuration.ts";
-import { matchesGlob } from "../../../shared/protocol/glob.ts";
-import type { Hash } from "../../../shared/protocol/hash.ts";
 import { audit } from "../../../shared/store/records/audit.ts";
 import { CONFIGURATIONS, ENROLMENTS } from "../../../shared/store/records/nodes.ts";
 import { CONNECTIONS } from "../../../shared/store/records/presence.ts";
+import { type Revocation, revocationOf, type Token, TOKENS } from "../../../shared/store/records/tokens.ts";
 import type { Store } from "../../../shared/store/store.ts";
-import { keyOf } from "../../../shared/store/table.ts";
-import { type Token, TOKENS } from "../../../shared/store/records/tokens.ts";
 import type { Transaction } from "../../../shared/store/transaction.ts";
-import type { Context } from "../context.ts";
 import { HttpError } from "../http/errors.ts";
 import { type Caller, reaches } from "./caller.ts";
-import { LONGEST_JOIN_TOKEN_MS } from "./tokens.ts";
 
-/** Keeps a revoked agent from simply enrolling again with the join token that it still has. */
-interface Revocation {
-  readonly credentialHash: Hash;
-  readonly at: number;
-}
-
-function revocationKey(name: string): string {
-  return keyOf(`revocation:${name}`);
-}
-
-export function enrol({ store }: Context, caller: Caller, applicant: EnrolBody): Promise<void> {
-  const { name, credentialHash } = applicant;
+export function enrol(store: Store, caller: Caller, request: EnrolBody): Promise<void> {
+  const { name, credentialHash } = request;
   return store.update(async (transaction) => {
     const [tokenRow, enrolment, configured, revocation] = await Promise.all([
       store.read(TOKENS, caller.name),
       store.read(ENROLMENTS, name),
       store.read(CONFIGURATIONS, name),
-      readRevocation(store, name),
+      store.getExpiring(revocationOf(name)),
     ]);
     if (enrolment.value?.credentialHash === credentialHash) return;
     const token = tokenRow.value;
     if (token?.role !== "join") throw new HttpError(401, "The join token has been revoked.");
-    demandAdmission(token, name);
+    requireAdmission(token, name);
     if (enrolment.value) {
       throw new HttpError(409, `Another agent is enrolled as '${name}'. 'mosa node revoke' frees the name.`);
     }
-    demandNewCredential(revocation, applicant);
-    if (configured.value) demandNamed(token, configured.value, revocation);
+    requireNewCredential(revocation, request);
+    if (configured.value) requireNamedToken(token, configured.value, revocation);
 
-    const configuration = preset(configured.value ?? blankConfiguration(name), token);
+    const configuration = withTokenDefaults(configured.value ?? blankConfiguration(name), token);
     transaction
       .replace(tokenRow, { ...token, usesLeft: token.usesLeft && token.usesLeft - 1 })
       .replace(enrolment, { credentialHash, at: store.now() })
@@ -64,26 +50,23 @@ export async function revokeEnrolment(
   name: string,
 ): Promise<boolean> {
   const enrolment = await store.read(ENROLMENTS, name);
-  transaction.expect(enrolment).delete(ENROLMENTS, name).delete(CONNECTIONS, name).ring("node", name);
+  transaction.expect(enrolment).delete(ENROLMENTS, name).delete(CONNECTIONS, name).notify("node", name);
   if (enrolment.value === undefined) return false;
-  const revocation: Revocation = { credentialHash: enrolment.value.credentialHash, at: store.now() };
-  transaction.command("SET", revocationKey(name), JSON.stringify(revocation), "PX", LONGEST_JOIN_TOKEN_MS);
+  transaction.putExpiring(revocationOf(name), {
+    credentialHash: enrolment.value.credentialHash,
+    at: store.now(),
+  });
   return true;
 }
 
-async function readRevocation(store: Store, name: string): Promise<Revocation | undefined> {
-  const text = await store.redis.get(revocationKey(name));
-  return text === null ? undefined : (JSON.parse(text) as Revocation);
-}
-
-function demandAdmission(token: Token, name: string): void {
+function requireAdmission(token: Token, name: string): void {
   if (token.usesLeft === 0) throw new HttpError(403, `The join token '${token.name}' is used up.`);
   if (!matchesGlob(token.node ?? "*", name)) {
     throw new HttpError(403, `The join token '${token.name}' is for '${token.node}', not for '${name}'.`);
   }
 }
 
-function demandNewCredential(revocation: Revocation | undefined, { name, credentialHash }: EnrolBody): void {
+function requireNewCredential(revocation: Revocation | undefined, { name, credentialHash }: EnrolBody): void {
   if (revocation?.credentialHash !== credentialHash) return;
   throw new HttpError(
     403,
@@ -92,7 +75,11 @@ function demandNewCredential(revocation: Revocation | undefined, { name, credent
 }
 
 /** A configuration decides which secrets its node gets, so it goes only to the machine that it was meant for. */
-function demandNamed(token: Token, configuration: Configuration, revocation: Revocation | undefined): void {
+function requireNamedToken(
+  token: Token,
+  configuration: Configuration,
+  revocation: Revocation | undefined,
+): void {
   const { name, chef_environment: environment } = configuration;
   if (token.node !== name || token.createdAt < (revocation?.at ?? 0)) {
     throw new HttpError(
@@ -108,7 +95,7 @@ function demandNamed(token: Token, configuration: Configuration, revocation: Rev
   }
 }
 
-function preset(configuration: Configuration, { environments, tags }: Token): Configuration {
+function withTokenDefaults(configuration: Configuration, { environments, tags }: Token): Configuration {
   const { chef_environment, normal } = configuration;
   return {
     ...configuration,

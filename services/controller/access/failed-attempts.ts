@@ -5,7 +5,7 @@ import { Buckets } from "./buckets.ts";
 const FAILURES_PER_MINUTE = 20;
 
 /**
- * Counts failed attempts by address. Only those are ever turned away: credentials are checked first, so
+ * Counts failed attempts by address. Only failing requests are ever rate-limited: credentials are checked first, so
  * a stranger behind the same proxy cannot lock out a valid caller.
  */
 export class FailedAttempts {

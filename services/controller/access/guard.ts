@@ -1,8 +1,8 @@
 import type { FastifyReply, FastifyRequest } from "fastify";
 import { SECOND } from "../../../shared/protocol/duration.ts";
-import { isSigned } from "../chef/authentication.ts";
-import type { Context } from "../context.ts";
-import type { App } from "../http/app-type.ts";
+import type { Log } from "../../../shared/service/log.ts";
+import type { Store } from "../../../shared/store/store.ts";
+import type { App } from "../http/app.ts";
 import { HttpError } from "../http/errors.ts";
 import { type Access, type Caller, grants } from "./caller.ts";
 import { FailedAttempts } from "./failed-attempts.ts";
@@ -11,6 +11,8 @@ import { identify, NotEnrolledError } from "./identify.ts";
 declare module "fastify" {
   interface FastifyContextConfig {
     access?: Access;
+    /** For the requests that this picks, the route's own hooks identify the caller and check the access. */
+    hasOwnAuthentication?: (request: FastifyRequest) => boolean;
   }
   interface FastifyRequest {
     /** Set on every route that is not public. */
@@ -23,7 +25,7 @@ declare module "fastify" {
 }
 
 /** Every route states its `config.access`, or the controller does not start. */
-export function guardRoutes(app: App, { store, log }: Context): void {
+export function guardRoutes(app: App, store: Store, log: Log): void {
   const attempts = new FailedAttempts(log);
   app.decorateRequest("caller");
   app.decorate("authenticate", (reply, check) =>
@@ -34,14 +36,13 @@ export function guardRoutes(app: App, { store, log }: Context): void {
   });
   app.addHook("onRequest", async (request, reply) => {
     if (request.is404 || request.routeOptions.config.access === "public") return;
-    // The Chef layer checks these, as a signature covers the body too.
-    if (request.routeOptions.config.chef && isSigned(request)) return;
+    if (request.routeOptions.config.hasOwnAuthentication?.(request)) return;
     request.caller = await app.authenticate(reply, () => identify(store, request.headers.authorization));
-    demandAccess(request);
+    requireAccess(request);
   });
 }
 
-function demandAccess({ caller, routeOptions }: FastifyRequest): void {
+function requireAccess({ caller, routeOptions }: FastifyRequest): void {
   const { access } = routeOptions.config;
   if (access !== undefined && grants(caller, access)) return;
   throw new HttpError(403, `This needs a token with the role ${access}, and yours has ${caller.role}.`);

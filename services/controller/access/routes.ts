@@ -8,16 +8,25 @@ import {
   WhoAmI,
 } from "../../../shared/protocol/api/access.ts";
 import { PageOf, PageQuery, timestamp } from "../../../shared/protocol/api/common.ts";
+import type { Hash } from "../../../shared/protocol/hash.ts";
 import { withFingerprint } from "../../../shared/protocol/token-text.ts";
+import type { AuditLog } from "../../../shared/store/records/audit.ts";
 import { hasExpired, type Token, TOKENS } from "../../../shared/store/records/tokens.ts";
-import type { Context } from "../context.ts";
-import type { App } from "../http/app-type.ts";
+import type { Store } from "../../../shared/store/store.ts";
+import type { App } from "../http/app.ts";
 import { pageOf } from "../http/paging.ts";
 import { listAudit } from "./audit-listing.ts";
-import { createToken, governs, revokeToken } from "./tokens.ts";
+import { createToken, mayManage, revokeToken } from "./tokens.ts";
 
-export function accessRoutes(app: App, context: Context): void {
-  tokenRoutes(app, context);
+interface Dependencies {
+  readonly store: Store;
+  readonly auditLog: AuditLog;
+  /** Of the fleet's authority, for new tokens to carry. */
+  readonly fingerprint: Hash | undefined;
+}
+
+export function accessRoutes(app: App, { store, auditLog, fingerprint }: Dependencies): void {
+  tokenRoutes(app, store, fingerprint);
 
   app.get(
     "/v1/whoami",
@@ -38,11 +47,11 @@ export function accessRoutes(app: App, context: Context): void {
         response: { 200: PageOf(AuditView) },
       },
     },
-    ({ caller, query }) => listAudit(context.store, caller, query),
+    ({ caller, query }) => listAudit(auditLog, caller, query, store.now()),
   );
 }
 
-function tokenRoutes(app: App, { store, transport }: Context): void {
+function tokenRoutes(app: App, store: Store, fingerprint: Hash | undefined): void {
   const config = { access: "admin" } as const;
   app.post(
     "/v1/tokens",
@@ -59,7 +68,7 @@ function tokenRoutes(app: App, { store, transport }: Context): void {
       reply.header("cache-control", "no-store");
       return {
         ...viewToken(token, store.now()),
-        token: text ? withFingerprint(text, transport.fingerprint) : null,
+        token: text ? withFingerprint(text, fingerprint) : null,
       };
     },
   );
@@ -75,7 +84,7 @@ function tokenRoutes(app: App, { store, transport }: Context): void {
       },
     },
     async ({ caller, query }) => {
-      const tokens = [...(await store.all(TOKENS)).values()].filter((token) => governs(caller, token));
+      const tokens = [...(await store.all(TOKENS)).values()].filter((token) => mayManage(caller, token));
       const { items, next } = pageOf(tokens, ({ name }) => name, query);
       return { items: items.map((token) => viewToken(token, store.now())), next };
     },

@@ -6,16 +6,21 @@ import { newId, newSecret } from "../../../shared/protocol/ids.ts";
 import { tokenHash } from "../../../shared/protocol/token-text.ts";
 import { audit, type AuditEntry } from "../../../shared/store/records/audit.ts";
 import { CONFIGURATIONS } from "../../../shared/store/records/nodes.ts";
+import {
+  MAX_JOIN_TOKEN_MS,
+  ROLES,
+  type Token,
+  TOKEN_NAMES,
+  TOKENS,
+} from "../../../shared/store/records/tokens.ts";
 import type { Store } from "../../../shared/store/store.ts";
-import { ROLES, type Token, TOKEN_NAMES, TOKENS } from "../../../shared/store/records/tokens.ts";
 import type { Transaction } from "../../../shared/store/transaction.ts";
 import { HttpError } from "../http/errors.ts";
-import { type Caller, demandReach, reaches } from "./caller.ts";
+import { type Caller, reaches, requireReach } from "./caller.ts";
 
 export const JOIN_TOKEN_MS = 7 * DAY;
-export const LONGEST_JOIN_TOKEN_MS = 365 * DAY;
 
-type Wish = CreateTokenBody & Pick<Token, "role">;
+type TokenRequest = CreateTokenBody & Pick<Token, "role">;
 
 export function newTokenText(): string {
   return `mosa_${newSecret()}`;
@@ -27,15 +32,15 @@ export async function createToken(
   caller: Caller,
   body: CreateTokenBody,
 ): Promise<{ token: Token; text?: string }> {
-  const wish: Wish = { ...body, role: body.role ?? (await impliedRole(store, body)) };
-  checkWish(wish);
-  if (wish.environments === undefined && caller.environments !== undefined) {
+  const request: TokenRequest = { ...body, role: body.role ?? (await impliedRole(store, body)) };
+  checkRequest(request);
+  if (request.environments === undefined && caller.environments !== undefined) {
     throw new HttpError(403, `The token '${caller.name}' can create tokens only for its own environments.`);
   }
-  for (const environment of wish.environments ?? []) demandReach(caller, environment);
+  for (const environment of request.environments ?? []) requireReach(caller, environment);
 
-  const text = wish.chefKey === undefined ? newTokenText() : undefined;
-  const token = tokenFor(wish, text, caller.name, store.now());
+  const text = request.chefKey === undefined ? newTokenText() : undefined;
+  const token = tokenFor(request, text, caller.name, store.now());
   await store.update(async (transaction) => {
     const row = await store.read(TOKENS, token.name);
     if (row.value) throw new HttpError(409, `There is a token named '${token.name}' already.`);
@@ -55,7 +60,7 @@ export function revokeToken(store: Store, caller: Caller, name: string): Promise
     const row = await store.read(TOKENS, name);
     const token = row.value;
     if (token === undefined) throw new HttpError(404, `There is no token named '${name}'.`);
-    if (!governs(caller, token)) {
+    if (!mayManage(caller, token)) {
       throw new HttpError(403, `The token '${name}' reaches environments that '${caller.name}' does not.`);
     }
     transaction.expect(row).delete(TOKENS, name);
@@ -66,7 +71,7 @@ export function revokeToken(store: Store, caller: Caller, name: string): Promise
 }
 
 /** An admin of some environments sees and revokes only the tokens that stay within them. */
-export function governs(caller: Caller, { environments }: Token): boolean {
+export function mayManage(caller: Caller, { environments }: Token): boolean {
   return environments?.every((name) => reaches(caller, name)) ?? caller.environments === undefined;
 }
 
@@ -75,15 +80,24 @@ async function impliedRole(store: Store, { name = "", chefKey }: CreateTokenBody
   return (await store.get(CONFIGURATIONS, name)) === undefined ? "operator" : "node";
 }
 
-function checkWish({ name, role, environments, expiresInMs, node, tags, uses, chefKey }: Wish): void {
+function checkRequest({
+  name,
+  role,
+  environments,
+  expiresInMs,
+  node,
+  tags,
+  uses,
+  chefKey,
+}: TokenRequest): void {
   if (/^(?:mosa|node|schedule|rollout):/.test(name ?? ""))
     throw new UserError(`In the audit log, '${name}' would pass for a part of Mosa. Choose another name.`);
   if (role !== "join" && (node ?? tags ?? uses) !== undefined)
     throw new UserError("Only a join token can have a node, tags or a number of uses.");
   if (role === "join" && (environments?.length ?? 0) > 1)
     throw new UserError("A join token puts its nodes in one environment; give no more than one.");
-  if (role === "join" && (expiresInMs ?? 0) > LONGEST_JOIN_TOKEN_MS)
-    throw new UserError(`A join token lasts for at most ${formatDuration(LONGEST_JOIN_TOKEN_MS)}.`);
+  if (role === "join" && (expiresInMs ?? 0) > MAX_JOIN_TOKEN_MS)
+    throw new UserError(`A join token lasts for at most ${formatDuration(MAX_JOIN_TOKEN_MS)}.`);
   if (role === "node" && chefKey === undefined)
     throw new UserError("The role node is for a node's own Chef key. An agent enrols with the role join.");
   if (chefKey !== undefined && (role === "join" || role === "metrics"))
@@ -92,11 +106,11 @@ function checkWish({ name, role, environments, expiresInMs, node, tags, uses, ch
     throw new UserError("A Chef key needs the name that its client signs with.");
 }
 
-function tokenFor(wish: Wish, text: string | undefined, by: string, now: number): Token {
-  const { role, environments, node, tags } = wish;
-  const lifeMs = wish.expiresInMs ?? (role === "join" ? JOIN_TOKEN_MS : undefined);
+function tokenFor(request: TokenRequest, text: string | undefined, by: string, now: number): Token {
+  const { role, environments, node, tags } = request;
+  const lifeMs = request.expiresInMs ?? (role === "join" ? JOIN_TOKEN_MS : undefined);
   return {
-    name: wish.name ?? `${role}-${newId().slice(0, 8)}`,
+    name: request.name ?? `${role}-${newId().slice(0, 8)}`,
     role,
     environments: environments && [...new Set(environments)],
     createdAt: now,
@@ -104,9 +118,9 @@ function tokenFor(wish: Wish, text: string | undefined, by: string, now: number)
     expiresAt: lifeMs && now + lifeMs,
     node,
     tags,
-    usesLeft: wish.uses,
+    usesLeft: request.uses,
     hash: text && tokenHash(text),
-    publicKey: wish.chefKey && rsaPublicKey(wish.chefKey),
+    publicKey: request.chefKey && rsaPublicKey(request.chefKey),
   };
 }
 

@@ -3,172 +3,175 @@ import type { Output, Reply } from "../../../shared/protocol/api/agent-messages.
 import { UserError } from "../../../shared/protocol/errors.ts";
 import { newId } from "../../../shared/protocol/ids.ts";
 import { isFinal, type PartId, type Run } from "../../../shared/protocol/run.ts";
-import { isUnavailable } from "../../../shared/store/redis/connection.ts";
-import { enqueueEvaluation } from "../../../shared/store/evaluation-queue.ts";
+import { isUnavailable } from "../../../shared/store/errors.ts";
+import type { LoadedRun, RunWithNode } from "../../../shared/store/live-runs.ts";
+import { EVALUATION_QUEUE, runJob } from "../../../shared/store/queues.ts";
 import { CONNECTIONS } from "../../../shared/store/records/presence.ts";
-import { RUNS } from "../../../shared/store/records/runs.ts";
 import { Transaction } from "../../../shared/store/transaction.ts";
-import type { Context } from "../context.ts";
-import { catchUp } from "../rollouts/catch-up.ts";
-import { type Position, readHead, type Standing, transition } from "../runs/line.ts";
+import type { PollResult } from "../background/progress.ts";
 import { awaitedBy, type RunEvent } from "../runs/machine.ts";
 import { startingEvent } from "../runs/starting.ts";
-import { type Greeting, recordArrival, recordDeparture } from "./arrival.ts";
+import { transitionRun } from "../runs/transition.ts";
+import { type AcceptedHello, recordConnect, recordDisconnect } from "./connections.ts";
+import type { AgentDependencies } from "./dependencies.ts";
 import { STORAGE_REFUSAL } from "./flood-control.ts";
 import { OutputRelay } from "./output-relay.ts";
 import { replyEvent } from "./replies.ts";
 import { observeRequest, requestKey, stageRequest } from "./requests.ts";
 
-/** After `moved` another turn is due; after `waiting`, not before a ring or a reply; `idle` is an empty line. */
-export type Turn = "moved" | "waiting" | "idle" | "superseded";
-
 /**
- * Moves a connected node's line along. Each turn starts from what Redis holds, so a driver can take over
+ * Moves a connected node's queue along. Each poll starts from what Redis holds, so a driver can take over
  * from any other at any point. It remembers only what this connection has been sent.
  */
-export class Driver {
+export class NodeDriver {
   readonly #connection: string = newId();
-  readonly #context: Context;
+  readonly #deps: AgentDependencies;
   readonly #node: string;
   readonly #send: (message: ControllerMessage) => void;
   readonly #output: OutputRelay;
-  #hello: Greeting | undefined;
+  #hello: AcceptedHello | undefined;
   /** The run that the agent believes to be under way. */
   #run: string | undefined;
-  #asked: { readonly key: string; readonly cancelled: boolean } | undefined;
+  #requested: { readonly key: string; readonly cancelled: boolean } | undefined;
   #reply: Reply | undefined;
   #probesSent: PartId | undefined;
 
-  constructor(context: Context, node: string, hello: Greeting, send: (message: ControllerMessage) => void) {
-    this.#context = context;
+  constructor(
+    deps: AgentDependencies,
+    node: string,
+    hello: AcceptedHello,
+    send: (message: ControllerMessage) => void,
+  ) {
+    this.#deps = deps;
     this.#node = node;
     this.#send = send;
-    this.#output = new OutputRelay(context, node);
+    this.#output = new OutputRelay(deps, node);
     this.#hello = hello;
     this.#run = hello.run;
   }
 
   /** False for an answer to something that was not asked. */
-  takeReply(reply: Reply): boolean {
-    if (reply.key !== this.#asked?.key || reply.key === this.#reply?.key) return false;
+  acceptReply(reply: Reply): boolean {
+    if (reply.key !== this.#requested?.key || reply.key === this.#reply?.key) return false;
     this.#reply = reply;
     return true;
   }
 
   /** A draining agent closes right after its last report, which is still worth storing. */
-  async depart(): Promise<void> {
+  async disconnect(): Promise<void> {
     try {
-      if (this.#reply) await this.turn();
+      if (this.#reply) await this.poll();
     } finally {
-      await recordDeparture(this.#context, this.#node, this.#connection);
+      await recordDisconnect(this.#deps.store, this.#node, this.#connection);
     }
   }
 
-  takeOutput(output: Output): void {
+  acceptOutput(output: Output): void {
     // `#run` alone could be the agent's own claim, from its hello.
-    if (output.run === this.#run && this.#asked !== undefined) this.#output.relay(output);
+    if (output.run === this.#run && this.#requested !== undefined) this.#output.relay(output);
   }
 
-  async turn(): Promise<Turn> {
-    const { store, floodControl } = this.#context;
-    if (this.#hello && !(await this.#arrive(this.#hello))) return "superseded";
+  /** Does the next thing that the first run waits for. `superseded`: this is no longer the node's connection. */
+  async poll(): Promise<PollResult | "superseded"> {
+    const { store, liveRuns, floodControl } = this.#deps;
+    if (this.#hello && !(await this.#connect(this.#hello))) return "superseded";
     const [connection, head] = await Promise.all([
       store.get(CONNECTIONS, this.#node),
-      readHead(store, this.#node),
+      liveRuns.head(this.#node),
     ]);
     if (connection?.id !== this.#connection) return "superseded";
-    if (this.#run !== undefined && this.#run !== head?.run.id) await this.#dismissUnseen(this.#run);
+    if (this.#run !== undefined && this.#run !== head?.run.id) await this.#sendEndById(this.#run);
     if (head === undefined) return "idle";
 
     const transaction = new Transaction();
     const event = await this.#nextEvent(transaction, head);
     if (event === undefined) {
-      const reason = await this.#ask(head);
+      const reason = await this.#ensureRequested(head);
       return reason === undefined ? "waiting" : this.#fault(head, reason);
     }
     const isReply = event.kind === "observed" || event.kind === "reported";
     if (isReply && !floodControl.mayStore(this.#node, transaction.bytes))
       return this.#fault(head, STORAGE_REFUSAL);
-    return this.#record(transaction, head, event);
+    return this.#commit(transaction, head, event);
   }
 
-  async #arrive(hello: Greeting): Promise<boolean> {
-    if (!(await recordArrival(this.#context, this.#node, this.#connection, hello))) return false;
-    await catchUp(this.#context, this.#node);
+  async #connect(hello: AcceptedHello): Promise<boolean> {
+    if (!(await recordConnect(this.#deps, this.#node, this.#connection, hello))) return false;
+    await this.#deps.onConnected(this.#node);
     this.#hello = undefined;
-    this.#send({ type: "welcome", heartbeatMs: this.#context.settings.heartbeatMs });
+    this.#send({ type: "welcome", heartbeatMs: this.#deps.heartbeatMs });
     return true;
   }
 
-  async #nextEvent(transaction: Transaction, head: Position): Promise<RunEvent | undefined> {
+  async #nextEvent(transaction: Transaction, head: LoadedRun): Promise<RunEvent | undefined> {
     const awaited = awaitedBy(head.run);
-    if (awaited === "start") return startingEvent(this.#context.store, transaction, head);
-    if (awaited === "verdict") return { kind: "evaluated" };
+    if (awaited === "start") return startingEvent(this.#deps, transaction, head);
+    if (awaited === "evaluation") return { kind: "evaluated" };
     const reply = this.#reply;
     return reply && reply.key === requestKey(head.run)
-      ? replyEvent(this.#context, transaction, head, reply)
+      ? replyEvent(this.#deps, transaction, head, reply)
       : undefined;
   }
 
-  #fault(head: Position, reason: string): Promise<Turn> {
-    return this.#record(new Transaction(), head, { kind: "faulted", reason });
+  #fault(head: LoadedRun, reason: string): Promise<PollResult> {
+    return this.#commit(new Transaction(), head, { kind: "faulted", reason });
   }
 
-  /** Goes on from what it has just written, without reading it back: whoever else writes also rings. */
-  async #record(transaction: Transaction, head: Position, event: RunEvent): Promise<Turn> {
-    const { store } = this.#context;
-    const after = await transition(store, transaction, head, event);
-    if (!(await store.commit(transaction))) return "moved";
-    this.#reply = this.#asked = undefined;
-    if (!isFinal(after.run.state)) return (await this.#ask(after)) === undefined ? "waiting" : "moved";
-    this.#announceEnd(after.run);
-    this.#dismiss(after.run);
-    return after.node.line.length > 0 ? "moved" : "idle";
+  /** Goes on from what it has just written, without reading it back: whoever else writes also notifies. */
+  async #commit(transaction: Transaction, head: LoadedRun, event: RunEvent): Promise<PollResult> {
+    const after = await transitionRun(this.#deps, transaction, head, event);
+    if (!(await this.#deps.store.commit(transaction))) return "progressed";
+    this.#reply = this.#requested = undefined;
+    if (!isFinal(after.run.state))
+      return (await this.#ensureRequested(after)) === undefined ? "waiting" : "progressed";
+    this.#deps.onRunEnded(after.run);
+    this.#logEnd(after.run);
+    this.#sendEnd(after.run);
+    return after.node.queue.length > 0 ? "progressed" : "idle";
   }
 
-  /** Sets in motion what the run waits for, or gives the reason why that cannot be. */
-  async #ask(standing: Standing): Promise<string | undefined> {
-    const { run } = standing;
+  /** Asks the agent or a worker for what the run waits for, once. If that is impossible, it returns the reason. */
+  async #ensureRequested(current: RunWithNode): Promise<string | undefined> {
+    const { run } = current;
     const key = requestKey(run);
     const cancelled = run.cancelling !== undefined;
     if (awaitedBy(run) === "nothing") return undefined;
-    if (key === this.#asked?.key && cancelled === this.#asked.cancelled) return undefined;
+    if (key === this.#requested?.key && cancelled === this.#requested.cancelled) return undefined;
     try {
-      await this.#request(standing);
+      await this.#request(current);
     } catch (error) {
       if (isUnavailable(error) || !(error instanceof UserError)) throw error;
       return error.message;
     }
     this.#run = run.id;
-    this.#asked = { key, cancelled };
+    this.#requested = { key, cancelled };
     return undefined;
   }
 
-  async #request(standing: Standing): Promise<void> {
-    const { run } = standing;
+  async #request(current: RunWithNode): Promise<void> {
+    const { run } = current;
     const awaited = awaitedBy(run);
-    if (awaited === "worker") return enqueueEvaluation(this.#context.queue, run);
-    if (awaited === "stage") return this.#send(await stageRequest(this.#context, run));
-    this.#send(await observeRequest(this.#context, standing, this.#probesSent));
+    if (awaited === "worker") return this.#deps.jobs.add(EVALUATION_QUEUE, runJob(run));
+    if (awaited === "stage") return this.#send(await stageRequest(this.#deps, run));
+    this.#send(await observeRequest(this.#deps, current, this.#probesSent));
     this.#probesSent = run.probes?.part;
   }
 
-  #announceEnd(run: Run): void {
-    const { log, metrics } = this.#context;
+  #logEnd(run: Run): void {
+    const { log } = this.#deps;
     const { id, node, rollout, state, reason } = run;
-    metrics.runEnded(run);
     log[state === "unchanged" ? "debug" : "info"]({ run: id, node, rollout, state, reason }, "run ended");
   }
 
   /** For a run that someone else ended. Its id may come from the agent's hello, and be another node's. */
-  async #dismissUnseen(id: string): Promise<void> {
-    const run = await this.#context.store.get(RUNS, id);
-    this.#dismiss(run?.node === this.#node ? run : undefined);
+  async #sendEndById(id: string): Promise<void> {
+    const run = await this.#deps.runHistory.get(id);
+    this.#sendEnd(run?.node === this.#node ? run : undefined);
   }
 
-  #dismiss(ended: Run | undefined): void {
+  #sendEnd(ended: Run | undefined): void {
     if (this.#run !== undefined)
       this.#send({ type: "end", run: this.#run, state: ended?.state, kind: ended?.task.kind });
-    this.#run = this.#asked = this.#reply = undefined;
+    this.#run = this.#requested = this.#reply = undefined;
   }
 }

@@ -14,12 +14,12 @@ export class FloodControl {
 
   constructor(private readonly now: () => number = () => performance.now()) {}
 
-  /** False during a storm of connections, and while the node is being made to wait. */
+  /** False while the node connects too often, or is being throttled. */
   admits(node: string): boolean {
     return this.received(node, 0, 0) === 0 && this.#connections.take(node, 1, this.now()) === 0;
   }
 
-  /** Counts what came in, and gives how long to read nothing more from the node. */
+  /** Counts what came in, and returns for how long nothing more may be read from the node. */
   received(node: string, frames: number, bytes: number): number {
     const now = this.now();
     return Math.max(this.#frames.borrow(node, frames, now), this.#bytes.borrow(node, bytes, now));

@@ -1,7 +1,7 @@
 import { createReadStream } from "node:fs";
 import { basename } from "node:path";
 import { AGENT_FILE_PATH, INSTALL_SCRIPT_PATH } from "../../../shared/protocol/agent-download.ts";
-import type { App } from "../http/app-type.ts";
+import type { App } from "../http/app.ts";
 
 const DOWNLOADS = [
   { path: INSTALL_SCRIPT_PATH, type: "text/x-shellscript", summary: "The script that installs the agent" },

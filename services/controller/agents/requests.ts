@@ -1,16 +1,16 @@
 import type { ObserveRequest, StageRequest } from "../../../shared/protocol/agent-protocol.ts";
-import type { Secrets } from "../../../shared/protocol/content.ts";
 import type { ProbeKey } from "../../../shared/protocol/probe.ts";
 import { type PartId, plannedOf, type Run } from "../../../shared/protocol/run.ts";
+import { fixedPlanOf } from "../../../shared/protocol/run-kinds.ts";
 import { selectSteps, type StageSelection } from "../../../shared/protocol/stage-progress.ts";
+import type { ContentStore } from "../../../shared/store/content.ts";
+import type { RunWithNode } from "../../../shared/store/live-runs.ts";
 import { readPart } from "../../../shared/store/records/parts.ts";
-import { readResults } from "../../../shared/store/records/runs.ts";
-import type { Store } from "../../../shared/store/store.ts";
-import type { Context } from "../context.ts";
-import type { Standing } from "../runs/line.ts";
 import { awaitedBy } from "../runs/machine.ts";
-import { readPlan } from "../runs/plans.ts";
-import { revealIfAllowed, revealSecrets, secretsForStage } from "../secrets/secrets.ts";
+import { readPlan } from "../runs/reading.ts";
+import type { RunReader } from "../runs/views.ts";
+import type { SecretStores } from "../secrets/editing.ts";
+import { secretsForObserving, secretsForStage } from "../secrets/run-secrets.ts";
 
 /** Names what a run waits for. Every controller derives the same key, so an agent knows a repeated request. */
 export function requestKey(run: Run): string {
@@ -20,13 +20,13 @@ export function requestKey(run: Run): string {
 }
 
 export async function observeRequest(
-  context: Context,
-  { run, node }: Standing,
+  deps: RunReader & SecretStores,
+  { run, node }: RunWithNode,
   lastSent: PartId | undefined,
 ): Promise<ObserveRequest> {
   const [probes, secrets] = await Promise.all([
-    probesToSend(context.store, run, lastSent),
-    secretsToObserveWith(context, run),
+    probesToSend(deps.content, run, lastSent),
+    secretsForObserving(deps, run),
   ]);
   return {
     type: "observe",
@@ -39,48 +39,34 @@ export async function observeRequest(
 }
 
 async function probesToSend(
-  store: Store,
+  content: ContentStore,
   run: Run,
   lastSent: PartId | undefined,
 ): Promise<ProbeKey[] | undefined> {
   if (run.probes === undefined) return [];
-  return run.probes.part === lastSent ? undefined : readPart<ProbeKey[]>(store, run.node, run.probes.part);
+  return run.probes.part === lastSent ? undefined : readPart<ProbeKey[]>(content, run.node, run.probes.part);
 }
 
-/**
- * The first round asks the last plan's probes, and a secret that those used may be gone by now. Only
- * an unchanged policy gets them at once; otherwise the evaluation asks again for those that it needs.
- */
-async function secretsToObserveWith(context: Context, run: Run): Promise<Secrets> {
-  const names = run.probes?.secrets ?? [];
-  if (run.round > 1) return revealSecrets(context, run, names);
-  if (run.revision !== run.previousRevision) return {};
-  return revealIfAllowed(context, run, names);
-}
-
-export async function stageRequest(context: Context, run: Run): Promise<StageRequest> {
-  const [{ runnable }, secrets] = await Promise.all([
-    selectStage(context.store, run),
-    secretsForStage(context, run),
-  ]);
+export async function stageRequest(deps: RunReader & SecretStores, run: Run): Promise<StageRequest> {
+  const [{ runnable }, secrets] = await Promise.all([selectStage(deps, run), secretsForStage(deps, run)]);
   return {
     type: "stage",
     key: requestKey(run),
     run: run.id,
     order: { run: run.id, plan: planIdOf(run), index: run.stage, steps: runnable, secrets, diff: true },
-    delayMs: run.task.kind === "command" && run.stage > 0 ? run.task.pauseMs : 0,
+    delayMs: run.stage > 0 ? (fixedPlanOf(run)?.pauseMs ?? 0) : 0,
     cancelled: run.cancelling !== undefined,
   };
 }
 
-export async function selectStage(store: Store, run: Run): Promise<StageSelection> {
+export async function selectStage({ content, runHistory }: RunReader, run: Run): Promise<StageSelection> {
   const { failed, skipped, interrupted } = run.tally;
   const [plan, earlier] = await Promise.all([
-    readPlan(store, run),
-    (failed ?? skipped ?? interrupted) ? readResults(store, run.id) : [],
+    readPlan(content, run),
+    (failed ?? skipped ?? interrupted) ? runHistory.results(run.id) : [],
   ]);
   if (plan === undefined) throw new Error(`Run ${run.id} is applying without a plan.`);
-  return selectSteps(plan, run.stage, earlier.flat(), run.task.kind === "converge" && run.task.allowReboot);
+  return selectSteps(plan, run.stage, earlier.flat(), run.task.allowReboot ?? false);
 }
 
 function planIdOf(run: Run): string {

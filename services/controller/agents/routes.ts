@@ -3,14 +3,21 @@ import { CONNECT_PATH, CONTENT_PATH, ENROL_PATH } from "../../../shared/protocol
 import { EnrolBody } from "../../../shared/protocol/api/agent-messages.ts";
 import { Sha256 } from "../../../shared/protocol/api/common.ts";
 import { enrol } from "../access/enrolment.ts";
-import type { Context } from "../context.ts";
-import type { App } from "../http/app-type.ts";
+import type { App } from "../http/app.ts";
 import { HttpError } from "../http/errors.ts";
+import type { RunStores } from "../runs/transition.ts";
 import { contentFor } from "./content.ts";
-import type { Sessions } from "./sessions.ts";
+import type { FloodControl } from "./flood-control.ts";
+import type { AgentSessions } from "./sessions.ts";
 import { throttle } from "./throttle.ts";
 
-export function agentRoutes(app: App, context: Context, sessions: Sessions): void {
+interface Dependencies extends RunStores {
+  readonly floodControl: FloodControl;
+  readonly sessions: AgentSessions;
+}
+
+export function agentRoutes(app: App, deps: Dependencies): void {
+  const { store, floodControl, sessions } = deps;
   app.post(
     ENROL_PATH,
     {
@@ -18,7 +25,7 @@ export function agentRoutes(app: App, context: Context, sessions: Sessions): voi
       schema: { summary: "Trade a join token for a credential", body: EnrolBody },
     },
     async ({ caller, body }) => {
-      await enrol(context, caller, body);
+      await enrol(store, caller, body);
       return { name: body.name };
     },
   );
@@ -30,11 +37,11 @@ export function agentRoutes(app: App, context: Context, sessions: Sessions): voi
       config: { access: "node" },
       schema: { summary: "An agent's WebSocket" },
       preValidation: async ({ caller }) => {
-        if (!context.floodControl.admits(caller.name)) throw new HttpError(429, "This node must slow down.");
+        if (!floodControl.admits(caller.name)) throw new HttpError(429, "This node must slow down.");
       },
     },
     (socket, { caller, ip, raw }) => {
-      throttle(context.floodControl, caller.name, socket, raw.socket);
+      throttle(floodControl, caller.name, socket, raw.socket);
       sessions.accept(caller.name, socket, { address: ip, credentialHash: caller.credentialHash });
     },
   );
@@ -46,6 +53,6 @@ export function agentRoutes(app: App, context: Context, sessions: Sessions): voi
       schema: { summary: "Content that the node's active run writes", params: Type.Object({ hash: Sha256 }) },
     },
     async ({ caller, params }, reply) =>
-      reply.type("application/octet-stream").send(await contentFor(context.store, caller.name, params.hash)),
+      reply.type("application/octet-stream").send(await contentFor(deps, caller.name, params.hash)),
   );
 }

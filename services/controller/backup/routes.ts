@@ -4,24 +4,32 @@ import { pipeline, Readable } from "node:stream";
 import { createGzip } from "node:zlib";
 import Type from "typebox";
 import { timestamp } from "../../../shared/protocol/api/common.ts";
-import { audit } from "../../../shared/store/records/audit.ts";
+import type { Log } from "../../../shared/service/log.ts";
 import {
   archiveLines,
   BACKUP_VERSION,
+  type BackupEntry,
   encodeBytes,
-  type Entry,
 } from "../../../shared/store/backup/archive.ts";
-import { dumpStore } from "../../../shared/store/backup/dump.ts";
+import type { Backups } from "../../../shared/store/backup/backups.ts";
 import { DATA_FORMAT } from "../../../shared/store/format.ts";
-import type { Context } from "../context.ts";
-import type { App } from "../http/app-type.ts";
+import { audit } from "../../../shared/store/records/audit.ts";
+import type { Store } from "../../../shared/store/store.ts";
+import type { App } from "../http/app.ts";
 import { HttpError } from "../http/errors.ts";
+
+interface Dependencies {
+  readonly store: Store;
+  readonly backups: Backups;
+  readonly dataDirectory: string;
+  readonly log: Log;
+}
 
 /** What a fleet needs of the data directory. All else there is derived from these. */
 const DATA_FILES = ["secrets.key", "authority.key", "admin.token", "join.token"];
 
-export function backupRoutes(app: App, context: Context): void {
-  const { store, log } = context;
+export function backupRoutes(app: App, deps: Dependencies): void {
+  const { store, log } = deps;
   const querystring = Type.Object({
     keys: Type.Optional(
       Type.Boolean({ default: true, description: "Include the data directory's keys and tokens" }),
@@ -46,7 +54,7 @@ export function backupRoutes(app: App, context: Context): void {
         dataFormat: DATA_FORMAT,
         createdAt: timestamp(store.now()),
       };
-      const lines = Readable.from(archiveLines(header, entriesOf(context, keys)));
+      const lines = Readable.from(archiveLines(header, entriesOf(deps, keys)));
       const gzipped = pipeline(lines, createGzip({ level: 1 }), (error) => {
         if (error) log.warn(`a backup was cut short: ${error.message}`);
       });
@@ -55,12 +63,15 @@ export function backupRoutes(app: App, context: Context): void {
   );
 }
 
-async function* entriesOf({ store, settings }: Context, withKeys: boolean): AsyncGenerator<Entry> {
-  const files = (): Entry[] =>
-    DATA_FILES.filter((file) => withKeys && existsSync(join(settings.dataDirectory, file))).map((file) => ({
+async function* entriesOf(
+  { backups, dataDirectory }: Dependencies,
+  withKeys: boolean,
+): AsyncGenerator<BackupEntry> {
+  const files = (): BackupEntry[] =>
+    DATA_FILES.filter((file) => withKeys && existsSync(join(dataDirectory, file))).map((file) => ({
       file,
-      content: encodeBytes(readFileSync(join(settings.dataDirectory, file))),
+      content: encodeBytes(readFileSync(join(dataDirectory, file))),
     }));
   yield* files();
-  yield* dumpStore(store);
+  yield* backups.dump();
 }

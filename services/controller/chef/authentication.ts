@@ -15,9 +15,9 @@ export function isSigned({ headers }: FastifyRequest): boolean {
   return [...REQUIRED_HEADERS, "X-Ops-Authorization-1"].some((name) => name.toLowerCase() in headers);
 }
 
-/** Needs only the headers, so that no stranger's body is read. `demandSignedBody` must follow. */
+/** Needs only the headers, so that no stranger's body is read. `requireSignedBody` must follow. */
 export async function identifyChefClient(store: Store, request: FastifyRequest): Promise<Caller> {
-  demandHeaders(request, store.now());
+  requireHeaders(request, store.now());
   const signed = signedRequestOf(request);
   const key = await findChefKey(store, signed.user);
   if (key === undefined) {
@@ -30,7 +30,7 @@ export async function identifyChefClient(store: Store, request: FastifyRequest):
   return { name: key.name, role: key.role, environments: key.environments };
 }
 
-export function demandSignedBody(request: FastifyRequest, body: Uint8Array): void {
+export function requireSignedBody(request: FastifyRequest, body: Uint8Array): void {
   const signed = signedRequestOf(request);
   if (digest(signed.version, body) !== signed.contentHash) throw invalidSignature(signed);
 }
@@ -39,7 +39,7 @@ export function headerOf({ headers }: FastifyRequest, name: string): string {
   return String(headers[name.toLowerCase()] ?? "");
 }
 
-function demandHeaders(request: FastifyRequest, now: number): void {
+function requireHeaders(request: FastifyRequest, now: number): void {
   const missing = REQUIRED_HEADERS.filter((name) => headerOf(request, name) === "");
   if (missing.length > 0) {
     throw new HttpError(400, `missing required authentication header(s) '${missing.join("', '")}'`);

@@ -1,30 +1,38 @@
 import type { FastifyError, FastifyReply, FastifyRequest } from "fastify";
+import type { Store } from "../../../shared/store/store.ts";
 import { grants } from "../access/caller.ts";
-import type { Context } from "../context.ts";
-import type { App } from "../http/app-type.ts";
+import type { App } from "../http/app.ts";
 import { HttpError } from "../http/errors.ts";
-import { demandSignedBody, headerOf, identifyChefClient, isSigned } from "./authentication.ts";
+import { headerOf, identifyChefClient, isSigned, requireSignedBody } from "./authentication.ts";
 
 declare module "fastify" {
   interface FastifyContextConfig {
-    /** The route takes Chef's signed headers in place of a token. */
-    chef?: boolean;
-    /** A node's own key may call it too; the handler holds it to that node. */
+    /** A node's own key may call it too; the handler limits it to that node. */
     ownNode?: boolean;
   }
+}
+
+export interface ChefSettings {
+  readonly chefOrganization: string;
+  readonly nodeBodyBytes: number;
 }
 
 const API_VERSION_HEADER = "X-Ops-Server-API-Version";
 const API_VERSIONS = ["0", "1", "2"];
 
 /** Serves routes as a Chef server would: with and without the organization's prefix, and to signed requests. */
-export function speakChef(app: App, context: Context, addRoutes: (scope: App) => void): void {
+export function addChefRoutes(
+  app: App,
+  store: Store,
+  settings: ChefSettings,
+  addRoutes: (scope: App) => void,
+): void {
   for (const prefix of ["", "/organizations/:organization"]) {
     const plugin = async (scope: App): Promise<void> => {
-      takeRawBodies(scope, context.settings.nodeBodyBytes);
+      takeRawBodies(scope, settings.nodeBodyBytes);
       scope.addHook("onRequest", negotiateApiVersion);
-      acceptSignatures(scope, context);
-      scope.addHook("preHandler", async (request) => demandOrganization(request, context));
+      acceptSignatures(scope, store);
+      scope.addHook("preHandler", async (request) => requireOrganization(request, settings.chefOrganization));
       addRoutes(scope);
     };
     void app.register(plugin, { prefix });
@@ -80,15 +88,18 @@ async function negotiateApiVersion(
   });
 }
 
-/** The guard leaves signed requests for these routes to us. */
-function acceptSignatures(scope: App, { store }: Context): void {
+/** A signature covers the body too, so it cannot be checked where tokens are. */
+function acceptSignatures(scope: App, store: Store): void {
+  scope.addHook("onRoute", (route) => {
+    route.config = { ...route.config, hasOwnAuthentication: isSigned };
+  });
   scope.addHook("onRequest", async (request, reply) => {
     if (isSigned(request))
       request.caller = await scope.authenticate(reply, () => identifyChefClient(store, request));
   });
   scope.addHook("preValidation", async (request) => {
     if (!isSigned(request)) return;
-    demandSignedBody(request, rawBodyOf(request));
+    requireSignedBody(request, rawBodyOf(request));
     const { access, ownNode } = request.routeOptions.config;
     const { role } = request.caller;
     if (role === "node" ? ownNode : access !== undefined && grants(request.caller, access)) return;
@@ -96,9 +107,9 @@ function acceptSignatures(scope: App, { store }: Context): void {
   });
 }
 
-function demandOrganization(request: FastifyRequest, { settings }: Context): void {
-  const organization = organizationOf(request) ?? settings.chefOrganization;
-  if (organization !== settings.chefOrganization) {
+function requireOrganization(request: FastifyRequest, served: string): void {
+  const organization = organizationOf(request) ?? served;
+  if (organization !== served) {
     throw new HttpError(404, `organization '${organization}' does not exist.`);
   }
 }

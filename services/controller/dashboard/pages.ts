@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import type { FastifyReply } from "fastify";
-import type { App } from "../http/app-type.ts";
+import type { App } from "../http/app.ts";
 import { sendUnlessKnown } from "./sending.ts";
 
 const ASSET_TYPES: ReadonlyMap<string, string> = new Map([

@@ -2,19 +2,27 @@ import Type from "typebox";
 import { SelectorText, timestamp } from "../../../shared/protocol/api/common.ts";
 import { type FleetNode, RunGraph } from "../../../shared/protocol/api/dashboard.ts";
 import { RolloutSummary } from "../../../shared/protocol/api/rollouts.ts";
+import type { RolloutStore } from "../../../shared/store/rollout-store.ts";
+import type { Store } from "../../../shared/store/store.ts";
 import { reaches } from "../access/caller.ts";
-import type { Context } from "../context.ts";
-import type { App } from "../http/app-type.ts";
-import type { CountedNode } from "../metrics/census.ts";
-import { visibleCensus } from "../metrics/visible-census.ts";
-import { liveRollouts } from "../rollouts/reading.ts";
-import { findRun, RunParams } from "../runs/routes.ts";
+import type { App } from "../http/app.ts";
+import type { NodeSummaries, NodeSummary } from "../nodes/summaries.ts";
+import { openRollouts } from "../rollouts/reading.ts";
+import { findRun } from "../runs/reading.ts";
+import { RunParams } from "../runs/routes.ts";
+import type { RunReader } from "../runs/views.ts";
 import { pageRoutes } from "./pages.ts";
 import { readRunGraph } from "./run-graph.ts";
 import { sendUnlessKnown } from "./sending.ts";
 
-export function dashboardRoutes(app: App, context: Context): void {
-  const { store } = context;
+interface Dependencies extends RunReader {
+  readonly store: Store;
+  readonly rolloutStore: RolloutStore;
+  readonly summaries: NodeSummaries;
+}
+
+export function dashboardRoutes(app: App, deps: Dependencies): void {
+  const { store, content, runHistory, rolloutStore, summaries } = deps;
   const config = { access: "viewer" } as const;
   pageRoutes(app);
 
@@ -22,7 +30,7 @@ export function dashboardRoutes(app: App, context: Context): void {
     "/ui/data/fleet",
     { config, schema: { summary: "For the dashboard only: every node, in brief" } },
     async ({ caller }, reply) => {
-      const nodes = (await visibleCensus(context, caller)).map(inBrief);
+      const nodes = (await summaries.visibleTo(caller)).map(inBrief);
       return sendUnlessKnown(reply.type("application/json"), JSON.stringify(nodes));
     },
   );
@@ -37,7 +45,7 @@ export function dashboardRoutes(app: App, context: Context): void {
         response: { 200: Type.Array(Type.String()) },
       },
     },
-    async ({ caller, query }) => (await visibleCensus(context, caller, query.select)).map(({ name }) => name),
+    async ({ caller, query }) => (await summaries.visibleTo(caller, query.select)).map(({ name }) => name),
   );
 
   app.get(
@@ -50,7 +58,7 @@ export function dashboardRoutes(app: App, context: Context): void {
       },
     },
     async ({ caller }) =>
-      (await liveRollouts(store))
+      (await openRollouts(rolloutStore))
         .filter(({ environment }) => reaches(caller, environment))
         .sort((a, b) => b.startedAt.localeCompare(a.startedAt)),
   );
@@ -65,11 +73,11 @@ export function dashboardRoutes(app: App, context: Context): void {
         response: { 200: RunGraph },
       },
     },
-    async ({ caller, params }) => readRunGraph(store, await findRun(store, caller, params.id)),
+    async ({ caller, params }) => readRunGraph(store, content, await findRun(runHistory, caller, params.id)),
   );
 }
 
-function inBrief({ name, environment, tags, state, isConnected, runs, checkedAt }: CountedNode): FleetNode {
+function inBrief({ name, environment, tags, state, isConnected, runs, checkedAt }: NodeSummary): FleetNode {
   const checked = checkedAt === undefined ? null : timestamp(checkedAt);
   return { name, environment, tags, state, connected: isConnected, busy: runs > 0, checkedAt: checked };
 }

@@ -4,20 +4,21 @@ import type { Hash } from "../../../shared/protocol/hash.ts";
 import type { Step } from "../../../shared/protocol/plan.ts";
 import { shownChanges } from "../../../shared/protocol/probe.ts";
 import type { Run } from "../../../shared/protocol/run.ts";
-import { readBlob, REVISIONS } from "../../../shared/store/records/revisions.ts";
+import type { ContentStore } from "../../../shared/store/content.ts";
+import { readPolicyFile, REVISIONS } from "../../../shared/store/records/revisions.ts";
 import type { Store } from "../../../shared/store/store.ts";
-import { readPlan } from "../runs/plans.ts";
+import { readPlan } from "../runs/reading.ts";
 
 const MAX_EXCERPT_LINES = 12;
 const MAX_EXCERPT_COLUMNS = 200;
 
-export async function readRunGraph(store: Store, run: Run): Promise<RunGraph> {
-  const { stages = [], gates = [] } = (await readPlan(store, run)) ?? {};
+export async function readRunGraph(store: Store, content: ContentStore, run: Run): Promise<RunGraph> {
+  const { stages = [], gates = [] } = (await readPlan(content, run)) ?? {};
   const places = showablePlaces(stages.flatMap(({ steps }) => steps));
   return {
     stages: stages.map(({ steps }) => steps.map(graphStep)),
     gates,
-    excerpts: run.revision === undefined ? [] : await readExcerpts(store, run.revision, places),
+    excerpts: run.revision === undefined ? [] : await readExcerpts(store, content, run.revision, places),
   };
 }
 
@@ -34,7 +35,12 @@ function showablePlaces(steps: readonly Step[]): Set<string> {
   return places;
 }
 
-async function readExcerpts(store: Store, revision: Hash, places: Iterable<string>): Promise<Excerpt[]> {
+async function readExcerpts(
+  store: Store,
+  content: ContentStore,
+  revision: Hash,
+  places: Iterable<string>,
+): Promise<Excerpt[]> {
   const hashes = new Map(Object.entries((await store.get(REVISIONS, revision))?.files ?? {}));
   const manifests = new Map<Hash, readonly string[]>();
   const excerpts: Excerpt[] = [];
@@ -42,7 +48,8 @@ async function readExcerpts(store: Store, revision: Hash, places: Iterable<strin
     const [, file = "", line] = /^(.+):(\d+):\d+$/s.exec(place) ?? [];
     const hash = hashes.get(file);
     if (hash === undefined) continue;
-    const lines = manifests.get(hash) ?? decodeSource(file, await readBlob(store, hash)).text.split("\n");
+    const lines =
+      manifests.get(hash) ?? decodeSource(file, await readPolicyFile(content, hash)).text.split("\n");
     manifests.set(hash, lines);
     excerpts.push({ place, firstLine: Number(line), lines: blockAt(lines, Number(line) - 1) });
   }

@@ -1,8 +1,7 @@
-import type { FastifyError } from "fastify";
+import type { FastifyError, FastifyInstance } from "fastify";
 import { UserError } from "../../../shared/protocol/errors.ts";
 import type { Log } from "../../../shared/service/log.ts";
-import { describeOutage, isUnavailable } from "../../../shared/store/redis/connection.ts";
-import type { App } from "./app-type.ts";
+import { describeOutage, isUnavailable } from "../../../shared/store/errors.ts";
 
 /** A refusal with a status of its own. Any other UserError is a 400. */
 export class HttpError extends UserError {
@@ -15,7 +14,7 @@ export class HttpError extends UserError {
 }
 
 /** Every error is answered as `{ "error": [message] }`. */
-export function answerErrors(app: App, log: Log): void {
+export function answerErrors(app: FastifyInstance, log: Log): void {
   app.setNotFoundHandler((request, reply) =>
     reply.code(404).send({ error: [`There is no route ${request.method} ${request.url.split("?")[0]}.`] }),
   );

@@ -1,6 +1,6 @@
 import { DEFAULT_PAGE_SIZE, type Page } from "../../../shared/protocol/api/common.ts";
 
-/** One page of a list that is at hand whole, in the order of its keys. */
+/** One page of a list that is wholly in memory, in the order of its keys. */
 export function pageOf<T>(
   all: readonly T[],
   keyOf: (item: T) => string,

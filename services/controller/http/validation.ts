@@ -11,14 +11,14 @@ export const compileValidator: FastifySchemaCompiler<TSchema> = ({ schema, httpP
     validator ??= Compile(schema);
     const value = httpPart === "body" ? given : Convert(schema, given);
     if (validator.Check(value)) return { value };
-    return { error: new HttpError(400, `Invalid ${httpPart}: ${firstMistake(validator, value)}.`) };
+    return { error: new HttpError(400, `Invalid ${httpPart}: ${firstError(validator, value)}.`) };
   };
 };
 
-function firstMistake(validator: Validator, value: unknown): string {
-  const mistakes = validator.Errors(value);
-  const unknownKey = mistakes.find((mistake) => mistake.keyword === "additionalProperties");
+function firstError(validator: Validator, value: unknown): string {
+  const errors = validator.Errors(value);
+  const unknownKey = errors.find((error) => error.keyword === "additionalProperties");
   if (unknownKey) return `unknown key '${unknownKey.params.additionalProperties[0]}'`;
-  const field = mistakes[0]?.instancePath.slice(1).replaceAll("/", ".");
-  return `${field ? `'${field}'` : "it"} ${mistakes[0]?.message}`;
+  const field = errors[0]?.instancePath.slice(1).replaceAll("/", ".");
+  return `${field ? `'${field}'` : "it"} ${errors[0]?.message}`;
 }

@@ -1,5 +1,5 @@
 import Type from "typebox";
-import type { CountedNode } from "./census.ts";
+import type { NodeSummary } from "../nodes/summaries.ts";
 
 /** An entry of Prometheus's HTTP service discovery. */
 export const TargetGroup = Type.Object({
@@ -16,7 +16,7 @@ export type TargetGroup = Type.Static<typeof TargetGroup>;
  * A target is the address that the agent last connected from, never one that it claims, so a node cannot
  * point Prometheus at another machine. Absent nodes stay listed, so that they show as down.
  */
-export function targetGroups(nodes: readonly CountedNode[], fixedPort: number | undefined): TargetGroup[] {
+export function targetGroups(nodes: readonly NodeSummary[], fixedPort: number | undefined): TargetGroup[] {
   return nodes.flatMap(({ name, environment, tags, connection }) => {
     const port = fixedPort ?? connection?.metricsPort;
     if (port === undefined) return [];

@@ -1,23 +1,32 @@
-import type { Queue } from "bullmq";
 import { Counter, Registry } from "prom-client";
 import { NODE_STATES } from "../../../shared/protocol/nodes/node-state.ts";
-import { FINAL_RUN_STATES, type Task } from "../../../shared/protocol/run.ts";
+import { FINAL_RUN_STATES } from "../../../shared/protocol/run.ts";
+import { RUN_KIND_NAMES } from "../../../shared/protocol/run-kinds.ts";
 import { addGauge, type Sample } from "../../../shared/service/metrics/registry.ts";
-import { isUnavailable } from "../../../shared/store/redis/connection.ts";
-import { RUN_TOTALS } from "../../../shared/store/records/runs.ts";
-import type { Store } from "../../../shared/store/store.ts";
+import { isUnavailable } from "../../../shared/store/errors.ts";
+import type { Jobs } from "../../../shared/store/jobs.ts";
+import { EVALUATION_QUEUE, PREVIEW_QUEUE } from "../../../shared/store/queues.ts";
 import { countWorkers } from "../../../shared/store/records/workers.ts";
-import type { Context } from "../context.ts";
-import { liveRollouts } from "../rollouts/reading.ts";
-import type { CountedNode } from "./census.ts";
+import type { RolloutStore } from "../../../shared/store/rollout-store.ts";
+import type { RunHistory } from "../../../shared/store/run-history.ts";
+import type { Store } from "../../../shared/store/store.ts";
+import type { NodeSummaries, NodeSummary } from "../nodes/summaries.ts";
+import { openRollouts } from "../rollouts/reading.ts";
 import { addRollouts } from "./rollout-totals.ts";
 
-const RUN_KINDS: readonly Task["kind"][] = ["converge", "dry-run", "command"];
-const WAITING = ["waiting", "prioritized"] as const;
+export interface FleetSources {
+  readonly store: Store;
+  readonly runHistory: RunHistory;
+  readonly rolloutStore: RolloutStore;
+  readonly jobs: Jobs;
+  readonly summaries: NodeSummaries;
+}
+
+const WORKER_QUEUES = [EVALUATION_QUEUE, PREVIEW_QUEUE];
 
 /** The same on every controller. Without Redis they are left out, since old totals would mislead. */
-export async function renderFleetTotals(context: Context): Promise<string> {
-  const totals = await readTotals(context).catch((error: unknown) => {
+export async function renderFleetTotals(sources: FleetSources): Promise<string> {
+  const totals = await readTotals(sources).catch((error: unknown) => {
     if (!isUnavailable(error)) throw error;
   });
   const registry = totals ?? new Registry();
@@ -25,12 +34,18 @@ export async function renderFleetTotals(context: Context): Promise<string> {
   return registry.metrics();
 }
 
-async function readTotals({ store, queue, previewQueue, census }: Context): Promise<Registry> {
+async function readTotals({
+  store,
+  runHistory,
+  rolloutStore,
+  jobs,
+  summaries,
+}: FleetSources): Promise<Registry> {
   const registry = new Registry();
-  addNodes(registry, await census.nodes());
-  addRollouts(registry, await liveRollouts(store));
-  await addRuns(registry, store);
-  await addQueues(registry, [queue, previewQueue]);
+  addNodes(registry, await summaries.all());
+  addRollouts(registry, await openRollouts(rolloutStore));
+  await addRuns(registry, runHistory);
+  await addQueues(registry, jobs);
   addGauge(
     registry,
     "mosa_workers",
@@ -40,8 +55,8 @@ async function readTotals({ store, queue, previewQueue, census }: Context): Prom
   return registry;
 }
 
-function addNodes(registry: Registry, nodes: readonly CountedNode[]): void {
-  const total = (amount: (node: CountedNode) => number | boolean): number =>
+function addNodes(registry: Registry, nodes: readonly NodeSummary[]): void {
+  const total = (amount: (node: NodeSummary) => number | boolean): number =>
     nodes.reduce((sum, node) => sum + Number(amount(node)), 0);
   const byState = NODE_STATES.map((state) => [{ state }, total((node) => node.state === state)] as const);
   addGauge(registry, "mosa_nodes", "Nodes, each in one state.", byState);
@@ -59,8 +74,8 @@ function addNodes(registry: Registry, nodes: readonly CountedNode[]): void {
   );
 }
 
-async function addRuns(registry: Registry, store: Store): Promise<void> {
-  const totals = await store.all(RUN_TOTALS);
+async function addRuns(registry: Registry, runHistory: RunHistory): Promise<void> {
+  const totalOf = await runHistory.totals();
   const runs = new Counter({
     name: "mosa_runs_total",
     help: "Runs that have ended, in the whole fleet.",
@@ -68,28 +83,20 @@ async function addRuns(registry: Registry, store: Store): Promise<void> {
     registers: [registry],
   });
   // Zeros too, so that increase() sees the first of each.
-  for (const kind of RUN_KINDS) {
-    for (const outcome of FINAL_RUN_STATES)
-      runs.inc({ kind, outcome }, totals.get(`${kind}:${outcome}`) ?? 0);
+  for (const kind of RUN_KIND_NAMES) {
+    for (const outcome of FINAL_RUN_STATES) runs.inc({ kind, outcome }, totalOf(kind, outcome));
   }
 }
 
-async function addQueues(registry: Registry, queues: readonly Queue[]): Promise<void> {
-  const byQueue = (measure: (queue: Queue) => Promise<number>): Promise<Sample[]> =>
-    Promise.all(queues.map(async (queue) => [{ queue: queue.name }, await measure(queue)] as const));
-  const depths = await byQueue((queue) => queue.getJobCountByTypes(...WAITING));
-  addGauge(registry, "mosa_queue_depth", "Jobs that wait for a worker.", depths);
-  addGauge(
-    registry,
-    "mosa_queue_oldest_wait_seconds",
-    "How long the oldest of them has waited.",
-    await byQueue(oldestWait),
+async function addQueues(registry: Registry, jobs: Jobs): Promise<void> {
+  const queues = await Promise.all(
+    WORKER_QUEUES.map(async (queue) => ({
+      labels: { queue: queue.name },
+      backlog: await jobs.backlog(queue),
+    })),
   );
-}
-
-async function oldestWait(queue: Queue): Promise<number> {
-  const heads = await queue.getJobs([...WAITING], 0, 0, true);
-  const now = Date.now();
-  // A job may have ended between the two reads that fetch it.
-  return Math.max(0, ...heads.map((job) => now - (job?.timestamp ?? now))) / 1000;
+  const depths = queues.map(({ labels, backlog }): Sample => [labels, backlog.jobs]);
+  const waits = queues.map(({ labels, backlog }): Sample => [labels, backlog.oldestMs / 1000]);
+  addGauge(registry, "mosa_queue_depth", "Jobs that wait for a worker.", depths);
+  addGauge(registry, "mosa_queue_oldest_wait_seconds", "How long the oldest of them has waited.", waits);
 }

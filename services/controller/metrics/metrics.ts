@@ -3,9 +3,9 @@ import type { Run } from "../../../shared/protocol/run.ts";
 import { addProcessMetrics } from "../../../shared/service/metrics/registry.ts";
 
 /** What this one controller has seen. Summed over all controllers, it describes the fleet. */
-export class Metrics {
+export class ControllerMetrics {
   readonly #registry = new Registry();
-  readonly #guests: (() => Promise<string>)[] = [];
+  readonly #included: (() => Promise<string>)[] = [];
   readonly #phases = new Histogram({
     name: "mosa_run_phase_duration_seconds",
     help: "Time that the runs which this controller ended spent in each phase.",
@@ -37,11 +37,11 @@ export class Metrics {
 
   /** Adds the metrics of another part of this process. */
   include(render: () => Promise<string>): void {
-    this.#guests.push(render);
+    this.#included.push(render);
   }
 
   async render(): Promise<string> {
-    return (await Promise.all([this.#registry.metrics(), ...this.#guests.map((render) => render())])).join(
+    return (await Promise.all([this.#registry.metrics(), ...this.#included.map((render) => render())])).join(
       "\n",
     );
   }

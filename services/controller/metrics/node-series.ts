@@ -1,14 +1,14 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
+import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { Registry } from "prom-client";
 import { addGauge, type Labels, type Sample } from "../../../shared/service/metrics/registry.ts";
-import type { CountedNode } from "./census.ts";
+import type { NodeSummary } from "../nodes/summaries.ts";
 
 interface Family {
   readonly name: string;
   readonly help: string;
-  labels?(node: CountedNode): Labels;
+  labels?(node: NodeSummary): Labels;
   /** Undefined where the node has no such series. */
-  value(node: CountedNode): number | undefined;
+  value(node: NodeSummary): number | undefined;
 }
 
 const FAMILIES: readonly Family[] = [
@@ -45,7 +45,7 @@ const FAMILIES: readonly Family[] = [
   },
 ];
 
-export async function renderNodeSeries(nodes: readonly CountedNode[]): Promise<string> {
+export async function renderNodeSeries(nodes: readonly NodeSummary[]): Promise<string> {
   const texts: string[] = [];
   for (const family of FAMILIES) {
     const registry = new Registry();
@@ -56,13 +56,13 @@ export async function renderNodeSeries(nodes: readonly CountedNode[]): Promise<s
       nodes.flatMap((node) => samplesOf(family, node)),
     );
     texts.push(await registry.metrics());
-    // Agents' messages get a turn between families of ten thousand series.
-    await nextTurn();
+    // A family can have ten thousand series, and agents' messages must not wait for them all.
+    await yieldToEventLoop();
   }
   return texts.join("\n");
 }
 
-function samplesOf(family: Family, node: CountedNode): Sample[] {
+function samplesOf(family: Family, node: NodeSummary): Sample[] {
   const value = family.value(node);
   return value === undefined ? [] : [[{ node: node.name, ...family.labels?.(node) }, value]];
 }

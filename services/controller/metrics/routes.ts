@@ -1,32 +1,37 @@
 import { prometheusContentType } from "prom-client";
 import Type from "typebox";
 import { SelectorText } from "../../../shared/protocol/api/common.ts";
-import type { Context } from "../context.ts";
-import type { App } from "../http/app-type.ts";
+import type { App } from "../http/app.ts";
 import { HttpError } from "../http/errors.ts";
 import { TargetGroup, targetGroups } from "./discovery.ts";
-import { renderFleetTotals } from "./fleet-totals.ts";
+import { type FleetSources, renderFleetTotals } from "./fleet-totals.ts";
+import type { ControllerMetrics } from "./metrics.ts";
 import { renderNodeSeries } from "./node-series.ts";
-import { visibleCensus } from "./visible-census.ts";
+
+interface Dependencies extends FleetSources {
+  readonly metrics: ControllerMetrics;
+  /** Whether /metrics needs no token. */
+  readonly isPublic: boolean;
+}
 
 const select = Type.Optional(SelectorText);
 
-export function metricsRoutes(app: App, context: Context): void {
-  const { metrics, settings } = context;
+export function metricsRoutes(app: App, deps: Dependencies): void {
+  const { metrics, summaries, isPublic } = deps;
   app.get(
     "/metrics",
     {
-      config: { access: settings.publicMetrics ? "public" : "metrics" },
+      config: { access: isPublic ? "public" : "metrics" },
       schema: { summary: "The fleet's totals and this controller's own metrics, for Prometheus" },
     },
     async ({ caller }, reply) => {
-      if (!settings.publicMetrics && caller.environments !== undefined) {
+      if (!isPublic && caller.environments !== undefined) {
         throw new HttpError(
           403,
           `These totals cover every environment, and the token '${caller.name}' does not.`,
         );
       }
-      const texts = await Promise.all([renderFleetTotals(context), metrics.render()]);
+      const texts = await Promise.all([renderFleetTotals(deps), metrics.render()]);
       return reply.type(prometheusContentType).send(texts.join("\n"));
     },
   );
@@ -38,7 +43,7 @@ export function metricsRoutes(app: App, context: Context): void {
       schema: { summary: "Series for each node, for Prometheus", querystring: Type.Object({ select }) },
     },
     async ({ caller, query }, reply) => {
-      const text = await renderNodeSeries(await visibleCensus(context, caller, query.select));
+      const text = await renderNodeSeries(await summaries.visibleTo(caller, query.select));
       return reply.type(prometheusContentType).send(text);
     },
   );
@@ -60,11 +65,11 @@ export function metricsRoutes(app: App, context: Context): void {
         response: { 200: Type.Array(TargetGroup) },
       },
     },
-    async ({ caller, query }) => targetGroups(await visibleCensus(context, caller, query.select), query.port),
+    async ({ caller, query }) => targetGroups(await summaries.visibleTo(caller, query.select), query.port),
   );
 }
 
-export function timeRequests(app: App, { metrics }: Context): void {
+export function timeRequests(app: App, metrics: ControllerMetrics): void {
   app.addHook("onResponse", (request, reply, done) => {
     const route = request.routeOptions.url;
     const labels =

@@ -1,10 +1,54 @@
-import { speakChef } from "../chef/dialect.ts";
-import type { Context } from "../context.ts";
-import type { App } from "../http/app-type.ts";
-import { documentRoutes } from "./document-routes.ts";
-import { statusRoutes } from "./status-routes.ts";
+import Type from "typebox";
+import { NodeName, PageOf } from "../../../shared/protocol/api/common.ts";
+import { LockBody, NodesQuery, NodeStatus } from "../../../shared/protocol/api/nodes.ts";
+import type { App } from "../http/app.ts";
+import { lockNode, revokeNode, unlockNode } from "./locks.ts";
+import { findNode } from "./records.ts";
+import { visibleNodes } from "./selection.ts";
+import { listStatuses, readStatus, type StatusSources } from "./status.ts";
 
-export function nodeRoutes(app: App, context: Context): void {
-  statusRoutes(app, context);
-  speakChef(app, context, (scope) => documentRoutes(scope, context));
+const ONE_NODE = { params: Type.Object({ name: NodeName }), response: { 200: NodeStatus } };
+
+export function nodeRoutes(app: App, sources: StatusSources): void {
+  const config = { access: "viewer" } as const;
+  app.get(
+    "/v1/nodes",
+    {
+      config,
+      schema: {
+        summary: "List nodes, by name",
+        querystring: NodesQuery,
+        response: { 200: PageOf(NodeStatus) },
+      },
+    },
+    async ({ caller, query }) => listStatuses(sources, await visibleNodes(sources.inventory, caller), query),
+  );
+  app.get(
+    "/v1/nodes/:name",
+    { config, schema: { summary: "How a node is doing", ...ONE_NODE } },
+    async ({ caller, params }) =>
+      readStatus(sources, (await findNode(sources.store, caller, params.name)).value),
+  );
+  lockRoutes(app, sources);
+}
+
+function lockRoutes(app: App, sources: StatusSources): void {
+  const config = { access: "operator" } as const;
+  const { store } = sources;
+  app.put(
+    "/v1/nodes/:name/lock",
+    { config, schema: { summary: "Keep all runs off a node", body: LockBody, ...ONE_NODE } },
+    async ({ caller, params, body }) =>
+      readStatus(sources, await lockNode(store, caller, params.name, body.reason)),
+  );
+  app.delete(
+    "/v1/nodes/:name/lock",
+    { config, schema: { summary: "Let a node have runs again", ...ONE_NODE } },
+    async ({ caller, params }) => readStatus(sources, await unlockNode(store, caller, params.name)),
+  );
+  app.post(
+    "/v1/nodes/:name/revoke",
+    { config, schema: { summary: "End the enrolment of a node's agent, and keep the node", ...ONE_NODE } },
+    async ({ caller, params }) => readStatus(sources, await revokeNode(store, caller, params.name)),
+  );
 }

@@ -1,9 +1,8 @@
-import type { Configuration } from "../../../shared/protocol/nodes/configuration.ts";
 import { UserError } from "../../../shared/protocol/errors.ts";
+import type { Configuration } from "../../../shared/protocol/nodes/configuration.ts";
 import { parseSelector } from "../../../shared/protocol/nodes/selector.ts";
-import { selectAmong } from "../../../shared/store/records/selection.ts";
+import type { Inventory } from "../../../shared/store/inventory.ts";
 import { type Caller, reaches } from "../access/caller.ts";
-import type { Context } from "../context.ts";
 
 export interface Targeting {
   readonly select?: string;
@@ -13,40 +12,40 @@ export interface Targeting {
 
 /** The caller's nodes that a selector matches, by name. They come from memory, so the fleet is not read. */
 export async function visibleNodes(
-  { store, configurations }: Context,
+  inventory: Inventory,
   caller: Caller,
   select = "",
 ): Promise<Configuration[]> {
-  const visible = (await configurations.current()).filter((node) => reaches(caller, node.chef_environment));
-  return selectAmong(store, visible, parseSelector(select));
+  const visible = (await inventory.nodes()).filter((node) => reaches(caller, node.chef_environment));
+  return inventory.select(visible, parseSelector(select));
 }
 
 /** Like `visibleNodes`, but matching none is an error. */
 export async function selectReachable(
-  context: Context,
+  inventory: Inventory,
   caller: Caller,
   select: string,
 ): Promise<Configuration[]> {
-  const nodes = await visibleNodes(context, caller, select);
+  const nodes = await visibleNodes(inventory, caller, select);
   if (nodes.length === 0) throw new UserError(`The selector '${select}' matches no node.`);
   return nodes;
 }
 
 /** The nodes of an environment that are selected and not excluded, by name. Matching none is an error. */
 export async function selectTargets(
-  { store, configurations }: Context,
+  inventory: Inventory,
   environment: string,
   { select, exclude = [] }: Targeting,
 ): Promise<Configuration[]> {
   // A shell variable that was not set must not mean the whole fleet.
   if (select?.trim() === "") throw new UserError("The selector is empty; leave it out to select all nodes.");
-  const nodes = (await configurations.current()).filter((node) => node.chef_environment === environment);
+  const nodes = (await inventory.nodes()).filter((node) => node.chef_environment === environment);
   const within = (selector: string): Promise<Configuration[]> =>
-    selectAmong(store, nodes, parseSelector(selector));
+    inventory.select(nodes, parseSelector(selector));
   const selected = await within(select ?? "");
   if (selected.length === 0) {
-    const finding = select === undefined ? "There is" : `The selector '${select}' matches`;
-    throw new UserError(`${finding} no node in the environment '${environment}'; --env names another.`);
+    const opening = select === undefined ? "There is" : `The selector '${select}' matches`;
+    throw new UserError(`${opening} no node in the environment '${environment}'; --env names another.`);
   }
 
   const excluded = new Set<string>();

@@ -1,7 +1,7 @@
 import type { NodeState } from "../../../shared/protocol/nodes/node-state.ts";
 import type { NodeRecord } from "../../../shared/store/records/nodes.ts";
 
-/** One word for how a node is doing. Good news goes stale with age, or when the node misses a run; bad news does not. */
+/** `converged` and `drifted` become `stale` with age, or when the node misses a run. `failing` never does. */
 export function nodeState(
   { lock, condition, lastRun }: NodeRecord,
   now: number,

@@ -7,40 +7,47 @@ import {
   type Preview,
   unobservedOf,
 } from "../../../shared/store/records/previews.ts";
-import { RUNS } from "../../../shared/store/records/runs.ts";
+import type { RunHistory } from "../../../shared/store/run-history.ts";
+import type { Store } from "../../../shared/store/store.ts";
 import type { Transaction } from "../../../shared/store/transaction.ts";
-import type { Context } from "../context.ts";
-import { cancelRun, queueRun } from "../runs/queueing.ts";
+import type { Presence } from "../presence/presence.ts";
+import type { RunQueue } from "../runs/run-queue.ts";
 
 // A live preview first has each node make a dry run of its revision, which leaves a fresh snapshot with every
 // probe answered. The runs' ids follow from the preview's, so any of this can be done twice.
 
+export interface PreviewObserver {
+  readonly store: Store;
+  readonly runHistory: RunHistory;
+  readonly runQueue: RunQueue;
+  readonly presence: Presence;
+}
+
 export type LivePreview = Preview & Required<Pick<Preview, "live">>;
 
-const ASKED_AT_A_TIME = 10;
+const BATCHES_PER_CHECK = 10;
 
-/** Asks some more nodes to observe, notes those that have finished, and gives the preview as it then is. */
+/** Asks some more nodes to observe, records those that have finished, and returns the preview as it then is. */
 export async function observe(
-  context: Context,
+  observer: PreviewObserver,
   transaction: Transaction,
   preview: LivePreview,
 ): Promise<Preview> {
   let { asked, observed } = preview.live;
-  const lastToAsk = Math.min(preview.batches, asked + ASKED_AT_A_TIME);
-  while (asked < lastToAsk) await askBatch(context, transaction, preview, asked++);
-  while (observed < asked && (await collectBatch(context, transaction, preview, observed))) observed++;
+  const lastToAsk = Math.min(preview.batches, asked + BATCHES_PER_CHECK);
+  while (asked < lastToAsk) await askBatch(observer, transaction, preview, asked++);
+  while (observed < asked && (await collectBatch(observer, transaction, preview, observed))) observed++;
   const live = { ...preview.live, asked, observed };
   if (observed < preview.batches) return { ...preview, live };
-  return { ...preview, live, state: "evaluating", progressedAt: context.store.now() };
+  return { ...preview, live, state: "evaluating", progressedAt: observer.store.now() };
 }
 
 async function askBatch(
-  context: Context,
+  { store, runQueue, presence }: PreviewObserver,
   transaction: Transaction,
   preview: LivePreview,
   batch: number,
 ): Promise<void> {
-  const { store, presence } = context;
   const nodes = (await store.get(batchesOf(preview.id), String(batch))) ?? [];
   const connections = await store.getMany(CONNECTIONS, nodes);
   const common = {
@@ -52,7 +59,7 @@ async function askBatch(
   await Promise.all(
     nodes.map(async (node, at) => {
       const queued = presence.isConnected(connections[at])
-        ? await queueRun(context, { ...common, id: observingRunId({ preview: preview.id, batch }, at), node })
+        ? await runQueue.enqueue({ ...common, id: observingRunId({ preview: preview.id, batch }, at), node })
         : { refusal: "Its agent is not connected." };
       if ("refusal" in queued) transaction.put(unobservedOf(preview.id), node, queued.refusal);
     }),
@@ -61,21 +68,20 @@ async function askBatch(
 
 /** False while one of the batch's runs is under way. */
 async function collectBatch(
-  context: Context,
+  { store, runHistory, runQueue }: PreviewObserver,
   transaction: Transaction,
   preview: LivePreview,
   batch: number,
 ): Promise<boolean> {
-  const { store } = context;
   const { timeoutMs } = preview.live;
   const nodes = (await store.get(batchesOf(preview.id), String(batch))) ?? [];
   const ids = nodes.map((_, at) => observingRunId({ preview: preview.id, batch }, at));
-  const runs = (await store.getMany(RUNS, ids)).filter((run) => run !== undefined);
+  const runs = (await runHistory.getMany(ids)).filter((run) => run !== undefined);
   if (runs.some((run) => !isFinal(run.state)) && store.now() < preview.startedAt + timeoutMs) return false;
 
   const tooLate = `It did not observe within ${formatDuration(timeoutMs)}.`;
   for (const found of runs) {
-    const run = isFinal(found.state) ? found : await cancelRun(context, found.id, tooLate);
+    const run = isFinal(found.state) ? found : await runQueue.cancel(found.id, tooLate);
     if (run && !hasObserved(run))
       transaction.put(unobservedOf(preview.id), run.node, run.reason ?? run.state);
   }

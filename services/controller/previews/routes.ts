@@ -6,24 +6,30 @@ import {
   PreviewView,
   StartPreviewBody,
 } from "../../../shared/protocol/api/previews.ts";
+import type { Inventory } from "../../../shared/store/inventory.ts";
 import { type Preview, PREVIEWS } from "../../../shared/store/records/previews.ts";
 import { readRevision } from "../../../shared/store/records/revisions.ts";
 import type { Store } from "../../../shared/store/store.ts";
-import { type Caller, demandReach, grants, reaches } from "../access/caller.ts";
-import type { Context } from "../context.ts";
-import type { App } from "../http/app-type.ts";
+import { type Caller, grants, reaches, requireReach } from "../access/caller.ts";
+import type { App } from "../http/app.ts";
 import { HttpError } from "../http/errors.ts";
 import { newestFirst, pageOf } from "../http/paging.ts";
 import { selectTargets } from "../nodes/selection.ts";
-import { awaitPreview, findPreview, previewNodes, summarizePreview, viewPreview } from "./reading.ts";
-import { startPreview } from "./start.ts";
+import type { Previews } from "./previews.ts";
+import { summarizePreview } from "./views.ts";
+
+interface Dependencies {
+  readonly store: Store;
+  readonly inventory: Inventory;
+  readonly previews: Previews;
+}
 
 const config = { access: "viewer" } as const;
 const params = Type.Object({ id: Type.String() });
 const waitMs = WaitUntil("it has ended");
 
-export function previewRoutes(app: App, context: Context): void {
-  const { store } = context;
+export function previewRoutes(app: App, deps: Dependencies): void {
+  const { store } = deps;
   app.post(
     "/v1/previews",
     {
@@ -34,7 +40,7 @@ export function previewRoutes(app: App, context: Context): void {
         response: { 200: PreviewSummary },
       },
     },
-    async ({ caller, body }) => summarizePreview(await startRequested(context, caller, body)),
+    async ({ caller, body }) => summarizePreview(await startRequested(deps, caller, body)),
   );
 
   app.get(
@@ -55,11 +61,10 @@ export function previewRoutes(app: App, context: Context): void {
       return { ...page, items: page.items.map(summarizePreview) };
     },
   );
-  detailRoutes(app, context);
+  detailRoutes(app, deps.previews);
 }
 
-function detailRoutes(app: App, context: Context): void {
-  const { store } = context;
+function detailRoutes(app: App, previews: Previews): void {
   app.get(
     "/v1/previews/:id",
     {
@@ -72,8 +77,8 @@ function detailRoutes(app: App, context: Context): void {
       },
     },
     async ({ caller, params: { id }, query }) => {
-      await reachablePreview(store, caller, id);
-      return viewPreview(store, await awaitPreview(context, id, query.waitMs ?? 0));
+      await reachablePreview(previews, caller, id);
+      return previews.view(await previews.waitFor(id, query.waitMs ?? 0));
     },
   );
 
@@ -89,11 +94,15 @@ function detailRoutes(app: App, context: Context): void {
       },
     },
     async ({ caller, params: { id }, query }) =>
-      pageOf(await previewNodes(store, await reachablePreview(store, caller, id)), ({ name }) => name, query),
+      pageOf(await previews.nodes(await reachablePreview(previews, caller, id)), ({ name }) => name, query),
   );
 }
 
-async function startRequested(context: Context, caller: Caller, body: StartPreviewBody): Promise<Preview> {
+async function startRequested(
+  { store, inventory, previews }: Dependencies,
+  caller: Caller,
+  body: StartPreviewBody,
+): Promise<Preview> {
   const { revision, live, timeoutMs } = body;
   if (live && !grants(caller, "operator")) {
     throw new HttpError(
@@ -101,14 +110,14 @@ async function startRequested(context: Context, caller: Caller, body: StartPrevi
       "A live preview runs guards on the nodes, so it needs a token with the role operator.",
     );
   }
-  const { environment } = await readRevision(context.store, revision);
-  demandReach(caller, environment);
-  const nodes = (await selectTargets(context, environment, body)).map(({ name }) => name);
-  return startPreview(context, { revision, environment, nodes, by: caller.name, live, timeoutMs });
+  const { environment } = await readRevision(store, revision);
+  requireReach(caller, environment);
+  const nodes = (await selectTargets(inventory, environment, body)).map(({ name }) => name);
+  return previews.start({ revision, environment, nodes, by: caller.name, live, timeoutMs });
 }
 
-async function reachablePreview(store: Store, caller: Caller, id: string): Promise<Preview> {
-  const preview = await findPreview(store, id);
-  demandReach(caller, preview.environment);
+async function reachablePreview(previews: Previews, caller: Caller, id: string): Promise<Preview> {
+  const preview = await previews.find(id);
+  requireReach(caller, preview.environment);
   return preview;
 }

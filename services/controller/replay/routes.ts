@@ -6,23 +6,32 @@ import { newId } from "../../../shared/protocol/ids.ts";
 import { encodeFiles } from "../../../shared/protocol/policy/policy-files.ts";
 import { RECORDING_FORMAT, RECORDING_VERSION } from "../../../shared/protocol/replay.ts";
 import type { Run } from "../../../shared/protocol/run.ts";
+import type { Jobs } from "../../../shared/store/jobs.ts";
+import type { Notifier } from "../../../shared/store/notifier.ts";
+import { EVALUATION_QUEUE } from "../../../shared/store/queues.ts";
 import {
   readPastEvaluation,
   type ReplayAnswer,
-  replayAnswerKey,
-  type ReplayJob,
+  replayAnswerOf,
 } from "../../../shared/store/records/replays.ts";
 import { readPolicy, readRevision } from "../../../shared/store/records/revisions.ts";
 import type { Store } from "../../../shared/store/store.ts";
-import type { Context } from "../context.ts";
-import type { App } from "../http/app-type.ts";
+import type { App } from "../http/app.ts";
 import { HttpError } from "../http/errors.ts";
-import { findRun, RunParams } from "../runs/routes.ts";
+import { findRun } from "../runs/reading.ts";
+import { RunParams } from "../runs/routes.ts";
+import type { RunReader } from "../runs/views.ts";
 
-const PATIENCE_MS = 30 * SECOND;
+interface Dependencies extends RunReader {
+  readonly store: Store;
+  readonly jobs: Jobs;
+  readonly notifier: Notifier;
+}
 
-export function replayRoutes(app: App, context: Context): void {
-  const { store } = context;
+const WAIT_MS = 30 * SECOND;
+
+export function replayRoutes(app: App, deps: Dependencies): void {
+  const { runHistory } = deps;
   app.post(
     "/v1/runs/:id/replay",
     {
@@ -33,7 +42,7 @@ export function replayRoutes(app: App, context: Context): void {
         response: { 200: ReplayView },
       },
     },
-    async ({ caller, params }) => replayOnWorker(context, await findRun(store, caller, params.id)),
+    async ({ caller, params }) => replayOnWorker(deps, await findRun(runHistory, caller, params.id)),
   );
 
   app.get(
@@ -47,32 +56,31 @@ export function replayRoutes(app: App, context: Context): void {
         response: { 200: Recording },
       },
     },
-    async ({ caller, params }) => recordingOf(store, await findRun(store, caller, params.id)),
+    async ({ caller, params }) => recordingOf(deps, await findRun(runHistory, caller, params.id)),
   );
 }
 
-async function replayOnWorker({ store, queue, doorbell }: Context, run: Run): Promise<ReplayView> {
-  const job: ReplayJob = { run: run.id, ticket: newId() };
-  const collect = async (): Promise<string | null> => {
-    const text = await store.redis.getdel(replayAnswerKey(job.ticket));
+async function replayOnWorker({ store, jobs, notifier }: Dependencies, run: Run): Promise<ReplayView> {
+  const ticket = newId();
+  const readAnswer = async (): Promise<ReplayAnswer | undefined> => {
+    const found = await store.getExpiring(replayAnswerOf(ticket));
     // Adding a job that is still queued does nothing, and one that was lost is replaced.
-    if (text === null) await queue.add("replay", job, { jobId: `replay-${job.ticket}` });
-    return text;
+    if (!found)
+      await jobs.add(EVALUATION_QUEUE, { name: "replay", data: { run: run.id, ticket }, id: ticket });
+    return found;
   };
-  const text = await doorbell.watch("replay", job.ticket, PATIENCE_MS, collect, (found) => found !== null);
-  if (text === null)
-    throw new HttpError(503, `No worker took the replay within ${formatDuration(PATIENCE_MS)}.`);
-  const answer = JSON.parse(text) as ReplayAnswer;
+  const answer = await notifier.watch("replay", ticket, WAIT_MS, readAnswer, (found) => found !== undefined);
+  if (!answer) throw new HttpError(503, `No worker took the replay within ${formatDuration(WAIT_MS)}.`);
   if ("failure" in answer) throw new UserError(answer.failure);
   return answer;
 }
 
-async function recordingOf(store: Store, run: Run): Promise<Recording> {
+async function recordingOf({ store, content }: Dependencies, run: Run): Promise<Recording> {
   const { revision, configuration, snapshot, observedAt, peers, conclusion } = await readPastEvaluation(
-    store,
+    content,
     run,
   );
-  const policy = await readPolicy(store, await readRevision(store, revision));
+  const policy = await readPolicy(content, await readRevision(store, revision));
   return {
     format: RECORDING_FORMAT,
     version: RECORDING_VERSION,

@@ -3,14 +3,14 @@ import { DEFAULT_ENVIRONMENT } from "../../../shared/protocol/nodes/configuratio
 import { decodeFiles } from "../../../shared/protocol/policy/policy-files.ts";
 import { POLICY_LIMITS } from "../../../shared/protocol/policy/policy-limits.ts";
 import { standardLibrary } from "../../../shared/stdlib/library.ts";
+import type { ContentStore } from "../../../shared/store/content.ts";
 import { putRevision } from "../../../shared/store/records/revisions.ts";
-import { demandReach } from "../access/caller.ts";
-import type { Context } from "../context.ts";
-import type { App } from "../http/app-type.ts";
-import { currentSecretVersions } from "../secrets/secrets.ts";
+import type { Store } from "../../../shared/store/store.ts";
+import { requireReach } from "../access/caller.ts";
+import type { App } from "../http/app.ts";
+import { currentSecretVersions } from "../secrets/editing.ts";
 
-export function revisionRoutes(app: App, context: Context): void {
-  const { store } = context;
+export function revisionRoutes(app: App, store: Store, content: ContentStore): void {
   app.post(
     "/v1/revisions",
     {
@@ -21,16 +21,18 @@ export function revisionRoutes(app: App, context: Context): void {
     },
     async ({ body, caller }) => {
       const environment = body.environment ?? DEFAULT_ENVIRONMENT;
-      demandReach(caller, environment);
+      requireReach(caller, environment);
       const policy = { files: decodeFiles(body.files), library: standardLibrary() };
-      const secrets = await currentSecretVersions(context, environment);
+      const secrets = await currentSecretVersions(store, environment);
       const pins = {
         environment,
         secrets,
         ...(caller.environments && { reach: caller.environments.toSorted() }),
       };
       return {
-        revision: await store.update((transaction) => putRevision(transaction, policy, pins, store.now())),
+        revision: await store.update((transaction) =>
+          putRevision(content, transaction, policy, pins, store.now()),
+        ),
       };
     },
   );

@@ -1,33 +1,26 @@
-import {
-  type Member,
-  type Rollout,
-  ROLLOUT_TURNS,
-  ROLLOUTS,
-} from "../../../shared/store/records/rollouts.ts";
+import { type Member, type Rollout, ROLLOUT_CLAIMS } from "../../../shared/store/records/rollouts.ts";
 import type { Transaction } from "../../../shared/store/transaction.ts";
-import type { Context } from "../context.ts";
 import { HttpError } from "../http/errors.ts";
 import { isFinished } from "./machine/state.ts";
-import { readLiveRollouts } from "./reading.ts";
-import { load, record } from "./storage.ts";
+import { loadRollout, type RolloutStores, transitionRollout } from "./transition.ts";
 
 /**
  * Takes nodes for a rollout, as part of a transaction. It is refused while a running or paused rollout has
- * any of them, and supersedes the halted ones that do. Gives the members of those.
+ * any of them, and supersedes the halted ones that do. Returns the members of those.
  */
 export async function claimNodes(
-  context: Context,
+  stores: RolloutStores,
   transaction: Transaction,
   { id, environment }: Pick<Rollout, "id" | "environment">,
   names: ReadonlySet<string>,
 ): Promise<Member[]> {
-  const { store } = context;
-  const turn = await store.read(ROLLOUT_TURNS, environment);
-  transaction.replace(turn, (turn.value ?? 0) + 1);
+  const { store, rolloutStore } = stores;
+  const claims = await store.read(ROLLOUT_CLAIMS, environment);
+  transaction.replace(claims, (claims.value ?? 0) + 1);
   const superseded: (readonly Member[])[] = [];
-  for (const live of await readLiveRollouts(store)) {
+  for (const live of await rolloutStore.live()) {
     if (live.id === id || live.environment !== environment) continue;
-    const other = await load(store, await store.read(ROLLOUTS, live.id));
+    const other = await loadRollout(stores, live.id);
     const shared = other?.state.members.find(({ name }) => names.has(name));
     if (other === undefined || shared === undefined || isFinished(other.state.rollout.state)) continue;
     const { state } = other.state.rollout;
@@ -38,7 +31,7 @@ export async function claimNodes(
         `Rollout ${live.id} is ${state} on some of the same nodes, such as ${shared.name}. ${advice}`,
       );
     }
-    await record(context, transaction, other, { kind: "superseded", by: id });
+    await transitionRollout(stores, transaction, other, { kind: "superseded", by: id });
     superseded.push(other.state.members);
   }
   return superseded.flat();

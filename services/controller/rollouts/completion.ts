@@ -3,34 +3,38 @@ import { CONFIGURATIONS, ENVIRONMENTS, NODES } from "../../../shared/store/recor
 import { CATCH_UPS, type Rollout } from "../../../shared/store/records/rollouts.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import type { Transaction } from "../../../shared/store/transaction.ts";
-import { dropCatchUp } from "./catch-up.ts";
-import { rollbackRevisionOf, type State, takesPart } from "./machine/state.ts";
+import { dropCatchUp, putCatchUp } from "./catch-up.ts";
+import { rollbackRevisionOf, type RolloutWithMembers, takesPart } from "./machine/state.ts";
 
-/** Leaves word for the nodes that a finished rollout did not reach. */
-export async function complete(store: Store, transaction: Transaction, state: State): Promise<void> {
+/** Gives the environment a finished rollout's revision, and marks the nodes that it missed to catch up. */
+export async function complete(
+  store: Store,
+  transaction: Transaction,
+  state: RolloutWithMembers,
+): Promise<void> {
   const { rollout } = state;
   const { id, environment } = rollout;
   const members = state.members.filter((member) => takesPart(rollout, member));
-  const owed = new Map<string, Hash | undefined>(
+  const behind = new Map<string, Hash | undefined>(
     members
       .filter(({ result }) => result?.verdict === "missed")
       .map((member) => [member.name, member.rollback ? rollbackRevisionOf(member) : rollout.revision]),
   );
   if (rollout.replaces && !rollout.rollback) {
     transaction.put(ENVIRONMENTS, environment, { revision: rollout.revision });
-    for (const name of await outsidersOn(store, state, rollout.replaces.revision))
-      owed.set(name, rollout.revision);
+    for (const name of await newcomersWith(store, state, rollout.replaces.revision))
+      behind.set(name, rollout.revision);
   }
 
   const names = new Set(members.map(({ name }) => name));
   for (const [node, older] of await store.all(CATCH_UPS)) {
-    if (names.has(node) || owed.has(node)) dropCatchUp(transaction, node, older);
+    if (names.has(node) || behind.has(node)) dropCatchUp(transaction, node, older);
   }
-  const nodes = await store.getMany(NODES, [...owed.keys()]);
-  for (const [index, [node, revision]] of [...owed].entries()) {
+  const nodes = await store.getMany(NODES, [...behind.keys()]);
+  for (const [index, [node, revision]] of [...behind].entries()) {
     if (revision === undefined) continue;
     const catchUp = { rollout: id, fence: rollout.fence, environment, revision, attempt: 0 };
-    transaction.put(CATCH_UPS, node, { ...catchUp, from: nodes[index]?.revision });
+    putCatchUp(transaction, node, { ...catchUp, from: nodes[index]?.revision });
   }
 }
 
@@ -49,17 +53,17 @@ export async function recall(store: Store, transaction: Transaction, rollout: Ro
 }
 
 /** The nodes that joined a rollout's environment after its start, and have the given revision. */
-export async function outsidersOn(
+export async function newcomersWith(
   store: Store,
-  { rollout, members }: State,
+  { rollout, members }: RolloutWithMembers,
   revision: Hash | undefined,
 ): Promise<string[]> {
   const inside = new Set(members.map(({ name }) => name));
-  const others = (await store.redis.hkeys(CONFIGURATIONS.key)).filter((name) => !inside.has(name));
+  const others = (await store.ids(CONFIGURATIONS)).filter((name) => !inside.has(name));
   const configurations = await store.getMany(CONFIGURATIONS, others);
-  const outsiders = others.filter(
+  const newcomers = others.filter(
     (_, index) => configurations[index]?.chef_environment === rollout.environment,
   );
-  const nodes = await store.getMany(NODES, outsiders);
-  return outsiders.filter((_, index) => nodes[index]?.revision === revision).sort();
+  const nodes = await store.getMany(NODES, newcomers);
+  return newcomers.filter((_, index) => nodes[index]?.revision === revision).sort();
 }

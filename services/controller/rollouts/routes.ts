@@ -11,18 +11,22 @@ import {
   RolloutView,
   StartRolloutBody,
 } from "../../../shared/protocol/api/rollouts.ts";
+import type { Notifier } from "../../../shared/store/notifier.ts";
 import { type Rollout, ROLLOUT_PREVIEWS, ROLLOUTS } from "../../../shared/store/records/rollouts.ts";
 import type { Store } from "../../../shared/store/store.ts";
-import { type Caller, demandReach, reaches } from "../access/caller.ts";
-import type { Context } from "../context.ts";
-import type { App } from "../http/app-type.ts";
+import { type Caller, reaches, requireReach } from "../access/caller.ts";
+import type { App } from "../http/app.ts";
 import { HttpError } from "../http/errors.ts";
 import { newestFirst, pageOf } from "../http/paging.ts";
-import { actOnRollout } from "./acting.ts";
+import { actOnRollout } from "./actions.ts";
 import { isSettled } from "./machine/state.ts";
-import { readMembers, readProgress, viewNodes, viewRollout } from "./reading.ts";
-import { startRollout } from "./starting/start.ts";
+import { readProgress, type RolloutReader, viewMembers, viewRollout } from "./reading.ts";
+import { type RolloutStarter, startRollout } from "./starting/start.ts";
 import { summarizeRollout } from "./views.ts";
+
+interface Dependencies extends RolloutStarter, RolloutReader {
+  readonly notifier: Notifier;
+}
 
 const ACTIONS: readonly (readonly [RolloutAction, string])[] = [
   ["pause", "Start no further wave"],
@@ -35,26 +39,26 @@ const ACTIONS: readonly (readonly [RolloutAction, string])[] = [
 const params = Type.Object({ id: Type.String() });
 const viewer = { access: "viewer" } as const;
 
-export function rolloutRoutes(app: App, context: Context): void {
-  changingRoutes(app, context);
-  listingRoutes(app, context);
-  watchingRoutes(app, context);
+export function rolloutRoutes(app: App, deps: Dependencies): void {
+  changingRoutes(app, deps);
+  listingRoutes(app, deps);
+  watchingRoutes(app, deps);
 }
 
 async function findRollout(store: Store, caller: Caller, id: string): Promise<Rollout> {
   const rollout = await store.get(ROLLOUTS, id);
   if (rollout === undefined) throw new HttpError(404, `There is no rollout '${id}'.`);
-  demandReach(caller, rollout.environment);
+  requireReach(caller, rollout.environment);
   return rollout;
 }
 
-function changingRoutes(app: App, context: Context): void {
+function changingRoutes(app: App, deps: Dependencies): void {
   const config = { access: "operator" } as const;
   const response = { 200: RolloutSummary };
   app.post(
     "/v1/rollouts",
     { config, schema: { summary: "Roll a revision out in waves", body: StartRolloutBody, response } },
-    async ({ caller, body }) => summarizeRollout(await startRollout(context, caller, body)),
+    async ({ caller, body }) => summarizeRollout(await startRollout(deps, caller, body)),
   );
   for (const [action, summary] of ACTIONS) {
     app.post(
@@ -62,20 +66,20 @@ function changingRoutes(app: App, context: Context): void {
       { config, schema: { summary, params, response } },
       async (request) => {
         const { id, hookEnvironments = [] } = await findRollout(
-          context.store,
+          deps.store,
           request.caller,
           request.params.id,
         );
         if (action !== "pause" && action !== "abort") {
-          for (const environment of hookEnvironments) demandReach(request.caller, environment);
+          for (const environment of hookEnvironments) requireReach(request.caller, environment);
         }
-        return summarizeRollout(await actOnRollout(context, id, action, request.caller.name));
+        return summarizeRollout(await actOnRollout(deps, id, action, request.caller.name));
       },
     );
   }
 }
 
-function listingRoutes(app: App, { store }: Context): void {
+function listingRoutes(app: App, { store, rolloutStore, runHistory }: RolloutReader): void {
   app.get(
     "/v1/rollouts",
     {
@@ -115,7 +119,7 @@ function listingRoutes(app: App, { store }: Context): void {
     },
     async ({ caller, params: { id }, query }) => {
       const rollout = await findRollout(store, caller, id);
-      const nodes = await viewNodes(store, rollout, await readMembers(store, rollout));
+      const nodes = await viewMembers(runHistory, rollout, await rolloutStore.members(rollout));
       const wanted = nodes.filter(({ state }) => (query.state ?? state) === state);
       return pageOf(wanted, ({ name }) => name, query);
     },
@@ -136,7 +140,8 @@ function listingRoutes(app: App, { store }: Context): void {
   );
 }
 
-function watchingRoutes(app: App, { store, doorbell }: Context): void {
+function watchingRoutes(app: App, deps: Dependencies): void {
+  const { store, rolloutStore, notifier } = deps;
   app.get(
     "/v1/rollouts/:id",
     {
@@ -150,8 +155,8 @@ function watchingRoutes(app: App, { store, doorbell }: Context): void {
     },
     async ({ caller, params: { id }, query: { waitMs = 0 } }) =>
       viewRollout(
-        store,
-        await doorbell.watch("rollout", id, waitMs, () => findRollout(store, caller, id), isSettled),
+        deps,
+        await notifier.watch("rollout", id, waitMs, () => findRollout(store, caller, id), isSettled),
       ),
   );
 
@@ -173,11 +178,11 @@ function watchingRoutes(app: App, { store, doorbell }: Context): void {
       },
     },
     ({ caller, params: { id }, query }) =>
-      doorbell.watch(
+      notifier.watch(
         "rollout",
         id,
         query.after === undefined ? 0 : (query.waitMs ?? 0),
-        async () => readProgress(store, await findRollout(store, caller, id), query.after),
+        async () => readProgress(rolloutStore, await findRollout(store, caller, id), query.after),
         ({ rollout, events }) => rollout.settled || events.length > 0,
       ),
   );

@@ -1,40 +1,63 @@
 import { timestamp } from "../../../shared/protocol/api/common.ts";
 import type { RolloutSummary } from "../../../shared/protocol/api/rollouts.ts";
-import { DAY, MINUTE, SECOND } from "../../../shared/protocol/duration.ts";
+import { DAY, SECOND } from "../../../shared/protocol/duration.ts";
 import { messageOf } from "../../../shared/protocol/errors.ts";
-import { type Notice, NOTICES } from "../../../shared/store/records/rollouts.ts";
+import type { Log } from "../../../shared/service/log.ts";
+import type { Stoppable } from "../../../shared/service/repeat.ts";
+import { markDue } from "../../../shared/store/due-set.ts";
+import type { Jobs } from "../../../shared/store/jobs.ts";
+import { WEBHOOK_QUEUE } from "../../../shared/store/queues.ts";
+import { type Notice, NOTICES, type Rollout } from "../../../shared/store/records/rollouts.ts";
+import type { Store } from "../../../shared/store/store.ts";
 import { Transaction } from "../../../shared/store/transaction.ts";
-import type { Context } from "../context.ts";
+import type { NextDue } from "../background/due-work.ts";
+import { summarizeRollout } from "./views.ts";
 
 const TIMEOUT_MS = 5 * SECOND;
-const LONGEST_PAUSE_MS = 10 * MINUTE;
 const GIVE_UP_AFTER_MS = DAY;
+const REQUEUE_AFTER_MS = 2 * SECOND;
 
-/** Delivers each notice at least once. A rollout's notices go in order. */
-export async function deliverNotices(context: Context, url: string): Promise<void> {
-  const notices = [...(await context.store.all(NOTICES))].sort(([, a], [, b]) => b.at - a.at);
-  const oldestOfEach = new Map(notices.map(([id, { rollout }]) => [rollout.id, id]));
-  await Promise.all([...oldestOfEach.values()].map((id) => deliver(context, url, id)));
+/** Stores a notice of the rollout's state, if that is one which the webhook is told of. */
+export function putNotice(transaction: Transaction, rollout: Rollout): void {
+  if (rollout.state === "running" || rollout.state === "paused") return;
+  const notice = { rollout: summarizeRollout(rollout), at: rollout.updatedAt };
+  transaction.put(NOTICES, `${rollout.id}-${rollout.fence}`, notice);
+  markDue(transaction, "webhook", rollout.id);
 }
 
-async function deliver({ store, log }: Context, url: string, id: string): Promise<void> {
-  const row = await store.read(NOTICES, id);
-  const notice = row.value;
-  if (notice === undefined || notice.dueAt > store.now()) return;
-  const claimed = { ...notice, attempts: notice.attempts + 1, dueAt: store.now() + 2 * TIMEOUT_MS };
-  if (!(await store.commit(new Transaction().replace(row, claimed)))) return;
+/** Keeps one job queued for as long as a rollout has notices. */
+export async function checkNotices(store: Store, jobs: Jobs, rollout: string): Promise<NextDue> {
+  if ((await noticesOf(store, rollout)).length === 0) return undefined;
+  await jobs.add(WEBHOOK_QUEUE, { name: "notices", data: { rollout }, id: rollout });
+  return store.now() + REQUEUE_AFTER_MS;
+}
 
-  const failure = await post(url, id, notice);
-  // The address is left out, since it often holds a key.
-  if (failure) log.warn({ rollout: notice.rollout.id }, `The webhook was not delivered: ${failure}.`);
-  const transaction = new Transaction().expect({ ...row, text: JSON.stringify(claimed) });
-  const pauseMs = Math.min(SECOND * 2 ** notice.attempts, LONGEST_PAUSE_MS);
-  const isOver = failure === undefined || store.now() - notice.at > GIVE_UP_AFTER_MS;
-  await store.commit(
-    isOver
-      ? transaction.delete(NOTICES, id)
-      : transaction.put(NOTICES, id, { ...claimed, dueAt: store.now() + pauseMs }),
-  );
+/** Takes the jobs that post notices. */
+export function startWebhook(store: Store, jobs: Jobs, url: string, log: Log): Promise<Stoppable> {
+  return jobs.consume(WEBHOOK_QUEUE, ({ data }) => deliverNotices(store, url, data.rollout, log), {
+    concurrency: 16,
+    log,
+    // The address is left out, since it often holds a key.
+    onFailure: (error, job) => log.warn(job?.data, `The webhook was not delivered: ${error.message}.`),
+  });
+}
+
+/** Posts a rollout's notices in order, each at least once. It throws at the first failure, so that the job is retried. */
+async function deliverNotices(store: Store, url: string, rollout: string, log: Log): Promise<void> {
+  for (const [id, notice] of await noticesOf(store, rollout)) {
+    const failure = await post(url, id, notice);
+    if (failure !== undefined) {
+      if (store.now() - notice.at <= GIVE_UP_AFTER_MS) throw new Error(failure);
+      log.warn({ rollout }, `The webhook was not delivered, and will not be tried again: ${failure}.`);
+    }
+    await store.commit(new Transaction().delete(NOTICES, id));
+  }
+}
+
+/** Oldest first. */
+async function noticesOf(store: Store, rollout: string): Promise<[id: string, notice: Notice][]> {
+  const notices = [...(await store.all(NOTICES))].filter(([, notice]) => notice.rollout.id === rollout);
+  return notices.sort(([, a], [, b]) => a.at - b.at);
 }
 
 /** Why it failed, if it did. */

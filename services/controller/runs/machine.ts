@@ -10,14 +10,16 @@ import {
   type RunState,
   type SnapshotParts,
 } from "../../../shared/protocol/run.ts";
+import { fixedPlanOf, kindOf } from "../../../shared/protocol/run-kinds.ts";
 import type { Facts } from "../../../shared/protocol/snapshot.ts";
 import { verdictOf } from "../../../shared/protocol/stage-progress.ts";
 import type { StepResult } from "../../../shared/protocol/step-result.ts";
 
-// A run as a pure state machine. Late and repeated events give back the same run. Effects are not queued,
+// A run as a pure state machine. Late and repeated events return the same run. Effects are not queued,
 // where a crash could lose them, but follow from the state: see `awaitedBy`.
 
-export interface Pins {
+/** What a run fixes as it starts, and works from until it ends. */
+export interface RunPins {
   readonly environment: string;
   readonly configuration: PartId;
   readonly revision?: Hash;
@@ -26,7 +28,7 @@ export interface Pins {
 }
 
 export type RunEvent =
-  | { readonly kind: "started"; readonly pins: Pins }
+  | { readonly kind: "started"; readonly pins: RunPins }
   | { readonly kind: "observed"; readonly snapshot: SnapshotParts; readonly facts: Facts }
   | { readonly kind: "evaluated" }
   | { readonly kind: "reported"; readonly results: readonly StepResult[] }
@@ -35,10 +37,10 @@ export type RunEvent =
   /** It ends now, without waiting for its agent. */
   | { readonly kind: "abandoned"; readonly reason: string }
   /** Its agent has been away for longer than a run waits. */
-  | { readonly kind: "deserted" }
+  | { readonly kind: "agent-absent" }
   | { readonly kind: "tick" };
 
-export type Awaited = "start" | "observation" | "worker" | "verdict" | "stage" | "nothing";
+export type RunAwaits = "start" | "observation" | "worker" | "evaluation" | "stage" | "nothing";
 
 // Facts are kept from the first round, so two are enough unless an agent leaves probes unanswered.
 const MAX_ROUNDS = 4;
@@ -48,20 +50,25 @@ export function newRun(request: RunRequest, environment: string, now: number): R
   return { ...request, ...progress, state: "queued", environment, queuedAt: now, enteredAt: now };
 }
 
-/** What has to happen for the run to move on. */
-export function awaitedBy(run: Run): Awaited {
+/** What the run waits for. After `worker` has stored an evaluation, it waits for a controller to act on that. */
+export function awaitedBy(run: Run): RunAwaits {
   switch (run.state) {
     case "queued":
       return "start";
     case "observing":
       return "observation";
     case "evaluating":
-      return run.evaluation === undefined ? "worker" : "verdict";
+      return run.evaluation === undefined ? "worker" : "evaluation";
     case "applying":
       return run.stage < stageCount(run) ? "stage" : "observation";
     default:
       return "nothing";
   }
+}
+
+/** A run that has not started has none. */
+export function deadlineOf({ startedAt, timeoutMs }: Run): number {
+  return startedAt === undefined ? Infinity : startedAt + timeoutMs;
 }
 
 export function advance(run: Run, event: RunEvent, now: number): Run {
@@ -72,33 +79,33 @@ export function advance(run: Run, event: RunEvent, now: number): Run {
       return awaited === "start" ? start(run, event.pins, now) : run;
     case "observed":
       if (awaited !== "observation") return run;
-      // The look after the last stage is for the node's record; the run keeps the snapshot that it planned from.
+      // The observation after the last stage is for the node's record; the run keeps the snapshot that it planned from.
       if (run.state === "applying") return conclude(run, now);
       return { ...enter(run, "evaluating", now), snapshot: event.snapshot };
     case "evaluated":
-      return awaited === "verdict" ? followEvaluation(run, now) : run;
+      return awaited === "evaluation" ? followEvaluation(run, now) : run;
     case "reported":
       return awaited === "stage" ? followReport(run, event.results, now) : run;
     case "faulted":
-      return giveUp(run, "failed", event.reason, now);
+      return endEarly(run, "failed", event.reason, now);
     case "cancelled":
-      if (awaited !== "stage") return giveUp(run, "cancelled", event.reason, now);
+      if (awaited !== "stage") return endEarly(run, "cancelled", event.reason, now);
       return run.cancelling === undefined ? { ...run, cancelling: event.reason } : run;
     case "abandoned":
-      return giveUp(run, "cancelled", event.reason, now);
-    case "deserted":
+      return endEarly(run, "cancelled", event.reason, now);
+    case "agent-absent":
       // An agent that was sent a stage may still be executing it, and will report on its return.
       if (awaited === "stage" && run.cancelling === undefined) return run;
-      return giveUp(run, "unreachable", "Its agent is not connected.", now);
+      return endEarly(run, "unreachable", "Its agent is not connected.", now);
     case "tick":
-      if (run.startedAt === undefined || now < run.startedAt + run.timeoutMs) return run;
-      return giveUp(run, "failed", overdue(run), now);
+      if (now < deadlineOf(run)) return run;
+      return endEarly(run, "failed", describeOverdue(run), now);
   }
 }
 
-function start(run: Run, pins: Pins, now: number): Run {
+function start(run: Run, pins: RunPins, now: number): Run {
   const started = { ...run, ...pins, startedAt: now };
-  if (run.task.kind === "command") return enter(started, "applying", now);
+  if (!kindOf(run).evaluatesPolicy) return enter(started, "applying", now);
   if (pins.revision === undefined) return end(started, "failed", now, "The node has no assigned revision.");
   return { ...enter(started, "observing", now), round: 1 };
 }
@@ -121,7 +128,7 @@ function followEvaluation(run: Run, now: number): Run {
       };
     case "planned":
       if (evaluation.steps === 0) return end(run, "unchanged", now);
-      if (run.task.kind === "dry-run") return end(run, "changed", now);
+      if (!kindOf(run).executesPlan) return end(run, "changed", now);
       return { ...enter(run, "applying", now), probes: evaluation.probes };
   }
 }
@@ -129,20 +136,20 @@ function followEvaluation(run: Run, now: number): Run {
 function followReport(run: Run, results: readonly StepResult[], now: number): Run {
   const tally = { ...run.tally };
   for (const { state } of results) tally[state] = (tally[state] ?? 0) + 1;
-  const trouble = results.find(({ state }) => state === "failed" || state === "interrupted");
-  const reason = run.reason ?? (trouble && describeTrouble(trouble));
+  const failure = results.find(({ state }) => state === "failed" || state === "interrupted");
+  const reason = run.reason ?? (failure && describeFailure(failure));
   const next = { ...run, stage: run.stage + 1, tally, reason };
 
   if (run.cancelling !== undefined) return end(next, "cancelled", now, run.cancelling);
-  const isLast = next.stage === stageCount(run);
-  if (run.task.kind === "command") return trouble || isLast ? conclude(next, now) : next;
-  if (!isLast) return next;
+  const { endsAtFirstFailure, evaluatesPolicy } = kindOf(run);
+  if (failure && endsAtFirstFailure) return conclude(next, now);
+  if (next.stage !== stageCount(run)) return next;
   const executedAnything = tally.changed ?? tally.failed ?? tally.interrupted;
-  return executedAnything ? { ...next, round: run.round + 1 } : conclude(next, now);
+  return evaluatesPolicy && executedAnything ? { ...next, round: run.round + 1 } : conclude(next, now);
 }
 
-/** Ends a run early. What that is called depends on whether the node may have been touched. */
-function giveUp(
+/** The final state depends on whether the node may have been touched. */
+function endEarly(
   run: Run,
   untouched: "failed" | "cancelled" | "unreachable",
   reason: string,
@@ -168,15 +175,15 @@ function enter(run: Run, state: RunState, now: number): Run {
 }
 
 function stageCount(run: Run): number {
-  return run.task.kind === "command" ? run.task.times : (plannedOf(run)?.stages ?? 0);
+  return (fixedPlanOf(run) ?? plannedOf(run))?.stages ?? 0;
 }
 
-function describeTrouble({ name, state, reason }: StepResult): string {
+function describeFailure({ name, state, reason }: StepResult): string {
   const text = `Step '${name}' ${state === "failed" ? "failed" : "was interrupted"}${reason ? `: ${reason}` : "."}`;
   return text.length > 500 ? `${text.slice(0, 499)}…` : text;
 }
 
-function overdue(run: Run): string {
+function describeOverdue(run: Run): string {
   const hint = awaitedBy(run) === "worker" ? " No worker evaluated it." : "";
   return `It passed its deadline of ${formatDuration(run.timeoutMs)} while ${run.state}.${hint}`;
 }

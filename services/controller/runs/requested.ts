@@ -1,32 +1,37 @@
 import type { QueuedRuns, QueueRunsBody } from "../../../shared/protocol/api/runs.ts";
-import type { Configuration } from "../../../shared/protocol/nodes/configuration.ts";
 import { UserError } from "../../../shared/protocol/errors.ts";
 import { newId } from "../../../shared/protocol/ids.ts";
-import type { Task } from "../../../shared/protocol/run.ts";
+import type { Configuration } from "../../../shared/protocol/nodes/configuration.ts";
+import { DEFAULT_RUN_TIMEOUT_MS } from "../../../shared/protocol/run.ts";
+import { assignedRevisionTask } from "../../../shared/protocol/run-kinds.ts";
 import { mapConcurrently } from "../../../shared/service/concurrency.ts";
+import type { Inventory } from "../../../shared/store/inventory.ts";
 import { audit } from "../../../shared/store/records/audit.ts";
 import { CONFIGURATIONS } from "../../../shared/store/records/nodes.ts";
-import { type Caller, demandReach } from "../access/caller.ts";
-import type { Context } from "../context.ts";
+import type { Store } from "../../../shared/store/store.ts";
+import { type Caller, requireReach } from "../access/caller.ts";
 import { HttpError } from "../http/errors.ts";
 import { selectReachable } from "../nodes/selection.ts";
-import { DEFAULT_RUN_TIMEOUT_MS, type QueueOptions, queueRun } from "./queueing.ts";
-import { summarize } from "./views.ts";
+import type { EnqueueOptions, RunQueue } from "./run-queue.ts";
+import { summarizeRun } from "./views.ts";
+
+export interface RunRequester {
+  readonly store: Store;
+  readonly inventory: Inventory;
+  readonly runQueue: RunQueue;
+}
 
 const BULK_FROM_NODES = 10;
 
 /** Queues the runs that an operator asked for. One node's refusal stops no other. */
 export async function queueRequestedRuns(
-  context: Context,
+  requester: RunRequester,
   caller: Caller,
   body: QueueRunsBody,
 ): Promise<QueuedRuns> {
-  const nodes = await requestedNodes(context, caller, body);
-  const task: Task = body.dryRun
-    ? { kind: "dry-run" }
-    : { kind: "converge", allowReboot: body.allowReboot ?? false };
+  const nodes = await requestedNodes(requester, caller, body);
   const common = {
-    task,
+    task: assignedRevisionTask(body.dryRun ?? false, body.allowReboot),
     by: caller.name,
     timeoutMs: body.timeoutMs ?? DEFAULT_RUN_TIMEOUT_MS,
     bulk: nodes.length >= BULK_FROM_NODES,
@@ -34,10 +39,10 @@ export async function queueRequestedRuns(
   const alongside = auditor(nodes, body.select);
   const outcomes = await mapConcurrently(nodes, 32, async ({ name: node }) => ({
     node,
-    ...(await queueRun(context, { ...common, id: newId(), node }, { alongside })),
+    ...(await requester.runQueue.enqueue({ ...common, id: newId(), node }, { alongside })),
   }));
   return {
-    runs: outcomes.flatMap((outcome) => ("run" in outcome ? [summarize(outcome.run)] : [])),
+    runs: outcomes.flatMap((outcome) => ("run" in outcome ? [summarizeRun(outcome.run)] : [])),
     refused: outcomes.flatMap((outcome) =>
       "refusal" in outcome ? [{ node: outcome.node, reason: outcome.refusal }] : [],
     ),
@@ -45,7 +50,7 @@ export async function queueRequestedRuns(
 }
 
 /** One entry for each environment of a request, so that runs on a large fleet do not flush the audit log. */
-function auditor(nodes: readonly Configuration[], select: string | undefined): QueueOptions["alongside"] {
+function auditor(nodes: readonly Configuration[], select: string | undefined): EnqueueOptions["alongside"] {
   const firstRuns = new Map<string, string>();
   return (transaction, { id, by, task, environment }) => {
     if ((firstRuns.get(environment) ?? id) !== id) return;
@@ -58,19 +63,19 @@ function auditor(nodes: readonly Configuration[], select: string | undefined): Q
 }
 
 async function requestedNodes(
-  context: Context,
+  { store, inventory }: RunRequester,
   caller: Caller,
   { nodes, select }: QueueRunsBody,
 ): Promise<Configuration[]> {
   if (nodes !== undefined && select !== undefined) throw new UserError("Give names or a selector, not both.");
   if (nodes !== undefined) {
     const names = [...new Set(nodes)];
-    return (await context.store.getMany(CONFIGURATIONS, names)).map((configuration, index) => {
+    return (await store.getMany(CONFIGURATIONS, names)).map((configuration, index) => {
       if (configuration === undefined) throw new HttpError(404, `There is no node '${names[index]}'.`);
-      demandReach(caller, configuration.chef_environment);
+      requireReach(caller, configuration.chef_environment);
       return configuration;
     });
   }
   if (!select?.trim()) throw new UserError("Name the nodes to run, or select them; name=* selects all.");
-  return selectReachable(context, caller, select);
+  return selectReachable(inventory, caller, select);
 }

@@ -11,37 +11,33 @@ import {
 } from "../../../shared/protocol/api/runs.ts";
 import { disclosedPlan } from "../../../shared/protocol/disclosure.ts";
 import { isFinal, type Run } from "../../../shared/protocol/run.ts";
+import type { LiveRuns } from "../../../shared/store/live-runs.ts";
+import type { Notifier } from "../../../shared/store/notifier.ts";
 import { audit } from "../../../shared/store/records/audit.ts";
-import { readLiveOutput, RUNS } from "../../../shared/store/records/runs.ts";
-import type { Store } from "../../../shared/store/store.ts";
-import { type Caller, demandReach, reaches } from "../access/caller.ts";
-import type { Context } from "../context.ts";
-import type { App } from "../http/app-type.ts";
+import type { RunHistory } from "../../../shared/store/run-history.ts";
+import { type Caller, reaches } from "../access/caller.ts";
+import type { App } from "../http/app.ts";
 import { HttpError } from "../http/errors.ts";
-import { listRuns } from "./listing.ts";
-import { readPlan } from "./plans.ts";
-import { cancelRun } from "./queueing.ts";
-import { queueRequestedRuns } from "./requested.ts";
-import { summarize, viewRun } from "./views.ts";
+import { findRun, readPlan } from "./reading.ts";
+import { queueRequestedRuns, type RunRequester } from "./requested.ts";
+import { type RunReader, summarizeRun, viewRun } from "./views.ts";
+
+interface Dependencies extends RunRequester, RunReader {
+  readonly liveRuns: LiveRuns;
+  readonly notifier: Notifier;
+}
 
 export const RunParams = Type.Object({ id: Type.String() });
 
 const WaitMs = WaitUntil("the run has ended");
 
-export function runRoutes(app: App, context: Context): void {
-  changingRoutes(app, context);
-  listingRoute(app, context);
-  detailRoutes(app, context);
+export function runRoutes(app: App, deps: Dependencies): void {
+  changingRoutes(app, deps);
+  listingRoute(app, deps.runHistory);
+  detailRoutes(app, deps);
 }
 
-export async function findRun(store: Store, caller: Caller, id: string): Promise<Run> {
-  const run = await store.get(RUNS, id);
-  if (run === undefined) throw new HttpError(404, `There is no run '${id}'.`);
-  demandReach(caller, run.environment);
-  return run;
-}
-
-function changingRoutes(app: App, context: Context): void {
+function changingRoutes(app: App, deps: Dependencies): void {
   const config = { access: "operator" } as const;
   app.post(
     "/v1/runs",
@@ -49,25 +45,25 @@ function changingRoutes(app: App, context: Context): void {
       config,
       schema: { summary: "Queue a run on each node", body: QueueRunsBody, response: { 200: QueuedRuns } },
     },
-    ({ caller, body }) => queueRequestedRuns(context, caller, body),
+    ({ caller, body }) => queueRequestedRuns(deps, caller, body),
   );
 
   app.post(
     "/v1/runs/:id/cancel",
     { config, schema: { summary: "Cancel a run", params: RunParams, response: { 200: RunSummary } } },
     async ({ caller, params: { id } }) => {
-      const run = await findRun(context.store, caller, id);
+      const run = await findRun(deps.runHistory, caller, id);
       if (isFinal(run.state)) throw new HttpError(409, `Run ${id} has ended already, as ${run.state}.`);
       const entry = { by: caller.name, action: "run.cancel", subject: id, environment: run.environment };
-      const cancelled = await cancelRun(context, id, `Cancelled by ${caller.name}.`, {
+      const cancelled = await deps.runQueue.cancel(id, `Cancelled by ${caller.name}.`, {
         alongside: (transaction) => audit(transaction, entry),
       });
-      return summarize(cancelled ?? run);
+      return summarizeRun(cancelled ?? run);
     },
   );
 }
 
-function listingRoute(app: App, { store }: Context): void {
+function listingRoute(app: App, runHistory: RunHistory): void {
   const querystring = Type.Object({
     ...PageQuery,
     node: Type.Optional(NodeName),
@@ -85,20 +81,21 @@ function listingRoute(app: App, { store }: Context): void {
         reaches(caller, run.environment) &&
         (query.state ?? run.state) === run.state &&
         (query.rollout ?? run.rollout) === run.rollout;
-      const { items, next } = await listRuns(store, query, wanted);
-      return { items: items.map(summarize), next };
+      const { items, next } = await runHistory.list(query, wanted);
+      return { items: items.map(summarizeRun), next };
     },
   );
 }
 
-function detailRoutes(app: App, { store, doorbell }: Context): void {
+function detailRoutes(app: App, deps: Dependencies): void {
+  const { runHistory, liveRuns, content, notifier } = deps;
   const config = { access: "viewer" } as const;
   const runWhenEnded = (caller: Caller, id: string, waitMs = 0): Promise<Run> =>
-    doorbell.watch(
+    notifier.watch(
       "run",
       id,
       waitMs,
-      () => findRun(store, caller, id),
+      () => findRun(runHistory, caller, id),
       (run) => isFinal(run.state),
     );
 
@@ -113,14 +110,14 @@ function detailRoutes(app: App, { store, doorbell }: Context): void {
         response: { 200: RunView },
       },
     },
-    async ({ caller, params, query }) => viewRun(store, await runWhenEnded(caller, params.id, query.waitMs)),
+    async ({ caller, params, query }) => viewRun(deps, await runWhenEnded(caller, params.id, query.waitMs)),
   );
 
   app.get(
     "/v1/runs/:id/plan",
     { config, schema: { summary: "A run's plan", params: RunParams, response: { 200: PlanView } } },
     async ({ caller, params }) => {
-      const plan = await readPlan(store, await findRun(store, caller, params.id));
+      const plan = await readPlan(content, await findRun(runHistory, caller, params.id));
       if (plan === undefined) throw new HttpError(404, `Run ${params.id} has no plan.`);
       return disclosedPlan(plan);
     },
@@ -142,7 +139,7 @@ function detailRoutes(app: App, { store, doorbell }: Context): void {
     },
     async ({ caller, params, query: { after = 0, waitMs } }) => {
       const run = await runWhenEnded(caller, params.id, waitMs);
-      const chunks = await readLiveOutput(store, run.id, after);
+      const chunks = await liveRuns.readOutput(run.id, after);
       return { chunks, next: after + chunks.length, ended: isFinal(run.state) };
     },
   );

@@ -1,19 +1,22 @@
-import { CONFIGURATIONS } from "../../../shared/store/records/nodes.ts";
+import type { Hash } from "../../../shared/protocol/hash.ts";
+import type { Configuration } from "../../../shared/protocol/nodes/configuration.ts";
+import type { Run } from "../../../shared/protocol/run.ts";
+import { kindOf } from "../../../shared/protocol/run-kinds.ts";
+import type { LoadedRun } from "../../../shared/store/live-runs.ts";
+import { CONFIGURATIONS, ENVIRONMENTS, type NodeRecord } from "../../../shared/store/records/nodes.ts";
 import { putPart } from "../../../shared/store/records/parts.ts";
-import { PERMITS } from "../../../shared/store/records/runs.ts";
+import { PERMITS } from "../../../shared/store/records/permits.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import type { Transaction } from "../../../shared/store/transaction.ts";
-import type { Position } from "./line.ts";
 import type { RunEvent } from "./machine.ts";
-import { lockedBecause, movedAway, revisionFor } from "./queueing.ts";
+import type { RunStores } from "./transition.ts";
 
-/** Pins what the run at the head of a line will work from, unless something forbids it to start. */
+/** The event for the run at the head of a queue: it starts with its inputs pinned, or is cancelled if it may not. */
 export async function startingEvent(
-  store: Store,
+  { store, content }: Omit<RunStores, "liveRuns">,
   transaction: Transaction,
-  position: Position,
+  { run, node, rows }: LoadedRun,
 ): Promise<RunEvent> {
-  const { run, node, rows } = position;
   const [configuration, permit] = await Promise.all([
     store.get(CONFIGURATIONS, run.node),
     run.permit === undefined ? undefined : store.read(PERMITS, run.permit),
@@ -22,21 +25,40 @@ export async function startingEvent(
   if (permit) transaction.expect(permit);
 
   if (configuration === undefined) return { kind: "cancelled", reason: "The node was deleted." };
-  if (node.lock) return { kind: "cancelled", reason: lockedBecause(node.lock) };
+  if (node.lock) return { kind: "cancelled", reason: describeLock(node.lock) };
   if (permit && !permit.value) return { kind: "cancelled", reason: "Its rollout stopped before it started." };
   const environment = configuration.chef_environment;
-  // Whoever chose its command or revision may have no say in the node's new environment.
-  const bringsCode = run.task.kind === "command" || run.task.revision !== undefined;
+  // Whoever chose its command or revision may have no access to the node's new environment.
+  const bringsCode = !kindOf(run).evaluatesPolicy || run.task.revision !== undefined;
   if (bringsCode && environment !== run.environment)
-    return { kind: "cancelled", reason: movedAway(configuration) };
+    return { kind: "cancelled", reason: describeMove(configuration) };
   return {
     kind: "started",
     pins: {
       environment,
-      configuration: putPart(transaction, run.node, configuration),
+      configuration: putPart(content, transaction, run.node, configuration),
       revision: await revisionFor(store, run, node, environment),
       previousRevision: node.revision,
       probes: node.probesStalled ? undefined : node.probes,
     },
   };
+}
+
+/** The revision that a run would evaluate: the one that it asks for, else its node's, else its environment's. */
+export async function revisionFor(
+  store: Store,
+  run: Run,
+  node: NodeRecord,
+  environment: string,
+): Promise<Hash | undefined> {
+  if (!kindOf(run).evaluatesPolicy) return undefined;
+  return run.task.revision ?? node.revision ?? (await store.get(ENVIRONMENTS, environment))?.revision;
+}
+
+export function describeLock({ by, reason }: NonNullable<NodeRecord["lock"]>): string {
+  return `The node is locked by ${by}: ${reason}`;
+}
+
+export function describeMove({ chef_environment }: Configuration): string {
+  return `It has moved to the environment '${chef_environment}'.`;
 }

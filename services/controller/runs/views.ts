@@ -5,12 +5,17 @@ import type { Plan, Stage } from "../../../shared/protocol/plan.ts";
 import { isFinal, type Run } from "../../../shared/protocol/run.ts";
 import { skippedStep } from "../../../shared/protocol/stage-progress.ts";
 import type { StepResult } from "../../../shared/protocol/step-result.ts";
+import type { ContentStore } from "../../../shared/store/content.ts";
 import { readPart } from "../../../shared/store/records/parts.ts";
-import { readResults } from "../../../shared/store/records/runs.ts";
-import type { Store } from "../../../shared/store/store.ts";
-import { readPlan } from "./plans.ts";
+import type { RunHistory } from "../../../shared/store/run-history.ts";
+import { readPlan } from "./reading.ts";
 
-export function summarize(run: Run): RunSummary {
+export interface RunReader {
+  readonly runHistory: RunHistory;
+  readonly content: ContentStore;
+}
+
+export function summarizeRun(run: Run): RunSummary {
   return {
     id: run.id,
     node: run.node,
@@ -29,15 +34,15 @@ export function summarize(run: Run): RunSummary {
   };
 }
 
-export async function viewRun(store: Store, run: Run): Promise<RunView> {
+export async function viewRun({ runHistory, content }: RunReader, run: Run): Promise<RunView> {
   const wasApplied = run.state === "applying" || run.spentMs.applying !== undefined;
   const diagnosticsPart = run.evaluation?.kind === "needs-probes" ? undefined : run.evaluation?.diagnostics;
   const [plan, reported, diagnostics] = await Promise.all([
-    wasApplied ? readPlan(store, run) : undefined,
-    wasApplied ? readResults(store, run.id) : [],
-    diagnosticsPart === undefined ? [] : readPart<Diagnostic[]>(store, run.node, diagnosticsPart),
+    wasApplied ? readPlan(content, run) : undefined,
+    wasApplied ? runHistory.results(run.id) : [],
+    diagnosticsPart === undefined ? [] : readPart<Diagnostic[]>(content, run.node, diagnosticsPart),
   ]);
-  return { ...summarize(run), steps: plan ? stepsOf(run, plan, reported) : [], diagnostics };
+  return { ...summarizeRun(run), steps: plan ? stepsOf(run, plan, reported) : [], diagnostics };
 }
 
 function stepsOf(run: Run, plan: Plan, reported: readonly StepResult[][]): StepView[] {
@@ -52,7 +57,7 @@ function stepsOf(run: Run, plan: Plan, reported: readonly StepResult[][]): StepV
   });
 }
 
-/** What is known of a stage that the run ended without a report of. */
+/** The results to show for a stage that was never reported. */
 function unreported(run: Run, { steps }: Stage, index: number): StepResult[] {
   if (!isFinal(run.state)) return [];
   const wasSent = run.state === "interrupted" && index === run.stage;

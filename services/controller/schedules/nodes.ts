@@ -2,27 +2,33 @@ import { timestamp } from "../../../shared/protocol/api/common.ts";
 import type { ScheduledNode } from "../../../shared/protocol/api/schedules.ts";
 import type { Configuration } from "../../../shared/protocol/nodes/configuration.ts";
 import { parseSelector } from "../../../shared/protocol/nodes/selector.ts";
+import type { Inventory } from "../../../shared/store/inventory.ts";
 import { BLANK_NODE, ENVIRONMENTS, type NodeRecord, NODES } from "../../../shared/store/records/nodes.ts";
 import { CONNECTIONS } from "../../../shared/store/records/presence.ts";
 import type { Schedule } from "../../../shared/store/records/schedules.ts";
-import { selectAmong } from "../../../shared/store/records/selection.ts";
 import type { Store } from "../../../shared/store/store.ts";
-import type { Context } from "../context.ts";
-import { lastTurn } from "./turns.ts";
+import type { Presence } from "../presence/presence.ts";
+import { lastScheduledTime } from "./timing.ts";
+
+export interface ScheduleSources {
+  readonly store: Store;
+  readonly inventory: Inventory;
+  readonly presence: Presence;
+}
 
 /** The names of those candidates that a schedule covers. */
 export async function coveredNames(
-  store: Store,
+  inventory: Inventory,
   { environment, select = "" }: Schedule,
   candidates: readonly Configuration[],
 ): Promise<string[]> {
   const nodes = candidates.filter((node) => node.chef_environment === environment);
-  return (await selectAmong(store, nodes, parseSelector(select))).map(({ name }) => name);
+  return (await inventory.select(nodes, parseSelector(select))).map(({ name }) => name);
 }
 
-/** What was last found on each node, and when its next turn is. */
+/** What was last found on each node, and when its next run is scheduled. */
 export async function viewScheduledNodes(
-  { store, presence }: Context,
+  { store, presence }: ScheduleSources,
   schedule: Schedule,
   names: readonly string[],
 ): Promise<ScheduledNode[]> {
@@ -38,15 +44,17 @@ export async function viewScheduledNodes(
       name,
       condition: condition?.is ?? null,
       checkedAt: condition ? timestamp(condition.at) : null,
-      nextAt: schedule.paused ? null : timestamp(lastTurn(schedule, name, store.now()) + schedule.everyMs),
-      skipped: obstacle({ ...record, revision }, presence.isConnected(connections[at])),
+      nextAt: schedule.paused
+        ? null
+        : timestamp(lastScheduledTime(schedule, name, store.now()) + schedule.everyMs),
+      skipped: reasonToSkip({ ...record, revision }, presence.isConnected(connections[at])),
     };
   });
 }
 
-function obstacle({ lock, revision, line }: NodeRecord, isConnected: boolean): string | null {
+function reasonToSkip({ lock, revision, queue }: NodeRecord, isConnected: boolean): string | null {
   if (lock) return "locked";
   if (!isConnected) return "not connected";
   if (revision === undefined) return "no assigned revision";
-  return line.length > 0 ? "busy" : null;
+  return queue.length > 0 ? "busy" : null;
 }

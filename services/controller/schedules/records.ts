@@ -1,33 +1,35 @@
 import { timestamp } from "../../../shared/protocol/api/common.ts";
 import type { CreateScheduleBody, ScheduleView } from "../../../shared/protocol/api/schedules.ts";
-import { DEFAULT_ENVIRONMENT } from "../../../shared/protocol/nodes/configuration.ts";
 import { formatDuration } from "../../../shared/protocol/duration.ts";
+import { DEFAULT_ENVIRONMENT } from "../../../shared/protocol/nodes/configuration.ts";
+import { assignedRevisionTask } from "../../../shared/protocol/run-kinds.ts";
+import { markDue } from "../../../shared/store/due-set.ts";
+import { SCHEDULE_QUEUE } from "../../../shared/store/queues.ts";
 import { audit } from "../../../shared/store/records/audit.ts";
 import { type Schedule, SCHEDULES } from "../../../shared/store/records/schedules.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import type { Row } from "../../../shared/store/table.ts";
 import type { Transaction } from "../../../shared/store/transaction.ts";
-import { type Caller, demandReach } from "../access/caller.ts";
-import type { Context } from "../context.ts";
+import { type Caller, requireReach } from "../access/caller.ts";
 import { HttpError } from "../http/errors.ts";
 import { selectTargets } from "../nodes/selection.ts";
+import type { ScheduleSources } from "./nodes.ts";
 
 export async function createSchedule(
-  context: Context,
+  { store, inventory }: ScheduleSources,
   caller: Caller,
   body: CreateScheduleBody,
 ): Promise<Schedule> {
   const { name, everyMs, environment = DEFAULT_ENVIRONMENT, select, dryRun = false } = body;
-  demandReach(caller, environment);
-  await selectTargets(context, environment, { select });
-  const { store } = context;
+  requireReach(caller, environment);
+  await selectTargets(inventory, environment, { select });
   return store.update(async (transaction) => {
     const row = await store.read(SCHEDULES, name);
     if (row.value) throw new HttpError(409, `There is a schedule '${name}' already.`);
     const now = store.now();
     const settings = { name, everyMs, environment, select, dryRun };
     const schedule = { ...settings, paused: false, by: caller.name, createdAt: now, servedTo: now };
-    announce(transaction.replace(row, schedule), caller, "create", schedule);
+    recordChange(transaction.replace(row, schedule), caller, "create", schedule);
     return schedule;
   });
 }
@@ -41,27 +43,27 @@ export function changeSchedule(
   return store.update(async (transaction) => {
     const { row, schedule } = await findSchedule(store, caller, name);
     if (change === "delete") {
-      announce(transaction.expect(row).delete(SCHEDULES, name), caller, change, schedule);
+      recordChange(transaction.expect(row).delete(SCHEDULES, name), caller, change, schedule);
       return schedule;
     }
     if (schedule.paused === (change === "pause")) return schedule;
-    // The turns that pass during a pause are not made up for.
+    // Runs that were scheduled during a pause are skipped.
     const changed = { ...schedule, paused: !schedule.paused, servedTo: store.now() };
-    announce(transaction.replace(row, changed), caller, change, changed);
+    recordChange(transaction.replace(row, changed), caller, change, changed);
     return changed;
   });
 }
 
-function announce(transaction: Transaction, { name: by }: Caller, verb: string, schedule: Schedule): void {
+function recordChange(
+  transaction: Transaction,
+  { name: by }: Caller,
+  verb: string,
+  schedule: Schedule,
+): void {
   const { name, environment, everyMs, dryRun, select } = schedule;
-  const detail = `${dryRun ? "dry-run" : "converge"} every ${formatDuration(everyMs)}${select ? ` on ${select}` : ""}`;
-  audit(transaction.ring("schedule", name), {
-    by,
-    action: `schedule.${verb}`,
-    subject: name,
-    environment,
-    detail,
-  });
+  const detail = `${assignedRevisionTask(dryRun).kind} every ${formatDuration(everyMs)}${select ? ` on ${select}` : ""}`;
+  audit(transaction, { by, action: `schedule.${verb}`, subject: name, environment, detail });
+  markDue(transaction, "periodic-jobs", SCHEDULE_QUEUE.name);
 }
 
 export async function findSchedule(
@@ -71,7 +73,7 @@ export async function findSchedule(
 ): Promise<{ row: Row<Schedule>; schedule: Schedule }> {
   const row = await store.read(SCHEDULES, name);
   if (row.value === undefined) throw new HttpError(404, `There is no schedule '${name}'.`);
-  demandReach(caller, row.value.environment);
+  requireReach(caller, row.value.environment);
   return { row, schedule: row.value };
 }
 

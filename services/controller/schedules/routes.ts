@@ -3,27 +3,26 @@ import { PageOf, PageQuery } from "../../../shared/protocol/api/common.ts";
 import { CreateScheduleBody, ScheduledNode, ScheduleView } from "../../../shared/protocol/api/schedules.ts";
 import { SCHEDULES } from "../../../shared/store/records/schedules.ts";
 import { reaches } from "../access/caller.ts";
-import type { Context } from "../context.ts";
-import type { App } from "../http/app-type.ts";
+import type { App } from "../http/app.ts";
 import { pageOf } from "../http/paging.ts";
-import { coveredNames, viewScheduledNodes } from "./nodes.ts";
+import { coveredNames, type ScheduleSources, viewScheduledNodes } from "./nodes.ts";
 import { changeSchedule, createSchedule, findSchedule, viewSchedule } from "./records.ts";
 
 const params = Type.Object({ name: Type.String() });
 const querystring = Type.Object(PageQuery);
 const response = { 200: ScheduleView };
 
-export function scheduleRoutes(app: App, context: Context): void {
-  changingRoutes(app, context);
-  readingRoutes(app, context);
+export function scheduleRoutes(app: App, sources: ScheduleSources): void {
+  changingRoutes(app, sources);
+  readingRoutes(app, sources);
 }
 
-function changingRoutes(app: App, context: Context): void {
+function changingRoutes(app: App, sources: ScheduleSources): void {
   const config = { access: "operator" } as const;
   app.post(
     "/v1/schedules",
     { config, schema: { summary: "Create a schedule", body: CreateScheduleBody, response } },
-    async ({ caller, body }) => viewSchedule(await createSchedule(context, caller, body)),
+    async ({ caller, body }) => viewSchedule(await createSchedule(sources, caller, body)),
   );
   for (const [method, url, change, summary] of [
     ["POST", "/v1/schedules/:name/pause", "pause", "Stop a schedule from queueing runs"],
@@ -36,13 +35,13 @@ function changingRoutes(app: App, context: Context): void {
       config,
       schema: { summary, params, response },
       handler: async (request) =>
-        viewSchedule(await changeSchedule(context.store, request.caller, request.params.name, change)),
+        viewSchedule(await changeSchedule(sources.store, request.caller, request.params.name, change)),
     });
   }
 }
 
-function readingRoutes(app: App, context: Context): void {
-  const { store } = context;
+function readingRoutes(app: App, sources: ScheduleSources): void {
+  const { store, inventory } = sources;
   const config = { access: "viewer" } as const;
   app.get(
     "/v1/schedules",
@@ -65,7 +64,7 @@ function readingRoutes(app: App, context: Context): void {
     {
       config,
       schema: {
-        summary: "A schedule's nodes, with their drift and their next turn",
+        summary: "A schedule's nodes, with their drift and their next scheduled time",
         params,
         querystring,
         response: { 200: PageOf(ScheduledNode) },
@@ -73,9 +72,9 @@ function readingRoutes(app: App, context: Context): void {
     },
     async (request) => {
       const { schedule } = await findSchedule(store, request.caller, request.params.name);
-      const names = await coveredNames(store, schedule, await context.configurations.current());
+      const names = await coveredNames(inventory, schedule, await inventory.nodes());
       const page = pageOf(names, (name) => name, request.query);
-      return { ...page, items: await viewScheduledNodes(context, schedule, page.items) };
+      return { ...page, items: await viewScheduledNodes(sources, schedule, page.items) };
     },
   );
 }

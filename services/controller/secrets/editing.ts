@@ -6,6 +6,7 @@ import { parseSelector } from "../../../shared/protocol/nodes/selector.ts";
 import { audit } from "../../../shared/store/records/audit.ts";
 import { REVISIONS } from "../../../shared/store/records/revisions.ts";
 import {
+  KEY_USES,
   SECRET_VALUES,
   secretId,
   type SecretRecord,
@@ -14,9 +15,14 @@ import {
 } from "../../../shared/store/records/secrets.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import type { Transaction } from "../../../shared/store/transaction.ts";
-import type { Context } from "../context.ts";
 import { HttpError } from "../http/errors.ts";
-import { KEY_USES, KeyRing, keyUseOf } from "./keys.ts";
+import { KeyRing, keyUseOf } from "./keys.ts";
+
+export interface SecretStores {
+  readonly store: Store;
+  /** Holds the file of keys. */
+  readonly dataDirectory: string;
+}
 
 export type SecretAddress = Pick<SecretRecord, "environment" | "name">;
 
@@ -25,14 +31,14 @@ const RECENT_VERSIONS = 10;
 
 /** The same value again makes no new version. A `select` that is not given stays as it was. */
 export async function setSecret(
-  { store, settings }: Context,
+  { store, dataDirectory }: SecretStores,
   by: string,
   { environment, name }: SecretAddress,
   { value, select }: SetSecretBody,
 ): Promise<{ record: SecretRecord; isNewVersion: boolean }> {
   checkValue(value);
   if (select !== undefined) checkSelect(select);
-  const ring = new KeyRing(settings.dataDirectory);
+  const ring = new KeyRing(dataDirectory);
   return store.update(async (transaction) => {
     const [row, keys] = await Promise.all([
       store.read(SECRETS, secretId(environment, name)),
@@ -61,7 +67,7 @@ export async function setSecret(
 
 /** Removes the value of every version. */
 export function deleteSecret(
-  { store }: Context,
+  store: Store,
   by: string,
   { environment, name }: SecretAddress,
 ): Promise<SecretRecord> {
@@ -109,7 +115,7 @@ async function currentValue(store: Store, ring: KeyRing, record: SecretRecord): 
   return sealed && ring.tryOpen(id, sealed);
 }
 
-/** Removes the old versions that no stored revision pins, and gives those that stay. */
+/** Removes the old versions that no stored revision pins, and returns those that stay. */
 async function dropUnused(
   store: Store,
   transaction: Transaction,
@@ -125,4 +131,14 @@ async function dropUnused(
     if (!wanted.has(version)) transaction.delete(SECRET_VALUES, secretValueId(environment, name, version));
   }
   return kept.filter((version) => wanted.has(version));
+}
+
+/** The current version of each of an environment's secrets, for a revision to pin. */
+export async function currentSecretVersions(
+  store: Store,
+  environment: string,
+): Promise<Record<string, number>> {
+  const records = [...(await store.all(SECRETS)).values()];
+  const current = records.filter((record) => record.environment === environment && record.kept.length > 0);
+  return Object.fromEntries(current.map(({ name, version }) => [name, version]));
 }

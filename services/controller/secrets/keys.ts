@@ -4,17 +4,7 @@ import { join } from "node:path";
 import { messageOf, UserError } from "../../../shared/protocol/errors.ts";
 import { sha256 } from "../../../shared/protocol/hash.ts";
 import { ensurePrivateFile, readPrivateFile } from "../../../shared/service/private-file.ts";
-import type { Sealed } from "../../../shared/store/records/secrets.ts";
-import { table } from "../../../shared/store/table.ts";
-
-/** Redis knows keys by their ids only. */
-export interface KeyUse {
-  readonly active: string;
-  readonly retired: readonly string[];
-}
-
-/** One row, `secrets`, from the first secret on. Until then the first key in the file is the active one. */
-export const KEY_USES = table<KeyUse>("key-uses");
+import type { KeyUse, Sealed } from "../../../shared/store/records/secrets.ts";
 
 const CIPHER = "aes-256-gcm";
 const NONCE_BYTES = 12;

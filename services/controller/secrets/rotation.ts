@@ -1,28 +1,31 @@
 import { hostname } from "node:os";
 import type { RotatedKey } from "../../../shared/protocol/api/secrets.ts";
-import { MINUTE } from "../../../shared/protocol/duration.ts";
 import { messageOf } from "../../../shared/protocol/errors.ts";
 import { newId } from "../../../shared/protocol/ids.ts";
+import type { Log } from "../../../shared/service/log.ts";
 import { pause } from "../../../shared/service/repeat.ts";
+import type { Notifier } from "../../../shared/store/notifier.ts";
 import { audit } from "../../../shared/store/records/audit.ts";
 import { CONTROLLER_PRESUMED_DEAD_MS, CONTROLLERS } from "../../../shared/store/records/presence.ts";
-import { SECRET_VALUES } from "../../../shared/store/records/secrets.ts";
+import { heldKeysOf, KEY_USES, SECRET_VALUES } from "../../../shared/store/records/secrets.ts";
 import type { Store } from "../../../shared/store/store.ts";
-import { type Table, table } from "../../../shared/store/table.ts";
 import { Transaction } from "../../../shared/store/transaction.ts";
-import type { Context } from "../context.ts";
 import { HttpError } from "../http/errors.ts";
-import { KEY_USES, KeyRing, keyUseOf } from "./keys.ts";
+import type { SecretStores } from "./editing.ts";
+import { KeyRing, keyUseOf } from "./keys.ts";
 
-const ROLL_CALL_REST_MS = 100;
+const CHECK_INTERVAL_MS = 100;
 
 /**
  * Makes a new key, and encrypts every value with it. The key never passes through Redis, so it is used only
  * once each live controller has it in its own file; until then, every try offers the same key.
  */
-export async function rotateKey(context: Context, by: string, isOldKeyLost: boolean): Promise<RotatedKey> {
-  const { store, settings } = context;
-  let ring = new KeyRing(settings.dataDirectory);
+export async function rotateKey(
+  { store, dataDirectory }: SecretStores,
+  by: string,
+  isOldKeyLost: boolean,
+): Promise<RotatedKey> {
+  let ring = new KeyRing(dataDirectory);
   const row = await store.read(KEY_USES, "secrets");
   const { active, retired } = keyUseOf(row.value, ring);
   if (!ring.ids.includes(active) && !isOldKeyLost)
@@ -45,34 +48,38 @@ export async function rotateKey(context: Context, by: string, isOldKeyLost: bool
 }
 
 /** Tells a controller that is rotating which keys this one holds. */
-export function answerRollCalls({ doorbell, store, presence, settings, log }: Context): void {
-  const answer = async (call: string): Promise<void> => {
-    const answers = answersTo(call);
-    const transaction = new Transaction().put(answers, presence.id, new KeyRing(settings.dataDirectory).ids);
-    await store.commit(transaction.command("PEXPIRE", answers.key, MINUTE));
-  };
-  doorbell.on("keys", (call) => {
-    answer(call).catch((error: unknown) =>
+export function answerKeyChecks(
+  { store, dataDirectory }: SecretStores,
+  notifier: Notifier,
+  controller: string,
+  log: Log,
+): void {
+  const answer = (check: string): Promise<unknown> =>
+    store.update((transaction) =>
+      transaction.putExpiring(heldKeysOf(check, controller), new KeyRing(dataDirectory).ids),
+    );
+  notifier.on("keys", (check) => {
+    answer(check).catch((error: unknown) =>
       log.warn(`Listing this controller's keys failed: ${messageOf(error)}`),
     );
   });
 }
 
-function answersTo(call: string): Table<string[]> {
-  return table(`key-roll-call:${call}`);
-}
-
 /** A controller that has just died is waited for until it is presumed dead. */
 async function isHeldByAll(store: Store, key: string): Promise<boolean> {
-  const call = newId();
-  const giveUpAt = store.now() + 2 * CONTROLLER_PRESUMED_DEAD_MS;
-  while (store.now() < giveUpAt) {
-    await store.commit(new Transaction().ring("keys", call));
-    await pause(ROLL_CALL_REST_MS);
-    const [answers, controllers] = await Promise.all([store.all(answersTo(call)), store.all(CONTROLLERS)]);
-    if ([...answers.values()].some((held) => !held.includes(key))) return false;
-    const deadBefore = store.now() - CONTROLLER_PRESUMED_DEAD_MS;
-    if ([...controllers].every(([id, beatAt]) => answers.has(id) || beatAt < deadBefore)) return true;
+  const check = newId();
+  const deadline = store.now() + 2 * CONTROLLER_PRESUMED_DEAD_MS;
+  while (store.now() < deadline) {
+    await store.commit(new Transaction().notify("keys", check));
+    await pause(CHECK_INTERVAL_MS);
+    const controllers = await Promise.all(
+      [...(await store.all(CONTROLLERS))].map(async ([id, heartbeatAt]) => ({
+        isDead: store.now() - heartbeatAt > CONTROLLER_PRESUMED_DEAD_MS,
+        held: await store.getExpiring(heldKeysOf(check, id)),
+      })),
+    );
+    if (controllers.some(({ held }) => held?.includes(key) === false)) return false;
+    if (controllers.every(({ isDead, held }) => isDead || held !== undefined)) return true;
   }
   return false;
 }

@@ -9,23 +9,22 @@ import {
   SetSecretBody,
 } from "../../../shared/protocol/api/secrets.ts";
 import { secretId, type SecretRecord, SECRETS } from "../../../shared/store/records/secrets.ts";
-import { demandReach, reaches } from "../access/caller.ts";
-import type { Context } from "../context.ts";
-import type { App } from "../http/app-type.ts";
+import type { Store } from "../../../shared/store/store.ts";
+import { reaches, requireReach } from "../access/caller.ts";
+import type { App } from "../http/app.ts";
 import { HttpError } from "../http/errors.ts";
 import { pageOf } from "../http/paging.ts";
-import { deleteSecret, setSecret } from "./editing.ts";
-import { KeyRing } from "./keys.ts";
-import { answerRollCalls, rotateKey } from "./rotation.ts";
+import { deleteSecret, type SecretStores, setSecret } from "./editing.ts";
+import { rotateKey } from "./rotation.ts";
 
 /** No route gives a value back. */
-export function secretRoutes(app: App, context: Context): void {
-  listingRoute(app, context);
-  editingRoutes(app, context);
-  rotationRoute(app, context);
+export function secretRoutes(app: App, stores: SecretStores): void {
+  listingRoute(app, stores.store);
+  editingRoutes(app, stores);
+  rotationRoute(app, stores);
 }
 
-function listingRoute(app: App, { store }: Context): void {
+function listingRoute(app: App, store: Store): void {
   const querystring = Type.Object({ ...PageQuery, environment: Type.Optional(EnvironmentName) });
   app.get(
     "/v1/secrets",
@@ -38,7 +37,7 @@ function listingRoute(app: App, { store }: Context): void {
       },
     },
     async ({ caller, query }) => {
-      if (query.environment !== undefined) demandReach(caller, query.environment);
+      if (query.environment !== undefined) requireReach(caller, query.environment);
       const records = [...(await store.all(SECRETS)).values()].filter(
         ({ environment, kept }) =>
           kept.length > 0 &&
@@ -50,7 +49,7 @@ function listingRoute(app: App, { store }: Context): void {
   );
 }
 
-function editingRoutes(app: App, context: Context): void {
+function editingRoutes(app: App, stores: SecretStores): void {
   const config = { access: "operator" } as const;
   const url = "/v1/secrets/:environment/:name";
   app.put(
@@ -65,8 +64,8 @@ function editingRoutes(app: App, context: Context): void {
       },
     },
     async ({ caller, params, body }) => {
-      demandReach(caller, params.environment);
-      const { record, isNewVersion } = await setSecret(context, caller.name, params, body);
+      requireReach(caller, params.environment);
+      const { record, isNewVersion } = await setSecret(stores, caller.name, params, body);
       return { ...viewSecret(record), newVersion: isNewVersion };
     },
   );
@@ -82,15 +81,13 @@ function editingRoutes(app: App, context: Context): void {
       },
     },
     async ({ caller, params }) => {
-      demandReach(caller, params.environment);
-      return viewSecret(await deleteSecret(context, caller.name, params));
+      requireReach(caller, params.environment);
+      return viewSecret(await deleteSecret(stores.store, caller.name, params));
     },
   );
 }
 
-function rotationRoute(app: App, context: Context): void {
-  KeyRing.ensure(context.settings.dataDirectory);
-  answerRollCalls(context);
+function rotationRoute(app: App, stores: SecretStores): void {
   app.post(
     "/v1/secrets/rotate-key",
     {
@@ -104,7 +101,7 @@ function rotationRoute(app: App, context: Context): void {
     ({ caller, body }) => {
       if (caller.environments !== undefined)
         throw new HttpError(403, "One key serves all environments, so this needs an admin of them all.");
-      return rotateKey(context, caller.name, body.lost ?? false);
+      return rotateKey(stores, caller.name, body.lost ?? false);
     },
   );
 }

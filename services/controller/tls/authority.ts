@@ -16,11 +16,8 @@ import {
   writePrivateFile,
 } from "../../../shared/service/private-file.ts";
 import { audit } from "../../../shared/store/records/audit.ts";
+import { AUTHORITIES } from "../../../shared/store/records/tokens.ts";
 import type { Store } from "../../../shared/store/store.ts";
-import { table } from "../../../shared/store/table.ts";
-
-/** Under `fleet`, the fingerprint that tokens carry, so that no controller can serve with another by mistake. */
-const AUTHORITIES = table<Hash>("authorities");
 
 const AUTHORITY_LIFE_MS = 3650 * DAY;
 const SERVER_LIFE_MS = 90 * DAY;

@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import type { RunGraph } from "../../../shared/protocol/api/dashboard.ts";
 import type { RunView } from "../../../shared/protocol/api/runs.ts";
+import { RUN_KINDS } from "../../../shared/protocol/run-kinds.ts";
 import { hrefs } from "../app/location.ts";
 import { url } from "../data/api.ts";
 import { useLive } from "../data/live.ts";
@@ -12,7 +13,7 @@ import { Card, Empty, Heading, Loaded } from "../parts/page.tsx";
 import { Badge } from "../parts/state.tsx";
 import { Ago, Elapsed } from "../parts/time.tsx";
 import { shortRevision } from "../parts/words.ts";
-import { KINDS, shownState } from "./run-row.tsx";
+import { shownState } from "./run-row.tsx";
 import { StageGraph } from "./stage-graph.tsx";
 import { StepDetails } from "./step-details.tsx";
 import { byInterest, stagesOf } from "./steps.ts";
@@ -63,7 +64,7 @@ function RunHeading({ run }: { readonly run: RunView }): VNode {
   return (
     <Heading
       parent={[node, hrefs.node(node)]}
-      title={`${KINDS[kind]} on ${node}`}
+      title={`${RUN_KINDS[kind].title} on ${node}`}
       badge={<Badge state={shownState(run)} />}
       actions={endedAt === null && cancel}
     >
@@ -104,7 +105,7 @@ function Steps({
   if (selected === undefined) return <NoSteps run={run} />;
   return (
     <>
-      <Card title="Stages" aside={run.kind === "dry-run" && "A dry run only plans these"}>
+      <Card title="Stages" aside={!RUN_KINDS[run.kind].executesPlan && "A dry run only plans these"}>
         <StageGraph stages={stages} gates={graph.gates} selected={selected} />
       </Card>
       <StepDetails

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import type { RunSummary } from "../../../shared/protocol/api/runs.ts";
+import { RUN_KINDS } from "../../../shared/protocol/run-kinds.ts";
 import { STEP_STATES } from "../../../shared/protocol/step-result.ts";
 import { hrefs } from "../app/location.ts";
 import type { State } from "../parts/looks.ts";
@@ -7,16 +8,8 @@ import { Status } from "../parts/state.tsx";
 import { Ago, Elapsed } from "../parts/time.tsx";
 import { number } from "../parts/words.ts";
 
-export const KINDS: Readonly<Record<RunSummary["kind"], string>> = {
-  converge: "Run",
-  "dry-run": "Dry run",
-  command: "Hook or check",
-};
-
-/** A dry run ends as `changed` without changing anything, and so does a hook or a health check that passes. */
 export function shownState({ kind, state }: RunSummary): State {
-  if (state !== "changed" || kind === "converge") return state;
-  return kind === "dry-run" ? "planned" : "passed";
+  return state === "changed" ? RUN_KINDS[kind].changedMeans : state;
 }
 
 export function RunRow({ run }: { readonly run: RunSummary }): VNode {
@@ -30,11 +23,11 @@ export function RunRow({ run }: { readonly run: RunSummary }): VNode {
       <span class="subject">
         <span>
           <b>
-            {KINDS[kind]} on {node}
+            {RUN_KINDS[kind].title} on {node}
           </b>{" "}
           <span class="quiet">by {by}</span>
         </span>
-        <small>{reason ?? (kind === "converge" && steps)}</small>
+        <small>{reason ?? (RUN_KINDS[kind].convergesNode && steps)}</small>
       </span>
       <span class="quiet when">{startedAt && <Elapsed from={startedAt} to={endedAt} />}</span>
       <span class="quiet when">

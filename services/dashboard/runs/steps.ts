@@ -1,6 +1,7 @@
 import type { GraphStep, RunGraph } from "../../../shared/protocol/api/dashboard.ts";
 import type { RunView, StepView } from "../../../shared/protocol/api/runs.ts";
 import type { Gate } from "../../../shared/protocol/plan.ts";
+import { RUN_KINDS } from "../../../shared/protocol/run-kinds.ts";
 import type { State } from "../parts/looks.ts";
 
 /** A planned step, and how far it has come. */
@@ -12,19 +13,20 @@ export interface ShownStep extends GraphStep {
 export type Stages = readonly (readonly ShownStep[])[];
 
 export function stagesOf(run: RunView, { stages }: RunGraph): Stages {
+  const kind = RUN_KINDS[run.kind];
   const results = new Map(run.steps.map((step) => [step.name, step]));
   // Stages are reported whole, so the one at work is the first without results.
   const atWork = stages.findIndex((steps) => steps.some(({ name }) => !results.has(name)));
   const unreported = (index: number): State => {
-    if (run.kind === "dry-run") return "planned";
+    if (!kind.executesPlan) return "planned";
     if (run.endedAt !== null) return "skipped";
     return index === atWork && run.state === "applying" ? "running" : "pending";
   };
   return stages.map((steps, index) =>
     steps.map((step) => {
       const result = results.get(step.name);
-      const hasPassed = run.kind === "command" && result?.state === "changed";
-      return { ...step, result, state: hasPassed ? "passed" : (result?.state ?? unreported(index)) };
+      const state = result?.state ?? unreported(index);
+      return { ...step, result, state: state === "changed" ? kind.changedMeans : state };
     }),
   );
 }

@@ -1,13 +1,19 @@
-import type { Configuration } from "../../../shared/protocol/nodes/configuration.ts";
 import type { Hash } from "../../../shared/protocol/hash.ts";
+import type { Configuration } from "../../../shared/protocol/nodes/configuration.ts";
 import type { PartId } from "../../../shared/protocol/run.ts";
 import type { Snapshot } from "../../../shared/protocol/snapshot.ts";
 import { CONFIGURATIONS, type NodeRecord, NODES } from "../../../shared/store/records/nodes.ts";
 import { MissingPartError } from "../../../shared/store/records/parts.ts";
 import { observingRunId, type Preview } from "../../../shared/store/records/previews.ts";
-import { RUNS } from "../../../shared/store/records/runs.ts";
 import { readSnapshot } from "../../../shared/store/records/snapshots.ts";
-import type { WorkerContext } from "../context.ts";
+import type { RunHistory } from "../../../shared/store/run-history.ts";
+import type { Store } from "../../../shared/store/store.ts";
+import type { EvaluationSources } from "../sources.ts";
+
+export interface PreviewSources extends EvaluationSources {
+  readonly store: Store;
+  readonly runHistory: Pick<RunHistory, "getMany">;
+}
 
 /** What is stored of a node that has been observed. */
 export interface KnownNode {
@@ -22,26 +28,26 @@ export interface KnownNode {
 
 /** In the order of the names, with nothing for a node that has no snapshot or has left the environment. */
 export async function readKnownNodes(
-  context: WorkerContext,
+  sources: PreviewSources,
   { id, environment, live }: Preview,
   batch: number,
   names: readonly string[],
 ): Promise<(KnownNode | undefined)[]> {
-  const { store } = context;
+  const { store, runHistory } = sources;
   const [configurations, records, runs] = await Promise.all([
     store.getMany(CONFIGURATIONS, names),
     store.getMany(NODES, names),
-    store.getMany(RUNS, live ? names.map((_, at) => observingRunId({ preview: id, batch }, at)) : []),
+    runHistory.getMany(live ? names.map((_, at) => observingRunId({ preview: id, batch }, at)) : []),
   ]);
   return Promise.all(
     configurations.map(async (configuration, at) => {
       if (configuration?.chef_environment !== environment) return undefined;
       // A later run, such as a scheduled one, may have left the node a snapshot without this policy's probes.
       const snapshot = runs[at]?.snapshot ?? records[at]?.snapshot;
-      // Retention may have collected a snapshot that was replaced since the record was read.
+      // Retention may have deleted a snapshot that was replaced since the record was read.
       const readAgain = async (): Promise<KnownNode | undefined> =>
-        readKnownNode(context, configuration, await store.get(NODES, configuration.name));
-      return readKnownNode(context, configuration, { ...records[at], snapshot })
+        readKnownNode(sources, configuration, await store.get(NODES, configuration.name));
+      return readKnownNode(sources, configuration, { ...records[at], snapshot })
         .catch(ifMissing(readAgain))
         .catch(ifMissing(() => undefined));
     }),
@@ -49,14 +55,14 @@ export async function readKnownNodes(
 }
 
 async function readKnownNode(
-  { store, lists }: WorkerContext,
+  { content, lists }: PreviewSources,
   configuration: Configuration,
   record: Partial<NodeRecord> | undefined,
 ): Promise<KnownNode | undefined> {
   if (record?.snapshot === undefined) return undefined;
   return {
     configuration,
-    snapshot: await readSnapshot(store, configuration.name, record.snapshot, lists),
+    snapshot: await readSnapshot(content, configuration.name, record.snapshot, lists),
     snapshotAt: record.snapshot.takenAt,
     observedFor: record.snapshot.revision,
     managed: record.probes?.managed,

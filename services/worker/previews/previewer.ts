@@ -17,10 +17,9 @@ import type { Snapshot } from "../../../shared/protocol/snapshot.ts";
 import { isSameList } from "../../../shared/store/records/list-parts.ts";
 import { readRevision, type Revision, REVISIONS } from "../../../shared/store/records/revisions.ts";
 import { readSecretRules, secretRefusal, type SecretRules } from "../../../shared/store/records/secrets.ts";
-import type { WorkerContext } from "../context.ts";
 import { withinReach } from "../peer-reach.ts";
 import { type FindPeers, resolveForNode } from "../resolving.ts";
-import type { KnownNode } from "./inputs.ts";
+import type { KnownNode, PreviewSources } from "./inputs.ts";
 
 export interface NodePreview {
   readonly outcome: PreviewOutcome;
@@ -33,16 +32,16 @@ export interface NodePreview {
 export class Previewer {
   readonly #reads = new Map<string, Promise<unknown>>();
 
-  static async open(context: WorkerContext, id: Hash): Promise<Previewer> {
+  static async open(sources: PreviewSources, id: Hash): Promise<Previewer> {
     const [{ program }, revision] = await Promise.all([
-      context.programs(id),
-      readRevision(context.store, id),
+      sources.programs(id),
+      readRevision(sources.store, id),
     ]);
-    return new Previewer(context, program, revision, await readSecretRules(context.store, revision));
+    return new Previewer(sources, program, revision, await readSecretRules(sources.store, revision));
   }
 
   private constructor(
-    private readonly context: WorkerContext,
+    private readonly sources: PreviewSources,
     private readonly program: Outcome<Program>,
     private readonly revision: Revision,
     private readonly secretRules: SecretRules,
@@ -53,7 +52,7 @@ export class Previewer {
     const { facts } = node.snapshot;
     const own = new OwnName(configuration.name, facts);
     const findPeers: FindPeers = (query) =>
-      this.#once(peerQueryKey(query), () => this.context.findPeers(query));
+      this.#once(peerQueryKey(query), () => this.sources.findPeers(query));
     const { catalog } = await resolveForNode(
       this.program,
       { configuration, facts },
@@ -84,7 +83,7 @@ export class Previewer {
     { secrets }: Catalog,
   ): Promise<Snapshot> {
     if (secrets.length === 0) return snapshot;
-    const then = await this.#once(observedFor, () => this.context.store.get(REVISIONS, observedFor));
+    const then = await this.#once(observedFor, () => this.sources.store.get(REVISIONS, observedFor));
     const stale = secrets
       .filter((name) => ownValue(then?.secrets ?? {}, name) !== ownValue(this.revision.secrets, name))
       .map((name) => JSON.stringify({ name }));
@@ -98,7 +97,7 @@ export class Previewer {
   async #unmanaged({ configuration, managed: part }: KnownNode, catalog: Catalog): Promise<string[]> {
     if (part === undefined) return [];
     const managed = catalog.managed();
-    const before = await this.context.lists.read(configuration.name, part);
+    const before = await this.sources.lists.read(configuration.name, part);
     if (isSameList(managed, before)) return [];
     const kept = new Set(managed);
     return before.filter((declaration) => !kept.has(declaration));

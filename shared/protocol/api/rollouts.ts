@@ -137,7 +137,7 @@ export const RolloutView = Type.Object({
 });
 export type RolloutView = Type.Static<typeof RolloutView>;
 
-export const RolloutEvent = Type.Union([
+export const RolloutProgressEvent = Type.Union([
   Type.Object({ at: Timestamp, type: Type.Literal("wave"), wave: Type.Object(waveFields) }),
   Type.Object({ at: Timestamp, type: Type.Literal("node"), node: RolloutNode }),
   Type.Object({
@@ -147,11 +147,11 @@ export const RolloutEvent = Type.Union([
     reason: Nullable(Type.String()),
   }),
 ]);
-export type RolloutEvent = Type.Static<typeof RolloutEvent>;
+export type RolloutProgressEvent = Type.Static<typeof RolloutProgressEvent>;
 
 export const RolloutProgress = Type.Object({
   rollout: RolloutSummary,
-  events: Type.Array(RolloutEvent, { description: "At most 1,000. They are kept for a day" }),
+  events: Type.Array(RolloutProgressEvent, { description: "At most 1,000. They are kept for a day" }),
   next: Type.Integer({ description: "The `after` that continues from here" }),
   more: Type.Boolean({ description: "Further events are ready" }),
 });

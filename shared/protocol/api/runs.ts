@@ -2,6 +2,7 @@ import Type from "typebox";
 import { DAY } from "../duration.ts";
 import type { Plan } from "../plan.ts";
 import { ACTIVE_RUN_STATES, FINAL_RUN_STATES } from "../run.ts";
+import { RUN_KIND_NAMES } from "../run-kinds.ts";
 import { STEP_STATES } from "../step-result.ts";
 import { StepResultFields } from "./agent-messages.ts";
 import { CLOSED, Diagnostics, NodeName, Nullable, SelectorText, Timestamp } from "./common.ts";
@@ -12,7 +13,7 @@ const summaryFields = {
   id: Type.String(),
   node: Type.String(),
   state: RunState,
-  kind: Type.Enum(["converge", "dry-run", "command"]),
+  kind: Type.Enum([...RUN_KIND_NAMES]),
   environment: Type.String(),
   by: Type.String(),
   revision: Nullable(Type.String()),

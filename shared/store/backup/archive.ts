@@ -4,7 +4,7 @@ import { createInterface } from "node:readline";
 import { pipeline } from "node:stream";
 import { createGunzip } from "node:zlib";
 import { codeOf, messageOf, UserError } from "../../protocol/errors.ts";
-import { demandReadable } from "../format.ts";
+import { requireReadable } from "../format.ts";
 import { KEY_PREFIX } from "../table.ts";
 
 // A backup is gzipped JSON lines: a header, entries, and a trailer that shows it to be complete.
@@ -15,18 +15,18 @@ export const WRITES = ["SET", "HSET", "RPUSH", "SADD", "ZADD", "XADD", "PEXPIRE"
 
 export type Bytes = string | { readonly base64: string };
 
-export interface Header {
+export interface BackupHeader {
   readonly mosaBackup: number;
   readonly dataFormat: number;
   readonly createdAt: string;
 }
 
 /** One Redis command, or one file of the data directory. */
-export type Entry =
+export type BackupEntry =
   | { readonly write: (typeof WRITES)[number]; readonly key: string; readonly args: readonly Bytes[] }
   | { readonly file: string; readonly content: Bytes };
 
-export interface Trailer {
+export interface BackupTrailer {
   readonly entries: number;
 }
 
@@ -38,22 +38,25 @@ export function decodeBytes(bytes: Bytes): Buffer {
   return typeof bytes === "string" ? Buffer.from(bytes) : Buffer.from(bytes.base64, "base64");
 }
 
-export async function* archiveLines(header: Header, entries: AsyncIterable<Entry>): AsyncGenerator<string> {
+export async function* archiveLines(
+  header: BackupHeader,
+  entries: AsyncIterable<BackupEntry>,
+): AsyncGenerator<string> {
   yield `${JSON.stringify(header)}\n`;
   let count = 0;
   for await (const entry of entries) {
     count++;
     yield `${JSON.stringify(entry)}\n`;
   }
-  yield `${JSON.stringify({ entries: count } satisfies Trailer)}\n`;
+  yield `${JSON.stringify({ entries: count } satisfies BackupTrailer)}\n`;
 }
 
 /** Reads a backup to its end, and rejects unless it is whole. */
 export async function readArchive(
   path: string,
-  visit?: (entry: Entry) => Promise<void> | void,
-): Promise<Header> {
-  let header: Header | undefined;
+  visit?: (entry: BackupEntry) => Promise<void> | void,
+): Promise<BackupHeader> {
+  let header: BackupHeader | undefined;
   let count = 0;
   let isComplete = false;
   for await (const record of recordsOf(path)) {
@@ -80,18 +83,18 @@ async function* recordsOf(path: string): AsyncGenerator<object> {
   }
 }
 
-function checkedHeader(record: Partial<Header>, path: string): Header {
+function checkedHeader(record: Partial<BackupHeader>, path: string): BackupHeader {
   const { mosaBackup, dataFormat, createdAt } = record;
   if (typeof mosaBackup !== "number") throw new UserError(`${path} is no Mosa backup.`);
-  demandReadable(mosaBackup, path, BACKUP_VERSION);
+  requireReadable(mosaBackup, path, BACKUP_VERSION);
   if (typeof dataFormat !== "number" || typeof createdAt !== "string")
     throw new UserError(`${path} has a damaged header.`);
-  demandReadable(dataFormat, path);
+  requireReadable(dataFormat, path);
   return { mosaBackup, dataFormat, createdAt };
 }
 
 /** A backup can write only Mosa's keys, and files only inside the data directory. */
-function checkedEntry(record: object, path: string): Entry {
+function checkedEntry(record: object, path: string): BackupEntry {
   const { write, key, args, file, content } = record as Record<string, unknown>;
   const isWrite =
     WRITES.some((known) => known === write) &&
@@ -100,7 +103,7 @@ function checkedEntry(record: object, path: string): Entry {
     Array.isArray(args) &&
     args.every(isBytes);
   const isFile = typeof file === "string" && /^\w[\w.-]*(\/\w[\w.-]*)*$/.test(file) && isBytes(content);
-  if (file === undefined ? isWrite : isFile) return record as Entry;
+  if (file === undefined ? isWrite : isFile) return record as BackupEntry;
   throw new UserError(`${path} holds an entry that no Mosa backup would.`);
 }
 

@@ -1,11 +1,11 @@
 import { HOUR, MINUTE } from "../../protocol/duration.ts";
 import { UserError } from "../../protocol/errors.ts";
 import { newId } from "../../protocol/ids.ts";
-import { RETENTION_PAUSE } from "../records/retention.ts";
-import type { Store } from "../store.ts";
+import { RETENTION_PAUSE } from "../retention.ts";
+import type { RedisStore } from "../redis/redis-store.ts";
 import { KEY_PREFIX, keyOf } from "../table.ts";
 import { Transaction } from "../transaction.ts";
-import type { Entry } from "./archive.ts";
+import type { BackupEntry } from "./archive.ts";
 import { keyContents } from "./key-contents.ts";
 
 // Keys are told apart by their first word. Any other key is copied at one instant and read from the copy.
@@ -16,6 +16,8 @@ const LEFT_OUT = [
   "busy-nodes",
   "connections",
   "controllers",
+  "due",
+  "due-claims",
   "format",
   "key-roll-call",
   "live-output",
@@ -31,16 +33,16 @@ const READ_IN_PLACE = ["runs", "results", "parts", "revisions", "blobs", "audit"
 
 const PAUSE_LEASE_MS = 10 * MINUTE;
 
-/** ARGV: the prefix of keys, that of copies, the copies' life, and the words to pass over. Gives names and lives. */
+/** ARGV: the prefix of keys, that of copies, the copies' life, and the first words to skip. Returns names and lives. */
 const FREEZE_SCRIPT = `
-local passed, found, cursor = {}, {}, '0'
-for at = 4, #ARGV do passed[ARGV[at]] = true end
+local skipped, found, cursor = {}, {}, '0'
+for at = 4, #ARGV do skipped[ARGV[at]] = true end
 repeat
   local page = redis.call('SCAN', cursor, 'MATCH', ARGV[1] .. '*', 'COUNT', 1000)
   cursor = page[1]
   for _, key in ipairs(page[2]) do
     local name = string.sub(key, #ARGV[1] + 1)
-    if not passed[string.match(name, '^[^:]*')] and redis.call('COPY', key, ARGV[2] .. name) == 1 then
+    if not skipped[string.match(name, '^[^:]*')] and redis.call('COPY', key, ARGV[2] .. name) == 1 then
       redis.call('PEXPIRE', ARGV[2] .. name, ARGV[3])
       found[#found + 1] = { name, redis.call('PTTL', key) }
     end
@@ -48,8 +50,7 @@ repeat
 until cursor == '0'
 return found`;
 
-/** A consistent copy of the fleet's data, taken while the fleet works. */
-export async function* dumpStore(store: Store): AsyncGenerator<Entry> {
+export async function* dumpStore(store: RedisStore): AsyncGenerator<BackupEntry> {
   await countBackups(store, +1);
   try {
     let renewedAt = store.now();
@@ -66,14 +67,14 @@ export async function* dumpStore(store: Store): AsyncGenerator<Entry> {
   }
 }
 
-async function countBackups(store: Store, change: number): Promise<void> {
+async function countBackups(store: RedisStore, change: number): Promise<void> {
   const { key } = RETENTION_PAUSE;
   await store.commit(
     new Transaction().command("HINCRBY", key, "backups", change).command("PEXPIRE", key, PAUSE_LEASE_MS),
   );
 }
 
-async function* allEntries(store: Store): AsyncGenerator<Entry> {
+async function* allEntries(store: RedisStore): AsyncGenerator<BackupEntry> {
   yield* frozenEntries(store);
   for (const word of READ_IN_PLACE) {
     // A scan can give a key twice, and a list must be written once.
@@ -85,10 +86,10 @@ async function* allEntries(store: Store): AsyncGenerator<Entry> {
   }
 }
 
-async function* frozenEntries({ redis }: Store): AsyncGenerator<Entry> {
+async function* frozenEntries({ redis }: RedisStore): AsyncGenerator<BackupEntry> {
   const copies = keyOf(`backup:${newId()}:`);
-  const passedOver = [...LEFT_OUT, ...READ_IN_PLACE];
-  const frozen = (await redis.eval(FREEZE_SCRIPT, 0, KEY_PREFIX, copies, HOUR, ...passedOver)) as [
+  const skipped = [...LEFT_OUT, ...READ_IN_PLACE];
+  const frozen = (await redis.eval(FREEZE_SCRIPT, 0, KEY_PREFIX, copies, HOUR, ...skipped)) as [
     string,
     number,
   ][];

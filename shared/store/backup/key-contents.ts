@@ -1,18 +1,18 @@
 import type { Redis } from "ioredis";
-import { encodeBytes, type Entry, type WRITES } from "./archive.ts";
+import { encodeBytes, type BackupEntry, type WRITES } from "./archive.ts";
 
-type Write = [command: (typeof WRITES)[number], args: Buffer[]];
+type KeyWrite = [command: (typeof WRITES)[number], args: Buffer[]];
 
 const BATCH = 100;
 
 /** The commands that rebuild one key under the name `as`, whatever its type, a batch of members at a time. */
-export async function* keyContents(redis: Redis, key: string, as: string): AsyncGenerator<Entry> {
+export async function* keyContents(redis: Redis, key: string, as: string): AsyncGenerator<BackupEntry> {
   for await (const [write, args] of writesOf(redis, key)) {
     if (args.length > 0) yield { write, key: as, args: args.map(encodeBytes) };
   }
 }
 
-async function* writesOf(redis: Redis, key: string): AsyncGenerator<Write> {
+async function* writesOf(redis: Redis, key: string): AsyncGenerator<KeyWrite> {
   const options = { count: BATCH };
   switch (await redis.type(key)) {
     case "string":
@@ -35,7 +35,7 @@ async function* writesOf(redis: Redis, key: string): AsyncGenerator<Write> {
   }
 }
 
-async function* listWrites(redis: Redis, key: string): AsyncGenerator<Write> {
+async function* listWrites(redis: Redis, key: string): AsyncGenerator<KeyWrite> {
   for (let start = 0; ; start += BATCH) {
     const items = await redis.lrangeBuffer(key, start, start + BATCH - 1);
     yield ["RPUSH", items];
@@ -43,7 +43,7 @@ async function* listWrites(redis: Redis, key: string): AsyncGenerator<Write> {
   }
 }
 
-async function* streamWrites(redis: Redis, key: string): AsyncGenerator<Write> {
+async function* streamWrites(redis: Redis, key: string): AsyncGenerator<KeyWrite> {
   for (let from = "-"; ;) {
     const events = await redis.xrangeBuffer(key, from, "+", "COUNT", BATCH);
     for (const [id, fields] of events) {

@@ -1,4 +1,4 @@
-import type { Store } from "../store.ts";
+import type { RedisStore } from "../redis/redis-store.ts";
 import { keyOf } from "../table.ts";
 import type { Transaction } from "../transaction.ts";
 
@@ -26,18 +26,19 @@ export interface StoredAuditEntry extends AuditEntry {
   readonly at: number;
 }
 
-/** Newest first: from a time on, and before the entry with an id. */
-export async function readAudit(
-  store: Store,
-  { from, before, count }: { readonly from: number; readonly before?: string; readonly count: number },
-): Promise<StoredAuditEntry[]> {
-  const end = before === undefined ? "+" : `(${before}`;
-  const entries = await store.redis.xrevrange(AUDIT_KEY, end, from, "COUNT", count);
-  return entries.map(([id, [, text = ""]]) => ({
-    ...(JSON.parse(text) as AuditEntry),
-    id,
-    at: parseInt(id),
-  }));
+export class AuditLog {
+  constructor(private readonly store: RedisStore) {}
+
+  /** Newest first: from a time on, and before the entry with an id. */
+  async read(from: number, before: string | undefined, count: number): Promise<StoredAuditEntry[]> {
+    const end = before === undefined ? "+" : `(${before}`;
+    const entries = await this.store.redis.xrevrange(AUDIT_KEY, end, from, "COUNT", count);
+    return entries.map(([id, [, text = ""]]) => ({
+      ...(JSON.parse(text) as AuditEntry),
+      id,
+      at: parseInt(id),
+    }));
+  }
 }
 
 /** The detail of an entry for a revision that goes to some nodes. */

@@ -1,8 +1,8 @@
 import { LRUCache } from "lru-cache";
 import type { PartId } from "../../protocol/run.ts";
-import { putPart, readPart } from "./parts.ts";
-import type { Store } from "../store.ts";
+import type { ContentStore } from "../content.ts";
 import type { Transaction } from "../transaction.ts";
+import { putPart, readPart } from "./parts.ts";
 
 const CACHED_ITEMS = 200_000;
 
@@ -16,10 +16,10 @@ export class ListParts {
     sizeCalculation: (list) => list.length + 1,
   });
 
-  constructor(private readonly store: Store) {}
+  constructor(private readonly content: ContentStore) {}
 
   async read(node: string, id: PartId): Promise<readonly string[]> {
-    const list = this.#lists.get(id) ?? (await readPart<string[]>(this.store, node, id));
+    const list = this.#lists.get(id) ?? (await readPart<string[]>(this.content, node, id));
     this.#lists.set(id, list);
     return list;
   }
@@ -27,7 +27,7 @@ export class ListParts {
   /** Like `putPart`. */
   put(transaction: Transaction, node: string, list: readonly string[], stored: PartId | undefined): PartId {
     if (stored !== undefined && isSameList(list, this.#lists.get(stored))) return stored;
-    const id = putPart(transaction, node, list, stored);
+    const id = putPart(this.content, transaction, node, list, stored);
     this.#lists.set(id, list);
     return id;
   }

@@ -1,46 +1,48 @@
 import type { Configuration, Runtime } from "../../protocol/nodes/configuration.ts";
 import type { Hash } from "../../protocol/hash.ts";
+import type { NodeCondition } from "../../protocol/nodes/node-state.ts";
 import type { FinalRunState, ProbeSet, SnapshotParts } from "../../protocol/run.ts";
-import { keyOf, table } from "../table.ts";
-
-export type NodeCondition = "converged" | "drifted" | "failing";
+import { keyOf, table, tableWithStoredName } from "../table.ts";
 
 /** Mosa's own bookkeeping for a node. It starts with the node's first connection, run or lock. */
 export interface NodeRecord {
   /** The ids of the runs that have not ended, oldest first. Only the first can be active. */
-  readonly line: readonly string[];
+  readonly queue: readonly string[];
   /** The assigned revision. */
   readonly revision?: Hash;
-  /** What the last plan for the assigned revision asked. */
+  /** The probes of the last plan for the assigned revision. */
   readonly probes?: ProbeSet;
-  /** A run ended while waiting for their answers. One of them may hang, so runs start without them until the next plan. */
+  /** A run ended while it waited for those probes. One may hang, so runs start without them until the next plan. */
   readonly probesStalled?: true;
   readonly snapshot?: SnapshotParts;
-  /** The last run that set out to converge it. */
+  /** Its last converging run that was not cancelled. */
   readonly lastRun?: { readonly id: string; readonly state: FinalRunState; readonly endedAt: number };
   /** What the last run or drift check found, and when. */
   readonly condition?: { readonly is: NodeCondition; readonly at: number };
   readonly lock?: { readonly reason: string; readonly by: string; readonly at: number };
 }
 
-export const BLANK_NODE: NodeRecord = { line: [] };
+export const BLANK_NODE: NodeRecord = { queue: [] };
 
 export interface Enrolment {
   readonly credentialHash: Hash;
   readonly at: number;
 }
 
-export interface Environment {
+export interface EnvironmentRecord {
   /** What new nodes get: the revision of the last rollout that completed over the whole environment. */
   readonly revision?: Hash;
 }
 
-/** The names of the nodes whose configuration or lasting facts changed of late. See `LiveView`. */
+/** The names of the nodes whose configuration or stable facts changed recently. See `LiveView`. */
 export const NODE_CHANGES = keyOf("node-changes");
 
 /** A node exists when it has a row here. */
 export const CONFIGURATIONS = table<Configuration>("configurations", NODE_CHANGES);
 export const RUNTIMES = table<Runtime>("runtimes");
-export const NODES = table<NodeRecord>("nodes");
+export const NODES = tableWithStoredName<NodeRecord>("nodes", "queue", "line");
 export const ENROLMENTS = table<Enrolment>("enrolments");
-export const ENVIRONMENTS = table<Environment>("environments");
+export const ENVIRONMENTS = table<EnvironmentRecord>("environments");
+
+/** The configuration as a node's own Chef client last read or saved it. */
+export const CHEF_COPIES = table<Configuration>("chef-copies");

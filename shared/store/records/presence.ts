@@ -1,8 +1,8 @@
 import { SECOND } from "../../protocol/duration.ts";
 import { table } from "../table.ts";
 
-/** A node's latest connection. Whoever holds a socket that this row does not name must close it. */
-export interface Connection {
+/** A node's latest connection. A controller closes any socket of the node that this row does not name. */
+export interface ConnectionRecord {
   readonly id: string;
   readonly controller: string;
   readonly agentVersion: string;
@@ -13,22 +13,22 @@ export interface Connection {
   readonly closedAt?: number;
 }
 
-export const CONNECTIONS = table<Connection>("connections");
+export const CONNECTIONS = table<ConnectionRecord>("connections");
 
-/** When each controller last showed that it lives. */
+/** The time of each controller's last heartbeat. */
 export const CONTROLLERS = table<number>("controllers");
 
-export const CONTROLLER_BEAT_MS = 2 * SECOND;
+export const CONTROLLER_HEARTBEAT_MS = 2 * SECOND;
 export const CONTROLLER_PRESUMED_DEAD_MS = 10 * SECOND;
 
 /** Since when a node has been without a connection (0 if it never had one), or undefined while it has one. */
 export function awaySince(
-  connection: Connection | undefined,
+  connection: ConnectionRecord | undefined,
   controllers: ReadonlyMap<string, number>,
   now: number,
 ): number | undefined {
   if (connection === undefined) return 0;
   if (connection.closedAt !== undefined) return connection.closedAt;
-  const beatAt = controllers.get(connection.controller) ?? connection.openedAt;
-  return now - beatAt > CONTROLLER_PRESUMED_DEAD_MS ? beatAt : undefined;
+  const heartbeatAt = controllers.get(connection.controller) ?? connection.openedAt;
+  return now - heartbeatAt > CONTROLLER_PRESUMED_DEAD_MS ? heartbeatAt : undefined;
 }

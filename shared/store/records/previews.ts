@@ -1,10 +1,9 @@
-import type { Queue } from "bullmq";
 import type { Group } from "../../preview/grouping.ts";
 import type { PreviewOutcome, PreviewSummary } from "../../protocol/api/previews.ts";
 import type { Diagnostic } from "../../protocol/diagnostic.ts";
 import type { Hash } from "../../protocol/hash.ts";
-import { pack, unpack } from "../packing.ts";
-import type { Store } from "../store.ts";
+import { pack, unpack } from "../redis/packing.ts";
+import type { RedisStore } from "../redis/redis-store.ts";
 import { keyOf, table, type Table } from "../table.ts";
 import type { Transaction } from "../transaction.ts";
 
@@ -26,6 +25,12 @@ export interface Preview {
   readonly live?: { readonly asked: number; readonly observed: number; readonly timeoutMs: number };
 }
 
+/** Names one batch of a preview's nodes. */
+export interface PreviewBatch {
+  readonly preview: string;
+  readonly batch: number;
+}
+
 export interface NodeVerdict {
   readonly name: string;
   readonly outcome: PreviewOutcome;
@@ -44,16 +49,13 @@ export interface BatchResult extends BatchFindings {
 
 export const PREVIEWS = table<Preview>("previews");
 
-/** Every preview, scored by when the sweep should next look at it. */
-export const PREVIEWS_DUE = keyOf("previews-due");
-
 /** The names of a preview's nodes, by batch. */
 export function batchesOf(id: string): Table<readonly string[]> {
   return table(`preview-batches:${id}`);
 }
 
 /** The dry run by which a node of a live preview observes. */
-export function observingRunId({ preview, batch }: PreviewJob, at: number): string {
+export function observingRunId({ preview, batch }: PreviewBatch, at: number): string {
   return `${preview}p${batch}n${at}`;
 }
 
@@ -66,53 +68,32 @@ function findingsKey(id: string): string {
   return keyOf(`preview-findings:${id}`);
 }
 
-/** Kept apart from the findings, which can be large, for those who want only each node's outcome. */
+/** Each node's outcome, by batch. It is stored apart from the findings, which can be large. */
 export function verdictsOf(id: string): Table<readonly NodeVerdict[]> {
   return table(`preview-verdicts:${id}`);
 }
 
 export function putBatchResult(
   transaction: Transaction,
-  job: PreviewJob,
+  { preview, batch }: PreviewBatch,
   { nodes, ...findings }: BatchResult,
 ): void {
   transaction
-    .put(verdictsOf(job.preview), String(job.batch), nodes)
-    .command("HSET", findingsKey(job.preview), job.batch, pack(JSON.stringify(findings)));
+    .put(verdictsOf(preview), String(batch), nodes)
+    .command("HSET", findingsKey(preview), batch, pack(JSON.stringify(findings)));
 }
 
-export async function readBatchFindings(store: Store, job: PreviewJob): Promise<BatchFindings | undefined> {
-  const packed = await store.redis.hgetBuffer(findingsKey(job.preview), String(job.batch));
-  return packed === null ? undefined : (JSON.parse(unpack(packed).toString()) as BatchFindings);
+export class PreviewFindings {
+  constructor(private readonly store: RedisStore) {}
+
+  async read({ preview, batch }: PreviewBatch): Promise<BatchFindings | undefined> {
+    const packed = await this.store.redis.hgetBuffer(findingsKey(preview), String(batch));
+    return packed === null ? undefined : (JSON.parse(unpack(packed).toString()) as BatchFindings);
+  }
 }
 
 export function deletePreview(transaction: Transaction, id: string): void {
   transaction
     .delete(PREVIEWS, id)
-    .command("ZREM", PREVIEWS_DUE, id)
     .command("UNLINK", batchesOf(id).key, unobservedOf(id).key, verdictsOf(id).key, findingsKey(id));
-}
-
-/** A queue of their own, so that previews never take the places of runs on a worker. */
-export const PREVIEW_QUEUE = "previews";
-
-export interface PreviewJob {
-  readonly preview: string;
-  readonly batch: number;
-}
-
-/** Queues the batches that have no result. One that is queued already stays where it is. */
-export async function enqueueBatches(store: Store, queue: Queue, { id, batches }: Preview): Promise<void> {
-  const finished = new Set((await store.redis.hkeys(findingsKey(id))).map(Number));
-  const waiting = Array.from({ length: batches }, (_, batch) => batch).filter(
-    (batch) => !finished.has(batch),
-  );
-  await queue.addBulk(
-    waiting.map((batch) => ({
-      name: "preview",
-      data: { preview: id, batch } satisfies PreviewJob,
-      // Lower goes first, so previews take turns, and a small one does not wait for the whole of a large one.
-      opts: { jobId: `preview-${id}-${batch}`, priority: batch + 1 },
-    })),
-  );
 }

@@ -2,18 +2,18 @@ import { UserError } from "../../protocol/errors.ts";
 import { type Hash, sha256 } from "../../protocol/hash.ts";
 import { canonicalJson } from "../../protocol/json.ts";
 import type { Files, Policy } from "../../protocol/policy/policy.ts";
-import { pack, unpack } from "../packing.ts";
+import { type ContentStore, POLICY_FILES } from "../content.ts";
 import type { Store } from "../store.ts";
-import { keyOf, table } from "../table.ts";
+import { table } from "../table.ts";
 import type { Transaction } from "../transaction.ts";
 
-type Listing = Readonly<Record<string, Hash>>;
+type FileHashes = Readonly<Record<string, Hash>>;
 
 /** A policy and the secrets that go with it. Its id is the hash of all this. */
 export type RevisionContent = {
   readonly environment: string;
-  readonly files: Listing;
-  readonly library: Listing;
+  readonly files: FileHashes;
+  readonly library: FileHashes;
   /** Each secret's version. */
   readonly secrets: Readonly<Record<string, number>>;
   /** The environments that `nodes()` sees, when the token that pushed it was limited to some. */
@@ -24,36 +24,34 @@ export type Revision = RevisionContent & { readonly pushedAt: number };
 
 export const REVISIONS = table<Revision>("revisions");
 
-/** Its `count` lets the collector of files notice a push that began to use one of them. */
+/** Its `count` lets retention notice a push that began to use a file which it is about to delete. */
 export const PUSHES = table<number>("pushes");
 
-/** The content of every revision's files, by hash. */
-export const BLOBS_KEY = keyOf("blobs");
-
 export function putRevision(
+  content: ContentStore,
   transaction: Transaction,
   policy: Policy,
   pins: Pick<RevisionContent, "environment" | "secrets" | "reach">,
   now: number,
 ): Hash {
-  const content = {
+  const revision = {
     ...pins,
-    files: putFiles(transaction, policy.files),
-    library: putFiles(transaction, policy.library),
+    files: putFiles(content, transaction, policy.files),
+    library: putFiles(content, transaction, policy.library),
   };
-  const id = sha256(canonicalJson(content));
-  transaction.put(REVISIONS, id, { ...content, pushedAt: now }).command("HINCRBY", PUSHES.key, "count", 1);
+  const id = sha256(canonicalJson(revision));
+  transaction.put(REVISIONS, id, { ...revision, pushedAt: now }).command("HINCRBY", PUSHES.key, "count", 1);
   return id;
 }
 
-function putFiles(transaction: Transaction, files: Files): Listing {
-  const listing = new Map<string, Hash>();
-  for (const [path, content] of files) {
-    const hash = sha256(content);
-    listing.set(path, hash);
-    transaction.command("HSETNX", BLOBS_KEY, hash, pack(content));
+function putFiles(content: ContentStore, transaction: Transaction, files: Files): FileHashes {
+  const hashes = new Map<string, Hash>();
+  for (const [path, bytes] of files) {
+    const hash = sha256(bytes);
+    hashes.set(path, hash);
+    content.put(transaction, POLICY_FILES, hash, bytes);
   }
-  return Object.fromEntries(listing);
+  return Object.fromEntries(hashes);
 }
 
 export async function readRevision(store: Store, id: Hash): Promise<Revision> {
@@ -62,19 +60,21 @@ export async function readRevision(store: Store, id: Hash): Promise<Revision> {
   return revision;
 }
 
-export async function readPolicy(store: Store, revision: Revision): Promise<Policy> {
-  return { files: await readFiles(store, revision.files), library: await readFiles(store, revision.library) };
+export async function readPolicy(content: ContentStore, { files, library }: Revision): Promise<Policy> {
+  return { files: await readFiles(content, files), library: await readFiles(content, library) };
 }
 
-async function readFiles(store: Store, listing: Listing): Promise<Files> {
-  const paths = Object.entries(listing).sort(([a], [b]) => (a < b ? -1 : 1));
+async function readFiles(content: ContentStore, hashes: FileHashes): Promise<Files> {
+  const paths = Object.entries(hashes).sort(([a], [b]) => (a < b ? -1 : 1));
   return new Map(
-    await Promise.all(paths.map(async ([path, hash]) => [path, await readBlob(store, hash)] as const)),
+    await Promise.all(
+      paths.map(async ([path, hash]) => [path, await readPolicyFile(content, hash)] as const),
+    ),
   );
 }
 
-export async function readBlob(store: Store, hash: Hash): Promise<Buffer> {
-  const packed = await store.redis.hgetBuffer(BLOBS_KEY, hash);
-  if (packed === null) throw new UserError(`The policy file with hash ${hash} is not stored.`);
-  return unpack(packed);
+export async function readPolicyFile(content: ContentStore, hash: Hash): Promise<Buffer> {
+  const bytes = await content.get(POLICY_FILES, hash);
+  if (bytes === undefined) throw new UserError(`The policy file with hash ${hash} is not stored.`);
+  return bytes;
 }

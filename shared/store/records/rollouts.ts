@@ -10,7 +10,7 @@ import type {
 } from "../../protocol/api/rollouts.ts";
 import type { Hash } from "../../protocol/hash.ts";
 import type { FinalRunState } from "../../protocol/run.ts";
-import { keyOf, type Table, table } from "../table.ts";
+import { type Table, table, tableWithStoredName } from "../table.ts";
 
 export interface Wave {
   readonly number: number;
@@ -18,8 +18,8 @@ export interface Wave {
   readonly size: number;
 }
 
-/** The options' shares, as numbers of nodes. */
-export interface Sizes {
+/** The options' counts and percentages, as numbers of nodes. */
+export interface WaveSizes {
   readonly canaries: number;
   readonly canariesAtOnce: number;
   readonly batch: number;
@@ -41,20 +41,20 @@ export interface Rollout {
   readonly replaces?: { readonly revision?: Hash };
   readonly by: string;
   readonly options: RolloutOptions;
-  readonly sizes: Sizes;
+  readonly sizes: WaveSizes;
   /** Where the hooks run, unless on each node itself. */
   readonly hookNodes?: readonly string[];
-  /** The environments of those nodes at the start. Only who reaches them all may set the rollout going. */
+  /** The environments of those nodes at the start. To resume, retry or roll back, a caller must reach them all. */
   readonly hookEnvironments?: readonly string[];
   readonly wave?: Wave;
   readonly counts: RolloutCounts;
-  /** Those that a rollback would need. */
+  /** The revisions that a rollback would restore. */
   readonly earlierRevisions: readonly Hash[];
   readonly startedAt: number;
   readonly updatedAt: number;
 }
 
-export interface Result {
+export interface MemberResult {
   /** `missed`: the node was away, locked or deleted, which is no failure. */
   readonly verdict: "passed" | "failed" | "missed";
   readonly state: FinalRunState;
@@ -63,11 +63,12 @@ export interface Result {
   readonly excused?: true;
 }
 
-export interface Work {
+/** The phase that a member in flight is in. */
+export interface MemberWork {
   readonly phase: RolloutPhase;
-  /** The phase has one run, or one on each hook node. These are the places of those that have not ended. */
+  /** The phase has one run, or one on each hook node. These are the indexes of those that have not ended. */
   readonly waiting: readonly number[];
-  /** The rollout has stopped, and wants the phase's runs no longer. */
+  /** The rollout has stopped, so the phase's runs are to be cancelled. */
   readonly withdrawn?: true;
 }
 
@@ -76,26 +77,26 @@ export interface Member {
   readonly name: string;
   /** Equal where the preview found the same declarations to change, and absent where it found none. */
   readonly signature?: string;
-  /** What it may share with others, for each of the `maxPer` caps. */
+  /** Its values for the key of each `maxPer` cap. */
   readonly shares?: readonly (readonly string[])[];
   /** The revision that it had before. */
   readonly earlier?: Hash;
   /** It failed in a rollout that this one superseded, so a rollback goes to what it had before that one. */
-  readonly ailing?: { readonly lastGood?: Hash };
+  readonly failedEarlier?: { readonly lastGood?: Hash };
 
   /** Counts the waves that it has been in. */
   readonly attempt: number;
   readonly wave?: Wave;
-  readonly work?: Work;
-  readonly result?: Result;
-  /** What went wrong on it. A rollback leaves this, since it explains the rollback. */
+  readonly work?: MemberWork;
+  readonly result?: MemberResult;
+  /** What went wrong on it. It is kept through a rollback, which it explains. */
   readonly trouble?: { readonly reason: string; readonly run?: string };
 
   /** The rollout's revision has been assigned to it. */
   readonly touched?: true;
-  /** The revision had something to do on it. */
+  /** Its run of the revision was not `unchanged`, so it counts as a canary. */
   readonly exercised?: true;
-  /** The `after` hook is owed. Only `surely` spares it the `before` hook in a later wave. */
+  /** The `after` hook has yet to succeed. With `surely`, a later wave skips the `before` hook. */
   readonly drained?: "surely" | "perhaps";
   readonly retrying?: true;
   readonly rollback?: "due" | "done";
@@ -103,35 +104,28 @@ export interface Member {
 
 export const ROLLOUTS = table<Rollout>("rollouts");
 
-/** By place in the rollout, counted from 0. */
+/** By index in the rollout, counted from 0. */
 export function membersOf(rollout: string): Table<Member> {
-  return table(`rollout-members:${rollout}`);
+  return tableWithStoredName<Member>(`rollout-members:${rollout}`, "failedEarlier", "ailing");
 }
 
-/** The rollouts that are running, paused or halted, or still have nodes in flight. */
-export const LIVE_ROLLOUTS_KEY = keyOf("live-rollouts");
+/** By environment, a counter that each claim of nodes raises, so that two claims cannot commit side by side. */
+export const ROLLOUT_CLAIMS = table<number>("rollout-turns");
 
-/** By environment, counts the rollouts that took nodes, so that two cannot take the same ones at once. */
-export const ROLLOUT_TURNS = table<number>("rollout-turns");
-
-/** Who drives a rollout for now. It only saves work: the fence keeps two drivers from doing harm. */
+/** Which controller drives a rollout. It only saves work: the fence keeps two drivers from doing harm. */
 export const ROLLOUT_LEASES = table<{ readonly holder: string; readonly until: number }>("rollout-leases");
 
 export const ROLLOUT_PREVIEWS = table<PreviewView>("rollout-previews");
 export const NOT_UNDONE = table<NotUndone[]>("rollout-not-undone");
 
-export function rolloutEventsKey(rollout: string): string {
-  return keyOf(`rollout-events:${rollout}`);
-}
-
-/** A revision that went out while a node was away or locked. */
+/** A revision that a node has yet to get, because it was away or locked during the rollout. */
 export interface CatchUp {
   readonly rollout: string;
-  /** The rollout's, as it completed: it can complete again after a retry or a rollback. */
+  /** The rollout's fence when it completed, which it can do again after a retry or a rollback. */
   readonly fence: number;
   readonly environment: string;
   readonly revision: Hash;
-  /** What the node had then. Once it has another, something newer has reached it. */
+  /** The node's revision at that time. If it now has another, a newer rollout has reached it. */
   readonly from?: Hash;
   /** Counts the runs that were queued for it. */
   readonly attempt: number;
@@ -140,12 +134,10 @@ export interface CatchUp {
 /** By node. */
 export const CATCH_UPS = table<CatchUp>("catch-ups");
 
-/** What the webhook has yet to be told. */
+/** A change of a rollout's state that has yet to be posted to the webhook. */
 export interface Notice {
   readonly rollout: RolloutSummary;
   readonly at: number;
-  readonly attempts: number;
-  readonly dueAt: number;
 }
 
 export const NOTICES = table<Notice>("rollout-notices");

@@ -10,7 +10,7 @@ export interface Schedule {
   readonly paused: boolean;
   readonly by: string;
   readonly createdAt: number;
-  /** The turns up to this time have been served. */
+  /** The runs that were scheduled up to this time have been queued or skipped. */
   readonly servedTo: number;
 }
 

@@ -1,9 +1,10 @@
+import { MINUTE } from "../../protocol/duration.ts";
 import type { Configuration } from "../../protocol/nodes/configuration.ts";
 import { ownValue } from "../../protocol/json.ts";
 import { matchesSelector, parseSelector, type Selector } from "../../protocol/nodes/selector.ts";
 import type { RevisionContent } from "./revisions.ts";
 import type { Store } from "../store.ts";
-import { table } from "../table.ts";
+import { type ExpiringValue, expiringValue, table } from "../table.ts";
 
 export interface SecretRecord {
   readonly environment: string;
@@ -26,6 +27,20 @@ export interface Sealed {
 
 export const SECRETS = table<SecretRecord>("secrets");
 export const SECRET_VALUES = table<Sealed>("secret-values");
+
+/** Redis knows keys by their ids only. */
+export interface KeyUse {
+  readonly active: string;
+  readonly retired: readonly string[];
+}
+
+/** One row, `secrets`, from the first secret on. Until then the first key in the file is the active one. */
+export const KEY_USES = table<KeyUse>("key-uses");
+
+/** The ids of the keys that a controller holds, as it answered one check. */
+export function heldKeysOf(check: string, controller: string): ExpiringValue<string[]> {
+  return expiringValue(`key-roll-call:${check}:${controller}`, MINUTE);
+}
 
 export function secretId(environment: string, name: string): string {
   return `${environment}/${name}`;

@@ -1,57 +1,63 @@
 import type { Observation, ProbeKey } from "../../protocol/probe.ts";
 import type { SnapshotParts } from "../../protocol/run.ts";
 import type { Facts, Snapshot } from "../../protocol/snapshot.ts";
+import type { ContentStore } from "../content.ts";
+import type { Transaction } from "../transaction.ts";
 import type { ListParts } from "./list-parts.ts";
 import { NODE_CHANGES } from "./nodes.ts";
 import { putPart, readPart } from "./parts.ts";
-import type { Store } from "../store.ts";
-import type { Transaction } from "../transaction.ts";
 
-interface Moment {
+interface ReportedFacts {
   readonly facts: Facts;
+  /** The pending refreshes. */
   readonly owed: readonly string[];
 }
 
-/** Whether the fact at a path is among those that every run changes, which the feed of changes leaves out. */
-export function isMomentary(path: string): boolean {
+/** Whether the fact at a path changes with every run. The feed of changes covers only the others, the stable ones. */
+export function isVolatile(path: string): boolean {
   return /^(?:time|classes)(?:\.|$)/.test(path);
 }
 
 type FactParts = Pick<SnapshotParts, "facts" | "moment">;
 
 export function putFacts(
+  content: ContentStore,
   transaction: Transaction,
   node: string,
-  { facts, owed }: Moment,
+  { facts, owed }: ReportedFacts,
   stored: FactParts | undefined,
 ): FactParts {
-  const { time, classes, ...lasting } = facts;
-  const lastingPart = putPart(transaction, node, lasting, stored?.facts);
-  if (lastingPart !== stored?.facts) transaction.noteChange(NODE_CHANGES, node);
+  const { time, classes, ...stable } = facts;
+  const stablePart = putPart(content, transaction, node, stable, stored?.facts);
+  if (stablePart !== stored?.facts) transaction.appendToFeed(NODE_CHANGES, node);
   return {
-    facts: lastingPart,
-    moment: putPart(transaction, node, { facts: { time, classes }, owed }, stored?.moment),
+    facts: stablePart,
+    moment: putPart(content, transaction, node, { facts: { time, classes }, owed }, stored?.moment),
   };
 }
 
-export async function readFactsAndOwed(store: Store, node: string, parts: FactParts): Promise<Moment> {
-  const [lasting, moment] = await Promise.all([
-    readPart<Facts>(store, node, parts.facts),
-    readPart<Moment>(store, node, parts.moment),
+export async function readFacts(
+  content: ContentStore,
+  node: string,
+  parts: FactParts,
+): Promise<ReportedFacts> {
+  const [stable, volatile] = await Promise.all([
+    readPart<Facts>(content, node, parts.facts),
+    readPart<ReportedFacts>(content, node, parts.moment),
   ]);
-  return { facts: { ...lasting, ...moment.facts }, owed: moment.owed };
+  return { facts: { ...stable, ...volatile.facts }, owed: volatile.owed };
 }
 
 export async function readSnapshot(
-  store: Store,
+  content: ContentStore,
   node: string,
   parts: SnapshotParts,
   lists?: ListParts,
 ): Promise<Snapshot> {
   const [{ facts, owed }, probes, answers] = await Promise.all([
-    readFactsAndOwed(store, node, parts),
-    lists?.read(node, parts.probes) ?? readPart<ProbeKey[]>(store, node, parts.probes),
-    readPart<Observation[]>(store, node, parts.observations),
+    readFacts(content, node, parts),
+    lists?.read(node, parts.probes) ?? readPart<ProbeKey[]>(content, node, parts.probes),
+    readPart<Observation[]>(content, node, parts.observations),
   ]);
   const observations = new Map<ProbeKey, Observation>();
   probes.forEach((probe, index) => {

@@ -1,12 +1,13 @@
+import { DAY } from "../../protocol/duration.ts";
 import type { Hash } from "../../protocol/hash.ts";
 import type { Store } from "../store.ts";
-import { table } from "../table.ts";
+import { type ExpiringValue, expiringValue, table } from "../table.ts";
 
 /** Each role may do all that the ones before it may. */
 export const ROLES = ["metrics", "viewer", "operator", "admin"] as const;
 export type Role = (typeof ROLES)[number];
 
-/** What a join token lets in. Its one environment, if it has one, is the node's too. */
+/** Which nodes a join token may enrol. Its one environment, if it has one, is the node's too. */
 export interface Admission {
   /** A name, or a glob. */
   readonly node?: string;
@@ -33,6 +34,24 @@ export const TOKENS = table<Token>("tokens");
 
 /** Each token's name, by its hash. */
 export const TOKEN_NAMES = table<string>("token-names");
+
+/** When each one-time step of setting up the fleet was done. */
+export const MILESTONES = table<number>("milestones");
+
+/** Under `fleet`, the fingerprint that tokens carry, so that no controller can serve with another by mistake. */
+export const AUTHORITIES = table<Hash>("authorities");
+
+export const MAX_JOIN_TOKEN_MS = 365 * DAY;
+
+/** Keeps a revoked agent from enrolling again with the join token that it still has. */
+export interface Revocation {
+  readonly credentialHash: Hash;
+  readonly at: number;
+}
+
+export function revocationOf(node: string): ExpiringValue<Revocation> {
+  return expiringValue(`revocation:${node}`, MAX_JOIN_TOKEN_MS);
+}
 
 export function hasExpired({ expiresAt }: Token, now: number): boolean {
   return expiresAt !== undefined && expiresAt <= now;

@@ -3,19 +3,19 @@ import type { Store } from "../store.ts";
 import { table } from "../table.ts";
 import { Transaction } from "../transaction.ts";
 
-/** When each worker last showed that it lives. */
+/** The time of each worker's last heartbeat. */
 export const WORKERS = table<number>("workers");
 
-export const WORKER_BEAT_MS = 5 * SECOND;
-// Generous, because a heavy evaluation holds up its worker's beat.
+export const WORKER_HEARTBEAT_MS = 5 * SECOND;
+// Generous, because a heavy evaluation delays its worker's heartbeat.
 const WORKER_PRESUMED_DEAD_MS = 30 * SECOND;
 
-export async function recordWorkerBeat(store: Store, id: string): Promise<void> {
+export async function recordWorkerHeartbeat(store: Store, id: string): Promise<void> {
   await store.syncClock();
   const now = store.now();
   const transaction = new Transaction().put(WORKERS, id, now);
-  for (const [other, beatAt] of await store.all(WORKERS)) {
-    if (other !== id && now - beatAt > HOUR) transaction.delete(WORKERS, other);
+  for (const [other, heartbeatAt] of await store.all(WORKERS)) {
+    if (other !== id && now - heartbeatAt > HOUR) transaction.delete(WORKERS, other);
   }
   await store.commit(transaction);
 }
@@ -25,6 +25,6 @@ export async function recordWorkerExit(store: Store, id: string): Promise<void> 
 }
 
 export async function countWorkers(store: Store): Promise<number> {
-  const beats = [...(await store.all(WORKERS)).values()];
-  return beats.filter((beatAt) => store.now() - beatAt <= WORKER_PRESUMED_DEAD_MS).length;
+  const heartbeats = [...(await store.all(WORKERS)).values()];
+  return heartbeats.filter((heartbeatAt) => store.now() - heartbeatAt <= WORKER_PRESUMED_DEAD_MS).length;
 }

@@ -1,12 +1,10 @@
 import { UserError } from "../../protocol/errors.ts";
 import type { Log } from "../../service/log.ts";
-import type { Store } from "../store.ts";
+import type { RedisStore } from "./redis-store.ts";
 
 /** Redis is the record, not a cache. INFO is asked because hosted services often forbid CONFIG. */
-export async function checkSuitability(store: Store, log: Log): Promise<void> {
-  const info = await store.redis.info();
-  const field = (name: string): string | undefined => new RegExp(`^${name}:(\\S*)`, "m").exec(info)?.[1];
-
+export async function checkSuitability(store: RedisStore, log: Log): Promise<void> {
+  const field = await readInfo(store, "default");
   const policy = field("maxmemory_policy") ?? "noeviction";
   if (policy !== "noeviction") {
     throw new UserError(
@@ -19,4 +17,16 @@ export async function checkSuitability(store: Store, log: Log): Promise<void> {
   if (field("aof_enabled") === "0") {
     log.warn("Redis does not persist each write, so a restart of it loses data. Set 'appendonly yes'.");
   }
+}
+
+/** Whether Redis is at its `maxmemory`, where it refuses every write that could add data. */
+export async function isFull(store: RedisStore): Promise<boolean> {
+  const field = await readInfo(store, "memory");
+  const limit = Number(field("maxmemory"));
+  return limit > 0 && Number(field("used_memory")) >= limit;
+}
+
+async function readInfo(store: RedisStore, section: string): Promise<(field: string) => string | undefined> {
+  const info = await store.redis.info(section);
+  return (field) => new RegExp(`^${field}:(\\S*)`, "m").exec(info)?.[1];
 }

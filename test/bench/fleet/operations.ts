@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isFinal } from "../../../shared/protocol/run.ts";
 import { CONNECTIONS, CONTROLLERS } from "../../../shared/store/records/presence.ts";
-import { BUSY_NODES, RUN_TOTALS } from "../../../shared/store/records/runs.ts";
+import { RUN_TOTALS } from "../../../shared/store/redis/run-keys.ts";
+import { busyNodes } from "../../support/due-set.ts";
 import { until } from "../../support/until.ts";
 import type { Rig } from "./rig.ts";
 import { nodeName, policyText, type Shape } from "./workload.ts";
@@ -23,7 +24,7 @@ export async function convergedRuns({ client, store }: Rig, nodes: number) {
   const unchanged = async () => (await store.get(RUN_TOTALS, "converge:unchanged")) ?? 0;
   const before = await unchanged();
   await client.post("/v1/runs", { select: "name=*" });
-  await until("every line is empty", async () => !(await store.redis.exists(BUSY_NODES)), LONG_MS);
+  await until("every queue is empty", async () => (await busyNodes(store)).length === 0, LONG_MS);
   demand((await unchanged()) - before === nodes, "Not every run was unchanged", [
     ...(await store.all(RUN_TOTALS)),
   ]);

@@ -6,7 +6,7 @@ import { forNode } from "../../../infra/setup/bundles.mjs";
 import { Client } from "../../../services/cli/fleet/client.ts";
 import { parseRedisUrl } from "../../../shared/store/redis/address.ts";
 import { privateRedisUrl } from "../../../shared/store/embedded/private-redis.ts";
-import { Store } from "../../../shared/store/store.ts";
+import { RedisStore } from "../../../shared/store/redis/redis-store.ts";
 import { MOSA, ROOT } from "../../support/cli.ts";
 import { freePort, Service } from "../../support/service.ts";
 import type { AgentsOrder } from "./agents-main.ts";
@@ -38,7 +38,7 @@ export async function startRig(options: RigOptions) {
   const url = `http://${listen}`;
   const token = (role: string) => readFileSync(join(directory, `${role}.token`), "utf8").trim();
   const address = parseRedisUrl(privateRedisUrl(directory));
-  const store = await Store.open(address, 60_000);
+  const store = await RedisStore.open(address, 60_000);
   const workers = Array.from({ length: WORKERS - 1 }, () =>
     Service.mosa(["worker", "--redis", privateRedisUrl(directory)]),
   );

@@ -1,97 +1,108 @@
 import { SECOND } from "../../../../shared/protocol/duration.ts";
+import type { Log } from "../../../../shared/service/log.ts";
+import type { LiveRuns } from "../../../../shared/store/live-runs.ts";
 import { CONNECTIONS } from "../../../../shared/store/records/presence.ts";
 import { NOT_UNDONE, ROLLOUTS } from "../../../../shared/store/records/rollouts.ts";
-import { RUNS } from "../../../../shared/store/records/runs.ts";
 import { Transaction } from "../../../../shared/store/transaction.ts";
-import type { Context } from "../../context.ts";
-import { awaitedBy, type RolloutEvent, type Survey } from "../machine/machine.ts";
-import { awaitsWave, type State } from "../machine/state.ts";
-import { load, record, type Stored } from "../storage.ts";
-import { Dispatcher } from "./dispatcher.ts";
+import type { PollResult } from "../../background/progress.ts";
+import type { Previews } from "../../previews/previews.ts";
+import { type Availability, awaitedBy, type RolloutEvent } from "../machine/machine.ts";
+import { isPending, isSettled, type RolloutWithMembers } from "../machine/state.ts";
+import { type LoadedRollout, loadRollout, type RolloutStores, transitionRollout } from "../transition.ts";
+import { Dispatcher, type DispatcherDependencies } from "./dispatcher.ts";
 import { holdLease } from "./lease.ts";
 import { prepareRollback } from "./targets.ts";
 
-/** After `moved` another turn is due; after `waiting`, not before a ring or the sweep; after `idle`, none. */
-export type Turn = "moved" | "waiting" | "idle";
+export interface RolloutDriverDependencies extends RolloutStores, DispatcherDependencies {
+  readonly liveRuns: LiveRuns;
+  readonly previews: Previews;
+  readonly log: Log;
+}
 
 const REVIEW_EVERY_MS = 2 * SECOND;
-const MOST_REST_MS = 200;
-const NODES_PER_MS_OF_REST = 5;
+const MAX_DELAY_MS = 200;
+const NODES_PER_MS_OF_DELAY = 5;
 
-/** Moves one rollout along. What it remembers is only a copy of Redis, so any driver can take over at any point. */
+/** Moves one rollout along. What it remembers is only a copy of the store, so any driver can take over at any point. */
 export class RolloutDriver {
-  readonly #context: Context;
+  readonly #deps: RolloutDriverDependencies;
   readonly #id: string;
   readonly #dispatcher: Dispatcher;
-  #stored: Stored | undefined;
+  #loaded: LoadedRollout | undefined;
   #reviewedAt = 0;
-  #isBehind = false;
+  #hasBacklog = false;
 
-  constructor(context: Context, id: string) {
-    this.#context = context;
+  constructor(deps: RolloutDriverDependencies, id: string) {
+    this.#deps = deps;
     this.#id = id;
-    this.#dispatcher = new Dispatcher(context);
+    this.#dispatcher = new Dispatcher(deps);
   }
 
-  /** Lets one turn of a large wave take in the endings of many runs. */
-  get restMs(): number {
-    const inFlight = this.#stored?.state.rollout.counts.active ?? 0;
-    return this.#isBehind ? 0 : Math.min(MOST_REST_MS, inFlight / NODES_PER_MS_OF_REST);
+  /** How long to wait between polls, so that in a large wave one write records the ends of many runs. */
+  get delayMs(): number {
+    const inFlight = this.#loaded?.state.rollout.counts.active ?? 0;
+    return this.#hasBacklog ? 0 : Math.min(MAX_DELAY_MS, inFlight / NODES_PER_MS_OF_DELAY);
   }
 
   runEnded(run: string): void {
     this.#dispatcher.ended(run);
   }
 
-  async turn(): Promise<Turn> {
-    const { store, presence } = this.#context;
-    this.#isBehind = false;
+  /** Does the next thing that the rollout waits for. It is `idle` also while another controller holds the lease. */
+  async poll(): Promise<PollResult> {
+    const { store, presence } = this.#deps;
+    this.#hasBacklog = false;
     const row = await store.read(ROLLOUTS, this.#id);
-    if (row.value === undefined || awaitedBy(row.value) === "operator") return "idle";
-    if (!(await holdLease(store, this.#id, presence.id))) return "waiting";
-    if (this.#stored?.row.text !== row.text) this.#stored = await load(store, row);
-    const stored = this.#stored;
-    if (stored === undefined) return "idle";
+    if (row.value === undefined || isSettled(row.value)) return "idle";
+    if (!(await holdLease(store, this.#id, presence.id))) return "idle";
+    if (this.#loaded?.row.text !== row.text) this.#loaded = await loadRollout(this.#deps, this.#id);
+    const loaded = this.#loaded;
+    if (loaded === undefined) return "idle";
 
-    const awaited = awaitedBy(row.value);
-    if (awaited === "reports") return this.#followRuns(stored);
-    if (awaited === "targets") return this.#beginRollback(stored);
-    return this.#record(new Transaction(), stored, {
-      kind: "surveyed",
-      ...(await this.#survey(stored.state)),
-    });
+    switch (awaitedBy(loaded.state.rollout)) {
+      case "runs":
+        return this.#followRuns(loaded);
+      case "targets":
+        return this.#beginRollback(loaded);
+      case "availability":
+        return this.#commit(new Transaction(), loaded, {
+          kind: "availability",
+          ...(await this.#availability(loaded.state)),
+        });
+      case "operator":
+        return "idle";
+    }
   }
 
-  async #followRuns(stored: Stored): Promise<Turn> {
+  async #followRuns(loaded: LoadedRollout): Promise<PollResult> {
     if (performance.now() - this.#reviewedAt > REVIEW_EVERY_MS) {
-      await this.#dispatcher.review(stored.state);
+      await this.#dispatcher.review(loaded.state);
       this.#reviewedAt = performance.now();
     }
-    const { reports, hasMore } = await this.#dispatcher.look(stored.state);
-    this.#isBehind = hasMore;
-    if (reports.length === 0) return hasMore ? "moved" : "waiting";
+    const { outcomes, hasMore } = await this.#dispatcher.dispatch(loaded.state);
+    this.#hasBacklog = hasMore;
+    if (outcomes.length === 0) return hasMore ? "progressed" : "waiting";
     const transaction = new Transaction();
-    // Another driver may have queued after all what this one was refused.
-    for (const { run, reached } of reports) {
-      if (reached === "refused") transaction.expect({ table: RUNS, id: run, text: null, value: undefined });
+    // Another driver may have queued a run that was refused to this one.
+    for (const { run, reached } of outcomes) {
+      if (reached === "refused") this.#deps.liveRuns.expectAbsent(transaction, run);
     }
-    return this.#record(transaction, stored, { kind: "reported", reports });
+    return this.#commit(transaction, loaded, { kind: "runs-ended", outcomes });
   }
 
-  async #beginRollback(stored: Stored): Promise<Turn> {
-    const { targets, notUndone } = await prepareRollback(this.#context, stored.state);
+  async #beginRollback(loaded: LoadedRollout): Promise<PollResult> {
+    const { targets, notUndone } = await prepareRollback(this.#deps.store, this.#deps.previews, loaded.state);
     const transaction = new Transaction();
-    // A rollback that is taken up again no longer sees what its first go left behind.
-    if (notUndone.length > 0)
-      transaction.command("HSETNX", NOT_UNDONE.key, this.#id, JSON.stringify(notUndone));
-    return this.#record(transaction, stored, { kind: "targeted", ...targets });
+    // A second rollback would no longer find what the first one left in place, so the first list stays.
+    if (notUndone.length > 0) transaction.putIfAbsent(NOT_UNDONE, this.#id, notUndone);
+    return this.#commit(transaction, loaded, { kind: "targets", ...targets });
   }
 
-  async #survey({ rollout, members }: State): Promise<Survey> {
-    const { store, presence, settings } = this.#context;
-    const names = members.filter((member) => awaitsWave(rollout, member)).map(({ name }) => name);
+  async #availability({ rollout, members }: RolloutWithMembers): Promise<Availability> {
+    const { store, presence } = this.#deps;
+    const names = members.filter((member) => isPending(rollout, member)).map(({ name }) => name);
     const connections = await store.getMany(CONNECTIONS, names);
-    const patienceMs = Math.min(settings.patienceMs, rollout.options.timeoutMs ?? Infinity);
+    const patienceMs = Math.min(this.#deps.patienceMs, rollout.options.timeoutMs ?? Infinity);
     const isGone = (index: number): boolean =>
       connections[index] === undefined || presence.awayMs(connections[index]) >= patienceMs;
     return {
@@ -100,15 +111,15 @@ export class RolloutDriver {
     };
   }
 
-  async #record(transaction: Transaction, before: Stored, event: RolloutEvent): Promise<Turn> {
-    const { store, log } = this.#context;
-    const after = await record(this.#context, transaction, before, event);
+  async #commit(transaction: Transaction, before: LoadedRollout, event: RolloutEvent): Promise<PollResult> {
+    const { store, log } = this.#deps;
+    const after = await transitionRollout(this.#deps, transaction, before, event);
     if (after === before) return "waiting";
-    if (!(await store.commit(transaction))) return "moved";
-    this.#stored = after;
+    if (!(await store.commit(transaction))) return "progressed";
+    this.#loaded = after;
     const { state, reason } = after.state.rollout;
     if (state !== before.state.rollout.state)
       log.info({ rollout: this.#id, state, reason }, "rollout changed state");
-    return "moved";
+    return "progressed";
   }
 }

@@ -1,68 +1,76 @@
+import { SECOND } from "../../../../shared/protocol/duration.ts";
 import { messageOf } from "../../../../shared/protocol/errors.ts";
-import { pause } from "../../../../shared/service/repeat.ts";
-import { isUnavailable } from "../../../../shared/store/redis/connection.ts";
-import type { Context } from "../../context.ts";
-import { RolloutDriver, type Turn } from "./driver.ts";
+import { pause, type Stoppable } from "../../../../shared/service/repeat.ts";
+import { isUnavailable } from "../../../../shared/store/errors.ts";
+import type { Notifier } from "../../../../shared/store/notifier.ts";
+import { ROLLOUTS } from "../../../../shared/store/records/rollouts.ts";
+import type { NextDue } from "../../background/due-work.ts";
+import type { PollResult } from "../../background/progress.ts";
+import { isSettled } from "../machine/state.ts";
+import { DRIVER_CHECK_MS } from "../transition.ts";
+import { RolloutDriver, type RolloutDriverDependencies } from "./driver.ts";
 
-interface Seat {
+interface ActiveDriver {
   readonly driver: RolloutDriver;
-  isRung: boolean;
-  isBusy: boolean;
+  /** Aborted to cut the driver's wait short. */
+  wakeUp: AbortController;
 }
 
-/** A driver for each rollout under way, which takes one turn at a time however often it is rung. */
-export class Drivers {
-  readonly #context: Context;
-  readonly #seats = new Map<string, Seat>();
+/** How long a waiting driver goes without a poll. It renews its lease and checks deadlines as it polls. */
+const POLL_MS = SECOND;
+
+/** Runs a driver for each rollout whose lease this controller gets. */
+export class RolloutDrivers implements Stoppable {
+  readonly #deps: RolloutDriverDependencies;
+  readonly #active = new Map<string, ActiveDriver>();
   #isStopped = false;
 
-  constructor(context: Context) {
-    this.#context = context;
+  constructor(deps: RolloutDriverDependencies, notifier: Notifier) {
+    this.#deps = deps;
+    notifier.on("rollout", (id) => this.#wake(id));
+    // A rollout's runs have ids that begin with its own.
+    notifier.on("run", (run) => this.#active.get(run.slice(0, run.indexOf("-")))?.driver.runEnded(run));
   }
 
-  wake(id: string): void {
-    const seat = this.#seats.get(id) ?? {
-      driver: new RolloutDriver(this.#context, id),
-      isRung: false,
-      isBusy: false,
-    };
-    this.#seats.set(id, seat);
-    seat.isRung = true;
-    if (!seat.isBusy) void this.#drive(id, seat);
+  /** Takes over a rollout whose controller has died, or whose notification was lost. */
+  async check(id: string): Promise<NextDue> {
+    const { store } = this.#deps;
+    const rollout = await store.get(ROLLOUTS, id);
+    if (rollout === undefined || isSettled(rollout)) return undefined;
+    if (!this.#active.has(id)) this.#wake(id);
+    return store.now() + DRIVER_CHECK_MS;
   }
 
-  /** Also those that ended elsewhere, so that they are let go. */
-  wakeAll(live: readonly string[]): void {
-    for (const id of new Set([...live, ...this.#seats.keys()])) this.wake(id);
-  }
-
-  /** A rollout's runs have ids that begin with its own. */
-  runEnded(run: string): void {
-    this.#seats.get(run.slice(0, run.indexOf("-")))?.driver.runEnded(run);
-  }
-
-  /** A turn under way is not waited for: any controller can take over from it. */
-  stop(): void {
+  /** A poll under way is not waited for: any controller can take over from it. */
+  async stop(): Promise<void> {
     this.#isStopped = true;
+    for (const { wakeUp } of this.#active.values()) wakeUp.abort();
   }
 
-  async #drive(id: string, seat: Seat): Promise<void> {
-    seat.isBusy = true;
-    let turn: Turn = "waiting";
-    while ((seat.isRung || turn === "moved") && !this.#isStopped) {
-      seat.isRung = false;
-      turn = await this.#turn(id, seat.driver);
-      await pause(seat.driver.restMs);
+  #wake(id: string): void {
+    const active = this.#active.get(id);
+    if (active) active.wakeUp.abort();
+    else void this.#drive(id);
+  }
+
+  async #drive(id: string): Promise<void> {
+    const active = { driver: new RolloutDriver(this.#deps, id), wakeUp: new AbortController() };
+    this.#active.set(id, active);
+    while (!this.#isStopped) {
+      active.wakeUp = new AbortController();
+      const result = await this.#poll(id, active.driver);
+      await pause(active.driver.delayMs);
+      if (result === "idle" && !active.wakeUp.signal.aborted) break;
+      if (result === "waiting") await pause(POLL_MS, active.wakeUp.signal);
     }
-    seat.isBusy = false;
-    if (turn === "idle") this.#seats.delete(id);
+    this.#active.delete(id);
   }
 
-  async #turn(id: string, driver: RolloutDriver): Promise<Turn> {
+  async #poll(id: string, driver: RolloutDriver): Promise<PollResult> {
     try {
-      return await driver.turn();
+      return await driver.poll();
     } catch (error) {
-      const { log } = this.#context;
+      const { log } = this.#deps;
       if (isUnavailable(error)) log.debug({ rollout: id }, `a rollout has to wait: ${messageOf(error)}`);
       else log.error({ rollout: id, err: error }, "driving a rollout failed");
       return "waiting";

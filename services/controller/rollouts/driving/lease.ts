@@ -15,8 +15,8 @@ export async function holdLease(store: Store, rollout: string, holder: string): 
   return store.commit(new Transaction().replace(row, { holder, until: store.now() + LEASE_MS }));
 }
 
-/** Has the driver stand still, or an operator's change to a large, busy rollout would lose every race with it. */
-export async function withDriverAside<T>(
+/** Pauses the driver by taking its lease, or an operator's change to a large, busy rollout would never commit. */
+export async function withDriverPaused<T>(
   store: Store,
   rollout: string,
   change: () => Promise<T>,
@@ -26,6 +26,6 @@ export async function withDriverAside<T>(
   try {
     return await change();
   } finally {
-    await store.commit(new Transaction().delete(ROLLOUT_LEASES, rollout).ring("rollout", rollout));
+    await store.commit(new Transaction().delete(ROLLOUT_LEASES, rollout).notify("rollout", rollout));
   }
 }

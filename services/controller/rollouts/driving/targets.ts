@@ -5,12 +5,10 @@ import { mapConcurrently } from "../../../../shared/service/concurrency.ts";
 import { NODES } from "../../../../shared/store/records/nodes.ts";
 import { type Member, type Rollout, ROLLOUTS } from "../../../../shared/store/records/rollouts.ts";
 import type { Store } from "../../../../shared/store/store.ts";
-import type { Context } from "../../context.ts";
-import { awaitPreview, viewPreview } from "../../previews/reading.ts";
-import { startPreview } from "../../previews/start.ts";
-import { outsidersOn } from "../completion.ts";
-import type { Targets } from "../machine/machine.ts";
-import { rollbackRevisionOf, type State } from "../machine/state.ts";
+import type { Previews } from "../../previews/previews.ts";
+import { newcomersWith } from "../completion.ts";
+import type { RollbackTargets } from "../machine/machine.ts";
+import { rollbackRevisionOf, type RolloutWithMembers } from "../machine/state.ts";
 
 /** A rollback is urgent, and waits only so long to learn what it leaves behind. */
 const PREVIEW_WAIT_MS = 15 * SECOND;
@@ -18,17 +16,19 @@ const PREVIEW_WAIT_MS = 15 * SECOND;
 /** The nodes that a rollback concerns, as the fleet is now: a later rollout may have moved some on. */
 export async function findAffected(
   store: Store,
-  state: State,
+  state: RolloutWithMembers,
 ): Promise<{ members: Member[]; newcomers: Member[] }> {
   const { rollout } = state;
   const names = state.members.map(({ name }) => name);
   const nodes = await store.getMany(NODES, names);
   const earlier = rollout.replaces?.revision;
-  const outsiders =
-    rollout.replaces && earlier !== rollout.revision ? await outsidersOn(store, state, rollout.revision) : [];
+  const newcomers =
+    rollout.replaces && earlier !== rollout.revision
+      ? await newcomersWith(store, state, rollout.revision)
+      : [];
   return {
     members: state.members.filter((member, index) => isAffected(rollout, member, nodes[index]?.revision)),
-    newcomers: outsiders.map((name) => ({ name, attempt: 0, earlier, touched: true })),
+    newcomers: newcomers.map((name) => ({ name, attempt: 0, earlier, touched: true })),
   };
 }
 
@@ -42,10 +42,11 @@ function isAffected(rollout: Rollout, member: Member, assigned: Hash | undefined
 
 /** Finds what a rollback is to restore and what it cannot. Nodes that had no revision before are left with none. */
 export async function prepareRollback(
-  context: Context,
-  state: State,
-): Promise<{ targets: Targets; notUndone: NotUndone[] }> {
-  const { members, newcomers } = await findAffected(context.store, state);
+  store: Store,
+  previews: Previews,
+  state: RolloutWithMembers,
+): Promise<{ targets: RollbackTargets; notUndone: NotUndone[] }> {
+  const { members, newcomers } = await findAffected(store, state);
   const byRevision = new Map<Hash | undefined, string[]>();
   for (const member of [...members, ...newcomers]) {
     const nodes = byRevision.get(rollbackRevisionOf(member)) ?? [];
@@ -54,27 +55,27 @@ export async function prepareRollback(
   }
   const leftovers = await mapConcurrently([...byRevision], 16, ([revision, nodes]) =>
     revision === undefined
-      ? unassign(context.store, state.rollout, nodes)
-      : leftBy(context, state.rollout, revision, nodes),
+      ? unassign(store, state.rollout, nodes)
+      : previewNotUndone(previews, state.rollout, revision, nodes),
   );
   const names = new Set(members.filter(rollbackRevisionOf).map(({ name }) => name));
   return { targets: { names, newcomers: newcomers.filter(rollbackRevisionOf) }, notUndone: leftovers.flat() };
 }
 
-async function leftBy(
-  context: Context,
+async function previewNotUndone(
+  previews: Previews,
   { environment, by }: Rollout,
   revision: Hash,
   nodes: string[],
 ): Promise<NotUndone[]> {
-  const { id } = await startPreview(context, { revision, environment, by, nodes });
-  const preview = await awaitPreview(context, id, PREVIEW_WAIT_MS);
+  const { id } = await previews.start({ revision, environment, by, nodes });
+  const preview = await previews.waitFor(id, PREVIEW_WAIT_MS);
   if (preview.state !== "done") {
     return [
       { nodes, declarations: [], note: "What is left in place is not known: no worker answered in time." },
     ];
   }
-  const { groups } = await viewPreview(context.store, preview);
+  const { groups } = await previews.view(preview);
   return groups
     .filter(({ unmanaged }) => unmanaged.length > 0)
     .map((group) => ({ nodes: group.nodes, declarations: group.unmanaged, note: null }));

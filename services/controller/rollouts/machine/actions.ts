@@ -1,7 +1,7 @@
 import type { RolloutAction, RolloutState } from "../../../../shared/protocol/api/rollouts.ts";
 import type { Member, Rollout } from "../../../../shared/store/records/rollouts.ts";
 import { withdraw } from "./member.ts";
-import { hasFailed, type State, takesPart, withRollout } from "./state.ts";
+import { hasFailed, type RolloutWithMembers, takesPart, withRollout } from "./state.ts";
 
 const ALLOWED_WHILE: Readonly<Record<RolloutAction, readonly RolloutState[]>> = {
   pause: ["running"],
@@ -12,7 +12,10 @@ const ALLOWED_WHILE: Readonly<Record<RolloutAction, readonly RolloutState[]>> = 
 };
 
 /** Why an operator cannot do this now, if they cannot. */
-export function refusalOf({ rollout, members }: State, action: RolloutAction): string | undefined {
+export function refusalOf(
+  { rollout, members }: RolloutWithMembers,
+  action: RolloutAction,
+): string | undefined {
   const { id, state } = rollout;
   const allowed = ALLOWED_WHILE[action];
   if (!allowed.includes(state)) {
@@ -28,34 +31,34 @@ export function refusalOf({ rollout, members }: State, action: RolloutAction): s
   return undefined;
 }
 
-export function act(state: State, action: RolloutAction, by: string): State {
+export function act(state: RolloutWithMembers, action: RolloutAction, by: string): RolloutWithMembers {
   if (refusalOf(state, action) !== undefined) return state;
   switch (action) {
     case "pause":
       return withRollout(state, { state: "paused", reason: `Paused by ${by}.` });
     case "resume":
-      return goOn(state, state.rollout.state === "halted" ? state.members.map(excuse) : state.members);
+      return resumeWith(state, state.rollout.state === "halted" ? state.members.map(excuse) : state.members);
     case "abort":
       return stop(state, { state: "aborted", reason: `Aborted by ${by}.` });
     case "retry": {
       const isDue = needsRetry(state.rollout, state.members);
       const again = (member: Member): Member => ({ ...member, result: undefined, retrying: true });
-      return goOn(
+      return resumeWith(
         state,
         state.members.map((member) => (isDue(member) ? again(member) : member)),
       );
     }
     case "rollback":
-      return turnBack(state, `Rolled back by ${by}.`);
+      return startRollback(state, `Rolled back by ${by}.`);
   }
 }
 
-export function turnBack(state: State, reason: string | undefined): State {
+export function startRollback(state: RolloutWithMembers, reason: string | undefined): RolloutWithMembers {
   return stop(state, { state: "running", rollback: "settling", reason });
 }
 
-/** Leaves every further step to an operator, a rollback too. */
-export function suspend(state: State): State {
+/** Pauses the rollout and turns off its automatic rollback, so that only an operator moves it. */
+export function suspend(state: RolloutWithMembers): RolloutWithMembers {
   const { options, state: now } = state.rollout;
   if (now !== "running" && now !== "paused") return state;
   const reason = "It was restored from a backup.";
@@ -63,12 +66,12 @@ export function suspend(state: State): State {
 }
 
 /** Changes the rollout, and withdraws the runs that it no longer wants. */
-export function stop(state: State, change: Partial<Rollout>): State {
+export function stop(state: RolloutWithMembers, change: Partial<Rollout>): RolloutWithMembers {
   const { rollout } = withRollout(state, change);
   return { rollout, members: state.members.map((member) => withdraw(rollout, member)) };
 }
 
-function goOn({ rollout }: State, members: readonly Member[]): State {
+function resumeWith({ rollout }: RolloutWithMembers, members: readonly Member[]): RolloutWithMembers {
   return { rollout: { ...rollout, state: "running", reason: undefined }, members };
 }
 

@@ -1,12 +1,12 @@
 import type { Member, Rollout, Wave } from "../../../../shared/store/records/rollouts.ts";
-import { ordersOf } from "./orders.ts";
-import type { State } from "./state.ts";
+import { phaseRunsOf } from "./phase-runs.ts";
+import type { RolloutWithMembers } from "./state.ts";
 
 /**
  * What must happen atomically with a transition. Runs are not among them: they follow from the state
- * (see `ordersOf`), so no crash can lose one, and each starts only while it has a permit.
+ * (see `phaseRunsOf`), so no crash can lose one, and each starts only while it has a permit.
  */
-export type Effect =
+export type RolloutEffect =
   | { readonly kind: "permit" | "revoke"; readonly run: string }
   | { readonly kind: "wave-began"; readonly wave: Wave }
   | { readonly kind: "node-ended"; readonly member: Member }
@@ -16,27 +16,32 @@ export type Effect =
   /** Undoes `complete`. */
   | { readonly kind: "recall" };
 
-export function effectsOf(before: State, after: State): Effect[] {
+export function effectsOf(before: RolloutWithMembers, after: RolloutWithMembers): RolloutEffect[] {
   const { rollout } = after;
-  const effects: Effect[] = [];
+  const effects: RolloutEffect[] = [];
   if (rollout.wave && rollout.wave !== before.rollout.wave)
     effects.push({ kind: "wave-began", wave: rollout.wave });
   for (const [index, member] of after.members.entries()) {
     if (member !== before.members[index])
       effects.push(...memberEffects(rollout, index, before.members[index], member));
   }
-  const turnsBack = rollout.rollback === "settling" && before.rollout.rollback !== "settling";
-  if (turnsBack) effects.push({ kind: "recall" });
-  if (rollout.state === before.rollout.state && !turnsBack) return effects;
+  const startsRollback = rollout.rollback === "settling" && before.rollout.rollback !== "settling";
+  if (startsRollback) effects.push({ kind: "recall" });
+  if (rollout.state === before.rollout.state && !startsRollback) return effects;
   effects.push({ kind: "state-changed", rollout });
   if (rollout.state === "done" || rollout.state === "rolled_back") effects.push({ kind: "complete" });
   return effects;
 }
 
-function memberEffects(rollout: Rollout, index: number, before: Member | undefined, after: Member): Effect[] {
+function memberEffects(
+  rollout: Rollout,
+  index: number,
+  before: Member | undefined,
+  after: Member,
+): RolloutEffect[] {
   const had = permitsOf(rollout, index, before);
   const has = permitsOf(rollout, index, after);
-  const effects: Effect[] = [
+  const effects: RolloutEffect[] = [
     ...had.filter((run) => !has.includes(run)).map((run) => ({ kind: "revoke" as const, run })),
     ...has.filter((run) => !had.includes(run)).map((run) => ({ kind: "permit" as const, run })),
   ];
@@ -45,7 +50,7 @@ function memberEffects(rollout: Rollout, index: number, before: Member | undefin
 }
 
 function permitsOf(rollout: Rollout, index: number, member: Member | undefined): string[] {
-  return ordersOf(rollout, index, member).flatMap(({ run, withdrawn }) => (withdrawn ? [] : [run]));
+  return phaseRunsOf(rollout, index, member).flatMap(({ run, withdrawn }) => (withdrawn ? [] : [run]));
 }
 
 function hasEnded(member: Member | undefined): boolean {

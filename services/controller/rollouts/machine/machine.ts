@@ -1,22 +1,23 @@
 import type { RolloutAction } from "../../../../shared/protocol/api/rollouts.ts";
 import type { Member, Rollout } from "../../../../shared/store/records/rollouts.ts";
-import { act, stop, suspend, turnBack } from "./actions.ts";
-import { type Effect, effectsOf } from "./effects.ts";
-import { judge } from "./judgement.ts";
-import { admit, follow, type Report } from "./member.ts";
-import { Seats } from "./seats.ts";
-import { awaitsWave, recount, type State, withRollout } from "./state.ts";
+import { act, startRollback, stop, suspend } from "./actions.ts";
+import { WaveCapacity } from "./capacity.ts";
+import { effectsOf, type RolloutEffect } from "./effects.ts";
+import { admit, applyOutcome, type RunOutcome } from "./member.ts";
+import { settle } from "./outcome.ts";
+import { isPending, recount, type RolloutWithMembers, withRollout } from "./state.ts";
 import { chooseWave } from "./waves.ts";
 
-// A rollout as a pure state machine. Late and repeated events give back the same state.
+// A rollout as a pure state machine. Late and repeated events return the same state.
 
-export interface Survey {
+/** Which of the pending members can be given a run. */
+export interface Availability {
   readonly connected: ReadonlySet<string>;
-  /** Those that have been away for longer than anyone waits. */
+  /** Those that have been away for longer than a run would wait. */
   readonly gone: ReadonlySet<string>;
 }
 
-export interface Targets {
+export interface RollbackTargets {
   /** The members to restore. */
   readonly names: ReadonlySet<string>;
   /** More to restore: nodes that got the revision from their environment. */
@@ -24,50 +25,50 @@ export interface Targets {
 }
 
 export type RolloutEvent =
-  | { readonly kind: "reported"; readonly reports: readonly Report[] }
-  | ({ readonly kind: "surveyed" } & Survey)
-  | ({ readonly kind: "targeted" } & Targets)
+  | { readonly kind: "runs-ended"; readonly outcomes: readonly RunOutcome[] }
+  | ({ readonly kind: "availability" } & Availability)
+  | ({ readonly kind: "targets" } & RollbackTargets)
   | { readonly kind: "acted"; readonly action: RolloutAction; readonly by: string }
   | { readonly kind: "superseded"; readonly by: string }
   /** The record comes from a backup, so the fleet may have moved on. */
   | { readonly kind: "restored" };
 
-export interface Transition {
-  readonly state: State;
-  readonly effects: readonly Effect[];
+export interface RolloutTransition {
+  readonly state: RolloutWithMembers;
+  readonly effects: readonly RolloutEffect[];
 }
 
-export type Awaited = "reports" | "survey" | "targets" | "operator";
+export type RolloutAwaits = "runs" | "availability" | "targets" | "operator";
 
-/** What has to happen for the rollout to move on. */
-export function awaitedBy({ state, counts, rollback }: Rollout): Awaited {
-  if (counts.active > 0) return "reports";
+/** What the rollout waits for. */
+export function awaitedBy({ state, counts, rollback }: Rollout): RolloutAwaits {
+  if (counts.active > 0) return "runs";
   if (state !== "running") return "operator";
-  return rollback === "settling" ? "targets" : "survey";
+  return rollback === "settling" ? "targets" : "availability";
 }
 
-export function advance(before: State, event: RolloutEvent, now: number): Transition {
+export function advance(before: RolloutWithMembers, event: RolloutEvent, now: number): RolloutTransition {
   const changed = apply(before, event);
   if (changed === before) return { state: before, effects: [] };
   const stamp = { fence: before.rollout.fence + 1, updatedAt: now };
-  const state = recount(withRollout(judge(changed, event.kind === "reported"), stamp));
+  const state = recount(withRollout(settle(changed, event.kind === "runs-ended"), stamp));
   const effects = effectsOf(before, state);
   const { rollout } = state;
   if (rollout.state !== "halted" || !rollout.options.autoRollback || rollout.rollback)
     return { state, effects };
-  const turned = turnBack(state, rollout.reason);
-  return { state: turned, effects: [...effects, ...effectsOf(state, turned)] };
+  const rollingBack = startRollback(state, rollout.reason);
+  return { state: rollingBack, effects: [...effects, ...effectsOf(state, rollingBack)] };
 }
 
-function apply(state: State, event: RolloutEvent): State {
+function apply(state: RolloutWithMembers, event: RolloutEvent): RolloutWithMembers {
   const awaited = awaitedBy(state.rollout);
   switch (event.kind) {
-    case "reported":
-      return followReports(state, event.reports);
-    case "surveyed":
-      return awaited === "survey" ? followSurvey(state, event) : state;
-    case "targeted":
-      return awaited === "targets" ? followTargets(state, event) : state;
+    case "runs-ended":
+      return applyOutcomes(state, event.outcomes);
+    case "availability":
+      return awaited === "availability" ? startWave(state, event) : state;
+    case "targets":
+      return awaited === "targets" ? applyTargets(state, event) : state;
     case "acted":
       return act(state, event.action, event.by);
     case "superseded":
@@ -78,19 +79,21 @@ function apply(state: State, event: RolloutEvent): State {
   }
 }
 
-function followReports(state: State, reports: readonly Report[]): State {
+function applyOutcomes(state: RolloutWithMembers, outcomes: readonly RunOutcome[]): RolloutWithMembers {
   const members = [...state.members];
-  for (const report of reports) {
-    const member = members[report.index];
-    if (member !== undefined) members[report.index] = follow(state.rollout, member, report);
+  for (const outcome of outcomes) {
+    const member = members[outcome.index];
+    if (member !== undefined) members[outcome.index] = applyOutcome(state.rollout, member, outcome);
   }
-  return reports.some(({ index }) => members[index] !== state.members[index]) ? { ...state, members } : state;
+  return outcomes.some(({ index }) => members[index] !== state.members[index])
+    ? { ...state, members }
+    : state;
 }
 
-function followSurvey(state: State, survey: Survey): State {
+function startWave(state: RolloutWithMembers, availability: Availability): RolloutWithMembers {
   const { rollout } = state;
-  const choice = chooseWave(state, survey.connected);
-  if (choice.members.size === 0) return giveUp(state, survey);
+  const choice = chooseWave(state, availability.connected);
+  if (choice.members.size === 0) return skipAbsent(state, availability);
   const wave = { number: (rollout.wave?.number ?? 0) + 1, kind: choice.kind, size: choice.members.size };
   return {
     rollout: { ...rollout, wave },
@@ -100,13 +103,14 @@ function followSurvey(state: State, survey: Survey): State {
   };
 }
 
-/** Absent nodes are given up last and together, so each has as long as possible to return. */
-function giveUp(state: State, { connected, gone }: Survey): State {
-  const isWaiting = (member: Member): boolean => awaitsWave(state.rollout, member);
+/** Absent nodes are marked as missed last and together, so each has as long as possible to return. */
+function skipAbsent(state: RolloutWithMembers, { connected, gone }: Availability): RolloutWithMembers {
+  const isWaiting = (member: Member): boolean => isPending(state.rollout, member);
   const waiting = state.members.filter(isWaiting);
   if (waiting.some(({ name }) => !connected.has(name) && !gone.has(name))) return state;
   const heldBack = waiting.find(({ name }) => connected.has(name));
-  if (heldBack) return stop(state, { state: "halted", reason: new Seats(state).obstacleTo(heldBack) });
+  if (heldBack)
+    return stop(state, { state: "halted", reason: new WaveCapacity(state).describeCapOn(heldBack) });
   const missed = {
     result: { verdict: "missed", state: "unreachable" },
     trouble: { reason: "Its agent is not connected." },
@@ -117,7 +121,10 @@ function giveUp(state: State, { connected, gone }: Survey): State {
   };
 }
 
-function followTargets({ rollout, members }: State, { names, newcomers }: Targets): State {
+function applyTargets(
+  { rollout, members }: RolloutWithMembers,
+  { names, newcomers }: RollbackTargets,
+): RolloutWithMembers {
   const due = (member: Member): Member => ({ ...member, result: undefined, rollback: "due" });
   return {
     rollout: { ...rollout, rollback: "restoring" },

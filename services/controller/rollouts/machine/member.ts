@@ -1,15 +1,21 @@
 import type { RolloutPhase } from "../../../../shared/protocol/api/rollouts.ts";
 import type { Hash } from "../../../../shared/protocol/hash.ts";
 import { type FinalRunState, isSuccess } from "../../../../shared/protocol/run.ts";
-import type { Member, Result, Rollout, Wave, Work } from "../../../../shared/store/records/rollouts.ts";
-import { hookNodesFor, type Order, ordersOf } from "./orders.ts";
+import type {
+  Member,
+  MemberResult,
+  MemberWork,
+  Rollout,
+  Wave,
+} from "../../../../shared/store/records/rollouts.ts";
+import { hookNodesFor, type PhaseRun, phaseRunsOf } from "./phase-runs.ts";
 import { hasFailed } from "./state.ts";
 
-// One node's way through its wave: check → before → converge → health → after, less what was not asked for.
+// The phases of a member in a wave: check → before → converge → health → after. Those not asked for are skipped.
 // `check` is a dry run. It decides whether the node is drained, since the preview may be stale by now.
 
-/** How an order ended. */
-export interface Report {
+/** How a run that the rollout waited for has ended. */
+export interface RunOutcome {
   readonly index: number;
   readonly run: string;
   readonly state: FinalRunState;
@@ -19,7 +25,7 @@ export interface Report {
   readonly previousRevision?: Hash;
 }
 
-const TROUBLE_IN: Readonly<Record<RolloutPhase, string>> = {
+const FAILURE_PREFIXES: Readonly<Record<RolloutPhase, string>> = {
   check: "",
   before: "The before hook did not succeed. ",
   converge: "",
@@ -33,7 +39,7 @@ export function admit(rollout: Rollout, member: Member, wave: Wave): Member {
   return enter(rollout, admitted, hasHooks && member.drained !== "surely" ? "check" : "converge");
 }
 
-/** Takes back what a stopped rollout no longer wants of a member. A run that has started is left to finish. */
+/** Marks the member's runs to be cancelled, as its rollout has stopped. A run that has started is left to finish. */
 export function withdraw(rollout: Rollout, member: Member): Member {
   const { work } = member;
   if (work === undefined || work.withdrawn || work.phase === "after") return member;
@@ -41,72 +47,78 @@ export function withdraw(rollout: Rollout, member: Member): Member {
   return { ...member, work: { ...work, withdrawn: true } };
 }
 
-/** A late or repeated report gives back the same member. */
-export function follow(rollout: Rollout, member: Member, report: Report): Member {
-  const order = ordersOf(rollout, report.index, member).find(({ run }) => run === report.run);
-  if (order === undefined || member.work === undefined) return member;
-  const work = { ...member.work, waiting: member.work.waiting.filter((place) => place !== order.place) };
-  const noted = noteResult(noteTraces(member, order, report), order, report);
-  return work.waiting.length > 0 ? { ...noted, work } : leave(rollout, noted, work, report);
+/** A late or repeated outcome returns the same member. */
+export function applyOutcome(rollout: Rollout, member: Member, outcome: RunOutcome): Member {
+  const phaseRun = phaseRunsOf(rollout, outcome.index, member).find(({ run }) => run === outcome.run);
+  if (phaseRun === undefined || member.work === undefined) return member;
+  const work = { ...member.work, waiting: member.work.waiting.filter((slot) => slot !== phaseRun.slot) };
+  const updated = withRunResult(withRunEffects(member, phaseRun, outcome), phaseRun, outcome);
+  return work.waiting.length > 0 ? { ...updated, work } : afterPhase(rollout, updated, work, outcome);
 }
 
-/** What a run leaves on the node, however it ends. */
-function noteTraces(member: Member, { phase }: Order, report: Report): Member {
-  if (report.reached !== "started") return member;
+/** Records what a run may have done to the node, however it ended. */
+function withRunEffects(member: Member, { phase }: PhaseRun, outcome: RunOutcome): Member {
+  if (outcome.reached !== "started") return member;
   if (phase === "before") return { ...member, drained: "perhaps" };
   if (phase !== "converge") return member;
-  if (member.rollback) return isSuccess(report.state) ? { ...member, rollback: "done" } : member;
+  if (member.rollback) return isSuccess(outcome.state) ? { ...member, rollback: "done" } : member;
   return {
     ...member,
     touched: true,
-    earlier: member.touched ? member.earlier : (report.previousRevision ?? member.earlier),
-    exercised: report.state === "unchanged" ? member.exercised : true,
+    earlier: member.touched ? member.earlier : (outcome.previousRevision ?? member.earlier),
+    exercised: outcome.state === "unchanged" ? member.exercised : true,
   };
 }
 
-function noteResult(member: Member, order: Order, report: Report): Member {
-  const { state, reached } = report;
-  const run = reached === "refused" ? undefined : report.run;
+function withRunResult(member: Member, phaseRun: PhaseRun, outcome: RunOutcome): Member {
+  const { state, reached } = outcome;
+  const run = reached === "refused" ? undefined : outcome.run;
   if (isSuccess(state)) {
-    if (order.phase !== "converge") return member;
+    if (phaseRun.phase !== "converge") return member;
     const trouble = member.rollback ? member.trouble : undefined;
     return { ...member, result: { verdict: "passed", state, run }, trouble };
   }
   if (hasFailed(member)) return member;
-  if (order.withdrawn && order.phase === "health" && state !== "failed") return unchecked(member);
-  if (order.withdrawn && reached !== "started") return member;
+  if (phaseRun.withdrawn && phaseRun.phase === "health" && state !== "failed")
+    return withoutHealthCheck(member);
+  if (phaseRun.withdrawn && reached !== "started") return member;
 
-  const where = order.node === member.name ? "" : `On ${order.node}: `;
-  const reason = `${TROUBLE_IN[order.phase]}${where}${report.reason ?? `Its run ended as ${state}.`}`;
-  const result: Result = wasMissed(member, order, report)
+  const where = phaseRun.node === member.name ? "" : `On ${phaseRun.node}: `;
+  const reason = `${FAILURE_PREFIXES[phaseRun.phase]}${where}${outcome.reason ?? `Its run ended as ${state}.`}`;
+  const result: MemberResult = wasMissed(member, phaseRun, outcome)
     ? { verdict: "missed", state, run }
     : { verdict: "failed", state: state === "interrupted" ? state : "failed", run };
   return { ...member, result, trouble: { reason, run } };
 }
 
-/** Being away is no failure until something has been done to the node. From then on, no answer is no pass. */
-function wasMissed(member: Member, { node, phase }: Order, { state, reached }: Report): boolean {
+/** An absent node counts as missed only while nothing has been done to it. After that, its absence is a failure. */
+function wasMissed(member: Member, { node, phase }: PhaseRun, { state, reached }: RunOutcome): boolean {
   if (member.drained || node !== member.name || phase === "health" || phase === "after") return false;
   return state === "unreachable" || reached !== "started";
 }
 
-function leave(rollout: Rollout, member: Member, { phase, withdrawn }: Work, report: Report): Member {
+function afterPhase(
+  rollout: Rollout,
+  member: Member,
+  { phase, withdrawn }: MemberWork,
+  outcome: RunOutcome,
+): Member {
   if (member.result !== undefined && member.result.verdict !== "passed") {
     // An after hook that failed may have got halfway.
-    return rest(phase === "after" ? { ...member, drained: "perhaps" } : member);
+    return finish(phase === "after" ? { ...member, drained: "perhaps" } : member);
   }
   switch (phase) {
     case "check":
-      if (withdrawn) return rest(member);
-      return report.state === "changed" ? drain(rollout, member) : enter(rollout, member, "converge");
+      if (withdrawn) return finish(member);
+      return outcome.state === "changed" ? drain(rollout, member) : enter(rollout, member, "converge");
     case "before":
-      return withdrawn ? stepBack(rollout, member) : convergeDrained(rollout, member);
+      return withdrawn ? returnToPending(rollout, member) : convergeDrained(rollout, member);
     case "converge":
-      return member.result === undefined ? stepBack(rollout, member) : verify(rollout, member);
+      return member.result === undefined ? returnToPending(rollout, member) : checkHealth(rollout, member);
     case "health":
-      return isSuccess(report.state) ? restore(rollout, member) : rest(member);
+      return isSuccess(outcome.state) ? undrain(rollout, member) : finish(member);
     case "after":
-      return rest({ ...member, drained: undefined });
+      return finish({ ...member, drained: undefined });
   }
 }
 
@@ -120,39 +132,39 @@ function convergeDrained(rollout: Rollout, member: Member): Member {
   return enter(rollout, { ...member, drained: "surely" }, "converge");
 }
 
-/** Back to pending. A node that was drained for nothing is put back into service first. */
-function stepBack(rollout: Rollout, member: Member): Member {
-  const isAsItWas = !member.touched && !member.ailing && rollout.options.before !== undefined;
-  return isAsItWas ? restore(rollout, member) : rest(member);
+/** A node that was drained for nothing is put back into service first. */
+function returnToPending(rollout: Rollout, member: Member): Member {
+  const isUntouched = !member.touched && !member.failedEarlier && rollout.options.before !== undefined;
+  return isUntouched ? undrain(rollout, member) : finish(member);
 }
 
-function verify(rollout: Rollout, member: Member): Member {
+function checkHealth(rollout: Rollout, member: Member): Member {
   const { health, bakeMs } = rollout.options;
   // The check may be one that only the new revision passes, so in a rollback it only guards the after hook.
   const isWanted = member.rollback ? member.drained && health !== undefined : health !== undefined || bakeMs;
-  if (!isWanted) return restore(rollout, member);
-  return skipsHealth(rollout) ? rest(unchecked(member)) : enter(rollout, member, "health");
+  if (!isWanted) return undrain(rollout, member);
+  return skipsHealth(rollout) ? finish(withoutHealthCheck(member)) : enter(rollout, member, "health");
 }
 
-/** Nobody waits out the bake of a revision that has been given up. */
+/** A revision that is being rolled back or was aborted needs no bake. */
 function skipsHealth({ state, rollback, options }: Rollout): boolean {
   return rollback === "settling" || (state === "aborted" && (options.bakeMs ?? 0) > 0);
 }
 
-function unchecked(member: Member): Member {
+function withoutHealthCheck(member: Member): Member {
   return { ...member, trouble: { reason: "The rollout was stopped before its health check had passed." } };
 }
 
-function restore(rollout: Rollout, member: Member): Member {
+function undrain(rollout: Rollout, member: Member): Member {
   if (member.drained && rollout.options.after !== undefined) return enter(rollout, member, "after");
-  return rest({ ...member, drained: undefined });
+  return finish({ ...member, drained: undefined });
 }
 
 function enter(rollout: Rollout, member: Member, phase: RolloutPhase): Member {
-  const waiting = hookNodesFor(rollout, phase)?.map((_, place) => place) ?? [0];
+  const waiting = hookNodesFor(rollout, phase)?.map((_, slot) => slot) ?? [0];
   return { ...member, work: { phase, waiting } };
 }
 
-function rest(member: Member): Member {
+function finish(member: Member): Member {
   return { ...member, work: undefined };
 }

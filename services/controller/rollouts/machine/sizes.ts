@@ -1,16 +1,16 @@
 import type { Amount, RolloutOptions } from "../../../../shared/protocol/api/rollouts.ts";
 import { UserError } from "../../../../shared/protocol/errors.ts";
-import type { Sizes } from "../../../../shared/store/records/rollouts.ts";
+import type { WaveSizes } from "../../../../shared/store/records/rollouts.ts";
 
-/** Shares round down, so that a limit is never passed, but a wave has at least one node. */
-export function sizesFor(options: RolloutOptions, nodes: number): Sizes {
+/** Percentages round down, so that a limit is never passed, but a wave has at least one node. */
+export function sizesFor(options: RolloutOptions, nodes: number): WaveSizes {
   const { canary = 1, batch = "25%", maxFailures = 0 } = options;
   if (figureOf(batch) === 0) throw new UserError("A batch must have at least one node.");
   const canaries = figureOf(canary) === 0 ? 0 : Math.max(1, nodesIn(canary, nodes));
   const batchSize = Math.max(1, nodesIn(batch, nodes));
   return {
     canaries,
-    // A batch size that nobody chose does not split the canaries that somebody did.
+    // Only an explicit --batch splits the canaries into several waves.
     canariesAtOnce: options.batch === undefined ? Math.max(canaries, batchSize) : batchSize,
     batch: batchSize,
     failures: nodesIn(maxFailures, nodes),

@@ -2,7 +2,7 @@ import type { RolloutCounts, RolloutState } from "../../../../shared/protocol/ap
 import type { Hash } from "../../../../shared/protocol/hash.ts";
 import type { Member, Rollout } from "../../../../shared/store/records/rollouts.ts";
 
-export interface State {
+export interface RolloutWithMembers {
   readonly rollout: Rollout;
   /** A member that an event leaves alone stays the same object. */
   readonly members: readonly Member[];
@@ -12,6 +12,7 @@ export function isFinished(state: RolloutState): boolean {
   return state === "done" || state === "aborted" || state === "rolled_back";
 }
 
+/** It has no node in flight, and will start none unless an operator acts. */
 export function isSettled({ state, counts }: Rollout): boolean {
   return state !== "running" && counts.active === 0;
 }
@@ -20,12 +21,12 @@ export function isLive(rollout: Rollout): boolean {
   return !isFinished(rollout.state) || !isSettled(rollout);
 }
 
-/** Once a rollout has turned back, only the nodes that it restores matter. */
+/** Once a rollout has rollingBack back, only the nodes that it restores matter. */
 export function takesPart(rollout: Rollout, member: Member): boolean {
   return rollout.rollback === undefined || member.rollback !== undefined;
 }
 
-export function awaitsWave(rollout: Rollout, member: Member): boolean {
+export function isPending(rollout: Rollout, member: Member): boolean {
   return member.work === undefined && member.result === undefined && takesPart(rollout, member);
 }
 
@@ -37,20 +38,20 @@ export function isLeftDrained({ options }: Rollout, { drained, work }: Member): 
   return drained !== undefined && work === undefined && options.before !== undefined;
 }
 
-export function rollbackRevisionOf({ ailing, earlier }: Member): Hash | undefined {
-  return ailing?.lastGood ?? earlier;
+export function rollbackRevisionOf({ failedEarlier, earlier }: Member): Hash | undefined {
+  return failedEarlier?.lastGood ?? earlier;
 }
 
-export function withRollout(state: State, change: Partial<Rollout>): State {
+export function withRollout(state: RolloutWithMembers, change: Partial<Rollout>): RolloutWithMembers {
   return { ...state, rollout: { ...state.rollout, ...change } };
 }
 
-/** Brings up to date what the rollout's own record says of its members. */
-export function recount(state: State): State {
+/** Recomputes the fields of the rollout's record that summarize its members. */
+export function recount(state: RolloutWithMembers): RolloutWithMembers {
   const counts = { ...NO_COUNTS, total: state.members.length };
   const earlierRevisions = new Set<Hash>();
   for (const member of state.members) {
-    counts[standingOf(member)]++;
+    counts[countOf(member)]++;
     if (isLeftDrained(state.rollout, member)) counts.drained++;
     const revision = rollbackRevisionOf(member);
     if (revision !== undefined) earlierRevisions.add(revision);
@@ -70,7 +71,7 @@ export const NO_COUNTS: RolloutCounts = Object.freeze({
   drained: 0,
 });
 
-function standingOf({ work, result }: Member): keyof RolloutCounts {
+function countOf({ work, result }: Member): keyof RolloutCounts {
   if (work !== undefined) return "active";
   if (result === undefined) return "pending";
   if (result.verdict === "failed") return "failed";

@@ -1,18 +1,18 @@
 import type { Cap } from "../../../../shared/protocol/api/rollouts.ts";
-import type { Configuration } from "../../../../shared/protocol/nodes/configuration.ts";
 import { UserError } from "../../../../shared/protocol/errors.ts";
 import type { Hash } from "../../../../shared/protocol/hash.ts";
+import type { Configuration } from "../../../../shared/protocol/nodes/configuration.ts";
 import { isNodeKey, valuesOf } from "../../../../shared/protocol/nodes/selector.ts";
 import { mapConcurrently } from "../../../../shared/service/concurrency.ts";
+import type { Inventory } from "../../../../shared/store/inventory.ts";
 import { NODES } from "../../../../shared/store/records/nodes.ts";
 import type { Member } from "../../../../shared/store/records/rollouts.ts";
-import { latestFacts } from "../../../../shared/store/records/selection.ts";
 import type { Store } from "../../../../shared/store/store.ts";
 import { hasFailed, rollbackRevisionOf } from "../machine/state.ts";
 
-/** The nodes as members, with what each shares with others under the caps. */
-export async function membersUnder(
-  store: Store,
+/** The nodes as members, each with its values for the caps' keys. */
+export async function membersWithCapValues(
+  inventory: Inventory,
   nodes: readonly Configuration[],
   caps: readonly Cap[] = [],
 ): Promise<Member[]> {
@@ -25,7 +25,7 @@ export async function membersUnder(
   }
   const needsFacts = caps.some(({ key }) => key.startsWith("facts."));
   const members = await mapConcurrently(nodes, 64, async (node) => {
-    const facts = needsFacts ? await latestFacts(store, node.name) : undefined;
+    const facts = needsFacts ? await inventory.facts(node.name) : undefined;
     return {
       name: node.name,
       attempt: 0,
@@ -33,13 +33,13 @@ export async function membersUnder(
     };
   });
   // A misspelt key would protect nothing.
-  const idle = caps.find((_, at) => !members.some(({ shares }) => shares[at]?.length));
-  if (idle)
-    throw new UserError(`No selected node has a value for '${idle.key}', so a cap on it would do nothing.`);
+  const unused = caps.find((_, at) => !members.some(({ shares }) => shares[at]?.length));
+  if (unused)
+    throw new UserError(`No selected node has a value for '${unused.key}', so a cap on it would do nothing.`);
   return members;
 }
 
-/** Notes what each would be rolled back to, and takes over what superseded rollouts left unfinished. */
+/** Records what each would be rolled back to, and takes over what superseded rollouts left unfinished. */
 export async function withHistory(
   store: Store,
   members: readonly Member[],
@@ -51,16 +51,17 @@ export async function withHistory(
   const former = new Map(superseded.map((member) => [member.name, member]));
   return members.map((member, index) => ({
     ...member,
-    ...legacyOf(former.get(member.name)),
+    ...inheritedFrom(former.get(member.name)),
     earlier: nodes[index]?.revision ?? environmentRevision,
   }));
 }
 
-function legacyOf(former: Member | undefined): Pick<Member, "ailing" | "drained"> {
+function inheritedFrom(former: Member | undefined): Pick<Member, "failedEarlier" | "drained"> {
   if (former === undefined || former.work !== undefined) return {};
-  const isAiling = hasFailed(former) || (former.ailing !== undefined && former.result === undefined);
+  const hasFailedEarlier =
+    hasFailed(former) || (former.failedEarlier !== undefined && former.result === undefined);
   return {
-    ailing: isAiling ? { lastGood: rollbackRevisionOf(former) } : undefined,
+    failedEarlier: hasFailedEarlier ? { lastGood: rollbackRevisionOf(former) } : undefined,
     // Someone may have put it back into service since.
     drained: former.drained && "perhaps",
   };

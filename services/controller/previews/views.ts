@@ -1,0 +1,136 @@
+import { onePerSite } from "../../../shared/preview/findings.ts";
+import { type Group, regroup } from "../../../shared/preview/grouping.ts";
+import { timestamp } from "../../../shared/protocol/api/common.ts";
+import type {
+  PreviewGroup,
+  PreviewNode,
+  PreviewSummary,
+  PreviewView,
+} from "../../../shared/protocol/api/previews.ts";
+import {
+  type BatchFindings,
+  type NodeVerdict,
+  type Preview,
+  type PreviewFindings,
+  unobservedOf,
+  verdictsOf,
+} from "../../../shared/store/records/previews.ts";
+import type { Store } from "../../../shared/store/store.ts";
+import { HttpError } from "../http/errors.ts";
+
+export interface PreviewReader {
+  readonly store: Store;
+  readonly previewFindings: PreviewFindings;
+}
+
+const BATCHES_AT_ONCE = 4;
+
+export function summarizePreview(preview: Preview): PreviewSummary {
+  const { id, state, reason = null, revision, environment, by, total, evaluated } = preview;
+  const times = { startedAt: timestamp(preview.startedAt), expiresAt: timestamp(preview.expiresAt) };
+  return {
+    id,
+    state,
+    reason,
+    revision,
+    environment,
+    by,
+    live: preview.live !== undefined,
+    total,
+    evaluated,
+    ...times,
+  };
+}
+
+export async function viewPreview(
+  { store, previewFindings }: PreviewReader,
+  preview: Preview,
+): Promise<PreviewView> {
+  const nodes = await readVerdicts(store, preview);
+  const { groups, warnings } = await joinBatches(previewFindings, preview.id, finishedBatches(preview));
+  // Groups are listed in this order.
+  const tally = { error: 0, changed: 0, "may-change": 0, unchanged: 0, unknown: 0 };
+  for (const { outcome } of nodes) tally[outcome]++;
+  const rank = ({ outcome }: Group): number => Object.keys(tally).indexOf(outcome);
+  return {
+    ...summarizePreview(preview),
+    tally,
+    groups: groups.toSorted((a, b) => rank(a) - rank(b) || b.nodes.length - a.nodes.length).map(viewGroup),
+    warnings,
+    snapshots: snapshotAges(nodes),
+    unobserved: preview.state === "done" && preview.live ? await unobservedNodes(store, preview) : [],
+  };
+}
+
+export async function viewPreviewNodes(store: Store, preview: Preview): Promise<PreviewNode[]> {
+  return (await readVerdicts(store, preview)).map((node) => ({
+    ...node,
+    snapshotAt: node.snapshotAt === undefined ? null : timestamp(node.snapshotAt),
+  }));
+}
+
+function finishedBatches({ state, batches }: Preview): number[] {
+  return Array.from({ length: state === "done" ? batches : 0 }, (_, batch) => batch);
+}
+
+async function readVerdicts(store: Store, preview: Preview): Promise<NodeVerdict[]> {
+  const batches = await store.getMany(verdictsOf(preview.id), finishedBatches(preview).map(String));
+  return batches.flatMap((nodes) => nodes ?? expired(preview.id));
+}
+
+/** Joins half by half, reading in between, so that a large preview neither fills memory nor holds up other requests. */
+async function joinBatches(
+  findings: PreviewFindings,
+  id: string,
+  batches: readonly number[],
+): Promise<BatchFindings> {
+  const half = batches.length >> 1;
+  const parts =
+    batches.length > BATCHES_AT_ONCE
+      ? [
+          await joinBatches(findings, id, batches.slice(0, half)),
+          await joinBatches(findings, id, batches.slice(half)),
+        ]
+      : await Promise.all(
+          batches.map(async (batch) => (await findings.read({ preview: id, batch })) ?? expired(id)),
+        );
+  return {
+    groups: regroup(parts.flatMap(({ groups }) => groups)),
+    warnings: onePerSite(parts.flatMap(({ warnings }) => warnings)),
+  };
+}
+
+function expired(id: string): never {
+  throw new HttpError(404, `Preview ${id} has expired.`);
+}
+
+function viewGroup({ outcome, nodes, findings, varies }: Group): PreviewGroup {
+  const found = findings.map(({ finding }) => finding);
+  return {
+    outcome,
+    nodes: nodes.toSorted(),
+    steps: found.flatMap((finding) => ("step" in finding ? [finding.step] : [])),
+    unmanaged: found.flatMap((finding) => ("unmanaged" in finding ? [finding.unmanaged] : [])),
+    diagnostics: found.flatMap((finding) => ("error" in finding ? [finding.error] : [])),
+    varies,
+  };
+}
+
+function snapshotAges(nodes: readonly NodeVerdict[]): PreviewView["snapshots"] {
+  const taken = nodes
+    .flatMap(({ name, snapshotAt }) => (snapshotAt === undefined ? [] : [{ name, at: snapshotAt }]))
+    .sort((a, b) => a.at - b.at);
+  const [oldest, newest] = [taken[0], taken.at(-1)];
+  if (!oldest || !newest) return null;
+  return { oldestAt: timestamp(oldest.at), newestAt: timestamp(newest.at), oldestNode: oldest.name };
+}
+
+async function unobservedNodes(store: Store, { id }: Preview): Promise<PreviewView["unobserved"]> {
+  const byReason = new Map<string, string[]>();
+  for (const [node, reason] of await store.all(unobservedOf(id))) {
+    const nodes = byReason.get(reason) ?? [];
+    byReason.set(reason, nodes);
+    nodes.push(node);
+  }
+  return [...byReason].map(([reason, nodes]) => ({ reason, nodes: nodes.sort() }));
+}

@@ -1,0 +1,39 @@
+import type { NodeCondition } from "../../../shared/protocol/nodes/node-state.ts";
+import { type FinalRunState, isFinal, plannedOf, type Run } from "../../../shared/protocol/run.ts";
+import { kindOf } from "../../../shared/protocol/run-kinds.ts";
+import type { NodeRecord } from "../../../shared/store/records/nodes.ts";
+import type { RunEvent } from "./machine.ts";
+
+/** What a run's transition does to its node's record. It returns the same record if that is unchanged. */
+export function nodeAfter(before: NodeRecord, run: Run, event: RunEvent): NodeRecord {
+  let node = before;
+  if (event.kind === "started" && kindOf(run).convergesNode && run.revision !== node.revision) {
+    node = { ...node, revision: run.revision };
+  }
+  if (event.kind === "observed") node = { ...node, snapshot: event.snapshot };
+  return isFinal(run.state) ? afterEnd(node, run, run.state) : node;
+}
+
+function afterEnd(before: NodeRecord, run: Run, state: FinalRunState): NodeRecord {
+  const { convergesNode, evaluatesPolicy } = kindOf(run);
+  let node = { ...before, queue: before.queue.filter((id) => id !== run.id) };
+  if (convergesNode && state !== "cancelled") {
+    node = { ...node, lastRun: { id: run.id, state, endedAt: run.enteredAt } };
+  }
+  if (!evaluatesPolicy) return node;
+  if (run.probes && run.snapshot === undefined && state !== "unreachable")
+    node = { ...node, probesStalled: true };
+
+  // A run of another revision says nothing of how the node stands with its own.
+  if (run.revision === undefined || run.revision !== node.revision) return node;
+  const planned = plannedOf(run);
+  if (planned) node = { ...node, probes: planned.probes, probesStalled: undefined };
+  const is = conditionAfter(run);
+  return is ? { ...node, condition: { is, at: run.enteredAt } } : node;
+}
+
+function conditionAfter(run: Run): NodeCondition | undefined {
+  if (run.state === "failed" || run.state === "interrupted") return "failing";
+  if (run.state === "changed") return kindOf(run).conditionIfChanged;
+  return run.state === "unchanged" ? "converged" : undefined;
+}
