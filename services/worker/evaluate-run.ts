@@ -20,16 +20,16 @@ export async function evaluateRun(
   transaction: Transaction,
   run: Run,
 ): Promise<Evaluation> {
-  const { content, lists, programs, findPeers } = sources;
+  const { content, partCache, programs, findPeers } = sources;
   if (!run.revision || !run.configuration || !run.snapshot) throw new Error(`Run ${run.id} lacks an input.`);
   const [{ program, fileHashes, reach }, configuration, snapshot] = await Promise.all([
     programs(run.revision),
     readPart<Configuration>(content, run.node, run.configuration),
-    readSnapshot(content, run.node, run.snapshot, lists),
+    readSnapshot(content, run.node, run.snapshot, partCache),
   ]);
   const { catalog, peers } = await resolveForNode(
     program,
-    { configuration, facts: snapshot.facts },
+    { configuration, snapshot },
     withinReach(findPeers, reach),
   );
   const writer = new PartWriter(sources, transaction, run, peers);
@@ -86,11 +86,11 @@ class PartWriter {
 
   probeSet(probes: readonly ProbeKey[], catalog: Catalog): ProbeSet {
     const { transaction, run } = this;
-    const { lists } = this.sources;
+    const { partCache } = this.sources;
     return {
-      part: lists.put(transaction, run.node, probes, run.snapshot?.probes),
+      part: partCache.putList(transaction, run.node, probes, run.snapshot?.probes),
       secrets: catalog.secrets,
-      managed: lists.put(transaction, run.node, catalog.managed(), run.probes?.managed),
+      managed: partCache.putList(transaction, run.node, catalog.managed(), run.probes?.managed),
     };
   }
 

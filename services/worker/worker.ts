@@ -3,7 +3,7 @@ import type { Stoppable } from "../../shared/service/repeat.ts";
 import { openDatabase } from "../../shared/store/database.ts";
 import type { Job } from "../../shared/store/jobs.ts";
 import { EVALUATION_QUEUE, PREVIEW_QUEUE } from "../../shared/store/queues.ts";
-import { ListParts } from "../../shared/store/records/list-parts.ts";
+import { PartCache } from "../../shared/store/records/part-cache.ts";
 import type { RedisAddress } from "../../shared/store/redis/address.ts";
 import { startHeartbeat } from "./heartbeat.ts";
 import type { WorkerMetrics } from "./metrics.ts";
@@ -29,7 +29,7 @@ export async function startWorker(
   const { store, content, inventory, liveRuns, runHistory, jobs } = database;
   const sources: EvaluationSources = {
     content,
-    lists: new ListParts(content),
+    partCache: new PartCache(content),
     programs: cachedPrograms(store, content, metrics),
     findPeers: peerFinder(inventory),
   };

@@ -1,5 +1,9 @@
-import type { ExecNeeds } from "../protocol/capabilities.ts";
+import { capabilitiesOf, checkCapabilities, type ExecNeeds } from "../protocol/capabilities.ts";
+import type { Outcome } from "../protocol/diagnostic.ts";
+import type { Snapshot } from "../protocol/snapshot.ts";
+import { CAPABILITIES } from "../stdlib/registry.ts";
 import { placeOf } from "./diagnostics/span.ts";
+import type { Catalog } from "./evaluation.ts";
 import { type Declaration, referenceTo, spanOf, writtenAs } from "./resolver/declaration.ts";
 
 /** What each exec asks of an agent. Its origin is worked out only if it is asked for. */
@@ -17,4 +21,11 @@ export function* needsOf(declarations: readonly Declaration[]): Iterable<ExecNee
       },
     };
   }
+}
+
+/** Turns a catalog into errors if it needs a probe or builtin that the snapshot's agent lacks. */
+export function withinCapabilities(catalog: Outcome<Catalog>, snapshot: Snapshot): Outcome<Catalog> {
+  if (!catalog.ok) return catalog;
+  const diagnostics = checkCapabilities(catalog.value, capabilitiesOf(snapshot), CAPABILITIES);
+  return diagnostics.length === 0 ? catalog : { ok: false, diagnostics };
 }

@@ -1,9 +1,10 @@
-import type { Configuration } from "../protocol/nodes/configuration.ts";
 import type { Outcome } from "../protocol/diagnostic.ts";
+import type { Configuration } from "../protocol/nodes/configuration.ts";
 import type { PeerAnswers } from "../protocol/nodes/peers.ts";
 import type { Conclusion } from "../protocol/replay.ts";
 import type { Snapshot } from "../protocol/snapshot.ts";
 import type { Planned, Program } from "./evaluation.ts";
+import { withinCapabilities } from "./needs.ts";
 
 export interface RecordedInputs {
   readonly configuration: Configuration;
@@ -15,15 +16,16 @@ export interface RecordedInputs {
 export function replay(program: Outcome<Program>, inputs: RecordedInputs): Outcome<Planned> {
   if (!program.ok) return program;
   const { configuration, snapshot, peers } = inputs;
-  const catalog = program.value.resolve({ setting: "fleet", configuration, facts: snapshot.facts, peers });
-  if ("needsPeers" in catalog) {
-    const diagnostics = catalog.needsPeers.map(({ selector, facts }) => ({
+  const resolution = program.value.resolve({ setting: "fleet", configuration, facts: snapshot.facts, peers });
+  if ("needsPeers" in resolution) {
+    const diagnostics = resolution.needsPeers.map(({ selector, facts }) => ({
       severity: "error" as const,
       code: "not-recorded",
       message: `The policy asks nodes() for [${facts.join(", ")}] of '${selector}', which the run did not ask.`,
     }));
     return { ok: false, diagnostics };
   }
+  const catalog = withinCapabilities(resolution, snapshot);
   if (!catalog.ok) return catalog;
   const planned = catalog.value.plan(snapshot);
   return planned.ok ? { ...planned, diagnostics: [...catalog.diagnostics, ...planned.diagnostics] } : planned;

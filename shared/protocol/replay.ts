@@ -5,10 +5,10 @@ import type { Plan, Step } from "./plan.ts";
 export const RECORDING_FORMAT = "mosa-replay";
 export const RECORDING_VERSION = 1;
 
-/** How an evaluation ended: with a plan, or with the policy's mistakes. */
+/** How an evaluation ended: with a plan, or with the policy's errors. */
 export type Conclusion = { readonly plan: Plan } | { readonly diagnostics: readonly Diagnostic[] };
 
-/** A line for each thing that an evaluation concludes otherwise than a run did. None means the very same. */
+/** A line for each difference between a run's conclusion and its replay's. None means that they are identical. */
 export function conclusionDifferences(recorded: Conclusion, replayed: Conclusion): string[] {
   // What was recorded has been through JSON, which drops the keys that hold undefined.
   const now = JSON.parse(JSON.stringify(replayed)) as Conclusion;

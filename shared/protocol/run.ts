@@ -73,6 +73,8 @@ export interface SnapshotParts {
   readonly moment: PartId;
   readonly probes: PartId;
   readonly observations: PartId;
+  /** Absent for an agent that states none. */
+  readonly capabilities?: PartId;
 }
 
 export interface PlannedEvaluation {

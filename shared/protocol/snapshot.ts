@@ -1,3 +1,4 @@
+import type { Capabilities } from "./capabilities.ts";
 import type { JsonObject } from "./json.ts";
 import type { Observation, ProbeKey } from "./probe.ts";
 
@@ -9,5 +10,7 @@ export interface Snapshot {
   readonly facts: Facts;
   /** The pending refreshes: the `refresh_only` execs, by name, that were refreshed and have not succeeded since. */
   readonly owed: readonly string[];
+  /** What the node's agent can do. Absent for one of the first release, and where there is no agent. */
+  readonly capabilities?: Capabilities;
   readonly observations: ReadonlyMap<ProbeKey, Observation>;
 }

@@ -80,12 +80,13 @@ test("a thousand evaluations of different nodes in one worker give the plans of 
   // Backwards, so that nothing that an evaluation might leave behind could be the same here and there.
   for (const [index, { configuration }] of [...stored.entries()].reverse()) {
     const { facts } = NODES[index]!;
+    const snapshot = { facts, owed: [], observations: new Map() };
     const { catalog } = await resolveForNode(
       await compilePolicy(policy),
-      { configuration, facts },
+      { configuration, snapshot },
       async () => peers,
     );
-    const planned = catalog.ok ? catalog.value.plan({ facts, owed: [], observations: new Map() }) : catalog;
+    const planned = catalog.ok ? catalog.value.plan(snapshot) : catalog;
     if (!planned.ok) throw new Error(planned.diagnostics[0]?.message);
     fresh.set(configuration.name, JSON.stringify(planned.value.plan));
   }

@@ -15,7 +15,7 @@ export async function planFromRecording(
   directory: string | undefined,
   options: PlanOptions,
 ): Promise<void> {
-  const { run, configuration, facts, owed, observations, peers, conclusion, files, library } =
+  const { run, configuration, facts, owed, capabilities, observations, peers, conclusion, files, library } =
     readRecording(file);
   const program = await compilePolicy({
     files: directory === undefined ? decodeFiles(files) : readPolicyFiles(directory),
@@ -24,6 +24,7 @@ export async function planFromRecording(
   const snapshot = {
     facts,
     owed,
+    capabilities,
     observations: new Map(observations.map(({ probe, answer }) => [probe, answer])),
   };
   const outcome = replay(program, { configuration, snapshot, peers });

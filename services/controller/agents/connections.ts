@@ -1,4 +1,5 @@
 import type { Hello } from "../../../shared/protocol/api/agent-messages.ts";
+import { capabilitiesOf } from "../../../shared/protocol/capabilities.ts";
 import type { Hash } from "../../../shared/protocol/hash.ts";
 import { BLANK_NODE, ENROLMENTS, NODES } from "../../../shared/store/records/nodes.ts";
 import { putPart } from "../../../shared/store/records/parts.ts";
@@ -18,7 +19,7 @@ export interface SocketOrigin {
 
 export type AcceptedHello = Hello & SocketOrigin;
 
-/** Makes this the node's connection, and stores its facts. False when the node was revoked in the meantime. */
+/** Makes this the node's connection, and stores its facts and capabilities. False when the node was revoked in the meantime. */
 export function recordConnect(
   { store, content, floodControl, controllerId }: AgentDependencies,
   name: string,
@@ -38,12 +39,15 @@ export function recordConnect(
       { facts: hello.facts, owed: hello.owed },
       node.snapshot,
     );
+    const capabilities =
+      hello.capabilities &&
+      putPart(content, transaction, name, capabilitiesOf(hello), node.snapshot?.capabilities);
     if (!floodControl.mayStore(name, transaction.bytes)) throw new ProtocolError(STORAGE_REFUSAL);
     const nothing = (): string => putPart(content, transaction, name, []);
     const observed = node.snapshot ?? { takenAt: now, probes: nothing(), observations: nothing() };
     transaction
       .expect(enrolment)
-      .replace(row, { ...node, snapshot: { ...observed, ...facts } })
+      .replace(row, { ...node, snapshot: { ...observed, ...facts, capabilities } })
       .put(CONNECTIONS, name, {
         id,
         controller: controllerId,

@@ -47,6 +47,7 @@ function observedEvent(
     revision: run.revision,
     facts,
     moment,
+    capabilities: stored?.capabilities,
     probes: run.probes?.part ?? putPart(content, transaction, run.node, [], stored?.probes),
     observations:
       typeof observations === "string"

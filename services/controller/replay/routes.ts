@@ -88,6 +88,7 @@ async function recordingOf({ store, content }: Dependencies, run: Run): Promise<
     configuration,
     facts: snapshot.facts,
     owed: [...snapshot.owed],
+    capabilities: snapshot.capabilities,
     observations: [...snapshot.observations].map(([probe, answer]) => ({ probe, answer })),
     peers,
     conclusion,

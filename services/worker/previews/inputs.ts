@@ -55,14 +55,14 @@ export async function readKnownNodes(
 }
 
 async function readKnownNode(
-  { content, lists }: PreviewSources,
+  { content, partCache }: PreviewSources,
   configuration: Configuration,
   record: Partial<NodeRecord> | undefined,
 ): Promise<KnownNode | undefined> {
   if (record?.snapshot === undefined) return undefined;
   return {
     configuration,
-    snapshot: await readSnapshot(content, configuration.name, record.snapshot, lists),
+    snapshot: await readSnapshot(content, configuration.name, record.snapshot, partCache),
     snapshotAt: record.snapshot.takenAt,
     observedFor: record.snapshot.revision,
     managed: record.probes?.managed,

@@ -14,7 +14,7 @@ import { ownValue } from "../../../shared/protocol/json.ts";
 import { peerQueryKey } from "../../../shared/protocol/nodes/peers.ts";
 import type { Step } from "../../../shared/protocol/plan.ts";
 import type { Snapshot } from "../../../shared/protocol/snapshot.ts";
-import { isSameList } from "../../../shared/store/records/list-parts.ts";
+import { isSameList } from "../../../shared/store/records/part-cache.ts";
 import { readRevision, type Revision, REVISIONS } from "../../../shared/store/records/revisions.ts";
 import { readSecretRules, secretRefusal, type SecretRules } from "../../../shared/store/records/secrets.ts";
 import { withinReach } from "../peer-reach.ts";
@@ -48,16 +48,11 @@ export class Previewer {
   ) {}
 
   async preview(node: KnownNode): Promise<NodePreview> {
-    const { configuration } = node;
-    const { facts } = node.snapshot;
-    const own = new OwnName(configuration.name, facts);
+    const { configuration, snapshot } = node;
+    const own = new OwnName(configuration.name, snapshot.facts);
     const findPeers: FindPeers = (query) =>
       this.#once(peerQueryKey(query), () => this.sources.findPeers(query));
-    const { catalog } = await resolveForNode(
-      this.program,
-      { configuration, facts },
-      withinReach(findPeers, this.revision.reach),
-    );
+    const { catalog } = await resolveForNode(this.program, node, withinReach(findPeers, this.revision.reach));
     if (!catalog.ok) return rejected(catalog.diagnostics, own);
     const refusal = secretRefusal(this.secretRules, configuration, catalog.value.secrets);
     if (refusal !== undefined) return failed("secret-unavailable", refusal, own);
@@ -97,7 +92,7 @@ export class Previewer {
   async #unmanaged({ configuration, managed: part }: KnownNode, catalog: Catalog): Promise<string[]> {
     if (part === undefined) return [];
     const managed = catalog.managed();
-    const before = await this.sources.lists.read(configuration.name, part);
+    const before = await this.sources.partCache.read<string[]>(configuration.name, part);
     if (isSameList(managed, before)) return [];
     const kept = new Set(managed);
     return before.filter((declaration) => !kept.has(declaration));

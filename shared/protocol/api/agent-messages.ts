@@ -29,7 +29,7 @@ const Features = Type.Record(Type.String({ pattern: NAME_PATTERN }), Names, {
   ...CLOSED,
   maxProperties: 256,
 });
-const AgentCapabilities = Type.Unsafe<Capabilities>(
+export const AgentCapabilities = Type.Unsafe<Capabilities>(
   Type.Object({ probes: Features, builtins: Features, messages: Names }),
 );
 

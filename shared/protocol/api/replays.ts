@@ -2,6 +2,7 @@ import Type from "typebox";
 import type { Configuration } from "../nodes/configuration.ts";
 import type { PeerAnswers } from "../nodes/peers.ts";
 import { type Conclusion, RECORDING_FORMAT, RECORDING_VERSION } from "../replay.ts";
+import { AgentCapabilities } from "./agent-messages.ts";
 import { AnyObject, Diagnostics, Timestamp } from "./common.ts";
 import { PushBody } from "./revisions.ts";
 import { PlanView } from "./runs.ts";
@@ -35,6 +36,7 @@ export const Recording = Type.Object({
   ),
   facts: AnyObject,
   owed: Strings,
+  capabilities: Type.Optional(AgentCapabilities),
   observations: Type.Array(Type.Object({ probe: Type.String(), answer: AnyObject })),
   peers: Type.Unsafe<PeerAnswers>(Type.Record(Type.String(), Type.Array(Peer))),
   conclusion: Type.Unsafe<Conclusion>(

@@ -1,10 +1,11 @@
+import type { Capabilities } from "../../protocol/capabilities.ts";
 import type { Observation, ProbeKey } from "../../protocol/probe.ts";
-import type { SnapshotParts } from "../../protocol/run.ts";
+import type { PartId, SnapshotParts } from "../../protocol/run.ts";
 import type { Facts, Snapshot } from "../../protocol/snapshot.ts";
 import type { ContentStore } from "../content.ts";
 import type { Transaction } from "../transaction.ts";
-import type { ListParts } from "./list-parts.ts";
 import { NODE_CHANGES } from "./nodes.ts";
+import type { PartCache } from "./part-cache.ts";
 import { putPart, readPart } from "./parts.ts";
 
 interface ReportedFacts {
@@ -52,17 +53,20 @@ export async function readSnapshot(
   content: ContentStore,
   node: string,
   parts: SnapshotParts,
-  lists?: ListParts,
+  partCache?: PartCache,
 ): Promise<Snapshot> {
-  const [{ facts, owed }, probes, answers] = await Promise.all([
+  const readShared = <T extends object>(id: PartId): Promise<T> =>
+    partCache?.read<T>(node, id) ?? readPart<T>(content, node, id);
+  const [{ facts, owed }, probes, answers, capabilities] = await Promise.all([
     readFacts(content, node, parts),
-    lists?.read(node, parts.probes) ?? readPart<ProbeKey[]>(content, node, parts.probes),
+    readShared<ProbeKey[]>(parts.probes),
     readPart<Observation[]>(content, node, parts.observations),
+    parts.capabilities === undefined ? undefined : readShared<Capabilities>(parts.capabilities),
   ]);
   const observations = new Map<ProbeKey, Observation>();
   probes.forEach((probe, index) => {
     const answer = answers[index];
     if (answer !== undefined) observations.set(probe, answer);
   });
-  return { facts, owed, observations };
+  return { facts, owed, observations, capabilities };
 }

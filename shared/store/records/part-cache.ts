@@ -1,0 +1,45 @@
+import { LRUCache } from "lru-cache";
+import type { PartId } from "../../protocol/run.ts";
+import type { ContentStore } from "../content.ts";
+import type { Transaction } from "../transaction.ts";
+import { putPart, readPart } from "./parts.ts";
+
+const CACHED_ITEMS = 200_000;
+const ITEMS_PER_OBJECT = 200;
+
+/**
+ * The parts that many nodes have alike: lists of probes and declarations, and agents' capabilities. Few of them then
+ * need reading, parsing or hashing. A part's id is the hash of its content, so this cache can change no result.
+ */
+export class PartCache {
+  readonly #parts = new LRUCache<PartId, object>({
+    maxSize: CACHED_ITEMS,
+    sizeCalculation: (part) => (Array.isArray(part) ? part.length + 1 : ITEMS_PER_OBJECT),
+  });
+
+  constructor(private readonly content: ContentStore) {}
+
+  async read<T extends object>(node: string, id: PartId): Promise<T> {
+    const part = (this.#parts.get(id) as T | undefined) ?? (await readPart<T>(this.content, node, id));
+    this.#parts.set(id, part);
+    return part;
+  }
+
+  /** Like `putPart`. */
+  putList(
+    transaction: Transaction,
+    node: string,
+    list: readonly string[],
+    stored: PartId | undefined,
+  ): PartId {
+    if (stored !== undefined && isSameList(list, this.#parts.get(stored) as string[] | undefined))
+      return stored;
+    const id = putPart(this.content, transaction, node, list, stored);
+    this.#parts.set(id, list);
+    return id;
+  }
+}
+
+export function isSameList(list: readonly string[], other: readonly string[] | undefined): boolean {
+  return list.length === other?.length && list.every((item, index) => item === other[index]);
+}
