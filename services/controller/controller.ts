@@ -8,7 +8,7 @@ import { createFirstTokens } from "./access/first-tokens.ts";
 import type { AgentDependencies } from "./agents/dependencies.ts";
 import { FloodControl } from "./agents/flood-control.ts";
 import { AgentSessions } from "./agents/sessions.ts";
-import { startBackgroundWork } from "./background.ts";
+import { startBackgroundWork } from "./background-work.ts";
 import { type Components, openComponents } from "./components.ts";
 import { createApp } from "./http/app.ts";
 import { listen } from "./http/listen.ts";

@@ -4,7 +4,7 @@ import type { RedisStore } from "./redis/redis-store.ts";
 import { keyOf } from "./table.ts";
 import type { Transaction } from "./transaction.ts";
 
-/** Each kind has one handler, in services/controller/background.ts. */
+/** Each kind has one handler, in services/controller/background-work.ts. */
 export type DueKind = "queue" | "preview" | "rollout" | "catch-up" | "webhook" | "periodic-jobs" | "rebuild";
 
 export interface DueItem {

@@ -16,13 +16,13 @@ export class Buckets {
 
   constructor(private readonly rate: Rate) {}
 
-  /** Takes the amount and gives 0, or takes nothing and gives the time until that much is there. */
+  /** Takes the amount and returns 0, or takes nothing and returns the time until that much is there. */
   take(key: string, amount: number, now: number): number {
     const debtMs = this.#debtAfter(key, amount, now);
     return debtMs > this.rate.refillMs ? debtMs - this.rate.refillMs : this.borrow(key, amount, now);
   }
 
-  /** Takes the amount in any case, and gives the time until the bucket is out of debt. */
+  /** Takes the amount in any case, and returns the time until the bucket is out of debt. */
   borrow(key: string, amount: number, now: number): number {
     const debtMs = this.#debtAfter(key, amount, now);
     this.#fullAt.set(key, now + debtMs);

@@ -19,7 +19,7 @@ export interface SocketOrigin {
 
 export type AcceptedHello = Hello & SocketOrigin;
 
-/** Makes this the node's connection, and stores its facts and capabilities. False when the node was revoked in the meantime. */
+/** Makes this the node's connection, and stores what its hello reports. False if the node has been revoked meanwhile. */
 export function recordConnect(
   { store, content, floodControl, controllerId }: AgentDependencies,
   name: string,

@@ -8,7 +8,7 @@ import type { LoadedRun, RunWithNode } from "../../../shared/store/live-runs.ts"
 import { EVALUATION_QUEUE, runJob } from "../../../shared/store/queues.ts";
 import { CONNECTIONS } from "../../../shared/store/records/presence.ts";
 import { Transaction } from "../../../shared/store/transaction.ts";
-import type { PollResult } from "../background/progress.ts";
+import type { PollResult } from "../background/poll-result.ts";
 import { awaitedBy, type RunEvent } from "../runs/machine.ts";
 import { startingEvent } from "../runs/starting.ts";
 import { transitionRun } from "../runs/transition.ts";

@@ -136,7 +136,7 @@ export class AgentSession {
     this.close(CLOSE.invalid, error instanceof ProtocolError ? error.message : "The controller failed.");
   }
 
-  /** Tried until Redis takes it: a node that still counted as connected would keep its runs waiting for good. */
+  /** Tried until Redis takes it: a node that still counted as connected would keep its runs waiting forever. */
   async #disconnect(): Promise<void> {
     await this.#polling;
     try {

@@ -71,7 +71,7 @@ export async function secretsForStage(stores: SecretStores, run: Run): Promise<S
   return { ...Object.fromEntries(entries), ...own };
 }
 
-/** Like `revealSecrets`, but a refusal gives none. */
+/** Like `revealSecrets`, but it returns none where that would throw. */
 function revealIfAllowed(
   stores: SecretStores,
   run: Pick<Run, "node" | "revision">,

@@ -12,7 +12,7 @@ import { dumpStore } from "./dump.ts";
 /** The parts of a restore that are not the store's to decide. */
 export interface RestoreSteps {
   writeFile(path: string, content: Buffer): void;
-  /** Gives the final state of a run that had not ended when the backup was taken. */
+  /** Returns the final state of a run that had not ended when the backup was taken. */
   endRun(run: Run): Run;
   /** Called once all is loaded, before any service may use it. */
   finish(): Promise<void>;

@@ -33,7 +33,7 @@ const MAX_QUEUED_HOOKS = LIMITS.queuedRunsPerNode / 2;
 const STOPPED = "Its rollout was stopped.";
 
 /** Queues and cancels a rollout's runs, and finds those that have ended. It remembers only which are under way. */
-export class Dispatcher {
+export class RunDispatcher {
   readonly #deps: DispatcherDependencies;
   /** The runs last seen under way, by id. */
   readonly #watched = new Map<string, PhaseRun>();

@@ -4,12 +4,12 @@ import type { LiveRuns } from "../../../../shared/store/live-runs.ts";
 import { CONNECTIONS } from "../../../../shared/store/records/presence.ts";
 import { NOT_UNDONE, ROLLOUTS } from "../../../../shared/store/records/rollouts.ts";
 import { Transaction } from "../../../../shared/store/transaction.ts";
-import type { PollResult } from "../../background/progress.ts";
+import type { PollResult } from "../../background/poll-result.ts";
 import type { Previews } from "../../previews/previews.ts";
 import { type Availability, awaitedBy, type RolloutEvent } from "../machine/machine.ts";
 import { isPending, isSettled, type RolloutWithMembers } from "../machine/state.ts";
 import { type LoadedRollout, loadRollout, type RolloutStores, transitionRollout } from "../transition.ts";
-import { Dispatcher, type DispatcherDependencies } from "./dispatcher.ts";
+import { type DispatcherDependencies, RunDispatcher } from "./dispatcher.ts";
 import { holdLease } from "./lease.ts";
 import { prepareRollback } from "./targets.ts";
 
@@ -27,7 +27,7 @@ const NODES_PER_MS_OF_DELAY = 5;
 export class RolloutDriver {
   readonly #deps: RolloutDriverDependencies;
   readonly #id: string;
-  readonly #dispatcher: Dispatcher;
+  readonly #dispatcher: RunDispatcher;
   #loaded: LoadedRollout | undefined;
   #reviewedAt = 0;
   #hasBacklog = false;
@@ -35,7 +35,7 @@ export class RolloutDriver {
   constructor(deps: RolloutDriverDependencies, id: string) {
     this.#deps = deps;
     this.#id = id;
-    this.#dispatcher = new Dispatcher(deps);
+    this.#dispatcher = new RunDispatcher(deps);
   }
 
   /** How long to wait between polls, so that in a large wave one write records the ends of many runs. */

@@ -5,7 +5,7 @@ import { isUnavailable } from "../../../../shared/store/errors.ts";
 import type { Notifier } from "../../../../shared/store/notifier.ts";
 import { ROLLOUTS } from "../../../../shared/store/records/rollouts.ts";
 import type { NextDue } from "../../background/due-work.ts";
-import type { PollResult } from "../../background/progress.ts";
+import type { PollResult } from "../../background/poll-result.ts";
 import { isSettled } from "../machine/state.ts";
 import { DRIVER_CHECK_MS } from "../transition.ts";
 import { RolloutDriver, type RolloutDriverDependencies } from "./driver.ts";

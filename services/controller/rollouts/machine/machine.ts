@@ -105,10 +105,10 @@ function startWave(state: RolloutWithMembers, availability: Availability): Rollo
 
 /** Absent nodes are marked as missed last and together, so each has as long as possible to return. */
 function skipAbsent(state: RolloutWithMembers, { connected, gone }: Availability): RolloutWithMembers {
-  const isWaiting = (member: Member): boolean => isPending(state.rollout, member);
-  const waiting = state.members.filter(isWaiting);
-  if (waiting.some(({ name }) => !connected.has(name) && !gone.has(name))) return state;
-  const heldBack = waiting.find(({ name }) => connected.has(name));
+  const { rollout, members } = state;
+  const pending = members.filter((member) => isPending(rollout, member));
+  if (pending.some(({ name }) => !connected.has(name) && !gone.has(name))) return state;
+  const heldBack = pending.find(({ name }) => connected.has(name));
   if (heldBack)
     return stop(state, { state: "halted", reason: new WaveCapacity(state).describeCapOn(heldBack) });
   const missed = {
@@ -117,7 +117,7 @@ function skipAbsent(state: RolloutWithMembers, { connected, gone }: Availability
   } as const;
   return {
     ...state,
-    members: state.members.map((member) => (isWaiting(member) ? { ...member, ...missed } : member)),
+    members: members.map((member) => (isPending(rollout, member) ? { ...member, ...missed } : member)),
   };
 }
 

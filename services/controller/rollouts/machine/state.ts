@@ -21,7 +21,7 @@ export function isLive(rollout: Rollout): boolean {
   return !isFinished(rollout.state) || !isSettled(rollout);
 }
 
-/** Once a rollout has rollingBack back, only the nodes that it restores matter. */
+/** During a rollback, only the nodes that it restores matter. */
 export function takesPart(rollout: Rollout, member: Member): boolean {
   return rollout.rollback === undefined || member.rollback !== undefined;
 }

@@ -11,7 +11,7 @@ export interface WaveChoice {
 /** Canary waves grow by one for every so many canaries that had nothing to do, or a large fleet would take days. */
 const IDLE_CANARIES_PER_EXTRA = 10;
 
-/** The next wave, from the waiting nodes that are connected. It is empty if there are none, or caps hold all back. */
+/** The next wave, from the pending members that are connected. It is empty if there are none, or caps hold all back. */
 export function chooseWave(state: RolloutWithMembers, connected: ReadonlySet<string>): WaveChoice {
   const { rollout } = state;
   const ready = state.members.filter((member) => isPending(rollout, member) && connected.has(member.name));

@@ -1,9 +1,9 @@
 import type { Log } from "../../shared/service/log.ts";
 import type { Stoppable } from "../../shared/service/repeat.ts";
 import { type DueKind, markDue } from "../../shared/store/due-set.ts";
-import { rebuildDueSet } from "./background/due-index.ts";
 import { type DueHandler, startDueWork } from "./background/due-work.ts";
 import { PeriodicJobs } from "./background/periodic.ts";
+import { rebuildDueSet } from "./background/rebuild.ts";
 import type { Components } from "./components.ts";
 import { checkPreview } from "./previews/due.ts";
 import { retentionJobs } from "./retention/jobs.ts";
