@@ -88,15 +88,28 @@ remove_cgroup() {
   find "$cgroup" -depth -type d -delete
 }
 
+# Boots again after each shutdown. If a boot fails, it ends the main shell.
+keep_booting() {
+  trap 'kill $$' EXIT
+  while true; do
+    (
+      echo 0 > "$cgroup/cgroup.procs"
+      exec unshare --mount --pid --cgroup --fork --kill-child bash -euc 'boot_systemd "$@"' - "$capabilities" "$@"
+    )
+    remove_cgroup
+    mkdir "$cgroup"
+  done
+}
+
 stop_systemd() {
   # If the test has died, nobody reads stderr, and the shell's notice of a killed job would end it with SIGPIPE.
-  trap '' PIPE
-  kill -KILL $(jobs -p) 2> /dev/null || true
+  trap '' PIPE TERM
+  kill -KILL %1 2> /dev/null || true
   wait
   remove_cgroup
 }
 
-# The shell stays outside the host. It boots systemd again after each shutdown, and cleans up at the end.
+# The shell stays outside the host, so that it can clean up.
 run_with_systemd() {
   configure_systemd
   # In our cgroup namespace, this mount shows only the caller's cgroup and changes none of the machine's options.
@@ -104,19 +117,15 @@ run_with_systemd() {
   mount -t cgroup2 cgroup2 /run/cgroup
   cgroup=/run/cgroup/throwaway-$(< $root/etc/machine-id)
   trap stop_systemd EXIT
-  export -f enter_root boot_systemd
+  trap 'exit 1' TERM
+  mkdir "$cgroup"
 
-  cat <&0 > /dev/null &
-  local input=$! ended=
-  until [ "$ended" = "$input" ]; do
-    remove_cgroup
-    mkdir "$cgroup"
-    (
-      echo 0 > "$cgroup/cgroup.procs"
-      exec unshare --mount --pid --cgroup --fork --kill-child bash -euc 'boot_systemd "$@"' - "$capabilities" "$@"
-    ) &
-    wait -n -p ended
-  done
+  export -f enter_root boot_systemd
+  # With job control, one signal reaches all of the job's processes.
+  set -m
+  keep_booting "$@" < /dev/null &
+  set +m
+  read -r _ || true
 }
 
 hostname "$name"

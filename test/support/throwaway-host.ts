@@ -107,7 +107,7 @@ export class ThrowawayHost {
 
   private booted() {
     return until("systemd has booted", async () => {
-      const { stdout } = await this.run(["systemctl", "is-system-running", "--wait"]);
+      const { stdout } = await this.run(["systemctl", "is-system-running"]);
       return ["running", "degraded"].includes(stdout.trim());
     });
   }
@@ -185,7 +185,8 @@ function findObstacle(init: Init, programs: string[]) {
   if (process.getuid?.() !== 0) return "a throwaway host needs root";
   const missing = programs.find((name) => spawnSync("sh", ["-c", `command -v ${name}`]).status !== 0);
   if (missing !== undefined) return `${missing} is not installed`;
-  const trial = spawnSync("unshare", bootArguments("trial", init, []), { input: "", encoding: "utf8" });
+  const command = ["--wait", "unshare", ...bootArguments("trial", init, [])];
+  const trial = spawnSync("setsid", command, { input: "", encoding: "utf8" });
   return trial.status === 0
     ? undefined
     : `no throwaway host here: ${trial.error?.message ?? trial.stderr.trim()}`;
