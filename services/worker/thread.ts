@@ -1,11 +1,17 @@
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
 import { SECOND } from "../../shared/protocol/duration.ts";
+import { UserError } from "../../shared/protocol/errors.ts";
 import type { LogLevel } from "../../shared/service/log.ts";
 import type { Stoppable } from "../../shared/service/repeat.ts";
 import type { WorkerSettings } from "./worker.ts";
 
 export type ThreadRequest = "stop" | "metrics";
+
+/** The thread's first message. A `UserError` comes as its text, since an error loses its class between threads. */
+export interface ThreadStart {
+  readonly failure?: string;
+}
 
 export interface WorkerThread extends Stoppable {
   renderMetrics(): Promise<string>;
@@ -19,7 +25,8 @@ export async function startWorkerThread(settings: WorkerSettings, logLevel: LogL
     resourceLimits: { maxYoungGenerationSizeMb: 96 },
   });
   const exited = new Promise((resolve) => thread.once("exit", resolve));
-  await once(thread, "message");
+  const [{ failure }] = (await once(thread, "message")) as [ThreadStart];
+  if (failure !== undefined) throw new UserError(failure);
   const ask = (request: ThreadRequest): void => thread.postMessage(request);
   let metrics = "";
   thread.on("message", (text: string) => (metrics = text));
