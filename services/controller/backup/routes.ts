@@ -72,6 +72,7 @@ async function* entriesOf(
       file,
       content: encodeBytes(readFileSync(join(dataDirectory, file))),
     }));
-  yield* files();
   yield* backups.dump();
+  // Last, so that they include a key that was added during the backup. Old keys stay in their file.
+  yield* files();
 }
