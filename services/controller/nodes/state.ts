@@ -1,7 +1,7 @@
 import type { NodeState } from "../../../shared/protocol/nodes/node-state.ts";
 import type { NodeRecord } from "../../../shared/store/records/nodes.ts";
 
-/** `converged` and `drifted` become `stale` with age, or when the node misses a run. `failing` never does. */
+/** `converged` and `drifted` become `stale` with age, or after a missed or half-done run. `failing` never does. */
 export function nodeState(
   { lock, condition, lastRun }: NodeRecord,
   now: number,
@@ -11,5 +11,5 @@ export function nodeState(
   if (condition?.is === "failing") return "failing";
   if (lastRun?.state === "unreachable" && lastRun.endedAt > (condition?.at ?? 0)) return "stale";
   if (condition === undefined) return "unknown";
-  return now - condition.at > staleAfterMs ? "stale" : condition.is;
+  return condition.isOutdated || now - condition.at > staleAfterMs ? "stale" : condition.is;
 }

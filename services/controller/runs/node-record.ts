@@ -29,7 +29,14 @@ function afterEnd(before: NodeRecord, run: Run, state: FinalRunState): NodeRecor
   const planned = plannedOf(run);
   if (planned) node = { ...node, probes: planned.probes, probesStalled: undefined };
   const is = conditionAfter(run);
-  return is ? { ...node, condition: { is, at: run.enteredAt } } : node;
+  if (is) return { ...node, condition: { is, at: run.enteredAt } };
+  const isOutdated = convergesNode && state === "cancelled" && changedNode(run);
+  return isOutdated && node.condition ? { ...node, condition: { ...node.condition, isOutdated } } : node;
+}
+
+/** Whether it assigned another revision, or executed a step. */
+function changedNode({ revision, previousRevision, tally }: Run): boolean {
+  return revision !== previousRevision || Boolean(tally.changed ?? tally.failed ?? tally.interrupted);
 }
 
 function conditionAfter(run: Run): NodeCondition | undefined {
