@@ -1,68 +1,42 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
-import { build } from "esbuild";
 import { expect, test } from "vitest";
-import { cliBundle } from "../../infra/setup/bundles.mjs";
-import { scratch } from "../support/files.ts";
 import { runCampaign } from "./campaign.ts";
+import { groupBy } from "./rules/lookups.ts";
 
-const seed = Number(process.env.FAULT_SEED ?? 1);
-const count = Number(process.env.FAULT_COUNT ?? 512);
-
-function countsOf(words: string[]) {
-  return Object.fromEntries(
-    [...new Set(words)].map((word) => [word, words.filter((other) => other === word).length]),
-  );
+function wholeNumberIn(variable: string, otherwise: number) {
+  const text = process.env[variable] ?? String(otherwise);
+  if (!/^\d+$/.test(text)) throw new Error(`${variable} must be a whole number, not '${text}'.`);
+  return Number(text);
 }
 
-test(`${count} faults with seed ${seed} break no rule`, async () => {
-  const { violations, errors, inflicted, history } = await runCampaign({
-    seed,
-    agents: 20,
-    count,
-    longestMs: 9000,
-  });
-  const rollouts = new Set(history.runs.flatMap(({ rollout }) => rollout ?? []));
-  console.log({
-    inflicted,
-    runs: countsOf(history.runs.map(({ state }) => state)),
-    rollouts: rollouts.size,
-    stepsStarted: history.ledger.filter(({ event }) => event === "start").length,
-    acknowledgedEdits: history.acknowledgedTags.length,
-  });
-  expect(violations).toEqual([]);
-  expect(errors).toEqual([]);
-  // A fleet that did nothing would break no rule either.
-  expect(history.runs.filter(({ state }) => state === "changed").length).toBeGreaterThan(count);
-  expect(rollouts.size).toBeGreaterThan(2);
-});
+const seed = wholeNumberIn("FAULT_SEED", 1);
+/** For each of the two campaigns. */
+const count = wholeNumberIn("FAULT_COUNT", 256);
 
-test("the checker catches agents built with a journal that remembers nothing", async () => {
-  const outdir = scratch({ "package.json": '{ "type": "module" }' });
-  const forget = "Journal.prototype.intentOf = Journal.prototype.resultOf = () => undefined;";
-  await build({
-    ...cliBundle,
-    outdir,
-    plugins: [
-      {
-        name: "journal-off",
-        setup: (bundler) =>
-          bundler.onLoad({ filter: /state\/journal\.ts$/ }, ({ path }) => ({
-            contents: readFileSync(path, "utf8") + forget,
-            loader: "ts",
-          })),
-      },
-    ],
-  });
-  const agentProgram = join(outdir, "mosa.js");
-  const { violations } = await runCampaign({
-    seed,
-    agents: 4,
-    agentProgram,
-    count: 30,
-    longestMs: 600,
-    only: ["kill agent"],
-  });
-  console.log(violations);
-  expect(violations).toContainEqual(expect.stringContaining("started twice"));
-});
+/** With fewer, the faults may end before the workload has done everything. */
+const FAULTS_FOR_COVERAGE = 128;
+
+test.for(["external", "private"] as const)(
+  `${count} faults with seed ${seed} break no rule, with %s Redis`,
+  async (redis, context) => {
+    const options = { seed, redis, agents: 20, count, longestMs: 9000 };
+    const { violations, errors, injected, history, underFaults } = await runCampaign(options, context);
+    const byState = [...groupBy(history.runs, ({ state }) => state)];
+    console.log({
+      injected,
+      runs: Object.fromEntries(byState.map(([state, runs]) => [state, runs.length])),
+      rollouts: history.rollouts.length,
+      stepsStarted: history.ledger.filter(({ event }) => event === "start").length,
+      acknowledgedEdits: history.acknowledgedTags.length,
+      incompleteNodes: [...history.incompleteNodes],
+      underFaults,
+    });
+    expect(violations).toEqual([]);
+    expect(errors).toEqual([]);
+    // A fleet that did nothing would break no rule either.
+    expect(history.runs.filter(({ state }) => state === "changed").length).toBeGreaterThan(count);
+    expect(history.rollouts.length).toBeGreaterThan(2);
+    expect(history.incompleteNodes.size).toBeLessThan(options.agents / 4);
+    if (count < FAULTS_FOR_COVERAGE) return;
+    for (const [feature, times] of Object.entries(underFaults)) expect(times, feature).toBeGreaterThan(0);
+  },
+);

@@ -1,14 +1,19 @@
 import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 
-/** A loopback TCP relay whose connections can be cut, or stalled so that they die in silence. */
+/**
+ * A loopback TCP relay whose connections can be cut, or stalled so that they die in silence.
+ * A `unix:` target is taken to be a Redis.
+ */
 export async function startProxy(target: string) {
   const url = new URL(target);
   const port = Number(url.port);
+  const isSocket = url.protocol === "unix:";
+  const destination = isSocket ? { path: url.pathname } : { port, host: url.hostname, noDelay: true };
   const pairs = new Set<[Socket, Socket]>();
   let isStalled = false;
 
   const server = createServer({ noDelay: true }, (near) => {
-    const pair: [Socket, Socket] = [near, connect({ port, host: url.hostname, noDelay: true })];
+    const pair: [Socket, Socket] = [near, connect(destination)];
     const end = () => {
       pairs.delete(pair);
       for (const socket of pair) socket.destroy();
@@ -21,9 +26,10 @@ export async function startProxy(target: string) {
   const part = ([near, far]: [Socket, Socket]) => [near.unpipe(far).pause(), far.unpipe(near).pause()];
   const cut = () => pairs.forEach((pair) => pair.forEach((socket) => socket.destroy()));
   await new Promise<void>((resolve) => server.listen(0, "127.0.0.1", resolve));
+  const ownPort = (server.address() as AddressInfo).port;
 
   return {
-    url: target.replace(`:${port}`, `:${(server.address() as AddressInfo).port}`),
+    url: isSocket ? `redis://127.0.0.1:${ownPort}` : target.replace(`:${port}`, `:${ownPort}`),
     cut,
     /** Holds every byte back, also on new connections, until `resume`. */
     stall() {
