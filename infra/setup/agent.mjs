@@ -9,6 +9,8 @@ export async function buildAgent() {
   const built = await build({
     ...forNode,
     entryPoints: ["services/cli/agent-main.ts"],
+    // An agent needs the types' probes and builtins, and never their manifests.
+    loader: { ".ms": "empty" },
     write: false,
     metafile: true,
   });

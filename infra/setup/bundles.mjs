@@ -41,6 +41,19 @@ export const libraryBundles = {
   outdir: "dist/local",
 };
 
+/** commander loads child_process, and with it net and dgram, for a kind of subcommand that Mosa does not have. */
+const lazySpawn = {
+  name: "lazy-spawn",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^node:child_process$/ }, ({ importer }) =>
+      importer.includes("/node_modules/commander/") ? { path: "spawn", namespace: "lazy" } : undefined,
+    );
+    bundler.onLoad({ filter: /^spawn$/, namespace: "lazy" }, () => ({
+      contents: 'exports.spawn = (...args) => require("node:child_process").spawn(...args);',
+    }));
+  },
+};
+
 // `plan` and `apply` once more, as one script, the only form of which V8 can save the bytecode.
 export const localBundle = {
   ...forNodeAsScript,
@@ -53,6 +66,7 @@ export const localBundle = {
   minifyWhitespace: true,
   minifySyntax: true,
   plugins: [
+    lazySpawn,
     {
       name: "large-libraries",
       setup: (bundler) =>
