@@ -43,7 +43,7 @@ interface Signature<Operands extends Readers, Options extends Readers, Rest> {
   /** A reader for each of the first words, in their order. */
   readonly operands: Operands;
   /** Agents report their keys, so they may be added to, and never renamed or removed. */
-  readonly options?: Options;
+  readonly options?: Options & Readers;
   /** Reads the remaining words, which are otherwise ignored. */
   readonly rest?: (words: readonly string[], operands: Read<Operands>) => Rest;
 }
