@@ -21,7 +21,7 @@ test("check shows the place and the marked source, with terminal escapes spelled
       "     |                                ^^^",
       "  help: Write '644', in quotes.",
       "",
-      "error: The policy has 1 mistake.\n",
+      "error: The policy has 1 error.\n",
     ].join("\n"),
   });
 });

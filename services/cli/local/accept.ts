@@ -10,6 +10,6 @@ export function accept<T>(outcome: Outcome<T>): T {
     printProgress(`${renderDiagnostics(diagnostics, painterFor(process.stderr))}\n`);
   if (outcome.ok) return outcome.value;
   throw new UserError(
-    `The policy has ${counted(diagnostics.filter(({ severity }) => severity === "error").length, "mistake")}.`,
+    `The policy has ${counted(diagnostics.filter(({ severity }) => severity === "error").length, "error")}.`,
   );
 }
