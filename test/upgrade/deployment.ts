@@ -15,8 +15,6 @@ export type Layout = "services" | "server";
 export class Deployment extends ApiClient {
   readonly directory = mkdtempSync(join(tmpdir(), "mosa-upgrade-"));
   data = join(this.directory, "data");
-  /** Of the server that was started last. */
-  build!: Build;
   #redis: TestRedis | undefined;
   #controller: Service | undefined;
   #worker: Service | undefined;
@@ -32,7 +30,6 @@ export class Deployment extends ApiClient {
   /** The controller and the worker start at the same moment, so both may find data to migrate. */
   async startServer(build: Build, args: string[] = []) {
     const common = ["--data", this.data, "--listen", new URL(this.url).host, ...args];
-    this.build = build;
     if (this.#redis) {
       this.#controller = this.spawn([build.mosa, "controller", "--redis", this.#redis.url, ...common]);
       this.#worker = this.spawn([build.mosa, "worker", "--redis", this.#redis.url]);
@@ -73,16 +70,20 @@ export class Deployment extends ApiClient {
     return join(this.directory, "state", node);
   }
 
-  spawn(args: string[]) {
-    const service = new Service(process.execPath, args);
+  spawn(args: string[], env?: Record<string, string>) {
+    const service = new Service(process.execPath, args, env);
     this.#processes.push(service);
     return service;
   }
 
-  /** What a command prints, as the admin. It must succeed. */
-  async cli(build: Build, args: string[], options: RunOptions = {}) {
-    const finished = await runProgram(process.execPath, [build.mosa, ...args], { env: this.env, ...options });
-    return outputOf(finished, `mosa ${args.join(" ")} of ${build.name}`);
+  /** Runs a command as the admin. */
+  mosa(build: Build, args: string[], options: RunOptions = {}) {
+    return runProgram(process.execPath, [build.mosa, ...args], { env: this.env, ...options });
+  }
+
+  /** What a command prints. It must succeed. */
+  async cli(build: Build, args: string[], options?: RunOptions) {
+    return outputOf(await this.mosa(build, args, options), `mosa ${args.join(" ")} of ${build.name}`);
   }
 
   /** Every item of a paged list. */

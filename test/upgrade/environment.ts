@@ -33,10 +33,6 @@ export class Environment {
     writeFileSync(this.path(name), content);
   }
 
-  remove(name: string) {
-    rmSync(this.path(name));
-  }
-
   /** Enrols a node, by default with the release's agent, and gives its full name. */
   async addNode(suffix: string, command = [this.release.mosa, "agent"]) {
     const node = `${this.name}-${suffix}`;
@@ -48,6 +44,15 @@ export class Environment {
 
   addNodes(...suffixes: string[]) {
     return Promise.all(suffixes.map((suffix) => this.addNode(suffix)));
+  }
+
+  /** Adds a node whose next run starts `blockingExec`. It has the one-file agent. */
+  async addBlockingNode() {
+    const node = await this.addNode("a", [this.release.oneFileAgent]);
+    this.write(`${node}.done`);
+    await this.rollOut(this.policy("v1", this.blockingExec));
+    rmSync(this.path(`${node}.done`));
+    return node;
   }
 
   addToken(fields: object) {

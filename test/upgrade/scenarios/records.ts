@@ -1,6 +1,10 @@
 import { expect } from "vitest";
+import { until } from "../../support/until.ts";
 import { TODAY } from "../releases.ts";
 import type { Scenario } from "./scenario.ts";
+
+/** The default of `--keep-runs`. */
+const KEPT_RUNS = 20;
 
 export const RECORDS: Scenario[] = [
   {
@@ -120,6 +124,32 @@ export const RECORDS: Scenario[] = [
             await expect(enrol(node)).rejects.toThrow("Exit 1");
           await enrol("access-third");
           await expect(enrol("access-fourth")).rejects.toThrow("Exit 1");
+        },
+      };
+    },
+  },
+  {
+    title:
+      "retention deletes the old runs and the deleted node's runs that the release had not yet collected",
+    environment: "retention",
+    sameAnswers: "never",
+    async prepare(env) {
+      const { server } = env;
+      const [kept, deleted] = await env.addNodes("kept", "deleted");
+      await env.rollOut(env.policy("v1"));
+      const orphan = await server.run(deleted);
+      await env.stopAgent(deleted);
+      await server.api("DELETE", `/nodes/${deleted}`);
+      for (let count = 0; count < KEPT_RUNS; count++) await server.run(kept);
+      const runs = () => server.list(`/v1/runs?node=${kept}`);
+      const orphanStatus = async () => (await server.request("GET", `/v1/runs/${orphan.id}`)).status;
+      const before = await runs();
+      expect([before.length, await orphanStatus()]).toEqual([KEPT_RUNS + 1, 200]);
+      return {
+        async check() {
+          await until("the deleted node's run is gone", async () => (await orphanStatus()) === 404);
+          await until("the oldest run is gone", async () => (await runs()).length <= KEPT_RUNS);
+          expect(await runs()).toMatchObject(before.slice(0, KEPT_RUNS));
         },
       };
     },

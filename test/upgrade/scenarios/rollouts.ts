@@ -1,6 +1,7 @@
 import { expect } from "vitest";
+import { awaiting } from "../../support/steps.ts";
 import { until } from "../../support/until.ts";
-import type { Scenario } from "./scenario.ts";
+import { IN_PLACE, type Scenario } from "./scenario.ts";
 
 /** For a rollout to give an absent node up. It is also the limit of each of its runs, so it cannot be short. */
 const TIMEOUT_MS = 12_000;
@@ -36,7 +37,7 @@ export const ROLLOUTS: Scenario[] = [
     title: "a rollout that is baking ends when the bake does",
     environment: "baking",
     sameAnswers: "never",
-    paths: ["same Redis", "same data directory"],
+    paths: IN_PLACE,
     async prepare(env) {
       await env.addNode("a");
       const health = `echo health >> ${env.path("log")}`;
@@ -168,6 +169,75 @@ export const ROLLOUTS: Scenario[] = [
           webhook.refusing.delete(env.name);
           await until("both notices arrive", () => delivered().length >= 2, 120_000);
           expect(delivered()).toMatchObject([webhook.refused[0], { event: "rollout.rolled_back" }]);
+        },
+      };
+    },
+  },
+  {
+    title:
+      "a rollout in the middle of a hook on another node goes on, and rolls back by itself when it fails",
+    environment: "hooked",
+    sameAnswers: "in place",
+    paths: IN_PLACE,
+    async prepare(env) {
+      const [a, b, balancer] = await env.addNodes("a", "b", "balancer");
+      await env.rollOut(env.policy("v1"));
+      const id = await env.startRollout(env.policy("v2"), {
+        exclude: [balancer],
+        canary: 1,
+        hooksOn: `name=${balancer}`,
+        before: `${env.hooks.before}; ${awaiting(env.path("go"))}`,
+        after: env.hooks.after,
+        health: `test $MOSA_NODE = ${a} || grep -q v1 ${env.path(b)}`,
+        autoRollback: true,
+      });
+      await until("the hook starts", () => env.log.length > 0);
+      return {
+        async check() {
+          env.write("go");
+          expect((await env.settles(id, "rolled_back")).drained).toEqual([]);
+          expect(env.log.slice(0, 3)).toEqual([`before ${a}`, `after ${a}`, `before ${b}`]);
+          expect([env.read(a), env.read(b)]).toEqual(["v1", "v1"]);
+        },
+      };
+    },
+  },
+  {
+    title: "a rollout's run that is queued behind another may still start",
+    environment: "behind",
+    sameAnswers: "in place",
+    paths: IN_PLACE,
+    async prepare(env) {
+      const node = await env.addBlockingNode();
+      await env.server.queue(node);
+      await until("the step starts", () => env.log.length > 0);
+      const id = await env.startRollout(env.policy("v2"));
+      await until("its run is queued", async () => (await env.status(node)).queue.length === 2);
+      const [, queued] = (await env.status(node)).queue;
+      await until("the rollout shows it", async () => (await env.rollout(id)).nodes[0].run === queued);
+      return {
+        async check() {
+          env.write("go");
+          expect((await env.settles(id, "done")).nodes).toMatchObject([{ state: "changed", run: queued }]);
+        },
+      };
+    },
+  },
+  {
+    title: "a node that failed in a halted rollout still counts against its cap",
+    environment: "capped",
+    sameAnswers: "always",
+    async prepare(env) {
+      const [a, b] = await env.addNodes("a", "b");
+      await env.server.cli(env.release, ["node", "tag", "add", "--select", `env=${env.name}`, "db"]);
+      const options = { maxPer: [{ key: "tag", limit: 1 }], health: `test $MOSA_NODE != ${a}` };
+      const id = await env.rollOut(env.policy("v1"), options, "halted");
+      return {
+        async check() {
+          await env.act(id, "resume", "halted");
+          expect([env.read(a), env.read(b)]).toEqual(["v1", undefined]);
+          await env.rollOut(env.policy("v2"));
+          expect((await env.rollout(id)).state).toBe("aborted");
         },
       };
     },

@@ -1,17 +1,7 @@
 import { expect } from "vitest";
 import { awaiting } from "../../support/steps.ts";
 import { until } from "../../support/until.ts";
-import type { Environment } from "../environment.ts";
-import type { Scenario } from "./scenario.ts";
-
-/** Gives a node whose next run blocks in a step. */
-async function nodeThatBlocks(env: Environment) {
-  const node = await env.addNode("a", [env.release.oneFileAgent]);
-  env.write(`${node}.done`);
-  await env.rollOut(env.policy("v1", env.blockingExec));
-  env.remove(`${node}.done`);
-  return node;
-}
+import { IN_PLACE, type Scenario } from "./scenario.ts";
 
 export const RUNS: Scenario[] = [
   {
@@ -41,7 +31,7 @@ export const RUNS: Scenario[] = [
     title: "a run and a rollout whose agents never return give them up",
     environment: "gone",
     sameAnswers: "never",
-    paths: ["same Redis", "same data directory"],
+    paths: IN_PLACE,
     async prepare(env) {
       const [a, b] = await env.addNodes("a", "b");
       await env.rollOut(env.policy("v1"));
@@ -62,7 +52,7 @@ export const RUNS: Scenario[] = [
     sameAnswers: "in place",
     async prepare(env, { path }) {
       const { server } = env;
-      const node = await nodeThatBlocks(env);
+      const node = await env.addBlockingNode();
       const ids = [await server.queue(node), await server.queue(node)];
       await until("the step starts", () => env.log.length > 0);
       return {
@@ -81,9 +71,9 @@ export const RUNS: Scenario[] = [
     title: "a run whose agent died in a step ends at its deadline",
     environment: "deadline",
     sameAnswers: "never",
-    paths: ["same Redis", "same data directory"],
+    paths: IN_PLACE,
     async prepare(env) {
-      const node = await nodeThatBlocks(env);
+      const node = await env.addBlockingNode();
       let id: string;
       return {
         async beforeWorkerStops() {

@@ -3,6 +3,10 @@ import type { Webhook } from "../webhook.ts";
 
 export type UpgradePath = "same Redis" | "same data directory" | "restored backup";
 
+export const IN_PLACE: UpgradePath[] = ["same Redis", "same data directory"];
+
+export const PATHS: UpgradePath[] = [...IN_PLACE, "restored backup"];
+
 export interface Setting {
   path: UpgradePath;
   webhook: Webhook;
