@@ -52,7 +52,7 @@ export class NodeCatalog implements Catalog {
   }
 }
 
-/** The policy may repeat a name that the library declared first. */
+/** The names that the policy itself declared. It may declare a name again that a standard type declared first. */
 function namesWritten(declaration: Declaration): Iterable<string> {
   if (!isInternal(declaration)) return declaration.names;
   const { repeats } = declaration;

@@ -22,7 +22,7 @@ export interface Program {
   resolve(inputs: NodeInputs): Resolution;
 }
 
-/** With `needsPeers`, answer those queries and resolve again. */
+/** With `needsPeers`, the caller must answer those queries and resolve again. */
 export type Resolution = Outcome<Catalog> | { readonly needsPeers: readonly PeerQuery[] };
 
 /** A policy resolved for one node. */

@@ -4,7 +4,7 @@ import { decodeSource } from "./parser/decode.ts";
 import { parseManifest } from "./parser/parse.ts";
 import { printManifest } from "./printer/manifest.ts";
 
-/** A manifest in its canonical form, unless it has a mistake in its syntax. */
+/** A manifest in its canonical form, or its syntax errors. */
 export function formatManifest(path: string, bytes: Uint8Array): Outcome<string> {
   const diagnostics = new DiagnosticList();
   const manifest = diagnostics.attempt(() => parseManifest(decodeSource(path, bytes), diagnostics));

@@ -21,7 +21,7 @@ import { loadPolicy } from "./resolver/policy/compiled-policy.ts";
 import { resolve, type ResolvedPolicy } from "./resolver/resolve.ts";
 import { convert } from "./stepconverter/convert.ts";
 
-/** What the parser made of each manifest, printed again. */
+/** Each manifest's syntax tree, printed as source without comments. */
 export function inspectSyntax(files: Files): Outcome<{ readonly file: string; readonly text: string }[]> {
   const diagnostics = new DiagnosticList();
   const manifests = parseManifests(files, diagnostics);
@@ -37,7 +37,7 @@ export type Inspector = (
   inputs: NodeInputs,
 ) => Outcome<Inspection> | { readonly needsPeers: readonly PeerQuery[] };
 
-/** Like `compilePolicy`, but its evaluations keep all that they worked with. */
+/** Like `compilePolicy`, but each evaluation keeps its frames and argument values. */
 export async function openInspector(policy: Policy): Promise<Outcome<Inspector>> {
   const loaded = await loadPolicy(policy);
   if (!loaded.ok) return loaded;

@@ -4,7 +4,7 @@ export const LIMITS = {
   syntaxDepth: 250,
   /** Classes and defines inside each other. */
   declarationDepth: 100,
-  /** Variables that each wait for one assigned further down. */
+  /** A chain of variables in which each reads one that is assigned further down. */
   variableDepth: 500,
   /** Declarations on one node, those inside standard types included. */
   declarations: 500_000,
@@ -12,7 +12,7 @@ export const LIMITS = {
   work: 50_000_000,
   stringLength: 32 * 1024 * 1024,
   patternLength: 4096,
-  /** A template or data file. Parsing one is done once for all nodes, and so is no node's work. */
+  /** The size of a template or data file. It is parsed once for all nodes, so `work` does not cover that. */
   parsedBytes: 8 * 1024 * 1024,
   /** Pairs of a step and one that it refreshes, in one plan. */
   refreshes: 2_000_000,

@@ -6,7 +6,7 @@ import { placeOf } from "./diagnostics/span.ts";
 import type { Catalog } from "./evaluation.ts";
 import { type Declaration, referenceTo, spanOf, writtenAs } from "./resolver/declaration.ts";
 
-/** What each exec asks of an agent. Its origin is worked out only if it is asked for. */
+/** What each exec needs of an agent. Its origin is computed on demand. */
 export function* needsOf(declarations: readonly Declaration[]): Iterable<ExecNeeds> {
   for (const declaration of declarations) {
     if (declaration.exec === undefined) continue;

@@ -8,17 +8,17 @@ import type { Step } from "../protocol/plan.ts";
 import { shownChanges } from "../protocol/probe.ts";
 import type { OwnName } from "./own-name.ts";
 
-/** One thing that a preview has to say about a node. */
+/** One thing that a preview found on a node. */
 export type Finding =
   | { readonly step: PreviewChange }
   | { readonly unmanaged: string }
   | { readonly error: Diagnostic };
 
 export interface KeyedFinding {
-  /** Equal for equal findings. It covers input that is never shown, so it stays on the server. */
+  /** Equal for equal findings. It is a digest of content that is never shown, so it must stay on the server. */
   readonly key: string;
   readonly finding: Finding;
-  /** The same with the node's own name taken out of more of it: first all but the content, then that too. */
+  /** A more general form, with placeholders for the node's name: first outside the content, then inside it too. */
   readonly general?: KeyedFinding;
 }
 
@@ -76,7 +76,7 @@ export function unmanagedFinding(declaration: string, own: OwnName): KeyedFindin
   return withGeneral(declaration, own, (unmanaged) => ({ key: digest(unmanaged), finding: { unmanaged } }));
 }
 
-/** The chain that led to a mistake is left out of its key: two roles that reach one bad line have one error. */
+/** The key leaves out the notes, so that two roles that reach the same bad line have the same error. */
 export function errorFinding(diagnostic: Diagnostic, own: OwnName): KeyedFinding {
   return withGeneral(diagnostic.message, own, (message) => ({
     key: digest([diagnosticSite(diagnostic), message]),
@@ -98,7 +98,7 @@ function withGeneral(text: string, own: OwnName, keyed: (text: string) => KeyedF
   return { ...keyed(text), general: general === text ? undefined : keyed(general) };
 }
 
-/** What a finding is about, leaving its values aside. */
+/** What a finding is about, without its values. */
 export function outlineOf(finding: Finding): string {
   if ("unmanaged" in finding) return `unmanaged ${finding.unmanaged}`;
   if ("error" in finding) return `error ${diagnosticSite(finding.error)}`;
@@ -106,7 +106,7 @@ export function outlineOf(finding: Finding): string {
   return JSON.stringify([name, when, unobserved, changes.map(({ field }) => field)]);
 }
 
-/** Names the set of source declarations that a plan changes, or may. */
+/** A digest of the places of the declarations that a plan changes, or may change. */
 export function signatureOf(steps: readonly Step[]): string | null {
   if (steps.length === 0) return null;
   const leading = steps.filter(({ when, unobserved }) => when === "always" || unobserved);

@@ -5,11 +5,11 @@ export interface Group {
   readonly outcome: PreviewOutcome;
   readonly nodes: readonly string[];
   readonly findings: readonly KeyedFinding[];
-  /** Its nodes' findings have one outline, and many different values. */
+  /** Its nodes' findings have the same outline, but different values. */
   readonly varies: boolean;
 }
 
-/** Past this many groups with one outline, a reader is better served by one. */
+/** If more groups than this have the same outline, they are merged into one. */
 export const MAX_VARIANTS = 8;
 
 /** A group with the findings that it is compared by. */
@@ -18,8 +18,8 @@ interface Candidate extends Group {
 }
 
 /**
- * Joins the groups whose findings are the same, in whatever order. Workers call it on single nodes, and
- * the controller on what the workers gave.
+ * Merges the groups that have the same findings, in any order. Workers call it on groups of one node, and
+ * the controller on the workers' results.
  */
 export function regroup(groups: readonly Group[]): Group[] {
   const shared = sharedKeys(groups);
@@ -50,7 +50,10 @@ function formsOf(found: KeyedFinding): KeyedFinding[] {
   return found.general ? [found, ...formsOf(found.general)] : [found];
 }
 
-/** A text that other nodes have too, such as a list of all web servers, only happens to hold this one's name. */
+/**
+ * The most specific form that another node shares. A list of all web servers holds this node's name, but is
+ * not generalized.
+ */
 function comparedForm(found: KeyedFinding, shared: ReadonlySet<string>): KeyedFinding {
   return found.general && !shared.has(found.key) ? comparedForm(found.general, shared) : found;
 }
@@ -76,7 +79,7 @@ function join(members: Members, varies: boolean): Candidate {
   };
 }
 
-/** A node that is still alone keeps every form of its findings, since it may yet meet its like. */
+/** A group of one node keeps every form of its findings, since a later call may merge it with another. */
 function toGroup({ compared, ...group }: Candidate): Group {
   if (group.nodes.length === 1) return group;
   return { ...group, findings: compared.map(({ key, finding }) => ({ key, finding })) };

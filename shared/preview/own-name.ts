@@ -5,7 +5,7 @@ interface Name {
   readonly placeholder: string;
 }
 
-/** Takes a node's own name out of texts, so that nodes that differ in nothing else can be compared. */
+/** Replaces a node's own name with a placeholder, so that nodes that differ in nothing else compare as equal. */
 export class OwnName {
   readonly #names: readonly Name[];
 
@@ -18,7 +18,7 @@ export class OwnName {
     this.#names = names.sort((a, b) => b.text.length - a.text.length);
   }
 
-  /** Gives the very same value if none of its strings holds the name. */
+  /** Returns the identical value if none of its strings holds the name. */
   without<T>(value: T): T {
     const text = typeof value === "string" ? value : JSON.stringify(value ?? "");
     return this.#names.some((name) => text.includes(name.text)) ? (this.#walk(value) as T) : value;
@@ -44,7 +44,10 @@ export class OwnName {
   }
 }
 
-/** Whole words only: `web-1` is not in `web-10`. A pattern would have to be compiled for every node. */
+/**
+ * Splits at whole words only: `web-1` is not in `web-10`. A regular expression would need compiling for
+ * every node.
+ */
 function splitAtWord(text: string, word: string): string[] {
   const pieces: string[] = [];
   let start = 0;

@@ -137,7 +137,7 @@ test.each([
   expect((await checkPolicy(policy))[0]).toMatchObject({ code });
 });
 
-test("a flood of mistakes is cut off", async () => {
+test("a flood of errors is cut off", async () => {
   expect(
     await checkPolicy(policyOf(`node default {\n${lines(5000, () => "exec { 0644: }")}\n}`)),
   ).toHaveLength(50);

@@ -73,7 +73,7 @@ export class Outputs {
     }
   }
 
-  /** An expression's value, or the code of its mistake. */
+  /** An expression's value, or the code of its error. */
   private async value(expression: string): Promise<string> {
     const source = `node default { keep { 'it': value => [${expression}] } } define single keep($name, $value) {}`;
     const opened = await openInspector({

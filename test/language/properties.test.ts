@@ -260,7 +260,7 @@ test("what a program repeats from earlier nodes keeps its order, and clashes as 
   const on = (clash: boolean) => inputsOf("n", { facts: { clash } });
   const expected = planOf(await programOf(source), on(false));
   expect(expected.stages).toHaveLength(4);
-  for (let turn = 0; turn < 4; turn++) expect(planOf(shared, on(false))).toEqual(expected);
+  for (let count = 0; count < 4; count++) expect(planOf(shared, on(false))).toEqual(expected);
   const clash = shared.resolve(on(true));
   expect(clash).toMatchObject({ diagnostics: [{ code: "duplicate-declaration" }] });
   expect(clash).toEqual((await programOf(source)).resolve(on(true)));

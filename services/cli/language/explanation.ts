@@ -2,7 +2,7 @@ import type { Provenance } from "../../../shared/pipeline/explain/provenance.ts"
 import type { Explanation, Neighbour, ChainEntry } from "../../../shared/pipeline/explain/why.ts";
 import { type Paint, plainLine } from "../support/output.ts";
 
-/** A line, and a remark on it that is shown dimmed. */
+/** A line of text, and a detail that is shown dimmed after it. */
 type Row = readonly [text: string, detail: string];
 
 export function renderExplanation(explanation: Explanation, paint: Paint): string {
@@ -58,7 +58,7 @@ function originOf({ source, of, place }: Provenance, depth: number): string {
     case "assignment":
       return `assigned at ${place}`;
     case "loop":
-      return `a turn of the loop at ${place}`;
+      return `an iteration of the loop at ${place}`;
     case "facts":
       return "a fact of the node";
     case "node":

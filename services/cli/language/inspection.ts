@@ -2,7 +2,7 @@ import { type Inspection, openInspector } from "../../../shared/pipeline/inspect
 import { accept } from "../local/accept.ts";
 import { type HostSession, openSession, type SessionOptions } from "../local/session.ts";
 
-/** Resolves a policy for this machine, and hands the result over while the host is open. */
+/** Resolves a policy for this host, and calls `use` with the result before the host is closed. */
 export async function withInspection<T>(
   directory: string,
   options: SessionOptions,

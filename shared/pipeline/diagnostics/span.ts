@@ -1,6 +1,6 @@
 import type { Place } from "../../protocol/diagnostic.ts";
 
-/** Offsets into a file. Lines and columns are worked out only for the few spans that are shown. */
+/** Offsets into a file. Lines and columns are computed only for the few spans that are shown. */
 export interface Span {
   readonly file: SourceFile;
   readonly start: number;
@@ -23,7 +23,7 @@ export class SourceFile {
     this.library = library;
   }
 
-  /** Both count from 1. */
+  /** The line and column of an offset. Both count from 1. */
   position(offset: number): { line: number; column: number } {
     const starts = (this.#lineStarts ??= lineStarts(this.text));
     let low = 0;

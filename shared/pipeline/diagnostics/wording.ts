@@ -1,7 +1,7 @@
 const MAX_CANDIDATES = 20_000;
 const MAX_QUOTATION_LENGTH = 120;
 
-/** A question that offers the nearest candidate, if one is near. */
+/** "Did you mean …?" with the nearest candidate, or undefined if none is near. */
 export function didYouMean(
   word: string,
   candidates: Iterable<string>,
@@ -20,7 +20,7 @@ export function didYouMean(
   return nearest === undefined ? undefined : `Did you mean ${show(nearest)}?`;
 }
 
-/** Insertions, deletions, replacements and swaps of neighbours, counted up to `enough`. */
+/** The number of insertions, deletions, replacements and swaps of neighbours. Counting stops at `enough`. */
 function editDistance(a: string, b: string, enough: number): number {
   let same = 0;
   while (same < a.length && a[same] === b[same]) same++;
@@ -40,7 +40,7 @@ export function quoted(text: string): string {
   return `'${shortened(text)}'`;
 }
 
-/** As in `a, b or c`. */
+/** Joins items as in `a, b or c`. */
 export function listed(items: readonly string[], conjunction: "and" | "or"): string {
   return items.length < 2
     ? items.join("")

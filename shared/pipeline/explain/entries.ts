@@ -14,7 +14,7 @@ export interface InspectionEntry {
   readonly place: string;
   /** The arguments that were passed, each in manifest syntax. */
   readonly arguments: Readonly<Record<string, string>>;
-  /** For a step. */
+  /** Only in the entry of a step. */
   readonly when?: Step["when"];
 }
 
@@ -41,7 +41,7 @@ export function entryOf(
   };
 }
 
-/** A step's entry, with the order and refreshes that came down to it in place of the relationships that it was passed. */
+/** A step's entry. The relationships that were passed are replaced by the step's effective order and refreshes. */
 export function stepEntry(entry: InspectionEntry, task: PlanTask): InspectionEntry {
   const own = Object.entries(entry.arguments).filter(([key]) => relationshipKind(key) === undefined);
   const related = Object.entries({ depends: predecessorsOf(task), notify: task.step?.refreshes ?? [] })

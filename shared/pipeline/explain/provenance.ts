@@ -11,15 +11,15 @@ import type { Value } from "../resolver/values/value.ts";
 import type { ValueOrigin, Origins, TracedFrame } from "./origins.ts";
 import { HIDDEN_VALUE, type SensitiveValues } from "./sensitive.ts";
 
-/** Where a value came from, and what it was made of. */
+/** Where a value came from, and the values that it was computed from. */
 export interface Provenance extends Pick<ValueOrigin, "of"> {
   /** An argument, a variable or a path such as `$facts.os.id`. */
   readonly name: string;
-  /** In manifest syntax, cut short if it is long. */
+  /** In manifest syntax, truncated if it is long. */
   readonly value: string;
   readonly source: ValueOrigin["source"] | "facts" | "node";
   readonly place?: string;
-  /** The expression that gave it, unless that is just the value. */
+  /** The expression that computed it. None if that only spells the value out. */
   readonly expression?: string;
   readonly from: readonly Provenance[];
 }
@@ -27,7 +27,7 @@ export interface Provenance extends Pick<ValueOrigin, "of"> {
 const MAX_TEXT_LENGTH = 160;
 const MAX_VALUES = 500;
 
-/** Follows values back from origin to origin. */
+/** Builds the provenance of values by following their origins. */
 export class Tracer {
   readonly #origins: Origins;
   readonly #sensitive: SensitiveValues;

@@ -7,11 +7,11 @@ import type { ValueOrigin, Origins } from "./origins.ts";
 
 export const HIDDEN_VALUE = "/* sensitive */ '…'";
 
-/** The arguments through which content goes into a declaration. */
+/** The arguments that carry a declaration's content. */
 const CONTENT = ["stdin", "env", "content", "source", "text", "password"];
 const GUARDS = ["unless", "onlyif"];
 
-/** What must not be shown: the content of each sensitive declaration, and every value that it was made of. */
+/** The values to hide: the content of each sensitive declaration, and every value that it was computed from. */
 export class SensitiveValues {
   readonly #hidden = new Map<Frame | undefined, Set<Span>>();
 
@@ -22,13 +22,13 @@ export class SensitiveValues {
       for (const key of [...CONTENT, ...GUARDS]) {
         const origin = origins.argument(declaration, key);
         if (origin === undefined) continue;
-        // Besides the content, a standard type's guard holds what is no secret, such as a mode.
+        // A standard type's guard also holds harmless values, such as a mode, so its parts are not followed.
         if (isInternal(declaration) && GUARDS.includes(key)) this.#hide(origin);
         else pending.push(origin);
       }
     }
     for (const origin of pending) {
-      // A name is shown wherever its declaration is.
+      // A declaration's name is always shown, so hiding it here would gain nothing.
       if (origin.source === "title" || this.hides(origin)) continue;
       this.#hide(origin);
       pending.push(...originsOfParts(origin, origins));

@@ -128,7 +128,7 @@ function valuesOf(declaration: Declaration, body: TracedFrame | undefined, trace
   return title === undefined || title.from.length === 0 ? values : [title, ...values];
 }
 
-/** What is ordered directly against the declaration, against what holds it, or against what it holds. */
+/** The declarations with a direct relationship to this one, to one that contains it, or to one that it contains. */
 function neighbours(
   declaration: Declaration,
   vertices: readonly Vertex[],

@@ -6,8 +6,8 @@ import type { Edge, Vertex } from "./graph.ts";
 const MAX_PATH_LENGTH = 40;
 
 /** Describes a cycle among vertices that could not be sorted, in terms of what the policy wrote. */
-export function cycleThrough(stuck: readonly Vertex[]): DiagnosticError {
-  const edges = findCycle(stuck);
+export function cycleThrough(unsorted: readonly Vertex[]): DiagnosticError {
+  const edges = findCycle(unsorted);
   const names: string[] = [];
   const notes: RawNote[] = [];
   let previous = edges.findLast(({ to }) => to.declaration !== undefined)?.to.declaration;
@@ -49,14 +49,15 @@ function label(declaration: Declaration): string {
   return shortened(referenceTo(written, names));
 }
 
-/** The edges of one cycle that cannot give way, starting with one that the policy wrote. */
-function findCycle(stuck: readonly Vertex[]): Edge[] {
-  // Without the vertices that merely follow a cycle of firm edges, walking backwards must come round.
-  const remaining = new Set(stuck);
-  const holds = ({ from, soft }: Edge): boolean => !soft && remaining.has(from);
-  const candidates = [...stuck];
+/** The edges of one cycle that has no soft edge, starting with one that the policy wrote. */
+function findCycle(unsorted: readonly Vertex[]): Edge[] {
+  // Removes the vertices that no such cycle leads to. Each of the rest has a hard edge from another of them, so
+  // walking those edges backwards must repeat a vertex.
+  const remaining = new Set(unsorted);
+  const isHard = ({ from, soft }: Edge): boolean => !soft && remaining.has(from);
+  const candidates = [...unsorted];
   for (const vertex of candidates) {
-    if (!remaining.has(vertex) || vertex.incoming.some(holds)) continue;
+    if (!remaining.has(vertex) || vertex.incoming.some(isHard)) continue;
     remaining.delete(vertex);
     for (const { to } of vertex.outgoing) candidates.push(to);
   }
@@ -65,7 +66,7 @@ function findCycle(stuck: readonly Vertex[]): Edge[] {
   let [vertex] = remaining;
   while (vertex !== undefined && !reachedAt.has(vertex)) {
     reachedAt.set(vertex, walk.length);
-    const edge: Edge | undefined = vertex.incoming.find(holds);
+    const edge: Edge | undefined = vertex.incoming.find(isHard);
     if (edge !== undefined) walk.push(edge);
     vertex = edge?.from;
   }

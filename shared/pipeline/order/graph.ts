@@ -1,7 +1,7 @@
 import type { Argument } from "../parser/ast.ts";
 import { type Declaration, isImplied, type Relationship } from "../resolver/declaration.ts";
 
-/** A moment in a run: an exec, the start or end of another declaration, or a junction of many edges. */
+/** A point in the order: an exec, the start or end of another declaration, or a junction of many edges. */
 export interface Vertex {
   readonly id: number;
   readonly declaration: Declaration | undefined;
@@ -12,9 +12,9 @@ export interface Vertex {
 export interface Edge {
   readonly from: Vertex;
   readonly to: Vertex;
-  /** The relationship that asks for it; none for an edge between a declaration and its contents. */
+  /** The relationship argument that it comes from. None for an edge between a declaration and its contents. */
   readonly argument: Argument | undefined;
-  /** Nobody wrote this order down, so it gives way where it would close a cycle. */
+  /** The policy did not write this edge, so it is dropped where it would close a cycle. */
   readonly soft: boolean;
   dropped: boolean;
 }
@@ -30,7 +30,7 @@ interface Extent {
  */
 export class Graph {
   readonly vertices: Vertex[] = [];
-  /** By id. A declaration that no relationship names needs no extent of its own, and has its owner's. */
+  /** By declaration id. One that no relationship names shares its owner's extent. */
   readonly #extents: (Extent | undefined)[] = [];
 
   constructor(all: readonly Declaration[], relationships: readonly Relationship[]) {
@@ -95,7 +95,7 @@ export function sidesOf({
     : { earlier: targets, later: subjects };
 }
 
-/** What several owners share is done before any of them ends, and waits for each to start if it can. */
+/** Puts an extent inside another. One that several owners share has only a soft edge from each owner's start. */
 function contain(outer: Extent | undefined, inner: Extent | undefined, shared: boolean): void {
   connect(outer?.start, inner?.start, undefined, shared);
   connect(inner?.end, outer?.end);

@@ -3,7 +3,7 @@ import { Graph, type Vertex } from "./graph.ts";
 import { RefreshIndex } from "./refreshes.ts";
 import { sortVertices } from "./sort.ts";
 
-/** The order between a node's declarations, worked out when first needed. It does not depend on a snapshot. */
+/** The order between a node's declarations, computed on first use. It does not depend on a snapshot. */
 export class Order {
   readonly #resolved: ResolvedPolicy;
   #sorted: readonly Vertex[] | undefined;
@@ -13,7 +13,7 @@ export class Order {
     this.#resolved = resolved;
   }
 
-  /** Each vertex after all that it must follow. Throws if there is a cycle. */
+  /** The vertices in topological order. Throws if there is a cycle. */
   get sorted(): readonly Vertex[] {
     const { all, relationships, impliedRelationships } = this.#resolved;
     return (this.#sorted ??= sortVertices(
@@ -26,7 +26,7 @@ export class Order {
     return (this.#refreshes ??= new RefreshIndex(declarations, relationships));
   }
 
-  /** Throws if there is a cycle. Implied links give way, so they need not be looked up for this. */
+  /** Throws if there is a cycle. Implied relationships are soft edges, so they need not be looked up for this. */
   check(): void {
     const { all, relationships } = this.#resolved;
     if (relationships.length > 0) sortVertices(new Graph(all, relationships).vertices);

@@ -2,11 +2,11 @@ import { append } from "../multimap.ts";
 import { type Declaration, enclosing, isInternal, type Relationship } from "../resolver/declaration.ts";
 import { sidesOf } from "./graph.ts";
 
-/** Who refreshes whom. */
+/** Finds the execs that a change refreshes, through `notify` and `subscribe`. */
 export class RefreshIndex {
-  /** The declarations that a change inside each one notifies. */
+  /** For each declaration, those that a change inside it notifies. */
   readonly #notified = new Map<Declaration, (readonly Declaration[])[]>();
-  /** The `refresh_only` execs that a refresh of each declaration reaches. */
+  /** For each declaration, the `refresh_only` execs that a refresh of it reaches. */
   readonly #receivers = new Map<Declaration, Declaration[]>();
 
   constructor(declarations: readonly Declaration[], relationships: readonly Relationship[]) {
@@ -41,7 +41,10 @@ export class RefreshIndex {
   }
 }
 
-/** Work that standard types share, such as refreshing a package index, is no change to any one of them. */
+/**
+ * A private type that standard types share, such as the package index. Its changes notify none of its
+ * owners' targets.
+ */
 function isHelper(declaration: Declaration): boolean {
   const { name, syntax } = declaration.definition;
   return isInternal(declaration) && syntax.form === "multiple" && name.includes("::");

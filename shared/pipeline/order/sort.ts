@@ -2,7 +2,7 @@ import { componentsOf } from "./components.ts";
 import { cycleThrough } from "./cycle.ts";
 import type { Edge, Vertex } from "./graph.ts";
 
-/** Puts each vertex after all that it must follow, dropping edges that give way where that is needed. */
+/** Sorts topologically. Soft edges that lie on a cycle are dropped as needed; any other cycle is an error. */
 export function sortVertices(vertices: readonly Vertex[]): readonly Vertex[] {
   const plain = new Sorter(vertices, () => false);
   if (plain.sorted.length === vertices.length) return plain.sorted;
@@ -15,20 +15,20 @@ export function sortVertices(vertices: readonly Vertex[]): readonly Vertex[] {
   throw cycleThrough(vertices.filter((vertex) => !lenient.placed(vertex)));
 }
 
-/** Kahn's algorithm. When it is stuck, it frees a vertex that only optional edges hold. */
+/** Kahn's algorithm. When no vertex is ready, it takes one that waits only for optional edges, and drops those. */
 class Sorter {
   readonly sorted: Vertex[] = [];
   readonly #optional: (edge: Edge) => boolean;
   readonly #placed: Uint8Array;
-  readonly #waitingFor: Int32Array;
-  readonly #boundTo: Int32Array;
-  readonly #unbound: Vertex[] = [];
+  readonly #edgesLeft: Int32Array;
+  readonly #requiredEdgesLeft: Int32Array;
+  readonly #onlyOptionalLeft: Vertex[] = [];
 
   constructor(vertices: readonly Vertex[], optional: (edge: Edge) => boolean) {
     this.#optional = optional;
     this.#placed = new Uint8Array(vertices.length);
-    this.#waitingFor = new Int32Array(vertices.length);
-    this.#boundTo = new Int32Array(vertices.length);
+    this.#edgesLeft = new Int32Array(vertices.length);
+    this.#requiredEdgesLeft = new Int32Array(vertices.length);
     for (const vertex of vertices) this.#count(vertex);
     let next = 0;
     const drain = (): void => {
@@ -36,7 +36,7 @@ class Sorter {
         this.#release(vertex);
     };
     drain();
-    for (const vertex of this.#unbound) {
+    for (const vertex of this.#onlyOptionalLeft) {
       if (this.placed(vertex)) continue;
       for (const edge of vertex.incoming) edge.dropped = !this.placed(edge.from);
       this.#place(vertex);
@@ -49,28 +49,28 @@ class Sorter {
   }
 
   #count(vertex: Vertex): void {
-    let bound = 0;
-    for (const edge of vertex.incoming) if (!this.#optional(edge)) bound++;
-    this.#settle(vertex, vertex.incoming.length, bound);
+    let required = 0;
+    for (const edge of vertex.incoming) if (!this.#optional(edge)) required++;
+    this.#update(vertex, vertex.incoming.length, required);
   }
 
   #release({ outgoing }: Vertex): void {
     for (const edge of outgoing) {
       const { id } = edge.to;
       if (edge.dropped) continue;
-      this.#settle(
+      this.#update(
         edge.to,
-        (this.#waitingFor[id] ?? 0) - 1,
-        (this.#boundTo[id] ?? 0) - Number(!this.#optional(edge)),
+        (this.#edgesLeft[id] ?? 0) - 1,
+        (this.#requiredEdgesLeft[id] ?? 0) - Number(!this.#optional(edge)),
       );
     }
   }
 
-  #settle(vertex: Vertex, waitingFor: number, boundTo: number): void {
-    this.#waitingFor[vertex.id] = waitingFor;
-    this.#boundTo[vertex.id] = boundTo;
-    if (waitingFor === 0) this.#place(vertex);
-    else if (boundTo === 0) this.#unbound.push(vertex);
+  #update(vertex: Vertex, edgesLeft: number, requiredEdgesLeft: number): void {
+    this.#edgesLeft[vertex.id] = edgesLeft;
+    this.#requiredEdgesLeft[vertex.id] = requiredEdgesLeft;
+    if (edgesLeft === 0) this.#place(vertex);
+    else if (requiredEdgesLeft === 0) this.#onlyOptionalLeft.push(vertex);
   }
 
   #place(vertex: Vertex): void {

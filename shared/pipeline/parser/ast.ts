@@ -12,13 +12,13 @@ export interface Name extends Span {
 
 export interface DefinitionNode extends Span {
   readonly form: "node" | "class" | "single" | "multiple";
-  /** A node block has one for each pattern; its `default` is the only one that is not in quotes. */
+  /** A node block has one name for each pattern. Only its `default` is written without quotes. */
   readonly names: readonly [Name, ...Name[]];
   readonly parameters: readonly ParameterNode[];
   /** The parentheses around them, if there are any. */
   readonly parameterList: Span | undefined;
   readonly body: Block;
-  /** The types that it declares and the calls that it makes, in any branch. */
+  /** The types that it declares and the calls that it makes, in any branch. They say what to load before binding. */
   readonly uses: Uses;
 }
 
@@ -70,7 +70,7 @@ export interface DeclarationNode extends Span {
   readonly arguments: readonly Argument[];
 }
 
-/** The arguments that any declaration takes. */
+/** The arguments that order declarations. Every type takes them. */
 export const RELATIONSHIPS = ["depends", "before", "after", "notify", "subscribe"] as const;
 
 export type RelationshipKind = (typeof RELATIONSHIPS)[number];
@@ -79,7 +79,7 @@ export function relationshipKind(key: string): RelationshipKind | undefined {
   return RELATIONSHIPS.find((kind) => kind === key);
 }
 
-/** Its span is its key's. */
+/** The span is that of the key. */
 export interface Argument extends Span {
   readonly key: string;
   readonly relationship: RelationshipKind | undefined;
@@ -232,7 +232,7 @@ export interface GroupNode extends Span {
   readonly inner: Expression;
 }
 
-/** The text of an expression that is nothing but a string. */
+/** The text of a string literal, or undefined for any other expression. */
 export function constantText(expression: Expression | undefined): string | undefined {
   return expression?.kind === "literal" && typeof expression.value === "string"
     ? expression.value
@@ -244,7 +244,7 @@ export function leadingWord({ file, start }: Span, word: string): Span {
   return { file, start, end: start + word.length };
 }
 
-/** A declaration up to the end of its name. */
+/** The span from a declaration's type to the end of its title. */
 export function headOf({ file, start, title }: DeclarationNode): Span {
   return { file, start, end: title.end };
 }

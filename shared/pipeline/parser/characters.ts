@@ -18,14 +18,14 @@ export function endOfWord(text: string, start: number): number {
 
 const ESCAPES: Readonly<Record<string, string>> = { n: "\n", t: "\t", '"': '"', $: "$", "\\": "\\" };
 
-/** The text that a stretch of a double-quoted string stands for. */
+/** Replaces the escapes in a part of a double-quoted string. */
 export function unescaped(text: string): string {
   return text.includes("\\")
     ? text.replace(/\\([nt"$\\])/g, (_, letter: string) => ESCAPES[letter] ?? "")
     : text;
 }
 
-/** What people type or paste that has no place outside a string, and what to do about it. */
+/** Characters that are not allowed outside a string: a pattern, a description and a suggestion. */
 const STRAY_CHARACTERS: readonly (readonly [RegExp, string, string])[] = [
   [/[\u2018-\u201f\u00ab\u00bb\u2039\u203a\u00b4]/, "a typographic quote", `Use straight quotes: ' or ".`],
   [/[\u00a0\u202f\u2007]/, "a non-breaking space", "Replace it with an ordinary space."],
@@ -49,7 +49,7 @@ export function strayCharacter(span: Span): DiagnosticError {
   });
 }
 
-/** What other languages allow, by the text at which this one stops. */
+/** Syntax of other languages, matched where parsing fails, with a suggestion for each. */
 const FOREIGN_SYNTAX: readonly (readonly [RegExp, string])[] = [
   [/^and\b/, "Write && for 'and'."],
   [/^or\b/, "Write || for 'or'."],

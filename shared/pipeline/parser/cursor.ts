@@ -6,12 +6,12 @@ import type { Name, Uses } from "./ast.ts";
 import { foreignSyntaxHint, strayCharacter } from "./characters.ts";
 import { Lexer, type TokenKind } from "./lexer.ts";
 
-/** A lexer with what every rule of the grammar needs of it. */
+/** A lexer with the helpers and state that the grammar's rules share. */
 export class Cursor extends Lexer {
   depth = 0;
-  /** What the definition being read has used so far. */
+  /** What the current definition has used so far. */
   uses: Uses = { types: new Set(), calls: [] };
-  /** Where a word is a variable although it has no `$`: the first name in `${…}`. */
+  /** The offset at which a word is a variable although it has no `$`: the first name in `${…}`. */
   bareVariableAt = -1;
 
   at(token: TokenKind): boolean {
@@ -42,14 +42,14 @@ export class Cursor extends Lexer {
     return name;
   }
 
-  /** Items with commas between, and perhaps after, them; then the closing token. */
+  /** Parses comma-separated items, an optional trailing comma, and the closing token. */
   list<T>(close: TokenKind, item: (cursor: Cursor) => T): T[] {
     const items: T[] = [];
     while (!this.accept(close)) {
       items.push(item(this));
       if (!this.accept(",") && this.token !== close) throw this.unexpected(`',' or '${close}'`);
     }
-    // An array that grew by pushing has room for 17, and a large manifest has one for each declaration.
+    // V8 gives a pushed-to array 17 slots. The copy has no spare ones, which matters in a large manifest.
     return items.slice();
   }
 

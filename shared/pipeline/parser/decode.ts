@@ -1,7 +1,7 @@
 import { DiagnosticError } from "../diagnostics/error.ts";
 import { SourceFile } from "../diagnostics/span.ts";
 
-/** Text as its author saw it, whatever the editor did about byte order marks, line ends and UTF-16. */
+/** Decodes UTF-8 or UTF-16, drops a byte order mark, and turns all line ends into `\n`. */
 export function decodeSource(path: string, bytes: Uint8Array, library = false): SourceFile {
   const encoding = encodingOf(bytes);
   let text: string;
@@ -24,9 +24,9 @@ function withPlainLineEnds(text: string): string {
   return text.includes("\r") ? text.replace(/\r\n?/g, "\n") : text;
 }
 
-function undecodable(path: string, text: string, culprit: string): DiagnosticError {
+function undecodable(path: string, text: string, badCharacter: string): DiagnosticError {
   const file = new SourceFile(path, withPlainLineEnds(text));
-  const start = Math.max(0, file.text.indexOf(culprit));
+  const start = Math.max(0, file.text.indexOf(badCharacter));
   return new DiagnosticError(
     "encoding",
     `${path} is not text in UTF-8 or UTF-16.`,

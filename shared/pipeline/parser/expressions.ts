@@ -64,7 +64,7 @@ function parseUnary(cursor: Cursor): Expression {
   return { kind: "unary", file, start, end: operand.end, operator: token, operand };
 }
 
-/** Passes over a token that may come before the first name in `${…}`. */
+/** Skips a token that may come before the first name in `${…}`. */
 function skipPrefix(cursor: Cursor): void {
   const leading = cursor.bareVariableAt === cursor.start;
   cursor.advance();
@@ -234,7 +234,7 @@ function parseEmbedded(cursor: Cursor, stringStart: number, offset: number): Exp
     if (cursor.at("}")) return expression;
     throw cursor.unexpected("'}'", "To leave ${…} to a shell, write \\${…} or use single quotes.");
   } catch (error) {
-    // Recovery passes over the string as a whole.
+    // Moves back, so that error recovery skips the string as one token.
     cursor.resumeAt(stringStart);
     cursor.braces = braces;
     throw error;

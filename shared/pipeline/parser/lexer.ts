@@ -58,7 +58,7 @@ const CODE = {
   backslash: 92,
 } as const;
 
-/** Holds one token at a time, in its own fields: a large manifest makes no token objects. */
+/** Keeps the current token in its own fields, so that a large manifest allocates no token objects. */
 export class Lexer {
   readonly file: SourceFile;
   readonly comments: Span[] = [];
@@ -127,17 +127,17 @@ export class Lexer {
 
   #scan(start: number): TokenKind {
     const text = this.#text;
-    if (start >= text.length) return this.#ending("end", start);
+    if (start >= text.length) return this.#endAt("end", start);
     const code = text.charCodeAt(start);
     if (startsWord(code)) return this.#word(start);
     if (code === CODE.single) return this.#rawString(start);
     if (code === CODE.double) return this.#quotedString(start);
     if (isDigit(code)) return this.#number(start);
     if (code === CODE.dollar && startsWord(text.charCodeAt(start + 1))) {
-      return this.#holding("variable", start + 1, endOfWord(text, start + 1));
+      return this.#withValue("variable", start + 1, endOfWord(text, start + 1));
     }
     if (code === CODE.slash && text.charCodeAt(start + 1) === CODE.star) {
-      return this.#ending("unterminated", text.length);
+      return this.#endAt("unterminated", text.length);
     }
     return this.#symbol(code, start);
   }
@@ -145,9 +145,9 @@ export class Lexer {
   #symbol(code: number, start: number): TokenKind {
     const pairs = PAIRS_BY_CODE[code];
     if (pairs !== undefined && pairs.length > 0) {
-      for (const pair of pairs) if (this.#text.startsWith(pair, start)) return this.#ending(pair, start + 2);
+      for (const pair of pairs) if (this.#text.startsWith(pair, start)) return this.#endAt(pair, start + 2);
     }
-    return this.#ending(SYMBOL_BY_CODE[code] ?? "stray", start + 1);
+    return this.#endAt(SYMBOL_BY_CODE[code] ?? "stray", start + 1);
   }
 
   #word(start: number): TokenKind {
@@ -160,23 +160,23 @@ export class Lexer {
     ) {
       end = endOfWord(text, end + 2);
     }
-    return this.#holding("word", start, end);
+    return this.#withValue("word", start, end);
   }
 
-  /** Takes in what only looks like a number, such as `30s` or `1.2.3`, so that it can be refused whole. */
+  /** Includes trailing letters and dots, as in `30s` or `1.2.3`, so that the error can quote the whole token. */
   #number(start: number): TokenKind {
     const text = this.#text;
     let end = endOfWord(text, start);
     while (text.charCodeAt(end) === CODE.dot && isDigit(text.charCodeAt(end + 1)))
       end = endOfWord(text, end + 1);
-    return this.#holding("number", start, end);
+    return this.#withValue("number", start, end);
   }
 
   #rawString(start: number): TokenKind {
     const close = this.#text.indexOf("'", start + 1);
-    if (close < 0) return this.#ending("unterminated", this.#text.length);
+    if (close < 0) return this.#endAt("unterminated", this.#text.length);
     this.value = this.#text.slice(start + 1, close);
-    return this.#ending("string", close + 1);
+    return this.#endAt("string", close + 1);
   }
 
   #quotedString(start: number): TokenKind {
@@ -188,18 +188,18 @@ export class Lexer {
       else if (code === CODE.dollar) interpolates = true;
       else if (code === CODE.double) {
         if (!interpolates) this.value = unescaped(text.slice(start + 1, offset));
-        return this.#ending(interpolates ? "interpolation" : "string", offset + 1);
+        return this.#endAt(interpolates ? "interpolation" : "string", offset + 1);
       }
     }
-    return this.#ending("unterminated", text.length);
+    return this.#endAt("unterminated", text.length);
   }
 
-  #holding(token: TokenKind, start: number, end: number): TokenKind {
+  #withValue(token: TokenKind, start: number, end: number): TokenKind {
     this.value = this.#text.slice(start, end);
-    return this.#ending(token, end);
+    return this.#endAt(token, end);
   }
 
-  #ending(token: TokenKind, end: number): TokenKind {
+  #endAt(token: TokenKind, end: number): TokenKind {
     this.end = end;
     return token;
   }

@@ -18,7 +18,7 @@ import { atDefinition, parseBlock } from "./statements.ts";
 type Heading = Pick<DefinitionNode, "form" | "names"> & ParameterList;
 type ParameterList = Pick<DefinitionNode, "parameters" | "parameterList">;
 
-/** Checks syntax only. It reports each mistake and goes on, so the manifest is whole only if it reports none. */
+/** Reports each syntax error and goes on. If there are any, the manifest holds the statements that did parse. */
 export function parseManifest(file: SourceFile, diagnostics: DiagnosticList): Manifest {
   const cursor = new Cursor(file);
   const definitions: DefinitionNode[] = [];
@@ -68,7 +68,7 @@ function parsePattern(cursor: Cursor): Name {
   return cursor.name(cursor.atWord("default") ? "word" : "string", "a node's name in quotes, or default");
 }
 
-/** A class is only ever named in a string or a run list, so its name may hold hyphens as a role's does. */
+/** A class is referred to only in strings and run lists, so its name may hold hyphens, as a role's does. */
 function parseClassName(cursor: Cursor): Name {
   const { file, start } = cursor;
   if (!cursor.at("word")) throw cursor.unexpected("the name of a class");

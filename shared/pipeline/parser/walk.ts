@@ -1,6 +1,6 @@
 import { constantText, type Expression } from "./ast.ts";
 
-/** The expressions directly inside one, in source order. */
+/** The direct subexpressions, in source order. */
 export function childrenOf(node: Expression): readonly Expression[] {
   switch (node.kind) {
     case "literal":

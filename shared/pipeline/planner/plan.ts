@@ -1,7 +1,7 @@
 import type { Gate, Plan, Step } from "../../protocol/plan.ts";
 import type { Converted, PlanTask } from "../stepconverter/convert.ts";
 
-/** Puts each step in the first stage after all that it must follow, and reboots in one after those. */
+/** Puts each step in the first stage after all that it must follow. Reboots get a last stage of their own. */
 export function plan(node: string, { steps, tasks }: Converted): Plan {
   const stageOf = earliestStages(tasks);
   const { gates, gateOf } = gatesFor(tasks);
@@ -28,7 +28,7 @@ function earliestStages(tasks: readonly PlanTask[]): Map<PlanTask, number> {
   return stageOf;
 }
 
-/** A gate for each task that a step waits for, and for each meeting behind those. */
+/** A gate for each task that a step waits for, and for each join that those wait for. */
 function gatesFor(tasks: readonly PlanTask[]): { gates: Gate[]; gateOf: Map<PlanTask, number> } {
   const needed = new Set<PlanTask>();
   for (const task of tasks.toReversed()) {

@@ -2,13 +2,13 @@ import { type Span, textOf } from "../diagnostics/span.ts";
 import { constantText, type Expression, type Iteration } from "../parser/ast.ts";
 import type { LineWriter } from "./line-writer.ts";
 
-/** Text, pieces in a row, or a list that goes on one line if it fits and otherwise on one line a member. */
+/** Text, a sequence of layouts, or a list, which is written on one line if it fits and else one member to a line. */
 export type Layout = string | readonly Layout[] | List;
 
 export interface List {
   readonly open: string;
   readonly close: string;
-  /** The source that it covers, up to and with its closing bracket. */
+  /** Its source, including the closing bracket. */
   readonly span: Span;
   readonly members: readonly { readonly start: number; readonly layout: Layout }[];
   /** A call's last argument may spread over lines while the others stay on the first. */
@@ -83,7 +83,7 @@ export function writeLayout(writer: LineWriter, layout: Layout): void {
 function writeList(writer: LineWriter, list: List): void {
   const { open, close, span, members } = list;
   const text = oneLine(list);
-  // Spreading one string or variable over three lines gains next to nothing.
+  // Breaking a list of one string or variable would hardly shorten the line.
   const unbreakable = members.length <= 1 && typeof (members[0]?.layout ?? "") === "string";
   if (!writer.hasComments(span.start, span.end) && (unbreakable || writer.fits(text)))
     return writer.write(text);

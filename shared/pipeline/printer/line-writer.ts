@@ -3,7 +3,7 @@ import { type Span, textOf } from "../diagnostics/span.ts";
 const WIDTH = 100;
 const INDENT = "  ";
 
-/** Formatted text in the making. It puts each comment of the source back between the lines that it stood between. */
+/** Collects formatted lines, and puts the source's comments back between them. */
 export class LineWriter {
   readonly #source: string;
   readonly #comments: readonly Span[];
@@ -11,10 +11,10 @@ export class LineWriter {
   #line = "";
   #depth = 0;
   #nextComment = 0;
-  /** Whether the line ends in a comment, which would swallow more. */
+  /** Whether the current line ends in a line comment, so that nothing more may be added to it. */
   #commented = false;
   /** Whether the line opens the file or a bracket, so that no empty line should follow. */
-  #opening = true;
+  #afterOpening = true;
 
   constructor(source: string, comments: readonly Span[]) {
     this.#source = source;
@@ -39,7 +39,7 @@ export class LineWriter {
     return false;
   }
 
-  /** Starts a line for what stands at an offset of the source. An empty line before it is kept, or `apart` adds one. */
+  /** Starts a line for the syntax at a source offset. An empty line before it is kept, and `apart` forces one. */
   startLine(offset: number, apart = false): void {
     const placed = this.#placeComments(offset, apart);
     this.#break((apart && !placed) || this.#gapBefore(offset) > 1);
@@ -48,7 +48,7 @@ export class LineWriter {
   /** Writes lines one level deeper, between brackets. `end` is just after the closing one in the source. */
   bracket(open: string, close: string, end: number, lines: () => void): void {
     this.write(open);
-    this.#opening = true;
+    this.#afterOpening = true;
     this.#depth++;
     lines();
     this.#placeComments(end, false);
@@ -63,7 +63,7 @@ export class LineWriter {
     return this.#lines.map((line) => `${line}\n`).join("");
   }
 
-  /** Tells whether any comment got a line of its own. */
+  /** Writes the comments before an offset. Returns whether any of them got a line of its own. */
   #placeComments(before: number, apart: boolean): boolean {
     let placed = false;
     for (
@@ -83,7 +83,7 @@ export class LineWriter {
     return placed;
   }
 
-  /** The line breaks between an offset and what comes before it. */
+  /** The number of line breaks in the white space before an offset. */
   #gapBefore(offset: number): number {
     let breaks = 0;
     for (let index = offset - 1; index >= 0 && " \t\n".includes(this.#source.charAt(index)); index--) {
@@ -94,9 +94,9 @@ export class LineWriter {
 
   #break(emptyLine: boolean): void {
     if (this.#line !== "") this.#lines.push(this.#line);
-    if (emptyLine && !this.#opening) this.#lines.push("");
+    if (emptyLine && !this.#afterOpening) this.#lines.push("");
     this.#line = INDENT.repeat(this.#depth);
     this.#commented = false;
-    this.#opening = false;
+    this.#afterOpening = false;
   }
 }

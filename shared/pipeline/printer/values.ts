@@ -13,7 +13,7 @@ import {
 export interface Style {
   /** Whether a string may hold its line breaks as they are. */
   readonly multiline?: boolean;
-  /** Arrays can share their members, so a small value can have an enormous text. It is cut at about this length. */
+  /** The text is cut at about this length. Arrays can share members, so a small value can have an enormous text. */
   readonly maxLength?: number;
 }
 

@@ -14,7 +14,7 @@ import {
 } from "../resolver/declaration.ts";
 import type { ResolvedPolicy } from "../resolver/resolve.ts";
 
-/** An exec that the snapshot does not settle. */
+/** An exec that becomes a step. */
 export interface Remaining {
   readonly when: Step["when"];
   readonly refreshes: readonly Declaration[];
@@ -32,10 +32,10 @@ export function reduce({ declarations }: ResolvedPolicy, order: Order, snapshot:
   }
   const refreshed = new Set<Declaration>();
   let pairs = 0;
-  const unsettled = new Uint8Array(order.sorted.length);
+  const atOrAfterStep = new Uint8Array(order.sorted.length);
   for (const { id, declaration, incoming } of order.sorted) {
-    const follows = incoming.some(({ from, dropped }) => !dropped && unsettled[from.id] === 1);
-    if (follows) unsettled[id] = 1;
+    const follows = incoming.some(({ from, dropped }) => !dropped && atOrAfterStep[from.id] === 1);
+    if (follows) atOrAfterStep[id] = 1;
     if (declaration?.exec === undefined) continue;
     const { refreshOnly, options } = declaration.exec;
     const when =
@@ -51,15 +51,16 @@ export function reduce({ declarations }: ResolvedPolicy, order: Order, snapshot:
       );
     }
     remaining.set(declaration, { when, refreshes });
-    // A reboot comes last whatever follows it, and what it refreshes is left to the next run.
+    // A reboot is moved to the last stage, so nothing is rechecked after it. Its refreshes happen in the next
+    // run.
     if (options.reboot) continue;
-    unsettled[id] = 1;
+    atOrAfterStep[id] = 1;
     for (const receiver of refreshes) refreshed.add(receiver);
   }
   return remaining;
 }
 
-/** The execs that stay whatever comes before them. */
+/** The execs that become steps whatever comes before them. */
 function dueExecs(declarations: readonly Declaration[], snapshot: Snapshot): Map<Declaration, Step["when"]> {
   const pending = new Set(snapshot.owed);
   const due = new Map<Declaration, Step["when"]>();
@@ -68,7 +69,7 @@ function dueExecs(declarations: readonly Declaration[], snapshot: Snapshot): Map
     if (exec === undefined || (exec.refreshOnly && !pending.has(nameOf(declaration)))) continue;
     const verdict = judge(exec, snapshot);
     if (verdict === "permits") due.set(declaration, "always");
-    // An owed refresh that a guard forbids still needs its turn, where it is settled.
+    // A pending refresh needs a step even if a guard forbids it, because that step clears it.
     else if (verdict === "unknown" || exec.refreshOnly) due.set(declaration, "recheck");
   }
   return due;
@@ -84,7 +85,7 @@ function judge({ guards }: Exec, { observations }: Snapshot): GuardVerdict {
   return overall;
 }
 
-/** The resolved list without what is fulfilled. A define goes when nothing inside it remains. */
+/** The declarations that are not fulfilled. A define is fulfilled when all its execs are. */
 export function reducedDeclarations({ declarations }: ResolvedPolicy, reduced: Reduced): Declaration[] {
   const kept = new Set([...reduced.keys()].flatMap((exec) => [...enclosing(exec)]));
   return declarations.filter((declaration) => kept.has(declaration));

@@ -7,12 +7,12 @@ import { printReference } from "../printer/values.ts";
 import { CLASS_TYPE, type Definition } from "./binder/definition.ts";
 import type { Value } from "./values/value.ts";
 
-/** What an exec's arguments come to. */
+/** An exec's arguments, checked and converted for a step. */
 export interface Exec {
   readonly command: Step["command"];
   readonly stdin: Text | Uint8Array | undefined;
   readonly guards: readonly Guard[];
-  /** `direct` takes no refresh that is meant for a declaration around it. */
+  /** With `direct`, it ignores refreshes of the declarations that contain it. */
   readonly refreshOnly: boolean | "direct";
   readonly options: ExecOptions;
 }
@@ -32,15 +32,15 @@ export type ExecOptions = Pick<
   | "sensitive"
 >;
 
-/** Where a statement ran. */
+/** Where a statement was executed. */
 export interface Ownership {
   /** The class or define whose body holds it; none in a node block. */
   readonly owner: Declaration | undefined;
-  /** The one of the owner's names that it ran for, inside `for $x in $names`. */
+  /** Inside `for $x in $names`, the owner's name that the iteration is for. */
   readonly item: string | undefined;
 }
 
-/** A declaration statement as it ran once. */
+/** One execution of a declaration statement. */
 export interface Instantiation extends Ownership {
   readonly site: DeclarationNode;
   /** The value of each of the site's arguments. */
@@ -49,14 +49,14 @@ export interface Instantiation extends Ownership {
 
 /** A realized class, define or exec. */
 export interface Declaration extends Ownership {
-  /** Counts from zero, in the order of realizing. */
+  /** Its index in the order in which declarations were realized. */
   readonly id: number;
   readonly definition: Definition;
   /** Several only for a `multiple` type. */
   readonly names: readonly string[];
-  /** None for a class that is only included, which is then no part of its owner. */
+  /** The statement that declared it. None for a class that is only included, which is not part of its owner. */
   readonly site: DeclarationNode | undefined;
-  /** Of a `single` type or an exec, kept only for an inspection. */
+  /** The value of each of the site's arguments. For a `single` type or an exec, only an inspection keeps them. */
   readonly values: readonly Value[];
   /** The `include` that realized it, unless that was the run list. */
   readonly includedAt: Span | undefined;
@@ -73,7 +73,7 @@ export interface Relationship {
   readonly argument: Argument;
 }
 
-/** The library's `after` is a guess at what a policy wants. It gives way, and matters only if a step will run. */
+/** Whether it is an `after` in a standard type. Such an order is soft, and needed only if the plan has steps. */
 export function isImplied({ relationship, file }: Argument): boolean {
   return file.library && relationship === "after";
 }
@@ -99,7 +99,7 @@ export function isInternal({ site }: Declaration): boolean {
   return site?.file.library === true;
 }
 
-/** The innermost declaration, from this one outwards, that the policy itself wrote, and which of its names. */
+/** The innermost declaration around this one, or itself, that the policy wrote, and the names that it concerns. */
 export function writtenAs(declaration: Declaration): { written: Declaration; names: readonly string[] } {
   let written = declaration;
   let item: string | undefined;

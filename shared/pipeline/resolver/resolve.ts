@@ -14,17 +14,17 @@ import type { EvaluatorOptions, Roots } from "./evaluator/state.ts";
 import { evaluate, type Evaluator } from "./evaluator/evaluator.ts";
 import { Budget } from "./values/budget.ts";
 
-/** What the resolver gives. */
+/** A policy as resolved for one node: the resolver's output. */
 export interface ResolvedPolicy {
   readonly node: string;
   /** The node block that matched. */
   readonly block: Definition | undefined;
-  /** Every declaration but classes, in source order, a define's contents just before the define itself. */
+  /** Every declaration except classes, in source order, each define right after its contents. */
   readonly declarations: readonly Declaration[];
   /** Those and the classes, by id. */
   readonly all: readonly Declaration[];
   readonly relationships: readonly Relationship[];
-  /** Those of the library's `after`, which a converged node never needs. */
+  /** The `after` arguments of standard types. They are looked up on demand, since a converged node needs none. */
   readonly impliedRelationships: () => readonly Relationship[];
   readonly secrets: readonly string[];
   readonly parameters: Catalog["parameters"];

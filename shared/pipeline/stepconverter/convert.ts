@@ -8,7 +8,10 @@ import type { Declaration } from "../resolver/declaration.ts";
 import type { ResolvedPolicy } from "../resolver/resolve.ts";
 import { StepBuilder } from "./step.ts";
 
-/** A step, or with none a meeting of several, and what it waits for directly. */
+/**
+ * A step and the tasks that it directly waits for. A task with no step is a join: it only waits for several
+ * others.
+ */
 export interface PlanTask {
   readonly step: Step | undefined;
   readonly after: readonly PlanTask[];
@@ -17,12 +20,12 @@ export interface PlanTask {
 export interface Converted {
   /** The task of each exec that remains, in manifest order. */
   readonly steps: ReadonlyMap<Declaration, PlanTask>;
-  /** Those and the meetings, each after all that it waits for. */
+  /** Those tasks and the joins, in topological order. */
   readonly tasks: readonly PlanTask[];
   readonly blobs: ReadonlyMap<Hash, Uint8Array>;
 }
 
-/** Only the remaining execs, as steps. Order is carried through all that lay between them. */
+/** Turns the remaining execs into steps. Order is preserved through the declarations that were dropped. */
 export function convert(
   resolved: ResolvedPolicy,
   order: Order,
@@ -33,7 +36,7 @@ export function convert(
   const tasks: PlanTask[] = [];
   const byExec = new Map<Declaration, PlanTask>();
   const sorted = reduced.size === 0 ? [] : order.sorted;
-  // What a successor of each vertex waits for.
+  // For each vertex, the task that its successors wait for.
   const reached = sorted.map((): PlanTask | undefined => undefined);
   const add = (step: Step | undefined, after: readonly PlanTask[]): PlanTask => {
     const task = { step, after };

@@ -16,7 +16,7 @@ import {
 import type { ContentHashes } from "../resolver/values/content-hashes.ts";
 import { utf8Text } from "../resolver/values/text.ts";
 
-/** Content longer than this travels by hash. */
+/** Content longer than this is sent as a blob, and the step holds its hash. */
 const INLINE_LENGTH = 4096;
 
 /** Turns execs into steps, and collects the content that they refer to by hash. */
@@ -48,7 +48,7 @@ export class StepBuilder {
     };
   }
 
-  /** A guard that is answered with only yes or no has no "from" and "to" worth showing. */
+  /** The fields that differ from what the guards expect. Probes that answer only yes or no are left out. */
   #changes({ guards }: Exec): Difference[] {
     return guards.flatMap(({ probe, expected, mode }) => {
       const observation = this.#snapshot.observations.get(probe);

@@ -35,7 +35,7 @@ export type GuardArgument =
   | readonly (CommandWord | Secret)[]
   | readonly ProbeValue[];
 
-/** What the signature lets through. */
+/** The arguments of an exec, once they have been checked against `SIGNATURE`. */
 export interface ExecArguments {
   readonly command?: string | readonly CommandWord[];
   readonly stdin?: string | Uint8Array | Secret;

@@ -6,7 +6,7 @@ import { parseManifest } from "../../parser/parse.ts";
 import type { TypeIdentity } from "../values/value.ts";
 import { definitionOf, type Definition } from "./definition.ts";
 
-/** The standard types. A file is parsed only once a type in it is wanted. */
+/** The standard types. A file is parsed only when one of its types is declared. */
 export class Library {
   readonly #files = new Map<string, SourceFile>();
   readonly #definitions = new Map<string, Definition>();
@@ -20,7 +20,7 @@ export class Library {
     }
   }
 
-  /** The types that a policy may use. A name with `::` in it is the library's own business. */
+  /** The types that a policy may use. A name with `::` is private to the library. */
   get publicNames(): string[] {
     return [...this.#files.keys()].filter((name) => !name.includes("::"));
   }
@@ -43,7 +43,7 @@ export class Library {
     }
   }
 
-  /** A type that has been loaded. */
+  /** Finds only the types that `load` has parsed. */
   definition(name: string): Definition | undefined {
     return this.#definitions.get(name);
   }

@@ -7,7 +7,7 @@ import { conforms, typeViolation } from "../values/types.ts";
 import type { Value } from "../values/value.ts";
 import { CLASS_TYPE, type Definition, type Parameter } from "./definition.ts";
 
-/** What people who know other tools write, and the arguments that they may mean here. */
+/** Argument names of other tools, with the name to suggest for each. */
 const SYNONYMS: ReadonlyMap<string, string> = new Map([
   ["require", "depends"],
   ["requires", "depends"],
@@ -68,9 +68,9 @@ export function missingArgument(
   return new DiagnosticError("missing-argument", message, span, { notes, suggestion });
 }
 
-/** The first argument whose key an earlier one has. */
+/** The error for the first argument that is passed twice, if there is one. */
 export function repeatedArgument(given: readonly Argument[]): DiagnosticError | undefined {
-  // Nearly every declaration has a few arguments, and they differ.
+  // A fast path that allocates no map: nearly every declaration has a few arguments, all different.
   if (
     given.length < 16 &&
     given.every(({ key }, index) => given.findIndex((other) => other.key === key) === index)

@@ -7,7 +7,7 @@ import { isArray, Reference, type TypeIdentity, type Value } from "../values/val
 import { folded } from "./constants.ts";
 import type { Evaluate, Frame } from "./frame.ts";
 
-/** A compiled expression that may be to blame for its value. */
+/** A compiled expression, with the span to mark if its value has the wrong type. */
 export interface Part {
   readonly evaluate: Evaluate;
   readonly span: Span;

@@ -12,8 +12,8 @@ export function constant(value: Value): Evaluate {
 }
 
 /**
- * Works an expression out while compiling, if all its operands are constants. One that fails or takes long
- * is left as it is, to do so on the nodes that get to it.
+ * Evaluates an expression at compile time if all its operands are constants. One that fails or costs too
+ * much is left as it is, so that it affects only the nodes that reach it.
  */
 export function folded(evaluate: Evaluate, operands: readonly Evaluate[]): Evaluate {
   if (operands.some((operand) => operand.constant === undefined)) return evaluate;
@@ -26,7 +26,7 @@ export function folded(evaluate: Evaluate, operands: readonly Evaluate[]): Evalu
   }
 }
 
-/** A mistake that compiling can see counts only for the nodes whose evaluation gets there. */
+/** Code that throws an error which the compiler found. Only the nodes that reach it fail. */
 export function failing(error: () => DiagnosticError): () => never {
   return () => {
     throw error();

@@ -72,7 +72,7 @@ export class ExpressionCompiler {
     }
   }
 
-  /** An expression that gives a boolean, or fails. */
+  /** Compiles an expression that must be a boolean. */
   condition(node: Ast.Expression): Evaluate {
     const evaluate = this.compile(node);
     if ("operator" in node && ALWAYS_BOOLEAN.has(node.operator)) return evaluate;

@@ -27,12 +27,12 @@ const IMPURE_FILTERS = [
   "sample",
 ];
 const FILE_TAGS = ["include", "render", "layout", "block"];
-/** A tag or output takes Liquid about as long as this many expressions take Mosa. */
+/** Liquid takes about as long for a tag or output as the evaluator does for this many expressions. */
 const TAG_WORK = 40;
 
 type Limiters = NonNullable<ConstructorParameters<typeof Context>[3]>;
 
-/** Strict Liquid with no files and no clock, paid for from the evaluation's budget. */
+/** Strict Liquid with no files and no clock. Rendering is charged to the evaluation's budget. */
 export class Liquid {
   readonly #engine = new Engine({
     templates: {},
@@ -89,7 +89,7 @@ function sizeOf(value: unknown): number {
   return typeof value === "string" || Array.isArray(value) ? value.length : 0;
 }
 
-/** Liquid's own, but comparing or searching long values is paid for. */
+/** Liquid's operators, with a charge for comparing or searching long values. */
 function meteredOperators(): Operators {
   const metered = Object.entries(defaultOperators).map(([name, operate]) => [
     name,
@@ -112,7 +112,7 @@ function limiters({ budget, span }: Meter): Limiters {
   return { memoryLimit, renderLimit } as unknown as Limiters;
 }
 
-/** Takes a secret as the object that it is, so that no text in the output can pass for one. */
+/** Collects a template's output. A secret arrives as an object, so no text can be mistaken for one. */
 class Output implements Emitter {
   readonly buffer = "";
   readonly text: TextBuilder;
@@ -132,7 +132,7 @@ class Output implements Emitter {
   }
 }
 
-/** A secret inside a template: it can be printed, and refuses all else. */
+/** A secret inside a template. Printing it is allowed, and every other use throws. */
 class SecretPlaceholder {
   readonly #secret: Secret;
   readonly #meter: Meter;
@@ -171,7 +171,7 @@ class SecretPlaceholder {
   readonly leq = (): never => this.refuse();
 }
 
-/** Turns Liquid's errors into mistakes that mark the template. */
+/** Turns Liquid's errors into diagnostics that point into the template. */
 function withTemplateErrors<T>(file: SourceFile, work: () => T): T {
   try {
     return work();

@@ -22,7 +22,7 @@ export class Re2 {
     if (source.length > LIMITS.patternLength)
       throw overLimit("This pattern has too many characters", LIMITS.patternLength, span);
     budget.spend(source.length * 20, span);
-    // Patterns can be built from facts, so there is no end to them.
+    // Patterns can be built from facts, so their number has no bound.
     if (this.#patterns.size >= MAX_CACHED_PATTERNS) this.#patterns.clear();
     try {
       const pattern = this.#patterns.get(source) ?? RE2JS.compile(source);

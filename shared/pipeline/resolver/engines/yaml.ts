@@ -19,7 +19,7 @@ import { quoted } from "../../diagnostics/wording.ts";
 import { LIMITS } from "../../limits.ts";
 import { Fraction, isArray, isMap as isValueMap, type Value } from "../values/value.ts";
 
-/** Reads data files. JSON is read as the YAML that it also is, which keeps its order, places and integers. */
+/** Reads data files. JSON is parsed as YAML too, which keeps the order of keys, spans and large integers. */
 export class Yaml {
   readonly #values = new Map<SourceFile, Value>();
 
@@ -67,7 +67,10 @@ class DataReader {
     return this.#value(document.contents, "");
   }
 
-  /** YAML would read these as text, where their author meant syntax. */
+  /**
+   * Refuses typographic quotes and non-breaking spaces where the author meant syntax. YAML would read them
+   * as text.
+   */
   #checkTyping({ type, source = "", range }: Scalar): void {
     if (type !== "PLAIN") return;
     if (/^[\u2018-\u201f]/.test(source))
@@ -81,7 +84,7 @@ class DataReader {
     try {
       JSON.parse(this.#file.text);
     } catch (error) {
-      // The engine's own words differ between versions of Node.
+      // The message of JSON.parse differs between versions of Node, so only its position is used.
       throw this.#refuse("it is not valid JSON", Number(/position (\d+)/.exec(messageOf(error))?.[1] ?? 0));
     }
   }

@@ -90,7 +90,7 @@ export function execArguments(
   return given;
 }
 
-/** The first parameter that two statements give different values. Spelling out a default makes no difference. */
+/** The first parameter to which two statements give different values. Passing a default equals passing nothing. */
 export function differingParameter(
   definition: Definition,
   body: Body,

@@ -8,12 +8,12 @@ import { ParameterRecord } from "./parameters.ts";
 import type { EvaluatorState } from "./state.ts";
 import { declaredTwice, type Inclusion } from "./registry.ts";
 
-/** Realizes each class of a pass once. */
+/** Realizes each class at most once in an evaluation. */
 export class Classes {
   readonly parameters = new ParameterRecord();
-  /** The classes that were declared after an include had realized them. The pass is void if there are any. */
+  /** The classes that were declared after an include had realized them. If there are any, the evaluation restarts. */
   readonly declaredAfterInclude = new Set<Definition>();
-  /** The includes that were passed over, in case the declarations that they made way for never come. */
+  /** The first include of each deferred class. It is realized at the end, unless a declaration has done so. */
   readonly deferredIncludes = new Map<Definition, Inclusion>();
   readonly unknownParameters = new Set<Name>();
   readonly #evaluator: EvaluatorState;
@@ -63,7 +63,7 @@ export class Classes {
     const settings = this.#evaluator.options.node.configuration.classSettings(name);
     if (settings === undefined) return;
     bindSettings(definition, settings, overrides, this.#evaluator.budget);
-    // `normal.CLASS` may hold data for other readers, so only a near miss of a parameter is remarked on.
+    // `normal.CLASS` may hold other data too, so only a key that looks like a misspelt parameter gets a warning.
     for (const key of Object.keys(settings).sort()) {
       const suggestion = parameters.has(key) ? undefined : didYouMean(key, parameters.keys(), String);
       if (suggestion === undefined) continue;

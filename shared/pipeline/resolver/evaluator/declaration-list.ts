@@ -2,12 +2,12 @@ import type { Declaration } from "../declaration.ts";
 import type { TypeIdentity } from "../values/value.ts";
 import type { Registry } from "./registry.ts";
 
-/** Declarations in source order, a define's contents just before it, even when they are expanded last. */
+/** Declarations in source order, each define right after its contents, even if its body was postponed. */
 export class DeclarationList {
   declarations: Declaration[] = [];
   #postponed: { readonly position: number; readonly expand: () => void }[] | undefined = [];
   /** How many declarations there were before the postponed ones were expanded. */
-  #settled = 0;
+  #countBeforePostponed = 0;
   readonly #sortedNames = new Map<string, readonly string[]>();
 
   add(declaration: Declaration): void {
@@ -23,7 +23,7 @@ export class DeclarationList {
     const { declarations } = this;
     const postponed = this.#postponed ?? [];
     this.#postponed = undefined;
-    this.#settled = registry.all.length;
+    this.#countBeforePostponed = registry.all.length;
     if (postponed.length === 0) return;
     this.declarations = [];
     let copied = 0;
@@ -34,11 +34,13 @@ export class DeclarationList {
     }
   }
 
-  /** What `declared()` gives: the same for every postponed define, whichever is expanded first. */
+  /** The result of `declared()`. It omits what postponed defines declare, so their order makes no difference. */
   namesOf(type: TypeIdentity, prefix: string, registry: Registry): readonly string[] {
     const names =
       this.#sortedNames.get(type.key) ??
-      [...registry.named(type)].flatMap(([name, { id }]) => (id < this.#settled ? [name] : [])).sort();
+      [...registry.named(type)]
+        .flatMap(([name, { id }]) => (id < this.#countBeforePostponed ? [name] : []))
+        .sort();
     this.#sortedNames.set(type.key, names);
     const start = firstWhere(names, (name) => name >= prefix);
     return names.slice(

@@ -9,7 +9,7 @@ import { ExecReader } from "./exec.ts";
 import type { EvaluatorState } from "./state.ts";
 import { declaredTwice } from "./registry.ts";
 
-/** Realizes an exec or a define for each name, and gives the declarations that the names now stand for. */
+/** Realizes an exec or a define for each name, and returns the declarations that have those names. */
 export function declareDefine(
   evaluator: EvaluatorState,
   definition: Definition,

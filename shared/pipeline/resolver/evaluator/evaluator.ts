@@ -178,7 +178,7 @@ export class Evaluator implements EvaluatorState {
   }
 }
 
-/** An implied relationship is worked out only when it is needed, unless `all` is asked for. */
+/** An implied relationship is evaluated only when it is needed, unless `all` is set. */
 function argumentValues({ syntax, arguments: compiled }: Site, frame: Frame, all: boolean): Value[] {
   return syntax.arguments.map((argument, index) => {
     const evaluate = compiled[index];

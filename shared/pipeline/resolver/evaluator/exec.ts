@@ -31,7 +31,7 @@ const MAX_RETRIES = 1000;
 
 type Writable<T> = { -readonly [Key in keyof T]: T[Key] };
 
-/** Makes an exec of arguments whose types its signature has checked. */
+/** Builds an exec from arguments whose types have been checked. */
 export class ExecReader {
   readonly #arguments: ExecArguments;
   readonly #site: DeclarationNode;
@@ -158,11 +158,11 @@ export class ExecReader {
       });
     if (unless !== undefined) this.#addGuards(guards, "unless", unless, options);
     if (onlyif !== undefined) this.#addGuards(guards, "onlyif", onlyif, options);
-    // The copy has no spare room, which adds up over many thousand execs.
+    // The copy has no spare slots, which saves memory over many thousands of execs.
     return guards.length > 0 ? guards.slice() : this.#plainWriteGuards(command, options);
   }
 
-  /** Exactly `cat > PATH` is fulfilled when the file holds its input. */
+  /** A command that is exactly `cat > PATH` gets a guard: it is fulfilled when the file equals its input. */
   #plainWriteGuards(command: Exec["command"], { batch }: ExecOptions): Guard[] {
     const { stdin } = this.#arguments;
     if (stdin === undefined || typeof command !== "string" || batch) return [];

@@ -5,20 +5,20 @@ import { type Declaration, referenceTo, spanOf, writtenAs } from "../declaration
 
 const MAX_CHAIN_LENGTH = 12;
 
-/** Moves a finding out of the library to the policy's own line, and adds the declarations that led to it. */
+/** Moves a diagnostic from the library to the policy's own line, and adds a note for each enclosing declaration. */
 export function locate(diagnostic: RawDiagnostic, owner: Declaration | undefined): RawDiagnostic {
   const { code, message, details } = diagnostic;
   const redirected = diagnostic.span?.file.library === true || details.argument !== undefined;
-  const culprit = redirected && owner !== undefined ? writtenAs(owner).written : undefined;
+  const written = redirected && owner !== undefined ? writtenAs(owner).written : undefined;
   const span =
-    culprit === undefined
+    written === undefined
       ? diagnostic.span
-      : spanWithin(culprit, details.argument ?? variableAt(diagnostic.span));
-  const notes = [...(details.notes ?? []), ...chainOf(culprit === undefined ? owner : culprit.owner)];
+      : spanWithin(written, details.argument ?? variableAt(diagnostic.span));
+  const notes = [...(details.notes ?? []), ...chainOf(written === undefined ? owner : written.owner)];
   return { code, message, span, details: { ...details, notes } };
 }
 
-/** A mistake in a bare variable, such as the `$source` of `source($source)`, is one in that argument. */
+/** An error at a bare variable, such as the `$source` of `source($source)`, belongs to the argument of that name. */
 function variableAt(span: Span | undefined): string | undefined {
   return span && /^\$(\w+)$/.exec(textOf(span))?.[1];
 }
@@ -32,7 +32,7 @@ function spanWithin(declaration: Declaration, argument: string | undefined): Spa
 function chainOf(innermost: Declaration | undefined): RawNote[] {
   const chain: RawNote[] = [];
   for (let current = innermost; current !== undefined; current = current.owner) {
-    // Of a define that declares itself, the outermost turn says enough.
+    // A recursive define is listed only at its outermost level.
     if (current.site !== undefined && current.site === current.owner?.site) continue;
     const how =
       current.site !== undefined ? "declared here" : current.includedAt ? "included here" : "defined here";

@@ -30,7 +30,7 @@ export class Registry {
 
   readonly #keepsValues: boolean;
 
-  /** Most declarations' values are of no use once they are realized, and make up most of their memory. */
+  /** Without `keepsValues` most argument values are dropped, since they would take most of the memory. */
   constructor(keepsValues: boolean) {
     this.#keepsValues = keepsValues;
   }
@@ -41,7 +41,7 @@ export class Registry {
     return named;
   }
 
-  /** Whether this many more declarations fit inside one. */
+  /** Whether this many more declarations can be added directly inside the given one without passing a limit. */
   hasRoom(count: number, { depth }: Declaration): boolean {
     return this.all.length + count <= LIMITS.declarations && depth < LIMITS.declarationDepth;
   }

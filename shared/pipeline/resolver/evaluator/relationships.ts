@@ -10,16 +10,16 @@ import { mismatch } from "../values/mismatch.ts";
 import { isArray, Reference, type Value } from "../values/value.ts";
 import type { Registry } from "./registry.ts";
 
-/** A relationship argument, before all that it may refer to has been declared. */
+/** A relationship argument whose targets have not been looked up, since they may be declared later. */
 export interface UnresolvedRelationship {
   readonly subjects: readonly Declaration[];
   readonly argument: Argument;
-  /** Its value, or for an implied one how to get it. */
+  /** Its value, or for an implied relationship the expression that gives it. */
   readonly value: Value | Evaluate;
   readonly frame: Frame;
 }
 
-/** The relationships of one pass. */
+/** The relationships of one evaluation. */
 export class Relationships {
   readonly written: UnresolvedRelationship[] = [];
   readonly implied: UnresolvedRelationship[] = [];
@@ -53,7 +53,7 @@ export class Relationships {
     return this.implied.map((relationship) => this.#resolve(relationship, false));
   }
 
-  /** With `partial`, not all is declared that will be, so a missing target is no mistake. */
+  /** With `partial`, some declarations are missing, so an undeclared target is not an error. */
   #resolve({ subjects, argument, value, frame }: UnresolvedRelationship, partial: boolean): Relationship {
     const resolved = { subjects, targets: [], argument };
     this.#addTargets(

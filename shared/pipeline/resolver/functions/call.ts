@@ -15,7 +15,7 @@ export interface CallContext {
   readonly hashes: ContentHashes;
 }
 
-/** One call of a function. Reading an argument checks its type, and pays for going through it once. */
+/** One call of a function. Reading an argument checks its type, and charges the budget for its size. */
 export class FunctionCall implements Meter, CallContext {
   readonly span: CallNode;
   readonly values: readonly Value[];
@@ -78,7 +78,7 @@ export class FunctionCall implements Meter, CallContext {
     return value;
   }
 
-  /** Pays for a result whose length was bounded by that of the arguments. */
+  /** Charges for a result after it was built. Only for results whose length the arguments bound. */
   written(text: string): string {
     this.budget.write(text.length, this.span);
     return text;

@@ -15,7 +15,7 @@ export const CONVERSION_FUNCTIONS: FunctionTable = {
   sha256: pure(["content"], sha256),
 };
 
-/** YAML takes about this much longer to write than JSON. */
+/** Writing YAML takes about this many times as long as writing JSON. */
 const YAML_WORK_PER_CHARACTER = 20;
 
 function toInteger(call: FunctionCall): Value {

@@ -13,7 +13,7 @@ function partsOf(version: string): [epoch: string, upstream: string, revision: s
   return hyphen < 0 ? [epoch, rest, ""] : [epoch, rest.slice(0, hyphen), rest.slice(hyphen + 1)];
 }
 
-/** Text and numbers take turns, starting with text. */
+/** The split alternates between text and numbers, starting with text. */
 function comparePart(a: string, b: string): number {
   const [left, right] = [a.split(/(\d+)/), b.split(/(\d+)/)];
   for (let index = 0; index < Math.max(left.length, right.length); index++) {

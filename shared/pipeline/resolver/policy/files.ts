@@ -30,7 +30,7 @@ export class PolicyFiles {
     });
   }
 
-  /** The same object for the same file, so that engines can keep what they make of it. */
+  /** Returns the same object for the same file, so that engines can use it as a cache key. */
   text(path: string, span: Span): SourceFile {
     const bytes = this.bytes(path, span);
     if (bytes.length > LIMITS.parsedBytes)

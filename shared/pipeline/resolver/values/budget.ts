@@ -2,7 +2,7 @@ import { overLimit } from "../../diagnostics/error.ts";
 import type { Span } from "../../diagnostics/span.ts";
 import { LIMITS } from "../../limits.ts";
 
-/** The work that one evaluation may still do. What a cache saves is charged all the same. */
+/** The work that one evaluation may still do. A cache hit is charged as the work that it saves. */
 export class Budget {
   #left: number;
 
@@ -14,7 +14,7 @@ export class Budget {
     return this.#left;
   }
 
-  /** Takes work off without refusing it; the next `spend` does that. */
+  /** Like `spend`, but never throws. If the budget is exceeded, the next `spend` does. */
   charge(work: number): void {
     this.#left -= work;
   }
@@ -24,25 +24,25 @@ export class Budget {
     if (this.#left < 0) throw overLimit("Evaluating this node takes too much work", LIMITS.work, span);
   }
 
-  /** Pays for reading through text. */
+  /** Charges for reading a text. */
   read(length: number, span: Span): void {
     this.spend(1 + Math.floor(length / 8), span);
   }
 
-  /** Pays for a string before it is made. */
+  /** Charges for a string before it is built, and throws if it would be too long. */
   write(length: number, span: Span): void {
     this.allow(length, span);
     this.read(length, span);
   }
 
-  /** Refuses a string that has grown too long. */
+  /** Throws if a string of this length is over the limit. */
   allow(length: number, span: Span): void {
     if (length > LIMITS.stringLength)
       throw overLimit("This string has too many characters", LIMITS.stringLength, span);
   }
 }
 
-/** Where work is being done, and who pays for it. */
+/** The budget to charge, and the span to mark if it runs out. */
 export interface Meter {
   readonly budget: Budget;
   readonly span: Span;

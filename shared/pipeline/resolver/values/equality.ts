@@ -3,7 +3,7 @@ import { secretMisuse } from "./mismatch.ts";
 import { amountOf, isArray, isMap, ProbeValue, Reference, Secret, type Value } from "./value.ts";
 
 export interface EqualityOptions extends Meter {
-  /** Whether two placeholders for the same secrets count as equal. A policy may not ask. */
+  /** Lets secrets be compared by their names. Without it, comparing a secret is an error. */
   readonly placeholders?: true;
 }
 

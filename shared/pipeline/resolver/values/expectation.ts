@@ -8,7 +8,7 @@ import { mismatch } from "./mismatch.ts";
 import { utf8Text, wireText } from "./text.ts";
 import { type Expectation, Secret, type Value, type ValueMap } from "./value.ts";
 
-/** A probe as the host is asked it. One that holds a secret is sealed: the answer is only yes or no. */
+/** Encodes a probe and its expected fields. One that holds a secret is sealed: the host answers only yes or no. */
 export function expectationOf(
   kind: string,
   subject: Value,
@@ -56,7 +56,7 @@ function encoded(value: Value, meter: Meter): Json {
   return toJson(value, meter, encoding);
 }
 
-/** On the way to the agent, these keys mark a placeholder. No map, wherever it came from, may pass for one. */
+/** These keys mark placeholders in a plan. Refusing them keeps a map from facts or data from posing as one. */
 export function refuseReservedKey(key: string, { span }: Meter): void {
   if (key === "$secret" || key === "$blob")
     throw new DiagnosticError("secret-misuse", `The key '${key}' is reserved.`, span);

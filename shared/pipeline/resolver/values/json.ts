@@ -13,7 +13,7 @@ export function fromJson(json: Json): Value {
   return map;
 }
 
-/** How to write what JSON has no form for. */
+/** Hooks for `toJson`: `other` encodes a value that JSON has no form for, and `key` checks each key. */
 export interface Encoding {
   other(value: Value): Json;
   key?(key: string): void;

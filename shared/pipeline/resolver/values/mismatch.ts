@@ -17,16 +17,16 @@ export function describeValue(value: Value): string {
   return amount === undefined ? withArticle(typeOf(value)) : `the number ${amount}`;
 }
 
-/** For a value of the wrong type. `demand` reads like "A condition must be a boolean". */
+/** The error for a value of the wrong type. `requirement` reads like "A condition must be a boolean". */
 export function mismatch(
-  demand: string,
+  requirement: string,
   value: Value,
   span: Span,
   suggestion?: string,
   code: Code = "type-mismatch",
 ): DiagnosticError {
-  if (value instanceof Secret) return secretMisuse(`${demand}, not a secret.`, span);
-  return new DiagnosticError(code, `${demand}, not ${describeValue(value)}.`, span, { suggestion });
+  if (value instanceof Secret) return secretMisuse(`${requirement}, not a secret.`, span);
+  return new DiagnosticError(code, `${requirement}, not ${describeValue(value)}.`, span, { suggestion });
 }
 
 export function secretMisuse(message: string, span: Span): DiagnosticError {

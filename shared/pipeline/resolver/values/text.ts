@@ -10,10 +10,10 @@ const ADVICE: Readonly<Record<string, string>> = {
   bytes: "Use to_string().",
 };
 
-/** What a hole takes up in a plan, besides its name. */
+/** About how many characters a secret's placeholder takes in a plan, besides its name. */
 const PLACEHOLDER_LENGTH = 16;
 
-/** What a value interpolates as, if it does without a secret. */
+/** The text of a string, number or boolean, or undefined for any other value. */
 export function scalarText(value: Value): string | undefined {
   if (typeof value === "string") return value;
   return typeof value === "boolean" ? String(value) : amountOf(value)?.toString();
@@ -68,7 +68,7 @@ export function wireText(text: string | Secret): Text {
   return typeof text === "string" ? text : { $secret: text.parts };
 }
 
-/** The text that bytes spell, a byte order mark included, if they are UTF-8. */
+/** Decodes UTF-8 and keeps a byte order mark. Undefined if the bytes are not valid. */
 export function utf8Text(bytes: Uint8Array): string | undefined {
   try {
     return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes);

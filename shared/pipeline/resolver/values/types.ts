@@ -15,7 +15,7 @@ export function conforms(value: Value, type: TypeNode, budget: Budget, span: Spa
   return type.arrays.some((member) => value.every((item) => conforms(item, member, budget, span)));
 }
 
-/** For a value that does not conform. `subject` reads like "The argument mode". */
+/** The error for a value that does not conform. `subject` reads like "The argument mode". */
 export function typeViolation(
   subject: string,
   value: Value,
@@ -26,12 +26,12 @@ export function typeViolation(
   const [member] = type.arrays;
   const item =
     member && isArray(value) ? value.find((each) => !conforms(each, member, budget, span)) : undefined;
-  const [culprit, wanted] = item !== undefined && member ? [item, member] : [value, type];
-  const found = `${item === undefined ? "" : "an array that holds "}${describeValue(culprit)}`;
+  const [invalid, wanted] = item !== undefined && member ? [item, member] : [value, type];
+  const found = `${item === undefined ? "" : "an array that holds "}${describeValue(invalid)}`;
   const message = `${subject} must be ${describeType(type)}, not ${found}.`;
-  if (culprit instanceof Secret) return secretMisuse(message, span);
+  if (invalid instanceof Secret) return secretMisuse(message, span);
   return new DiagnosticError("invalid-argument", message, span, {
-    suggestion: suggestionFor(culprit, wanted),
+    suggestion: suggestionFor(invalid, wanted),
   });
 }
 

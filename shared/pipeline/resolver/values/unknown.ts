@@ -1,2 +1,2 @@
-/** Ends a statement, with nothing to report, because something that it needs is not known. */
+/** Skips a statement, with no diagnostic, because it needs a value that is not known. */
 export class UnknownValue extends Error {}

@@ -19,7 +19,7 @@ export type Value =
 
 export type ValueMap = ReadonlyMap<string, Value>;
 
-/** A number that is no integer, even when it happens to be whole: `7.0 / 2` is 3.5. */
+/** A number of the floating-point kind, even if it is whole: `7.0 / 2` is 3.5. */
 export class Fraction {
   readonly amount: number;
 
@@ -28,7 +28,7 @@ export class Fraction {
   }
 }
 
-/** A type as one file sees it. A policy's `file` and the library's are two types, and so have two keys. */
+/** Identifies a type. A policy's `file` and the library's are different types, with one name and two keys. */
 export interface TypeIdentity {
   readonly name: string;
   readonly key: string;
@@ -45,7 +45,7 @@ export class Reference {
   }
 }
 
-/** Text with holes for secrets. It is a class of its own so that no string, map or fact can pass for one. */
+/** Text with placeholders for secrets. It is a class so that no string, map or fact can be mistaken for one. */
 export class Secret {
   readonly parts: SecretText["$secret"];
 
@@ -54,7 +54,7 @@ export class Secret {
   }
 }
 
-/** A question for the host with the answer that is hoped for, as a guard carries them. */
+/** A probe and the fields that it is expected to observe, as a guard carries them. */
 export interface Expectation {
   readonly probe: ProbeKey;
   readonly expected: JsonObject;
