@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { compilePolicy } from "../../shared/pipeline/compile.ts";
 import type { NodeInputs, Program } from "../../shared/pipeline/evaluation.ts";
+import { FUNCTIONS } from "../../shared/pipeline/resolver/functions/table.ts";
 import { peerQueryKey } from "../../shared/protocol/nodes/peers.ts";
 import { filesOf, inputsOf, policyOf, snapshotOf, valueOf } from "./support.ts";
 
@@ -157,4 +158,11 @@ test("the define cache changes no node's plan, secrets or diagnostics", async ()
   });
   await fc.assert(property, SEEDED);
   expect(policiesWithHits).toBeGreaterThan(SEEDED.numRuns / 5);
+});
+
+test("the generated defines call every function that reads anything", () => {
+  const reading = [...FUNCTIONS].filter(([, { reads }]) => reads.length > 0).map(([name]) => name);
+  const leavesText = [...FIXED, ...VARYING].join(" ");
+  expect(reading).toContain("spread");
+  expect(reading.filter((name) => !leavesText.includes(`${name}(`))).toEqual([]);
 });

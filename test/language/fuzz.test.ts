@@ -1,17 +1,20 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { checkPolicy } from "../../shared/pipeline/check.ts";
+import { DiagnosticList } from "../../shared/pipeline/diagnostics/list.ts";
+import { SourceFile } from "../../shared/pipeline/diagnostics/span.ts";
 import { formatManifest } from "../../shared/pipeline/format.ts";
 import { inspectSyntax } from "../../shared/pipeline/inspect.ts";
+import { parseManifest } from "../../shared/pipeline/parser/parse.ts";
 import { FUNCTIONS } from "../../shared/pipeline/resolver/functions/table.ts";
 import type { Diagnostic } from "../../shared/protocol/diagnostic.ts";
 import { standardLibrary } from "../../shared/stdlib/library.ts";
 import { loadFixtures } from "./fixtures.ts";
-import { diagnosticsOf, filesOf, policyOf, valueOf } from "./support.ts";
+import { diagnosticsOf, filesOf, occurrencesOf, policyOf, valueOf } from "./support.ts";
 
 const SEED = 20_260_102;
 const TOKEN =
-  /"(?:[^"\\]|\\.)*"|'[^']*'|\/\*[^]*?\*\/|(?:\/\/|#).*\n|\$?\w+(?:(?:::|-(?=[a-z])|\.(?=\d))\w+)*|=>|[=!<>]=|&&|\|\||\?\?|\S/g;
+  /"(?:\$\{(?:[^{}"]|"[^"]*")*\}|[^"\\]|\\.)*"|'[^']*'|\/\*[^]*?\*\/|(?:\/\/|#).*\n|\$?\w+(?:(?:::|-(?=[a-z])|\.(?=\d))\w+)*|=>|[=!<>]=|&&|\|\||\?\?|\S/g;
 
 const manifests = [
   ...loadFixtures().flatMap(({ sections }) => sections.get("site.ms") ?? []),
@@ -56,9 +59,28 @@ test("a damaged manifest gives a diagnostic or a result, in every stage", () => 
     for (const [at, removed, inserted] of changes) tokens.splice(at % (tokens.length + 1), removed, inserted);
     const policy = policyOf(tokens.join(" "));
     expectPlaced(await diagnosticsOf(policy));
+    for (const { use } of occurrencesOf(policy)) expect(use.end).toBeGreaterThan(use.start);
     expectPlaced(await checkPolicy(policy));
   });
   return fc.assert(property, { seed: SEED, numRuns: 1000 });
+});
+
+test("a manifest that is cut off anywhere keeps the names of the statements before the cut", () => {
+  const usesIn = (text: string) =>
+    occurrencesOf(policyOf(text)).map(({ kind, use }) => `${kind} ${use.start}`);
+  const property = fc.property(fc.constantFrom(...wellFormed), fc.nat(), (text, at) => {
+    const cut = at % (text.length + 1);
+    const { definitions } = parseManifest(new SourceFile("site.ms", text), new DiagnosticList());
+    const whole = definitions.flatMap(({ body }) => body.statements).filter(({ end }) => end < cut);
+    // Arguments and the names in references are listed only if their type is defined, and that may be cut off.
+    const expected = occurrencesOf(policyOf(text))
+      .filter(({ kind }) => kind !== "parameter" && kind !== "declaration")
+      .filter(({ use }) => whole.some(({ start, end }) => use.start >= start && use.end <= end));
+    expect(usesIn(text.slice(0, cut))).toEqual(
+      expect.arrayContaining(expected.map(({ kind, use }) => `${kind} ${use.start}`)),
+    );
+  });
+  fc.assert(property, { seed: SEED, numRuns: 300 });
 });
 
 const { expression } = fc.letrec<{ expression: string; compound: string }>((tie) => {

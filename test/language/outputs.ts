@@ -1,14 +1,25 @@
 import { renderExplanation } from "../../services/cli/language/explanation.ts";
 import { checkPolicy } from "../../shared/pipeline/check.ts";
 import { compilePolicy } from "../../shared/pipeline/compile.ts";
+import { placeOf } from "../../shared/pipeline/diagnostics/span.ts";
 import { printEntries } from "../../shared/pipeline/explain/entries.ts";
 import { formatManifest } from "../../shared/pipeline/format.ts";
 import { openInspector } from "../../shared/pipeline/inspect.ts";
+import type { Occurrence } from "../../shared/pipeline/resolver/binder/occurrences.ts";
 import { blankConfiguration } from "../../shared/protocol/nodes/configuration.ts";
 import type { Diagnostic, Place } from "../../shared/protocol/diagnostic.ts";
 import type { Plan } from "../../shared/protocol/plan.ts";
 import { type Fixture, filesIn } from "./fixtures.ts";
-import { awaitedBy, diagnosticsOf, filesOf, inputsOf, policyOf, snapshotOf, valueOf } from "./support.ts";
+import {
+  awaitedBy,
+  diagnosticsOf,
+  filesOf,
+  inputsOf,
+  occurrencesOf,
+  policyOf,
+  snapshotOf,
+  valueOf,
+} from "./support.ts";
 
 export const INPUT_SECTIONS = ["node", "facts", "peers", "host"];
 
@@ -53,6 +64,8 @@ export class Outputs {
         return (await checkPolicy(this.policy, argument === "push" ? "push" : "author")).flatMap(describe);
       case "fmt":
         return [valueOf(formatManifest("site.ms", this.policy.files.get("site.ms")!)).trimEnd()];
+      case "names":
+        return occurrencesOf(this.policy).map(describeOccurrence);
       case "resolved":
         return [printEntries((await this.inspection()).resolved())];
       case "reduced":
@@ -126,6 +139,11 @@ function describe({ severity, code, message, place, suggestion, notes = [] }: Di
     ...(suggestion === undefined ? [] : [`  help: ${suggestion}`]),
     ...notes.map((note) => `  note: ${note.message}, at ${marked(note.place)}`),
   ];
+}
+
+function describeOccurrence({ kind, use, definedAt }: Occurrence): string {
+  const places = definedAt?.map((span) => marked(placeOf(span))).join(", ");
+  return `${kind} ${marked(placeOf(use))}  →  ${places === "" ? "built in" : (places ?? "unresolved")}`;
 }
 
 function marked({ file, line, column, length, source }: Place): string {

@@ -1,5 +1,10 @@
 import { compilePolicy } from "../../shared/pipeline/compile.ts";
+import { DiagnosticList } from "../../shared/pipeline/diagnostics/list.ts";
 import type { Catalog, NodeInputs, Program } from "../../shared/pipeline/evaluation.ts";
+import { parseManifests } from "../../shared/pipeline/parser/manifests.ts";
+import { Binder } from "../../shared/pipeline/resolver/binder/binder.ts";
+import { Definitions } from "../../shared/pipeline/resolver/binder/definitions.ts";
+import { occurrencesIn } from "../../shared/pipeline/resolver/binder/occurrences.ts";
 import { blankConfiguration } from "../../shared/protocol/nodes/configuration.ts";
 import type { Outcome } from "../../shared/protocol/diagnostic.ts";
 import type { Plan } from "../../shared/protocol/plan.ts";
@@ -56,6 +61,13 @@ export async function diagnosticsOf(policy: Policy, inputs = inputsOf()) {
   if ("needsPeers" in resolved) return [];
   if (!resolved.ok) return resolved.diagnostics;
   return [...resolved.diagnostics, ...resolved.value.plan(snapshotOf(resolved.value)).diagnostics];
+}
+
+/** Every name that a policy uses, whatever errors it has. */
+export function occurrencesOf({ files, library }: Policy) {
+  const diagnostics = new DiagnosticList();
+  const binder = new Binder(new Definitions(parseManifests(files, diagnostics), library, diagnostics));
+  return binder.definitions.own.flatMap((definition) => occurrencesIn(definition, binder));
 }
 
 /** The steps that a step waits for, through any number of gates. */

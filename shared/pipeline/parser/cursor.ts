@@ -9,6 +9,8 @@ import { Lexer, type TokenKind } from "./lexer.ts";
 /** A lexer with the helpers and state that the grammar's rules share. */
 export class Cursor extends Lexer {
   depth = 0;
+  /** Whether the current definition ended before its blocks were closed, and that has been reported. */
+  truncated = false;
   /** What the current definition has used so far. */
   uses: Uses = { types: new Set(), calls: [] };
   /** The offset at which a word is a variable although it has no `$`: the first name in `${…}`. */

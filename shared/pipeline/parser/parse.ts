@@ -37,6 +37,7 @@ export function parseManifest(file: SourceFile, diagnostics: DiagnosticList): Ma
 function parseDefinition(cursor: Cursor, diagnostics: DiagnosticList): DefinitionNode {
   const { file, start } = cursor;
   cursor.depth = 0;
+  cursor.truncated = false;
   cursor.uses = { types: new Set(), calls: [] };
   const heading = parseHeading(cursor);
   const body = parseBlock(cursor, diagnostics);

@@ -24,6 +24,7 @@ const MISPLACED: ReadonlyMap<string, string> = new Map([
   ["node", "Node blocks belong at the top level."],
 ]);
 
+/** A block that is never closed keeps the statements that it has, so that a half-written file can be bound. */
 export function parseBlock(cursor: Cursor, diagnostics: DiagnosticList): Block {
   const opening = cursor.span;
   cursor.descend();
@@ -32,7 +33,10 @@ export function parseBlock(cursor: Cursor, diagnostics: DiagnosticList): Block {
   const statements: Statement[] = [];
   while (!cursor.accept("}")) {
     if (cursor.at("end") || atDefinition(cursor)) {
-      throw new DiagnosticError("unterminated", "This '{' is never closed.", opening);
+      if (!cursor.truncated)
+        diagnostics.error(new DiagnosticError("unterminated", "This '{' is never closed.", opening));
+      cursor.truncated = true;
+      break;
     }
     const { start } = cursor;
     try {
@@ -40,9 +44,9 @@ export function parseBlock(cursor: Cursor, diagnostics: DiagnosticList): Block {
     } catch (error) {
       if (!(error instanceof DiagnosticError) || error.code === "limit" || diagnostics.full) throw error;
       cursor.depth = depth;
-      // With the rest of the block lost, its brace would seem to be missing too.
-      if (!skipStatement(cursor, start, braces)) throw error;
       diagnostics.error(error);
+      // If recovery skips the closing brace too, reporting that as missing would mislead.
+      cursor.truncated = !skipStatement(cursor, start, braces);
     }
   }
   cursor.depth = depth - 1;
