@@ -75,8 +75,12 @@ export const RELATIONSHIPS = ["depends", "before", "after", "notify", "subscribe
 
 export type RelationshipKind = (typeof RELATIONSHIPS)[number];
 
+const RELATIONSHIP_BY_KEY: ReadonlyMap<string, RelationshipKind> = new Map(
+  RELATIONSHIPS.map((kind) => [kind, kind]),
+);
+
 export function relationshipKind(key: string): RelationshipKind | undefined {
-  return RELATIONSHIPS.find((kind) => kind === key);
+  return RELATIONSHIP_BY_KEY.get(key);
 }
 
 /** The span is that of the key. */

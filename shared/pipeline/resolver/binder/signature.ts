@@ -71,11 +71,7 @@ export function missingArgument(
 /** The error for the first argument that is passed twice, if there is one. */
 export function repeatedArgument(given: readonly Argument[]): DiagnosticError | undefined {
   // A fast path that allocates no map: nearly every declaration has a few arguments, all different.
-  if (
-    given.length < 16 &&
-    given.every(({ key }, index) => given.findIndex((other) => other.key === key) === index)
-  )
-    return undefined;
+  if (given.length < 16 && !given.some(repeatsEarlierKey)) return undefined;
   const seen = new Map<string, Argument>();
   for (const argument of given) {
     const span = seen.get(argument.key);
@@ -93,4 +89,9 @@ export function repeatedArgument(given: readonly Argument[]): DiagnosticError | 
     seen.set(argument.key, argument);
   }
   return undefined;
+}
+
+function repeatsEarlierKey({ key }: Argument, index: number, all: readonly Argument[]): boolean {
+  for (let earlier = 0; earlier < index; earlier++) if (all[earlier]?.key === key) return true;
+  return false;
 }

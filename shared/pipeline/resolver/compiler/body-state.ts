@@ -2,6 +2,8 @@ import type { Bindings } from "../binder/bindings.ts";
 import { type Input, type Inputs, sameForEveryNode } from "../functions/inputs.ts";
 import type { CompiledVariables, Frame } from "./frame.ts";
 
+const NO_INPUTS = Object.freeze({});
+
 /** What the compiler learns about one body. Branches that a constant rules out are not compiled, and do not count. */
 export class BodyState {
   readonly variables: CompiledVariables;
@@ -23,6 +25,8 @@ export class BodyState {
 
   /** Notes that the body reads these inputs, and returns the way to get them from a frame. */
   use<Read extends Input>(reads: readonly Read[]): (frame: Frame) => Pick<Inputs, Read> {
+    // Most calls read nothing, and need not pay for an object that holds the inputs.
+    if (reads.length === 0) return noInputs as () => Pick<Inputs, Read>;
     for (const input of reads) this.#reads.add(input);
     return inputsOf;
   }
@@ -30,4 +34,8 @@ export class BodyState {
 
 function inputsOf({ evaluation, owner }: Frame): Inputs {
   return evaluation.inputsFor(owner);
+}
+
+function noInputs(): object {
+  return NO_INPUTS;
 }

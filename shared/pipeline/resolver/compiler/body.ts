@@ -25,7 +25,7 @@ export function compileBody(definition: Definition, bindings: Bindings, site?: D
     initialSlots,
     work: expressions.work + initialSlots.length,
     span: syntax.names[0],
-    cacheable: state.cacheable,
+    cacheable: syntax.form === "single" && state.cacheable,
     postponed: readsDeclarations(bindings),
     execute: sequence([...defaults, statements]),
   };

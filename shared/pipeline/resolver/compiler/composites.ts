@@ -21,10 +21,12 @@ export function arrayOf(items: readonly Evaluate[]): Evaluate {
   return folded((frame) => evaluateAll(items, frame), items);
 }
 
+// These use forEach, which is faster than for-of until V8 has optimized the code. `mosa apply` ends before that.
+
 export function textFrom(parts: readonly Part[], whole: Span): Evaluate {
   const join: Evaluate = (frame) => {
     const text = new TextBuilder({ budget: frame.evaluation.budget, span: whole });
-    for (const { evaluate, span } of parts) text.add(evaluate(frame), span);
+    parts.forEach(({ evaluate, span }) => text.add(evaluate(frame), span));
     return text.finish();
   };
   return folded(
@@ -36,7 +38,7 @@ export function textFrom(parts: readonly Part[], whole: Span): Evaluate {
 export function mapOf(entries: readonly { readonly key: Part; readonly value: Evaluate }[]): Evaluate {
   const build: Evaluate = (frame) => {
     const map = new Map<string, Value>();
-    for (const entry of entries) {
+    entries.forEach((entry) => {
       const { evaluate, span } = entry.key;
       const key = evaluate.constant ?? evaluate(frame);
       if (typeof key !== "string") throw mismatch("A map's key must be a string", key, span);
@@ -44,7 +46,7 @@ export function mapOf(entries: readonly { readonly key: Part; readonly value: Ev
       map.set(key, entry.value(frame));
       if (map.size === size)
         throw new DiagnosticError("duplicate-key", `The key ${quoted(key)} is given twice.`, span);
-    }
+    });
     return map;
   };
   return folded(

@@ -38,6 +38,8 @@ export interface Site {
   readonly definition: Definition | undefined;
   readonly title: Evaluate;
   readonly arguments: readonly Evaluate[];
+  /** Whether any of the arguments is a relationship. */
+  readonly hasRelationships: boolean;
   /** The body of the define that it declares, from its first execution on. */
   body: Body | undefined;
 }
@@ -50,7 +52,7 @@ export interface Body {
   /** What one execution costs, without its loops. */
   readonly work: number;
   readonly span: Span;
-  /** It does the same on every node for the same arguments, and declares only execs, outside any loop. */
+  /** A `single` define that declares only execs, outside any loop, and for equal arguments the same on every node. */
   readonly cacheable: boolean;
   /** It may read the node's other declarations, so it is executed after all bodies that do not. */
   readonly postponed: boolean;

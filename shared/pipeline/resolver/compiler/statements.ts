@@ -20,6 +20,10 @@ interface PossibleBranch {
   readonly body: Execute;
 }
 
+function isRelationship({ relationship }: Ast.Argument): boolean {
+  return relationship !== undefined;
+}
+
 function nothing(): void {}
 
 /** Skips a statement that needs an unknown value and goes on, to find the queries and errors of the others too. */
@@ -87,6 +91,7 @@ export class StatementCompiler {
       // The title is evaluated first, so the evaluator recovers from this as from any error in a declaration.
       title: error === undefined ? expressions.compile(node.title) : failing(error),
       arguments: node.arguments.map(({ value }) => expressions.compile(value)),
+      hasRelationships: node.arguments.some(isRelationship),
       body: undefined,
     };
     return (frame) => frame.evaluation.declare(site, frame);

@@ -48,21 +48,26 @@ interface CachedRelationship {
 export class DefineCache {
   readonly #expansions = new Map<Site, Expansion>();
 
-  /** Adds the contents of a `single` define to an evaluation, from the cache or by calling `execute`. */
-  expand(
+  /** Adds the contents of a `single` define to an evaluation, if they are cached. Returns whether it did. */
+  reuse(target: ExpansionTarget, site: Site, owner: Declaration, values: readonly Value[]): boolean {
+    const cached = this.#expansions.get(site);
+    if (cached === undefined || !hasArguments(cached, owner, values) || !fits(target, cached, owner))
+      return false;
+    copy(target, cached, owner);
+    return true;
+  }
+
+  /** Calls `execute`, and keeps what it adds to the evaluation unless the statement has an expansion already. */
+  fill(
     target: ExpansionTarget,
     site: Site,
     owner: Declaration,
     values: readonly Value[],
     execute: () => Frame | undefined,
   ): void {
-    const cached = this.#expansions.get(site);
-    if (cached === undefined) {
-      const expansion = capture(target, nameOf(owner), values, execute);
-      if (expansion !== undefined) this.#expansions.set(site, expansion);
-    } else if (hasArguments(cached, owner, values) && fits(target, cached, owner))
-      copy(target, cached, owner);
-    else execute();
+    if (this.#expansions.has(site)) return void execute();
+    const expansion = capture(target, nameOf(owner), values, execute);
+    if (expansion !== undefined) this.#expansions.set(site, expansion);
   }
 }
 

@@ -5,6 +5,7 @@ import { type Definition, EXEC_TYPE } from "../binder/definition.ts";
 import { conforms, typeViolation } from "../values/types.ts";
 import type { Value } from "../values/value.ts";
 import { bindArguments, differingParameter, execArguments, requireArguments } from "./arguments.ts";
+import type { DefineCache } from "./define-cache.ts";
 import { ExecReader } from "./exec.ts";
 import type { EvaluatorState } from "./state.ts";
 import { declaredTwice } from "./registry.ts";
@@ -84,22 +85,35 @@ function expand(
   title: Value,
   instantiation: Instantiation,
 ): Declaration {
-  const { definition } = declaration;
-  // A statement that is executed only once, as most are on one machine, is not worth caching.
-  const cacheable = site.body?.cacheable === true && definition.syntax.form === "single";
-  const cache = cacheable ? evaluator.options.defineCache : undefined;
-  const body = evaluator.policy.bodyFor(definition, site);
-  if (body.postponed) {
-    const slots = slotsFor(evaluator, declaration, body, title, instantiation);
-    evaluator.declarationList.postpone(() => evaluator.execute(body, declaration, slots));
-  } else {
-    const execute = (): Frame | undefined =>
-      evaluator.execute(body, declaration, slotsFor(evaluator, declaration, body, title, instantiation));
-    if (cache === undefined) execute();
-    else cache.expand(evaluator, site, declaration, instantiation.values, execute);
-  }
+  const cache = cacheFor(evaluator, site);
+  if (!cache?.reuse(evaluator, site, declaration, instantiation.values))
+    executeBody(evaluator, declaration, site, title, instantiation, cache);
   evaluator.declarationList.add(declaration);
   return declaration;
+}
+
+/** A statement has no body yet at its first execution. Most have no second on one machine, so none is cached then. */
+function cacheFor({ options }: EvaluatorState, { body }: Site): DefineCache | undefined {
+  return body?.cacheable ? options.defineCache : undefined;
+}
+
+function executeBody(
+  evaluator: EvaluatorState,
+  declaration: Declaration,
+  site: Site,
+  title: Value,
+  instantiation: Instantiation,
+  cache: DefineCache | undefined,
+): void {
+  const body = evaluator.policy.bodyFor(declaration.definition, site);
+  if (body.postponed) {
+    const slots = slotsFor(evaluator, declaration, body, title, instantiation);
+    return evaluator.declarationList.postpone(() => evaluator.execute(body, declaration, slots));
+  }
+  const execute = (): Frame | undefined =>
+    evaluator.execute(body, declaration, slotsFor(evaluator, declaration, body, title, instantiation));
+  if (cache === undefined) execute();
+  else cache.fill(evaluator, site, declaration, instantiation.values, execute);
 }
 
 function slotsFor(

@@ -3,6 +3,7 @@ import { DiagnosticList } from "../../diagnostics/list.ts";
 import type { Span } from "../../diagnostics/span.ts";
 import type { Name } from "../../parser/ast.ts";
 import type { Definition } from "../binder/definition.ts";
+import { evaluateAll } from "../compiler/composites.ts";
 import type { Body, EvaluationContext, Frame, Site, Slots } from "../compiler/frame.ts";
 import { type Declaration, isImplied } from "../declaration.ts";
 import type { Engines } from "../engines/engines.ts";
@@ -130,7 +131,7 @@ export class Evaluator implements EvaluatorState {
         definition === undefined
           ? names.map((name) => this.classes.declare(name, instantiation))
           : declareDefine(this, definition, site, names, instantiation);
-      this.relationships.add(site, values, frame, subjects);
+      if (site.hasRelationships) this.relationships.add(site, values, frame, subjects);
       if (observe === undefined) return;
       for (const subject of subjects)
         if (subject.values === values) observe("around", subject, site.variables, frame);
@@ -179,10 +180,9 @@ export class Evaluator implements EvaluatorState {
 }
 
 /** An implied relationship is evaluated only when it is needed, unless `all` is set. */
-function argumentValues({ syntax, arguments: compiled }: Site, frame: Frame, all: boolean): Value[] {
-  return syntax.arguments.map((argument, index) => {
-    const evaluate = compiled[index];
-    if (evaluate === undefined || (!all && isImplied(argument))) return null;
-    return evaluate.constant === undefined ? evaluate(frame) : evaluate.constant;
-  });
+function argumentValues(site: Site, frame: Frame, all: boolean): Value[] {
+  if (all || !site.hasRelationships) return evaluateAll(site.arguments, frame);
+  return site.syntax.arguments.map((argument, index) =>
+    isImplied(argument) ? null : (site.arguments[index]?.(frame) ?? null),
+  );
 }

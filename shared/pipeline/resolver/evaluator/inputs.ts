@@ -2,7 +2,7 @@ import { type Declaration, isClass } from "../declaration.ts";
 import type { Inputs } from "../functions/inputs.ts";
 import type { EvaluatorState } from "./state.ts";
 
-/** The inputs as the body of one declaration sees them. One is made for every call, so all parts are lazy. */
+/** The inputs as the body of one declaration sees them. One is made for every read, so all parts are lazy. */
 export class BodyInputs implements Inputs {
   readonly #evaluator: EvaluatorState;
   readonly #owner: Declaration | undefined;

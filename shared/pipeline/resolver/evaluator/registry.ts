@@ -80,7 +80,7 @@ export class Registry {
       );
     }
     const named = this.named(definition.type);
-    for (const name of names) named.set(name, declaration);
+    names.forEach((name) => named.set(name, declaration));
     this.all.push(declaration);
     return declaration;
   }

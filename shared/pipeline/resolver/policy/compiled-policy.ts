@@ -48,8 +48,7 @@ export class CompiledPolicy {
   }
 
   #specialized(definition: Definition, site: DeclarationNode): Body {
-    let key = definition.name;
-    for (const argument of site.arguments) key += ` ${argument.key}`;
+    const key = site.arguments.reduce((text, argument) => `${text} ${argument.key}`, definition.name);
     let body = this.#specializedBodies.get(key);
     if (body === undefined) {
       body = compileBody(definition, this.binder.bindingsOf(definition), site);
