@@ -2,7 +2,13 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { compilePolicy } from "../../shared/pipeline/compile.ts";
 import type { NodeInputs, Program } from "../../shared/pipeline/evaluation.ts";
+import { LIMITS } from "../../shared/pipeline/limits.ts";
+import { DefineCache } from "../../shared/pipeline/resolver/evaluator/define-cache.ts";
+import { evaluate } from "../../shared/pipeline/resolver/evaluator/evaluator.ts";
+import { configurationInput, factsInput } from "../../shared/pipeline/resolver/evaluator/node-data.ts";
 import { FUNCTIONS } from "../../shared/pipeline/resolver/functions/table.ts";
+import { loadPolicy } from "../../shared/pipeline/resolver/policy/compiled-policy.ts";
+import { Budget } from "../../shared/pipeline/resolver/values/budget.ts";
 import { peerQueryKey } from "../../shared/protocol/nodes/peers.ts";
 import { filesOf, inputsOf, policyOf, snapshotOf, valueOf } from "./support.ts";
 
@@ -126,7 +132,7 @@ const NODES = [0, 0, 1, 2, 1, 3, 3, 0].map((index) => {
 });
 
 /** All that a caller can learn from evaluating one node. */
-function evaluate(program: Program, inputs: NodeInputs) {
+function resultOf(program: Program, inputs: NodeInputs) {
   const resolution = program.resolve(inputs);
   if ("needsPeers" in resolution || !resolution.ok) return { resolution, steps: [] };
   const { value: catalog, diagnostics } = resolution;
@@ -137,7 +143,7 @@ function evaluate(program: Program, inputs: NodeInputs) {
 }
 
 /** Only the cache can put the very same array of guards into two steps. */
-function reusedSteps(results: ReturnType<typeof evaluate>[]) {
+function reusedSteps(results: ReturnType<typeof resultOf>[]) {
   const guards = results.flatMap(({ steps }) => steps.flatMap((step) => (step.guards ? [step.guards] : [])));
   return guards.length - new Set(guards).size;
 }
@@ -148,7 +154,7 @@ test("the define cache changes no node's plan, secrets or diagnostics", async ()
     const policy = policyOf({ "site.ms": own, ...FILES }, filesOf({ "types.ms": standard }));
     const evaluateAll = async (cacheDefines: boolean) => {
       const program = valueOf(await compilePolicy(policy, { cacheDefines }));
-      return NODES.map((inputs) => evaluate(program, inputs));
+      return NODES.map((inputs) => resultOf(program, inputs));
     };
     const [cached, uncached] = [await evaluateAll(true), await evaluateAll(false)];
     expect(JSON.stringify(cached, null, 1)).toBe(JSON.stringify(uncached, null, 1));
@@ -165,4 +171,62 @@ test("the generated defines call every function that reads anything", () => {
   const leavesText = [...FIXED, ...VARYING].join(" ");
   expect(reading).toContain("spread");
   expect(reading.filter((name) => !leavesText.includes(`${name}(`))).toEqual([]);
+});
+
+const LEAF = `define single leaf($name) { for $i in [1, 2] { $unused = $i } exec { "in $name": creates => '/a' } }`;
+
+test.each([
+  [
+    "an expansion that failed is not cached",
+    `node default { if $facts.it { exec { 'in a': } } leaf { 'a': } } ${LEAF}`,
+    [false, true, false, false],
+  ],
+  [
+    "a cached define is refused where it would be nested too deeply",
+    `node default { nest { 'a': levels => $facts.it } } ${LEAF}
+     define single nest($name, $levels) {
+       if $levels == 1 { leaf { 'a': } } else { nest { "$name+": levels => $levels - 1 } }
+     }`,
+    [1, 1, 1, LIMITS.declarationDepth - 2, LIMITS.declarationDepth - 1],
+  ],
+])("%s", async (_, source, facts) => {
+  const evaluateAll = async (cacheDefines: boolean) => {
+    const program = valueOf(await compilePolicy(policyOf(source), { cacheDefines }));
+    return facts.map((it) => resultOf(program, inputsOf("n", { facts: { it } })));
+  };
+  const [cached, uncached] = [await evaluateAll(true), await evaluateAll(false)];
+  expect(cached).toEqual(uncached);
+  expect(cached.filter(({ steps }) => steps.length === 0)).toHaveLength(1);
+  expect(reusedSteps(cached)).toBeGreaterThan(0);
+});
+
+test("a cached define costs the same work, and runs out of it at the same place", async () => {
+  const policy = valueOf(await loadPolicy(policyOf(`node default { leaf { 'a': } } ${LEAF}`)));
+  const roots = { block: policy.definitions.nodes.match("n", false), runList: [] };
+  const node = {
+    facts: factsInput({}),
+    configuration: configurationInput(inputsOf().configuration),
+    peers: () => [],
+  };
+  const within = (work: number, defineCache?: DefineCache) => {
+    const { budget, diagnostics } = evaluate(policy, roots, { node, budget: new Budget(work), defineCache });
+    return { left: budget.left, diagnostics: diagnostics.all };
+  };
+  const cache = new DefineCache();
+  const needed = 1000 - within(1000).left;
+  within(needed, cache);
+  for (let work = 0; work <= needed; work++) expect(within(work, cache)).toEqual(within(work));
+  expect(within(needed - 1, cache).diagnostics).toMatchObject([{ code: "limit" }]);
+});
+
+test("large content is not kept in the cache", async () => {
+  const program = valueOf(
+    await compilePolicy(
+      policyOf(`node default { big { 'a': } }
+        define single big($name) { exec { $name: stdin => '${"x".repeat(500_000)}', creates => '/a' } }`),
+    ),
+  );
+  const results = NODES.map((inputs) => resultOf(program, inputs));
+  expect(results.map(({ steps }) => steps.length)).toEqual(NODES.map(() => 1));
+  expect(reusedSteps(results)).toBe(0);
 });

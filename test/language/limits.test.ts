@@ -87,6 +87,11 @@ test.each<[string, string | FileTree, string]>([
     "This pattern has too many characters",
   ],
   [
+    "a large pattern on a long text",
+    `node default { $x = match('${"a".repeat(100_000)}', '^b{1000}') }`,
+    WORK,
+  ],
+  [
     "a template that doubles by a filter",
     rendering("{% assign s = 'ab' %}{% for i in (1..60) %}{% assign s = s | append: s %}{% endfor %}"),
     "too m",
@@ -135,6 +140,17 @@ test.each([
 ])("%s of a deeply nested file is a diagnostic, case %#", async (call, content, code) => {
   const policy = policyOf({ "site.ms": `node default { $x = ${call} }`, f: content });
   expect((await checkPolicy(policy))[0]).toMatchObject({ code });
+});
+
+test("checking a push stops at a fraction of a node's work, and leaves the rest to the runs", async () => {
+  const policy = policyOf(`node default { $a = split('${"a".repeat(3_000_000)}', ',') $b = 1 / 0 }`);
+  expect(await checkPolicy(policy, "author")).toMatchObject([{ code: "arithmetic" }]);
+  expect(await checkPolicy(policy, "push")).toEqual([]);
+});
+
+test("a node that has passed a limit is not resolved again for its peers", async () => {
+  const program = await programOf("node default { $a = nodes('tag=db') $b = range(1000000000000) }");
+  expect(program.resolve(inputsOf())).toMatchObject({ ok: false, diagnostics: [{ code: "limit" }] });
 });
 
 test("a flood of errors is cut off", async () => {
