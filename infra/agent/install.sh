@@ -9,6 +9,7 @@ set -eu
 agent=/usr/local/lib/mosa/mosa-agent.mjs
 launcher=/usr/local/bin/mosa-agent
 settings=/etc/mosa/agent.env
+init_script=/etc/init.d/mosa-agent
 
 fail() {
   printf 'error: %s\n' "$1" >&2
@@ -100,7 +101,16 @@ uses_systemd() {
   [ -d /run/systemd/system ] || { ! $start && command -v systemctl > /dev/null; }
 }
 
+# The unit would not stop an agent that an earlier installation's init script has started.
+remove_init_script() {
+  [ -e $init_script ] || return 0
+  $init_script stop
+  rm $init_script
+  if command -v update-rc.d > /dev/null; then update-rc.d mosa-agent remove; fi
+}
+
 install_systemd_service() {
+  remove_init_script
   put /etc/systemd/system/mosa-agent.service 644 << 'END'
 @SYSTEMD_UNIT@
 END
@@ -113,22 +123,28 @@ END
 }
 
 install_init_script() {
-  put /etc/init.d/mosa-agent 755 << 'END'
+  put $init_script 755 << 'END'
 @INIT_SCRIPT@
 END
   if command -v update-rc.d > /dev/null; then
     update-rc.d mosa-agent defaults
   else
-    echo "warning: See to it that '/etc/init.d/mosa-agent start' runs at boot." >&2
+    echo "warning: See to it that '$init_script start' runs at boot." >&2
   fi
   $start || return 0
-  /etc/init.d/mosa-agent restart
+  $init_script restart
   log=/var/log/mosa-agent.log
   await_connection cat $log
 }
 
 # The arguments are the command that prints the agent's log.
 await_connection() {
+  case $(setting MOSA_LOG_LEVEL info) in
+    warn | error)
+      echo "The agent is started. At its log level, it does not say when it has connected. Its log: $log"
+      return
+      ;;
+  esac
   for _ in $(seq 300); do
     if "$@" | grep -q '"msg":"connected"'; then
       echo "The agent is connected. Its log: $log"
