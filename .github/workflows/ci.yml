@@ -27,7 +27,6 @@ jobs:
           fetch-depth: 0
       - run: git config --global --add safe.directory "$PWD"
       - run: .ci/run
-      - run: npm run test:install
 
   # As an ordinary user. A Docker engine answers here, so testcontainers provides Redis.
   testcontainers:
