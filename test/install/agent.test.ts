@@ -3,6 +3,17 @@ import { MOSA, ROOT } from "../support/cli.ts";
 import { describeOnHosts, Lan, outputOf, ThrowawayHost, throwawayHost } from "../support/throwaway-host.ts";
 import { until } from "../support/until.ts";
 
+/** Makes a certificate that names authority.crt as its issuer, but is signed with another key. */
+const MISSIGN = `
+  openssl ecparam -genkey -name prime256v1 -out key.pem
+  openssl x509 -in authority.crt -signkey key.pem -out lookalike.crt
+  openssl req -new -key key.pem -subj /CN=control | openssl x509 -req -CA lookalike.crt -CAkey key.pem > chain.pem
+  cat authority.crt >> chain.pem`;
+
+const MISSIGNED_SERVER = `
+  const credentials = { key: fs.readFileSync("key.pem"), cert: fs.readFileSync("chain.pem") };
+  https.createServer(credentials, (_, reply) => reply.end("touch /ran")).listen(8470, "127.0.0.1")`;
+
 describeOnHosts(
   "the install line",
   () => {
@@ -80,6 +91,31 @@ describeOnHosts(
       expect(await remainsOn(host)).toBe("");
     });
 
+    test("like the agent, refuses a certificate that names the authority but was not signed by it", async () => {
+      const host = await throwawayHost({ name: "web-5" });
+      const local = "https://127.0.0.1:8470";
+      await host.write({
+        "/authority.crt": await control.read("/data/authority.crt"),
+        "/join.token": /mosa_\w+/.exec(line)![0],
+      });
+      await host.sh(MISSIGN);
+      host.spawn(["node", "-e", MISSIGNED_SERVER]);
+      await until("it listens", () => host.sh("ss --listening --tcp --numeric | grep :8470"));
+
+      const installing = await host.run(["sh", "-c", line.replace(url, local)]);
+      expect(await host.read("/ran")).toBeUndefined();
+      expect(installing.stderr).toContain("is not the one that the token names");
+      const enrolling = await host.mosa([
+        "agent",
+        "--enrol-only",
+        "--server",
+        local,
+        "--join-token-file",
+        "/join.token",
+      ]);
+      expect(enrolling.stderr).toContain("its certificate is not from the authority");
+    });
+
     test("also works from a controller without TLS, whose tokens carry no fingerprint", async () => {
       const plain =
         "controller --data /plain --redis unix:///data/redis/redis.sock --plain-http --listen 0.0.0.0:80";
@@ -92,6 +128,14 @@ describeOnHosts(
       expect(await host.sh(`${installLine} --no-start`)).toBe(
         `plain-1 is enrolled at http://${control.address}.\n`,
       );
+    });
+
+    test("leaves the settings and the credential readable by root alone", async () => {
+      const host = await throwawayHost({ name: "web-4", lan });
+      await host.sh(`umask 0; ${line} --no-start`);
+      expect(
+        await host.sh("stat --format=%a /etc/mosa/agent.env /var/lib/mosa /var/lib/mosa/credential"),
+      ).toBe("600\n700\n600\n");
     });
 
     test("enables a systemd unit, which is valid like those of the servers", async () => {
@@ -107,5 +151,5 @@ describeOnHosts(
       });
     });
   },
-  ["redis-server", "systemd-analyze"],
+  ["openssl", "redis-server", "systemd-analyze"],
 );
