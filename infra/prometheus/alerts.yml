@@ -47,7 +47,7 @@ groups:
           summary: "No worker is running."
           description: "Runs and previews wait until one is. Start `mosa worker`."
 
-      # Without these two, the alerts above would go quiet just when Mosa is down.
+      # Without these two, the alerts above would stop firing just when Mosa is down.
       - alert: MosaStoreUnreachable
         expr: mosa_store_up == 0
         for: 2m

@@ -9,7 +9,7 @@ rule_files:
   - alerts.yml
 
 scrape_configs:
-  # Every controller, each by its own address. `mosa server` shows its worker here too.
+  # Every controller, each by its own address. `mosa server` serves its worker's metrics here too.
   - job_name: mosa-controller
     authorization:
       credentials_file: mosa.token
@@ -30,7 +30,7 @@ scrape_configs:
     static_configs:
       - targets: ["127.0.0.1:8471"]
 
-  # Each `mosa agent --metrics-listen HOST:PORT`, as the controller knows them.
+  # Each `mosa agent --metrics-listen HOST:PORT`, discovered through the controller.
   - job_name: mosa-agent
     scrape_interval: 1m
     http_sd_configs:

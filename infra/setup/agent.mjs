@@ -4,7 +4,7 @@ import { build } from "esbuild";
 import { forNode } from "./bundles.mjs";
 import { noticesFor } from "./notices.mjs";
 
-/** Writes the agent as one file, and the install script that knows that file's hash. */
+/** Writes the agent as one file, and the install script that checks that file's hash. */
 export async function buildAgent() {
   const built = await build({
     ...forNode,

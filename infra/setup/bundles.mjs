@@ -32,7 +32,7 @@ export const launcherBundle = {
   outfile: "dist/mosa.js",
 };
 
-/** What only some runs of `plan` and `apply` need. Each is a file of its own, which the others never read. */
+/** Libraries that `plan` and `apply` need only sometimes. Each is a separate file, loaded on demand. */
 const LARGE_LIBRARIES = ["diff", "liquidjs", "re2js", "typebox", "typebox/value", "yaml"];
 
 export const libraryBundles = {
@@ -54,7 +54,7 @@ const lazySpawn = {
   },
 };
 
-// `plan` and `apply` once more, as one script, the only form of which V8 can save the bytecode.
+// A second build of `plan` and `apply` as one script, since V8 can cache bytecode only for a script.
 export const localBundle = {
   ...forNodeAsScript,
   entryPoints: ["services/cli/local-main.ts"],

@@ -1,9 +1,9 @@
 import type { Hash } from "./hash.ts";
 
-/** Text with holes. Only the agent that runs the step learns what goes in them. */
+/** Text with placeholders for secrets. Only the agent that runs the step fills them in. */
 export type SecretText = { readonly $secret: readonly (string | { readonly name: string })[] };
 
-/** Large or binary content, which travels by hash and only for a step that runs. */
+/** Large or binary content, named by its hash. An agent fetches it only for a step that runs. */
 export type BlobReference = { readonly $blob: Hash; readonly size: number };
 
 export type Text = string | SecretText;

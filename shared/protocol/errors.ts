@@ -1,4 +1,4 @@
-/** A failure that is no bug: its message is shown as it is, without a stack trace. */
+/** An expected failure: its message is shown as it is, without a stack trace. */
 export class UserError extends Error {}
 
 export function messageOf(error: unknown): string {

@@ -50,7 +50,7 @@ export interface Step {
 }
 
 /**
- * Opens once its steps, and the earlier gates that it names, have passed. Gates keep the order
+ * A barrier that opens once its steps have succeeded and its earlier gates are open. Gates keep the order
  * between two classes of 5,000 steps linear in size.
  */
 export interface Gate {

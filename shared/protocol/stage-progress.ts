@@ -49,7 +49,7 @@ export function skippedStep({ name }: Step, reason: string): StepResult {
   return { name, state: "skipped", exit: null, output: "", durationMs: 0, reason };
 }
 
-/** How a run ends that went through all its stages. */
+/** The final state of a run that went through all its stages. */
 export function verdictOf(
   anyStepEnded: (state: StepState) => boolean,
 ): "unchanged" | "changed" | "failed" | "interrupted" {

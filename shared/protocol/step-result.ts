@@ -9,7 +9,7 @@ export interface StepResult {
   readonly state: StepState;
   /** Null when no process ran to its end. */
   readonly exit: number | null;
-  /** Both streams as they came; the head and the tail, if there was too much. */
+  /** Stdout and stderr, interleaved. Of long output, only the head and the tail. */
   readonly output: string;
   readonly durationMs: number;
   /** Why it failed, was skipped or was interrupted. */

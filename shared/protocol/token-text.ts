@@ -1,14 +1,14 @@
 import { hash, type KeyObject } from "node:crypto";
 import { type Hash, sha256 } from "./hash.ts";
 
-// A token is `mosa_SECRET`, or `mosa_SECRET_FINGERPRINT` where the server has an authority of its own.
+// A token is `mosa_SECRET`, or `mosa_SECRET_FINGERPRINT` where the server has its own certificate authority.
 const WITH_FINGERPRINT = /^(mosa_[0-9a-z]+)_([0-9a-f]{64})$/;
 
 export function fingerprintIn(token: string): Hash | undefined {
   return WITH_FINGERPRINT.exec(token)?.[2];
 }
 
-/** The fingerprint is no part of the secret, so a token stays valid when it is given another, or none. */
+/** The fingerprint is not part of the secret, so a token stays valid when it is given another, or none. */
 export function withFingerprint(token: string, fingerprint: Hash | undefined): string {
   const secret = WITH_FINGERPRINT.exec(token)?.[1] ?? token;
   return fingerprint === undefined ? secret : `${secret}_${fingerprint}`;

@@ -1,10 +1,10 @@
 import pLimit from "p-limit";
 
-/** Maps with at most `width` calls under way, so that work on a whole fleet leaves room for other requests. */
+/** Maps with at most `concurrency` calls under way, so that work on a whole fleet leaves room for other requests. */
 export function mapConcurrently<T, R>(
   items: readonly T[],
-  width: number,
+  concurrency: number,
   map: (item: T) => Promise<R>,
 ): Promise<R[]> {
-  return pLimit(width).map(items, (item) => map(item));
+  return pLimit(concurrency).map(items, (item) => map(item));
 }

@@ -9,7 +9,7 @@ import { isLoopback } from "./loopback.ts";
 export interface Endpoint {
   readonly url: string;
   readonly token: string;
-  /** Of the one authority to trust. Without it, a certificate is checked in the usual way. */
+  /** Of the only certificate authority to trust. Without it, Node's usual check applies. */
   readonly fingerprint?: Hash;
 }
 
@@ -41,7 +41,7 @@ export class RefusedError extends UserError {
   }
 }
 
-/** Whether the same request may yet succeed. */
+/** Whether a retry of the same request may succeed. */
 export function isTransient(error: unknown): boolean {
   if (error instanceof RefusedError) return error.status === 429 || error.status > 500;
   return error instanceof UnreachableError;
@@ -64,14 +64,14 @@ export async function callServer(endpoint: Endpoint, request: HttpRequest): Prom
   };
 }
 
-/** Like `callServer`, for a body that is too large to hold at once. */
+/** Like `callServer`, for a body that is too large to buffer. */
 export async function openResponse(endpoint: Endpoint, request: HttpRequest): Promise<IncomingMessage> {
   const incoming = await exchange(endpoint, request).catch((error: unknown) => {
     throw unreachable(endpoint, error);
   });
   const status = incoming.statusCode ?? 0;
   if (status >= 300)
-    throw new RefusedError(status, refusalOf(endpoint, status, await bodyOf(endpoint, incoming)));
+    throw new RefusedError(status, errorMessageOf(endpoint, status, await bodyOf(endpoint, incoming)));
   return incoming;
 }
 
@@ -81,7 +81,7 @@ function bodyOf(endpoint: Endpoint, incoming: IncomingMessage): Promise<Buffer> 
   });
 }
 
-/** For a request's options: where there is a fingerprint, a connection that has been checked against it. */
+/** Request options that use a connection checked against the endpoint's fingerprint, if it has one. */
 export async function verifiedConnection(
   { url, fingerprint }: Endpoint,
   timeoutMs: number,
@@ -136,7 +136,7 @@ async function exchange(endpoint: Endpoint, request: HttpRequest): Promise<Incom
   });
 }
 
-function refusalOf({ url }: Endpoint, status: number, body: Buffer): string {
+function errorMessageOf({ url }: Endpoint, status: number, body: Buffer): string {
   try {
     const { error } = JSON.parse(body.toString()) as { error?: string | string[] };
     if (error !== undefined) return [error].flat().join(" ");

@@ -16,30 +16,30 @@ export function connectPinned(url: URL, fingerprint: Hash, timeoutMs: number): P
     port: Number(url.port || 443),
     servername: isIP(host) ? undefined : host,
     timeout: timeoutMs,
-    // Node can trust a certificate but not a fingerprint, so `distrustOf` takes the place of its check.
+    // Node can trust a certificate but not a fingerprint, so `certificateProblem` takes the place of its check.
     rejectUnauthorized: false,
   });
   return new Promise((resolve, reject) => {
-    const giveUp = (): void => void socket.destroy(new Error(`no answer in ${formatDuration(timeoutMs)}`));
-    socket.on("error", reject).once("timeout", giveUp);
+    const onTimeout = (): void => void socket.destroy(new Error(`no answer in ${formatDuration(timeoutMs)}`));
+    socket.on("error", reject).once("timeout", onTimeout);
     socket.once("secureConnect", () => {
-      const distrust = distrustOf(socket, fingerprint);
-      if (distrust === undefined) resolve(socket.off("timeout", giveUp));
-      else socket.destroy(new Error(`${distrust}, so nothing was sent to it`));
+      const problem = certificateProblem(socket, fingerprint);
+      if (problem === undefined) resolve(socket.off("timeout", onTimeout));
+      else socket.destroy(new Error(`${problem}, so nothing was sent to it`));
     });
   });
 }
 
-function distrustOf(socket: TLSSocket, fingerprint: Hash): string | undefined {
-  const stranger = `its certificate is not from the authority with the fingerprint ${fingerprint}`;
+function certificateProblem(socket: TLSSocket, fingerprint: Hash): string | undefined {
+  const wrongAuthority = `its certificate is not from the authority with the fingerprint ${fingerprint}`;
   try {
     const presented = socket.getPeerCertificate(true);
     const own = new X509Certificate(presented.raw);
     const { publicKey } = new X509Certificate(presented.issuerCertificate.raw);
-    if (fingerprintOf(publicKey) !== fingerprint || !own.verify(publicKey)) return stranger;
-    // Its start is not checked: a machine whose clock is behind must reach the policy that sets it.
+    if (fingerprintOf(publicKey) !== fingerprint || !own.verify(publicKey)) return wrongAuthority;
+    // `validFrom` is not checked: a node whose clock is behind must still get the policy that sets the clock.
     return Date.parse(own.validTo) > Date.now() ? undefined : `its certificate expired on ${own.validTo}`;
   } catch {
-    return stranger;
+    return wrongAuthority;
   }
 }

@@ -25,24 +25,24 @@ export function readPrivateFile(path: string): string | undefined {
 }
 
 export function writePrivateFile(path: string, text: string): void {
-  if (readPrivateFile(path) !== text) install(path, text, renameSync);
+  if (readPrivateFile(path) !== text) writeAtomically(path, text, renameSync);
 }
 
-/** The file's text, which is made if it is missing. Processes that try this at once all get the same. */
+/** Returns the file's text, creating the file if it is missing. Concurrent callers all get the same text. */
 export function ensurePrivateFile(path: string, make: () => string): string {
   const found = readPrivateFile(path);
   if (found !== undefined) return found;
-  install(path, make(), linkSync);
+  writeAtomically(path, make(), linkSync);
   return readFileSync(path, "utf8");
 }
 
-function install(path: string, text: string, place: (draft: string, path: string) => void): void {
+function writeAtomically(path: string, text: string, publish: (draft: string, path: string) => void): void {
   const draft = `${path}.${newId()}`;
   try {
     mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
     try {
       writeFileSync(draft, text, { mode: 0o600, flag: "wx", flush: true });
-      place(draft, path);
+      publish(draft, path);
     } finally {
       rmSync(draft, { force: true });
     }

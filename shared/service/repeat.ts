@@ -6,36 +6,36 @@ export interface Stoppable {
   stop(): Promise<void>;
 }
 
-/** Waits, but no longer than until the signal aborts. */
+/** Sleeps, and returns early if the signal aborts. */
 export async function pause(milliseconds: number, signal?: AbortSignal): Promise<void> {
   await sleep(milliseconds, undefined, { signal }).catch(() => {});
 }
 
 /** Waits for some work, but no longer than the limit. */
 export async function atMost(limitMs: number, work: Promise<unknown>): Promise<void> {
-  const impatience = new AbortController();
-  await Promise.race([work, pause(limitMs, impatience.signal)]).finally(() => impatience.abort());
+  const timer = new AbortController();
+  await Promise.race([work, pause(limitMs, timer.signal)]).finally(() => timer.abort());
 }
 
-/** Runs a chore until stopped, resting in between. A failure is logged once, not on every round. */
+/** Calls `work` until stopped, with a delay between calls. A repeated failure is logged only once. */
 export function repeat(
   name: string,
-  restMs: number,
+  delayMs: number,
   log: Log,
-  chore: (stopping: AbortSignal) => Promise<void>,
+  work: (stopping: AbortSignal) => Promise<void>,
 ): Stoppable {
   const stopping = new AbortController();
   const loop = async (): Promise<void> => {
     let lastFailure: string | undefined;
     while (!stopping.signal.aborted) {
       try {
-        await chore(stopping.signal);
+        await work(stopping.signal);
         lastFailure = undefined;
       } catch (error) {
         if (messageOf(error) !== lastFailure) log.warn(`${name} failed: ${messageOf(error)}`);
         lastFailure = messageOf(error);
       }
-      await pause(restMs, stopping.signal);
+      await pause(delayMs, stopping.signal);
     }
   };
   const stopped = loop();

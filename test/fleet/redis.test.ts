@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { parseRedisUrl } from "../../shared/store/redis/address.ts";
 import { connectRedis } from "../../shared/store/redis/connection.ts";
-import { obtainRedisProgram } from "../../shared/store/embedded/program.ts";
+import { obtainRedisProgram } from "../../shared/store/private-redis/program.ts";
 import { mosa } from "../support/cli.ts";
 import { scratch } from "../support/files.ts";
 import { startFleet } from "../support/fleet.ts";

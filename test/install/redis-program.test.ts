@@ -5,7 +5,7 @@ import { downloadedRepository, offerRepository } from "../support/debian-package
 import { describeOnHosts, type ThrowawayHost, throwawayHost } from "../support/throwaway-host.ts";
 
 const ASKER = `import { execFileSync } from "node:child_process";
-  import { obtainRedisProgram } from "./shared/store/embedded/program.ts";
+  import { obtainRedisProgram } from "./shared/store/private-redis/program.ts";
   obtainRedisProgram(console.log).then(
     ({ path, env }) => console.log(path, execFileSync(path, ["--version"], { env }).toString()),
     (error) => console.log(error.message));`;

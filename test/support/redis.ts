@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { mkdirSync } from "node:fs";
-import { obtainRedisProgram } from "../../shared/store/embedded/program.ts";
+import { obtainRedisProgram } from "../../shared/store/private-redis/program.ts";
 import { freePort, Service } from "./service.ts";
 
 export interface TestRedis {

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { UserError } from "../../../shared/protocol/errors.ts";
 import { connectDatabase } from "../../../shared/store/database.ts";
-import { privateRedisUrl } from "../../../shared/store/embedded/private-redis.ts";
+import { privateRedisUrl } from "../../../shared/store/private-redis/supervisor.ts";
 import { StoreUnavailableError } from "../../../shared/store/errors.ts";
 import { parseRedisUrl } from "../../../shared/store/redis/address.ts";
 import { recoverAdminToken } from "../../controller/access/first-tokens.ts";

@@ -2,7 +2,7 @@ import { constants } from "node:os";
 import type { Command } from "commander";
 import { HOUR } from "../../../shared/protocol/duration.ts";
 import { pause } from "../../../shared/service/repeat.ts";
-import { obtainRedisProgram } from "../../../shared/store/embedded/program.ts";
+import { obtainRedisProgram } from "../../../shared/store/private-redis/program.ts";
 import { startFleet } from "../demo/fleet.ts";
 import { invite } from "../demo/invitation.ts";
 import { Sandbox } from "../demo/sandbox.ts";

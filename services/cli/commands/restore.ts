@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { MINUTE } from "../../../shared/protocol/duration.ts";
 import { createLog } from "../../../shared/service/log.ts";
 import { connectDatabase } from "../../../shared/store/database.ts";
-import { startPrivateRedis } from "../../../shared/store/embedded/private-redis.ts";
+import { startPrivateRedis } from "../../../shared/store/private-redis/supervisor.ts";
 import { parseRedisUrl } from "../../../shared/store/redis/address.ts";
 import { checkBackup, restore, type Restored } from "../../controller/backup/restore.ts";
 import { examples, jsonOption, setting } from "../support/options.ts";

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { createLog } from "../../../shared/service/log.ts";
-import { startPrivateRedis } from "../../../shared/store/embedded/private-redis.ts";
+import { startPrivateRedis } from "../../../shared/store/private-redis/supervisor.ts";
 import { startController } from "../../controller/controller.ts";
 import { startWorkerThread } from "../../worker/thread.ts";
 import {

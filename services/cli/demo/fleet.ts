@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
-import type { RedisProgram } from "../../../shared/store/embedded/program.ts";
+import type { RedisProgram } from "../../../shared/store/private-redis/program.ts";
 import { readTokenFile } from "../fleet/token-file.ts";
 import { NodeClient } from "../nodes/node-client.ts";
 import type { Sandbox } from "./sandbox.ts";

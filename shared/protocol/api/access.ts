@@ -8,7 +8,7 @@ const Names = Type.Unsafe<readonly string[]>(Type.Array(Type.String()));
 export const WhoAmI = Type.Object({
   name: Type.String(),
   role: TokenRole,
-  /** Null when it reaches all. */
+  /** Null when it may access every environment. */
   environments: Nullable(Names),
 });
 export type WhoAmI = Type.Static<typeof WhoAmI>;
@@ -16,7 +16,7 @@ export type WhoAmI = Type.Static<typeof WhoAmI>;
 export const CreateTokenBody = Type.Object(
   {
     name: Type.Optional(NodeName),
-    /** Only a Chef key may go without: it stands for the node of its name if there is one, else for an operator. */
+    /** Optional only for a Chef key, which defaults to `node` if a node has its name, else to `operator`. */
     role: Type.Optional(TokenRole),
     environments: Type.Optional(Type.Array(EnvironmentName, { minItems: 1, maxItems: 100 })),
     expiresInMs: Type.Optional(Type.Integer({ minimum: 1, maximum: 36_500 * DAY })),

@@ -42,7 +42,7 @@ export function Nullable<T extends TSchema>(schema: T): Type.TUnion<[T, Type.TNu
 /** For request bodies, where a misspelt key must not pass unnoticed. */
 export const CLOSED = { additionalProperties: false } as const;
 
-/** The query parameter `waitMs` of a route that can hold its answer back. */
+/** The query parameter `waitMs` of a route that supports long polling. */
 export function WaitUntil(condition: string): Type.TOptional<Type.TInteger> {
   const description = `Answer once ${condition}, or after this long`;
   return Type.Optional(Type.Integer({ minimum: 0, maximum: 60_000, description }));

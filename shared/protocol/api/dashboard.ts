@@ -4,7 +4,7 @@ import type { Gate } from "../plan.ts";
 import type { Difference } from "../probe.ts";
 import { AnyObject, Nullable, Timestamp } from "./common.ts";
 
-// These routes serve the dashboard of the same release. They are no part of the stable API.
+// These routes serve the dashboard of the same release. They are not part of the stable API.
 
 export const FleetNode = Type.Object({
   name: Type.String(),

@@ -8,7 +8,7 @@ export const StartPreviewBody = Type.Object(
     revision: Sha256,
     select: Type.Optional(SelectorText),
     exclude: Type.Optional(Type.Array(SelectorText, { description: "Node names, globs or selectors" })),
-    live: Type.Optional(Type.Boolean({ description: "Have the nodes observe first" })),
+    live: Type.Optional(Type.Boolean({ description: "Take a fresh snapshot of each node first" })),
     timeoutMs: Type.Optional(
       Type.Integer({ minimum: 1, maximum: DAY, description: "How long the nodes have to observe" }),
     ),
@@ -72,7 +72,7 @@ const summaryFields = {
 export const PreviewSummary = Type.Object(summaryFields);
 export type PreviewSummary = Type.Static<typeof PreviewSummary>;
 
-/** The findings are empty until it is done. */
+/** The results are empty until it is done. */
 export const PreviewView = Type.Object({
   ...summaryFields,
   tally: Type.Record(PreviewOutcome, Type.Integer()),

@@ -87,7 +87,7 @@ const summaryFields = {
   id: Type.String(),
   state: RolloutState,
   reason: Nullable(Type.String({ description: "Why it paused, halted, was aborted or rolls back" })),
-  rollback: Type.Boolean({ description: "It has turned back, and its waves restore earlier revisions" }),
+  rollback: Type.Boolean({ description: "Its waves now restore earlier revisions" }),
   settled: Type.Boolean({ description: "Nothing more happens until someone acts" }),
   revision: Type.String(),
   environment: Type.String(),

@@ -32,6 +32,6 @@ export const ScheduledNode = Type.Object({
   condition: Nullable(Type.Enum(["converged", "drifted", "failing"])),
   checkedAt: Nullable(Timestamp),
   nextAt: Nullable(Timestamp),
-  skipped: Nullable(Type.String({ description: "Why it would miss a turn that came now" })),
+  skipped: Nullable(Type.String({ description: "Why a run scheduled for now would be skipped" })),
 });
 export type ScheduledNode = Type.Static<typeof ScheduledNode>;

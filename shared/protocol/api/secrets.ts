@@ -28,7 +28,7 @@ export const SecretSet = Type.Object({ ...SecretView.properties, newVersion: Typ
 export type SecretSet = Type.Static<typeof SecretSet>;
 
 export const RotateKeyBody = Type.Object(
-  { lost: Type.Optional(Type.Boolean({ description: "Go on although the present key is lost" })) },
+  { lost: Type.Optional(Type.Boolean({ description: "Continue although the current key is lost" })) },
   CLOSED,
 );
 

@@ -2,7 +2,7 @@ import type { JsonObject } from "../json.ts";
 
 export const DEFAULT_ENVIRONMENT = "_default";
 
-/** What operators want of a node. Its keys are Chef's, and its tags are in `normal.tags`. */
+/** A node's settings, which operators edit. Its keys are Chef's, and its tags are in `normal.tags`. */
 export type Configuration = {
   readonly name: string;
   readonly chef_environment: string;

@@ -46,7 +46,7 @@ export function nodePath(name: string, view: NodeView): string {
   return `/nodes/${encodeURIComponent(name).replaceAll("%3A", ":")}${view === "whole" ? "" : `/${view}`}`;
 }
 
-/** Checks and splits a document. What it leaves out gets its default, and its name may be left to `expectedName`. */
+/** Checks and splits a document. Missing fields get their defaults, and a missing name is `expectedName`. */
 export function readNodeDocument(
   document: Json | undefined,
   view: NodeView,

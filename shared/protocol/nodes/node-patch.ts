@@ -3,7 +3,7 @@ import { canonicalJson, isJsonObject, type Json, type JsonObject, ownValue } fro
 import { NodeDocumentError, readNodeDocument } from "./node-document.ts";
 
 // How a node changes its own configuration, by a step's patch or by a Chef client's save. It worked from a copy,
-// its `base`, that an operator may have changed since. Only what it changed in that copy is carried over.
+// its `base`, that an operator may have changed since. Only its changes to that copy are applied.
 
 export type Patched = { readonly configuration: Configuration } | { readonly refusal: string };
 
@@ -27,7 +27,7 @@ function mergePatch(target: Member, patch: Json): Json {
   return Object.fromEntries(merged);
 }
 
-/** What a step's patch makes of the configuration that its run has. */
+/** Applies a step's patch to the configuration that its run pinned. */
 export function patchConfiguration(base: Configuration, patch: JsonObject): Patched {
   try {
     return readNodeDocument(mergePatch(base, patch), "configuration", base.name);
@@ -42,7 +42,7 @@ export interface NodeEdit {
   readonly wanted: Configuration;
 }
 
-/** Gives back `current` itself when the edit dirties nothing. Where both changed one value, the operator's stays. */
+/** Returns `current` itself when the edit changes nothing. Where both changed one value, the operator's stays. */
 export function applyNodeEdit(
   current: Configuration,
   { base, wanted }: NodeEdit,
@@ -50,10 +50,10 @@ export function applyNodeEdit(
 ): Patched {
   const merged = merge(base, wanted, current, "") as Configuration;
   if (isSameJson(merged, current)) return { configuration: current };
-  const guarded = allowNodeEdits ? [] : guardedChanges(current, merged);
-  if (guarded.length === 0) return { configuration: merged };
+  const restricted = allowNodeEdits ? [] : restrictedChanges(current, merged);
+  if (restricted.length === 0) return { configuration: merged };
   return {
-    refusal: `A node may not change its own ${guarded.join(", ")} unless the server has --allow-node-edits.`,
+    refusal: `A node may not change its own ${restricted.join(", ")} unless the server has --allow-node-edits.`,
   };
 }
 
@@ -92,12 +92,12 @@ function listOf(value: Json): readonly Json[] {
 }
 
 /** The changes that could decide which secrets the node gets. */
-function guardedChanges(before: Configuration, after: Configuration): string[] {
+function restrictedChanges(before: Configuration, after: Configuration): string[] {
   const fields = (["run_list", "chef_environment", "policy_name", "policy_group"] as const).filter(
     (field) => !isSameJson(before[field], after[field]),
   );
   const tags = isSameJson(tagsOf(before), tagsOf(after)) ? [] : ["tags"];
-  // Any map in `normal` holds the parameters of the class of that name, be it in today's policy or tomorrow's.
+  // Any map in `normal` holds the parameters of the class of that name, which a later policy may define.
   const parameters = [...new Set([...Object.keys(before.normal), ...Object.keys(after.normal)])]
     .filter((key) => !isSameJson(parametersOf(before, key), parametersOf(after, key)))
     .map((key) => `class parameters (normal.${key})`);

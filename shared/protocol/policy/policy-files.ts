@@ -1,6 +1,6 @@
 import type { PushBody } from "../api/revisions.ts";
 import { UserError } from "../errors.ts";
-import { passedPolicyLimit } from "./policy-limits.ts";
+import { exceededPolicyLimit } from "./policy-limits.ts";
 import type { Files } from "./policy.ts";
 
 export function decodeFiles(pushed: PushBody["files"]): Files {
@@ -14,8 +14,8 @@ export function decodeFiles(pushed: PushBody["files"]): Files {
     if (content.toString("base64") !== base64) throw new UserError(`The content of '${path}' is not base64.`);
     files.set(path, content);
   }
-  const passedLimit = passedPolicyLimit(files);
-  if (passedLimit !== undefined) throw new UserError(passedLimit);
+  const exceeded = exceededPolicyLimit(files);
+  if (exceeded !== undefined) throw new UserError(exceeded);
   return files;
 }
 

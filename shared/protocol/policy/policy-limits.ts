@@ -17,7 +17,7 @@ export class PolicyMeter {
   #files = 0;
   #bytes = 0;
 
-  /** Names the limit that this file passes, if any. */
+  /** Names the limit that this file exceeds, if any. */
   add(path: string, bytes: number): string | undefined {
     this.#files += 1;
     this.#bytes += bytes;
@@ -34,12 +34,12 @@ export class PolicyMeter {
   }
 }
 
-/** Names the first limit that these files pass, if any. */
-export function passedPolicyLimit(files: Files): string | undefined {
+/** Names the first limit that these files exceed, if any. */
+export function exceededPolicyLimit(files: Files): string | undefined {
   const meter = new PolicyMeter();
   for (const [path, content] of files) {
-    const passed = meter.add(path, content.length);
-    if (passed !== undefined) return passed;
+    const exceeded = meter.add(path, content.length);
+    if (exceeded !== undefined) return exceeded;
   }
   return undefined;
 }

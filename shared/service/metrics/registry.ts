@@ -17,7 +17,7 @@ export function addGauge(
   for (const [labels, amount] of samples) gauge.set(labels, amount);
 }
 
-/** What each of Mosa's processes tells of itself. */
+/** Adds the metrics that every Mosa process exports. */
 export function addProcessMetrics(registry: Registry, service: "controller" | "worker" | "agent"): void {
   addGauge(registry, "mosa_build_info", "Always 1; its labels name the service and its version.", [
     [{ service, version: MOSA_VERSION }, 1],

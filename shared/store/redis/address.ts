@@ -9,7 +9,7 @@ export interface RedisAddress {
   readonly options: RedisOptions;
 }
 
-// Several hosts make it no URL by the standard, so it is split here.
+// `URL` cannot parse an address with several hosts.
 const NETWORK_URL =
   /^redis(?<tls>s)?(?<sentinel>\+sentinel)?:\/\/(?:(?<login>[^/?]*)@)?(?<hosts>[^/?]+)(?<path>[^?]*)(?:\?(?<query>.*))?$/;
 const PARAMETERS = ["ca", "cert", "key", "sentinel-user", "sentinel-password"];

@@ -5,7 +5,7 @@ import { build } from "esbuild";
 import { forNode } from "../../../infra/setup/bundles.mjs";
 import { Client } from "../../../services/cli/fleet/client.ts";
 import { parseRedisUrl } from "../../../shared/store/redis/address.ts";
-import { privateRedisUrl } from "../../../shared/store/embedded/private-redis.ts";
+import { privateRedisUrl } from "../../../shared/store/private-redis/supervisor.ts";
 import { RedisStore } from "../../../shared/store/redis/redis-store.ts";
 import { MOSA, ROOT } from "../../support/cli.ts";
 import { freePort, Service } from "../../support/service.ts";

@@ -1,5 +1,5 @@
 import type { Outcome } from "../../../protocol/diagnostic.ts";
-import { passedPolicyLimit } from "../../../protocol/policy/policy-limits.ts";
+import { exceededPolicyLimit } from "../../../protocol/policy/policy-limits.ts";
 import type { Policy } from "../../../protocol/policy/policy.ts";
 import { DiagnosticError } from "../../diagnostics/error.ts";
 import { DiagnosticList } from "../../diagnostics/list.ts";
@@ -61,7 +61,7 @@ export class CompiledPolicy {
 /** Parses a policy and loads the engines that it needs. It stops after the first step that finds errors. */
 export async function loadPolicy({ files, library }: Policy): Promise<Outcome<CompiledPolicy>> {
   const diagnostics = new DiagnosticList();
-  const passed = passedPolicyLimit(files);
+  const passed = exceededPolicyLimit(files);
   if (passed !== undefined) diagnostics.error(new DiagnosticError("limit", passed, undefined));
   const manifests = diagnostics.failed ? [] : parseManifests(files, diagnostics);
   if (diagnostics.failed) return { ok: false, diagnostics: diagnostics.all };

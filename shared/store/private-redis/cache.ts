@@ -6,7 +6,7 @@ import { UserError } from "../../protocol/errors.ts";
 import { HostBusyError } from "../../protocol/host.ts";
 import { pause } from "../../service/repeat.ts";
 
-/** This user's cache. For an account with no home to write to, it is among the temporary files. */
+/** This user's cache. Without a writable home, it is in the temporary directory. */
 export function cacheDirectory(): string {
   try {
     const directory = resolve(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "mosa");
@@ -28,8 +28,8 @@ function temporaryCache(): string {
   throw new UserError(`${directory} is not this user's alone. Name another cache with XDG_CACHE_HOME.`);
 }
 
-/** Does some work on the cache, once no other process is at it. */
-export async function inTurn(work: () => Promise<void>): Promise<void> {
+/** Runs `work` while holding the cache's lock, which it waits for. */
+export async function withCacheLock(work: () => Promise<void>): Promise<void> {
   const locks = join(cacheDirectory(), "locks");
   mkdirSync(locks, { recursive: true });
   const release = await awaitLock(locks);

@@ -10,17 +10,17 @@ const GRACE_MS = 10 * SECOND;
  * append to one file. A pid file would miss one whose server died just after starting it.
  */
 export async function endOrphans(directory: string): Promise<void> {
-  const home = realpathSync(directory);
+  const cwd = realpathSync(directory);
   const orphans = readdirSync("/proc").flatMap((entry) =>
-    /^\d+$/.test(entry) ? redisAt(Number(entry), home) : [],
+    /^\d+$/.test(entry) ? redisAt(Number(entry), cwd) : [],
   );
   await Promise.all(orphans.map(end));
 }
 
-function redisAt(pid: number, home: string): ProcessIdentity[] {
+function redisAt(pid: number, cwd: string): ProcessIdentity[] {
   try {
     const isOurs =
-      readlinkSync(`/proc/${pid}/cwd`) === home &&
+      readlinkSync(`/proc/${pid}/cwd`) === cwd &&
       /^(redis|valkey)-(server|aof)/.test(readFileSync(`/proc/${pid}/comm`, "utf8"));
     const identity = isOurs ? identify(pid) : undefined;
     return identity ? [identity] : [];

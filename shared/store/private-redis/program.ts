@@ -5,7 +5,7 @@ import { findProgram } from "../../host/process/environment.ts";
 import { answerOf } from "../../host/process/capture.ts";
 import { messageOf, UserError } from "../../protocol/errors.ts";
 import { sha256 } from "../../protocol/hash.ts";
-import { cacheDirectory, inTurn } from "./cache.ts";
+import { cacheDirectory, withCacheLock } from "./cache.ts";
 import { findPackageManager, type Unpack } from "./package-managers.ts";
 
 export interface RedisProgram {
@@ -14,33 +14,33 @@ export interface RedisProgram {
   readonly env: Readonly<Record<string, string>>;
 }
 
-type Say = (progress: string) => void;
+type OnProgress = (progress: string) => void;
 
 const NAMES = ["redis-server", "valkey-server"];
-const ABSENT = "Neither redis-server nor valkey-server is installed";
+const NOT_INSTALLED = "Neither redis-server nor valkey-server is installed";
 
 /** The installed Redis or Valkey, or else the distribution's package, unpacked into this user's cache. */
-export async function obtainRedisProgram(say: Say): Promise<RedisProgram> {
+export async function obtainRedisProgram(onProgress: OnProgress): Promise<RedisProgram> {
   const installed = NAMES.map((name) => findProgram(name)).find(Boolean);
   if (installed !== undefined) return { path: installed, env: {} };
 
   const manager = findPackageManager();
-  if (manager === undefined) throw new UserError(`${ABSENT}. Install Redis 7 or later, or Valkey.`);
+  if (manager === undefined) throw new UserError(`${NOT_INSTALLED}. Install Redis 7 or later, or Valkey.`);
   const advice = `Install it with:\n  ${process.getuid?.() === 0 ? "" : "sudo "}${manager.install}`;
-  if (manager.unpack === undefined) throw new UserError(`${ABSENT}. ${advice}`);
+  if (manager.unpack === undefined) throw new UserError(`${NOT_INSTALLED}. ${advice}`);
   try {
-    return await cachedProgram(manager.unpack, say);
+    return await cachedProgram(manager.unpack, onProgress);
   } catch (error) {
-    throw new UserError(`${ABSENT}, and fetching the package failed: ${messageOf(error)}\n${advice}`);
+    throw new UserError(`${NOT_INSTALLED}, and fetching the package failed: ${messageOf(error)}\n${advice}`);
   }
 }
 
-async function cachedProgram(unpack: Unpack, say: Say): Promise<RedisProgram> {
+async function cachedProgram(unpack: Unpack, onProgress: OnProgress): Promise<RedisProgram> {
   const root = join(cacheDirectory(), `redis-${systemKey()}`);
-  await inTurn(async () => {
+  await withCacheLock(async () => {
     if (existsSync(root)) return;
-    say(`${ABSENT}. Downloading the distribution's package, and unpacking it into ${root}.`);
-    await fill(root, unpack);
+    onProgress(`${NOT_INSTALLED}. Downloading the distribution's package, and unpacking it into ${root}.`);
+    await unpackAtomically(root, unpack);
   });
   return programIn(root);
 }
@@ -51,8 +51,8 @@ function systemKey(): string {
   return sha256(process.arch + release).slice(0, 12);
 }
 
-/** The directory appears whole, and only with a program that starts. */
-async function fill(root: string, unpack: Unpack): Promise<void> {
+/** Creates `root` by a rename, and only after checking that the unpacked program starts. */
+async function unpackAtomically(root: string, unpack: Unpack): Promise<void> {
   const work = mkdtempSync(`${root}.`);
   try {
     const draft = join(work, "root");

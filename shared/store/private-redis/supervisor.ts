@@ -19,7 +19,7 @@ export interface PrivateRedis extends Stoppable {
 
 const SOCKET = "redis.sock";
 const LOG_FILE = "redis.log";
-const LONGEST_SOCKET_PATH = 107;
+const MAX_SOCKET_PATH_BYTES = 107;
 
 // Paths are relative to its working directory.
 const SETTINGS = {
@@ -37,7 +37,7 @@ const SETTINGS = {
 /** A durable Redis in `DATA/redis`, behind a Unix socket that its owner alone can open. It is restarted if it dies. */
 export async function startPrivateRedis(dataDirectory: string, log: Log): Promise<PrivateRedis> {
   const directory = resolve(dataDirectory, "redis");
-  const unlock = await claim(directory, dataDirectory);
+  const unlock = await lockDirectory(directory, dataDirectory);
   const program = await obtainRedisProgram((progress) => log.info(progress));
   const url = privateRedisUrl(dataDirectory);
   await endOrphans(directory);
@@ -45,7 +45,7 @@ export async function startPrivateRedis(dataDirectory: string, log: Log): Promis
   let child = launch(program, directory);
   process.once("exit", () => child.kill());
   await awaitReady(child, url, directory);
-  const watch = repeat("Restarting Redis", SECOND / 2, log, async () => {
+  const restarts = repeat("Restarting Redis", SECOND / 2, log, async () => {
     if (isRunning(child)) return;
     log.error("Redis has died, and is started again");
     await endOrphans(directory);
@@ -55,7 +55,7 @@ export async function startPrivateRedis(dataDirectory: string, log: Log): Promis
   return {
     url,
     stop: async () => {
-      await watch.stop();
+      await restarts.stop();
       child.kill();
       child.kill("SIGCONT");
       while (isRunning(child)) await pause(10);
@@ -67,12 +67,12 @@ export async function startPrivateRedis(dataDirectory: string, log: Log): Promis
 /** Where a server's private Redis listens while that server runs. */
 export function privateRedisUrl(dataDirectory: string): string {
   const directory = resolve(dataDirectory, "redis");
-  const fits = Buffer.byteLength(join(directory, SOCKET)) <= LONGEST_SOCKET_PATH;
+  const fits = Buffer.byteLength(join(directory, SOCKET)) <= MAX_SOCKET_PATH_BYTES;
   const path = join(fits ? directory : `/proc/self/fd/${openSync(directory, "r")}`, SOCKET);
   return `unix://${pathToFileURL(path).pathname}`;
 }
 
-async function claim(directory: string, dataDirectory: string): Promise<() => void> {
+async function lockDirectory(directory: string, dataDirectory: string): Promise<() => void> {
   try {
     mkdirSync(join(directory, "locks"), { recursive: true, mode: 0o700 });
     return await acquireLock(

@@ -33,7 +33,7 @@ export function findPackageManager(): PackageManager | undefined {
   return MANAGERS.find(({ program }) => findProgram(program) !== undefined);
 }
 
-/** With the system's sources and keys, but an index of its own, since the system's may be empty or old. */
+/** Uses the system's sources and keys, but an index of its own, since the system's may be empty or old. */
 async function unpackWithApt(work: string, root: string): Promise<void> {
   const settings = join(work, "apt.conf");
   mkdirSync(join(work, "lists", "partial"), { recursive: true });
@@ -68,7 +68,7 @@ async function unpackWithDnf(work: string, root: string): Promise<void> {
     await answerOf(["sh", "-c", 'rpm2archive - < "$1" | tar -xzf - -C "$2"', "sh", file, root]);
 }
 
-/** If all fail, it is with the error of the first. */
+/** The output of the first command that succeeds. If all fail, it throws the first one's error. */
 async function firstThatWorks([command = [], ...others]: readonly (readonly string[])[]): Promise<string> {
   try {
     return await answerOf(command, DOWNLOAD);
