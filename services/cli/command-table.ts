@@ -2,7 +2,7 @@
 export const COMMAND_GROUPS: Readonly<Record<string, Readonly<Record<string, string>>>> = {
   "On one machine:": {
     init: "Start a new policy",
-    check: "Find mistakes in a policy",
+    check: "Find errors in a policy",
     fmt: "Format a policy's manifests",
     inspect: "Print one stage of the pipeline",
     plan: "Show what applying a policy would change",

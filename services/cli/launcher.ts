@@ -9,7 +9,7 @@ import { Script } from "node:vm";
 const MODULAR_PROGRAM = "./modules/mosa.js";
 const LOCAL_PROGRAM = `${__dirname}/local/main.js`;
 
-/** V8's bytecode for the local program. The build writes it, and any other Node does without. */
+/** V8's bytecode for the local program. The build writes it, and other Node versions run without it. */
 export const CODE_CACHE = `${LOCAL_PROGRAM}.${process.version}-${process.arch}.cache`;
 
 export const script = process.argv[2] === "plan" || process.argv[2] === "apply" ? compile() : undefined;

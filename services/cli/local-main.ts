@@ -5,7 +5,7 @@ void runProgram((name) =>
   name === "plan" ? import("./commands/plan.ts") : import("./commands/apply.ts"),
 ).then(exitOnceFlushed);
 
-/** Left to end by itself, Node would first wait for the optimizer's queue. */
+/** Without `process.exit`, Node would wait for V8's background optimizer to finish. */
 function exitOnceFlushed(): void {
   process.stdout.write("", () => process.stderr.write("", () => process.exit()));
 }

@@ -12,7 +12,7 @@ export interface CommandModule {
 type CommandLoader = (name: string) => Promise<CommandModule>;
 
 export async function runProgram(load: CommandLoader): Promise<void> {
-  // `mosa … | head` closes the pipe early, which is no failure.
+  // `mosa … | head` closes the pipe early, which is not an error.
   for (const stream of [process.stdout, process.stderr]) {
     stream.on("error", (error: NodeJS.ErrnoException) => {
       if (error.code !== "EPIPE") throw error;

@@ -49,7 +49,7 @@ describe("plan", () => {
       Stage 2
         ↻ exec['reload']  site.ms:3:1  (refresh: runs if an earlier step makes its change)
             $ echo "reloaded it"
-        ? file['@/junk']  site.ms:4:1  (recheck: its guard decides at its turn)
+        ? file['@/junk']  site.ms:4:1  (recheck: its guard decides when it is reached)
 
       Plan for box: 3 to change, 1 to recheck, 1 to refresh, in 2 stages.
       "
@@ -109,7 +109,7 @@ describe("plan", () => {
     `);
   });
 
-  test("takes a guard that cannot start for a recheck, which fails at its turn", async () => {
+  test("takes a guard that cannot start for a recheck, which fails when it is reached", async () => {
     const box = new Sandbox().declare(`exec { 'true': unless => ['no-such-program'] }`);
     expect((await box.json("plan")).stages).toMatchObject([{ steps: [{ when: "recheck" }] }]);
     expect(await box.apply()).toMatchObject([

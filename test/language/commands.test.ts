@@ -30,7 +30,7 @@ test("check passes warnings unless it is strict", async () => {
   const policy = scratch({ "site.ms": "node default { warn('old') }" });
   expect(await mosa(["check", policy])).toMatchObject({
     code: 0,
-    stdout: "Checked 1 manifest: no mistakes, 1 warning.\n",
+    stdout: "Checked 1 manifest: no errors, 1 warning.\n",
   });
   const strict = await mosa(["check", "--strict", "--json", policy]);
   expect(strict.code).toBe(1);

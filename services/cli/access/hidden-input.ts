@@ -2,21 +2,21 @@ import { createInterface } from "node:readline/promises";
 import { Writable } from "node:stream";
 import { UserError } from "../../../shared/protocol/errors.ts";
 
-/** All of stdin; on a terminal, one line that is not echoed. It stops reading once past `mostBytes`. */
-export async function readHiddenInput(prompt: string, mostBytes: number): Promise<Buffer> {
+/** All of stdin; on a terminal, one line that is not echoed. It stops reading once past `maxBytes`. */
+export async function readHiddenInput(prompt: string, maxBytes: number): Promise<Buffer> {
   if (process.stdin.isTTY) return Buffer.from(await askWithoutEcho(prompt));
   const chunks: Buffer[] = [];
   let length = 0;
   for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
     chunks.push(chunk);
-    if ((length += chunk.length) > mostBytes) break;
+    if ((length += chunk.length) > maxBytes) break;
   }
   return Buffer.concat(chunks);
 }
 
 async function askWithoutEcho(prompt: string): Promise<string> {
-  const nowhere = new Writable({ write: (_chunk, _encoding, done) => done() });
-  const terminal = createInterface({ input: process.stdin, output: nowhere, terminal: true });
+  const discard = new Writable({ write: (_chunk, _encoding, done) => done() });
+  const terminal = createInterface({ input: process.stdin, output: discard, terminal: true });
   process.stderr.write(`${prompt}: `);
   const lines: string[] = [];
   // The lines of a paste arrive together, before the terminal is closed.

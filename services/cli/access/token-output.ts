@@ -10,13 +10,13 @@ export function printCreatedToken(
   wanted: "token" | "install-line",
 ): void {
   const { name, kind, token, expiresAt } = created;
-  const traits = [
+  const properties = [
     describeRole(created),
     ...joinLimits(created),
     ...(expiresAt ? [`expires ${expiresAt}`] : []),
   ];
-  const deed = kind === "chef-key" ? "Registered the Chef key" : "Created the token";
-  printProgress(plainLine(`${deed} '${name}': ${traits.join(", ")}.`));
+  const action = kind === "chef-key" ? "Registered the Chef key" : "Created the token";
+  printProgress(plainLine(`${action} '${name}': ${properties.join(", ")}.`));
   if (token === null) return;
   if (wanted === "install-line") printResult(installLine(url, token));
   else {

@@ -15,7 +15,7 @@ import { trimMemoryWhenIdle } from "../../agent/idle-memory.ts";
 import { logRuns } from "../../agent/run-log.ts";
 import { readTokenFile } from "../fleet/token-file.ts";
 import { metricsListenOption } from "../services/address-options.ts";
-import { type Keep, logLevelOption, serve } from "../services/lifetime.ts";
+import { type Register, logLevelOption, serve } from "../services/lifetime.ts";
 import { defineOption, factsDirectoryOption } from "../support/fact-options.ts";
 import { durationSetting, examples, setting } from "../support/options.ts";
 import { printResult } from "../support/output.ts";
@@ -39,17 +39,15 @@ export function define(command: Command): void {
     .addOption(
       setting(
         "--server <url>",
-        "the controller; several, with commas, are tried in turn",
+        "the controller; several, with commas, are tried in order",
       ).makeOptionMandatory(),
     )
     .addOption(setting("--name <name>", "the node's name").default(hostname(), "the host name"))
     .addOption(
       setting("--state <dir>", "where the credential and the journal are kept").default("/var/lib/mosa"),
     )
-    .addOption(
-      setting("--join-token-file <file>", "holds the token to enrol with; needed only until enrolled"),
-    )
-    .option("--enrol-only", "enrol if need be, check that the server admits the node, and exit")
+    .addOption(setting("--join-token-file <file>", "holds the join token; needed only until enrolled"))
+    .option("--enrol-only", "enrol if needed, check that the server admits the node, and exit")
     .addOption(durationSetting("--drain <duration>", "how long SIGTERM waits for the current stage", 10))
     .addOption(defineOption())
     .addOption(factsDirectoryOption())
@@ -79,26 +77,27 @@ function runAgent(options: Options): Promise<void> {
     onWarning: (message) => log.warn(message),
   });
   process.on("SIGHUP", () => facts.reset());
-  return serve(log, async (keep) => {
+  return serve(log, async (register) => {
     const host = openHost(options.state);
-    await keep({ stop: async () => host.close() });
-    const { listeners, metricsPort } = await startMetrics(options, log, keep);
+    await register({ stop: async () => host.close() });
+    const { listeners, metricsPort } = await startMetrics(options, log, register);
     const node = { host, metricsPort, collectFacts: () => facts.collect() };
-    return keep(new Agent(settings, node, log, [logRuns(log), trimMemoryWhenIdle(), ...listeners]));
+    return register(new Agent(settings, node, log, [logRuns(log), trimMemoryWhenIdle(), ...listeners]));
   });
 }
 
-/** An agent that is not asked for metrics loads nothing for them. */
+/** Loads the metrics code only if a flag asks for metrics. */
 async function startMetrics(
   { state, metricsListen, metricsTextfile }: Options,
   log: Log,
-  keep: Keep,
+  register: Register,
 ): Promise<{ listeners: RunListener[]; metricsPort?: number }> {
   if (metricsListen === undefined && metricsTextfile === undefined) return { listeners: [] };
   const { AgentMetrics } = await import("../../agent/metrics.ts");
   const { openMetricsPort } = await import("../../../shared/service/metrics/port.ts");
   const metrics = await AgentMetrics.open(state, metricsTextfile, log);
-  const served = metricsListen && (await keep(openMetricsPort(metricsListen, () => metrics.render(), log)));
+  const served =
+    metricsListen && (await register(openMetricsPort(metricsListen, () => metrics.render(), log)));
   return { listeners: [metrics], metricsPort: served?.port };
 }
 

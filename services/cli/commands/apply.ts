@@ -6,8 +6,8 @@ import { missingSecrets, planCatalog, resolveCatalog } from "../local/evaluate.t
 import type { AppliedStep, ApplyOptions } from "../local/execute-plan.ts";
 import { addOutputOptions, signalChanges } from "../local/options.ts";
 import { openSession } from "../local/session.ts";
-import { renderConverged } from "../report/plan.ts";
-import { summarizeResults } from "../report/results.ts";
+import { renderConverged } from "../render/plan.ts";
+import { summarizeResults } from "../render/results.ts";
 import { examples } from "../support/options.ts";
 import { painterFor, plainLine, printJson, printResult } from "../support/output.ts";
 
@@ -34,15 +34,15 @@ async function apply(directory: string, options: ApplyOptions): Promise<void> {
       planned.plan.stages.length === 0
         ? []
         : await (await import("../local/execute-plan.ts")).executePlan(id, planned, session, options);
-    report(id, planned.plan.node, steps, options);
+    printOutcome(id, planned.plan.node, steps, options);
   } finally {
     lock.release();
   }
 }
 
-function report(id: string, node: string, steps: readonly AppliedStep[], options: ApplyOptions): void {
+function printOutcome(id: string, node: string, steps: readonly AppliedStep[], options: ApplyOptions): void {
   const stopped = steps.some(({ reason }) => reason === STOPPED);
-  const state = stopped ? "interrupted" : verdictOf((ending) => steps.some((step) => step.state === ending));
+  const state = stopped ? "interrupted" : verdictOf((wanted) => steps.some((step) => step.state === wanted));
   const succeeded = state === "changed" || state === "unchanged";
   if (!succeeded) process.exitCode = 1;
   else if (state === "changed") signalChanges(options);

@@ -16,12 +16,12 @@ interface Options {
 
 export function define(command: Command): void {
   command
-    .option("--by <name>", "only what this token did; a glob will do")
+    .option("--by <name>", "only what this token did; may be a glob")
     .option("--action <action>", "only this kind, such as node or rollout.start")
-    .option("--subject <name>", "only what was done to this; a glob will do")
+    .option("--subject <name>", "only what was done to this; may be a glob")
     .option("--env <name>", "only in this environment")
-    .option("--since <duration>", "only within this long", asDuration)
-    .option("--limit <count>", "the most to list, newest first", asCount, 100)
+    .option("--since <duration>", "only entries newer than this", asDuration)
+    .option("--limit <count>", "how many to list, newest first", asCount, 100)
     .addOption(jsonOption())
     .addHelpText("after", examples("mosa audit --since 2h", "mosa audit --action node --subject 'web-*'"))
     .action(showAudit);

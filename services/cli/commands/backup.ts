@@ -11,7 +11,7 @@ import { counted, plainLine, printJson, printProgress, printResult } from "../su
 
 export function define(command: Command): void {
   command
-    .argument("<file>", "where to write it; an earlier backup there is replaced only by a whole one")
+    .argument("<file>", "where to write it; an earlier backup there is replaced only by a complete one")
     .option("--no-keys", "leave out the data directory's keys and tokens, if you keep those elsewhere")
     .addOption(jsonOption())
     .addHelpText("after", examples("mosa backup fleet.mosa.gz"))

@@ -31,5 +31,5 @@ async function check(directory: string, options: { strict?: true; json?: true })
   if (options.json) return printJson({ ok, diagnostics });
   accept(valid ? { ok: true, value: undefined, diagnostics } : { ok: false, diagnostics });
   const warnings = diagnostics.length > 0 ? `, ${counted(diagnostics.length, "warning")}` : "";
-  printResult(`Checked ${counted(manifests, "manifest")}: no mistakes${warnings}.`);
+  printResult(`Checked ${counted(manifests, "manifest")}: no errors${warnings}.`);
 }

@@ -22,7 +22,7 @@ export function define(command: Command): void {
     )
     .action(async (shell: keyof typeof SCRIPTS) => {
       const program = command.parent ?? command;
-      // So far, the other commands have only their names.
+      // Commands are loaded on demand, so the others have no flags or subcommands yet.
       for (const other of program.commands.filter((each) => each !== command))
         ((await import(`../commands/${other.name()}.ts`)) as CommandModule).define(other);
       printResult(SCRIPTS[shell](outline(program)));

@@ -18,8 +18,8 @@ export function define(command: Command): void {
     )
     .action((options: ControllerOptions & { readonly redis: string }) => {
       const log = createLog("controller", options.logLevel);
-      return serve(log, async (keep) => {
-        await keep(startController(controllerSettings(options, options.redis), log));
+      return serve(log, async (register) => {
+        await register(startController(controllerSettings(options, options.redis), log));
       });
     });
 }

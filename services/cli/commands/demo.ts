@@ -4,15 +4,15 @@ import { HOUR } from "../../../shared/protocol/duration.ts";
 import { pause } from "../../../shared/service/repeat.ts";
 import { obtainRedisProgram } from "../../../shared/store/private-redis/program.ts";
 import { startFleet } from "../demo/fleet.ts";
-import { invite } from "../demo/invitation.ts";
+import { printInstructions } from "../demo/instructions.ts";
 import { Sandbox } from "../demo/sandbox.ts";
 import { Tour } from "../demo/tour.ts";
 import { examples } from "../support/options.ts";
 import { printProgress } from "../support/output.ts";
 import { hasTerminal } from "../support/prompt.ts";
 
-const ENDING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
-type EndingSignal = (typeof ENDING_SIGNALS)[number];
+const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+type StopSignal = (typeof STOP_SIGNALS)[number];
 
 export function define(command: Command): void {
   command
@@ -24,27 +24,27 @@ export function define(command: Command): void {
 
 async function demo({ stay = hasTerminal() && process.stdout.isTTY }: { stay?: boolean }): Promise<void> {
   const redis = await obtainRedisProgram(printProgress);
-  const ending = endingSignal();
-  const sandbox = new Sandbox(ending);
+  const stopping = abortOnStopSignal();
+  const sandbox = new Sandbox(stopping);
   try {
     printProgress(`Starting Redis, a controller, a worker and five agents in ${sandbox.directory}`);
     const fleet = await startFleet(sandbox, redis);
-    await new Tour(sandbox, fleet).give();
+    await new Tour(sandbox, fleet).run();
     if (!stay) return;
-    invite(sandbox, fleet);
-    while (!ending.aborted) await pause(HOUR, ending);
+    printInstructions(sandbox, fleet);
+    while (!stopping.aborted) await pause(HOUR, stopping);
   } catch (error) {
-    if (!ending.aborted) throw error;
-    process.exitCode = 128 + constants.signals[ending.reason as EndingSignal];
+    if (!stopping.aborted) throw error;
+    process.exitCode = 128 + constants.signals[stopping.reason as StopSignal];
   } finally {
     await sandbox.close();
-    // After a hang-up there is no terminal to tell.
-    if (ending.reason !== "SIGHUP") printProgress("\nThe demo's processes and files are gone.");
+    // After SIGHUP there is no terminal to print to.
+    if (stopping.reason !== "SIGHUP") printProgress("\nThe demo's processes and files are gone.");
   }
 }
 
-function endingSignal(): AbortSignal {
-  const ending = new AbortController();
-  for (const name of ENDING_SIGNALS) process.on(name, () => ending.abort(name));
-  return ending.signal;
+function abortOnStopSignal(): AbortSignal {
+  const stopping = new AbortController();
+  for (const name of STOP_SIGNALS) process.on(name, () => stopping.abort(name));
+  return stopping.signal;
 }

@@ -26,7 +26,7 @@ class hello($greeting = 'Hello', $path = '/tmp/hello-from-mosa') {
 
 export function define(command: Command): void {
   command
-    .argument("[dir]", "where the policy goes; it is made if need be", ".")
+    .argument("[dir]", "where the policy goes; it is created if missing", ".")
     .addOption(jsonOption())
     .addHelpText("after", examples("mosa init ./policy"))
     .action(init);
@@ -49,9 +49,9 @@ function init(directory: string, { json }: { json?: boolean }): void {
 
 function writePolicy(directory: string): void {
   const present = existsSync(directory) ? readdirSync(directory) : [];
-  const obstacle =
+  const conflict =
     present.find(isManifest) ?? Object.keys(FILES).find((path) => existsSync(join(directory, path)));
-  if (obstacle !== undefined) throw new UserError(`it has ${obstacle} already.`);
+  if (conflict !== undefined) throw new UserError(`it has ${conflict} already.`);
   for (const [path, text] of Object.entries(FILES)) {
     mkdirSync(dirname(join(directory, path)), { recursive: true });
     writeFileSync(join(directory, path), text, { flag: "wx" });

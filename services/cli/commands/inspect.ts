@@ -26,7 +26,7 @@ export function define(command: Command): void {
   addSessionOptions(command)
     .addArgument(new Argument("<stage>", "the stage whose output to print").choices(STAGES))
     .argument("<dir>", "the policy's directory")
-    // So that a command line of `plan` can be inspected as it is.
+    // Ignored. It is accepted so that the flags of `plan` work here unchanged.
     .addOption(new Option("--diff").hideHelp())
     .addOption(jsonOption())
     .addHelpText("after", HELP)

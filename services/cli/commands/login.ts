@@ -48,8 +48,8 @@ async function login(given: string | undefined, { tokenFile, fingerprint, json }
 
   const { url } = endpoint;
   if (url.startsWith("http:") && !isLoopback(new URL(url).hostname))
-    printWarning(`The token travels to ${url} in the clear.`);
-  if (process.env.MOSA_TOKEN) printWarning("MOSA_TOKEN is set, and goes before the saved token.");
+    printWarning(`The token is sent to ${url} in the clear.`);
+  if (process.env.MOSA_TOKEN) printWarning("MOSA_TOKEN is set, and overrides the saved token.");
   if (json) printJson({ ...me, url, fingerprint: endpoint.fingerprint ?? null, file: loginFile() });
   else
     printResult(

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { defineAttributeCommands } from "../nodes/attribute-commands.ts";
 import { defineDocumentCommands } from "../nodes/document-commands.ts";
 import { defineListCommands } from "../nodes/list-commands.ts";
-import { defineHoldCommands, defineStatusCommands } from "../nodes/status-commands.ts";
+import { defineLockAndRevokeCommands, defineStatusCommands } from "../nodes/status-commands.ts";
 import { defineTransferCommands } from "../nodes/transfer-commands.ts";
 import { examples } from "../support/options.ts";
 
@@ -21,6 +21,6 @@ export function define(command: Command): void {
   defineDocumentCommands(command);
   defineListCommands(command);
   defineAttributeCommands(command);
-  defineHoldCommands(command);
+  defineLockAndRevokeCommands(command);
   defineTransferCommands(command);
 }

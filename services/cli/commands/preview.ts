@@ -23,7 +23,7 @@ interface Options {
 
 export function define(command: Command): void {
   withPolicyAndTargets(command)
-    .option("--live", "have the nodes observe first, which runs the policy's guards on them")
+    .option("--live", "take fresh snapshots first, which runs the policy's guards on the nodes")
     .option(
       "--timeout <duration>",
       "how long --live waits for the nodes (default: 5m)",

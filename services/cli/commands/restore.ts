@@ -17,22 +17,22 @@ interface Options {
 export function define(command: Command): void {
   command
     .argument("<file>", "what 'mosa backup' wrote")
-    .addOption(setting("--data <dir>", "the data directory of the server to be").makeOptionMandatory())
-    .addOption(setting("--redis <url>", "an empty Redis to load, in place of the directory's private one"))
+    .addOption(setting("--data <dir>", "the new server's data directory").makeOptionMandatory())
+    .addOption(setting("--redis <url>", "an empty Redis to load, instead of the directory's private one"))
     .addOption(jsonOption())
     .addHelpText("after", examples("mosa restore fleet.mosa.gz --data /var/lib/mosa-server"))
     .action(async (file: string, options: Options) => {
       await checkBackup(file, options.data);
-      report(
+      printRestored(
         await (options.redis === undefined
-          ? restorePrivately(file, options)
+          ? restoreToPrivateRedis(file, options)
           : restoreTo(options.redis, file, options)),
         options,
       );
     });
 }
 
-async function restorePrivately(file: string, options: Options): Promise<Restored> {
+async function restoreToPrivateRedis(file: string, options: Options): Promise<Restored> {
   const redis = await startPrivateRedis(options.data, createLog("restore", "info"));
   return restoreTo(redis.url, file, options).finally(() => redis.stop());
 }
@@ -42,10 +42,10 @@ async function restoreTo(url: string, file: string, { data }: Options): Promise<
   return restore(database, file, data).finally(() => database.close());
 }
 
-function report(restored: Restored, { data, json }: Options): void {
+function printRestored(restored: Restored, { data, json }: Options): void {
   if (restored.files.length === 0)
     printWarning(`The backup holds no keys. Copy the old server's into ${data}.`);
   if (json) return printJson(restored);
   printResult(`Restored ${counted(restored.nodes, "node")} as of ${plainLine(restored.createdAt)}.`);
-  printResult("Start the server at its old address, and the agents return by themselves.");
+  printResult("Start the server at its old address, and the agents reconnect by themselves.");
 }

@@ -2,11 +2,11 @@ import { type Command, Option } from "commander";
 import type { RolloutAction, RolloutState, RolloutSummary } from "../../../shared/protocol/api/rollouts.ts";
 import { UserError } from "../../../shared/protocol/errors.ts";
 import { Client, path } from "../fleet/client.ts";
-import { attach, type Attachment, showRollout } from "../rollouts/attach.ts";
+import { attach, type AttachOptions, showRollout } from "../rollouts/attach.ts";
 import { rolloutTable } from "../rollouts/render.ts";
 import { defineStart } from "../rollouts/start.ts";
 import { asCount, examples, jsonOption } from "../support/options.ts";
-import { report } from "../support/output.ts";
+import { printJsonOrText } from "../support/output.ts";
 
 interface ListOptions {
   readonly state?: RolloutState;
@@ -26,7 +26,7 @@ export function define(command: Command): void {
     .description("List rollouts, newest first")
     .addOption(new Option("--state <state>", "only those in this state").choices(STATES))
     .option("--env <name>", "only this environment's")
-    .option("--limit <count>", "the most to list", asCount, 20)
+    .option("--limit <count>", "how many to list", asCount, 20)
     .addOption(jsonOption())
     .addHelpText("after", examples("mosa rollout list --state halted"))
     .action(list);
@@ -38,26 +38,28 @@ export function define(command: Command): void {
     .addHelpText("after", examples(`mosa rollout status --follow ${EXAMPLE_ID}`))
     .action(status);
 
-  defineAction(command, "pause", "Let the present wave end, and start no other");
-  defineAction(command, "resume", "Go on with a paused rollout, or past the failures of a halted one");
+  defineAction(command, "pause", "Let the current wave end, and start no other");
+  defineAction(command, "resume", "Continue a paused rollout, or past the failures of a halted one");
   defineAction(command, "abort", "End a rollout, and leave its nodes as they are");
-  defineAction(command, "retry", "Run only the failed nodes again, then go on");
+  defineAction(command, "retry", "Run only the failed nodes again, then continue");
   defineAction(command, "rollback", "Converge the nodes that it touched to their earlier revision");
 }
 
 function defineAction(parent: Command, action: RolloutAction, description: string): void {
   const command = parent.command(`${action} <rollout>`).description(description);
-  const setsGoing = action !== "pause" && action !== "abort";
-  if (setsGoing) command.option("--detach", "do not wait for it");
+  const startsWaves = action !== "pause" && action !== "abort";
+  if (startsWaves) command.option("--detach", "do not wait for it");
   command
     .addOption(jsonOption())
     .addHelpText("after", examples(`mosa rollout ${action} ${EXAMPLE_ID}`))
-    .action(async (id: string, options: Attachment) => {
+    .action(async (id: string, options: AttachOptions) => {
       const client = new Client();
       const { next: after } = await client.get<{ next: number }>(path`/v1/rollouts/${id}/progress`);
       const { rollback } = await client.post<RolloutSummary>(path`/v1/rollouts/${id}/${action}`);
-      const goals: RolloutState[] = [rollback ? "rolled_back" : "done", "paused"];
-      await (setsGoing ? attach(client, id, { ...options, after, goals }) : showRollout(client, id, options));
+      const successStates: RolloutState[] = [rollback ? "rolled_back" : "done", "paused"];
+      await (startsWaves
+        ? attach(client, id, { ...options, after, successStates })
+        : showRollout(client, id, options));
     });
 }
 
@@ -67,7 +69,7 @@ async function list({ state, env, limit, json }: ListOptions): Promise<void> {
     { state, environment: env },
     limit,
   );
-  report({ json }, rollouts, rollouts.length > 0 ? rolloutTable(rollouts) : "No rollouts.");
+  printJsonOrText({ json }, rollouts, rollouts.length > 0 ? rolloutTable(rollouts) : "No rollouts.");
 }
 
 async function status(
@@ -79,6 +81,6 @@ async function status(
   if (id === undefined)
     throw new UserError("There is no rollout yet; start one with 'mosa rollout start DIR'.");
   await (options.follow
-    ? attach(client, id, { ...options, goals: ["done"] })
+    ? attach(client, id, { ...options, successStates: ["done"] })
     : showRollout(client, id, options));
 }

@@ -55,7 +55,7 @@ async function run(nodes: string[], options: Options): Promise<void> {
     return;
   }
   process.once("SIGINT", () => {
-    printProgress("\nDetached; the runs go on. See them with 'mosa runs list'.");
+    printProgress("\nDetached; the runs continue. See them with 'mosa runs list'.");
     process.exit(130);
   });
   const ended = await mapConcurrently(runs, 16, (queued) => follow(client, queued, options.json ?? false));

@@ -7,7 +7,7 @@ import { printLogs } from "../runs/logs.ts";
 import { runDetails, runHeadline, runProperties, runTable } from "../runs/render.ts";
 import { planToShow } from "../runs/watch.ts";
 import { asCount, examples, jsonOption } from "../support/options.ts";
-import { type JsonOption, painterFor, printJson, printResult, report } from "../support/output.ts";
+import { type JsonOption, painterFor, printJson, printResult, printJsonOrText } from "../support/output.ts";
 
 interface ListOptions extends JsonOption {
   readonly node?: string;
@@ -29,7 +29,7 @@ export function define(command: Command): void {
       ]),
     )
     .option("--rollout <id>", "only this rollout's")
-    .option("--limit <count>", "the most to list", asCount, 50)
+    .option("--limit <count>", "how many to list", asCount, 50)
     .addOption(jsonOption())
     .addHelpText("after", examples("mosa runs list --state failed"))
     .action(list);
@@ -57,7 +57,7 @@ export function define(command: Command): void {
 
 async function list({ json, limit, ...filter }: ListOptions): Promise<void> {
   const runs = await new Client().list<RunSummary>("/v1/runs", filter, limit);
-  report({ json }, runs, runs.length > 0 ? runTable(runs) : "No runs.");
+  printJsonOrText({ json }, runs, runs.length > 0 ? runTable(runs) : "No runs.");
 }
 
 async function show(id: string, { json }: JsonOption): Promise<void> {

@@ -9,9 +9,9 @@ import { DEFAULT_ENVIRONMENT } from "../../../shared/protocol/nodes/configuratio
 import { DAY, SECOND } from "../../../shared/protocol/duration.ts";
 import { asEnvironmentName } from "../access/names.ts";
 import { Client, path } from "../fleet/client.ts";
-import { describeSchedule, nodeReport, scheduleTable } from "../schedules/render.ts";
+import { describeSchedule, scheduledNodeTable, scheduleTable } from "../schedules/render.ts";
 import { asDurationWithin, examples, jsonOption } from "../support/options.ts";
-import { type JsonOption, report } from "../support/output.ts";
+import { type JsonOption, printJsonOrText } from "../support/output.ts";
 
 interface CreateOptions extends JsonOption {
   readonly every: number;
@@ -42,21 +42,19 @@ export function define(command: Command): void {
     .option("--select <selector>", "only the nodes that match, now or later")
     .action(create);
   subcommand("list", "List the schedules", "list").action(list);
-  subcommand(
-    "show <name>",
-    "Show a schedule's nodes, their drift and their next turns",
-    "show hourly",
-  ).action(show);
+  subcommand("show <name>", "Show a schedule's nodes, their drift and their next runs", "show hourly").action(
+    show,
+  );
   for (const [verb, description] of [
     ["pause", "Queue no more runs until it is resumed"],
     ["resume", "Resume a paused schedule"],
   ] as const) {
     subcommand(`${verb} <name>`, description, `${verb} hourly`).action(
       async (name: string, options: JsonOption) =>
-        reportSchedule(await new Client().post(path`/v1/schedules/${name}/${verb}`), options),
+        printSchedule(await new Client().post(path`/v1/schedules/${name}/${verb}`), options),
     );
   }
-  subcommand("delete <name>", "Delete a schedule; runs that it has queued go on", "delete hourly").action(
+  subcommand("delete <name>", "Delete a schedule; runs that it has queued continue", "delete hourly").action(
     remove,
   );
 }
@@ -71,23 +69,27 @@ function asScheduleName(text: string): string {
 async function create(name: string, options: CreateOptions): Promise<void> {
   const { every, env, select, dryRun } = options;
   const body: CreateScheduleBody = { name, everyMs: every, environment: env, select, dryRun };
-  reportSchedule(await new Client().post("/v1/schedules", body), options);
+  printSchedule(await new Client().post("/v1/schedules", body), options);
 }
 
-function reportSchedule(schedule: ScheduleView, options: JsonOption): void {
-  report(options, schedule, describeSchedule(schedule));
+function printSchedule(schedule: ScheduleView, options: JsonOption): void {
+  printJsonOrText(options, schedule, describeSchedule(schedule));
 }
 
 async function list({ json }: JsonOption): Promise<void> {
   const schedules = await new Client().list<ScheduleView>("/v1/schedules");
-  report({ json }, schedules, schedules.length > 0 ? scheduleTable(schedules) : "No schedules.");
+  printJsonOrText({ json }, schedules, schedules.length > 0 ? scheduleTable(schedules) : "No schedules.");
 }
 
 async function show(name: string, { json }: JsonOption): Promise<void> {
   const client = new Client();
   const schedule = await client.get<ScheduleView>(path`/v1/schedules/${name}`);
   const nodes = await client.list<ScheduledNode>(path`/v1/schedules/${name}/nodes`);
-  report({ json }, { ...schedule, nodes }, `${describeSchedule(schedule)}\n\n${nodeReport(nodes)}`);
+  printJsonOrText(
+    { json },
+    { ...schedule, nodes },
+    `${describeSchedule(schedule)}\n\n${scheduledNodeTable(nodes)}`,
+  );
 }
 
 async function remove(name: string, { json }: JsonOption): Promise<void> {
@@ -95,5 +97,5 @@ async function remove(name: string, { json }: JsonOption): Promise<void> {
     method: "DELETE",
     path: path`/v1/schedules/${name}`,
   });
-  report({ json }, schedule, `Deleted the schedule ${schedule.name}.`);
+  printJsonOrText({ json }, schedule, `Deleted the schedule ${schedule.name}.`);
 }

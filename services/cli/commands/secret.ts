@@ -45,7 +45,7 @@ export function define(command: Command): void {
   command
     .command("rotate-key")
     .description("Encrypt all secrets with a new key")
-    .option("--lost", "go on although the present key is lost, and with it the values")
+    .option("--lost", "continue although the current key is lost, and with it the values")
     .addOption(jsonOption())
     .addHelpText("after", examples("mosa secret rotate-key"))
     .action(rotateKey);
@@ -79,7 +79,7 @@ async function readValue(name: string, raw = false): Promise<string> {
   if (bytes.length > LIMITS.secretBytes)
     throw new UserError(`The secret is over the limit of ${LIMITS.secretBytes / KIB} KiB.`);
   if (!isUtf8(bytes)) throw new UserError("A secret must be UTF-8 text. Encode a binary one with base64.");
-  // A password from `echo` or an editor ends in a line break that is no part of it. A PEM key needs its last one.
+  // A password from `echo` or an editor ends in a line break that is not part of it. A PEM key needs its last one.
   const text = bytes.toString();
   return raw ? text : (/^\uFEFF?([^\r\n]*)(?:\r?\n)?$/.exec(text)?.[1] ?? text);
 }

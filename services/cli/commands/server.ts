@@ -23,10 +23,10 @@ export function define(command: Command): void {
 
 function runServer(options: Options): Promise<void> {
   const log = createLog("controller", options.logLevel);
-  return serve(log, async (keep) => {
-    const redisUrl = options.redis ?? (await keep(startPrivateRedis(options.data, log))).url;
-    const controller = await keep(startController(controllerSettings(options, redisUrl), log));
-    const worker = await keep(startWorkerThread(workerSettings(options, redisUrl), options.logLevel));
+  return serve(log, async (register) => {
+    const redisUrl = options.redis ?? (await register(startPrivateRedis(options.data, log))).url;
+    const controller = await register(startController(controllerSettings(options, redisUrl), log));
+    const worker = await register(startWorkerThread(workerSettings(options, redisUrl), options.logLevel));
     controller.metrics.include(() => worker.renderMetrics());
   });
 }

@@ -11,13 +11,9 @@ import type { RecoverOptions } from "../access/recover.ts";
 import { printCreatedToken, tokenTable } from "../access/token-output.ts";
 import { Client, path } from "../fleet/client.ts";
 import { asCount, asDuration, examples, jsonOption, setting } from "../support/options.ts";
-import { plainLine, printJson, printResult } from "../support/output.ts";
+import { type JsonOption, plainLine, printJson, printResult } from "../support/output.ts";
 
-interface Output {
-  readonly json?: boolean;
-}
-
-interface CreateOptions extends Output {
+interface CreateOptions extends JsonOption {
   readonly name?: string;
   readonly role?: CreateTokenBody["role"];
   readonly env?: string[];
@@ -41,7 +37,7 @@ export function define(command: Command): void {
     .action(list);
   command
     .command("revoke <name>")
-    .description("Revoke a token or a Chef key. Nodes that a join token let in stay enrolled")
+    .description("Revoke a token or a Chef key. Nodes that used a join token stay enrolled")
     .addOption(jsonOption())
     .addHelpText("after", examples("mosa token revoke alice"))
     .action(revoke);
@@ -58,7 +54,7 @@ export function define(command: Command): void {
 function defineCreate(command: Command): void {
   command
     .description("Create a token and print it, or register a Chef client's key")
-    .option("--name <name>", "how lists and the audit log call it (default: a random one)", asTokenName)
+    .option("--name <name>", "its name in lists and the audit log (default: a random one)", asTokenName)
     .addOption(
       new Option(
         "--role <role>",
@@ -67,7 +63,7 @@ function defineCreate(command: Command): void {
     )
     .option(
       "--env <name>",
-      "limit it to these environments; a join token puts nodes in its one",
+      "limit it to these environments; for join, the one that its nodes go in",
       (text, earlier?: string[]) => asNames(text, earlier).map(asEnvironmentName),
     )
     .option(
@@ -109,7 +105,7 @@ function defineCreate(command: Command): void {
 async function create(options: CreateOptions): Promise<void> {
   const { name, role, env: environments, expires: expiresInMs, node, tag: tags, uses } = options;
   if (options.installLine && role !== "join") throw new UserError("--install-line needs --role join.");
-  const chefKey = options.chefKey === undefined ? undefined : publicHalfOf(options.chefKey);
+  const chefKey = options.chefKey === undefined ? undefined : publicKeyIn(options.chefKey);
   const body: CreateTokenBody = { name, role, environments, expiresInMs, node, tags, uses, chefKey };
   const client = new Client();
   const created = await client.post<CreatedToken>("/v1/tokens", body);
@@ -121,13 +117,13 @@ async function create(options: CreateOptions): Promise<void> {
   });
 }
 
-async function list({ json }: Output): Promise<void> {
+async function list({ json }: JsonOption): Promise<void> {
   const tokens = await new Client().list<TokenView>("/v1/tokens");
   if (json) printJson(tokens);
   else printResult(tokenTable(tokens));
 }
 
-async function revoke(name: string, { json }: Output): Promise<void> {
+async function revoke(name: string, { json }: JsonOption): Promise<void> {
   const revoked = await new Client().send<TokenView>({ method: "DELETE", path: path`/v1/tokens/${name}` });
   if (json) printJson(revoked);
   else printResult(plainLine(`Revoked '${revoked.name}'.`));
@@ -138,7 +134,7 @@ function asNames(text: string, earlier: readonly string[] = []): string[] {
   return [...earlier, ...text.split(",").map((name) => name.trim())];
 }
 
-function publicHalfOf(file: string): string {
+function publicKeyIn(file: string): string {
   const pem = readPrivateFile(file);
   if (pem === undefined) throw new UserError(`Cannot read a key from ${file}: there is no such file.`);
   try {

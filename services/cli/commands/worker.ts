@@ -28,9 +28,9 @@ function runWorker(options: Options): Promise<void> {
   const log = createLog("worker", options.logLevel);
   const metrics = new WorkerMetrics();
   addProcessMetrics(metrics.registry, "worker");
-  return serve(log, async (keep) => {
+  return serve(log, async (register) => {
     if (options.metricsListen)
-      await keep(openMetricsPort(options.metricsListen, () => metrics.registry.metrics(), log));
-    await keep(startWorker(workerSettings(options, options.redis), log, metrics));
+      await register(openMetricsPort(options.metricsListen, () => metrics.registry.metrics(), log));
+    await register(startWorker(workerSettings(options, options.redis), log, metrics));
   });
 }

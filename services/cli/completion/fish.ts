@@ -1,21 +1,21 @@
-import type { Flag, Place, Value } from "./outline.ts";
+import type { Flag, CommandOutline, ValueKind } from "./outline.ts";
 
-export function fishScript(places: readonly Place[]): string {
+export function fishScript(outlines: readonly CommandOutline[]): string {
   return `function __mosa_at
-    set -l place mosa
+    set -l cmd mosa
     for word in (commandline -opc)[2..-1]
-        if contains -- "$place $word" ${places.map(({ path }) => quoted(path)).join(" ")}
-            set place "$place $word"
+        if contains -- "$cmd $word" ${outlines.map(({ path }) => quoted(path)).join(" ")}
+            set cmd "$cmd $word"
         end
     end
-    test $place = "$argv"
+    test $cmd = "$argv"
 end
 
 complete -c mosa -f
-${places.flatMap(rules).join("\n")}`;
+${outlines.flatMap(rules).join("\n")}`;
 }
 
-function rules({ path, subcommands, flags, operand }: Place): string[] {
+function rules({ path, subcommands, flags, operand }: CommandOutline): string[] {
   return [
     ...subcommands.map(({ text, description }) => `-a ${text} -d ${quoted(description)}`),
     ...flags.map(flagRule),
@@ -23,7 +23,7 @@ function rules({ path, subcommands, flags, operand }: Place): string[] {
   ].map((rule) => `complete -c mosa -n '__mosa_at ${path}' ${rule}`);
 }
 
-function operandRules(path: string, operand: Value): string[] {
+function operandRules(path: string, operand: ValueKind): string[] {
   if (typeof operand === "string") return operand === "path" ? ["-F"] : [];
   const isFirst = `__fish_is_nth_token ${path.split(" ").length}`;
   return [`-n '${isFirst}' ${offer(operand)}`, `-n 'not ${isFirst}' -F`];
@@ -34,7 +34,7 @@ function flagRule({ text, description, value }: Flag): string {
   return `${name}${value ? ` -r ${offer(value)}` : ""} -d ${quoted(description)}`;
 }
 
-function offer(value: Value): string {
+function offer(value: ValueKind): string {
   if (value === "text") return "-f";
   return value === "path" ? "-F" : `-f -a ${quoted(value.join(" "))}`;
 }

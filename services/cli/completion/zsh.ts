@@ -1,28 +1,28 @@
 import { shellQuote } from "../../../shared/host/process/command.ts";
-import { anyPath, type Flag, type Place, type Value } from "./outline.ts";
+import { anyPath, type Flag, type CommandOutline, type ValueKind } from "./outline.ts";
 
 /** It works both as a file in `fpath` and when sourced. */
-export function zshScript(places: readonly Place[]): string {
+export function zshScript(outlines: readonly CommandOutline[]): string {
   return `#compdef mosa
 
 _mosa() {
-  local place=mosa
+  local cmd=mosa
   local -a subcommands
   while (( CURRENT > 2 )); do
-    case "$place $words[2]" in
-      ${anyPath(places)}) place+=" $words[2]"; shift words; (( CURRENT-- )) ;;
+    case "$cmd $words[2]" in
+      ${anyPath(outlines)}) cmd+=" $words[2]"; shift words; (( CURRENT-- )) ;;
       *) break ;;
     esac
   done
-  case $place in
-${places.map(branch).join("\n")}
+  case $cmd in
+${outlines.map(branch).join("\n")}
   esac
 }
 
 if [[ $funcstack[1] == _mosa ]]; then _mosa "$@"; else compdef _mosa mosa; fi`;
 }
 
-function branch({ path, subcommands, flags, operand }: Place): string {
+function branch({ path, subcommands, flags, operand }: CommandOutline): string {
   const described = subcommands.map(({ text, description }) => shellQuote(`${text}:${description}`));
   const specifications = [
     ...flags.map(flagSpecification),
@@ -41,14 +41,14 @@ function flagSpecification({ text, description, value }: Flag): string {
   return `*${text}${text.startsWith("--") ? "=" : "+"}${explanation}:value:${action(value)}`;
 }
 
-function operandSpecifications(hasSubcommands: boolean, operand: Value): string[] {
+function operandSpecifications(hasSubcommands: boolean, operand: ValueKind): string[] {
   if (hasSubcommands) return ["1:command:{_describe command subcommands}"];
   return typeof operand === "string"
     ? [`*:argument:${action(operand)}`]
     : [`1:argument:${action(operand)}`, "*:file:_files"];
 }
 
-function action(value: Value): string {
+function action(value: ValueKind): string {
   if (value === "text") return " ";
   return value === "path" ? "_files" : `(${value.join(" ")})`;
 }

@@ -9,9 +9,9 @@ export const MOSA = [process.execPath, fileURLToPath(new URL("../mosa.js", impor
 
 const NODES = ["web-1", "web-2", "web-3", "web-4", "web-5"];
 
-// Every service works in the sandbox, whose own path may be too long for a socket's.
+// The sandbox is every service's working directory. Its real path may be too long for a Unix socket.
 const REDIS = ["--redis", "unix:///proc/self/cwd/redis.sock"];
-// A process title would overwrite the sandbox's mark.
+// A process title would overwrite the environment, which holds the sandbox's marker.
 const REDIS_SETTINGS = "--port 0 --unixsocket redis.sock --appendonly yes --set-proc-title no".split(" ");
 
 export interface DemoNode {
@@ -39,8 +39,8 @@ export async function startFleet(sandbox: Sandbox, redis: RedisProgram): Promise
 async function addNode(sandbox: Sandbox, client: NodeClient, name: string): Promise<DemoNode> {
   const home = sandbox.path("nodes", name);
   const enrolment = ["--server", client.endpoint.url, "--name", name, "--join-token-file", "data/join.token"];
-  const places = ["--state", `${home}/state`, "--facts-dir", `${home}/facts.d`];
-  await sandbox.start(name, [...MOSA, "agent", ...enrolment, ...places], /"msg":"connected"/);
+  const directories = ["--state", `${home}/state`, "--facts-dir", `${home}/facts.d`];
+  await sandbox.start(name, [...MOSA, "agent", ...enrolment, ...directories], /"msg":"connected"/);
 
   const directory = `${home}/app`;
   const normal = { app: { directory, runtime: process.execPath } };

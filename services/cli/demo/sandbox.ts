@@ -9,35 +9,39 @@ import { MINUTE } from "../../../shared/protocol/duration.ts";
 import { messageOf, UserError } from "../../../shared/protocol/errors.ts";
 import { newId } from "../../../shared/protocol/ids.ts";
 
-const MARK = "DEMO_SANDBOX";
+const MARKER = "DEMO_SANDBOX";
 const START_MS = 2 * MINUTE;
 
-// It acts when its input closes, so it also cleans up after a demo that crashed or was killed.
-const JANITOR = `read -r _
+// It waits for its stdin to close, so it also cleans up after a demo that crashed or was killed.
+const CLEANUP_SCRIPT = `read -r _
 while found=$(grep -lsF "$1" /proc/[0-9]*/environ | cut -d/ -f3) && [ -n "$found" ]; do
   kill -KILL $found; sleep 0.05
 done
 rm -rf "$2"`;
 
 /**
- * A temporary directory and the processes that work in it. Each inherits a mark in its environment, by which
- * even a daemon that a step started is found at the end.
+ * A temporary directory and the processes that work in it. Each inherits a marker variable, by which
+ * the cleanup finds them all, even a daemon that a step started.
  */
 export class Sandbox {
   readonly directory = temporaryDirectory();
   readonly #id = newId();
-  readonly #janitor: ChildProcess;
-  readonly #endings: Promise<unknown>[] = [];
+  readonly #cleanup: ChildProcess;
+  readonly #exits: Promise<unknown>[] = [];
 
-  /** Once `signal` aborts, whatever is waited for throws. */
+  /** Once `signal` aborts, `start` and `run` throw. */
   constructor(private readonly signal: AbortSignal) {
     mkdirSync(this.path("logs"));
-    this.#janitor = spawn("/bin/sh", ["-c", JANITOR, "janitor", `${MARK}=${this.#id}`, this.directory], {
-      env: baseEnvironment(),
-      stdio: ["pipe", "ignore", "ignore"],
-      detached: true,
-    });
-    this.#watch(this.#janitor);
+    this.#cleanup = spawn(
+      "/bin/sh",
+      ["-c", CLEANUP_SCRIPT, "cleanup", `${MARKER}=${this.#id}`, this.directory],
+      {
+        env: baseEnvironment(),
+        stdio: ["pipe", "ignore", "ignore"],
+        detached: true,
+      },
+    );
+    this.#watch(this.#cleanup);
   }
 
   path(...parts: string[]): string {
@@ -56,16 +60,16 @@ export class Sandbox {
     const child = this.#spawn(command, ["ignore", log, log], env);
     closeSync(log);
     for (const giveUpAt = performance.now() + START_MS; ;) {
-      const isHopeless = child.exitCode !== null || child.signalCode !== null || performance.now() > giveUpAt;
+      const hasFailed = child.exitCode !== null || child.signalCode !== null || performance.now() > giveUpAt;
       const text = readFileSync(logFile, "utf8");
       const match = ready.exec(text);
       if (match) return match;
-      if (isHopeless) throw new UserError(`The demo's ${name} did not start.\n${text.trim().slice(-1000)}`);
+      if (hasFailed) throw new UserError(`The demo's ${name} did not start.\n${text.trim().slice(-1000)}`);
       await sleep(25, undefined, { signal: this.signal });
     }
   }
 
-  /** Runs a command in the user's sight, and gives its exit code. */
+  /** Runs a command with its output shown, and returns its exit code. */
   async run(command: string[], env: EnvironmentVariables): Promise<number | null> {
     const child = this.#spawn(command, ["ignore", "inherit", "inherit"], env);
     await once(child, "exit", { signal: this.signal });
@@ -73,17 +77,17 @@ export class Sandbox {
   }
 
   async close(): Promise<void> {
-    this.#janitor.stdin?.end();
-    await Promise.all(this.#endings);
+    this.#cleanup.stdin?.end();
+    await Promise.all(this.#exits);
   }
 
   #spawn([program = "", ...args]: string[], stdio: StdioOptions, env?: EnvironmentVariables): ChildProcess {
     this.signal.throwIfAborted();
     const child = spawn(program, args, {
       cwd: this.directory,
-      env: { ...baseEnvironment(), ...env, TMPDIR: this.directory, [MARK]: this.#id },
+      env: { ...baseEnvironment(), ...env, TMPDIR: this.directory, [MARKER]: this.#id },
       stdio,
-      // Ctrl-C is for the demo alone.
+      // In its own process group, so that Ctrl-C reaches only the demo.
       detached: true,
     });
     this.#watch(child);
@@ -91,7 +95,7 @@ export class Sandbox {
   }
 
   #watch(child: ChildProcess): void {
-    this.#endings.push(once(child, "exit").catch(() => {}));
+    this.#exits.push(once(child, "exit").catch(() => {}));
   }
 }
 

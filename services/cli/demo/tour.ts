@@ -14,7 +14,7 @@ import type { Sandbox } from "./sandbox.ts";
 const EXAMPLE = new URL("../../docs/examples/web-app", import.meta.url);
 const ROLL_OUT = ["rollout", "start", "policy", "--batch", "2", "--yes"];
 
-/** Types the commands that an operator would, and checks each outcome. */
+/** Runs the commands that an operator would, and checks each outcome. */
 export class Tour {
   readonly #paint = painterFor(process.stdout);
 
@@ -23,14 +23,14 @@ export class Tour {
     private readonly fleet: DemoFleet,
   ) {}
 
-  async give(): Promise<void> {
+  async run(): Promise<void> {
     cpSync(EXAMPLE, this.sandbox.path("policy"), { recursive: true });
     await this.#rollOut();
     await this.#runAgain();
     const template = this.sandbox.path("policy", "templates", "config.json");
     const good = readFileSync(template, "utf8");
     writeFileSync(template, good.replace('"message"', '"mesage"'));
-    const halted = await this.#rollOutMistake();
+    const halted = await this.#rollOutBrokenRevision();
     writeFileSync(template, good);
     await this.#rollBack(halted);
   }
@@ -38,8 +38,8 @@ export class Tour {
   async #rollOut(): Promise<void> {
     this.#heading("1. Roll a web app out, with its own config on each node");
     check((await this.#mosa(...ROLL_OUT)) === 0, "the rollout is done");
-    await this.#visit(this.fleet.nodes);
-    this.#confirm("Every node answers, each with its own name.");
+    await this.#checkApps(this.fleet.nodes);
+    this.#printSuccess("Every node answers, each with its own name.");
   }
 
   async #runAgain(): Promise<void> {
@@ -50,13 +50,13 @@ export class Tour {
       nodes.every(({ lastRun }) => lastRun?.state === "unchanged"),
       "a second run changes nothing",
     );
-    this.#confirm("The second run changed nothing.");
+    this.#printSuccess("The second run changed nothing.");
   }
 
-  async #rollOutMistake(): Promise<string> {
+  async #rollOutBrokenRevision(): Promise<string> {
     this.#heading("3. Roll out a broken revision, with a typing error in the app's config");
     const { client, nodes } = this.fleet;
-    const before = await Promise.all(nodes.map((node) => this.#traceOf(node)));
+    const before = await Promise.all(nodes.map((node) => this.#stateOf(node)));
     await this.#mosa(...ROLL_OUT);
     const [newest] = await client.list<RolloutSummary>("/v1/rollouts", {}, 1);
     const rollout = await client.get<RolloutView>(`/v1/rollouts/${newest?.id}`);
@@ -65,28 +65,28 @@ export class Tour {
     check(rollout.state === "halted" && reached.length === 1, "the rollout halts at the canary");
 
     for (const [index, node] of nodes.entries()) {
-      const isUntouched = isDeepStrictEqual(await this.#traceOf(node), before[index]);
+      const isUntouched = isDeepStrictEqual(await this.#stateOf(node), before[index]);
       check(isUntouched === (node.name !== canary), `only the canary, ${canary}, is touched`);
     }
-    await this.#visit(nodes.filter(({ name }) => name !== canary));
-    this.#confirm(`It halted at the canary, ${canary}. The other four are untouched.`);
+    await this.#checkApps(nodes.filter(({ name }) => name !== canary));
+    this.#printSuccess(`It halted at the canary, ${canary}. The other four are untouched.`);
     return rollout.id;
   }
 
   async #rollBack(id: string): Promise<void> {
     this.#heading("4. Roll it back");
     check((await this.#mosa("rollout", "rollback", id)) === 0, "the rollback succeeds");
-    await this.#visit(this.fleet.nodes);
-    this.#confirm("All five answer again.");
+    await this.#checkApps(this.fleet.nodes);
+    this.#printSuccess("All five answer again.");
   }
 
   /** All that a run on the node would alter. */
-  async #traceOf({ name, directory }: DemoNode): Promise<unknown[]> {
+  async #stateOf({ name, directory }: DemoNode): Promise<unknown[]> {
     const { revision, lastRun } = await this.fleet.client.get<NodeStatus>(`/v1/nodes/${name}`);
     return [revision, lastRun, readFileSync(join(directory, "config.json"), "utf8")];
   }
 
-  async #visit(nodes: readonly DemoNode[]): Promise<void> {
+  async #checkApps(nodes: readonly DemoNode[]): Promise<void> {
     printResult("");
     for (const node of nodes) {
       const [name, url] = [node.name, appUrl(node)];
@@ -107,7 +107,7 @@ export class Tour {
     printResult(`\n${this.#paint("bold", title)}\n`);
   }
 
-  #confirm(outcome: string): void {
+  #printSuccess(outcome: string): void {
     printResult(`\n${this.#paint("green", outcome)}`);
   }
 }

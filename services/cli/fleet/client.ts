@@ -13,13 +13,13 @@ import { configuredEndpoint } from "./endpoint.ts";
 
 export type Query = Readonly<Record<string, string | number | boolean | undefined>>;
 
-const RIDE_OUT_MS = 2 * MINUTE;
+const RETRY_FOR_MS = 2 * MINUTE;
 
 /** A path whose values stay one segment each: path`/v1/runs/${id}`. */
 export function path(fixed: TemplateStringsArray, ...values: string[]): string {
   // These would lead to another route. An empty one is usually a shell variable that was not set.
-  const stray = values.find((value) => /^\.{0,2}$/.test(value));
-  if (stray !== undefined) throw new UserError(`'${stray}' is no name or id.`);
+  const invalid = values.find((value) => /^\.{0,2}$/.test(value));
+  if (invalid !== undefined) throw new UserError(`'${invalid}' is no name or id.`);
   return String.raw(fixed, ...values.map(encodeURIComponent));
 }
 
@@ -46,25 +46,25 @@ export class Client {
     }
   }
 
-  /** The items of a paged list, up to `most`. */
-  async list<T>(route: string, query: Query = {}, most = Infinity): Promise<T[]> {
+  /** The items of a paged list, up to `max`. */
+  async list<T>(route: string, query: Query = {}, max = Infinity): Promise<T[]> {
     const items: T[] = [];
     let cursor: string | undefined;
     do {
       const page = await this.get<Page<T>>(route, {
         ...query,
         cursor,
-        limit: Math.min(1000, most - items.length),
+        limit: Math.min(1000, max - items.length),
       });
       items.push(...page.items);
       cursor = page.next ?? undefined;
-    } while (cursor !== undefined && items.length < most);
+    } while (cursor !== undefined && items.length < max);
     return items;
   }
 
-  /** A `get` for watching something under way, which rides out a restart of the server. */
+  /** Like `get`, but retries transient errors, so that watching a run or rollout survives a server restart. */
   async poll<T>(route: string, query: Query = {}): Promise<T> {
-    const giveUpAt = performance.now() + RIDE_OUT_MS;
+    const giveUpAt = performance.now() + RETRY_FOR_MS;
     for (let attempt = 0; ; attempt++) {
       try {
         return await this.get<T>(route, query);

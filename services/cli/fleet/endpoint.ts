@@ -5,7 +5,7 @@ import { type Endpoint, serverUrl } from "../../../shared/service/http-client.ts
 import { savedLogin } from "./saved-login.ts";
 import { checkedToken } from "./token-file.ts";
 
-/** `MOSA_URL` and `MOSA_TOKEN`, each before what `mosa login` saved. */
+/** What `mosa login` saved, which `MOSA_URL` and `MOSA_TOKEN` each override. */
 export function configuredEndpoint(): Endpoint {
   const { MOSA_URL, MOSA_TOKEN } = process.env;
   const url = MOSA_URL ? serverUrl(MOSA_URL) : undefined;

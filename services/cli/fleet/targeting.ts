@@ -3,7 +3,7 @@ import { DEFAULT_ENVIRONMENT } from "../../../shared/protocol/nodes/configuratio
 import { asEnvironmentName } from "../access/names.ts";
 import { asList } from "../support/options.ts";
 
-/** The policy, and the nodes that it is for. A preview and a rollout must agree on these. */
+/** Adds the policy argument and the flags that select nodes, which previews and rollouts share. */
 export function withPolicyAndTargets(command: Command): Command {
   return command
     .argument("<dir>", "the policy's directory")

@@ -4,7 +4,7 @@ import type { StageChannel } from "../../../shared/protocol/host.ts";
 import type { Origin } from "../../../shared/protocol/plan.ts";
 import { selectSteps } from "../../../shared/protocol/stage-progress.ts";
 import type { StepResult } from "../../../shared/protocol/step-result.ts";
-import { type ReportedStep, renderStepResults } from "../report/results.ts";
+import { type ResultWithOrigin, renderStepResults } from "../render/results.ts";
 import { painterFor, printResult } from "../support/output.ts";
 import { LiveOutputPrinter } from "./live-output.ts";
 import type { OutputOptions } from "./options.ts";
@@ -15,7 +15,7 @@ export interface ApplyOptions extends OutputOptions {
 }
 
 /** Stages count from 1. */
-export type AppliedStep = ReportedStep & { readonly stage: number };
+export type AppliedStep = ResultWithOrigin & { readonly stage: number };
 
 const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
@@ -61,7 +61,7 @@ class LocalChannel implements StageChannel {
   private readonly controller = new AbortController();
   private readonly live = new LiveOutputPrinter();
   private readonly seen = new Set<string>();
-  private readonly unprinted: ReportedStep[] = [];
+  private readonly unprinted: ResultWithOrigin[] = [];
   readonly signal = this.controller.signal;
 
   constructor(

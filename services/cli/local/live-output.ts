@@ -1,5 +1,5 @@
 import { SECOND } from "../../../shared/protocol/duration.ts";
-import { outputLine } from "../report/results.ts";
+import { outputLine } from "../render/results.ts";
 import { painterFor, plainLine, printProgress } from "../support/output.ts";
 
 /** A step that ends sooner than this after its first output has it shown with its result instead. */

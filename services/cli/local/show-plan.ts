@@ -2,8 +2,8 @@ import type { Planned } from "../../../shared/pipeline/evaluation.ts";
 import { isBlobReference, isSecretText, type Secrets } from "../../../shared/protocol/content.ts";
 import { disclosedStep } from "../../../shared/protocol/disclosure.ts";
 import type { Step } from "../../../shared/protocol/plan.ts";
-import type { GraphFormat } from "../report/graph.ts";
-import { type PlannedStep, renderPlan } from "../report/plan.ts";
+import type { GraphFormat } from "../render/graph.ts";
+import { type PlannedStep, renderPlan } from "../render/plan.ts";
 import { painterFor, printJson, printResult } from "../support/output.ts";
 import { type OutputOptions, signalChanges } from "./options.ts";
 
@@ -19,7 +19,7 @@ export async function showPlan(
 ): Promise<void> {
   if (plan.stages.length > 0) signalChanges(options);
   if (options.graph)
-    return printResult((await import("../report/graph.ts")).renderGraph(plan, options.graph));
+    return printResult((await import("../render/graph.ts")).renderGraph(plan, options.graph));
   const show = options.diff ? await stepsWithDiffs(blobs, secrets) : disclosedStep;
   const stages = [];
   for (const stage of plan.stages) {

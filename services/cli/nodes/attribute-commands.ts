@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { UserError } from "../../../shared/protocol/errors.ts";
 import { type Json, valueAt } from "../../../shared/protocol/json.ts";
 import { pathOfKey, valueOfText, withValue } from "./attribute-edits.ts";
-import { type Change, changeNodes, operandsOf, type TargetOptions, withTarget } from "./changing.ts";
+import { type NodeChange, changeNodes, operandsOf, type TargetOptions, withTarget } from "./changing.ts";
 import { subcommand } from "./subcommand.ts";
 
 export function defineAttributeCommands(node: Command): void {
@@ -26,17 +26,17 @@ function set(words: string[], options: TargetOptions & { readonly string?: boole
   }
   const path = pathOfKey(key);
   const isText = options.string || path[0] !== "normal";
-  return changeNodes(words, options, setting(path, isText ? text : valueOfText(text)));
+  return changeNodes(words, options, changeTo(path, isText ? text : valueOfText(text)));
 }
 
 function unset(words: string[], options: TargetOptions): Promise<void> {
   const [key, ...more] = operandsOf(words, options);
   if (key === undefined || more.length > 0)
     throw new UserError("Give one key, as in: mosa node unset web-1 nginx.port");
-  return changeNodes(words, options, setting(pathOfKey(key), undefined));
+  return changeNodes(words, options, changeTo(pathOfKey(key), undefined));
 }
 
-function setting(path: readonly string[], value: Json | undefined): Change {
+function changeTo(path: readonly string[], value: Json | undefined): NodeChange {
   const key = path.join(".");
   return {
     apply: (configuration) => withValue(configuration, path, value),

@@ -10,26 +10,26 @@ const FIELDS: ReadonlyMap<string, string> = new Map([
   ["policy_group", "policy_group"],
 ]);
 
-const OUT_OF_REACH: ReadonlyMap<string, string> = new Map([
+const RESERVED_KEYS: ReadonlyMap<string, string> = new Map([
   ["name", "A node keeps its name"],
   ["run_list", "Change the run list with 'mosa node run-list'"],
   ["tags", "Change tags with 'mosa node tag'"],
-  ...[...RUNTIME_KEYS, "facts"].map((key) => [key, "Each run writes that anew"] as const),
+  ...[...RUNTIME_KEYS, "facts"].map((key) => [key, "Each run writes that itself"] as const),
 ]);
 
-/** Where a key lies in a configuration. One that is no field is a path under `normal`. */
+/** A key's path in a configuration. Any key but a top-level field is under `normal`. */
 export function pathOfKey(key: string): readonly string[] {
   const field = FIELDS.get(key);
   if (field !== undefined) return [field];
   const path = key.split(".");
   if (path.includes("") || key === "normal")
     throw new UserError(`'${key}' is no key; write one like nginx.port.`);
-  const advice = OUT_OF_REACH.get(path[0] as string);
+  const advice = RESERVED_KEYS.get(path[0] as string);
   if (advice !== undefined) throw new UserError(`${advice}. An attribute of that name is normal.${key}.`);
   return path[0] === "normal" ? path : ["normal", ...path];
 }
 
-/** JSON where the text is JSON, and else the text. A number that would be written back otherwise, as 1.10, stays text. */
+/** Parses the text as JSON, or else keeps it. A number that would print differently, such as 1.10, stays text. */
 export function valueOfText(text: string): Json {
   try {
     const value = JSON.parse(text) as Json;
@@ -37,7 +37,7 @@ export function valueOfText(text: string): Json {
   } catch {
     if (!/^\s*[[{]/.test(text)) return text;
     throw new UserError(
-      "The value starts like JSON but is none. Mend it, or give --string to keep it as text.",
+      "The value starts like JSON but is none. Fix it, or give --string to keep it as text.",
     );
   }
 }

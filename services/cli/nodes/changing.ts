@@ -9,21 +9,21 @@ import { mapConcurrently } from "../../../shared/service/concurrency.ts";
 import { UnreachableError } from "../../../shared/service/http-client.ts";
 import { pause } from "../../../shared/service/repeat.ts";
 import { type JsonOption, plainLine, printError, printJson, printResult } from "../support/output.ts";
-import { isRefusal, NodeClient, NODES_AT_ONCE } from "./node-client.ts";
+import { isRefusal, NodeClient, NODE_CONCURRENCY } from "./node-client.ts";
 import { remindOfNextRun } from "./subcommand.ts";
 
 export interface TargetOptions extends JsonOption {
   readonly select?: string;
 }
 
-export interface Change {
+export interface NodeChange {
   /** Called again, on the newer configuration, whenever another writer came first. */
   apply(configuration: Configuration): JsonObject;
-  /** How the part that it is about stands afterwards. */
+  /** Describes the affected field after the change. */
   describe(configuration: Configuration): string;
 }
 
-export interface Outcome {
+export interface NodeChangeResult {
   readonly configuration: Configuration;
   readonly changed: boolean;
 }
@@ -48,39 +48,39 @@ export function operandsOf(words: readonly string[], { select }: TargetOptions):
   return operands;
 }
 
-/** One node's refusal stops no other. */
+/** Applies a change to the named or selected nodes. A failure on one does not stop the others. */
 export async function changeNodes(
   words: readonly string[],
   options: TargetOptions,
-  change: Change,
+  change: NodeChange,
 ): Promise<void> {
   const client = new NodeClient();
   const { select, json } = options;
   const names =
     select === undefined ? words.slice(0, 1) : (await client.select(select)).map(({ name }) => name);
-  const attempts = await mapConcurrently(names, NODES_AT_ONCE, (name) =>
-    changeNode(client, name, change).catch((error: unknown) => reportFailure(name, error)),
+  const attempts = await mapConcurrently(names, NODE_CONCURRENCY, (name) =>
+    changeNode(client, name, change).catch((error: unknown) => printFailure(name, error)),
   );
-  const outcomes = attempts.filter((outcome) => outcome !== undefined);
+  const results = attempts.filter((result) => result !== undefined);
   if (json) {
-    const configurations = outcomes.map(({ configuration }) => configuration);
-    if (select !== undefined || outcomes.length > 0)
+    const configurations = results.map(({ configuration }) => configuration);
+    if (select !== undefined || results.length > 0)
       printJson(select === undefined ? configurations[0] : configurations);
   } else {
-    for (const { configuration, changed } of outcomes) {
+    for (const { configuration, changed } of results) {
       printResult(
         plainLine(`${configuration.name}: ${change.describe(configuration)}${changed ? "" : " (unchanged)"}`),
       );
     }
   }
-  if (outcomes.some(({ changed }) => changed)) remindOfNextRun();
+  if (results.some(({ changed }) => changed)) remindOfNextRun();
 }
 
 export async function changeNode(
   client: NodeClient,
   name: string,
-  change: Pick<Change, "apply">,
-): Promise<Outcome> {
+  change: Pick<NodeChange, "apply">,
+): Promise<NodeChangeResult> {
   for (let attempt = 1; ; attempt++) {
     const fetched = await client.fetch<Configuration>(name, "configuration");
     const { configuration } = readNodeDocument(change.apply(fetched.document), "configuration", name);
@@ -94,8 +94,8 @@ export async function changeNode(
   }
 }
 
-/** For work on many nodes, which goes on unless the server is gone. */
-export function reportFailure(subject: string, error: unknown): undefined {
+/** Prints one node's failure so that the others can continue. Rethrows bugs, and an unreachable server. */
+export function printFailure(subject: string, error: unknown): undefined {
   if (!(error instanceof UserError) || error instanceof UnreachableError) throw error;
   printError(`${subject}: ${explain(error)}`);
   process.exitCode = 1;

@@ -6,8 +6,8 @@ import {
   readNodeDocument,
 } from "../../../shared/protocol/nodes/node-document.ts";
 import { asList } from "../support/options.ts";
-import { type JsonOption, printJson, printResult, report } from "../support/output.ts";
-import { agrees, hasTerminal } from "../support/prompt.ts";
+import { type JsonOption, printJson, printResult, printJsonOrText } from "../support/output.ts";
+import { confirm, hasTerminal } from "../support/prompt.ts";
 import { editNode } from "./editing.ts";
 import { runListEntries, tagsIn } from "./list-edits.ts";
 import { NodeClient } from "./node-client.ts";
@@ -52,15 +52,15 @@ export function defineDocumentCommands(node: Command): void {
 
 async function create(name: string, options: CreateOptions): Promise<void> {
   const { env, runList = [], tag } = options;
-  const wish = {
+  const document = {
     ...(env === undefined ? {} : { chef_environment: env }),
     run_list: runListEntries(runList),
     normal: { ...(tag && { tags: [...new Set(tagsIn(tag))] }) },
   };
   try {
-    const { configuration } = readNodeDocument(wish, "configuration", name);
+    const { configuration } = readNodeDocument(document, "configuration", name);
     await new NodeClient().post(nodePath(name, "configuration"), configuration);
-    report(
+    printJsonOrText(
       options,
       configuration,
       `Created ${name}. To let its agent enrol: mosa token create --role join --node ${name}`,
@@ -73,7 +73,7 @@ async function create(name: string, options: CreateOptions): Promise<void> {
 async function show(name: string, { runtime, json }: ViewOptions): Promise<void> {
   const { document } = await new NodeClient().fetch(name, runtime ? "whole" : "configuration");
   if (json) printJson(document);
-  else printResult((await import("./outline.ts")).outline(document));
+  else printResult((await import("./as-yaml.ts")).asYaml(document));
 }
 
 async function edit(name: string, options: ViewOptions): Promise<void> {
@@ -82,14 +82,14 @@ async function edit(name: string, options: ViewOptions): Promise<void> {
     name,
     options.runtime ? "whole" : "configuration",
   );
-  report(options, document, changed ? `Saved ${name}.` : `${name} is unchanged.`);
+  printJsonOrText(options, document, changed ? `Saved ${name}.` : `${name} is unchanged.`);
   if (changed) remindOfNextRun();
 }
 
 async function remove(name: string, options: JsonOption & { readonly yes?: boolean }): Promise<void> {
   const client = new NodeClient();
-  if (!options.yes && hasTerminal() && !(await agrees(`Delete ${name}, with its runs and credentials?`))) {
+  if (!options.yes && hasTerminal() && !(await confirm(`Delete ${name}, with its runs and credentials?`))) {
     throw new UserError("Nothing was deleted.");
   }
-  report(options, await client.remove(await client.fetch(name, "whole")), `Deleted ${name}.`);
+  printJsonOrText(options, await client.remove(await client.fetch(name, "whole")), `Deleted ${name}.`);
 }

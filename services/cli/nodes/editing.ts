@@ -13,14 +13,14 @@ import {
 import { parseNodeJson } from "../../../shared/protocol/nodes/node-json.ts";
 import { isSameJson } from "../../../shared/protocol/nodes/node-patch.ts";
 import { printError } from "../support/output.ts";
-import { agrees, hasTerminal } from "../support/prompt.ts";
+import { confirm, hasTerminal } from "../support/prompt.ts";
 import { explain } from "./changing.ts";
 import { isRefusal, type NodeClient } from "./node-client.ts";
 import { nodeFileText } from "./node-files.ts";
 
 type EditedView = "configuration" | "whole";
 
-/** Unless the edit is saved, the file stays, and the error says where. */
+/** Edits a node in `$EDITOR`. If a changed text cannot be saved, its file is kept and the error names it. */
 export async function editNode(
   client: NodeClient,
   name: string,
@@ -37,12 +37,12 @@ export async function editNode(
     return { document, changed };
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
-    const hasWork = existsSync(file) && readFileSync(file, "utf8") !== original;
-    if (!hasWork) discard(file);
+    const hasEdits = existsSync(file) && readFileSync(file, "utf8") !== original;
+    if (!hasEdits) discard(file);
     const cause = isRefusal(error, 412)
       ? `The node '${name}' changed while you were editing it.`
       : explain(error);
-    throw new UserError(hasWork ? `${cause}\nYour text is kept in ${file}` : cause);
+    throw new UserError(hasEdits ? `${cause}\nYour text is kept in ${file}` : cause);
   }
 }
 
@@ -55,7 +55,7 @@ async function editUntilValid(file: string, name: string, view: EditedView): Pro
     } catch (error) {
       if (!(error instanceof NodeDocumentError) || !hasTerminal()) throw error;
       printError(error.explanation);
-      if (!(await agrees("Edit it again?"))) throw new UserError("Nothing was saved.");
+      if (!(await confirm("Edit it again?"))) throw new UserError("Nothing was saved.");
     }
   }
 }

@@ -4,13 +4,13 @@ import { type Configuration, tagsOf } from "../../../shared/protocol/nodes/confi
 import { UserError } from "../../../shared/protocol/errors.ts";
 import { path } from "../fleet/client.ts";
 import { examples } from "../support/options.ts";
-import { plainLine, printJson, printResult, report, table } from "../support/output.ts";
+import { plainLine, printJson, printResult, printJsonOrText, table } from "../support/output.ts";
 import { changeNodes, operandsOf, type TargetOptions, withTarget } from "./changing.ts";
 import {
   addEntries,
   addTags,
   entryOf,
-  type Place,
+  type InsertionPoint,
   removeTags,
   runListEntries,
   tagsIn,
@@ -18,7 +18,11 @@ import {
 import { NodeClient } from "./node-client.ts";
 import { subcommand } from "./subcommand.ts";
 
-type EditRunList = (list: readonly string[], entries: readonly string[], place: Place) => readonly string[];
+type EditRunList = (
+  list: readonly string[],
+  entries: readonly string[],
+  at: InsertionPoint,
+) => readonly string[];
 type EditTags = (configuration: Configuration, tags: readonly string[]) => Configuration;
 type Action<T = unknown> = (words: string[], options: TargetOptions & T) => Promise<void>;
 
@@ -45,9 +49,9 @@ function defineRunList(parent: Command): void {
   );
 }
 
-function runListAction(edit: EditRunList): Action<Place> {
+function runListAction(edit: EditRunList): Action<InsertionPoint> {
   return (words, options) => {
-    const entries = runListEntries(someOperands(words, options, "run-list entry"));
+    const entries = runListEntries(requireOperands(words, options, "run-list entry"));
     return changeNodes(words, options, {
       apply: (configuration) => ({
         ...configuration,
@@ -69,7 +73,7 @@ function defineTag(parent: Command): void {
 
 function tagAction(edit: EditTags): Action {
   return (words, options) => {
-    const tags = tagsIn(someOperands(words, options, "tag"));
+    const tags = tagsIn(requireOperands(words, options, "tag"));
     return changeNodes(words, options, {
       apply: (configuration) => edit(configuration, tags),
       describe: (configuration) => `tags ${tagsOf(configuration).join(", ") || "none"}`,
@@ -83,14 +87,14 @@ async function listTags(words: string[], options: TargetOptions): Promise<void> 
   if (options.select !== undefined) {
     const nodes = await client.select(options.select);
     const byName = Object.fromEntries(nodes.map(({ name, tags }) => [name, tags]));
-    return report(options, byName, table(nodes.map(({ name, tags }) => [name, tags.join(", ")])));
+    return printJsonOrText(options, byName, table(nodes.map(({ name, tags }) => [name, tags.join(", ")])));
   }
   const { tags } = await client.get<NodeStatus>(path`/v1/nodes/${words[0] as string}`);
   if (options.json) printJson(tags);
   else for (const tag of tags) printResult(plainLine(tag));
 }
 
-function someOperands(words: readonly string[], options: TargetOptions, noun: string): readonly string[] {
+function requireOperands(words: readonly string[], options: TargetOptions, noun: string): readonly string[] {
   const operands = operandsOf(words, options);
   if (operands.length === 0) throw new UserError(`Give at least one ${noun}.`);
   return operands;

@@ -2,7 +2,7 @@ import { type Configuration, tagsOf } from "../../../shared/protocol/nodes/confi
 import { UserError } from "../../../shared/protocol/errors.ts";
 import { describeBadEntry, runListEntry } from "../../../shared/protocol/nodes/run-list.ts";
 
-export interface Place {
+export interface InsertionPoint {
   readonly after?: string;
   readonly before?: string;
 }
@@ -18,11 +18,11 @@ export function entryOf(text: string): string {
   return entry;
 }
 
-/** Without a place, entries that are there already stay where they are. With one, they move to it. */
+/** Entries that the list already has stay where they are, unless an insertion point is given. */
 export function addEntries(
   list: readonly string[],
   entries: readonly string[],
-  { after, before }: Place,
+  { after, before }: InsertionPoint,
 ): string[] {
   const anchor = after ?? before;
   if (anchor === undefined) return [...new Set([...list, ...entries])];
@@ -41,7 +41,7 @@ export function tagsIn(words: readonly string[]): string[] {
 export function addTags(configuration: Configuration, tags: readonly string[]): Configuration {
   const { tags: had = [] } = configuration.normal;
   if (!Array.isArray(had))
-    throw new UserError("Its normal.tags is not a list; mend that with 'mosa node edit'.");
+    throw new UserError("Its normal.tags is not a list; fix that with 'mosa node edit'.");
   return { ...configuration, normal: { ...configuration.normal, tags: [...new Set([...had, ...tags])] } };
 }
 

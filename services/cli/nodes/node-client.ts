@@ -7,7 +7,7 @@ import { callServer, RefusedError } from "../../../shared/service/http-client.ts
 import { Client } from "../fleet/client.ts";
 
 /** How many nodes a command works on at a time. */
-export const NODES_AT_ONCE = 16;
+export const NODE_CONCURRENCY = 16;
 
 /** A node's document as it was read. Writing needs one, so that no write goes without its `If-Match`. */
 export interface Fetched<T extends JsonObject = JsonObject> {
@@ -20,12 +20,12 @@ export class NodeClient extends Client {
   async fetch<T extends JsonObject = JsonObject>(name: string, view: NodeView): Promise<Fetched<T>> {
     const path = nodePath(name, view);
     const response = await callServer(this.endpoint, { method: "GET", path });
-    // A proxy that compresses the answer marks its tag as weak.
+    // A proxy that compresses the response marks its ETag as weak.
     const etag = (response.headers.etag ?? "").replace(/^W\//, "");
     return { path, document: parseNodeJson(response.body) as T, etag };
   }
 
-  async fetchIfThere(name: string, view: NodeView): Promise<Fetched | undefined> {
+  async fetchIfExists(name: string, view: NodeView): Promise<Fetched | undefined> {
     try {
       return await this.fetch(name, view);
     } catch (error) {

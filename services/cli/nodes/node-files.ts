@@ -13,7 +13,7 @@ import {
 import { parseNodeJson } from "../../../shared/protocol/nodes/node-json.ts";
 import { plain, printWarning } from "../support/output.ts";
 
-/** What a directory says of a node. Without runtime data of its own, it leaves the server's alone. */
+/** A node as read from its files. Without `runtime`, an upload leaves the server's runtime data unchanged. */
 export interface StoredNode {
   readonly file: string;
   readonly configuration: Configuration;
@@ -26,19 +26,19 @@ export interface StoredNodes {
   readonly problems: readonly string[];
 }
 
-type Half = "configuration" | "runtime";
+type RecordKind = "configuration" | "runtime";
 
-export function folderOf(directory: string, half: Half): string {
-  return half === "runtime" ? join(directory, "nodes", "runtime") : join(directory, "nodes");
+export function folderOf(directory: string, kind: RecordKind): string {
+  return kind === "runtime" ? join(directory, "nodes", "runtime") : join(directory, "nodes");
 }
 
 export function nodeFileText(document: JsonObject): string {
   return `${plain(JSON.stringify(document, null, 2))}\n`;
 }
 
-/** By way of a hidden file, so that a download that is cut off leaves no half of one. */
-export function writeNodeFile(directory: string, half: Half, document: Configuration | Runtime): void {
-  const file = join(folderOf(directory, half), `${document.name}.json`);
+/** Writes a temporary file and renames it, so that an interrupted download leaves no partial file. */
+export function writeNodeFile(directory: string, kind: RecordKind, document: Configuration | Runtime): void {
+  const file = join(folderOf(directory, kind), `${document.name}.json`);
   const draft = join(dirname(file), `.download-${process.pid}`);
   try {
     mkdirSync(dirname(file), { recursive: true });
@@ -49,7 +49,7 @@ export function writeNodeFile(directory: string, half: Half, document: Configura
   }
 }
 
-/** The names of the nodes that have a file in a folder, and the files that are no node's. */
+/** The names of the nodes that have a file in a folder, and the files in formats that are not read. */
 export function listNodeFiles(folder: string): { names: string[]; others: string[] } {
   try {
     // `._NAME.json` is what macOS leaves beside a file on a foreign disk.
@@ -66,7 +66,7 @@ export function listNodeFiles(folder: string): { names: string[]; others: string
   }
 }
 
-/** Reads every file, so that all mistakes are found at once. */
+/** Reads every file, so that all problems are found at once. */
 export function readNodeFiles(directory: string, withRuntime: boolean): StoredNodes {
   const [folder, runtimeFolder] = [folderOf(directory, "configuration"), folderOf(directory, "runtime")];
   const { names, others } = listNodeFiles(folder);

@@ -2,7 +2,7 @@ import { type Command, Option } from "commander";
 import type { NodeStatus } from "../../../shared/protocol/api/nodes.ts";
 import { NODE_STATES, type NodeState } from "../../../shared/protocol/nodes/node-state.ts";
 import { Client, path } from "../fleet/client.ts";
-import { type JsonOption, printProgress, report, table, toSeconds } from "../support/output.ts";
+import { type JsonOption, printProgress, printJsonOrText, table, toSeconds } from "../support/output.ts";
 import type { TargetOptions } from "./changing.ts";
 import { asNodeName, subcommand } from "./subcommand.ts";
 
@@ -21,12 +21,12 @@ export function defineStatusCommands(node: Command): void {
   verb(node, "status", "Show a node's connection, last run, queue and lock", "web-1").action(status);
 }
 
-export function defineHoldCommands(node: Command): void {
-  verb(node, "lock", "Keep all runs off a node", "db-1 --reason 'replacing a disk'")
+export function defineLockAndRevokeCommands(node: Command): void {
+  verb(node, "lock", "Prevent runs on a node", "db-1 --reason 'replacing a disk'")
     .requiredOption("--reason <text>", "why, for whoever finds it locked")
     .action(lock);
-  verb(node, "unlock", "Let a node have runs again", "db-1").action(unlock);
-  verb(node, "revoke", "Cut off a node's agent, and keep the node", "web-1").action(revoke);
+  verb(node, "unlock", "Allow runs on a node again", "db-1").action(unlock);
+  verb(node, "revoke", "Revoke an agent's credential, and keep its node", "web-1").action(revoke);
 }
 
 function verb(node: Command, name: string, description: string, example: string): Command {
@@ -52,7 +52,7 @@ async function list(options: TargetOptions & { readonly state?: NodeState }): Pr
     node.lastRun ? `${node.lastRun.state} ${toSeconds(node.lastRun.endedAt)}` : "-",
     node.tags.join(","),
   ]);
-  report(
+  printJsonOrText(
     options,
     nodes,
     table([["NAME", "ENV", "STATE", "CONNECTED", "REVISION", "LAST RUN", "TAGS"], ...rows]),
@@ -73,7 +73,7 @@ async function status(name: string, options: JsonOption): Promise<void> {
     locked: held && `by ${held.by} at ${held.at}: ${held.reason}`,
   };
   const rows = Object.entries(properties).flatMap(([label, value]) => (value ? [[`  ${label}`, value]] : []));
-  report(options, node, `${name}: ${node.state}\n${table(rows)}`);
+  printJsonOrText(options, node, `${name}: ${node.state}\n${table(rows)}`);
 }
 
 async function lock(name: string, options: JsonOption & { readonly reason: string }): Promise<void> {
@@ -83,7 +83,7 @@ async function lock(name: string, options: JsonOption & { readonly reason: strin
     path: path`/v1/nodes/${name}/lock`,
     body,
   });
-  report(options, node, `Locked ${name}. No run starts on it until 'mosa node unlock ${name}'.`);
+  printJsonOrText(options, node, `Locked ${name}. No run starts on it until 'mosa node unlock ${name}'.`);
   const [first] = node.queue;
   if (first !== undefined)
     printProgress(`Run ${first} may be under way still; 'mosa runs cancel ${first}' stops it.`);
@@ -91,12 +91,12 @@ async function lock(name: string, options: JsonOption & { readonly reason: strin
 
 async function unlock(name: string, options: JsonOption): Promise<void> {
   const node = await new Client().send<NodeStatus>({ method: "DELETE", path: path`/v1/nodes/${name}/lock` });
-  report(options, node, `Unlocked ${name}.`);
+  printJsonOrText(options, node, `Unlocked ${name}.`);
 }
 
 async function revoke(name: string, options: JsonOption): Promise<void> {
   const node = await new Client().post<NodeStatus>(path`/v1/nodes/${name}/revoke`);
-  report(
+  printJsonOrText(
     options,
     node,
     `Revoked the agent of ${name}. To enrol another: mosa token create --role join --node ${name}`,

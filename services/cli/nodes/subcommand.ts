@@ -3,7 +3,7 @@ import { isNodeName } from "../../../shared/protocol/names.ts";
 import { examples, jsonOption } from "../support/options.ts";
 import { printProgress } from "../support/output.ts";
 
-/** Each of them has examples and `--json`. */
+/** Adds a subcommand with examples and `--json`. */
 export function subcommand(parent: Command, name: string, description: string, ...lines: string[]): Command {
   return parent
     .command(name)

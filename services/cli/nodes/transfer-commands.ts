@@ -2,9 +2,9 @@ import type { Command } from "commander";
 import type { NodeStatus } from "../../../shared/protocol/api/nodes.ts";
 import { readNodeDocument } from "../../../shared/protocol/nodes/node-document.ts";
 import { mapConcurrently } from "../../../shared/service/concurrency.ts";
-import { counted, type JsonOption, plainLine, printWarning, report } from "../support/output.ts";
+import { counted, type JsonOption, plainLine, printWarning, printJsonOrText } from "../support/output.ts";
 import type { TargetOptions } from "./changing.ts";
-import { NodeClient, NODES_AT_ONCE } from "./node-client.ts";
+import { NodeClient, NODE_CONCURRENCY } from "./node-client.ts";
 import { folderOf, listNodeFiles, writeNodeFile } from "./node-files.ts";
 import { remindOfNextRun, subcommand } from "./subcommand.ts";
 import { uploadNodes } from "./upload.ts";
@@ -19,7 +19,7 @@ export function defineTransferCommands(node: Command): void {
     .argument("<dir>", "where nodes/ goes")
     .option("--select <selector>", "only the nodes that match")
     .option("--runtime", "also write what the last runs found (the default)", true)
-    .option("--no-runtime", "write configurations alone")
+    .option("--no-runtime", "write only configurations")
     .action(download);
   subcommand(
     node,
@@ -40,8 +40,8 @@ async function download(
   const { select, runtime } = options;
   const nodes = await (select === undefined ? client.list<NodeStatus>("/v1/nodes") : client.select(select));
   const view = runtime ? "whole" : "configuration";
-  const written = await mapConcurrently(nodes, NODES_AT_ONCE, async ({ name }) => {
-    const fetched = await client.fetchIfThere(name, view);
+  const written = await mapConcurrently(nodes, NODE_CONCURRENCY, async ({ name }) => {
+    const fetched = await client.fetchIfExists(name, view);
     if (fetched === undefined) return [];
     const records = readNodeDocument(fetched.document, view, name);
     writeNodeFile(directory, "configuration", records.configuration);
@@ -51,7 +51,11 @@ async function download(
   const names = written.flat();
   const folder = folderOf(directory, "configuration");
   if (select === undefined) warnOfLeftovers(folder, new Set(names));
-  report(options, { nodes: names }, plainLine(`Wrote ${counted(names.length, "node")} to ${folder}.`));
+  printJsonOrText(
+    options,
+    { nodes: names },
+    plainLine(`Wrote ${counted(names.length, "node")} to ${folder}.`),
+  );
 }
 
 function warnOfLeftovers(folder: string, downloaded: ReadonlySet<string>): void {
@@ -68,6 +72,6 @@ async function upload(
   const tally = Object.entries(uploaded).flatMap(([state, { length }]) =>
     length > 0 ? [`${length} ${state}`] : [],
   );
-  report(options, uploaded, `Nodes: ${tally.join(", ")}.`);
+  printJsonOrText(options, uploaded, `Nodes: ${tally.join(", ")}.`);
   if (uploaded.updated.length > 0) remindOfNextRun();
 }

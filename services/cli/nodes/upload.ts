@@ -7,8 +7,8 @@ import { isSameJson } from "../../../shared/protocol/nodes/node-patch.ts";
 import { mapConcurrently } from "../../../shared/service/concurrency.ts";
 import { RefusedError } from "../../../shared/service/http-client.ts";
 import { counted, printError } from "../support/output.ts";
-import { reportFailure } from "./changing.ts";
-import { type Fetched, isRefusal, type NodeClient, NODES_AT_ONCE } from "./node-client.ts";
+import { printFailure } from "./changing.ts";
+import { type Fetched, isRefusal, type NodeClient, NODE_CONCURRENCY } from "./node-client.ts";
 import { readNodeFiles, type StoredNode } from "./node-files.ts";
 
 export type UploadState = "created" | "updated" | "unchanged" | "failed";
@@ -33,14 +33,16 @@ export async function uploadNodes(
   withRuntime: boolean,
 ): Promise<Uploaded> {
   const { nodes, problems } = readNodeFiles(directory, withRuntime);
-  demandNone(problems);
+  requireNoProblems(problems);
   const { environments } = await client.get<WhoAmI>("/v1/whoami");
-  const prepared = await mapConcurrently(nodes, NODES_AT_ONCE, (node) => prepare(client, node, environments));
-  demandNone(prepared.filter((write) => typeof write === "string"));
+  const prepared = await mapConcurrently(nodes, NODE_CONCURRENCY, (node) =>
+    prepare(client, node, environments),
+  );
+  requireNoProblems(prepared.filter((write) => typeof write === "string"));
 
   const writes = prepared.filter((write) => typeof write !== "string");
-  const states = await mapConcurrently(writes, NODES_AT_ONCE, (write) =>
-    send(client, write).catch((error: unknown) => reportFailure(write.file, error) ?? "failed"),
+  const states = await mapConcurrently(writes, NODE_CONCURRENCY, (write) =>
+    send(client, write).catch((error: unknown) => printFailure(write.file, error) ?? "failed"),
   );
   const named = (state: UploadState): string[] =>
     writes.filter((_, at) => states[at] === state).map(({ name }) => name);
@@ -52,7 +54,7 @@ export async function uploadNodes(
   };
 }
 
-function demandNone(problems: readonly string[]): void {
+function requireNoProblems(problems: readonly string[]): void {
   for (const problem of problems) printError(problem);
   if (problems.length > 0)
     throw new UserError(`Nothing was uploaded, because of ${counted(problems.length, "file")}.`);
@@ -72,16 +74,16 @@ async function prepare(
   const document = runtime ? wholeNode({ configuration, runtime }) : configuration;
   try {
     if (Buffer.byteLength(JSON.stringify(document)) > LARGE_BYTES)
-      await trySize(client, nodePath(name, view), document);
-    return { name, file, view, document, existing: await client.fetchIfThere(name, view) };
+      await checkSizeLimit(client, nodePath(name, view), document);
+    return { name, file, view, document, existing: await client.fetchIfExists(name, view) };
   } catch (error) {
     if (error instanceof RefusedError) return `${file}: ${error.message}`;
     throw error;
   }
 }
 
-/** A server checks a body before its condition, and this condition never holds. */
-async function trySize(client: NodeClient, path: string, document: JsonObject): Promise<void> {
+/** Tests the server's size limit without writing: it checks a body before `If-Match`, and this ETag never matches. */
+async function checkSizeLimit(client: NodeClient, path: string, document: JsonObject): Promise<void> {
   try {
     await client.replace({ path, document, etag: '"none"' }, document);
   } catch (error) {

@@ -34,13 +34,13 @@ function section(group: PreviewGroup, budget: number): string[] {
   return [`### ${escaped(headline(group))}`, escaped(nameList(group.nodes)), ...blocks];
 }
 
-/** The fence is longer than any run of backticks inside, so nothing from a node or a policy can close it. */
+/** The fence is longer than any sequence of backticks inside, so nothing from a node or a policy can close it. */
 function fenced(lines: readonly string[], budget: number): string {
   let room = budget;
   const kept = lines.filter((line) => (room -= line.length + 1) >= 0);
   const cut = lines.length - kept.length;
   const text = [...kept, ...(cut > 0 ? [`… and ${counted(cut, "more line")}`] : [])].join("\n");
-  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const longest = (text.match(/`+/g) ?? []).reduce((max, ticks) => Math.max(max, ticks.length), 2);
   const fence = "`".repeat(longest + 1);
   return `${fence}diff\n${text}\n${fence}`;
 }

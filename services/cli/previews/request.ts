@@ -4,22 +4,22 @@ import { UserError } from "../../../shared/protocol/errors.ts";
 import { type Client, path } from "../fleet/client.ts";
 import { counted, printProgress } from "../support/output.ts";
 
-const REPORT_EVERY_MS = 3 * SECOND;
+const PROGRESS_EVERY_MS = 3 * SECOND;
 
 export async function requestPreview(client: Client, body: StartPreviewBody): Promise<PreviewView> {
   return awaitPreview(client, (await client.post<PreviewSummary>("/v1/previews", body)).id);
 }
 
-/** Waits until a preview is done, and says how far it is if that takes a while. */
+/** Waits until a preview is done, and prints its progress if that takes a while. */
 export async function awaitPreview(client: Client, id: string): Promise<PreviewView> {
-  let reported: string | undefined;
+  let printed: string | undefined;
   for (;;) {
-    const view = await client.poll<PreviewView>(path`/v1/previews/${id}`, { waitMs: REPORT_EVERY_MS });
+    const view = await client.poll<PreviewView>(path`/v1/previews/${id}`, { waitMs: PROGRESS_EVERY_MS });
     if (view.state === "done") return view;
     if (view.state === "failed") throw new UserError(`The preview failed. ${view.reason}`);
     const progress = progressOf(view);
-    if (progress !== reported) printProgress(progress);
-    reported = progress;
+    if (progress !== printed) printProgress(progress);
+    printed = progress;
   }
 }
 

@@ -1,6 +1,6 @@
 import type { PreviewGroup, PreviewOutcome, PreviewView } from "../../../shared/protocol/api/previews.ts";
 import { renderDiagnostics } from "../language/diagnostics.ts";
-import { indented } from "../report/details.ts";
+import { indented } from "../render/details.ts";
 import { type Colour, counted, type Paint } from "../support/output.ts";
 import { caveats, groupDetails, headline, nameList, shownGroups, totals } from "./wording.ts";
 

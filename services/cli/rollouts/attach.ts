@@ -8,49 +8,51 @@ import { SECOND } from "../../../shared/protocol/duration.ts";
 import { pause } from "../../../shared/service/repeat.ts";
 import { type Client, path } from "../fleet/client.ts";
 import { painterFor, printJson, printResult } from "../support/output.ts";
-import { agrees } from "../support/prompt.ts";
+import { confirm } from "../support/prompt.ts";
 import { describeFailure } from "./failure.ts";
-import { Ticker } from "./ticker.ts";
+import { ProgressPrinter } from "./progress-printer.ts";
 import { renderRollout } from "./render.ts";
 
-export interface Attachment {
+export interface AttachOptions {
   readonly detach?: boolean;
   readonly json?: boolean;
 }
 
-interface Following extends Attachment {
+interface FollowOptions extends AttachOptions {
   /** The events to skip; by default all so far. */
   readonly after?: number;
   /** The states for which the command succeeds. */
-  readonly goals: readonly RolloutState[];
+  readonly successStates: readonly RolloutState[];
   /** Whether to ask before each wave of a manual rollout. */
   readonly asks?: boolean;
 }
 
-/** Follows a rollout until it needs someone to act, and prints how it stands then. */
-export async function attach(client: Client, id: string, following: Following): Promise<void> {
-  if (following.detach) return showRollout(client, id, following);
-  const ticker = new Ticker();
+/** Follows a rollout until it needs someone to act, and then prints its status. */
+export async function attach(client: Client, id: string, options: FollowOptions): Promise<void> {
+  if (options.detach) return showRollout(client, id, options);
+  const printer = new ProgressPrinter();
   process.once("SIGINT", () => {
-    ticker.say(`\nDetached; the rollout goes on. Attach again with 'mosa rollout status --follow ${id}'.`);
+    printer.print(
+      `\nDetached; the rollout continues. Attach again with 'mosa rollout status --follow ${id}'.`,
+    );
     process.exit(130);
   });
-  const { state } = await follow(client, id, following, ticker);
+  const { state } = await follow(client, id, options, printer);
   // Whoever asked for a rollback has seen the failure that led to it.
   await showRollout(client, id, {
-    ...following,
-    brief: state === "rolled_back" && following.goals.includes(state),
+    ...options,
+    brief: state === "rolled_back" && options.successStates.includes(state),
   });
-  if (!following.goals.includes(state)) process.exitCode = 1;
+  if (!options.successStates.includes(state)) process.exitCode = 1;
 }
 
 async function follow(
   client: Client,
   id: string,
-  following: Following,
-  ticker: Ticker,
+  options: FollowOptions,
+  printer: ProgressPrinter,
 ): Promise<RolloutSummary> {
-  let { after } = following;
+  let { after } = options;
   for (;;) {
     const progress = await client.poll<RolloutProgress>(path`/v1/rollouts/${id}/progress`, {
       after,
@@ -58,11 +60,11 @@ async function follow(
     });
     const { rollout } = progress;
     after = progress.next;
-    ticker.show(progress);
+    printer.show(progress);
     if (progress.more || !rollout.settled) continue;
-    // Someone else's pause is waited out, so that a pipeline's step ends when the rollout does.
+    // Someone else's pause does not end the command, so that a CI job ends when the rollout does.
     if (rollout.state === "paused" && !rollout.options.manual) await pause(SECOND);
-    else if (rollout.state === "paused" && following.asks && (await agrees("Go on with the next wave?"))) {
+    else if (rollout.state === "paused" && options.asks && (await confirm("Continue with the next wave?"))) {
       await client.post(path`/v1/rollouts/${id}/resume`);
     } else return rollout;
   }
@@ -71,7 +73,7 @@ async function follow(
 export async function showRollout(
   client: Client,
   id: string,
-  { json, brief }: Attachment & { readonly brief?: boolean },
+  { json, brief }: AttachOptions & { readonly brief?: boolean },
 ): Promise<void> {
   const rollout = await client.get<RolloutView>(path`/v1/rollouts/${id}`);
   if (json) return printJson(rollout);

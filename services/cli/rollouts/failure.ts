@@ -7,7 +7,7 @@ import { runDetails, runHeadline } from "../runs/render.ts";
 import type { Paint } from "../support/output.ts";
 import { hasFailed } from "./render.ts";
 
-/** What an operator would look up next: the first failed run, after the change that a failed check came upon. */
+/** Describes the first failed run. For a failed hook or health check, the change that preceded it comes first. */
 export async function describeFailure(
   client: Client,
   rollout: RolloutView,
@@ -18,12 +18,12 @@ export async function describeFailure(
   try {
     const failed = await client.get<RunView>(path`/v1/runs/${node.reasonRun}`);
     if (RUN_KINDS[failed.kind].evaluatesPolicy) return describeRun(failed, paint);
-    // The repeats of a check that were still to come say nothing.
+    // Leaves out the health checks that were skipped after the failure.
     const steps = failed.steps.filter(({ state }) => state !== "skipped");
     const change = await changeBefore(client, failed, node.name);
     return [...change, { ...failed, steps }].map((run) => describeRun(run, paint)).join("\n\n");
   } catch (error) {
-    // Retention has taken it, or it is a hook's in an environment that this token does not reach.
+    // Retention has deleted the run, or it is a hook's run in an environment that this token does not reach.
     if (error instanceof RefusedError) return undefined;
     throw error;
   }

@@ -7,11 +7,11 @@ import type {
 } from "../../../shared/protocol/api/rollouts.ts";
 import { isSuccess } from "../../../shared/protocol/run.ts";
 import { nameList } from "../previews/wording.ts";
-import { indented, tally } from "../report/details.ts";
+import { indented, tally } from "../render/details.ts";
 import { colourOfState } from "../runs/render.ts";
 import { type Colour, counted, type Paint, plainLine, table, toSeconds } from "../support/output.ts";
 
-const MOST_ROWS = 50;
+const MAX_ROWS = 50;
 
 const COLOURS: Readonly<Record<RolloutState, Colour>> = {
   running: "cyan",
@@ -30,7 +30,7 @@ export function colourOfNode({ state }: RolloutNode): Colour {
   return state === "pending" ? "dim" : colourOfState(state);
 }
 
-export function wentWell({ state }: RolloutNode): boolean {
+export function hasSucceeded({ state }: RolloutNode): boolean {
   return state !== "pending" && isSuccess(state);
 }
 
@@ -65,34 +65,34 @@ export function rolloutTable(rollouts: readonly RolloutSummary[]): string {
   ]);
 }
 
-/** The verdict comes last, where the eye is. */
+/** The summary comes last, so that it stays on the screen. */
 export function renderRollout(rollout: RolloutView, failedRun: string | undefined, paint: Paint): string {
   const { id, state, reason, environment, revision } = rollout;
-  const doing =
+  const status =
     state === "running" && rollout.rollback ? paint("yellow", "rolling back") : paintState(state, paint);
-  const verdict = [
-    `${paint("bold", `Rollout ${id}`)} of ${revision.slice(0, 12)} in ${environment} is ${doing}: ${describeCounts(rollout)}.`,
+  const summary = [
+    `${paint("bold", `Rollout ${id}`)} of ${revision.slice(0, 12)} in ${environment} is ${status}: ${describeCounts(rollout)}.`,
     reason && plainLine(reason),
-    ...remarks(rollout, paint),
+    ...warnings(rollout, paint),
     nextSteps(rollout),
   ];
   return [
     nodeTable(rollout.nodes),
     failedRun,
     rollout.notUndone.flatMap((entry) => describeNotUndone(entry, paint)).join("\n"),
-    verdict.filter(Boolean).join("\n"),
+    summary.filter(Boolean).join("\n"),
   ]
     .filter(Boolean)
     .join("\n\n");
 }
 
-/** Of a large rollout, only the nodes that have trouble or are in flight. */
+/** Of a large rollout, only the nodes that have a problem or are in flight. */
 function nodeTable(nodes: readonly RolloutNode[]): string {
   const notable = [
     ...nodes.filter(({ reason }) => reason),
     ...nodes.filter(({ reason, phase }) => !reason && phase),
   ];
-  const shown = nodes.length <= MOST_ROWS ? nodes : notable.slice(0, MOST_ROWS);
+  const shown = nodes.length <= MAX_ROWS ? nodes : notable.slice(0, MAX_ROWS);
   if (shown.length === 0) return "";
   const rows = table([
     ["NODE", "STATE", "WAVE", "RUN", "NOTE"],
@@ -119,18 +119,20 @@ function describeNotUndone({ nodes, declarations, note }: NotUndone, paint: Pain
   return [heading, ...indented([...declarations, ...(note === null ? [] : [note])].map(plainLine), 2)];
 }
 
-function remarks({ drained, nodes, state }: RolloutView, paint: Paint): string[] {
-  const away = nodes.filter((node) => node.state === "unreachable").map(({ name }) => name);
+function warnings({ drained, nodes, state }: RolloutView, paint: Paint): string[] {
+  const unreachable = nodes.filter((node) => node.state === "unreachable").map(({ name }) => name);
   const catchesUp = state === "done" || state === "rolled_back";
   return [
     drained.length > 0 ? `${paint("red", "Left drained:")} ${drained.join(", ")}` : "",
-    away.length > 0 && catchesUp ? `${paint("yellow", "To catch up on return:")} ${nameList(away)}` : "",
+    unreachable.length > 0 && catchesUp
+      ? `${paint("yellow", "To catch up on return:")} ${nameList(unreachable)}`
+      : "",
   ];
 }
 
 function nextSteps({ id, state, rollback }: RolloutView): string | undefined {
   if (state === "running") return `Follow it with 'mosa rollout status --follow ${id}'.`;
-  if (state === "paused") return `Go on with 'mosa rollout resume ${id}'.`;
+  if (state === "paused") return `Continue with 'mosa rollout resume ${id}'.`;
   if (state !== "halted") return undefined;
   return `Start a fixed one, or use 'mosa rollout ${rollback ? "" : "rollback|"}retry|resume|abort ${id}'.`;
 }

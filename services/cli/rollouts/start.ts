@@ -15,10 +15,10 @@ import { requestPreview } from "../previews/request.ts";
 import { renderPreview } from "../previews/text.ts";
 import { asDurationWithin, examples, jsonOption } from "../support/options.ts";
 import { counted, painterFor, printProgress, printResult } from "../support/output.ts";
-import { agrees, hasTerminal } from "../support/prompt.ts";
-import { attach, type Attachment } from "./attach.ts";
+import { confirm, hasTerminal } from "../support/prompt.ts";
+import { attach, type AttachOptions } from "./attach.ts";
 
-interface Options extends Omit<RolloutOptions, "bakeMs" | "timeoutMs">, Attachment {
+interface Options extends Omit<RolloutOptions, "bakeMs" | "timeoutMs">, AttachOptions {
   readonly env: string;
   readonly bake?: number;
   readonly timeout?: number;
@@ -37,7 +37,7 @@ export function defineStart(command: Command): void {
     )
     .option("--max-failures <n|n%>", "the nodes that may fail before it halts (default: 0)", asAmount)
     .option("--before <command>", "drains a node that has changes, which MOSA_NODE names")
-    .option("--after <command>", "restores it, once it is healthy")
+    .option("--after <command>", "puts it back in service, once it is healthy")
     .option("--hooks-on <selector>", "run --before and --after on these nodes, not on the node itself")
     .option("--health <command>", "must succeed on each node after its run")
     .option("--bake <duration>", "how long it must keep succeeding", asDurationWithin(0, DAY))
@@ -71,7 +71,7 @@ async function start(directory: string, given: Options): Promise<void> {
     select: options.select,
     exclude: options.exclude,
   });
-  await confirm(preview, given);
+  await confirmPreview(preview, given);
 
   const body: StartRolloutBody = {
     ...options,
@@ -82,10 +82,10 @@ async function start(directory: string, given: Options): Promise<void> {
   };
   const { id } = await client.post<RolloutSummary>("/v1/rollouts", body);
   printProgress(`Rollout ${id} has started.`);
-  await attach(client, id, { detach, json, after: 0, goals: ["done"], asks: !yes });
+  await attach(client, id, { detach, json, after: 0, successStates: ["done"], asks: !yes });
 }
 
-async function confirm(preview: PreviewView, { json, yes }: Options): Promise<void> {
+async function confirmPreview(preview: PreviewView, { json, yes }: Options): Promise<void> {
   const { error: errors } = preview.tally;
   if (json || errors > 0) printProgress(`${renderPreview(preview, painterFor(process.stderr))}\n`);
   else printResult(`${renderPreview(preview, painterFor(process.stdout))}\n`);
@@ -98,7 +98,7 @@ async function confirm(preview: PreviewView, { json, yes }: Options): Promise<vo
   if (yes) return;
   if (!hasTerminal())
     throw new UserError("There is no terminal to ask on, so nothing was applied. Pass --yes to go ahead.");
-  if (!(await agrees(`Roll this out to ${counted(preview.total, "node")}?`)))
+  if (!(await confirm(`Roll this out to ${counted(preview.total, "node")}?`)))
     throw new UserError("Nothing was applied.");
 }
 

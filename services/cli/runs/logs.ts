@@ -16,7 +16,7 @@ export async function printLogs(
     await streamOutput(client, id, options.follow ?? false, (step, text) => printer.print(step, text));
     run = await client.poll<RunView>(path`/v1/runs/${id}`);
   }
-  // Live output expires, and is lost while an agent is disconnected; the results have what lasts.
+  // Live output expires, and is lost while an agent is disconnected; the steps' results keep theirs.
   for (const { name, output } of run.steps)
     if (output !== "" && !printer.hasPrinted(name)) printer.print(name, output);
   printer.endLine();

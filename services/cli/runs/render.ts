@@ -3,8 +3,8 @@ import { formatDuration } from "../../../shared/protocol/duration.ts";
 import { isFinal, isSuccess, type RunState } from "../../../shared/protocol/run.ts";
 import { RUN_KINDS } from "../../../shared/protocol/run-kinds.ts";
 import { renderDiagnostics } from "../language/diagnostics.ts";
-import { renderPlan, type ShownPlan } from "../report/plan.ts";
-import { renderStepResults, summarizeResults } from "../report/results.ts";
+import { renderPlan, type ShownPlan } from "../render/plan.ts";
+import { renderStepResults, summarizeResults } from "../render/results.ts";
 import { type Colour, type Paint, plainLine, table, toSeconds } from "../support/output.ts";
 
 export function colourOfState(state: RunState): Colour {

@@ -3,7 +3,7 @@ import { SECOND } from "../../../shared/protocol/duration.ts";
 import { isFinal } from "../../../shared/protocol/run.ts";
 import { RUN_KINDS } from "../../../shared/protocol/run-kinds.ts";
 import { type Client, path } from "../fleet/client.ts";
-import type { ShownPlan } from "../report/plan.ts";
+import type { ShownPlan } from "../render/plan.ts";
 
 export async function awaitRun(client: Client, id: string, onWait: (run: RunView) => void): Promise<RunView> {
   for (;;) {

@@ -1,7 +1,7 @@
 import type { ScheduledNode, ScheduleView } from "../../../shared/protocol/api/schedules.ts";
 import { formatDuration } from "../../../shared/protocol/duration.ts";
 import { assignedRevisionTask } from "../../../shared/protocol/run-kinds.ts";
-import { tally } from "../report/details.ts";
+import { tally } from "../render/details.ts";
 import { counted, plainLine, table, toSeconds } from "../support/output.ts";
 
 export function describeSchedule({
@@ -34,7 +34,7 @@ export function scheduleTable(schedules: readonly ScheduleView[]): string {
 const CONDITIONS = ["failing", "drifted", null, "converged"] as const;
 
 /** Those that need attention come first. */
-export function nodeReport(nodes: readonly ScheduledNode[]): string {
+export function scheduledNodeTable(nodes: readonly ScheduledNode[]): string {
   if (nodes.length === 0) return "It matches no node now.";
   const byCondition = CONDITIONS.map((condition) => nodes.filter((node) => node.condition === condition));
   const rows = byCondition
@@ -46,5 +46,5 @@ export function nodeReport(nodes: readonly ScheduledNode[]): string {
       skipped === null ? toSeconds(nextAt ?? "-") : `skipped: ${skipped}`,
     ]);
   const counts = tally(byCondition.map(({ length }, at) => [length, CONDITIONS[at] ?? "not checked yet"]));
-  return `${table([["NODE", "CONDITION", "CHECKED", "NEXT TURN"], ...rows])}\n\n${counted(nodes.length, "node")}: ${counts}.`;
+  return `${table([["NODE", "CONDITION", "CHECKED", "NEXT RUN"], ...rows])}\n\n${counted(nodes.length, "node")}: ${counts}.`;
 }

@@ -5,18 +5,20 @@ import type { Stoppable } from "../../../shared/service/repeat.ts";
 import { setting } from "../support/options.ts";
 
 export function logLevelOption(): Option {
-  return setting("--log-level <level>", "the least that is logged").choices(LOG_LEVELS).default("info");
+  return setting("--log-level <level>", "the lowest level that is logged")
+    .choices(LOG_LEVELS)
+    .default("info");
 }
 
-/** Starts a part, which will be stopped before those that were started earlier. */
-export type Keep = <T extends Stoppable>(part: T | Promise<T>) => Promise<T>;
+/** Waits for a component to start, and registers it for shutdown. Components stop in reverse order. */
+export type Register = <T extends Stoppable>(component: T | Promise<T>) => Promise<T>;
 
 /** Runs a service until SIGTERM or SIGINT, then drains it. A second signal ends it at once. */
 export async function serve(
   log: Log,
-  start: (keep: Keep) => Promise<{ finished: Promise<void> } | void>,
+  start: (register: Register) => Promise<{ finished: Promise<void> } | void>,
 ): Promise<void> {
-  const parts: Stoppable[] = [];
+  const components: Stoppable[] = [];
   const signalled = new Promise<void>((resolve) => {
     let isDraining = false;
     for (const signal of ["SIGTERM", "SIGINT"] as const) {
@@ -30,13 +32,13 @@ export async function serve(
   });
   try {
     const running = await start(async (starting) => {
-      const part = await starting;
-      parts.unshift(part);
-      return part;
+      const component = await starting;
+      components.unshift(component);
+      return component;
     });
     await Promise.race([signalled, running?.finished ?? signalled]);
   } finally {
-    for (const part of parts) await part.stop();
+    for (const component of components) await component.stop();
     // A start that failed half way may have left connections that would keep the process alive.
     setTimeout(() => process.exit(), 100).unref();
   }

@@ -1,7 +1,7 @@
 import type { Option } from "commander";
 import { setting } from "./options.ts";
 
-/** Gives `define: string[] | undefined`. */
+/** Sets `define: string[] | undefined`. */
 export function defineOption(): Option {
   return setting(
     "-D, --define <class>",
@@ -12,7 +12,7 @@ export function defineOption(): Option {
   ]);
 }
 
-/** Gives `factsDir: string | undefined`. */
+/** Sets `factsDir: string | undefined`. */
 export function factsDirectoryOption(): Option {
   return setting("--facts-dir <dir>", "where custom facts are (default: /etc/mosa/facts.d)");
 }

@@ -31,12 +31,12 @@ export function asDuration(text: string): number {
   return milliseconds;
 }
 
-export function asDurationWithin(leastMs: number, mostMs: number): (text: string) => number {
+export function asDurationWithin(minMs: number, maxMs: number): (text: string) => number {
   return (text) => {
     const milliseconds = asDuration(text);
-    if (milliseconds >= leastMs && milliseconds <= mostMs) return milliseconds;
+    if (milliseconds >= minMs && milliseconds <= maxMs) return milliseconds;
     throw new InvalidArgumentError(
-      `Write a duration from ${formatDuration(leastMs)} to ${formatDuration(mostMs)}.`,
+      `Write a duration from ${formatDuration(minMs)} to ${formatDuration(maxMs)}.`,
     );
   };
 }

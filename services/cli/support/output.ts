@@ -10,9 +10,11 @@ export function painterFor(stream: Writable & { isTTY?: boolean }): Paint {
   return (colour, text) => `\u001b[${COLOURS[colour]}m${text}\u001b[0m`;
 }
 
-/** Text from a node or a policy, with its control characters spelled out so that it cannot drive the terminal. */
+/** Text from a node or a policy, with its control characters escaped so that it cannot control the terminal. */
 export function plain(text: string): string {
-  return text.replaceAll("\r\n", "\n").replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, spellOut);
+  return text
+    .replaceAll("\r\n", "\n")
+    .replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, escapeCharacter);
 }
 
 /** Like `plain`, for a place where a line break could forge another line. */
@@ -20,7 +22,7 @@ export function plainLine(text: string): string {
   return plain(text).replaceAll("\n", "\\n").replaceAll("\t", "\\t");
 }
 
-function spellOut(character: string): string {
+function escapeCharacter(character: string): string {
   return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
 }
 
@@ -38,7 +40,7 @@ export interface JsonOption {
 }
 
 /** Prints a command's result in the form that was asked for. */
-export function report({ json }: JsonOption, value: unknown, text: string): void {
+export function printJsonOrText({ json }: JsonOption, value: unknown, text: string): void {
   if (json) printJson(value);
   else printResult(text);
 }

@@ -5,7 +5,7 @@ export function hasTerminal(): boolean {
 }
 
 /** Asks on the terminal. Anything but a yes is a no, Ctrl-C and Ctrl-D included. */
-export function agrees(question: string): Promise<boolean> {
+export function confirm(question: string): Promise<boolean> {
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
   return new Promise((resolve) => {
     terminal.on("close", () => resolve(false));

@@ -4,8 +4,8 @@ import { painterFor, printResult } from "../support/output.ts";
 import { appUrl, type DemoFleet, MOSA } from "./fleet.ts";
 import type { Sandbox } from "./sandbox.ts";
 
-/** Says how to go on with the fleet from another terminal, where `mosa` may not be on the PATH. */
-export function invite(sandbox: Sandbox, { client, nodes }: DemoFleet): void {
+/** Prints how to use the fleet from another terminal, where `mosa` may not be on the PATH. */
+export function printInstructions(sandbox: Sandbox, { client, nodes }: DemoFleet): void {
   const { url, token } = client.endpoint;
   const settings = sandbox.path("env.sh");
   const script = [

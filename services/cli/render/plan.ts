@@ -57,21 +57,23 @@ function entryOf(step: PlannedStep, paint: Paint): Entry {
     ...renderCommand(step, paint),
     ...renderDiff(step.diff, paint),
   ];
-  const remarks = [remarkOf(step), step.reboot && "reboots"].filter(Boolean);
+  const notes = [noteOf(step), step.reboot && "reboots"].filter(Boolean);
   const mark =
     when === "always"
       ? markOfChanges(changes)
       : ({ symbol: when === "recheck" ? "?" : "↻", colour: "cyan" } as const);
-  return { name, origin, mark, details, remark: remarks.join("; ") || undefined };
+  return { name, origin, mark, details, note: notes.join("; ") || undefined };
 }
 
-function remarkOf({ when, unobserved, refreshOnly }: PlannedStep): string | undefined {
+function noteOf({ when, unobserved, refreshOnly }: PlannedStep): string | undefined {
   if (when === "refresh") return "refresh: runs if an earlier step makes its change";
-  if (when === "always") return refreshOnly && "refresh: owed from an earlier run";
-  return unobserved ? "may change: its guard has no answer yet" : "recheck: its guard decides at its turn";
+  if (when === "always") return refreshOnly && "refresh: pending from an earlier run";
+  return unobserved
+    ? "may change: its guard has no answer yet"
+    : "recheck: its guard decides when it is reached";
 }
 
-/** A builtin, or a script inside a standard type, would say less than the step's changes do. */
+/** Omits builtins and the scripts inside standard types, where the step's changes are more informative. */
 function renderCommand({ name, origin, command, batch = [] }: PlannedStep, paint: Paint): string[] {
   if (command === undefined || command === name) return [];
   const words = [command].flat();

@@ -10,7 +10,7 @@ interface Edge {
 
 interface Graph {
   readonly stages: readonly (readonly { readonly id: string; readonly step: Step }[])[];
-  /** Where many steps wait for many, their edges meet in a point. */
+  /** Points where edges join, so that many steps waiting for many do not need an edge for each pair. */
   readonly junctions: readonly string[];
   readonly edges: readonly Edge[];
 }

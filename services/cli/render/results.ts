@@ -12,7 +12,7 @@ import {
   tally,
 } from "./details.ts";
 
-export type ReportedStep = StepResult & { readonly origin: Origin };
+export type ResultWithOrigin = StepResult & { readonly origin: Origin };
 
 export interface ResultOptions {
   /** Also list the steps that had nothing to do. */
@@ -30,7 +30,7 @@ const OUTPUT_LINES = { succeeded: 10, failed: 40 };
 
 /** Each step under its declaration, with its changes, its diff and the end of its output. Empty if there is nothing to say. */
 export function renderStepResults(
-  steps: readonly ReportedStep[],
+  steps: readonly ResultWithOrigin[],
   paint: Paint,
   { unchanged = false }: ResultOptions = {},
 ): string {
@@ -49,10 +49,10 @@ export function summarizeResults(steps: readonly Pick<StepResult, "state">[]): s
   );
 }
 
-function entryOf(step: ReportedStep, paint: Paint): Entry {
+function entryOf(step: ResultWithOrigin, paint: Paint): Entry {
   const { name, origin, state, reason, durationMs, changes } = step;
   const mark = state === "changed" ? markOfChanges(changes) : MARKS[state];
-  const remarks = [state !== "changed" && state, durationMs >= SECOND && formatDuration(durationMs)];
+  const notes = [state !== "changed" && state, durationMs >= SECOND && formatDuration(durationMs)];
   const details = [
     ...(state === "changed" ? renderChanges(changes, paint) : []),
     ...renderDiff(step.diff, paint),
@@ -60,7 +60,7 @@ function entryOf(step: ReportedStep, paint: Paint): Entry {
     ...(step.patch ? [`node patch: ${plainLine(JSON.stringify(step.patch))}`] : []),
     ...(reason === undefined ? [] : [paint(mark.colour, plainLine(reason))]),
   ];
-  return { name, origin, mark, details, remark: remarks.filter(Boolean).join(", ") || undefined };
+  return { name, origin, mark, details, note: notes.filter(Boolean).join(", ") || undefined };
 }
 
 function renderOutput({ output, state }: StepResult, paint: Paint): string[] {

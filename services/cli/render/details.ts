@@ -14,7 +14,7 @@ export interface Entry {
   readonly origin: Origin;
   readonly mark: Mark;
   /** A few words beside the step, such as `recheck`. */
-  readonly remark?: string | undefined;
+  readonly note?: string | undefined;
   readonly details: readonly string[];
 }
 
@@ -43,8 +43,8 @@ function renderGroup(group: readonly Entry[], paint: Paint): string[] {
   ];
 }
 
-function renderEntry({ mark, remark, details }: Entry, title: string, paint: Paint): string[] {
-  const aside = remark === undefined ? "" : `  ${paint(mark.colour, `(${plainLine(remark)})`)}`;
+function renderEntry({ mark, note, details }: Entry, title: string, paint: Paint): string[] {
+  const aside = note === undefined ? "" : `  ${paint(mark.colour, `(${plainLine(note)})`)}`;
   return [`${paint(mark.colour, mark.symbol)} ${title}${aside}`, ...indented(details, 4)];
 }
 
@@ -57,7 +57,7 @@ export function indented(lines: readonly string[], spaces: number): string[] {
   return lines.map((line) => " ".repeat(spaces) + line);
 }
 
-/** `+` for what comes into being, `-` for what goes, and `~` for the rest. */
+/** `+` for what is created, `-` for what is removed, and `~` for the rest. */
 export function markOfChanges(changes: readonly Difference[] = []): Mark {
   const existence = changes.find(({ field }) => ["type", "exists", "installed", "present"].includes(field));
   if (existence?.from === "absent" || existence?.to === true) return { symbol: "+", colour: "green" };
@@ -67,7 +67,7 @@ export function markOfChanges(changes: readonly Difference[] = []): Mark {
 
 export function renderChanges(changes: readonly Difference[] = [], paint: Paint): string[] {
   return changes.flatMap(({ field, from, to }) => {
-    // A command's answer says only that the step is due.
+    // A shell guard's result says only that the step has to run.
     if (field === "succeeds") return [];
     if (field === "holds") return [paint("dim", "(what differs involves a secret)")];
     const label = `${plainLine(field)}:`;
@@ -100,7 +100,7 @@ const DIFF_COLOURS: ReadonlyMap<string | undefined, Colour> = new Map([
 
 export function renderDiff(diff: string | undefined, paint: Paint): string[] {
   if (diff === undefined) return [];
-  // Split first, so that a carriage return, which may be the whole difference, is spelled out.
+  // Split first, so that a carriage return, which may be the whole difference, is escaped.
   return diff
     .replace(/\n$/, "")
     .split("\n")

@@ -2,7 +2,7 @@ import { stringify } from "yaml";
 import type { JsonObject } from "../../../shared/protocol/json.ts";
 import { plain } from "../support/output.ts";
 
-/** A node for people to read. A module of its own, so that only `show` loads the library. */
-export function outline(document: JsonObject): string {
+/** In a module of its own, so that only `mosa node show` loads the YAML library. */
+export function asYaml(document: JsonObject): string {
   return plain(stringify(document, { lineWidth: 0 }).trimEnd());
 }
