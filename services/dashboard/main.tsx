@@ -4,7 +4,7 @@ import "./styles/base.css";
 import "./styles/layout.css";
 import "./styles/controls.css";
 import "./styles/code.css";
-import "./styles/parts.css";
+import "./styles/components.css";
 import "./styles/fleet.css";
 import "./styles/rollouts.css";
 import "./styles/runs.css";

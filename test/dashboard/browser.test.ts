@@ -78,7 +78,7 @@ describeWith("Chromium", CHROMIUM, "the dashboard", () => {
       /failed\s+exit 3\s+[\d.]+m?s[^]*site\.ms:3:3\s+exec \{ 'migrate':/,
     );
     expect(await page.locator("#injected, main img").count()).toBe(0);
-    expect(await page.locator(".graph .lit").getAttribute("d")).toMatch(/^M/);
+    expect(await page.locator(".graph .highlighted").getAttribute("d")).toMatch(/^M/);
     await page.getByRole("group", { name: "Stage 1" }).getByRole("button").click();
     await step.getByText("+two").waitFor();
 

@@ -4,7 +4,7 @@ import type { WhoAmI } from "../../../shared/protocol/api/access.ts";
 import { messageOf } from "../../../shared/protocol/errors.ts";
 import { Api, ApiError } from "../data/api.ts";
 import { type Session, SessionContext } from "../data/session.ts";
-import { Shell } from "./shell.tsx";
+import { Layout } from "./layout.tsx";
 import { SignIn } from "./sign-in.tsx";
 import { ThemeContext, useTheme } from "./theme.ts";
 import { useToken } from "./token.ts";
@@ -13,7 +13,7 @@ const RETRY_MS = 2000;
 
 export function App(): VNode | null {
   const [theme, toggleTheme] = useTheme();
-  const { token, keep, forget, forgetEverywhere } = useToken();
+  const { token, save, forget, forgetEverywhere } = useToken();
   const [session, setSession] = useState<Session>();
   const [problem, setProblem] = useState<string>();
 
@@ -25,7 +25,7 @@ export function App(): VNode | null {
     const fail = (error: unknown): void => {
       if (!isCurrent) return;
       setProblem(messageOf(error));
-      if (error instanceof ApiError && error.isPassing) setTimeout(attempt, RETRY_MS);
+      if (error instanceof ApiError && error.isTransient) setTimeout(attempt, RETRY_MS);
       else forget();
     };
     const attempt = (): void =>
@@ -35,7 +35,7 @@ export function App(): VNode | null {
   }, [token]);
 
   if (session === undefined) {
-    return token !== undefined && problem === undefined ? null : <SignIn problem={problem} onToken={keep} />;
+    return token !== undefined && problem === undefined ? null : <SignIn problem={problem} onToken={save} />;
   }
   const signOut = (): void => {
     setProblem(undefined);
@@ -44,7 +44,7 @@ export function App(): VNode | null {
   return (
     <SessionContext.Provider value={session}>
       <ThemeContext.Provider value={theme}>
-        <Shell onToggleTheme={toggleTheme} onSignOut={signOut} />
+        <Layout onToggleTheme={toggleTheme} onSignOut={signOut} />
       </ThemeContext.Provider>
     </SessionContext.Provider>
   );

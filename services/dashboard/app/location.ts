@@ -30,7 +30,7 @@ export function setQuery(changes: Readonly<Record<string, string | undefined>>):
   dispatchEvent(new PopStateEvent("popstate"));
 }
 
-/** The present URL. While it is in use, links within the dashboard load no page. */
+/** The current URL. While this hook is mounted, links within the dashboard navigate without a page load. */
 export function useLocation(): URL {
   const [current, setCurrent] = useState(() => new URL(location.href));
   useEffect(() => {

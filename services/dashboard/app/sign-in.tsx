@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { useTitle } from "../parts/page.tsx";
+import { useTitle } from "../components/page.tsx";
 
 interface Props {
   readonly problem: string | undefined;

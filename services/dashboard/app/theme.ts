@@ -5,7 +5,7 @@ export type Theme = "light" | "dark";
 
 const KEY = "mosa-theme";
 
-/** For what is painted, and so cannot follow the style sheet by itself. */
+/** For canvases, which must be repainted when the theme changes. */
 export const ThemeContext = createContext<Theme>("light");
 
 /** The system's theme, unless the other one was chosen here. */

@@ -4,19 +4,19 @@ const KEY = "mosa-token";
 
 type TabMessage = "who-has-a-token" | "sign-out" | { readonly token: string };
 
-export interface TokenHolder {
+export interface TokenState {
   readonly token: string | undefined;
-  readonly keep: (token: string) => void;
+  readonly save: (token: string) => void;
   /** In this tab only, as for a token that was refused. */
   readonly forget: () => void;
   readonly forgetEverywhere: () => void;
 }
 
 /** A token lasts as long as a tab that holds it. A new tab gets it from the open ones, and all sign out together. */
-export function useToken(): TokenHolder {
+export function useToken(): TokenState {
   const [token, setToken] = useState(() => takeFromLink() ?? sessionStorage.getItem(KEY) ?? undefined);
   const [tabs] = useState(() => new BroadcastChannel(KEY));
-  const tell = (message: TabMessage): void => tabs.postMessage(message);
+  const broadcast = (message: TabMessage): void => tabs.postMessage(message);
 
   useEffect(() => {
     if (token === undefined) sessionStorage.removeItem(KEY);
@@ -24,12 +24,12 @@ export function useToken(): TokenHolder {
     tabs.onmessage = ({ data }: MessageEvent<TabMessage>) => {
       if (data === "sign-out") setToken(undefined);
       else if (data !== "who-has-a-token") setToken(token ?? data.token);
-      else if (token !== undefined) tell({ token });
+      else if (token !== undefined) broadcast({ token });
     };
   }, [token]);
 
   useEffect(() => {
-    if (token === undefined) tell("who-has-a-token");
+    if (token === undefined) broadcast("who-has-a-token");
     // Opening a link in a tab that shows the same view loads no page.
     const onHashChange = (): void => setToken((held) => takeFromLink() ?? held);
     addEventListener("hashchange", onHashChange);
@@ -39,12 +39,12 @@ export function useToken(): TokenHolder {
   const forget = (): void => setToken(undefined);
   const forgetEverywhere = (): void => {
     forget();
-    tell("sign-out");
+    broadcast("sign-out");
   };
-  return { token, keep: setToken, forget, forgetEverywhere };
+  return { token, save: setToken, forget, forgetEverywhere };
 }
 
-/** A fragment never reaches a server's log, and is taken out of the address bar at once. */
+/** The token is in the URL's fragment, which never reaches a server's log. It is removed from the address bar. */
 function takeFromLink(): string | undefined {
   const token = new URLSearchParams(location.hash.slice(1)).get("token");
   if (token !== null) history.replaceState(null, "", location.pathname + location.search);

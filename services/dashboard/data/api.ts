@@ -1,37 +1,37 @@
-const ANSWER_WITHIN_MS = 30_000;
+const TIMEOUT_MS = 30_000;
 
 export class ApiError extends Error {
   constructor(
-    /** 0 when no answer came. */
+    /** 0 when there was no response. */
     readonly status: number,
     message: string,
   ) {
     super(message);
   }
 
-  /** Asking again may help. */
-  get isPassing(): boolean {
+  /** Whether a retry may succeed. */
+  get isTransient(): boolean {
     return this.status === 0 || this.status >= 500;
   }
 }
 
-/** An answer as it came, so that a repeated one is known before it is parsed. */
-export interface Answer {
+/** Unparsed, so that an unchanged response is recognized without parsing it. */
+export interface RawResponse {
   readonly text: string;
   readonly etag: string | null;
 }
 
-/** The controller's HTTP API, as the holder of one token. */
+/** A client of the controller's HTTP API, with one token. */
 export class Api {
   constructor(
     private readonly token: string,
     private readonly onRefused: (error: ApiError) => void,
   ) {}
 
-  /** Gives `known` itself if nothing has changed since. */
-  async read(path: string, known?: Answer): Promise<Answer> {
-    const answer = await this.#request("GET", path, known?.etag ? { "if-none-match": known.etag } : {});
-    return known && (answer.status === 304 || answer.text === known.text) ? known : answer;
+  /** Returns `known` itself if nothing has changed since. */
+  async read(path: string, known?: RawResponse): Promise<RawResponse> {
+    const response = await this.#request("GET", path, known?.etag ? { "if-none-match": known.etag } : {});
+    return known && (response.status === 304 || response.text === known.text) ? known : response;
   }
 
   async send<T>(method: "POST" | "PUT" | "DELETE", path: string, body?: object): Promise<T> {
@@ -44,28 +44,28 @@ export class Api {
     path: string,
     headers: Record<string, string>,
     body?: string,
-  ): Promise<Answer & { status: number }> {
-    const answer = await exchange(path, {
+  ): Promise<RawResponse & { status: number }> {
+    const response = await exchange(path, {
       method,
       body,
       headers: { ...headers, authorization: `Bearer ${this.token}` },
     });
-    if (answer.status < 400) return answer;
+    if (response.status < 400) return response;
     const error = new ApiError(
-      answer.status,
-      messageIn(answer.text) ?? `The server answered ${answer.status}.`,
+      response.status,
+      messageIn(response.text) ?? `The server answered ${response.status}.`,
     );
     if (error.status === 401) this.onRefused(error);
     throw error;
   }
 }
 
-async function exchange(path: string, request: RequestInit): Promise<Answer & { status: number }> {
+async function exchange(path: string, request: RequestInit): Promise<RawResponse & { status: number }> {
   try {
     const response = await fetch(path, {
       ...request,
       cache: "no-store",
-      signal: AbortSignal.timeout(ANSWER_WITHIN_MS),
+      signal: AbortSignal.timeout(TIMEOUT_MS),
     });
     return { status: response.status, etag: response.headers.get("etag"), text: await response.text() };
   } catch {

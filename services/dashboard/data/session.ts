@@ -6,7 +6,7 @@ import type { Api } from "./api.ts";
 export interface Session {
   readonly api: Api;
   readonly caller: WhoAmI;
-  /** Only decides what is offered. The controller checks each request. */
+  /** Only enables the buttons. The controller checks each request. */
   readonly mayOperate: boolean;
 }
 

@@ -2,9 +2,9 @@ import type { VNode } from "preact";
 import type { FleetNode } from "../../../shared/protocol/api/dashboard.ts";
 import { NODE_STATES } from "../../../shared/protocol/nodes/node-state.ts";
 import { setQuery } from "../app/location.ts";
-import { LOOKS } from "../parts/looks.ts";
-import { Glyph } from "../parts/state.tsx";
-import { number } from "../parts/words.ts";
+import { STATE_STYLES } from "../components/state-styles.ts";
+import { Glyph } from "../components/state.tsx";
+import { number } from "../components/format.ts";
 
 const FILTERS = [...NODE_STATES, "offline"] as const;
 export type Filter = (typeof FILTERS)[number];
@@ -23,7 +23,7 @@ export function filterNamed(name: string | null): Filter | undefined {
   return FILTERS.find((filter) => filter === name);
 }
 
-export function passes(node: FleetNode, filter: Filter | undefined): boolean {
+export function matchesFilter(node: FleetNode, filter: Filter | undefined): boolean {
   return filter === "offline" ? !node.connected : (filter ?? node.state) === node.state;
 }
 
@@ -37,11 +37,11 @@ export function Filters({ nodes, chosen }: Props): VNode {
   return (
     <div class="filters" role="group" aria-label="Filter by state">
       {FILTERS.map((filter) => {
-        const count = nodes.filter((node) => passes(node, filter)).length;
+        const count = nodes.filter((node) => matchesFilter(node, filter)).length;
         return (
           <button
             key={filter}
-            class={`${LOOKS[filter].tone} ${count === 0 ? "none" : ""}`}
+            class={`${STATE_STYLES[filter].tone} ${count === 0 ? "none" : ""}`}
             title={MEANINGS[filter]}
             aria-pressed={filter === chosen}
             onClick={() => setQuery({ state: filter === chosen ? undefined : filter })}

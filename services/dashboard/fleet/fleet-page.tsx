@@ -5,11 +5,11 @@ import { hrefs } from "../app/location.ts";
 import { useLive } from "../data/live.ts";
 import type { Cell } from "../map/cell.ts";
 import { NodeMap } from "../map/node-map.tsx";
-import { Card, Empty, Heading, Loaded } from "../parts/page.tsx";
-import { SearchBox } from "../parts/search-box.tsx";
-import { counted, number } from "../parts/words.ts";
+import { Card, Empty, Heading, Loaded } from "../components/page.tsx";
+import { SearchBox } from "../components/search-box.tsx";
+import { counted, number } from "../components/format.ts";
 import { OpenRollouts } from "../rollouts/rollout-rows.tsx";
-import { filterNamed, Filters, passes } from "./filters.tsx";
+import { filterNamed, Filters, matchesFilter } from "./filters.tsx";
 import { NodeList } from "./node-list.tsx";
 import { RecentRuns } from "./recent-runs.tsx";
 import { useSearch } from "./search.ts";
@@ -51,7 +51,7 @@ function Fleet({
   const filter = filterNamed(query.get("state"));
   const { matches, problem } = useSearch(text);
   const found = useMemo(() => nodes.filter(matches), [nodes, matches]);
-  const shown = useMemo(() => found.filter((node) => passes(node, filter)), [found, filter]);
+  const shown = useMemo(() => found.filter((node) => matchesFilter(node, filter)), [found, filter]);
   const busy = nodes.filter((node) => node.busy).length;
 
   return (
@@ -82,7 +82,7 @@ function Fleet({
             <span role="status">
               {shown.length < nodes.length
                 ? `${number(shown.length)} of ${number(nodes.length)}`
-                : "Trouble first"}
+                : "Problems first"}
             </span>
           }
         >
@@ -101,7 +101,7 @@ function Fleet({
   );
 }
 
-/** Every node keeps its place, and those that are not shown in the list fade. */
+/** Every node keeps its position, and those that are not shown in the list fade. */
 function FleetMap({
   nodes,
   shown,
@@ -110,10 +110,13 @@ function FleetMap({
   readonly shown: readonly FleetNode[];
 }): VNode {
   const environments = useMemo(() => {
-    const lit = new Set(shown);
+    const highlighted = new Set(shown);
     return [...Map.groupBy(nodes, (node) => node.environment)]
       .sort(([, a], [, b]) => b.length - a.length)
-      .map(([name, members]) => ({ name, cells: members.map((node) => cellOf(node, !lit.has(node))) }));
+      .map(([name, members]) => ({
+        name,
+        cells: members.map((node) => cellOf(node, !highlighted.has(node))),
+      }));
   }, [nodes, shown]);
   return (
     <Card title="Map" aside="By environment">
@@ -132,11 +135,11 @@ function FleetMap({
 }
 
 function cellOf({ name, state, connected, busy }: FleetNode, isFaded: boolean): Cell {
-  const place = { name, href: hrefs.node(name), isFaded };
+  const common = { name, href: hrefs.node(name), isFaded };
   if (connected)
-    return busy ? { ...place, state: "running", note: "running" } : { ...place, state, note: state };
-  // Trouble still shows on a node that is away, but it must not look fine.
+    return busy ? { ...common, state: "running", note: "running" } : { ...common, state, note: state };
+  // An offline node still shows a bad state, but is never shown as converged.
   return state === "converged"
-    ? { ...place, state: "offline", note: "offline" }
-    : { ...place, state, note: `${state}, offline` };
+    ? { ...common, state: "offline", note: "offline" }
+    : { ...common, state, note: `${state}, offline` };
 }

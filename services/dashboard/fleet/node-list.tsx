@@ -3,13 +3,13 @@ import { useMemo, useState } from "preact/hooks";
 import type { FleetNode } from "../../../shared/protocol/api/dashboard.ts";
 import type { NodeState } from "../../../shared/protocol/nodes/node-state.ts";
 import { hrefs } from "../app/location.ts";
-import { Status } from "../parts/state.tsx";
-import { Ago } from "../parts/time.tsx";
+import { Status } from "../components/state.tsx";
+import { Ago } from "../components/time.tsx";
 
 const ROW_HEIGHT = 44;
 const VISIBLE_ROWS = 14;
 // Rows out of sight, which fast scrolling and the Tab key reach next.
-const SPARE_ROWS = 10;
+const OVERSCAN_ROWS = 10;
 
 const URGENCY: readonly NodeState[] = ["failing", "stale", "drifted", "locked", "unknown", "converged"];
 
@@ -17,14 +17,14 @@ const URGENCY: readonly NodeState[] = ["failing", "stale", "drifted", "locked", 
 export function NodeList({ nodes }: { readonly nodes: readonly FleetNode[] }): VNode {
   const [topRow, setTopRow] = useState(0);
   const sorted = useMemo(() => nodes.toSorted((a, b) => rank(a) - rank(b)), [nodes]);
-  const first = Math.max(0, topRow - SPARE_ROWS);
+  const first = Math.max(0, topRow - OVERSCAN_ROWS);
   return (
     <div
       class="node-list"
       onScroll={(event) => setTopRow(Math.floor(event.currentTarget.scrollTop / ROW_HEIGHT))}
     >
       <ul style={{ height: `${sorted.length * ROW_HEIGHT}px`, paddingTop: `${first * ROW_HEIGHT}px` }}>
-        {sorted.slice(first, topRow + VISIBLE_ROWS + SPARE_ROWS).map((node, index) => (
+        {sorted.slice(first, topRow + VISIBLE_ROWS + OVERSCAN_ROWS).map((node, index) => (
           <li
             key={node.name}
             style={{ height: `${ROW_HEIGHT}px` }}

@@ -3,7 +3,7 @@ import type { Page } from "../../../shared/protocol/api/common.ts";
 import type { RunSummary } from "../../../shared/protocol/api/runs.ts";
 import { hrefs } from "../app/location.ts";
 import { useLive } from "../data/live.ts";
-import { Card } from "../parts/page.tsx";
+import { Card } from "../components/page.tsx";
 import { RunRow } from "../runs/run-row.tsx";
 
 export function RecentRuns(): VNode | null {

@@ -13,9 +13,9 @@ export interface Search {
 /** A plain word is looked for in names, environments and tags. A selector goes to the controller, which has the facts. */
 export function useSearch(text: string): Search {
   const isSelector = text.includes("=");
-  const mistake = isSelector ? mistakeIn(text) : undefined;
+  const syntaxError = isSelector ? syntaxErrorIn(text) : undefined;
   const { value, error } = useLive<string[]>(
-    isSelector && mistake === undefined ? url`/ui/data/matches?select=${text}` : undefined,
+    isSelector && syntaxError === undefined ? url`/ui/data/matches?select=${text}` : undefined,
     15_000,
   );
   const matches = useMemo((): Search["matches"] => {
@@ -23,15 +23,15 @@ export function useSearch(text: string): Search {
     const names = value && new Set(value);
     return ({ name }) => names?.has(name) ?? true;
   }, [text, value]);
-  return { matches, problem: mistake ?? error?.message };
+  return { matches, problem: syntaxError ?? error?.message };
 }
 
 function containing(word: string): Search["matches"] {
-  const holds = (text: string): boolean => text.toLowerCase().includes(word);
-  return ({ name, environment, tags }) => holds(name) || holds(environment) || tags.some(holds);
+  const contains = (text: string): boolean => text.toLowerCase().includes(word);
+  return ({ name, environment, tags }) => contains(name) || contains(environment) || tags.some(contains);
 }
 
-function mistakeIn(selector: string): string | undefined {
+function syntaxErrorIn(selector: string): string | undefined {
   try {
     parseSelector(selector);
     return undefined;

@@ -1,4 +1,4 @@
-import type { State } from "../parts/looks.ts";
+import type { State } from "../components/state-styles.ts";
 
 /** One node on a map. */
 export interface Cell {

@@ -1,30 +1,30 @@
 import type { VNode } from "preact";
-import { LOOKS } from "../parts/looks.ts";
-import { Glyph } from "../parts/state.tsx";
+import { STATE_STYLES } from "../components/state-styles.ts";
+import { Glyph } from "../components/state.tsx";
 import type { Cell } from "./cell.ts";
-import { Mosaic } from "./mosaic.tsx";
+import { CanvasMap } from "./canvas-map.tsx";
 
-const MOST_TILES = 72;
-// A canary wave deserves names, however large its fleet.
-const HANDFUL = 8;
+const MAX_TILES = 72;
+// A small group, such as a canary wave, gets named tiles however large the fleet is.
+const MAX_SMALL_GROUP = 8;
 
 interface Props {
   readonly label: string;
   readonly cells: readonly Cell[];
-  /** Of all the maps that are shown together, so that they have one scale. */
+  /** The nodes in all the maps that are shown together, so that they have one scale. */
   readonly total: number;
 }
 
-/** Nodes as named tiles while there are few, and as a painted mosaic when there are many. */
+/** Nodes as named tiles while there are few, and on a canvas when there are many. */
 export function NodeMap({ label, cells, total }: Props): VNode {
-  if (total > MOST_TILES && cells.length > HANDFUL)
-    return <Mosaic label={label} cells={cells} total={total} />;
+  if (total > MAX_TILES && cells.length > MAX_SMALL_GROUP)
+    return <CanvasMap label={label} cells={cells} total={total} />;
   return (
     <ul class="tiles" aria-label={label}>
       {cells.map(({ name, state, note, href, isFaded }) => (
         <li key={name}>
           <a
-            class={`tile ${LOOKS[state].tone} ${isFaded ? "faded" : ""}`}
+            class={`tile ${STATE_STYLES[state].tone} ${isFaded ? "faded" : ""}`}
             href={href}
             title={`${name}: ${note}`}
           >

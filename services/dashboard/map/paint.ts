@@ -1,4 +1,4 @@
-import { type Look, LOOKS } from "../parts/looks.ts";
+import { type StateStyle, STATE_STYLES } from "../components/state-styles.ts";
 import type { Cell } from "./cell.ts";
 
 export interface Grid {
@@ -9,7 +9,7 @@ export interface Grid {
 }
 
 const WANTED_HEIGHT = 480;
-const SMALLEST_MARKED = 14;
+const MIN_PITCH_FOR_MARK = 14;
 
 export function gridFor(width: number, cells: number, total: number): Grid {
   const pitch = Math.max(6, Math.min(26, Math.floor(Math.sqrt((width * WANTED_HEIGHT) / total))));
@@ -17,7 +17,7 @@ export function gridFor(width: number, cells: number, total: number): Grid {
   return { pitch, columns, rows: Math.ceil(cells / columns) };
 }
 
-/** Each look is drawn once, and its pixels are copied to the cells that have it. */
+/** Each style is drawn once, and its pixels are copied to the cells that have it. */
 export function paint(
   canvas: HTMLCanvasElement,
   cells: readonly Cell[],
@@ -26,17 +26,22 @@ export function paint(
   const side = Math.ceil(pitch * devicePixelRatio);
   const image = new ImageData(columns * side, rows * side);
   const pixels = new Uint32Array(image.data.buffer);
-  const [plain, faded] = [new Map<Look, Uint32Array>(), new Map<Look, Uint32Array>()];
+  const [plain, faded] = [new Map<StateStyle, Uint32Array>(), new Map<StateStyle, Uint32Array>()];
   for (const [index, { state, isFaded = false }] of cells.entries()) {
-    const look = LOOKS[state];
-    const stamps = isFaded ? faded : plain;
-    const stamp =
-      stamps.get(look) ??
-      drawStamp(look, { side, isTiny: pitch < SMALLEST_MARKED, isFaded, colour: colourOf(canvas, look) });
-    stamps.set(look, stamp);
+    const style = STATE_STYLES[state];
+    const sprites = isFaded ? faded : plain;
+    const sprite =
+      sprites.get(style) ??
+      drawSprite(style, {
+        side,
+        isTiny: pitch < MIN_PITCH_FOR_MARK,
+        isFaded,
+        colour: colourOf(canvas, style),
+      });
+    sprites.set(style, sprite);
     const corner = (Math.floor(index / columns) * image.width + (index % columns)) * side;
     for (let y = 0; y < side; y++) {
-      for (let x = 0; x < side; x++) pixels[corner + y * image.width + x] = stamp[y * side + x] ?? 0;
+      for (let x = 0; x < side; x++) pixels[corner + y * image.width + x] = sprite[y * side + x] ?? 0;
     }
   }
   canvas.width = image.width;
@@ -44,16 +49,16 @@ export function paint(
   canvas.getContext("2d")?.putImageData(image, 0, 0);
 }
 
-interface Manner {
+interface SpriteOptions {
   readonly side: number;
   readonly isTiny: boolean;
   readonly isFaded: boolean;
   readonly colour: string;
 }
 
-function drawStamp(
-  { tone, fill, stroke, mark }: Look,
-  { side, isTiny, isFaded, colour }: Manner,
+function drawSprite(
+  { tone, fill, stroke, mark }: StateStyle,
+  { side, isTiny, isFaded, colour }: SpriteOptions,
 ): Uint32Array {
   const context = new OffscreenCanvas(side, side).getContext("2d", { willReadFrequently: true });
   if (context === null) return new Uint32Array();
@@ -63,7 +68,7 @@ function drawStamp(
   context.lineWidth = isTiny ? 2.8 : 1.8;
   context.lineCap = context.lineJoin = "round";
   context.fillStyle = context.strokeStyle = colour;
-  // Among thousands, the nodes that are fine step back, so that the few others stand out.
+  // Among thousands, the healthy nodes are paler, so that the few others stand out.
   context.globalAlpha = isFaded ? 0.1 : isTiny && tone === "good" ? 0.5 : 1;
   context.fill(new Path2D(fill));
   context.stroke(new Path2D(stroke));
@@ -72,8 +77,8 @@ function drawStamp(
   return new Uint32Array(context.getImageData(0, 0, side, side).data.buffer);
 }
 
-/** Only a real property resolves `light-dark()`. */
-function colourOf(element: HTMLElement, { tone }: Look): string {
+/** `light-dark()` is not resolved in a custom property, so the value is read back through `color`. */
+function colourOf(element: HTMLElement, { tone }: StateStyle): string {
   element.style.color = `var(--${tone})`;
   return getComputedStyle(element).color;
 }

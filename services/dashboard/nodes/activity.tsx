@@ -4,8 +4,8 @@ import type { NodeStatus } from "../../../shared/protocol/api/nodes.ts";
 import type { RunSummary } from "../../../shared/protocol/api/runs.ts";
 import { url } from "../data/api.ts";
 import { useLive } from "../data/live.ts";
-import { FirstFew, pageQuery, Pager } from "../parts/lists.tsx";
-import { Card, Empty, Loaded } from "../parts/page.tsx";
+import { TruncatedList, pageQuery, Pager } from "../components/lists.tsx";
+import { Card, Empty, Loaded } from "../components/page.tsx";
 import { RunRow } from "../runs/run-row.tsx";
 
 export function Activity({
@@ -23,9 +23,9 @@ export function Activity({
         aside={node.queue.length === 0 ? "Nothing is running or waiting" : "One at a time, from the top"}
       >
         <div class="rows run-rows">
-          <FirstFew items={node.queue} few={5}>
+          <TruncatedList items={node.queue} initial={5}>
             {(id) => <QueuedRun key={id} id={id} />}
-          </FirstFew>
+          </TruncatedList>
         </div>
       </Card>
       <Card title="History">

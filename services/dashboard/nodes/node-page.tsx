@@ -5,13 +5,13 @@ import { isSuccess } from "../../../shared/protocol/run.ts";
 import { hrefs, navigate } from "../app/location.ts";
 import { type Api, url } from "../data/api.ts";
 import { useLive } from "../data/live.ts";
-import { Action } from "../parts/action.tsx";
-import { Notice } from "../parts/notice.tsx";
-import { Heading, Loaded } from "../parts/page.tsx";
-import { Badge } from "../parts/state.tsx";
-import { Ago } from "../parts/time.tsx";
-import { shortRevision } from "../parts/words.ts";
-import { Trouble } from "../runs/trouble.tsx";
+import { Action } from "../components/action.tsx";
+import { Banner } from "../components/banner.tsx";
+import { Heading, Loaded } from "../components/page.tsx";
+import { Badge } from "../components/state.tsx";
+import { Ago } from "../components/time.tsx";
+import { shortRevision } from "../components/format.ts";
+import { FailureExcerpt } from "../runs/failure-excerpt.tsx";
 import { Activity } from "./activity.tsx";
 import { ConfigurationTab, RuntimeTab } from "./records.tsx";
 
@@ -36,19 +36,19 @@ export function NodePage({ name, tab, query }: Props): VNode {
         <>
           <NodeHeading node={node} />
           {node.lock && (
-            <Notice state="locked" title={node.lock.reason}>
+            <Banner state="locked" title={node.lock.reason}>
               <p>
                 Locked by {node.lock.by} <Ago at={node.lock.at} />. No run starts until it is unlocked.
               </p>
-            </Notice>
+            </Banner>
           )}
           {node.state === "failing" &&
             current === undefined &&
             node.lastRun &&
             !isSuccess(node.lastRun.state) && (
-              <Notice state="failing" title="Its last run did not succeed.">
-                <Trouble run={node.lastRun.id} />
-              </Notice>
+              <Banner state="failing" title="Its last run did not succeed.">
+                <FailureExcerpt run={node.lastRun.id} />
+              </Banner>
             )}
           <nav class="tabs" aria-label="This node">
             {TABS.map(([key, label]) => (

@@ -4,9 +4,9 @@ import type { Json, JsonObject } from "../../../shared/protocol/json.ts";
 import { hrefs } from "../app/location.ts";
 import { url } from "../data/api.ts";
 import { useLive } from "../data/live.ts";
-import { FirstFew } from "../parts/lists.tsx";
-import { Card, Loaded } from "../parts/page.tsx";
-import { SearchBox } from "../parts/search-box.tsx";
+import { TruncatedList } from "../components/lists.tsx";
+import { Card, Loaded } from "../components/page.tsx";
+import { SearchBox } from "../components/search-box.tsx";
 
 const REFRESH_MS = 5000;
 
@@ -19,8 +19,8 @@ export function ConfigurationTab({ name }: { readonly name: string }): VNode {
         return (
           <>
             <p class="quiet">
-              What operators want of this node. An edit, as with <code>mosa node edit {name}</code>, takes
-              effect at its next run.
+              This node's settings. An edit, as with <code>mosa node edit {name}</code>, takes effect at its
+              next run.
             </p>
             <Card title="Assignment">
               <dl class="pairs">
@@ -44,7 +44,7 @@ export function RuntimeTab({ name, filter }: { readonly name: string; readonly f
       {(runtime) => (
         <>
           <div class="heading">
-            <p class="quiet">What the last run found. Each run writes all of it anew.</p>
+            <p class="quiet">What the last run found. Each run rewrites all of it.</p>
             <SearchBox label="Filter the runtime data" example="Filter by path or value" value={filter} />
           </div>
           <Attributes title="Facts" level="automatic" values={runtime.automatic} filter={filter} />
@@ -56,7 +56,7 @@ export function RuntimeTab({ name, filter }: { readonly name: string; readonly f
   );
 }
 
-/** Each value leads to the nodes that share it. */
+/** Each value links to the nodes that share it. */
 function Terms({
   label,
   term,
@@ -95,14 +95,14 @@ function Attributes({ title, level, values, filter }: AttributesProps): VNode {
     <Card title={title} aside={<code>{level}</code>}>
       {leaves.length === 0 && <p class="padded quiet">{wanted ? "Nothing here matches." : "None."}</p>}
       <dl class="pairs paths">
-        <FirstFew items={leaves} few={200}>
+        <TruncatedList items={leaves} initial={200}>
           {([path, text]) => (
             <div key={path}>
               <dt>{path}</dt>
               <dd>{text}</dd>
             </div>
           )}
-        </FirstFew>
+        </TruncatedList>
       </dl>
     </Card>
   );

@@ -1,10 +1,10 @@
 import type { VNode } from "preact";
 import type { RolloutAction, RolloutView } from "../../../shared/protocol/api/rollouts.ts";
 import { type Api, url } from "../data/api.ts";
-import { Action } from "../parts/action.tsx";
-import { counted } from "../parts/words.ts";
+import { Action } from "../components/action.tsx";
+import { counted } from "../components/format.ts";
 
-/** Those that make sense in the rollout's state. */
+/** The buttons that apply in the rollout's state. */
 export function RolloutActions({ rollout }: { readonly rollout: RolloutView }): VNode {
   const { id, state, rollback, counts } = rollout;
   const does = (action: RolloutAction) => (api: Api) => api.send("POST", url`/v1/rollouts/${id}/${action}`);

@@ -3,13 +3,13 @@ import type { PreviewChange, PreviewGroup, PreviewView } from "../../../shared/p
 import type { Difference } from "../../../shared/protocol/probe.ts";
 import { url } from "../data/api.ts";
 import { useLive } from "../data/live.ts";
-import { Changes, Diagnostics, telling } from "../parts/changes.tsx";
-import { Icon } from "../parts/icon.tsx";
-import { FirstFew, NodeNames } from "../parts/lists.tsx";
-import { Card, Loaded } from "../parts/page.tsx";
-import { Glyph } from "../parts/state.tsx";
-import { Ago } from "../parts/time.tsx";
-import { counted } from "../parts/words.ts";
+import { Changes, Diagnostics, informativeChanges } from "../components/changes.tsx";
+import { Icon } from "../components/icon.tsx";
+import { TruncatedList, NodeNames } from "../components/lists.tsx";
+import { Card, Loaded } from "../components/page.tsx";
+import { Glyph } from "../components/state.tsx";
+import { Ago } from "../components/time.tsx";
+import { counted } from "../components/format.ts";
 
 /** What the rollout was expected to change when it started, for each group of nodes that are alike. */
 export function Preview({ rollout }: { readonly rollout: string }): VNode {
@@ -32,9 +32,9 @@ export function Preview({ rollout }: { readonly rollout: string }): VNode {
         <Loaded live={live}>
           {({ groups, warnings }) => (
             <>
-              <FirstFew items={groups} few={8}>
+              <TruncatedList items={groups} initial={8}>
                 {(group) => <Group key={group.nodes[0]} group={group} isOpen={group === groups[0]} />}
-              </FirstFew>
+              </TruncatedList>
               {warnings.length > 0 && (
                 <div class="padded">
                   <Diagnostics diagnostics={warnings} />
@@ -56,22 +56,22 @@ function Group({ group, isOpen }: { readonly group: PreviewGroup; readonly isOpe
         <Glyph state={outcome} />
         <b>{nodes.length === 1 ? nodes[0] : counted(nodes.length, "node")}</b>
         <span class="quiet">{outcomeInWords(group)}</span>
-        <Icon name="onward" />
+        <Icon name="chevron" />
       </summary>
       <div class="stack tight">
         {nodes.length > 1 && <NodeNames names={nodes} />}
         <Diagnostics diagnostics={diagnostics} />
-        <FirstFew items={steps} few={10}>
+        <TruncatedList items={steps} initial={10}>
           {(step) => <Change key={step.name} step={step} />}
-        </FirstFew>
+        </TruncatedList>
         {varies && <p class="quiet">Values differ from node to node. These are {nodes[0]}'s.</p>}
-        <FirstFew items={unmanaged} few={10}>
+        <TruncatedList items={unmanaged} initial={10}>
           {(declaration) => (
             <p key={declaration}>
               <code>{declaration}</code> <span class="tag">no longer managed</span>
             </p>
           )}
-        </FirstFew>
+        </TruncatedList>
       </div>
     </details>
   );
@@ -87,7 +87,7 @@ function outcomeInWords({ outcome, steps }: PreviewGroup): string {
   }[outcome];
 }
 
-/** A preview knows content only by its hash. */
+/** A preview has only the hash of a file's content. */
 function isContent({ field }: Difference): boolean {
   return field === "content";
 }
@@ -97,7 +97,7 @@ function Change({
 }: {
   readonly step: PreviewChange;
 }): VNode {
-  const others = telling(changes).filter((change) => !isContent(change));
+  const others = informativeChanges(changes).filter((change) => !isContent(change));
   const condition = unobserved
     ? "may change"
     : { always: "", recheck: "if still needed", refresh: "if refreshed" }[when];

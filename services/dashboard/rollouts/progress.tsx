@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
 import type { RolloutCounts, RolloutSummary } from "../../../shared/protocol/api/rollouts.ts";
-import { labelOf, LOOKS, type State } from "../parts/looks.ts";
-import { Status } from "../parts/state.tsx";
-import { number } from "../parts/words.ts";
+import { labelOf, STATE_STYLES, type State } from "../components/state-styles.ts";
+import { Status } from "../components/state.tsx";
+import { number } from "../components/format.ts";
 
 const SHARES: readonly (readonly [keyof RolloutCounts, State])[] = [
   ["changed", "changed"],
@@ -16,7 +16,7 @@ const SHARES: readonly (readonly [keyof RolloutCounts, State])[] = [
 
 function sharesOf({ state, counts }: RolloutSummary): { state: State; count: number }[] {
   const all = SHARES.map(([key, shown]) => ({ state: shown, count: counts[key] }));
-  // The counts tell of each node's latest run, which in the end is the one that restored it.
+  // The counts are of each node's latest run, which after a rollback is the one that restored it.
   const shares =
     state === "rolled_back"
       ? [{ state: "restored", count: counts.changed + counts.unchanged } as const, ...all.slice(2)]
@@ -30,7 +30,7 @@ export function ProgressBar({ rollout }: { readonly rollout: RolloutSummary }): 
   return (
     <span class="bar" role="img" aria-label={words} title={words}>
       {shares.map(({ state, count }) => (
-        <span key={state} class={`${LOOKS[state].tone} ${state}`} style={{ flexGrow: count }} />
+        <span key={state} class={`${STATE_STYLES[state].tone} ${state}`} style={{ flexGrow: count }} />
       ))}
     </span>
   );

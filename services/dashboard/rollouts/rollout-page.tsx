@@ -4,23 +4,23 @@ import { formatDuration } from "../../../shared/protocol/duration.ts";
 import { hrefs } from "../app/location.ts";
 import { url } from "../data/api.ts";
 import { useLive } from "../data/live.ts";
-import { Card, Heading, Loaded } from "../parts/page.tsx";
-import { Badge } from "../parts/state.tsx";
-import { Ago, Elapsed } from "../parts/time.tsx";
-import { counted, shortRevision } from "../parts/words.ts";
+import { Card, Heading, Loaded } from "../components/page.tsx";
+import { Badge } from "../components/state.tsx";
+import { Ago, Elapsed } from "../components/time.tsx";
+import { counted, shortRevision } from "../components/format.ts";
 import { RolloutActions } from "./actions.tsx";
-import { Notices } from "./notices.tsx";
+import { Banners } from "./banners.tsx";
 import { Preview } from "./preview.tsx";
 import { stateInWords } from "./progress.tsx";
 import { Waves } from "./waves.tsx";
 
 export function RolloutPage({ id }: { readonly id: string }): VNode {
-  const live = useLive<RolloutView>(url`/v1/rollouts/${id}`, restAfter);
+  const live = useLive<RolloutView>(url`/v1/rollouts/${id}`, intervalAfter);
   return <Loaded live={live}>{(rollout) => <Rollout rollout={rollout} />}</Loaded>;
 }
 
-/** The answer lists every node, so a large rollout is asked for less often. */
-function restAfter({ settled, counts }: RolloutView): number {
+/** The response lists every node, so a large rollout is polled less often. */
+function intervalAfter({ settled, counts }: RolloutView): number {
   return settled ? 2000 + counts.total : 500 + counts.total / 10;
 }
 
@@ -48,7 +48,7 @@ function Rollout({ rollout }: { readonly rollout: RolloutView }): VNode {
           </span>
         )}
       </Heading>
-      <Notices rollout={rollout} />
+      <Banners rollout={rollout} />
       <div class="rollout">
         <div class="stack">
           <Waves rollout={rollout} />

@@ -2,9 +2,9 @@ import type { VNode } from "preact";
 import type { RolloutSummary } from "../../../shared/protocol/api/rollouts.ts";
 import { hrefs } from "../app/location.ts";
 import { useLive } from "../data/live.ts";
-import { Status } from "../parts/state.tsx";
-import { Ago } from "../parts/time.tsx";
-import { number, shortRevision } from "../parts/words.ts";
+import { Status } from "../components/state.tsx";
+import { Ago } from "../components/time.tsx";
+import { number, shortRevision } from "../components/format.ts";
 import { ProgressBar, stateInWords } from "./progress.tsx";
 
 export function RolloutRows({ rollouts }: { readonly rollouts: readonly RolloutSummary[] }): VNode {
@@ -20,7 +20,7 @@ export function RolloutRows({ rollouts }: { readonly rollouts: readonly RolloutS
                 <b>Rollout to {environment}</b>
                 <small>{reason ?? `Revision ${shortRevision(revision)}, by ${by}`}</small>
               </span>
-              <span class="extent">
+              <span class="progress">
                 <ProgressBar rollout={rollout} />
                 <small>
                   {number(counts.changed + counts.unchanged)} of {number(counts.total)}

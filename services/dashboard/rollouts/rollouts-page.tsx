@@ -2,8 +2,8 @@ import type { VNode } from "preact";
 import type { Page } from "../../../shared/protocol/api/common.ts";
 import type { RolloutSummary } from "../../../shared/protocol/api/rollouts.ts";
 import { useLive } from "../data/live.ts";
-import { pageQuery, Pager } from "../parts/lists.tsx";
-import { Empty, Heading, Loaded } from "../parts/page.tsx";
+import { pageQuery, Pager } from "../components/lists.tsx";
+import { Empty, Heading, Loaded } from "../components/page.tsx";
 import { RolloutRows } from "./rollout-rows.tsx";
 
 export function RolloutsPage({ query }: { readonly query: URLSearchParams }): VNode {

@@ -9,11 +9,11 @@ import type {
 import { hrefs } from "../app/location.ts";
 import type { Cell } from "../map/cell.ts";
 import { NodeMap } from "../map/node-map.tsx";
-import { FirstFew } from "../parts/lists.tsx";
-import { LOOKS, type State } from "../parts/looks.ts";
-import { Card } from "../parts/page.tsx";
-import { Glyph } from "../parts/state.tsx";
-import { counted } from "../parts/words.ts";
+import { TruncatedList } from "../components/lists.tsx";
+import { STATE_STYLES, type State } from "../components/state-styles.ts";
+import { Card } from "../components/page.tsx";
+import { Glyph } from "../components/state.tsx";
+import { counted } from "../components/format.ts";
 import { ProgressBar, ProgressLegend } from "./progress.tsx";
 
 const KINDS: Readonly<Record<WaveKind, string>> = {
@@ -45,7 +45,7 @@ export function Waves({ rollout }: { readonly rollout: RolloutView }): VNode {
       <div class="padded">
         <ProgressBar rollout={rollout} />
         <div class="waves">
-          <FirstFew items={rows} few={100}>
+          <TruncatedList items={rows} initial={100}>
             {({ title, size, cells }) => (
               <div class="wave" key={title}>
                 <Glyph state={stateOf(cells)} />
@@ -55,11 +55,11 @@ export function Waves({ rollout }: { readonly rollout: RolloutView }): VNode {
                 {cells.length > 0 ? (
                   <NodeMap label={title} cells={cells} total={counts.total} />
                 ) : (
-                  <p class="quiet">Taken up again by a later wave.</p>
+                  <p class="quiet">Its nodes ran again in a later wave.</p>
                 )}
               </div>
             )}
-          </FirstFew>
+          </TruncatedList>
         </div>
       </div>
     </Card>
@@ -86,13 +86,13 @@ function rowsOf({ waves, nodes, endedAt }: RolloutView): Row[] {
 function cellOf({ name, state, phase, run, rolledBack }: RolloutNode): Cell {
   const href = run === null ? hrefs.node(name) : hrefs.run(run);
   if (rolledBack) return { name, href, state: "restored", note: "restored" };
-  return { name, href, state, note: LOOKS[state].spins && phase !== null ? PHASES[phase] : state };
+  return { name, href, state, note: STATE_STYLES[state].spins && phase !== null ? PHASES[phase] : state };
 }
 
 function stateOf(cells: readonly Cell[]): State {
   const states = cells.map(({ state }) => state);
-  if (states.some((state) => LOOKS[state].tone === "bad")) return "failed";
-  if (states.some((state) => LOOKS[state].spins || state === "queued")) return "running";
+  if (states.some((state) => STATE_STYLES[state].tone === "bad")) return "failed";
+  if (states.some((state) => STATE_STYLES[state].spins || state === "queued")) return "running";
   if (states.includes("pending")) return "pending";
   if (states.includes("restored")) return "restored";
   return states.includes("changed") || states.includes("unchanged") ? "done" : "skipped";

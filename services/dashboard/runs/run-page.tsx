@@ -6,17 +6,17 @@ import { RUN_KINDS } from "../../../shared/protocol/run-kinds.ts";
 import { hrefs } from "../app/location.ts";
 import { url } from "../data/api.ts";
 import { useLive } from "../data/live.ts";
-import { Action } from "../parts/action.tsx";
-import { Diagnostics } from "../parts/changes.tsx";
-import { Notice } from "../parts/notice.tsx";
-import { Card, Empty, Heading, Loaded } from "../parts/page.tsx";
-import { Badge } from "../parts/state.tsx";
-import { Ago, Elapsed } from "../parts/time.tsx";
-import { shortRevision } from "../parts/words.ts";
+import { Action } from "../components/action.tsx";
+import { Diagnostics } from "../components/changes.tsx";
+import { Banner } from "../components/banner.tsx";
+import { Card, Empty, Heading, Loaded } from "../components/page.tsx";
+import { Badge } from "../components/state.tsx";
+import { Ago, Elapsed } from "../components/time.tsx";
+import { shortRevision } from "../components/format.ts";
 import { shownState } from "./run-row.tsx";
 import { StageGraph } from "./stage-graph.tsx";
 import { StepDetails } from "./step-details.tsx";
-import { byInterest, stagesOf } from "./steps.ts";
+import { byRelevance, stagesOf } from "./steps.ts";
 
 export function RunPage({ id, query }: { readonly id: string; readonly query: URLSearchParams }): VNode {
   const live = useLive<RunView>(url`/v1/runs/${id}`, ({ endedAt }) => (endedAt === null ? 500 : Infinity));
@@ -28,7 +28,7 @@ export function RunPage({ id, query }: { readonly id: string; readonly query: UR
       {(run) => (
         <>
           <RunHeading run={run} />
-          {run.reason !== null && <Notice state={run.state} title={run.reason} />}
+          {run.reason !== null && <Banner state={run.state} title={run.reason} />}
           {run.diagnostics.length > 0 && (
             <Card title="Diagnostics">
               <div class="padded stack">
@@ -101,7 +101,7 @@ function Steps({
   readonly chosen: string | null;
 }): VNode {
   const stages = useMemo(() => stagesOf(run, graph), [run, graph]);
-  const selected = stages.flat().find(({ name }) => name === chosen) ?? byInterest(stages.flat())[0];
+  const selected = stages.flat().find(({ name }) => name === chosen) ?? byRelevance(stages.flat())[0];
   if (selected === undefined) return <NoSteps run={run} />;
   return (
     <>

@@ -3,10 +3,10 @@ import type { RunSummary } from "../../../shared/protocol/api/runs.ts";
 import { RUN_KINDS } from "../../../shared/protocol/run-kinds.ts";
 import { STEP_STATES } from "../../../shared/protocol/step-result.ts";
 import { hrefs } from "../app/location.ts";
-import type { State } from "../parts/looks.ts";
-import { Status } from "../parts/state.tsx";
-import { Ago, Elapsed } from "../parts/time.tsx";
-import { number } from "../parts/words.ts";
+import type { State } from "../components/state-styles.ts";
+import { Status } from "../components/state.tsx";
+import { Ago, Elapsed } from "../components/time.tsx";
+import { number } from "../components/format.ts";
 
 export function shownState({ kind, state }: RunSummary): State {
   return state === "changed" ? RUN_KINDS[kind].changedMeans : state;

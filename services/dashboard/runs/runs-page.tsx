@@ -4,8 +4,8 @@ import type { RunSummary } from "../../../shared/protocol/api/runs.ts";
 import { FINAL_RUN_STATES } from "../../../shared/protocol/run.ts";
 import { hrefs } from "../app/location.ts";
 import { useLive } from "../data/live.ts";
-import { pageQuery, Pager } from "../parts/lists.tsx";
-import { Empty, Heading, Loaded } from "../parts/page.tsx";
+import { pageQuery, Pager } from "../components/lists.tsx";
+import { Empty, Heading, Loaded } from "../components/page.tsx";
 import { RunRow } from "./run-row.tsx";
 
 export function RunsPage({ query }: { readonly query: URLSearchParams }): VNode {

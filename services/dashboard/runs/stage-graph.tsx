@@ -3,17 +3,17 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import { formatDuration } from "../../../shared/protocol/duration.ts";
 import type { Gate } from "../../../shared/protocol/plan.ts";
 import { setQuery } from "../app/location.ts";
-import { labelOf, LOOKS } from "../parts/looks.ts";
-import { Glyph } from "../parts/state.tsx";
-import { counted, number } from "../parts/words.ts";
-import { awaitedAtGates, byInterest, type ShownStep, type Stages } from "./steps.ts";
+import { labelOf, STATE_STYLES } from "../components/state-styles.ts";
+import { Glyph } from "../components/state.tsx";
+import { counted, number } from "../components/format.ts";
+import { awaitedAtGates, byRelevance, type ShownStep, type Stages } from "./steps.ts";
 
 // Boxes have fixed sizes, so the lines between them need no measuring.
 const BOX = { width: 244, height: 54 };
 const GAP = { x: 56, y: 10 };
 const TITLE_HEIGHT = 28;
-const FEW_STEPS = 5;
-const LONGEST_NAME = 26;
+const INITIAL_STEPS = 5;
+const MAX_NAME_LENGTH = 26;
 
 interface Placed {
   readonly step: ShownStep;
@@ -29,9 +29,9 @@ interface Props {
 
 /** Stages from left to right, with a line from each step to those that wait for it. */
 export function StageGraph({ stages, gates, selected }: Props): VNode {
-  const [limit, setLimit] = useState(FEW_STEPS);
+  const [limit, setLimit] = useState(INITIAL_STEPS);
   const frame = useRef<HTMLDivElement>(null);
-  const columns = stages.map((steps, column) => place(mostTelling(steps, limit, selected), column));
+  const columns = stages.map((steps, column) => layOut(mostRelevant(steps, limit, selected), column));
   const hidden = stages.flat().length - columns.flat().length;
   const width = stages.length * (BOX.width + GAP.x) - GAP.x;
   const height =
@@ -68,13 +68,13 @@ export function StageGraph({ stages, gates, selected }: Props): VNode {
   );
 }
 
-/** Some steps of a large stage, still in their order. */
-function mostTelling(steps: readonly ShownStep[], limit: number, selected: ShownStep): ShownStep[] {
-  const kept = new Set([selected, ...byInterest(steps).slice(0, limit)]);
+/** The steps to show of a large stage, in their original order. */
+function mostRelevant(steps: readonly ShownStep[], limit: number, selected: ShownStep): ShownStep[] {
+  const kept = new Set([selected, ...byRelevance(steps).slice(0, limit)]);
   return steps.filter((step) => kept.has(step));
 }
 
-function place(steps: readonly ShownStep[], column: number): Placed[] {
+function layOut(steps: readonly ShownStep[], column: number): Placed[] {
   return steps.map((step, row) => ({
     step,
     x: column * (BOX.width + GAP.x),
@@ -90,7 +90,7 @@ function Box({
 }: Placed & { readonly isSelected: boolean }): VNode {
   return (
     <button
-      class={`tile ${LOOKS[state].tone}`}
+      class={`tile ${STATE_STYLES[state].tone}`}
       style={{ left: `${x}px`, top: `${y}px`, width: `${BOX.width}px`, height: `${BOX.height}px` }}
       title={name}
       aria-pressed={isSelected}
@@ -108,9 +108,9 @@ function Box({
   );
 }
 
-/** The end of a long path tells more than its start. */
+/** Elides the directories of a long path. */
 function shortened(name: string): string {
-  return name.length > LONGEST_NAME ? name.replace(/(?<!\S)\/\S*(?=\/)/, "…") : name;
+  return name.length > MAX_NAME_LENGTH ? name.replace(/(?<!\S)\/\S*(?=\/)/, "…") : name;
 }
 
 function Lines({
@@ -120,22 +120,22 @@ function Lines({
 }: { readonly placed: readonly Placed[] } & Omit<Props, "stages">): VNode {
   const byName = new Map(placed.map((box) => [box.step.name, box]));
   const awaited = awaitedAtGates(gates, new Set(byName.keys()));
-  const [lit, others] = [new Set<string>(), new Set<string>()];
+  const [highlighted, others] = [new Set<string>(), new Set<string>()];
   for (const to of placed) {
     for (const name of to.step.waitsAt.flatMap((gate) => awaited[gate] ?? [])) {
       const from = byName.get(name);
-      if (from) (from.step === selected || to.step === selected ? lit : others).add(curve(from, to));
+      if (from) (from.step === selected || to.step === selected ? highlighted : others).add(curve(from, to));
     }
   }
   return (
     <svg aria-hidden="true">
       <path d={[...others].join("")} />
-      <path class="lit" d={[...lit].join("")} />
+      <path class="highlighted" d={[...highlighted].join("")} />
     </svg>
   );
 }
 
-/** It runs between the rows of any stages that it passes, and so touches no other box. */
+/** An SVG path between two boxes. It crosses other stages between their rows, so it touches no other box. */
 function curve(from: Placed, to: Placed): string {
   const bend = (x: number, startY: number, endY: number): string =>
     `C${x + GAP.x / 2} ${startY} ${x + GAP.x / 2} ${endY} ${x + GAP.x} ${endY}`;

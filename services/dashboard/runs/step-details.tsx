@@ -4,10 +4,10 @@ import type { LiveOutput } from "../../../shared/protocol/api/runs.ts";
 import { formatDuration } from "../../../shared/protocol/duration.ts";
 import { url } from "../data/api.ts";
 import { useLive } from "../data/live.ts";
-import { Changes, Source, telling } from "../parts/changes.tsx";
-import { FirstFew } from "../parts/lists.tsx";
-import { Status } from "../parts/state.tsx";
-import { withoutColours } from "../parts/words.ts";
+import { Changes, Source, informativeChanges } from "../components/changes.tsx";
+import { TruncatedList } from "../components/lists.tsx";
+import { Status } from "../components/state.tsx";
+import { withoutColours } from "../components/format.ts";
 import type { ShownStep } from "./steps.ts";
 
 const DIFF_CLASSES: ReadonlyMap<string | undefined, string> = new Map([
@@ -26,15 +26,15 @@ export function StepDetails({ run, step, excerpt }: Props): VNode {
   const { name, state, result, command, declaration, place } = step;
   const liveOutput = useLiveOutput(run, step);
   const output = withoutColours(result?.output ?? liveOutput);
-  // A diff says more than two hashes.
-  const changes = telling(result ? result.changes : step.changes).filter(
+  // A diff replaces the content's old and new hashes.
+  const changes = informativeChanges(result ? result.changes : step.changes).filter(
     ({ field }) => !(result?.diff && field === "content"),
   );
   return (
     <section class="card" aria-label="Step">
       <header>
         <h2>{name}</h2>
-        <p class="particulars">
+        <p class="metadata">
           <span>
             <Status state={state} />
           </span>
@@ -45,21 +45,21 @@ export function StepDetails({ run, step, excerpt }: Props): VNode {
       <div class="padded step">
         <div class="stack">
           {result?.reason && (
-            <Part title="Reason">
+            <Section title="Reason">
               <p>{result.reason}</p>
-            </Part>
+            </Section>
           )}
           {changes.length > 0 && (
-            <Part title="Changes">
+            <Section title="Changes">
               <Changes changes={changes} />
-            </Part>
+            </Section>
           )}
           {result?.diff && (
-            <Part title="Diff">
+            <Section title="Diff">
               <Diff text={result.diff} />
-            </Part>
+            </Section>
           )}
-          <Part title="Output">
+          <Section title="Output">
             {output === "" ? (
               <p class="quiet">{state === "running" ? "None yet." : "None."}</p>
             ) : (
@@ -67,10 +67,10 @@ export function StepDetails({ run, step, excerpt }: Props): VNode {
                 <span>{output}</span>
               </pre>
             )}
-          </Part>
+          </Section>
         </div>
         <div class="stack">
-          <Part title="Declared at">
+          <Section title="Declared at">
             <p>
               <code>{place}</code>
             </p>
@@ -79,11 +79,11 @@ export function StepDetails({ run, step, excerpt }: Props): VNode {
             ) : (
               declaration !== name && <code class="quiet">{declaration}</code>
             )}
-          </Part>
+          </Section>
           {command !== null && (
-            <Part title="Command">
+            <Section title="Command">
               <pre class="code wrapped">{command}</pre>
-            </Part>
+            </Section>
           )}
         </div>
       </div>
@@ -96,7 +96,13 @@ function useLiveOutput(run: string, { name, state }: ShownStep): string {
   return (value?.chunks ?? []).flatMap(({ step, text }) => (step === name ? text : [])).join("");
 }
 
-function Part({ title, children }: { readonly title: string; readonly children: ComponentChildren }): VNode {
+function Section({
+  title,
+  children,
+}: {
+  readonly title: string;
+  readonly children: ComponentChildren;
+}): VNode {
   return (
     <div class="stack tight">
       <h3 class="label">{title}</h3>
@@ -111,14 +117,14 @@ function Diff({ text }: { readonly text: string }): VNode {
   const lines = hunks.replaceAll("\r", "␍").split("\n");
   return (
     <pre class="code diff" tabIndex={0}>
-      <FirstFew items={lines} few={300}>
+      <TruncatedList items={lines} initial={300}>
         {(line) => (
           <span class={DIFF_CLASSES.get(line[0])}>
             {line}
             {"\n"}
           </span>
         )}
-      </FirstFew>
+      </TruncatedList>
     </pre>
   );
 }

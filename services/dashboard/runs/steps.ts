@@ -2,9 +2,9 @@ import type { GraphStep, RunGraph } from "../../../shared/protocol/api/dashboard
 import type { RunView, StepView } from "../../../shared/protocol/api/runs.ts";
 import type { Gate } from "../../../shared/protocol/plan.ts";
 import { RUN_KINDS } from "../../../shared/protocol/run-kinds.ts";
-import type { State } from "../parts/looks.ts";
+import type { State } from "../components/state-styles.ts";
 
-/** A planned step, and how far it has come. */
+/** A planned step, with its state. */
 export interface ShownStep extends GraphStep {
   readonly state: State;
   readonly result: StepView | undefined;
@@ -15,12 +15,12 @@ export type Stages = readonly (readonly ShownStep[])[];
 export function stagesOf(run: RunView, { stages }: RunGraph): Stages {
   const kind = RUN_KINDS[run.kind];
   const results = new Map(run.steps.map((step) => [step.name, step]));
-  // Stages are reported whole, so the one at work is the first without results.
-  const atWork = stages.findIndex((steps) => steps.some(({ name }) => !results.has(name)));
+  // Stages are reported whole, so the current one is the first without results.
+  const current = stages.findIndex((steps) => steps.some(({ name }) => !results.has(name)));
   const unreported = (index: number): State => {
     if (!kind.executesPlan) return "planned";
     if (run.endedAt !== null) return "skipped";
-    return index === atWork && run.state === "applying" ? "running" : "pending";
+    return index === current && run.state === "applying" ? "running" : "pending";
   };
   return stages.map((steps, index) =>
     steps.map((step) => {
@@ -31,12 +31,12 @@ export function stagesOf(run: RunView, { stages }: RunGraph): Stages {
   );
 }
 
-const INTEREST: readonly State[] = ["failed", "interrupted", "running", "changed"];
+const RELEVANCE: readonly State[] = ["failed", "interrupted", "running", "changed"];
 
-/** What a reader most likely came for is first. */
-export function byInterest(steps: readonly ShownStep[]): ShownStep[] {
+/** Failed, running and changed steps come first. */
+export function byRelevance(steps: readonly ShownStep[]): ShownStep[] {
   const rank = ({ state }: ShownStep): number =>
-    INTEREST.includes(state) ? INTEREST.indexOf(state) : INTEREST.length;
+    RELEVANCE.includes(state) ? RELEVANCE.indexOf(state) : RELEVANCE.length;
   return steps.toSorted((a, b) => rank(a) - rank(b));
 }
 

@@ -3,8 +3,8 @@ import { useContext, useEffect, useRef } from "preact/hooks";
 import { useSession } from "../data/session.ts";
 import { FleetPage } from "../fleet/fleet-page.tsx";
 import { NodePage } from "../nodes/node-page.tsx";
-import { Icon } from "../parts/icon.tsx";
-import { Empty } from "../parts/page.tsx";
+import { Icon } from "../components/icon.tsx";
+import { Empty } from "../components/page.tsx";
 import { RolloutPage } from "../rollouts/rollout-page.tsx";
 import { useOpenRollouts } from "../rollouts/rollout-rows.tsx";
 import { RolloutsPage } from "../rollouts/rollouts-page.tsx";
@@ -18,13 +18,13 @@ interface Props {
   readonly onSignOut: () => void;
 }
 
-export function Shell({ onToggleTheme, onSignOut }: Props): VNode {
+export function Layout({ onToggleTheme, onSignOut }: Props): VNode {
   const { pathname, searchParams } = useLocation();
   const { caller } = useSession();
   const otherTheme = useContext(ThemeContext) === "dark" ? "light" : "dark";
   const segments = pathname.slice(HOME.length).split("/").map(decodeURIComponent);
   const main = useRef<HTMLElement>(null);
-  // As after loading a page, the keyboard and a screen reader go on from the top of the new view.
+  // As after loading a page, keyboard and screen reader focus moves to the top of the new view.
   useEffect(() => main.current?.focus({ preventScroll: true }), [segments[0], segments[1]]);
 
   return (
@@ -47,7 +47,7 @@ export function Shell({ onToggleTheme, onSignOut }: Props): VNode {
           <Icon name={otherTheme} />
         </button>
         <button class="button bare" onClick={onSignOut} aria-label="Sign out" title="Sign out">
-          <Icon name="leave" />
+          <Icon name="sign-out" />
         </button>
       </header>
       <main class="page" ref={main} tabIndex={-1}>
@@ -59,23 +59,23 @@ export function Shell({ onToggleTheme, onSignOut }: Props): VNode {
 
 function Sections({ current }: { readonly current: string }): VNode {
   const halted = useOpenRollouts().filter(({ state }) => state === "halted").length;
-  const mark = (...sections: string[]): "page" | undefined =>
+  const ariaCurrent = (...sections: string[]): "page" | undefined =>
     sections.includes(current) ? "page" : undefined;
   return (
     <nav aria-label="Sections">
-      <a href={HOME} aria-current={mark("", "nodes")}>
+      <a href={HOME} aria-current={ariaCurrent("", "nodes")}>
         Fleet
       </a>
-      <a href={hrefs.rollouts} aria-current={mark("rollouts")}>
+      <a href={hrefs.rollouts} aria-current={ariaCurrent("rollouts")}>
         Rollouts
         {halted > 0 && (
-          <span class="alarm" title={`${halted} halted`}>
+          <span class="halted-count" title={`${halted} halted`}>
             {halted}
-            <span class="unseen"> halted</span>
+            <span class="visually-hidden"> halted</span>
           </span>
         )}
       </a>
-      <a href={hrefs.runs} aria-current={mark("runs")}>
+      <a href={hrefs.runs} aria-current={ariaCurrent("runs")}>
         Runs
       </a>
     </nav>

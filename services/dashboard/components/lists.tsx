@@ -1,17 +1,17 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
 import { hrefs } from "../app/location.ts";
-import { number } from "./words.ts";
+import { number } from "./format.ts";
 
-interface FirstFewProps<T> {
+interface TruncatedListProps<T> {
   readonly items: readonly T[];
-  readonly few: number;
+  readonly initial: number;
   readonly children: (item: T) => ComponentChildren;
 }
 
 /** The start of a list that may be very long, and a button for more of it. */
-export function FirstFew<T>({ items, few, children }: FirstFewProps<T>): VNode {
-  const [limit, setLimit] = useState(few);
+export function TruncatedList<T>({ items, initial, children }: TruncatedListProps<T>): VNode {
+  const [limit, setLimit] = useState(initial);
   return (
     <>
       {items.slice(0, limit).map(children)}
@@ -27,13 +27,13 @@ export function FirstFew<T>({ items, few, children }: FirstFewProps<T>): VNode {
 export function NodeNames({ names }: { readonly names: readonly string[] }): VNode {
   return (
     <span class="names">
-      <FirstFew items={names} few={8}>
+      <TruncatedList items={names} initial={8}>
         {(name) => (
           <a class="tag" key={name} href={hrefs.node(name)}>
             {name}
           </a>
         )}
-      </FirstFew>
+      </TruncatedList>
     </span>
   );
 }

@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from "preact";
-import { LOOKS, type State } from "./looks.ts";
+import { STATE_STYLES, type State } from "./state-styles.ts";
 import { Glyph } from "./state.tsx";
 
 interface Props {
@@ -8,10 +8,10 @@ interface Props {
   readonly children?: ComponentChildren;
 }
 
-export function Notice({ state, title, children }: Props): VNode {
-  const { tone } = LOOKS[state];
+export function Banner({ state, title, children }: Props): VNode {
+  const { tone } = STATE_STYLES[state];
   return (
-    <section class={`notice ${tone}`} role={tone === "bad" ? "alert" : "note"}>
+    <section class={`banner ${tone}`} role={tone === "bad" ? "alert" : "note"}>
       <Glyph state={state} />
       <div>
         <h2>{title}</h2>

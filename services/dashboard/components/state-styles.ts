@@ -8,7 +8,7 @@ import type { StepState } from "../../../shared/protocol/step-result.ts";
 export type Tone = "good" | "change" | "warn" | "late" | "bad" | "hold" | "quiet";
 
 /** Paths on a grid of 16. Outlines differ, so that states can be told apart without colour and when tiny. */
-export interface Look {
+export interface StateStyle {
   readonly tone: Tone;
   readonly fill?: string;
   readonly stroke?: string;
@@ -18,7 +18,7 @@ export interface Look {
 }
 
 const DISC = "M8 1a7 7 0 1 0 0 14A7 7 0 0 0 8 1z";
-const RING = "M8 1.9a6.1 6.1 0 1 0 0 12.2A6.1 6.1 0 0 0 8 1.9z";
+const CIRCLE = "M8 1.9a6.1 6.1 0 1 0 0 12.2A6.1 6.1 0 0 0 8 1.9z";
 const SQUARE =
   "M3 .5h10A2.5 2.5 0 0 1 15.5 3v10a2.5 2.5 0 0 1-2.5 2.5H3A2.5 2.5 0 0 1 .5 13V3A2.5 2.5 0 0 1 3 .5z";
 const DIAMOND =
@@ -26,16 +26,16 @@ const DIAMOND =
 const TRIANGLE = "M6.7 1.5a1.5 1.5 0 0 1 2.6 0l6.4 11.3a1.5 1.5 0 0 1-1.3 2.2H1.6a1.5 1.5 0 0 1-1.3-2.2z";
 const TICK = "M5.2 8.2l2 2 3.6-4.2";
 
-const FINE: Look = { tone: "good", fill: DISC, mark: TICK };
-const CHANGED: Look = { tone: "change", fill: DIAMOND, mark: TICK };
-const BROKEN: Look = { tone: "bad", fill: SQUARE, mark: "M5.3 5.3l5.4 5.4M10.7 5.3l-5.4 5.4" };
-const CUT_SHORT: Look = { tone: "bad", fill: SQUARE, mark: "M8 4.3v4.4M8 11.6v.1" };
-const OFF_COURSE: Look = { tone: "warn", fill: TRIANGLE, mark: "M8 5.8v3.4M8 12v.1" };
-const OVERDUE: Look = { tone: "late", stroke: `${RING}M8 5v3.2l2 1.3` };
-const BUSY: Look = { tone: "change", stroke: "M8 1.9A6.1 6.1 0 1 1 1.9 8", spins: true };
-const WAITING: Look = { tone: "quiet", stroke: RING };
-const LEFT_OUT: Look = { tone: "quiet", stroke: `${RING}M4 12l8-8` };
-const UNKNOWN: Look = { tone: "quiet", stroke: "M3.5 8h9" };
+const SUCCESS: StateStyle = { tone: "good", fill: DISC, mark: TICK };
+const CHANGED: StateStyle = { tone: "change", fill: DIAMOND, mark: TICK };
+const FAILURE: StateStyle = { tone: "bad", fill: SQUARE, mark: "M5.3 5.3l5.4 5.4M10.7 5.3l-5.4 5.4" };
+const INTERRUPTED: StateStyle = { tone: "bad", fill: SQUARE, mark: "M8 4.3v4.4M8 11.6v.1" };
+const WARNING: StateStyle = { tone: "warn", fill: TRIANGLE, mark: "M8 5.8v3.4M8 12v.1" };
+const OVERDUE: StateStyle = { tone: "late", stroke: `${CIRCLE}M8 5v3.2l2 1.3` };
+const BUSY: StateStyle = { tone: "change", stroke: "M8 1.9A6.1 6.1 0 1 1 1.9 8", spins: true };
+const WAITING: StateStyle = { tone: "quiet", stroke: CIRCLE };
+const SKIPPED: StateStyle = { tone: "quiet", stroke: `${CIRCLE}M4 12l8-8` };
+const UNKNOWN: StateStyle = { tone: "quiet", stroke: "M3.5 8h9" };
 
 export type State =
   | NodeState
@@ -49,12 +49,12 @@ export type State =
   | "offline"
   | "restored";
 
-const TURNED_BACK: Look = { tone: "hold", stroke: "M5.5 2.5l-3 3 3 3M2.5 5.5H10a4 4 0 0 1 0 8H6" };
+const ROLLED_BACK: StateStyle = { tone: "hold", stroke: "M5.5 2.5l-3 3 3 3M2.5 5.5H10a4 4 0 0 1 0 8H6" };
 
-export const LOOKS: Readonly<Record<State, Look>> = {
-  converged: FINE,
-  drifted: OFF_COURSE,
-  failing: BROKEN,
+export const STATE_STYLES: Readonly<Record<State, StateStyle>> = {
+  converged: SUCCESS,
+  drifted: WARNING,
+  failing: FAILURE,
   stale: OVERDUE,
   locked: {
     tone: "hold",
@@ -63,33 +63,33 @@ export const LOOKS: Readonly<Record<State, Look>> = {
     mark: "M8 9.8v2",
   },
   unknown: UNKNOWN,
-  offline: LEFT_OUT,
+  offline: SKIPPED,
 
   pending: WAITING,
   queued: WAITING,
   observing: BUSY,
   evaluating: BUSY,
   applying: BUSY,
-  unchanged: FINE,
+  unchanged: SUCCESS,
   changed: CHANGED,
-  failed: BROKEN,
-  interrupted: CUT_SHORT,
+  failed: FAILURE,
+  interrupted: INTERRUPTED,
   unreachable: OVERDUE,
-  cancelled: LEFT_OUT,
-  skipped: LEFT_OUT,
-  planned: OFF_COURSE,
-  passed: FINE,
-  restored: TURNED_BACK,
+  cancelled: SKIPPED,
+  skipped: SKIPPED,
+  planned: WARNING,
+  passed: SUCCESS,
+  restored: ROLLED_BACK,
 
   running: BUSY,
   paused: { tone: "warn", fill: "M3 2h3.6v12H3zM9.4 2H13v12H9.4z" },
-  halted: CUT_SHORT,
-  done: FINE,
-  aborted: LEFT_OUT,
-  rolled_back: TURNED_BACK,
+  halted: INTERRUPTED,
+  done: SUCCESS,
+  aborted: SKIPPED,
+  rolled_back: ROLLED_BACK,
 
-  error: BROKEN,
-  "may-change": OFF_COURSE,
+  error: FAILURE,
+  "may-change": WARNING,
 };
 
 export function labelOf(state: State): string {

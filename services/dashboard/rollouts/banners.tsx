@@ -1,39 +1,39 @@
 import type { VNode } from "preact";
 import type { NotUndone, RolloutNode, RolloutView } from "../../../shared/protocol/api/rollouts.ts";
 import { hrefs } from "../app/location.ts";
-import { FirstFew, NodeNames } from "../parts/lists.tsx";
-import { Notice } from "../parts/notice.tsx";
-import { counted } from "../parts/words.ts";
-import { Trouble } from "../runs/trouble.tsx";
+import { TruncatedList, NodeNames } from "../components/lists.tsx";
+import { Banner } from "../components/banner.tsx";
+import { counted } from "../components/format.ts";
+import { FailureExcerpt } from "../runs/failure-excerpt.tsx";
 
-/** What someone must know before all else: why it stopped, where, and what it leaves behind. */
-export function Notices({ rollout }: { readonly rollout: RolloutView }): VNode {
+/** Why a rollout stopped, which nodes failed or are left drained, and what its rollback does not undo. */
+export function Banners({ rollout }: { readonly rollout: RolloutView }): VNode {
   const { state, reason, nodes, drained, notUndone, settled } = rollout;
-  // A node that was restored still tells why that was needed.
+  // A node that was rolled back still shows the failure that led to it.
   const failed = nodes.filter((node) => hasFailed(node) || (node.rolledBack && node.reason !== null));
   return (
     <>
       {(reason !== null || failed.length > 0) && (
-        <Notice
+        <Banner
           state={reason === null ? "failed" : state}
           title={reason ?? `${counted(failed.length, "node")} failed.`}
         >
-          <FirstFew items={failed} few={2}>
+          <TruncatedList items={failed} initial={2}>
             {(node) => <Failure key={node.name} node={node} headline={reason ?? ""} />}
-          </FirstFew>
-        </Notice>
+          </TruncatedList>
+        </Banner>
       )}
       {settled && drained.length > 0 && (
-        <Notice state="drifted" title={`${counted(drained.length, "node")} left drained`}>
+        <Banner state="drifted" title={`${counted(drained.length, "node")} left drained`}>
           <NodeNames names={drained} />
-        </Notice>
+        </Banner>
       )}
       {notUndone.length > 0 && (
-        <Notice state="drifted" title="The rollback leaves this in place">
-          <FirstFew items={notUndone} few={5}>
-            {(leftover) => <Leftover key={leftover.nodes[0]} leftover={leftover} />}
-          </FirstFew>
-        </Notice>
+        <Banner state="drifted" title="The rollback leaves this in place">
+          <TruncatedList items={notUndone} initial={5}>
+            {(entry) => <NotUndoneEntry key={entry.nodes[0]} entry={entry} />}
+          </TruncatedList>
+        </Banner>
       )}
     </>
   );
@@ -55,19 +55,19 @@ function Failure({ node, headline }: { readonly node: RolloutNode; readonly head
           {reason}
         </p>
       )}
-      {reasonRun !== null && <Trouble run={reasonRun} />}
+      {reasonRun !== null && <FailureExcerpt run={reasonRun} />}
     </>
   );
 }
 
-function Leftover({ leftover: { nodes, declarations, note } }: { readonly leftover: NotUndone }): VNode {
+function NotUndoneEntry({ entry: { nodes, declarations, note } }: { readonly entry: NotUndone }): VNode {
   return (
-    <p class="leftover">
+    <p class="not-undone">
       <NodeNames names={nodes} />
       {note}
-      <FirstFew items={declarations} few={10}>
+      <TruncatedList items={declarations} initial={10}>
         {(declaration) => <code key={declaration}>{declaration}</code>}
-      </FirstFew>
+      </TruncatedList>
     </p>
   );
 }

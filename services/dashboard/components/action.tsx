@@ -8,15 +8,15 @@ import { useSession } from "../data/session.ts";
 interface Props {
   readonly label: string;
   readonly kind?: "primary" | "danger";
-  /** Asked before anything is done. Its consequences are the children. */
+  /** Asked in a confirmation dialog, in which `children` describe the consequences. */
   readonly question?: string;
-  /** The label of a text that the question asks for. */
+  /** The label of a text input in that dialog. */
   readonly field?: string;
   readonly perform: (api: Api, text: string) => Promise<unknown>;
   readonly children?: ComponentChildren;
 }
 
-/** A button that changes something. It is offered to operators only, and shows the controller's refusal. */
+/** A button that changes something. It is enabled only for operators, and shows the controller's error. */
 export function Action({ label, kind, question, field, perform, children }: Props): VNode {
   const { api, mayOperate } = useSession();
   const [isAsking, setAsking] = useState(false);
@@ -27,7 +27,7 @@ export function Action({ label, kind, question, field, perform, children }: Prop
     setAsking(false);
     setProblem(undefined);
   };
-  const go = (): void => {
+  const execute = (): void => {
     setBusy(true);
     void perform(api, text)
       .then(close, (error: unknown) => setProblem(messageOf(error)))
@@ -43,12 +43,12 @@ export function Action({ label, kind, question, field, perform, children }: Prop
         class={`button ${kind ?? ""}`}
         disabled={!mayOperate || isBusy}
         title={mayOperate ? undefined : "This needs a token with the role operator."}
-        onClick={question ? () => setAsking(true) : go}
+        onClick={question ? () => setAsking(true) : execute}
       >
         {label}
       </button>
       {(isAsking || problem) && (
-        <Dialog title={question ?? `${label} did not work`} onClose={close} onSubmit={go}>
+        <Dialog title={question ?? `${label} did not work`} onClose={close} onSubmit={execute}>
           {children && <p>{children}</p>}
           {field && (
             <label>

@@ -16,7 +16,7 @@ interface HeadingProps {
   readonly parent?: readonly [label: string, href: string];
   readonly badge?: ComponentChildren;
   readonly actions?: ComponentChildren;
-  /** Facts about the subject, each in an element of its own. */
+  /** Details of the subject, each in an element of its own. */
   readonly children?: ComponentChildren;
 }
 
@@ -27,14 +27,14 @@ export function Heading({ title, parent, badge, actions, children }: HeadingProp
       <div>
         {parent && (
           <a class="parent" href={parent[1]}>
-            {parent[0]} <Icon name="onward" />
+            {parent[0]} <Icon name="chevron" />
           </a>
         )}
         <div class="title">
           <h1>{title}</h1>
           {badge}
         </div>
-        {children && <p class="particulars">{children}</p>}
+        {children && <p class="metadata">{children}</p>}
       </div>
       <div class="actions">{actions}</div>
     </header>
@@ -110,7 +110,7 @@ function Failure({ error }: { readonly error: ApiError }): VNode {
   return (
     <div role="alert">
       <Empty title={FAILURE_TITLES.get(error.status) ?? "This cannot be loaded"}>
-        {error.message} {error.isPassing ? "Trying again…" : <a href={HOME}>Go to the fleet</a>}
+        {error.message} {error.isTransient ? "Trying again…" : <a href={HOME}>Go to the fleet</a>}
       </Empty>
     </div>
   );

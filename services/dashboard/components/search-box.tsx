@@ -11,7 +11,7 @@ interface Props {
   readonly value: string;
 }
 
-/** Keeps what is typed in the URL, as `q`. The key `/` leads to it from anywhere on the page. */
+/** Keeps what is typed in the URL, as `q`. The key `/` focuses it from anywhere on the page. */
 export function SearchBox({ label, example, value }: Props): VNode {
   const [text, setText] = useState(value);
   const input = useRef<HTMLInputElement>(null);

@@ -4,8 +4,8 @@ import type { Json } from "../../../shared/protocol/json.ts";
 import type { Difference } from "../../../shared/protocol/probe.ts";
 import { Glyph } from "./state.tsx";
 
-/** A guard's command only says that its step is due, which tells a reader nothing. */
-export function telling(changes: readonly Difference[] = []): Difference[] {
+/** Leaves out the guard results that say only that the step has to run. */
+export function informativeChanges(changes: readonly Difference[] = []): Difference[] {
   return changes.filter(({ field }) => field !== "succeeds" && field !== "holds");
 }
 
@@ -16,7 +16,7 @@ export function Changes({ changes }: { readonly changes: readonly Difference[] }
         <div key={field}>
           <dt>{field}</dt>
           <dd>
-            <del>{inBrief(from)}</del> → <ins>{inBrief(to)}</ins>
+            <del>{formatValue(from)}</del> → <ins>{formatValue(to)}</ins>
           </dd>
         </div>
       ))}
@@ -24,7 +24,7 @@ export function Changes({ changes }: { readonly changes: readonly Difference[] }
   );
 }
 
-function inBrief(value: Json): string {
+function formatValue(value: Json): string {
   if (value === null) return "none";
   if (typeof value !== "string" || value === "") return JSON.stringify(value);
   return value.replace(/^([0-9a-f]{12})[0-9a-f]{52}$/, "sha256:$1");

@@ -2,8 +2,8 @@ import type { RefObject, VNode } from "preact";
 import { useContext, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { navigate } from "../app/location.ts";
 import { ThemeContext } from "../app/theme.ts";
-import { Status } from "../parts/state.tsx";
-import { counted } from "../parts/words.ts";
+import { Status } from "../components/state.tsx";
+import { counted } from "../components/format.ts";
 import type { Cell } from "./cell.ts";
 import { type Grid, gridFor, paint } from "./paint.ts";
 
@@ -14,7 +14,7 @@ interface Props {
 }
 
 /** Thousands of nodes on one canvas. The pointer or the arrow keys pick one, and a click or Enter opens it. */
-export function Mosaic({ label, cells, total }: Props): VNode {
+export function CanvasMap({ label, cells, total }: Props): VNode {
   const frame = useRef<HTMLDivElement>(null);
   const canvas = useRef<HTMLCanvasElement>(null);
   const [picked, pick] = useState(-1);
@@ -37,7 +37,7 @@ export function Mosaic({ label, cells, total }: Props): VNode {
   };
 
   return (
-    <div class="mosaic" ref={frame}>
+    <div class="canvas-map" ref={frame}>
       <canvas
         ref={canvas}
         tabIndex={0}
@@ -101,7 +101,7 @@ function useWidth(element: RefObject<HTMLElement | null>): number {
   useLayoutEffect(() => {
     const measure = (): void => setWidth(element.current?.clientWidth ?? 0);
     measure();
-    // In the next frame, since the new height would be a change within the observer's own round.
+    // In the next frame, since changing the height inside the callback would cause a ResizeObserver loop.
     const observer = new ResizeObserver(() => requestAnimationFrame(measure));
     if (element.current) observer.observe(element.current);
     return () => observer.disconnect();
