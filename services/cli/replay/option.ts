@@ -1,6 +1,6 @@
 import { Option } from "commander";
 
-/** A recording gives all of a plan's inputs, and does not hold the files that a diff would need. */
+/** A recording supplies all of a plan's inputs, and does not hold the files that a diff would need. */
 export function replayOption(): Option {
   return new Option(
     "--replay <file>",

@@ -9,7 +9,7 @@ import { painterFor, printProgress } from "../support/output.ts";
 import { renderComparison } from "./comparison.ts";
 import { readRecording } from "./recording-file.ts";
 
-/** Plans from a recorded run, with its own policy or with an edited one. It looks at nothing of this machine. */
+/** Plans from a recording, with its own policy or with an edited one. It does not observe this machine. */
 export async function planFromRecording(
   file: string,
   directory: string | undefined,

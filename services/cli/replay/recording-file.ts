@@ -16,10 +16,10 @@ export function readRecording(file: string): Recording {
       `${file} has version ${value.version} of the format, and this Mosa reads up to ${RECORDING_VERSION}. Upgrade it.`,
     );
   }
-  const [mistake] = Errors(Recording, value);
-  if (mistake === undefined) return value as unknown as Recording;
-  const field = mistake.instancePath.slice(1).replaceAll("/", ".");
-  throw new UserError(`${file} is damaged: ${field === "" ? "it" : `'${field}'`} ${mistake.message}.`);
+  const [error] = Errors(Recording, value);
+  if (error === undefined) return value as unknown as Recording;
+  const field = error.instancePath.slice(1).replaceAll("/", ".");
+  throw new UserError(`${file} is damaged: ${field === "" ? "it" : `'${field}'`} ${error.message}.`);
 }
 
 function readJson(file: string): unknown {

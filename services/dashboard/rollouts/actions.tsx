@@ -18,7 +18,7 @@ export function RolloutActions({ rollout }: { readonly rollout: RolloutView }): 
       )}
       {state === "running" && <Action label="Pause" perform={does("pause")} />}
       {state === "halted" && (
-        <Action label="Resume" question="Go on past the failures?" perform={does("resume")}>
+        <Action label="Resume" question="Continue past the failures?" perform={does("resume")}>
           The failed nodes stay as they are, and the remaining waves follow.
         </Action>
       )}

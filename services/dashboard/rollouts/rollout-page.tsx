@@ -52,7 +52,7 @@ function Rollout({ rollout }: { readonly rollout: RolloutView }): VNode {
       <div class="rollout">
         <div class="stack">
           <Waves rollout={rollout} />
-          <Rules options={rollout.options} />
+          <Options options={rollout.options} />
         </div>
         <Preview rollout={id} />
       </div>
@@ -60,8 +60,8 @@ function Rollout({ rollout }: { readonly rollout: RolloutView }): VNode {
   );
 }
 
-function Rules({ options }: { readonly options: RolloutOptions }): VNode {
-  const rules = {
+function Options({ options }: { readonly options: RolloutOptions }): VNode {
+  const values = {
     Select: options.select,
     Exclude: options.exclude?.join(" "),
     Canary: options.canary ?? 1,
@@ -77,9 +77,9 @@ function Rules({ options }: { readonly options: RolloutOptions }): VNode {
     "On a halt": options.autoRollback ? "roll back" : undefined,
   };
   return (
-    <Card title="Rules">
+    <Card title="Options">
       <dl class="pairs">
-        {Object.entries(rules)
+        {Object.entries(values)
           .filter(([, value]) => value !== undefined && value !== "")
           .map(([name, value]) => (
             <div key={name}>
