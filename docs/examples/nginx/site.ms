@@ -30,7 +30,7 @@ class website($domain, $port = 80) {
     mode => '0644',
   }
 
-  // nginx reads the candidate first. If it objects, the old file stays and nothing is reloaded.
+  // nginx validates the new file first. If that fails, the old file stays and nothing is reloaded.
   file { '/etc/nginx/nginx.conf':
     content => template('templates/nginx.conf', {
       'domain' => $domain,
