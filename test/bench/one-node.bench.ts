@@ -1,7 +1,7 @@
 import { cpus, loadavg } from "node:os";
 import { afterAll, beforeAll, test } from "vitest";
 import { describeOnHosts } from "../support/throwaway-host.ts";
-import { Arena, type Contest, type Timing } from "./one-node/arena.ts";
+import { BenchHost, type Comparison, type Timing } from "./one-node/bench-host.ts";
 import { measureResident } from "./one-node/resident.ts";
 import { ansible, cfengine, mosa, puppet, type Tool } from "./one-node/tools.ts";
 import { fileWorkload, guardWorkload } from "./one-node/workloads.ts";
@@ -23,17 +23,17 @@ function shown({ name }: Tool, { seconds, cpuSeconds }: Timing) {
 describeOnHosts(
   "one node",
   () => {
-    let arena: Arena;
+    let bench: BenchHost;
 
     beforeAll(async () => {
-      arena = await Arena.start();
-      report(await arena.host.sh([mosa, cfengine, puppet, ansible].map(({ version }) => version).join("\n")));
-      const fileSystem = await arena.host.sh(`findmnt -n -o FSTYPE -T ${arena.disk}`);
+      bench = await BenchHost.start();
+      report(await bench.host.sh([mosa, cfengine, puppet, ansible].map(({ version }) => version).join("\n")));
+      const fileSystem = await bench.host.sh(`findmnt -n -o FSTYPE -T ${bench.disk}`);
       report(`${cpus().length} × ${cpus()[0].model}, files on ${fileSystem.trim()}`);
     }, 1_800_000);
-    afterAll(() => arena?.stop());
+    afterAll(() => bench?.stop());
 
-    test.each<[string, number | undefined, Omit<Contest, "rounds">, Tool[]]>([
+    test.each<[string, number | undefined, Omit<Comparison, "rounds">, Tool[]]>([
       ["1,000 files, converged", 3, { workload: files(1000), from: "converged" }, [puppet]],
       ["10,000 files, converged", 6, { workload: files(10_000), from: "converged" }, []],
       [
@@ -44,11 +44,11 @@ describeOnHosts(
       ],
       ["1,000 files from nothing", 1, { workload: files(1000), from: "nothing" }, [puppet]],
       ["50 files, converged", undefined, { workload: files(50), from: "converged" }, [puppet, ansible]],
-    ])("%s", async (title, target, contest, others) => {
-      const [own, rival] = await arena.race([mosa, cfengine], { ...contest, rounds });
+    ])("%s", async (title, target, comparison, others) => {
+      const [own, rival] = await bench.race([mosa, cfengine], { ...comparison, rounds });
       report(`\n${title} (load ${loadavg()[0].toFixed(1)})\n${shown(mosa, own)}\n${shown(cfengine, rival)}`);
       const references =
-        referenceRounds > 0 ? await arena.race(others, { ...contest, rounds: referenceRounds }) : [];
+        referenceRounds > 0 ? await bench.race(others, { ...comparison, rounds: referenceRounds }) : [];
       for (const [index, timing] of references.entries()) report(shown(others[index], timing));
       report(
         `  CFEngine / Mosa: ${(rival.seconds / own.seconds).toFixed(2)}${target ? ` (target ${target})` : ""}`,
@@ -56,15 +56,15 @@ describeOnHosts(
     });
 
     test("ten times the declarations", async () => {
-      const [few] = await arena.race([mosa], { workload: files(3000), from: "converged", rounds });
-      const [many] = await arena.race([mosa], { workload: files(30_000), from: "converged", rounds });
+      const [few] = await bench.race([mosa], { workload: files(3000), from: "converged", rounds });
+      const [many] = await bench.race([mosa], { workload: files(30_000), from: "converged", rounds });
       report(`\n3,000 and 30,000 files, converged\n${shown(mosa, few)}\n${shown(mosa, many)}`);
       report(`  ${(many.seconds / few.seconds).toFixed(1)} times as long (target 12 at most)`);
     });
 
     test("a resident agent", async () => {
-      const [rival] = await arena.race([cfengine], { workload: files(1000), from: "converged", rounds });
-      const own = await measureResident(fileWorkload(arena.newDirectory(), 1000));
+      const [rival] = await bench.race([cfengine], { workload: files(1000), from: "converged", rounds });
+      const own = await measureResident(fileWorkload(bench.newDirectory(), 1000));
       report(
         `\nA resident agent, 1,000 files: ${own.seconds.toFixed(3)} s, 1/${(rival.seconds / own.seconds).toFixed(1)} of CFEngine (target 1/8)`,
       );

@@ -2,8 +2,8 @@ import { chmodSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Page } from "playwright-core";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { addCrowd } from "../metrics/crowd.ts";
-import { Stage } from "../rollouts/stage.ts";
+import { addStoredNodes } from "../metrics/stored-nodes.ts";
+import { Scenario } from "../rollouts/scenario.ts";
 import { createToken } from "../security/support.ts";
 import { writeTree } from "../support/files.ts";
 import { Fleet } from "../support/fleet.ts";
@@ -18,7 +18,7 @@ describeWith("Chromium", CHROMIUM, "the dashboard", () => {
   let fleet: Fleet;
   let browser: Awaited<ReturnType<typeof launchBrowser>>;
   let page: Page;
-  let stage: Stage;
+  let scenario: Scenario;
   let failedRun: string;
   let rolledBack: string;
 
@@ -28,7 +28,7 @@ describeWith("Chromium", CHROMIUM, "the dashboard", () => {
   beforeAll(async () => {
     [fleet, browser] = await Promise.all([Fleet.start(), launchBrowser()]);
     page = browser.page;
-    stage = new Stage(fleet, "dashboard");
+    scenario = new Scenario(fleet, "dashboard");
   });
 
   afterAll(() => Promise.all([browser?.close(), fleet?.stop()]));
@@ -44,16 +44,16 @@ describeWith("Chromium", CHROMIUM, "the dashboard", () => {
     });
     chmodSync(join(facts, "motto.json"), 0o644);
     await Promise.all([fleet.addAgent("web-1", ["--facts-dir", facts]), fleet.addAgent("web-2")]);
-    await stage.prepare("one");
+    await scenario.prepare("one");
     await button(page, "2 converged").waitFor();
     await region(page, "Map").getByRole("link", { name: "web-2 converged" }).waitFor();
   });
 
   test("watches a rollout halt, opens the failing step, and rolls back", async () => {
     await open("");
-    const command = `echo '${MARKUP}'; ${awaiting(stage.path("go"))}; exit 3`;
-    const more = `exec { 'migrate':\n    command => "${command}",\n    depends => file["${stage.directory}/\${node.name}"],\n  }`;
-    rolledBack = await stage.start(stage.policy("two", more));
+    const command = `echo '${MARKUP}'; ${awaiting(scenario.path("go"))}; exit 3`;
+    const more = `exec { 'migrate':\n    command => "${command}",\n    depends => file["${scenario.directory}/\${node.name}"],\n  }`;
+    rolledBack = await scenario.start(scenario.policy("two", more));
 
     await region(page, "Open rollouts").getByRole("link").click();
     await badge(page, "running");
@@ -64,7 +64,7 @@ describeWith("Chromium", CHROMIUM, "the dashboard", () => {
     await page.goBack();
     await badge(page, "running");
 
-    writeTree(stage.directory, { go: "" });
+    writeTree(scenario.directory, { go: "" });
     await badge(page, "halted");
     await page.getByRole("alert").getByText(MARKUP).waitFor();
     expect(await page.locator("main > header + *").innerText()).toContain("Step 'migrate' failed");
@@ -88,25 +88,25 @@ describeWith("Chromium", CHROMIUM, "the dashboard", () => {
     await page.getByRole("note").getByText("exec['migrate']").waitFor();
     await page.getByRole("note").getByText("Step 'migrate' failed").waitFor();
     await page.getByRole("note").getByText(MARKUP).waitFor();
-    expect(stage.versions()).toEqual(["one", "one"]);
+    expect(scenario.versions()).toEqual(["one", "one"]);
   });
 
   test("pauses, resumes, retries and aborts a rollout", async () => {
-    rmSync(stage.path("go"));
-    const health = `${awaiting(stage.path("go"))}; test -e ${stage.path("healthy")}`;
-    await open(`rollouts/${await stage.start(stage.policy("three"), { health, manual: true })}`);
+    rmSync(scenario.path("go"));
+    const health = `${awaiting(scenario.path("go"))}; test -e ${scenario.path("healthy")}`;
+    await open(`rollouts/${await scenario.start(scenario.policy("three"), { health, manual: true })}`);
     await button(page, "Pause").click();
     await badge(page, "paused");
     await button(page, "Resume").click();
     await badge(page, "running");
-    writeTree(stage.directory, { go: "" });
+    writeTree(scenario.directory, { go: "" });
     await badge(page, "halted");
-    writeTree(stage.directory, { healthy: "" });
+    writeTree(scenario.directory, { healthy: "" });
     await confirm(page, "Retry");
     await badge(page, "paused");
     await confirm(page, "Abort");
     await badge(page, "aborted");
-    expect(stage.versions()).toEqual(["three", "one"]);
+    expect(scenario.versions()).toEqual(["three", "one"]);
   });
 
   test("keeps a node's configuration and runtime apart, and shows a fact as text", async () => {
@@ -124,7 +124,7 @@ describeWith("Chromium", CHROMIUM, "the dashboard", () => {
   });
 
   test("shows a node's queue and history, cancels a run, and locks the node", async () => {
-    await fleet.assign(`node default { exec { "${awaiting(stage.path("never"))}": } }`, ["web-2"]);
+    await fleet.assign(`node default { exec { "${awaiting(scenario.path("never"))}": } }`, ["web-2"]);
     await open("nodes/web-2");
     await confirm(page, "Run now");
     await badge(page, "applying");
@@ -210,7 +210,7 @@ describeWith("Chromium", CHROMIUM, "the dashboard", () => {
 
   test("maps, lists and searches 10,000 nodes with a few hundred elements, by keyboard alone", async () => {
     await page.setViewportSize({ width: 1280, height: 720 });
-    await addCrowd(fleet.store, 10_000);
+    await addStoredNodes(fleet.store, 10_000);
     await open("");
     await button(page, "104 failing").waitFor();
     expect(await page.locator("*").count()).toBeLessThan(700);
@@ -236,7 +236,7 @@ describeWith("Chromium", CHROMIUM, "the dashboard", () => {
     await page.getByRole("heading", { name: "web-09960" }).waitFor();
   });
 
-  test("says when the controller is away, and goes on when it is back", async () => {
+  test("says when the controller is unreachable, and recovers when it is back", async () => {
     await open("nodes/web-1", /ERR_CONNECTION|ERR_EMPTY_RESPONSE/);
     await region(page, "History").getByRole("link").first().waitFor();
     await fleet.controller.stop("SIGKILL");

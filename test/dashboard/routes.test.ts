@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { Stage } from "../rollouts/stage.ts";
+import { Scenario } from "../rollouts/scenario.ts";
 import { createToken } from "../security/support.ts";
 import { Fleet } from "../support/fleet.ts";
 import { until } from "../support/until.ts";
@@ -64,7 +64,7 @@ test("a run's graph quotes its manifest, in any encoding, but not a sensitive de
 });
 
 test("a token for another environment sees none of it", async () => {
-  const { nodes } = await new Stage(fleet, "reach").roll("node default { exec { 'false': } }", {
+  const { nodes } = await new Scenario(fleet, "reach").roll("node default { exec { 'false': } }", {
     select: "name=web-9",
   });
   const token = await createToken(fleet, { role: "viewer", environments: ["elsewhere"] });

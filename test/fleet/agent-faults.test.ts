@@ -94,7 +94,7 @@ test("a step that dies with its agent is interrupted, and is not repeated", asyn
   expect(linesOf(ledger)).toEqual(["first"]);
 });
 
-test("SIGTERM lets the stage at hand finish and be reported, and takes no new one", async () => {
+test("SIGTERM lets the current stage finish and be reported, and takes no new one", async () => {
   const agent = await fleet.addAgent("drained");
   const { id, directory, ledger, expectEachStepOnce } = await heldRun("drained");
   agent.signal("SIGTERM");

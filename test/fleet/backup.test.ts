@@ -29,7 +29,7 @@ async function emptyRedis() {
   return { url: redis.url, store };
 }
 
-test("a backup of a working fleet gives it back on a new server, and its agents return without enrolling", async () => {
+test("a backup of a working fleet restores it on a new server, and its agents reconnect without enrolling", async () => {
   const directory = scratch();
   const fleet = await startFleet({ agents: ["a", "b"] });
   await fleet.mosa(["secret", "set", "password"], { stdin: "swordfish" });

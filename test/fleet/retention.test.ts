@@ -16,7 +16,7 @@ beforeAll(async () => {
 });
 afterAll(() => fleet.stop());
 
-const tidied = () =>
+const collected = () =>
   until("retention has caught up", async () => !(await fleet.store.redis.exists(RETENTION_CANDIDATES)));
 const runsOf = async (node: string): Promise<string[]> =>
   (await fleet.api("GET", `/v1/runs?node=${node}`)).items.map(({ id }: { id: string }) => id);
@@ -34,7 +34,7 @@ test("the last runs stay whole, and older ones go with their parts, revisions an
       );
       history.unshift(await fleet.run("a"));
     }
-    await tidied();
+    await collected();
     await until("old revisions are gone", async () => (await fleet.store.all(REVISIONS)).size === 4);
     const { redis } = fleet.store;
     return {
@@ -78,7 +78,7 @@ test("a halted rollout keeps its runs and the revision to go back to", async () 
 test("a deleted node leaves nothing that lasts", async () => {
   await fleet.agents.get("a")!.stop();
   await fleet.api("DELETE", "/nodes/a");
-  await tidied();
+  await collected();
   const { redis } = fleet.store;
   for (const key of await redis.keys("mosa:*:a")) expect(await redis.pttl(key), key).toBeGreaterThan(0);
   expect(

@@ -53,7 +53,7 @@ test("a killed server starts again with its data, whether its Redis lived on, fr
   await until("its Redis is back", async () => (await run("node", "show", "node-2")).code === 0);
 });
 
-test("each common mistake gets one line", async () => {
+test("each common start-up error gets one line", async () => {
   const data = scratch();
   const { url, env, service } = await startServer(data);
   const closed = await freePort();
@@ -62,7 +62,7 @@ test("each common mistake gets one line", async () => {
   const mutePort = await until("it listens", () => (mute.address() as { port: number }).port);
   const agent = ["agent", "--server", url, "--name", "a", "--state", scratch(), "--join-token-file"];
 
-  const mistakes: [string[], Record<string, string>, string][] = [
+  const cases: [string[], Record<string, string>, string][] = [
     [["plan", "/no/such/policy"], {}, "/no/such/policy"],
     [["rollout", "start", "/no/such/policy", "--yes"], env, "/no/such/policy"],
     [["server", "--data", scratch(), "--listen", new URL(url).host], {}, "the port is in use"],
@@ -79,7 +79,7 @@ test("each common mistake gets one line", async () => {
     [["worker", "--redis", "localhost:6379"], {}, "The Redis address is wrong"],
   ];
   await Promise.all(
-    mistakes.map(async ([args, variables, cause]) => {
+    cases.map(async ([args, variables, cause]) => {
       const { code, stderr } = await mosa([...args], { env: variables });
       const lines = stderr.split("\n").filter((line) => line !== "" && !line.includes('"level":"info"'));
       expect({ code, lines }, args.join(" ")).toEqual({ code: 1, lines: [expect.stringContaining(cause)] });

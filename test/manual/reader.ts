@@ -54,11 +54,11 @@ export class Reader {
   }
 
   /** Each block must succeed, unless the output shown has an error, and must print that output. */
-  async follow(page: string, scenes: Record<string, () => Promise<unknown>> = {}) {
+  async follow(page: string, setups: Record<string, () => Promise<unknown>> = {}) {
     const blocks = blocksOf(page, "sh");
     expect(blocks).not.toEqual([]);
     for (const { body, output = "" } of blocks) {
-      await Object.entries(scenes).find(([beginning]) => body.startsWith(beginning))?.[1]();
+      await Object.entries(setups).find(([beginning]) => body.startsWith(beginning))?.[1]();
       const { code, stdout, stderr } = await this.type(body);
       expect(code, body + stdout + stderr).toBe(output.includes("error[") ? 1 : 0);
       expect(stdout.replace(VARYING, "…"), body).toContain(output.replace(VARYING, "…"));

@@ -22,7 +22,7 @@ node 'db-*' { ${database}}
 `;
 
 /** What the host has to be like before a block, by how the block begins. */
-function scenes(reader: Reader): Record<string, () => Promise<unknown>> {
+function setups(reader: Reader): Record<string, () => Promise<unknown>> {
   const edit = (text: string) => reader.host.write({ "/root/manual/policy/site.ms": text });
   return {
     "mosa preview ./policy\n": () => edit(site("Welcome", "exec { $command: } ")),
@@ -56,12 +56,12 @@ describeOnHosts(
     });
     afterAll(() => reader.host.stop());
 
-    test.each(ON_A_FLEET)("%s", (page) => reader.follow(page, scenes(reader)));
+    test.each(ON_A_FLEET)("%s", (page) => reader.follow(page, setups(reader)));
 
-    test("the rollout's hooks drained and restored each web node in turn", async () => {
-      const turn = (node: string) =>
+    test("the rollout's hooks drained and restored one web node at a time", async () => {
+      const hooksOf = (node: string) =>
         `set server app/${node} state drain\nset server app/${node} state ready\n`;
-      expect(await reader.host.read("/run/haproxy/heard")).toBe(turn("web-1") + turn("web-2"));
+      expect(await reader.host.read("/run/haproxy/heard")).toBe(hooksOf("web-1") + hooksOf("web-2"));
     });
 
     test(ON_A_BARE_HOST, async () => {

@@ -11,8 +11,8 @@ import { blocksOf, isRunElsewhere, NOT_TYPED, ON_A_BARE_HOST, ON_A_FLEET, pageAt
 const OUTPUT = ["text", "json"];
 const CONFIGURATION = ["yaml", "ruby", "conf"];
 
-/** Each finding of each page, after the page's path. */
-const findings = (find: (page: (typeof PAGES)[number]) => string[]) =>
+/** Each problem of each page, after the page's path. */
+const problems = (find: (page: (typeof PAGES)[number]) => string[]) =>
   PAGES.flatMap((page) => find(page).map((finding) => `${page.path}: ${finding}`));
 
 test("every fenced block is run, or is marked as output, as configuration or as beyond a test", () => {
@@ -20,14 +20,14 @@ test("every fenced block is run, or is marked as output, as configuration or as 
     language === "ms" ||
     (language === "sh" && [...ON_A_FLEET, ON_A_BARE_HOST].includes(path)) ||
     isRunElsewhere(path, language);
-  const strays = findings(({ path, blocks }) =>
+  const strays = problems(({ path, blocks }) =>
     blocks
       .filter(({ language }) => !isRun(path, language) && ![...OUTPUT, ...CONFIGURATION].includes(language))
       .filter(({ body }) => !NOT_TYPED.some((pattern) => pattern.test(body)))
       .map(({ language, body }) => `${language}: ${body}`),
   );
   expect(strays).toEqual([]);
-  expect(findings(({ prose }) => prose.match(/^\s*(```|~~~).*/gm) ?? [])).toEqual([]);
+  expect(problems(({ prose }) => prose.match(/^\s*(```|~~~).*/gm) ?? [])).toEqual([]);
 });
 
 const manifests = PAGES.filter(({ path }) => !isRunElsewhere(path, "ms")).flatMap(({ path }) =>
@@ -83,7 +83,7 @@ test("every relative link leads to a file, and to a heading if it names one", ()
     const path = file ? join(dirname(from), file) : from;
     return existsSync(ROOT + path) && (anchor === undefined || anchorsOf(path).includes(anchor));
   };
-  const broken = findings(({ path, prose }) =>
+  const broken = problems(({ path, prose }) =>
     [...prose.matchAll(/\]\((?!https?:)([^)]+)\)/g)]
       .map(([, link]) => link)
       .filter((link) => !resolves(path, link)),
@@ -92,7 +92,7 @@ test("every relative link leads to a file, and to a heading if it names one", ()
 });
 
 test("every path into the repository exists", () => {
-  const missing = findings(({ codeSpans }) =>
+  const missing = problems(({ codeSpans }) =>
     codeSpans.filter(
       (code) => /^(services|shared|infra|test|docs|\.ci)\/[\w./@-]+$/.test(code) && !existsSync(ROOT + code),
     ),
@@ -129,7 +129,7 @@ describe("commands", () => {
   });
 
   test("every command line has only commands and flags that exist", () => {
-    const wrong = findings(({ codeSpans, blocks }) => {
+    const wrong = problems(({ codeSpans, blocks }) => {
       const scripts = blocks.filter(({ language }) => ["sh", "console"].includes(language));
       return [...codeSpans, ...scripts.map(({ body }) => body.replaceAll("\\\n", ""))]
         .flatMap((code) => code.match(/(?<=^|[|$;&] |\$\()mosa (?:'[^']*'|"[^"]*"|[^\n|;&>#)])+/gm) ?? [])
@@ -142,7 +142,7 @@ describe("commands", () => {
     const ofBuiltins = ["--no-start", "--install-recommends", "--no-install-recommends"];
     const ofOtherTools = ["--syntax-check", "--connection", "--cacert", "--ignore-scripts"];
     const known = new Set([...[...places.values()].flat(), ...ofBuiltins, ...ofOtherTools]);
-    const wrong = findings(({ codeSpans }) =>
+    const wrong = problems(({ codeSpans }) =>
       codeSpans
         .filter((code) => code.startsWith("--"))
         .flatMap((code) => code.match(/--[\w-]+/g) ?? [])

@@ -6,7 +6,7 @@ import { scratch } from "../support/files.ts";
 import { Fleet } from "../support/fleet.ts";
 import { startServer } from "../support/server.ts";
 import { until } from "../support/until.ts";
-import { addCrowd } from "./crowd.ts";
+import { addStoredNodes } from "./stored-nodes.ts";
 import { samplesOf } from "./prometheus.ts";
 
 describe("a controller with public metrics", () => {
@@ -64,7 +64,7 @@ describe("a controller with public metrics", () => {
     await fleet.request("GET", "/nothing/0");
     await scrape();
     const before = Object.keys(await scrape());
-    await addCrowd(fleet.store, 2000);
+    await addStoredNodes(fleet.store, 2000);
     for (const path of ["/nothing/1", "/nothing/2"]) await fleet.request("GET", path);
     await until("they are counted", async () => (await scrape())['mosa_nodes{state="failing"}'] === 22);
     expect(Object.keys(await scrape())).toEqual(before);

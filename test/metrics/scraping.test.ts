@@ -6,14 +6,14 @@ import { Fleet } from "../support/fleet.ts";
 import { describeWith } from "../support/programs.ts";
 import { freePort, Service } from "../support/service.ts";
 import { until } from "../support/until.ts";
-import { Stage } from "../rollouts/stage.ts";
+import { Scenario } from "../rollouts/scenario.ts";
 import { INFRA, PROMETHEUS, promtool, samplesOf } from "./prometheus.ts";
 
 const SERVING = ["--metrics-listen", "127.0.0.1:0"];
 
 describeWith("Prometheus", PROMETHEUS, "a fleet with two controllers", () => {
   let fleet: Fleet;
-  let stage: Stage;
+  let scenario: Scenario;
   let prometheus: Service | undefined;
   let prometheusUrl: string;
   let secondUrl: string;
@@ -25,7 +25,7 @@ describeWith("Prometheus", PROMETHEUS, "a fleet with two controllers", () => {
   const scrape = async (url: string, path = "/metrics") =>
     (await fleet.request("GET", path, undefined, { url })).body;
   const scrapePort = async (port: string) => (await fetch(`http://127.0.0.1:${port}/metrics`)).text();
-  const textfile = () => readFileSync(stage.path("db.prom"), "utf8");
+  const textfile = () => readFileSync(scenario.path("db.prom"), "utf8");
 
   async function query(
     expression: string,
@@ -37,7 +37,7 @@ describeWith("Prometheus", PROMETHEUS, "a fleet with two controllers", () => {
     return answer.data.result;
   }
 
-  /** The shipped configuration, with this fleet's addresses and in a hurry. */
+  /** The shipped configuration, with this fleet's addresses and shorter intervals. */
   async function startPrometheus() {
     const hosts = [fleet.url, secondUrl].map((url) => new URL(url).host);
     const configuration = readFileSync(`${INFRA}/prometheus/prometheus.yml`, "utf8")
@@ -63,7 +63,7 @@ describeWith("Prometheus", PROMETHEUS, "a fleet with two controllers", () => {
   // It ends with web-1 failing in a halted rollout, web-2 drifted, db converged, and two nodes without agents.
   beforeAll(async () => {
     fleet = await Fleet.start({ workers: 0 });
-    stage = new Stage(fleet, "metrics");
+    scenario = new Scenario(fleet, "metrics");
     [workerPort, { url: secondUrl }] = await Promise.all([
       portOf(fleet.addWorker(SERVING)),
       fleet.addController(),
@@ -71,14 +71,14 @@ describeWith("Prometheus", PROMETHEUS, "a fleet with two controllers", () => {
     await Promise.all([
       fleet.addAgent("web-1", SERVING),
       fleet.addAgent("web-2", [...SERVING, "--server", secondUrl]),
-      fleet.addAgent("db", ["--metrics-textfile", stage.path("db.prom"), "--server", secondUrl]),
+      fleet.addAgent("db", ["--metrics-textfile", scenario.path("db.prom"), "--server", secondUrl]),
     ]);
     await fleet.api("PUT", "/nodes/web-1/configuration", { name: "web-1", normal: { tags: ["web", "eu"] } });
     await startPrometheus();
 
-    await stage.roll(stage.policy("1"), { canary: 0, batch: "100%", health: "true" });
-    halted = (await stage.roll(stage.policy("2", "exec { 'exit 3': }"), { select: "name=web-*" })).id;
-    writeTree(stage.directory, { "web-2": "edited" });
+    await scenario.roll(scenario.policy("1"), { canary: 0, batch: "100%", health: "true" });
+    halted = (await scenario.roll(scenario.policy("2", "exec { 'exit 3': }"), { select: "name=web-*" })).id;
+    writeTree(scenario.directory, { "web-2": "edited" });
     await fleet.run("web-2", { dryRun: true });
     for (const name of ["spare", "broken"])
       await fleet.api("POST", `/nodes/${name}`, { name, chef_environment: "lab" });
@@ -140,7 +140,7 @@ describeWith("Prometheus", PROMETHEUS, "a fleet with two controllers", () => {
     expect(samples['mosa_worker_stage_errors_total{stage="resolve"}']).toBe(0);
   });
 
-  test("an agent tells of its last run, which a health check or a dry run is not", async () => {
+  test("an agent exports its last run, which a health check or a dry run is not", async () => {
     const samplesAt = async (name: string) =>
       samplesOf(await scrapePort(await portOf(fleet.agents.get(name)!)));
     await until(
@@ -225,7 +225,7 @@ describeWith("Prometheus", PROMETHEUS, "a fleet with two controllers", () => {
     }
   });
 
-  test("the alerts read series that exist, and those that should be are on their way", async () => {
+  test("the alerts read series that exist, and the expected ones are pending", async () => {
     const { data } = await (await fetch(`${prometheusUrl}/api/v1/rules`)).json();
     for (const rule of data.groups[0].rules) {
       expect(await query(/mosa_\w+(\{.*?\})?/.exec(rule.query)![0]), rule.name).not.toEqual([]);
@@ -240,7 +240,7 @@ describeWith("Prometheus", PROMETHEUS, "a fleet with two controllers", () => {
     const before = textfile();
     const agent = fleet.agents.get("db")!;
     await agent.stop();
-    writeTree(stage.directory, { "db.prom": "" });
+    writeTree(scenario.directory, { "db.prom": "" });
     await agent.start().printed(/"msg":"connected"/);
     expect(textfile()).toBe(before);
   });

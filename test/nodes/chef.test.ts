@@ -88,7 +88,7 @@ describe("a request that fails to authenticate", () => {
     });
   const [unknown, unsupported] = [{ "X-Ops-UserId": "nobody" }, { "X-Ops-Sign": "version=1.2" }];
 
-  // Each row also has the mistakes of the rows below it, to show the order of the checks.
+  // Each row also has the errors of the rows below it, to show the order of the checks.
   test.each([
     [
       { "X-Ops-Sign": "", "X-Ops-UserId": "", "X-Ops-Timestamp": "x" },

@@ -98,7 +98,7 @@ describe("the words of an edit", () => {
     expect(valueOfText(text)).toEqual(value);
   });
 
-  test("mistakes are named", () => {
+  test("errors name their cause", () => {
     expect(() => valueOfText("[a]")).toThrow("--string");
     expect(() => pathOfKey("run_list")).toThrow("mosa node run-list");
     expect(() => pathOfKey("automatic.os")).toThrow("Each run writes that");

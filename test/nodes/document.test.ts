@@ -121,7 +121,7 @@ describe("a node's edit of itself", () => {
     });
   });
 
-  test("a patch that says what is so already dirties nothing", () => {
+  test("a patch that repeats the current values changes nothing", () => {
     const outcome = apply(
       { name: "n", run_list: ["boot", "base"], normal: { web: { port: 80 }, gone: null } },
       false,

@@ -154,7 +154,7 @@ test("a patch that is invalid or not allowed fails its step, and the others appl
 });
 
 test("of 1,000 edits that race with runs and with old clients' saves, none is lost", async () => {
-  // On a, each run and each save dirties the configuration. On b, none does.
+  // On a, each run and each save changes the configuration. On b, none does.
   const dirty = `exec { 'dirty': command => 'echo "{\\"normal\\":{\\"ran\\":$$}}" > "$MOSA_NODE_PATCH"' }`;
   await fleet.assign(`node 'a' { ${dirty} } node 'b' { ${patching("clean", { normal: {} })} }`, ["a", "b"]);
   const [keys, client] = [chefKeyPair(), new NodeClient({ url: fleet.url, token: fleet.token })];

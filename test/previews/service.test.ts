@@ -56,7 +56,7 @@ test("a warning is given once, and a live preview keeps its own observations", a
   });
   expect(await ended(id)).toMatchObject({ warnings: [{ message: "mind" }], tally: { changed: 1 } });
 
-  // The node gets a snapshot without that file, and the batch is evaluated anew.
+  // The node gets a snapshot without that file, and the batch is evaluated again.
   await fleet.assign(`node default { file { '${fleet.directory}/other': } }`);
   await fleet.run("real");
   await fleet.store.redis.del(`mosa:preview-verdicts:${id}`, `mosa:preview-findings:${id}`);

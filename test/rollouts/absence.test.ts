@@ -3,7 +3,7 @@ import { CONNECTIONS } from "../../shared/store/records/presence.ts";
 import { CATCH_UPS } from "../../shared/store/records/rollouts.ts";
 import { Fleet } from "../support/fleet.ts";
 import { until } from "../support/until.ts";
-import { nodeStates, Stage } from "./stage.ts";
+import { nodeStates, Scenario } from "./scenario.ts";
 
 let fleet: Fleet;
 
@@ -25,24 +25,24 @@ function comeBack(node: string) {
     .printed(/"msg":"connected"/);
 }
 
-function reaches(stage: Stage, node: string, version: string) {
-  return until(`${node} has ${version}`, () => stage.versions([node])[0] === version);
+function reaches(scenario: Scenario, node: string, version: string) {
+  return until(`${node} has ${version}`, () => scenario.versions([node])[0] === version);
 }
 
 test("rolling back a node's first revision leaves it with none, and says that nothing is undone", async () => {
-  const stage = new Stage(fleet, "first");
-  const rollout = await stage.roll(stage.policy("v1"), { health: "false", autoRollback: true });
+  const scenario = new Scenario(fleet, "first");
+  const rollout = await scenario.roll(scenario.policy("v1"), { health: "false", autoRollback: true });
   expect(rollout).toMatchObject({
     state: "rolled_back",
     notUndone: [{ nodes: ["a"], note: expect.stringContaining("Nothing is undone") }],
   });
-  expect(await stage.assigned("a")).toBeUndefined();
+  expect(await scenario.assigned("a")).toBeUndefined();
 });
 
-test("offline nodes are named unreachable, the rollout ends, and they catch up on return", async () => {
-  const stage = new Stage(fleet, "offline");
+test("absent nodes are marked unreachable, the rollout ends, and they catch up on return", async () => {
+  const scenario = new Scenario(fleet, "offline");
   await leave("a");
-  const { code, stdout } = await stage.cli(stage.policy("v1"), "--json");
+  const { code, stdout } = await scenario.cli(scenario.policy("v1"), "--json");
   const rollout = JSON.parse(stdout);
   expect([code, rollout.state, nodeStates(rollout)]).toEqual([
     0,
@@ -51,76 +51,79 @@ test("offline nodes are named unreachable, the rollout ends, and they catch up o
   ]);
   expect(rollout.nodes[1].wave).toBe(1);
   await comeBack("a");
-  await reaches(stage, "a", "v1");
-  await until("nothing more is owed", async () => (await fleet.store.all(CATCH_UPS)).size === 0);
+  await reaches(scenario, "a", "v1");
+  await until("no catch-up is left", async () => (await fleet.store.all(CATCH_UPS)).size === 0);
 });
 
 test("with no node reached it halts, and nothing catches up until it is retried", async () => {
-  const stage = new Stage(fleet, "nobody");
+  const scenario = new Scenario(fleet, "nobody");
   await leave("a");
-  const { id, state, reason } = await stage.roll(stage.policy("v1"), { select: "name=a" });
+  const { id, state, reason } = await scenario.roll(scenario.policy("v1"), { select: "name=a" });
   expect([state, reason]).toEqual(["halted", expect.stringContaining("No node succeeded")]);
   await comeBack("a");
   await fleet.run("a");
-  expect(stage.versions(["a"])).toEqual([null]);
-  expect([(await stage.act(id, "retry")).state, stage.versions(["a"])]).toEqual(["done", ["v1"]]);
+  expect(scenario.versions(["a"])).toEqual([null]);
+  expect([(await scenario.act(id, "retry")).state, scenario.versions(["a"])]).toEqual(["done", ["v1"]]);
 });
 
-test("a rollback recalls what an absent node was owed, and reaches one that left in between", async () => {
-  const stage = new Stage(fleet, "recall");
-  await stage.prepare("v1");
+test("a rollback cancels an absent node's catch-up, and reaches one that left in between", async () => {
+  const scenario = new Scenario(fleet, "recall");
+  await scenario.prepare("v1");
   await leave("a");
-  const { id } = await stage.prepare("v2");
+  const { id } = await scenario.prepare("v2");
   await leave("b");
-  expect((await stage.act(id, "rollback")).state).toBe("rolled_back");
-  expect(stage.versions()).toEqual(["v1", "v2", "v1"]);
+  expect((await scenario.act(id, "rollback")).state).toBe("rolled_back");
+  expect(scenario.versions()).toEqual(["v1", "v2", "v1"]);
   await Promise.all([comeBack("a"), comeBack("b")]);
-  await reaches(stage, "b", "v1");
-  expect([(await fleet.run("a")).state, stage.versions(["a"])]).toEqual(["unchanged", ["v1"]]);
+  await reaches(scenario, "b", "v1");
+  expect([(await fleet.run("a")).state, scenario.versions(["a"])]).toEqual(["unchanged", ["v1"]]);
 });
 
 test("a locked node is skipped, and catches up once it is unlocked", async () => {
-  const stage = new Stage(fleet, "locked");
+  const scenario = new Scenario(fleet, "locked");
   await fleet.mosa(["node", "lock", "a", "--reason", "new disk"]);
-  const { state, nodes } = await stage.roll(stage.policy("v1"));
+  const { state, nodes } = await scenario.roll(scenario.policy("v1"));
   expect([state, nodes[0]]).toMatchObject([
     "done",
     { state: "cancelled", reason: expect.stringContaining("new disk") },
   ]);
-  expect(stage.versions()).toEqual([null, "v1", "v1"]);
+  expect(scenario.versions()).toEqual([null, "v1", "v1"]);
   await fleet.mosa(["node", "unlock", "a"]);
-  await reaches(stage, "a", "v1");
+  await reaches(scenario, "a", "v1");
 });
 
 test("a node that dies during its bake has not passed", async () => {
-  const stage = new Stage(fleet, "dies");
-  const id = await stage.start(stage.policy("v1"), { health: stage.note("health"), bakeMs: 3_600_000 });
-  await until("it bakes", () => stage.log().length > 0);
+  const scenario = new Scenario(fleet, "dies");
+  const id = await scenario.start(scenario.policy("v1"), {
+    health: scenario.note("health"),
+    bakeMs: 3_600_000,
+  });
+  await until("it bakes", () => scenario.log().length > 0);
   await leave("a");
-  expect([(await stage.settled(id)).state, stage.versions()]).toEqual(["halted", ["v1", null, null]]);
+  expect([(await scenario.settled(id)).state, scenario.versions()]).toEqual(["halted", ["v1", null, null]]);
   await comeBack("a");
 });
 
 test("a new node gets the last revision that went to its whole environment, and is rolled back with it", async () => {
-  const stage = new Stage(fleet, "new");
-  await stage.prepare("v1");
-  const { id } = await stage.prepare("v2");
-  await stage.roll(stage.policy("partial"), { select: "name=a" });
+  const scenario = new Scenario(fleet, "new");
+  await scenario.prepare("v1");
+  const { id } = await scenario.prepare("v2");
+  await scenario.roll(scenario.policy("partial"), { select: "name=a" });
   await fleet.addAgent("d");
-  await reaches(stage, "d", "v2");
+  await reaches(scenario, "d", "v2");
 
-  await stage.act(id, "rollback");
-  expect(stage.versions(), "a has moved on since").toEqual(["partial", "v1", "v1", "v1"]);
+  await scenario.act(id, "rollback");
+  expect(scenario.versions(), "a has moved on since").toEqual(["partial", "v1", "v1", "v1"]);
   await fleet.addAgent("e");
-  await reaches(stage, "e", "v1");
+  await reaches(scenario, "e", "v1");
 });
 
 test("a node that joins during a rollout gets its revision only once that is done", async () => {
-  const stage = new Stage(fleet, "during");
-  await stage.prepare("v1");
-  const { id } = await stage.roll(stage.policy("v2"), { manual: true, batch: "100%" });
+  const scenario = new Scenario(fleet, "during");
+  await scenario.prepare("v1");
+  const { id } = await scenario.roll(scenario.policy("v2"), { manual: true, batch: "100%" });
   await fleet.addAgent("f");
-  await reaches(stage, "f", "v1");
-  await stage.act(id, "resume");
-  await reaches(stage, "f", "v2");
+  await reaches(scenario, "f", "v1");
+  await scenario.act(id, "resume");
+  await reaches(scenario, "f", "v2");
 });

@@ -4,7 +4,7 @@ import { isLive, isSettled } from "../../services/controller/rollouts/machine/st
 import { newState, World } from "./world.ts";
 
 const SEEDS = Number(process.env.ROLLOUT_SEEDS ?? 200);
-const MOST_STEPS = 50_000;
+const MAX_STEPS = 50_000;
 
 /** Park and Miller's generator. */
 function randomFrom(seed: number) {
@@ -35,7 +35,7 @@ function worldFrom(seed: number) {
   return new World(newState(nodes, options, pick(undefined, ["lb-1", "lb-2"])), random, pick(0, 0.03, 0.2));
 }
 
-/** An operator meddles for a while, and after that only ever tells the rollout to go on. */
+/** An operator acts at random for a while, and after that only tells the rollout to continue. */
 function simulate(world: World) {
   const meddlingRate = world.pick([0, 0.01]);
   for (let step = 0; step < 600; step++) {
@@ -44,7 +44,7 @@ function simulate(world: World) {
       world.act(world.pick(["pause", "resume", "resume", "retry", "retry", "abort", "rollback"]));
   }
   for (let step = 0; isLive(world.state.rollout); step++) {
-    if (step > MOST_STEPS) expect.fail("it does not end");
+    if (step > MAX_STEPS) expect.fail("it does not end");
     const { rollout } = world.state;
     const isDeadEnd = /^No node succeeded|may be down/.test(rollout.reason ?? "");
     if (isSettled(rollout)) world.act(isDeadEnd ? "abort" : "resume");

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { Fleet } from "../support/fleet.ts";
 import { until } from "../support/until.ts";
-import { nodeStates, Stage } from "./stage.ts";
+import { nodeStates, Scenario } from "./scenario.ts";
 
 const NODES = Array.from({ length: 20 }, (_, index) => `node-${String(index).padStart(2, "0")}`);
 
@@ -18,12 +18,12 @@ function canaryThenRest(canary: string, rest: string) {
 }
 
 test("a revision that fails its health check touches only the canary, and --auto-rollback restores it", async () => {
-  const stage = new Stage(fleet, "rollback");
-  const { revision } = await stage.prepare("good");
-  const file = stage.path("$MOSA_NODE");
-  const health = `${stage.note(`$(cat ${file})`)}; grep good ${file}`;
-  const { code, stdout } = await stage.cli(
-    stage.policy("broken"),
+  const scenario = new Scenario(fleet, "rollback");
+  const { revision } = await scenario.prepare("good");
+  const file = scenario.path("$MOSA_NODE");
+  const health = `${scenario.note(`$(cat ${file})`)}; grep good ${file}`;
+  const { code, stdout } = await scenario.cli(
+    scenario.policy("broken"),
     "--health",
     health,
     "--auto-rollback",
@@ -36,8 +36,8 @@ test("a revision that fails its health check touches only the canary, and --auto
     "rolled_back",
     canaryThenRest("changed", "pending"),
   ]);
-  expect(stage.log()).toEqual(["broken node-00"]);
-  expect([stage.versions(), await stage.assigned("node-00")]).toEqual([
+  expect(scenario.log()).toEqual(["broken node-00"]);
+  expect([scenario.versions(), await scenario.assigned("node-00")]).toEqual([
     canaryThenRest("good", "good"),
     revision,
   ]);
@@ -46,9 +46,9 @@ test("a revision that fails its health check touches only the canary, and --auto
 });
 
 test("a scheduled run during a halted rollout moves no other node to the new revision", async () => {
-  const stage = new Stage(fleet, "schedule");
-  const { revision: good } = await stage.prepare("good");
-  const halted = await stage.roll(stage.policy("broken"), { health: "false" });
+  const scenario = new Scenario(fleet, "schedule");
+  const { revision: good } = await scenario.prepare("good");
+  const halted = await scenario.roll(scenario.policy("broken"), { health: "false" });
   expect(halted.state).toBe("halted");
 
   await fleet.api("POST", "/v1/schedules", { name: "often", everyMs: 2000 });
@@ -61,15 +61,16 @@ test("a scheduled run during a halted rollout moves no other node to the new rev
   });
   await fleet.request("DELETE", "/v1/schedules/often");
   expect(revisions).toEqual(canaryThenRest(halted.revision, good));
-  expect(stage.versions()).toEqual(canaryThenRest("broken", "good"));
+  expect(scenario.versions()).toEqual(canaryThenRest("broken", "good"));
 });
 
 test("two controllers, one frozen and one killed on the way, run each node once and keep to the waves", async () => {
-  const stage = new Stage(fleet, "failover");
+  const scenario = new Scenario(fleet, "failover");
   const { service: second } = await fleet.addController();
-  const step = `exec { 'work': command => "echo \${node.name} >> ${stage.path("log")}" }`;
-  const id = await stage.start(stage.policy("v1", step), { batch: 3 });
-  const progressed = (nodes: number) => until(`${nodes} nodes have run`, () => stage.log().length >= nodes);
+  const step = `exec { 'work': command => "echo \${node.name} >> ${scenario.path("log")}" }`;
+  const id = await scenario.start(scenario.policy("v1", step), { batch: 3 });
+  const progressed = (nodes: number) =>
+    until(`${nodes} nodes have run`, () => scenario.log().length >= nodes);
 
   await progressed(2);
   second.signal("SIGSTOP");
@@ -79,8 +80,8 @@ test("two controllers, one frozen and one killed on the way, run each node once 
   await fleet.controller.stop("SIGKILL");
   await fleet.controller.start().printed(/listening/);
 
-  const rollout = await stage.settled(id);
-  expect([rollout.state, stage.log().sort()]).toEqual(["done", NODES]);
+  const rollout = await scenario.settled(id);
+  expect([rollout.state, scenario.log().sort()]).toEqual(["done", NODES]);
   const { items: runs } = await fleet.api("GET", `/v1/runs?rollout=${id}`);
   const underWayAt = (at: string) =>
     runs.filter(({ startedAt, endedAt }: never) => startedAt <= at && at < endedAt);

@@ -10,7 +10,7 @@ import { newState, type NodeSketch, phaseRunsIn } from "./world.ts";
 /** By `NODE` for its converge run, or `NODE PHASE`. Other runs end as `changed`. */
 type Endings = Record<string, FinalRunState | Partial<RunOutcome>>;
 
-/** Plays a rollout out with every event in phaseRun. */
+/** Plays a rollout out with every event in order. */
 class Play {
   state;
   away: string[] = [];
@@ -103,7 +103,7 @@ describe("sizes", () => {
 });
 
 describe("canaries", () => {
-  test("each distinct change meets one before the batches, never more at once than a batch", () => {
+  test("each distinct change gets one before the batches, never more at once than a batch", () => {
     const play = new Play(nodes("abcdefg", "-xxyyzz"), { batch: 2 }).finish();
     expect(play.waves).toEqual(["canary bd", "canary f", "batch ac", "batch eg"]);
   });
@@ -150,7 +150,7 @@ describe("canaries", () => {
     expect([play.rollout.state, play.waves]).toEqual(["done", ["canary a", "canary b", "batch cd"]]);
   });
 
-  test("a change that only late nodes have meets one too", () => {
+  test("a change that only late nodes have gets one too", () => {
     const play = new Play(nodes("abcd", "xxyy"), { batch: 4 });
     play.away = ["c", "d"];
     play.next().next().next().away = [];
@@ -165,7 +165,7 @@ test("nodes that share a capped value go in different waves", () => {
   expect(play.waves).toEqual(["batch acde", "batch b"]);
 });
 
-describe("a node that may be down keeps its place under a cap", () => {
+describe("a node that may be down still counts against a cap", () => {
   const CAPPED = { ...AT_ONCE, maxPer: [{ key: "tag", limit: 1 }] };
   const databases = () => nodes("abc").map((node, at) => ({ ...node, shares: [at < 2 ? ["db"] : []] }));
 
@@ -269,7 +269,7 @@ describe("operators", () => {
     expect([play.rollout.state, play.started]).toEqual(["halted", ["a", "b", "c"]]);
   });
 
-  test("a rollback that fails halts, and is not rolled back in turn", () => {
+  test("a rollback that fails halts, and is not itself rolled back", () => {
     const play = new Play(nodes("ab"), { autoRollback: true }).finish({ a: "failed" });
     expect(play.rollout).toMatchObject({
       state: "halted",

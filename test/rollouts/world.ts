@@ -51,8 +51,8 @@ interface WorldRun {
 }
 
 /**
- * A fleet, a store and an unreliable messenger around the machine. It keeps its own books of permits,
- * runs and drained nodes, and checks the machine's promises against those.
+ * A fleet, a store and unreliable event delivery around the state machine. It keeps its own records of permits,
+ * runs and drained nodes, and checks the machine's invariants against those.
  */
 export class World {
   readonly permits = new Set<string>();
@@ -96,7 +96,7 @@ export class World {
     if (this.state !== before) this.seen.add(action);
   }
 
-  /** What a driver would do and say now. It is heard later, or twice, or never. */
+  /** What a driver would do now. Its events are delivered later, or twice, or never. */
   #drive() {
     const awaited = awaitedBy(this.state.rollout);
     if (awaited === "availability") {

@@ -88,7 +88,7 @@ test("an operator of one environment can neither move a node out of or into it, 
   }
 });
 
-test("an operator of one environment can stop, but not set going, a rollout whose hooks run in another", async () => {
+test("an operator of one environment can stop, but not continue or roll back, a rollout whose hooks run in another", async () => {
   await Promise.all([loneNode("shop"), loneNode("balancer")]);
   const token = await createToken(fleet, { role: "operator", environments: ["shop"] });
   const revision = await fleet.push("node default { exec { 'true': } }", "shop");
@@ -143,7 +143,7 @@ test("runs queued across environments are audited in each, without the others' n
   }
 });
 
-test("terminal escapes in facts, output and reasons are spelled out by the CLI", async () => {
+test("terminal escapes in facts, output and reasons are escaped by the CLI", async () => {
   const hostile = "\u001b]0;owned\u0007\u001b[2J\u009b31m\r\u202e";
   const facts = { hostname: hostile, os: { id: hostile }, [hostile]: 1, classes: [hostile] };
   const agent = await loneNode("vandal", facts);

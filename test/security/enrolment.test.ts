@@ -88,7 +88,7 @@ test("revoking or deleting a node drops its connection on another controller, an
 test("a revoked node's connection is dropped also when no controller hears of it", async () => {
   const { url } = await fleet.addController(["--heartbeat", "1s"]);
   const agent = await FakeAgent.connect(url, await enrolled(fleet, "unheard"));
-  // By then the turns that its arrival set off are over.
+  // By then the controller has finished the work that the new connection triggered.
   await once(agent.socket, "ping");
   await fleet.store.commit(new Transaction().delete(ENROLMENTS, "unheard").delete(CONNECTIONS, "unheard"));
   expect((await agent.closed).code).toBe(CLOSE.superseded);

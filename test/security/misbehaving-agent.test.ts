@@ -136,7 +136,7 @@ test("a flood is read no faster than its budget, and other nodes' runs go on mea
   expect(performance.now() - startedAt).toBeGreaterThan(1000);
 });
 
-test("a storm of connections is turned away", async () => {
+test("a flood of connections is refused", async () => {
   const credential = await enrolled(fleet, "stormer");
   const tries = await Promise.allSettled(
     Array.from({ length: 100 }, () => FakeAgent.dial(fleet.url, credential)),

@@ -12,7 +12,7 @@ describeOnHosts(
     let url: string;
     let joinToken: string;
 
-    /** Gives the means to wait for a line of its log. */
+    /** Returns a function that waits for a line of its log. */
     function start(host: ThrowawayHost, args: string[]) {
       let log = "";
       host.spawn([process.execPath, MOSA, ...args]).stderr!.on("data", (text) => (log += text));

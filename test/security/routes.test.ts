@@ -18,7 +18,7 @@ interface Caller {
   environments?: string[];
 }
 
-const LADDER: (Least | undefined)[] = ["metrics", "viewer", "operator", "admin"];
+const ROLES_BY_RANK: (Least | undefined)[] = ["metrics", "viewer", "operator", "admin"];
 const ORGANIZATION = "/organizations/:organization";
 // Short, since it signs a thousand requests.
 const CHEF_KEY = generateKeyPairSync("rsa", { modulusLength: 1024 });
@@ -95,13 +95,15 @@ function isOutsider({ environments }: Caller) {
   return environments?.includes(ENVIRONMENT) === false;
 }
 
-/** The refusal that the table demands, if any. */
+/** The refusal that the table requires, if any. */
 function refusalFor(caller: Caller, { least, outsiders, chef }: Row) {
   const { role, signer, environments } = caller;
   if (least === "anyone") return undefined;
   if (role === undefined || (signer && !chef)) return 401;
   if (signer && role === "node") return chef === "own" && signer === NODE ? undefined : 403;
-  const hasRole = role === least || (LADDER.includes(least) && LADDER.indexOf(role) > LADDER.indexOf(least));
+  const hasRole =
+    role === least ||
+    (ROLES_BY_RANK.includes(least) && ROLES_BY_RANK.indexOf(role) > ROLES_BY_RANK.indexOf(least));
   const isKeptOut =
     outsiders === "all-refused" ? environments : outsiders === "refused" && isOutsider(caller);
   return !hasRole || isKeptOut ? 403 : undefined;

@@ -101,7 +101,7 @@ export class FakeAgent {
     return message;
   }
 
-  /** Answers every request to observe, and gives the first other message of a run. */
+  /** Answers every request to observe, and returns the first other message of a run. */
   async observe(facts: object = HELLO.facts) {
     let probes: readonly string[] = [];
     for (;;) {

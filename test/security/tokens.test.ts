@@ -65,7 +65,7 @@ test.for([
   expect((await fleet.request("POST", "/v1/tokens", wish)).body.error[0]).toContain(message);
 });
 
-test("a Chef key stands for the node of its name, else for an operator, and its private half stays home", async () => {
+test("a Chef key stands for the node of its name, else for an operator, and its private key is never sent", async () => {
   await enrolled(fleet, "web-1");
   const file = join(scratch({ "client.pem": PRIVATE_KEY }), "client.pem");
   const created = await fleet.mosa(["token", "create", "--chef-key", file, "--name", "web-1", "--json"]);

@@ -38,7 +38,7 @@ export function signChef({ key, name, method, path, body = "", at = new Date() }
   };
 }
 
-/** Registers a key, and gives a function like `fleet.request` that signs with it. */
+/** Registers a key, and returns a function like `fleet.request` that signs with it. */
 export async function chefClient(
   fleet: Fleet,
   token: { name: string; role: string; environments?: string[] },

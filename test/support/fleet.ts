@@ -36,7 +36,7 @@ export class Fleet extends ApiClient {
   readonly #services: Service[] = [];
   #policies = 0;
   redis!: TestRedis;
-  /** For looking behind the API. */
+  /** For reading the store directly. */
   store!: RedisStore;
   database!: Database;
   controller!: Service;
@@ -69,7 +69,7 @@ export class Fleet extends ApiClient {
     const args = ["controller", "--data", this.data, "--redis", this.redis.url, ...extraArgs, "--listen"];
     const service = this.spawn([...args, "127.0.0.1:0"]);
     const url = (await service.printed(/"url":"([^"]+)","msg":"listening"/))[1]!;
-    // Started again, it is where its agents look for it.
+    // A restart keeps the port, so that its agents find it.
     service.args = [service.args[0]!, ...args, new URL(url).host];
     return { service, url };
   }
@@ -105,7 +105,7 @@ export class Fleet extends ApiClient {
     return writeTree(directory, typeof files === "string" ? { "site.ms": files } : files);
   }
 
-  /** Assigns a policy behind the back of rollouts, so that a test of runs starts from a node that has had none. */
+  /** Assigns a policy without a rollout, so that a test of runs starts from a node that has had none. */
   async assign(files: string | FileTree, nodes = [...this.agents.keys()], environment?: string) {
     const revision = await this.push(files, environment);
     for (const node of nodes) {

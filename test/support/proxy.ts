@@ -1,7 +1,7 @@
 import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 
 /**
- * A loopback TCP relay whose connections can be cut, or stalled so that they die in silence.
+ * A loopback TCP relay whose connections can be cut, or stalled so that neither end notices.
  * A `unix:` target is taken to be a Redis.
  */
 export async function startProxy(target: string) {

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 
-/** Waits for a condition and gives its truthy value. A condition that throws is not met yet. */
+/** Waits for a condition and returns its truthy value. A condition that throws is not met yet. */
 export async function until<T>(what: string, condition: () => T | Promise<T>, limitMs = 60_000) {
   const deadline = Date.now() + limitMs;
   let cause: unknown;

@@ -8,7 +8,7 @@ import { createLog, type Log } from "../../../shared/service/log.ts";
 import { type FilePool, MemoryHost } from "./memory-host.ts";
 import { filesOf, nodeAddress, nodeName, ROLES, type Shape } from "./workload.ts";
 
-export interface AgentsOrder extends Shape {
+export interface AgentsOptions extends Shape {
   url: string;
   joinToken: string;
   nodes: number;
@@ -16,16 +16,16 @@ export interface AgentsOrder extends Shape {
   bare: boolean;
 }
 
-const order: AgentsOrder = JSON.parse(process.argv[2]!);
+const options: AgentsOptions = JSON.parse(process.argv[2]!);
 const realFacts = await createFactSource({ classes: [], onWarning() {} }).collect();
 const pool: FilePool = new Map();
 const quiet = createLog("agent", "error");
 
-function machineOf(index: number) {
+function nodeOf(index: number) {
   const values = { name: nodeName(index), address: nodeAddress(index), version: 1 };
   const host = new MemoryHost(pool);
-  for (const owner of order.bare ? [] : ["base", `role${index % ROLES}`]) {
-    for (const { path, content } of filesOf(owner, values, order)) host.write(path, content);
+  for (const owner of options.bare ? [] : ["base", `role${index % ROLES}`]) {
+    for (const { path, content } of filesOf(owner, values, options)) host.write(path, content);
   }
   const facts = {
     ...realFacts,
@@ -43,17 +43,17 @@ function startAgent(index: number) {
   const name = nodeName(index);
   const settings = {
     name,
-    servers: [order.url],
+    servers: [options.url],
     credential: nodeCredential(name, newSecret()),
     drainMs: 0,
-    readJoinToken: () => order.joinToken,
+    readJoinToken: () => options.joinToken,
     readFingerprint: () => undefined,
   };
   return new Promise<void>((connected, refused) => {
     const log: Log = Object.assign(Object.create(quiet), { info: () => connected() });
-    new Agent(settings, machineOf(index), log, []).finished.catch(refused);
+    new Agent(settings, nodeOf(index), log, []).finished.catch(refused);
   });
 }
 
-await mapConcurrently([...Array(order.nodes).keys()], 50, startAgent);
+await mapConcurrently([...Array(options.nodes).keys()], 50, startAgent);
 console.log("all connected");

@@ -11,7 +11,7 @@ import { nodeName, policyText, type Shape } from "./workload.ts";
 
 const LONG_MS = 3_600_000;
 
-function demand(holds: boolean, what: string, evidence: unknown) {
+function check(holds: boolean, what: string, evidence: unknown) {
   if (!holds) throw new Error(`${what}: ${JSON.stringify(evidence).slice(0, 2000)}`);
 }
 
@@ -25,7 +25,7 @@ export async function convergedRuns({ client, store }: Rig, nodes: number) {
   const before = await unchanged();
   await client.post("/v1/runs", { select: "name=*" });
   await until("every queue is empty", async () => (await busyNodes(store)).length === 0, LONG_MS);
-  demand((await unchanged()) - before === nodes, "Not every run was unchanged", [
+  check((await unchanged()) - before === nodes, "Not every run was unchanged", [
     ...(await store.all(RUN_TOTALS)),
   ]);
 }
@@ -44,7 +44,7 @@ export async function preview({ client }: Rig, revision: string, nodes: number) 
     LONG_MS,
   );
   const [group] = view.groups;
-  demand(
+  check(
     group?.nodes.length === nodes && group.steps.length === 3,
     "The preview is not 3 changes everywhere",
     view,
@@ -73,7 +73,7 @@ export async function rollOut({ client }: Rig, revision: string, exclude: string
     LONG_MS,
   );
   const { changed = 0, unchanged = 0, total } = rollout.counts;
-  demand(
+  check(
     rollout.state === "done" && changed + unchanged === total,
     "The rollout did not reach every node",
     rollout,
@@ -84,13 +84,13 @@ export async function rollOut({ client }: Rig, revision: string, exclude: string
 /** Times API reads and one node's runs for as long as some work takes. */
 export async function latenciesDuring({ client }: Rig, bystander: string, work: Promise<unknown>) {
   let isOver = false;
-  const sample = async (action: (turn: number) => Promise<unknown>, restMs: number) => {
+  const sample = async (action: (round: number) => Promise<unknown>, delayMs: number) => {
     const times: number[] = [];
     while (!isOver) {
       const startedAt = performance.now();
       await action(times.length);
       times.push(performance.now() - startedAt);
-      await sleep(restMs);
+      await sleep(delayMs);
     }
     return times.sort((a, b) => a - b);
   };
@@ -102,7 +102,7 @@ export async function latenciesDuring({ client }: Rig, bystander: string, work: 
     "/v1/rollouts",
   ];
   const [readTimes, runTimes] = await Promise.all([
-    sample((turn) => client.get(reads[turn % reads.length]!), 100),
+    sample((round) => client.get(reads[round % reads.length]!), 100),
     sample(() => singleRun(client, bystander), 1000),
     work.finally(() => (isOver = true)),
   ]);
@@ -132,7 +132,7 @@ async function singleRun(client: Rig["client"], node: string) {
     },
     LONG_MS,
   );
-  demand(run.state === "unchanged", "The single run did not succeed", run);
+  check(run.state === "unchanged", "The single run did not succeed", run);
 }
 
 /** Starts the server again under its agents, and reads from the API until all of them are back. */
@@ -143,13 +143,13 @@ export async function restartUnderAgents({ server, client, store }: Rig, nodes: 
   const listeningAt = store.now();
   let slowestReadMs = 0;
   let back = 0;
-  for (let turn = 1; back < nodes; turn++) {
-    demand(turn < 3000, "Not every agent came back", back);
+  for (let round = 1; back < nodes; round++) {
+    check(round < 3000, "Not every agent came back", back);
     const startedAt = performance.now();
     await client.get(`/v1/nodes/${nodeName(1)}`);
     slowestReadMs = Math.max(slowestReadMs, Math.round(performance.now() - startedAt));
     await sleep(100);
-    if (turn % 10 !== 0) continue;
+    if (round % 10 !== 0) continue;
     const controllers = [...(await store.all(CONTROLLERS))].sort(([, a], [, b]) => b - a);
     back = [...(await store.all(CONNECTIONS)).values()].filter(
       ({ controller }) => controller === controllers[0]![0],

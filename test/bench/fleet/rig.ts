@@ -9,9 +9,9 @@ import { privateRedisUrl } from "../../../shared/store/private-redis/supervisor.
 import { RedisStore } from "../../../shared/store/redis/redis-store.ts";
 import { MOSA, ROOT } from "../../support/cli.ts";
 import { freePort, Service } from "../../support/service.ts";
-import type { AgentsOrder } from "./agents-main.ts";
+import type { AgentsOptions } from "./agents-main.ts";
 
-export type RigOptions = Omit<AgentsOrder, "url" | "joinToken">;
+export type RigOptions = Omit<AgentsOptions, "url" | "joinToken">;
 
 const WORKERS = Number(process.env.BENCH_WORKERS ?? 2);
 
@@ -43,7 +43,7 @@ export async function startRig(options: RigOptions) {
     Service.mosa(["worker", "--redis", privateRedisUrl(directory)]),
   );
   await Promise.all(workers.map((worker) => worker.printed(/worker started/)));
-  const order: AgentsOrder = { ...options, url, joinToken: token("join") };
+  const agentsOptions: AgentsOptions = { ...options, url, joinToken: token("join") };
   let agents: Service | undefined;
 
   return {
@@ -52,7 +52,11 @@ export async function startRig(options: RigOptions) {
     store,
     client: new Client({ url, token: token("admin") }),
     async connectAgents() {
-      agents = new Service(process.execPath, ["--max-old-space-size=8192", outfile, JSON.stringify(order)]);
+      agents = new Service(process.execPath, [
+        "--max-old-space-size=8192",
+        outfile,
+        JSON.stringify(agentsOptions),
+      ]);
       await agents.printed(/all connected/);
     },
     /** CPU seconds so far, by process. */

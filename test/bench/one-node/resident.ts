@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "vitest";
 import { startFleet } from "../../support/fleet.ts";
-import { median } from "./arena.ts";
+import { median } from "./bench-host.ts";
 import { mosa } from "./tools.ts";
 import { actualTree, expectedTree, type Workload } from "./workloads.ts";
 

@@ -5,15 +5,15 @@ import type { Fleet } from "../support/fleet.ts";
 import { linesOf } from "../support/steps.ts";
 import { until } from "../support/until.ts";
 
-/** One test's corner of a shared fleet: a directory, and policies that put a version in a file for each node. */
-export class Stage {
+/** One test's share of a shared fleet: a directory, and policies that put a version in a file for each node. */
+export class Scenario {
   readonly directory: string;
 
   constructor(
     readonly fleet: Fleet,
     name: string,
   ) {
-    this.directory = join(fleet.directory, `stage-${name}`);
+    this.directory = join(fleet.directory, `scenario-${name}`);
     mkdirSync(this.directory);
   }
 
@@ -32,7 +32,7 @@ export class Stage {
       .map((node) => (existsSync(this.path(node)) ? readFileSync(this.path(node), "utf8") : null));
   }
 
-  /** A command that notes a word and its node in the log. */
+  /** A command that appends a word and its node to the log. */
   note(word: string) {
     return `echo ${word} $MOSA_NODE >> ${this.path("log")}`;
   }

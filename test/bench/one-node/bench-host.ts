@@ -19,14 +19,14 @@ export interface Timing {
   cpuSeconds: number;
 }
 
-export interface Contest {
+export interface Comparison {
   workload: (root: string) => Workload;
   from: "converged" | "nothing";
   rounds: number;
 }
 
 /** A throwaway host with every tool and no network. Managed files are on a real disk, so that a sync costs what it costs. */
-export class Arena {
+export class BenchHost {
   private entries = 0;
 
   private constructor(
@@ -37,18 +37,18 @@ export class Arena {
   static async start() {
     const repository = await downloadedRepository(PACKAGES);
     const disk = mkdtempSync(join(tmpdir(), "mosa-bench-"));
-    const arena = new Arena(await ThrowawayHost.start({ share: [disk] }), disk);
+    const bench = new BenchHost(await ThrowawayHost.start({ share: [disk] }), disk);
     try {
-      await arena.install(repository);
-      return arena;
+      await bench.install(repository);
+      return bench;
     } catch (error) {
-      await arena.stop();
+      await bench.stop();
       throw error;
     }
   }
 
-  /** Each tool's median. They take turns, so that a busy moment falls on all alike, and every result is checked. */
-  async race(tools: Tool[], { workload, from, rounds }: Contest): Promise<Timing[]> {
+  /** Each tool's median. They alternate, so that a busy moment falls on all alike, and every result is checked. */
+  async race(tools: Tool[], { workload, from, rounds }: Comparison): Promise<Timing[]> {
     const entries = tools.map((tool) => this.enter(tool, workload));
     if (from === "converged") for (const { command } of entries) await this.time(command);
     for (let round = 0; round < rounds; round++) {
@@ -88,7 +88,7 @@ export class Arena {
     expect(await this.host.read("/etc/facter/facter.conf")).toBe(FACTER_CONFIGURATION);
   }
 
-  private enter(tool: Tool, workload: Contest["workload"]) {
+  private enter(tool: Tool, workload: Comparison["workload"]) {
     const work = workload(this.newDirectory());
     const policy = writeTree(this.newDirectory(), { [tool.policyFile]: tool.policy(work) });
     return { work, command: tool.command(policy), timings: [] as Timing[] };

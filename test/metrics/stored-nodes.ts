@@ -7,7 +7,7 @@ import { Transaction } from "../../shared/store/transaction.ts";
 const ROLES = ["web", "api", "db", "cache", "batch"];
 
 /** Nodes without agents, written straight into the store. Every 97th fails, and a few are in each other state. */
-export async function addCrowd(store: RedisStore, size: number) {
+export async function addStoredNodes(store: RedisStore, size: number) {
   const transaction = new Transaction();
   for (let index = 0; index < size; index++) {
     const role = ROLES[index % ROLES.length]!;
@@ -18,12 +18,12 @@ export async function addCrowd(store: RedisStore, size: number) {
     if (index % 150 !== 2)
       transaction.put(CONNECTIONS, name, {
         id: name,
-        controller: "crowd",
+        controller: "simulated",
         agentVersion: "0.1.0",
         openedAt: 0,
       });
   }
-  transaction.put(CONTROLLERS, "crowd", store.now() + DAY);
+  transaction.put(CONTROLLERS, "simulated", store.now() + DAY);
   await store.commit(transaction);
 }
 

@@ -9,8 +9,8 @@ import { clearDue } from "../../shared/store/due-set.ts";
 import { busyNodes } from "../support/due-set.ts";
 import type { Fleet } from "../support/fleet.ts";
 
-/** Connected nodes without agents. Their runs are ended straight in the store, so the controller only steers. */
-export class Crowd {
+/** Connected nodes without agents. Their runs are ended straight in the store, so the controller only drives the rollout. */
+export class SimulatedNodes {
   longestQueue = 0;
 
   private constructor(private readonly fleet: Fleet) {}
@@ -28,7 +28,7 @@ export class Crowd {
       transaction.put(CONFIGURATIONS, name, blankConfiguration(name)).put(CONNECTIONS, name, connection);
     }
     await fleet.store.commit(transaction);
-    return new Crowd(fleet);
+    return new SimulatedNodes(fleet);
   }
 
   /** Ends every run as `changed` until the promise settles. */
