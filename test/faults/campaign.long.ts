@@ -13,12 +13,14 @@ const seed = wholeNumberIn("FAULT_SEED", 1);
 const count = wholeNumberIn("FAULT_COUNT", 256);
 
 /** With fewer, the faults may end before the workload has done everything. */
-const FAULTS_FOR_COVERAGE = 128;
+const FAULTS_FOR_COVERAGE = 256;
 
 test.for(["external", "private"] as const)(
   `${count} faults with seed ${seed} break no rule, with %s Redis`,
   async (redis, context) => {
-    const options = { seed, redis, agents: 20, count, longestMs: 9000 };
+    // Rollouts are slow under faults, so each campaign begins with another half of the scenarios.
+    const firstScenario = redis === "external" ? 0 : 5;
+    const options = { seed, redis, firstScenario, agents: 20, count, longestMs: 9000 };
     const { violations, errors, injected, history, underFaults } = await runCampaign(options, context);
     const byState = [...groupBy(history.runs, ({ state }) => state)];
     console.log({

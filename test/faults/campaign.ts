@@ -19,11 +19,14 @@ import { Workload } from "./workload.ts";
 
 export interface CampaignOptions extends ClusterOptions, FaultOptions {
   seed: number;
-  /** How long the fleet has to reach each state that the campaign waits for. */
-  settleMs?: number;
+  /** The index of the scenario that its rollouts begin with. */
+  firstScenario?: number;
 }
 
 const BACKUP_PAUSE_MS = 8000;
+
+/** How long the fleet has to reach each state that the campaign waits for. */
+const SETTLE_MS = 120_000;
 
 /** Works a cluster under faults, lets it settle, and checks what happened. */
 export function runCampaign(options: CampaignOptions, { onTestFinished }: TestContext) {
@@ -57,6 +60,7 @@ class Campaign {
     const chance = seededChance(options.seed + 1);
     this.api = new Api(cluster.urls, cluster.token, onAnswer, chance);
     this.workload = new Workload(cluster, this.api, secret, chance);
+    this.workload.rollouts.firstScenario = options.firstScenario ?? 0;
     this.observer = new Observer(cluster, this.api, secret);
     this.backups = new Backups(cluster, this.api, secret, chance);
   }
@@ -263,6 +267,6 @@ class Campaign {
   }
 
   until<T>(what: string, condition: () => Promise<T>) {
-    return until(what, () => (this.cluster.restartExited(), condition()), this.options.settleMs ?? 120_000);
+    return until(what, () => (this.cluster.restartExited(), condition()), SETTLE_MS);
   }
 }

@@ -1,4 +1,4 @@
-/** Seeded choices (mulberry32). A seed repeats the faults and the work, though not their timing. */
+/** Seeded choices (mulberry32). A seed repeats the choices, though not their timing. */
 export function seededChance(seed: number) {
   let state = seed >>> 0;
   const fraction = () => {

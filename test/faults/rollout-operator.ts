@@ -20,7 +20,7 @@ interface Scenario {
 
 const ALL_COMMANDS = ["before", "health", "after"];
 
-/** The first two touch every feature, so that a short campaign does. */
+/** The first two touch every feature, so that a short campaign does. So does the second half. */
 const SCENARIOS: Scenario[] = [
   { commands: ALL_COMMANDS, isUnhealthy: true, options: { autoRollback: true } },
   { options: { canary: 0 }, isRolledBack: true },
@@ -30,7 +30,8 @@ const SCENARIOS: Scenario[] = [
   { commands: ALL_COMMANDS, options: { hooksOn: "name=node-1" } },
   { commands: ALL_COMMANDS, midway: "rollback" },
   { commands: ALL_COMMANDS, isUnhealthy: true },
-  { commands: ALL_COMMANDS, options: { autoRollback: true } },
+  // It supersedes the one before, which has halted.
+  { commands: ALL_COMMANDS, isUnhealthy: true, options: { autoRollback: true } },
   { commands: ["health"], midway: "abort" },
 ];
 
@@ -44,6 +45,8 @@ export class RolloutOperator {
   readonly #scenarios = new Map<string, number>();
   readonly waveSize: number;
   version = 0;
+  /** The index of the scenario to begin with. */
+  firstScenario = 0;
 
   constructor(
     readonly cluster: Cluster,
@@ -57,17 +60,18 @@ export class RolloutOperator {
   /** Takes the next action. It follows from what the server says, since an unacknowledged one may have had effect. */
   async proceed() {
     const latest: RolloutSummary = (await this.api.get("/v1/rollouts?limit=1")).items[0];
-    const index = this.#scenarios.get(latest.revision) ?? -1;
-    const action = this.#nextAction(latest, SCENARIOS[index] ?? {});
+    const index = this.#scenarios.get(latest.revision);
+    const action = this.#nextAction(latest, index === undefined ? {} : SCENARIOS[index]!);
+    const next = index === undefined ? this.firstScenario : (index + 1) % SCENARIOS.length;
     if (action) await this.#act(latest.id, action);
-    else if (latest.settled) await this.start((index + 1) % SCENARIOS.length);
+    else if (latest.settled) await this.start(next);
   }
 
   /** Without a scenario, the rollout has no options but its wave size. */
-  async start(index = -1): Promise<string> {
-    const { commands = [], options, isUnhealthy } = SCENARIOS[index] ?? {};
+  async start(index?: number): Promise<string> {
+    const { commands = [], options, isUnhealthy } = index === undefined ? {} : SCENARIOS[index]!;
     const { revision, version } = await this.push();
-    this.#scenarios.set(revision, index);
+    if (index !== undefined) this.#scenarios.set(revision, index);
     for (const node of isUnhealthy ? this.cluster.nodes.slice(1) : [])
       writeFileSync(join(this.cluster.hosts, node, `unhealthy-${version}`), "");
     const { id } = await this.api.post("/v1/rollouts", {
