@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, watch } from "node:fs";
 import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { runProgram } from "../support/cli.ts";
 import { Service } from "../support/service.ts";
 import type { Api } from "./api.ts";
@@ -15,7 +16,7 @@ export class Backups {
   readonly taken: Backup[] = [];
   readonly #directory: string;
   readonly #file: string;
-  #content = Buffer.alloc(0);
+  #content: Buffer | undefined;
 
   constructor(
     readonly cluster: Cluster,
@@ -37,11 +38,11 @@ export class Backups {
   async #take(before: Backup["before"], isKilled: boolean) {
     const name = `backup ${this.taken.length + 1}`;
     const outcome = await this.#runCommand(isKilled);
-    const content = existsSync(this.#file) ? readFileSync(this.#file) : Buffer.alloc(0);
-    const backup: Backup = { name, outcome, before, wroteFile: !content.equals(this.#content) };
+    const content = existsSync(this.#file) ? readFileSync(this.#file) : undefined;
+    const backup: Backup = { name, outcome, before, wroteFile: !isDeepStrictEqual(content, this.#content) };
     this.#content = content;
     if (backup.wroteFile) {
-      this.secret.searchBackup(name, content);
+      this.secret.searchBackup(name, content ?? Buffer.alloc(0));
       await this.#restore().then(
         (restored) => (backup.restored = restored),
         (error: Error) => (backup.restoreError = error.message),

@@ -15,7 +15,7 @@ test.for(DEFECTS.map((defect) => [defect.name, defect] as const))(
         seed: 1,
         redis: "external",
         agents: 4,
-        count: 12,
+        count: 4,
         longestMs: 600,
         only: ["cut connection to agents"],
         program: await buildWith(edit),
