@@ -23,8 +23,8 @@ export class SourceFile {
     this.library = library;
   }
 
-  /** The line and column of an offset. Both count from 1. */
-  position(offset: number): { line: number; column: number } {
+  /** Both count from 1. */
+  lineAndColumn(offset: number): { line: number; column: number } {
     const starts = (this.#lineStarts ??= lineStarts(this.text));
     let low = 0;
     let high = starts.length - 1;
@@ -49,12 +49,12 @@ export function textOf({ file, start, end }: Span): string {
 
 /** As `file:line:column`. */
 export function locationOf({ file, start }: Span): string {
-  const { line, column } = file.position(start);
+  const { line, column } = file.lineAndColumn(start);
   return `${file.path}:${line}:${column}`;
 }
 
 export function placeOf({ file, start, end }: Span): Place {
-  const { line, column } = file.position(start);
+  const { line, column } = file.lineAndColumn(start);
   const skipped = column > EXCERPT_LENGTH - EXCERPT_LEAD ? column - 1 - EXCERPT_LEAD : 0;
   const from = start - (column - 1) + skipped;
   const [source = ""] = file.text.slice(from, from + EXCERPT_LENGTH).split("\n", 1);

@@ -85,18 +85,18 @@ export class Tracer {
     const { source, of, span, expression, around } = origin;
     const hidden = value !== null && this.#sensitive.hides(origin);
     const shown = hidden ? HIDDEN_VALUE : printValue(value, { maxLength: MAX_TEXT_LENGTH });
-    const given = {
+    const base = {
       name,
       value: shown,
       source,
       of,
       place: source === "normal" ? undefined : locationOf(span),
     };
-    if (hidden || expression === undefined || around === undefined) return { ...given, from: [] };
+    if (hidden || expression === undefined || around === undefined) return { ...base, from: [] };
     const text = oneLine(layoutOf(expression));
     const written = text.length > MAX_TEXT_LENGTH ? `${text.slice(0, MAX_TEXT_LENGTH)}…` : text;
     const informative = expression.kind !== "literal" && written !== shown;
-    return { ...given, expression: informative ? written : undefined, from: this.#parts(expression, around) };
+    return { ...base, expression: informative ? written : undefined, from: this.#parts(expression, around) };
   }
 
   #parts(expression: Expression, around: TracedFrame): Provenance[] {

@@ -90,14 +90,8 @@ function notDeclared(all: readonly Declaration[], reference: string, canonical: 
     isInternal(each) ? [] : each.names.map((own) => referenceTo(each, [own])),
   );
   const suggestion = didYouMean(canonical, known, String) ?? "mosa inspect resolved lists what is.";
-  return new DiagnosticError(
-    "undeclared-target",
-    `${shortened(reference)} is not declared on this node.`,
-    undefined,
-    {
-      suggestion,
-    },
-  );
+  const message = `${shortened(reference)} is not declared on this node.`;
+  return new DiagnosticError("undeclared-target", message, undefined, { suggestion });
 }
 
 function chainTo(declaration: Declaration, { block }: ResolvedPolicy): ChainEntry[] {

@@ -44,9 +44,8 @@ export function strayCharacter(span: Span): DiagnosticError {
     STRAY_CHARACTERS.find(([kind]) => kind.test(character)) ?? [];
   const number =
     point > 0x20 && point < 0x7f ? "" : ` (U+${point.toString(16).toUpperCase().padStart(4, "0")})`;
-  return new DiagnosticError("unexpected-character", `Found ${what}${number} outside a string.`, span, {
-    suggestion,
-  });
+  const message = `Found ${what}${number} outside a string.`;
+  return new DiagnosticError("unexpected-character", message, span, { suggestion });
 }
 
 /** Syntax of other languages, matched where parsing fails, with a suggestion for each. */

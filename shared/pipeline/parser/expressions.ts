@@ -143,9 +143,8 @@ function parseWord(cursor: Cursor): Expression {
   if (cursor.bareVariableAt === start) return { kind: "variable", file, start, end, name: text };
   if (!cursor.accept("[")) {
     const suggestion = `Write ${quoted(text)} for a string, or $${text} for a variable.`;
-    throw new DiagnosticError("syntax", `Expected a value, but found the bare word ${text}.`, word, {
-      suggestion,
-    });
+    const message = `Expected a value, but found the bare word ${text}.`;
+    throw new DiagnosticError("syntax", message, word, { suggestion });
   }
   const names = cursor.list("]", parseExpression);
   return { kind: "reference", file, start, end: cursor.previousEnd, type: text, names };
@@ -153,8 +152,15 @@ function parseWord(cursor: Cursor): Expression {
 
 export function parseCall(cursor: Cursor, { file, start, text }: Name): CallNode {
   cursor.expect("(");
-  const given = cursor.list(")", parseExpression);
-  const call: CallNode = { kind: "call", file, start, end: cursor.previousEnd, name: text, arguments: given };
+  const passed = cursor.list(")", parseExpression);
+  const call: CallNode = {
+    kind: "call",
+    file,
+    start,
+    end: cursor.previousEnd,
+    name: text,
+    arguments: passed,
+  };
   cursor.uses.calls.push(call);
   return call;
 }

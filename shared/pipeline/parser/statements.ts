@@ -121,9 +121,9 @@ function parseDeclaration(cursor: Cursor, { file, start, text: type }: Name): De
   cursor.advance();
   const title = parseExpression(cursor);
   cursor.expect(":", "':' after the name");
-  const given = cursor.list("}", parseArgument);
+  const passed = cursor.list("}", parseArgument);
   cursor.uses.types.add(type);
-  return { kind: "declaration", file, start, end: cursor.previousEnd, type, title, arguments: given };
+  return { kind: "declaration", file, start, end: cursor.previousEnd, type, title, arguments: passed };
 }
 
 function parseArgument(cursor: Cursor): Argument {

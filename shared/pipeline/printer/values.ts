@@ -43,7 +43,7 @@ class ValuePrinter {
   print(value: Value): string {
     if (isArray(value)) return `[${this.#members(value, (item) => this.print(item))}]`;
     if (value instanceof ProbeValue)
-      return `probe(${this.#members(value.given, (item) => this.print(item))})`;
+      return `probe(${this.#members(value.passed, (item) => this.print(item))})`;
     if (isMap(value)) {
       const entries = this.#members(value, ([key, item]) => `${this.print(key)} => ${this.print(item)}`);
       return value.size === 0 ? "{}" : `{ ${entries} }`;

@@ -66,9 +66,8 @@ function checkParameterName(name: Name, earlier: Parameter | undefined, titleNam
   const { text } = name;
   if (earlier !== undefined) {
     const notes = [{ message: "first listed here", span: earlier.name }];
-    throw new DiagnosticError("duplicate-variable", `The parameter $${text} is listed twice.`, name, {
-      notes,
-    });
+    const message = `The parameter $${text} is listed twice.`;
+    throw new DiagnosticError("duplicate-variable", message, name, { notes });
   }
   if (text === titleName) return;
   if (

@@ -90,9 +90,8 @@ export class Definitions {
   unknownClass(name: string, span: Span | undefined, origin = ""): DiagnosticError {
     const asType = this.#defines.has(name) ? `${name} is a define: write ${name} { 'NAME': }.` : undefined;
     const suggestion = asType ?? didYouMean(name, this.#classes.keys());
-    return new DiagnosticError("unknown-class", `There is no class ${quoted(name)}${origin}.`, span, {
-      suggestion,
-    });
+    const message = `There is no class ${quoted(name)}${origin}.`;
+    return new DiagnosticError("unknown-class", message, span, { suggestion });
   }
 
   unknownType(name: string, span: Span): DiagnosticError {

@@ -25,9 +25,8 @@ export class NodeBlocks {
     const earlier = isDefault ? this.#default : this.#patterns.get(name.text);
     if (earlier !== undefined) {
       const notes = [{ message: "first defined here", span: earlier.name }];
-      throw new DiagnosticError("duplicate-definition", `node ${textOf(name)} is defined twice.`, name, {
-        notes,
-      });
+      const message = `node ${textOf(name)} is defined twice.`;
+      throw new DiagnosticError("duplicate-definition", message, name, { notes });
     }
     if (isDefault) this.#default = { name, block };
     else this.#patterns.set(name.text, { name, block });

@@ -49,9 +49,8 @@ function unknownArgument(definition: Definition, argument: Argument): Diagnostic
   const synonym = known.find((name) => name === SYNONYMS.get(key));
   const near = synonym === undefined ? didYouMean(key, known, String) : `Did you mean ${synonym}?`;
   const suggestion = near ?? (own.length > 0 ? `It takes ${listed(own, "and")}.` : undefined);
-  return new DiagnosticError("unknown-argument", `${titleOf(definition)} has no argument ${key}.`, argument, {
-    suggestion,
-  });
+  const message = `${titleOf(definition)} has no argument ${key}.`;
+  return new DiagnosticError("unknown-argument", message, argument, { suggestion });
 }
 
 export function missingArgument(
@@ -69,22 +68,16 @@ export function missingArgument(
 }
 
 /** The error for the first argument that is passed twice, if there is one. */
-export function repeatedArgument(given: readonly Argument[]): DiagnosticError | undefined {
+export function repeatedArgument(passed: readonly Argument[]): DiagnosticError | undefined {
   // A fast path that allocates no map: nearly every declaration has a few arguments, all different.
-  if (given.length < 16 && !given.some(repeatsEarlierKey)) return undefined;
+  if (passed.length < 16 && !passed.some(repeatsEarlierKey)) return undefined;
   const seen = new Map<string, Argument>();
-  for (const argument of given) {
+  for (const argument of passed) {
     const span = seen.get(argument.key);
     if (span !== undefined) {
       const notes = [{ message: "first passed here", span }];
-      return new DiagnosticError(
-        "duplicate-argument",
-        `The argument ${argument.key} is passed twice.`,
-        argument,
-        {
-          notes,
-        },
-      );
+      const message = `The argument ${argument.key} is passed twice.`;
+      return new DiagnosticError("duplicate-argument", message, argument, { notes });
     }
     seen.set(argument.key, argument);
   }

@@ -21,8 +21,7 @@ export function arrayOf(items: readonly Evaluate[]): Evaluate {
   return folded((frame) => evaluateAll(items, frame), items);
 }
 
-// These use forEach, which is faster than for-of until V8 has optimized the code. `mosa apply` ends before that.
-
+/** Hot paths use forEach, which is faster than for-of until V8 has optimized them. `mosa apply` ends before that. */
 export function textFrom(parts: readonly Part[], whole: Span): Evaluate {
   const join: Evaluate = (frame) => {
     const text = new TextBuilder({ budget: frame.evaluation.budget, span: whole });

@@ -32,9 +32,8 @@ export class Re2 {
       if (!(error instanceof RE2JSException)) throw error;
       const reason = error.message.replace("error parsing regexp: ", "");
       const suggestion = "Patterns have RE2's syntax, with no back-references or look-around.";
-      throw new DiagnosticError("invalid-pattern", `This is no regular expression: ${reason}.`, span, {
-        suggestion,
-      });
+      const message = `This is no regular expression: ${reason}.`;
+      throw new DiagnosticError("invalid-pattern", message, span, { suggestion });
     }
   }
 }

@@ -69,10 +69,8 @@ export function bindSettings(
 
 export function requireArguments(declaration: Declaration, slots: Slots): void {
   const { definition } = declaration;
-  for (const parameter of definition.required) {
-    if (slots[parameter.slot] === undefined)
-      throw missingArgument(definition, parameter, spanOf(declaration));
-  }
+  const missing = definition.required.find(({ slot }) => slots[slot] === undefined);
+  if (missing !== undefined) throw missingArgument(definition, missing, spanOf(declaration));
 }
 
 export function execArguments(
@@ -80,14 +78,14 @@ export function execArguments(
   { site, values }: Passed,
   budget: Budget,
 ): ExecArguments {
-  const given: Record<string, Value> = {};
+  const passed: Record<string, Value> = {};
   site.arguments.forEach((argument, index) => {
     if (argument.relationship !== undefined) return;
     const value = values[index] ?? null;
     parameterFor(definition, argument, value, budget);
-    if (value !== null) given[argument.key] = value;
+    if (value !== null) passed[argument.key] = value;
   });
-  return given;
+  return passed;
 }
 
 /** The first parameter to which two statements give different values. Passing a default equals passing nothing. */

@@ -5,7 +5,7 @@ import type { Registry } from "./registry.ts";
 /** Declarations in source order, each define right after its contents, even if its body was postponed. */
 export class DeclarationList {
   declarations: Declaration[] = [];
-  #postponed: { readonly position: number; readonly expand: () => void }[] | undefined = [];
+  #postponed: { readonly index: number; readonly expand: () => void }[] | undefined = [];
   /** How many declarations there were before the postponed ones were expanded. */
   #countBeforePostponed = 0;
   readonly #sortedNames = new Map<string, readonly string[]>();
@@ -16,7 +16,7 @@ export class DeclarationList {
 
   postpone(expand: () => void): void {
     if (this.#postponed === undefined) expand();
-    else this.#postponed.push({ position: this.declarations.length, expand });
+    else this.#postponed.push({ index: this.declarations.length, expand });
   }
 
   expandPostponed(registry: Registry): void {
@@ -27,9 +27,9 @@ export class DeclarationList {
     if (postponed.length === 0) return;
     this.declarations = [];
     let copied = 0;
-    for (const { position, expand } of [...postponed, { position: declarations.length, expand: undefined }]) {
-      for (const declaration of declarations.slice(copied, position)) this.add(declaration);
-      copied = position;
+    for (const { index, expand } of [...postponed, { index: declarations.length, expand: undefined }]) {
+      for (const declaration of declarations.slice(copied, index)) this.add(declaration);
+      copied = index;
       expand?.();
     }
   }

@@ -186,7 +186,7 @@ export class ExecReader {
     const expectations = members.every((member) => member instanceof ProbeValue)
       ? members.map(({ expectation }) => expectation)
       : [this.#commandExpectation(mode, guard, options)];
-    for (const { probe, expected } of expectations) guards.push({ probe, expected, mode });
+    expectations.forEach(({ probe, expected }) => guards.push({ probe, expected, mode }));
   }
 
   #commandExpectation(mode: Guard["mode"], guard: Value, { cwd, user, timeoutMs }: ExecOptions): Expectation {

@@ -95,12 +95,6 @@ export function undeclared(
   const suggestion =
     didYouMean(name, names, (near) => printReference(type.name, [near])) ??
     `${advice}, which passes over what is not declared.`;
-  return new DiagnosticError(
-    "undeclared-target",
-    `${shortened(printValue(reference))} is not declared.`,
-    span,
-    {
-      suggestion,
-    },
-  );
+  const message = `${shortened(printValue(reference))} is not declared.`;
+  return new DiagnosticError("undeclared-target", message, span, { suggestion });
 }

@@ -29,14 +29,8 @@ function checkProbe(call: CallNode, kind: string, fields: readonly string[]): vo
   const known = PROBES.get(kind)?.fields;
   if (known === undefined) {
     const suggestion = didYouMean(kind, PROBES.keys());
-    throw new DiagnosticError(
-      "invalid-call",
-      `There is no probe of kind ${quoted(kind)}.`,
-      call.arguments[0],
-      {
-        suggestion,
-      },
-    );
+    const message = `There is no probe of kind ${quoted(kind)}.`;
+    throw new DiagnosticError("invalid-call", message, call.arguments[0], { suggestion });
   }
   const odd = fields.find((field) => !known.includes(field));
   if (odd === undefined) return;

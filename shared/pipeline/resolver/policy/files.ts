@@ -19,9 +19,8 @@ export class PolicyFiles {
     const normal = posix.normalize(path);
     if (normal.startsWith("/") || normal === ".." || normal.startsWith("../")) {
       const suggestion = "Paths start at the policy's root, as in 'files/motd'.";
-      throw new DiagnosticError("invalid-path", `${quoted(path)} is outside the policy.`, span, {
-        suggestion,
-      });
+      const message = `${quoted(path)} is outside the policy.`;
+      throw new DiagnosticError("invalid-path", message, span, { suggestion });
     }
     const bytes = this.#files.get(normal);
     if (bytes !== undefined) return bytes;

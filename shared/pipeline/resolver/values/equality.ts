@@ -25,7 +25,7 @@ export function equal(a: Value, b: Value, options: EqualityOptions): boolean {
   }
   if (a instanceof Reference) return b instanceof Reference && a.type.key === b.type.key && a.name === b.name;
   if (a instanceof Uint8Array) return b instanceof Uint8Array && Buffer.compare(a, b) === 0;
-  if (a instanceof ProbeValue) return b instanceof ProbeValue && equal(a.given, b.given, options);
+  if (a instanceof ProbeValue) return b instanceof ProbeValue && equal(a.passed, b.passed, options);
   return amountOf(a) === amountOf(b);
 }
 

@@ -62,12 +62,12 @@ export interface Expectation {
 
 export class ProbeValue {
   readonly expectation: Expectation;
-  /** What `probe()` was given, for printing. */
-  readonly given: readonly Value[];
+  /** The arguments of `probe()`, for printing. */
+  readonly passed: readonly Value[];
 
-  constructor(expectation: Expectation, given: readonly Value[]) {
+  constructor(expectation: Expectation, passed: readonly Value[]) {
     this.expectation = expectation;
-    this.given = given;
+    this.passed = passed;
   }
 }
 
