@@ -2,7 +2,6 @@ import type { Outcome } from "../protocol/diagnostic.ts";
 import type { Policy } from "../protocol/policy/policy.ts";
 import { NodeCatalog } from "./catalog.ts";
 import type { Program } from "./evaluation.ts";
-import { DefineCache } from "./resolver/evaluator/define-cache.ts";
 import { loadPolicy } from "./resolver/policy/compiled-policy.ts";
 import { resolve } from "./resolver/resolve.ts";
 
@@ -18,10 +17,9 @@ export async function compilePolicy(
 ): Promise<Outcome<Program>> {
   const loaded = await loadPolicy(policy);
   if (!loaded.ok) return loaded;
-  const defineCache = cacheDefines ? new DefineCache() : undefined;
   const program: Program = {
     resolve(inputs) {
-      const resolved = resolve(loaded.value, inputs, { defineCache });
+      const resolved = resolve(loaded.value, inputs, { cacheDefines });
       return "needsPeers" in resolved || !resolved.ok
         ? resolved
         : { ...resolved, value: new NodeCatalog(resolved.value) };

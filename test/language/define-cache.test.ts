@@ -3,7 +3,6 @@ import { expect, test } from "vitest";
 import { compilePolicy } from "../../shared/pipeline/compile.ts";
 import type { NodeInputs, Program } from "../../shared/pipeline/evaluation.ts";
 import { LIMITS } from "../../shared/pipeline/limits.ts";
-import { DefineCache } from "../../shared/pipeline/resolver/evaluator/define-cache.ts";
 import { evaluate } from "../../shared/pipeline/resolver/evaluator/evaluator.ts";
 import { configurationInput, factsInput } from "../../shared/pipeline/resolver/evaluator/node-data.ts";
 import { FUNCTIONS } from "../../shared/pipeline/resolver/functions/table.ts";
@@ -208,15 +207,14 @@ test("a cached define costs the same work, and runs out of it at the same place"
     configuration: configurationInput(inputsOf().configuration),
     peers: () => [],
   };
-  const within = (work: number, defineCache?: DefineCache) => {
-    const { budget, diagnostics } = evaluate(policy, roots, { node, budget: new Budget(work), defineCache });
+  const within = (work: number, cacheDefines = false) => {
+    const { budget, diagnostics } = evaluate(policy, roots, { node, budget: new Budget(work), cacheDefines });
     return { left: budget.left, diagnostics: diagnostics.all };
   };
-  const cache = new DefineCache();
   const needed = 1000 - within(1000).left;
-  within(needed, cache);
-  for (let work = 0; work <= needed; work++) expect(within(work, cache)).toEqual(within(work));
-  expect(within(needed - 1, cache).diagnostics).toMatchObject([{ code: "limit" }]);
+  within(needed, true);
+  for (let work = 0; work <= needed; work++) expect(within(work, true)).toEqual(within(work));
+  expect(within(needed - 1, true).diagnostics).toMatchObject([{ code: "limit" }]);
 });
 
 test("large content is not kept in the cache", async () => {

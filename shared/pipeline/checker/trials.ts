@@ -6,7 +6,6 @@ import { sortVertices } from "../order/sort.ts";
 import type { ParameterNode } from "../parser/ast.ts";
 import type { Definition } from "../resolver/binder/definition.ts";
 import { isClass } from "../resolver/declaration.ts";
-import { DefineCache } from "../resolver/evaluator/define-cache.ts";
 import { evaluate } from "../resolver/evaluator/evaluator.ts";
 import type { NodeData } from "../resolver/evaluator/node-data.ts";
 import type { CompiledPolicy } from "../resolver/policy/compiled-policy.ts";
@@ -32,7 +31,7 @@ export function* trialEvaluations(
   isUnknown: (classParameter: ParameterNode) => boolean,
   nextBudget: () => Budget,
 ): Generator<Diagnostic> {
-  const options = { node: UNKNOWN_NODE, isUnknown, defineCache: new DefineCache() };
+  const options = { node: UNKNOWN_NODE, isUnknown, cacheDefines: true };
   const blocks = policy.definitions.own.filter(({ syntax }) => syntax.form === "node");
   const classes = policy.definitions.own.filter(({ syntax }) => syntax.form === "class");
   const reached = new Set<Definition>();

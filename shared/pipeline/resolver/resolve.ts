@@ -36,7 +36,7 @@ export type ResolveResult = Outcome<ResolvedPolicy> | { readonly needsPeers: rea
 export function resolve(
   policy: CompiledPolicy,
   inputs: NodeInputs,
-  options: Pick<EvaluatorOptions, "defineCache" | "observe">,
+  options: Pick<EvaluatorOptions, "cacheDefines" | "observe">,
 ): ResolveResult {
   const unanswered = new Map<string, PeerQuery>();
   const peers: NodeData["peers"] = (query) => {

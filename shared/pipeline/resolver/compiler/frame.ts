@@ -1,9 +1,9 @@
 import type { Span } from "../../diagnostics/span.ts";
-import type { DeclarationNode, IfNode, Name } from "../../parser/ast.ts";
+import type { Argument, DeclarationNode, IfNode, Name } from "../../parser/ast.ts";
 import type { Bindings } from "../binder/bindings.ts";
 import type { Definition } from "../binder/definition.ts";
 import type { Variable } from "../binder/scope.ts";
-import type { Declaration, Ownership } from "../declaration.ts";
+import type { Declaration, Exec, Ownership } from "../declaration.ts";
 import type { CallContext } from "../functions/call.ts";
 import type { Inputs } from "../functions/inputs.ts";
 import type { Value } from "../values/value.ts";
@@ -42,6 +42,30 @@ export interface Site {
   readonly hasRelationships: boolean;
   /** The body of the define that it declares, from its first execution on. */
   body: Body | undefined;
+  /** Its entry in the define cache. It is kept here because a lookup in a map would slow every hit. */
+  expansion: Expansion | undefined;
+}
+
+/** All that one execution of a cacheable body produced. It holds no reference to that evaluation. */
+export interface Expansion {
+  readonly name: string;
+  readonly values: readonly Value[];
+  readonly slots: Slots;
+  readonly work: number;
+  readonly execs: readonly CachedExec[];
+  readonly relationships: readonly CachedRelationship[];
+}
+
+interface CachedExec extends Pick<Declaration, "definition" | "names"> {
+  readonly site: DeclarationNode;
+  readonly exec: Exec;
+}
+
+interface CachedRelationship {
+  readonly argument: Argument;
+  readonly value: Value | Evaluate;
+  /** Indexes into the expansion's execs. */
+  readonly subjects: readonly number[];
 }
 
 /** A definition's compiled body. */

@@ -93,6 +93,7 @@ export class StatementCompiler {
       arguments: node.arguments.map(({ value }) => expressions.compile(value)),
       hasRelationships: node.arguments.some(isRelationship),
       body: undefined,
+      expansion: undefined,
     };
     return (frame) => frame.evaluation.declare(site, frame);
   }

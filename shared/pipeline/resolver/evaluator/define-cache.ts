@@ -1,7 +1,6 @@
-import type { Argument, DeclarationNode } from "../../parser/ast.ts";
 import { EXEC_TYPE } from "../binder/definition.ts";
-import type { Evaluate, EvaluationContext, Frame, Site, Slots } from "../compiler/frame.ts";
-import { type Declaration, type Exec, nameOf } from "../declaration.ts";
+import type { EvaluationContext, Expansion, Frame, Site } from "../compiler/frame.ts";
+import { type Declaration, nameOf } from "../declaration.ts";
 import type { Value } from "../values/value.ts";
 import type { DeclarationList } from "./declaration-list.ts";
 import type { Registry } from "./registry.ts";
@@ -19,59 +18,24 @@ export interface ExpansionTarget extends EvaluationContext {
   readonly incomplete: boolean;
 }
 
-/** All that one execution of a cacheable body produced. It holds no reference to the evaluation. */
-interface Expansion {
-  readonly name: string;
-  readonly values: readonly Value[];
-  readonly slots: Slots;
-  readonly work: number;
-  readonly execs: readonly CachedExec[];
-  readonly relationships: readonly CachedRelationship[];
-}
-
-interface CachedExec extends Pick<Declaration, "definition" | "names"> {
-  readonly site: DeclarationNode;
-  readonly exec: Exec;
-}
-
-interface CachedRelationship {
-  readonly argument: Argument;
-  readonly value: Value | Evaluate;
-  /** Indexes into the expansion's execs. */
-  readonly subjects: readonly number[];
-}
-
 /**
- * Keeps one expansion for each statement that declares a define with a cacheable body. Most files are the same
- * on most nodes, and copying the expansion is several times faster than executing the body again.
+ * Adds a define's contents to an evaluation from the expansion that its statement has cached, and returns whether
+ * it could. Most files are the same on most nodes, and copying is several times faster than executing the body.
  */
-export class DefineCache {
-  readonly #expansions = new Map<Site, Expansion>();
-
-  /** Adds the contents of a `single` define to an evaluation, if they are cached. Returns whether it did. */
-  reuse(target: ExpansionTarget, site: Site, owner: Declaration, values: readonly Value[]): boolean {
-    const cached = this.#expansions.get(site);
-    if (cached === undefined || !hasArguments(cached, owner, values) || !fits(target, cached, owner))
-      return false;
-    copy(target, cached, owner);
-    return true;
-  }
-
-  /** Calls `execute`, and keeps what it adds to the evaluation unless the statement has an expansion already. */
-  fill(
-    target: ExpansionTarget,
-    site: Site,
-    owner: Declaration,
-    values: readonly Value[],
-    execute: () => Frame | undefined,
-  ): void {
-    if (this.#expansions.has(site)) return void execute();
-    const expansion = capture(target, nameOf(owner), values, execute);
-    if (expansion !== undefined) this.#expansions.set(site, expansion);
-  }
+export function reuseExpansion(
+  target: ExpansionTarget,
+  { expansion }: Site,
+  owner: Declaration,
+  values: readonly Value[],
+): boolean {
+  if (expansion === undefined || !hasArguments(expansion, owner, values) || !fits(target, expansion, owner))
+    return false;
+  copy(target, expansion, owner);
+  return true;
 }
 
-function capture(
+/** Calls `execute`, and returns what that added to the evaluation, unless it failed or is too large. */
+export function captureExpansion(
   target: ExpansionTarget,
   name: string,
   values: readonly Value[],

@@ -1,11 +1,11 @@
 import { headOf } from "../../parser/ast.ts";
 import type { Body, Frame, Site, Slots } from "../compiler/frame.ts";
-import type { Declaration, Instantiation } from "../declaration.ts";
+import { type Declaration, type Instantiation, nameOf } from "../declaration.ts";
 import { type Definition, EXEC_TYPE } from "../binder/definition.ts";
 import { conforms, typeViolation } from "../values/types.ts";
 import type { Value } from "../values/value.ts";
 import { bindArguments, differingParameter, execArguments, requireArguments } from "./arguments.ts";
-import type { DefineCache } from "./define-cache.ts";
+import { captureExpansion, reuseExpansion } from "./define-cache.ts";
 import { ExecReader } from "./exec.ts";
 import type { EvaluatorState } from "./state.ts";
 import { declaredTwice } from "./registry.ts";
@@ -85,16 +85,12 @@ function expand(
   title: Value,
   instantiation: Instantiation,
 ): Declaration {
-  const cache = cacheFor(evaluator, site);
-  if (!cache?.reuse(evaluator, site, declaration, instantiation.values))
-    executeBody(evaluator, declaration, site, title, instantiation, cache);
+  // A statement has no body before its first execution. On one machine most have no second, so that is not cached.
+  const useCache = evaluator.options.cacheDefines === true && site.body?.cacheable === true;
+  if (!useCache || !reuseExpansion(evaluator, site, declaration, instantiation.values))
+    executeBody(evaluator, declaration, site, title, instantiation, useCache && site.expansion === undefined);
   evaluator.declarationList.add(declaration);
   return declaration;
-}
-
-/** A statement has no body yet at its first execution. Most have no second on one machine, so none is cached then. */
-function cacheFor({ options }: EvaluatorState, { body }: Site): DefineCache | undefined {
-  return body?.cacheable ? options.defineCache : undefined;
 }
 
 function executeBody(
@@ -103,7 +99,7 @@ function executeBody(
   site: Site,
   title: Value,
   instantiation: Instantiation,
-  cache: DefineCache | undefined,
+  addToCache: boolean,
 ): void {
   const body = evaluator.policy.bodyFor(declaration.definition, site);
   if (body.postponed) {
@@ -112,8 +108,9 @@ function executeBody(
   }
   const execute = (): Frame | undefined =>
     evaluator.execute(body, declaration, slotsFor(evaluator, declaration, body, title, instantiation));
-  if (cache === undefined) execute();
-  else cache.fill(evaluator, site, declaration, instantiation.values, execute);
+  if (addToCache)
+    site.expansion = captureExpansion(evaluator, nameOf(declaration), instantiation.values, execute);
+  else execute();
 }
 
 function slotsFor(

@@ -124,7 +124,7 @@ export class Evaluator implements EvaluatorState {
     const { observe } = this.options;
     try {
       const names = namesIn(site.title(frame), syntax);
-      names.forEach((name) => this.budget.spend(DECLARATION_WORK + (name.length >> 3), syntax.title));
+      for (const name of names) this.budget.spend(DECLARATION_WORK + (name.length >> 3), syntax.title);
       const values = argumentValues(site, frame, observe !== undefined);
       const instantiation = { owner, item, site: syntax, values };
       const subjects =

@@ -5,7 +5,7 @@ import type { Body, CompiledVariables, Frame, Slots } from "../compiler/frame.ts
 import type { Declaration } from "../declaration.ts";
 import type { CompiledPolicy } from "../policy/compiled-policy.ts";
 import type { Budget } from "../values/budget.ts";
-import type { DefineCache, ExpansionTarget } from "./define-cache.ts";
+import type { ExpansionTarget } from "./define-cache.ts";
 import type { NodeData } from "./node-data.ts";
 
 /** Where an evaluation starts. A run list's classes are looked up on demand, since a failure is a diagnostic. */
@@ -17,8 +17,8 @@ export interface Roots {
 export interface EvaluatorOptions {
   readonly node: NodeData;
   readonly budget: Budget;
-  /** Shared by the evaluations of one policy. Without it, every define's body is executed. */
-  readonly defineCache?: DefineCache;
+  /** Whether to use the define cache, which all evaluations of a policy share. */
+  readonly cacheDefines?: boolean;
   /** For `mosa inspect`: gets the frame around each declaration's statement, and the one inside its body. */
   readonly observe?: (
     side: "around" | "inside",
