@@ -1,6 +1,7 @@
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import pLimit from "p-limit";
 import { ApiClient } from "../support/api-client.ts";
 import { runProgram, type RunOptions } from "../support/cli.ts";
 import { startRedis, type TestRedis } from "../support/redis.ts";
@@ -19,6 +20,8 @@ export class Deployment extends ApiClient {
   #controller: Service | undefined;
   #worker: Service | undefined;
   readonly #processes: Service[] = [];
+  /** Dozens of processes that start at once would starve the server until requests time out. */
+  readonly #limit = pLimit(3);
 
   static async create(layout: Layout) {
     const deployment = new Deployment();
@@ -59,11 +62,13 @@ export class Deployment extends ApiClient {
   }
 
   /** `command` is what follows `node`, up to the agent's flags. */
-  async startAgent(command: string[], name: string, joinTokenFile = join(this.data, "join.token")) {
+  startAgent(command: string[], name: string, joinTokenFile = join(this.data, "join.token")) {
     const identity = ["--name", name, "--state", this.stateOf(name), "--join-token-file", joinTokenFile];
-    const agent = this.spawn([...command, "--server", this.url, ...identity]);
-    await agent.printed(/"msg":"connected"/);
-    return agent;
+    return this.#limit(async () => {
+      const agent = this.spawn([...command, "--server", this.url, ...identity]);
+      await agent.printed(/"msg":"connected"/);
+      return agent;
+    });
   }
 
   stateOf(node: string) {
@@ -78,7 +83,9 @@ export class Deployment extends ApiClient {
 
   /** Runs a command as the admin. */
   mosa(build: Build, args: string[], options: RunOptions = {}) {
-    return runProgram(process.execPath, [build.mosa, ...args], { env: this.env, ...options });
+    return this.#limit(() =>
+      runProgram(process.execPath, [build.mosa, ...args], { env: this.env, ...options }),
+    );
   }
 
   /** What a command prints. It must succeed. */

@@ -121,9 +121,9 @@ export const RECORDS: Scenario[] = [
           expect(await status(viewer, "GET", "/v1/nodes/history-a")).toBe(403);
           expect(await status(revoked, "GET", "/v1/whoami")).toBe(401);
           for (const node of ["access-revoked", "access-deleted"])
-            await expect(enrol(node)).rejects.toThrow("Exit 1");
+            await expect(enrol(node)).rejects.toThrow("was revoked");
           await enrol("access-third");
-          await expect(enrol("access-fourth")).rejects.toThrow("Exit 1");
+          await expect(enrol("access-fourth")).rejects.toThrow("used up");
         },
       };
     },
