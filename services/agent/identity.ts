@@ -13,7 +13,7 @@ export function loadCredential(stateDirectory: string, name: string): string {
   const owner = nodeOfCredential(credential);
   if (owner === name) return credential;
   const fault = owner === undefined ? "is damaged" : `is the credential of '${owner}', not of '${name}'`;
-  throw new UserError(`${path} ${fault}. Remove it to enrol anew.`);
+  throw new UserError(`${path} ${fault}. Remove it to enrol again.`);
 }
 
 /** The fingerprint of the authority that the agent trusts. It comes from the join token, and is saved to outlast it. */

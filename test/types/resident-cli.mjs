@@ -1,4 +1,4 @@
-// Runs the built CLI once for each line of its input. Starting Node anew would be most of these tests' time.
+// Runs the built CLI once for each line of its input. Starting Node each time would be most of these tests' time.
 import { createInterface } from "node:readline";
 import { pathToFileURL } from "node:url";
 

@@ -11,7 +11,7 @@ export async function requestPreview(client: Client, body: StartPreviewBody): Pr
 }
 
 /** Waits until a preview is done, and prints its progress if that takes a while. */
-export async function awaitPreview(client: Client, id: string): Promise<PreviewView> {
+async function awaitPreview(client: Client, id: string): Promise<PreviewView> {
   let printed: string | undefined;
   for (;;) {
     const view = await client.poll<PreviewView>(path`/v1/previews/${id}`, { waitMs: PROGRESS_EVERY_MS });

@@ -70,7 +70,7 @@ function requireNewCredential(revocation: Revocation | undefined, { name, creden
   if (revocation?.credentialHash !== credentialHash) return;
   throw new HttpError(
     403,
-    `The credential of '${name}' was revoked. To enrol anew, remove the file 'credential' from the agent's state directory.`,
+    `The credential of '${name}' was revoked. To enrol again, remove the file 'credential' from the agent's state directory.`,
   );
 }
 

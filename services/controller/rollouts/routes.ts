@@ -30,7 +30,7 @@ interface Dependencies extends RolloutStarter, RolloutReader {
 
 const ACTIONS: readonly (readonly [RolloutAction, string])[] = [
   ["pause", "Start no further wave"],
-  ["resume", "Go on with a paused rollout, or past the failures of a halted one"],
+  ["resume", "Continue a paused rollout, or past the failures of a halted one"],
   ["abort", "End a rollout, and leave its nodes as they are"],
   ["retry", "Run the failed nodes again, then go on"],
   ["rollback", "Converge the nodes that it touched to their earlier revision"],

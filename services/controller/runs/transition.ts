@@ -35,7 +35,7 @@ export async function transitionRun(
   return after;
 }
 
-/** Writes the node's whole runtime record anew, if the run got as far as a plan. The old record is never read. */
+/** Replaces the node's whole runtime record, if the run got as far as a plan. The old record is never read. */
 async function putRuntime(
   content: ContentStore,
   transaction: Transaction,
