@@ -13,6 +13,7 @@ import type { History } from "./history.ts";
 import { readLedger } from "./hosts.ts";
 import { Loops } from "./loops.ts";
 import { Observer } from "./observer.ts";
+import { policyAt } from "./policy.ts";
 import { groupBy } from "./rules/lookups.ts";
 import { Secret } from "./secret.ts";
 import { Workload } from "./workload.ts";
@@ -68,8 +69,8 @@ class Campaign {
   async run() {
     const { cluster, options, workload } = this;
     await this.secret.rotate(this.api);
-    // It shares all its files but one with the revisions that are in use.
-    const unused = await workload.rollouts.push();
+    // Retention must delete this revision, and keep the manifest that it shares with the first rollout's.
+    const unused = await this.api.push({ "site.ms": policyAt(cluster.hosts, 1), "unused.txt": "unused" });
     await this.prepare();
     const injector = new FaultInjector(cluster, seededChance(options.seed), options);
     const firstHalf = Math.floor(options.count / 2);
@@ -77,7 +78,7 @@ class Campaign {
     await workload.start();
     await injector.inject(firstHalf);
     // A backup that loses its controller leaves retention paused, so retention is judged before the first backup.
-    await this.awaitRetention(unused.revision);
+    await this.awaitRetention(unused);
     this.backupLoop.repeat(BACKUP_PAUSE_MS, () => this.takeBackups());
     await injector.inject(options.count - firstHalf);
 

@@ -70,7 +70,7 @@ export class RolloutOperator {
   /** Without a scenario, the rollout has no options but its wave size. */
   async start(index?: number): Promise<string> {
     const { commands = [], options, isUnhealthy } = index === undefined ? {} : SCENARIOS[index]!;
-    const { revision, version } = await this.push();
+    const { revision, version } = await this.#push();
     if (index !== undefined) this.#scenarios.set(revision, index);
     for (const node of isUnhealthy ? this.cluster.nodes.slice(1) : [])
       writeFileSync(join(this.cluster.hosts, node, `unhealthy-${version}`), "");
@@ -84,7 +84,7 @@ export class RolloutOperator {
     return id;
   }
 
-  async push() {
+  async #push() {
     const version = ++this.version;
     const lowest = this.secret.acknowledged.serial;
     const revision = await this.api.push(policyAt(this.cluster.hosts, version));
