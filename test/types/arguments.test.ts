@@ -20,7 +20,7 @@ async function evaluate(manifest: string, facts = DEBIAN) {
   return catalog.ok ? catalog.value.plan({ facts, owed: [], observations: new Map() }) : catalog;
 }
 
-async function mistakesIn(declaration: string, facts?) {
+async function diagnosticsOf(declaration: string, facts?) {
   const { diagnostics } = await evaluate(`node default {\n${declaration}\n}`, facts);
   for (const { place } of diagnostics) expect(place).toMatchObject({ file: "site.ms", line: 2 });
   return diagnostics.map(({ message }) => message);
@@ -86,13 +86,13 @@ describe("a bad argument is refused at the user's line", () => {
     ["git { '/a': repository => '/b', revision => '--force' }", "not a branch"],
     ["git { 'a': repository => '/b' }", "absolute path"],
   ])("%s", async (declaration, message) => {
-    expect(await mistakesIn(declaration)).toEqual([expect.stringContaining(message)]);
+    expect(await diagnosticsOf(declaration)).toEqual([expect.stringContaining(message)]);
   });
 
   test("a system that is not supported is named", async () => {
     const alpine = { os: { family: "alpine" }, init: "openrc" };
-    expect(await mistakesIn("package { 'a': }", alpine)).toEqual([expect.stringContaining("'alpine'")]);
-    expect(await mistakesIn("service { 'a': }", alpine)).toEqual([expect.stringContaining("'openrc'")]);
+    expect(await diagnosticsOf("package { 'a': }", alpine)).toEqual([expect.stringContaining("'alpine'")]);
+    expect(await diagnosticsOf("service { 'a': }", alpine)).toEqual([expect.stringContaining("'openrc'")]);
   });
 });
 
@@ -103,9 +103,9 @@ test.each(["package", "apt_repository", "service", "systemd_unit", "user", "grou
     const absent = type === "service" ? "stopped" : "absent";
     const declare = (name) =>
       `${type} { ${literal(name + suffix).replace("\n", "\\n")}: ensure => '${absent}' }`;
-    expect(await mistakesIn(declare("fine"))).toEqual([]);
+    expect(await diagnosticsOf(declare("fine"))).toEqual([]);
     for (const name of ["-a", "a b", "a'b", 'a"b', "$(a)", "a\nb", "a\n", "../a", "a*"]) {
-      expect(await mistakesIn(declare(name)), name).toHaveLength(1);
+      expect(await diagnosticsOf(declare(name)), name).toHaveLength(1);
     }
   },
 );
