@@ -22,7 +22,7 @@ test.for(DEFECTS.map((defect) => [defect.name, defect] as const))(
         ...campaign,
       },
       context,
-    );
+    ).catch((error: Error) => ({ violations: [error.message] }));
     expect(violations).toContainEqual(expect.stringMatching(violation));
   },
 );

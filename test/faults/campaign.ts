@@ -15,6 +15,7 @@ import { Loops } from "./loops.ts";
 import { Observer } from "./observer.ts";
 import { policyAt } from "./policy.ts";
 import { groupBy } from "./rules/lookups.ts";
+import { onePrivateRedisKeepsTheData } from "./rules/storage.ts";
 import { Secret } from "./secret.ts";
 import { Workload } from "./workload.ts";
 
@@ -77,10 +78,12 @@ class Campaign {
 
     await workload.start();
     await injector.inject(firstHalf);
+    this.demandOneRedis();
     // A backup that loses its controller leaves retention paused, so retention is judged before the first backup.
     await this.awaitRetention(unused);
     this.backupLoop.repeat(BACKUP_PAUSE_MS, () => this.takeBackups());
     await injector.inject(options.count - firstHalf);
+    this.demandOneRedis();
 
     // Nothing more is asked of the fleet until it has been judged, since a new run would repair any damage.
     await this.stopWorkload();
@@ -107,6 +110,14 @@ class Campaign {
     this.observer.start();
     await this.rollOutEverywhere();
     await this.workload.createSchedules();
+  }
+
+  /** A fleet that is split between two Redis processes never settles, so this rule cannot wait for the history. */
+  demandOneRedis() {
+    const { privateRedis } = this.cluster;
+    privateRedis?.sample();
+    const [violation] = onePrivateRedisKeepsTheData({ privateRedis: privateRedis?.record() });
+    if (violation) throw new Error(violation);
   }
 
   takeBackups() {

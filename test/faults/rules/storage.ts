@@ -12,7 +12,7 @@ export function* theSecretStaysSecret({ leaks }: History) {
 }
 
 /** Two processes would corrupt the one file, and a new token would mean that the server found its Redis empty. */
-export function* onePrivateRedisKeepsTheData({ privateRedis }: History) {
+export function* onePrivateRedisKeepsTheData({ privateRedis }: Pick<History, "privateRedis">) {
   if (!privateRedis) return;
   const { processes, leftBehind, adminTokens } = privateRedis;
   for (const pids of processes)
