@@ -4,7 +4,7 @@ import { messageOf } from "../../shared/protocol/errors.ts";
 import type { Hash } from "../../shared/protocol/hash.ts";
 import { type Host, HostBusyError } from "../../shared/protocol/host.ts";
 import type { Facts } from "../../shared/protocol/snapshot.ts";
-import { pause } from "../../shared/service/repeat.ts";
+import { pause } from "../../shared/support/repeat.ts";
 
 /** With the probes filled in, which the message may leave out. */
 type FullObserveRequest = ObserveRequest & Required<Pick<ObserveRequest, "probes">>;

@@ -10,7 +10,7 @@ import {
   RefusedError,
   unreachable,
   verifiedConnection,
-} from "../../shared/service/http-client.ts";
+} from "../../shared/support/http-client.ts";
 
 const HANDSHAKE_MS = 5 * SECOND;
 

@@ -4,7 +4,7 @@ import { UserError } from "../../shared/protocol/errors.ts";
 import type { Hash } from "../../shared/protocol/hash.ts";
 import { newSecret } from "../../shared/protocol/ids.ts";
 import { fingerprintIn } from "../../shared/protocol/token-text.ts";
-import { ensurePrivateFile, readPrivateFile, writePrivateFile } from "../../shared/service/private-file.ts";
+import { ensurePrivateFile, readPrivateFile, writePrivateFile } from "../../shared/support/private-file.ts";
 
 /** The node's credential. It is made and saved before it is sent to the server, so no crash can lose it. */
 export function loadCredential(stateDirectory: string, name: string): string {

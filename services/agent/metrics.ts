@@ -7,8 +7,8 @@ import { ownValue } from "../../shared/protocol/json.ts";
 import { FINAL_RUN_STATES, type RunState, type Task } from "../../shared/protocol/run.ts";
 import { RUN_KINDS } from "../../shared/protocol/run-kinds.ts";
 import { STEP_STATES, type StepState } from "../../shared/protocol/step-result.ts";
-import type { Log } from "../../shared/service/log.ts";
-import { addGauge, addProcessMetrics } from "../../shared/service/metrics/registry.ts";
+import type { Log } from "../../shared/support/log.ts";
+import { addGauge, addProcessMetrics } from "../../shared/support/metrics/registry.ts";
 import type { ControllerRequest } from "./active-run.ts";
 import type { RunListener } from "./dispatcher.ts";
 

@@ -1,4 +1,4 @@
-import type { Log } from "../../shared/service/log.ts";
+import type { Log } from "../../shared/support/log.ts";
 import type { RunListener } from "./dispatcher.ts";
 
 export function logRuns(log: Log): RunListener {

@@ -1,5 +1,5 @@
-import type { Log } from "../../shared/service/log.ts";
-import type { Stoppable } from "../../shared/service/repeat.ts";
+import type { Log } from "../../shared/support/log.ts";
+import type { Stoppable } from "../../shared/support/repeat.ts";
 import { type DueKind, markDue } from "../../shared/store/due-set.ts";
 import { type DueHandler, startDueWork } from "./background/due-work.ts";
 import { PeriodicJobs } from "./background/periodic.ts";

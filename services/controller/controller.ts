@@ -1,6 +1,6 @@
 import { UserError } from "../../shared/protocol/errors.ts";
-import type { Log } from "../../shared/service/log.ts";
-import { repeat, type Stoppable } from "../../shared/service/repeat.ts";
+import type { Log } from "../../shared/support/log.ts";
+import { repeat, type Stoppable } from "../../shared/support/repeat.ts";
 import { openDatabase } from "../../shared/store/database.ts";
 import { describeOutage, isUnavailable } from "../../shared/store/errors.ts";
 import { CONTROLLER_HEARTBEAT_MS } from "../../shared/store/records/presence.ts";

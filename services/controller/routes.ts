@@ -1,4 +1,4 @@
-import type { Log } from "../../shared/service/log.ts";
+import type { Log } from "../../shared/support/log.ts";
 import { guardRoutes } from "./access/guard.ts";
 import { accessRoutes } from "./access/routes.ts";
 import type { FloodControl } from "./agents/flood-control.ts";

@@ -1,6 +1,6 @@
 import { newId } from "../../shared/protocol/ids.ts";
-import type { Log } from "../../shared/service/log.ts";
-import { repeat, type Stoppable } from "../../shared/service/repeat.ts";
+import type { Log } from "../../shared/support/log.ts";
+import { repeat, type Stoppable } from "../../shared/support/repeat.ts";
 import type { Store } from "../../shared/store/store.ts";
 import {
   recordWorkerHeartbeat,

@@ -3,7 +3,7 @@ import type { Configuration } from "../../shared/protocol/nodes/configuration.ts
 import { peerOf } from "../../shared/protocol/nodes/peer-facts.ts";
 import { type Peer, type PeerQuery, peerQueryKey } from "../../shared/protocol/nodes/peers.ts";
 import { matchesSelector, parseSelector } from "../../shared/protocol/nodes/selector.ts";
-import { mapConcurrently } from "../../shared/service/concurrency.ts";
+import { mapConcurrently } from "../../shared/support/concurrency.ts";
 import type { Inventory } from "../../shared/store/inventory.ts";
 import { LiveView } from "../../shared/store/live-view.ts";
 import { isVolatile } from "../../shared/store/records/snapshots.ts";

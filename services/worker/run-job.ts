@@ -1,6 +1,6 @@
 import { messageOf, UserError } from "../../shared/protocol/errors.ts";
 import type { Evaluation, Run } from "../../shared/protocol/run.ts";
-import type { Log } from "../../shared/service/log.ts";
+import type { Log } from "../../shared/support/log.ts";
 import { isUnavailable } from "../../shared/store/errors.ts";
 import type { LiveRuns } from "../../shared/store/live-runs.ts";
 import type { RunJob } from "../../shared/store/queues.ts";

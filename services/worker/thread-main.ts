@@ -1,6 +1,6 @@
 import { parentPort, workerData } from "node:worker_threads";
 import { UserError } from "../../shared/protocol/errors.ts";
-import { createLog, type LogLevel } from "../../shared/service/log.ts";
+import { createLog, type LogLevel } from "../../shared/support/log.ts";
 import { WorkerMetrics } from "./metrics.ts";
 import type { ThreadRequest, ThreadStart } from "./thread.ts";
 import { startWorker, type WorkerSettings } from "./worker.ts";

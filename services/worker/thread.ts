@@ -2,8 +2,8 @@ import { once } from "node:events";
 import { Worker } from "node:worker_threads";
 import { SECOND } from "../../shared/protocol/duration.ts";
 import { UserError } from "../../shared/protocol/errors.ts";
-import type { LogLevel } from "../../shared/service/log.ts";
-import type { Stoppable } from "../../shared/service/repeat.ts";
+import type { LogLevel } from "../../shared/support/log.ts";
+import type { Stoppable } from "../../shared/support/repeat.ts";
 import type { WorkerSettings } from "./worker.ts";
 
 export type ThreadRequest = "stop" | "metrics";

@@ -1,5 +1,5 @@
-import type { Log } from "../../shared/service/log.ts";
-import type { Stoppable } from "../../shared/service/repeat.ts";
+import type { Log } from "../../shared/support/log.ts";
+import type { Stoppable } from "../../shared/support/repeat.ts";
 import { openDatabase } from "../../shared/store/database.ts";
 import type { Job } from "../../shared/store/jobs.ts";
 import { EVALUATION_QUEUE, PREVIEW_QUEUE } from "../../shared/store/queues.ts";

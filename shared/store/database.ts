@@ -1,5 +1,5 @@
 import { messageOf, UserError } from "../protocol/errors.ts";
-import type { Log } from "../service/log.ts";
+import type { Log } from "../support/log.ts";
 import { Backups } from "./backup/backups.ts";
 import type { ContentStore } from "./content.ts";
 import { DueSet } from "./due-set.ts";

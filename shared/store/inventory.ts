@@ -1,7 +1,7 @@
 import type { Configuration } from "../protocol/nodes/configuration.ts";
 import { matchesSelector, readsFacts, type Selector, withoutFacts } from "../protocol/nodes/selector.ts";
 import type { Facts } from "../protocol/snapshot.ts";
-import { mapConcurrently } from "../service/concurrency.ts";
+import { mapConcurrently } from "../support/concurrency.ts";
 import type { ContentStore } from "./content.ts";
 import { type Derive, LiveView } from "./live-view.ts";
 import { CONFIGURATIONS, NODES } from "./records/nodes.ts";

@@ -1,5 +1,5 @@
-import type { Log } from "../service/log.ts";
-import type { Stoppable } from "../service/repeat.ts";
+import type { Log } from "../support/log.ts";
+import type { Stoppable } from "../support/repeat.ts";
 
 export interface Job {
   readonly name: string;

@@ -1,4 +1,4 @@
-import { mapConcurrently } from "../../shared/service/concurrency.ts";
+import { mapConcurrently } from "../../shared/support/concurrency.ts";
 import type { Api } from "./api.ts";
 import type { Contents } from "./history.ts";
 

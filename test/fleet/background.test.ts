@@ -5,7 +5,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { type DueHandler, startDueWork } from "../../services/controller/background/due-work.ts";
 import { PeriodicJobs } from "../../services/controller/background/periodic.ts";
 import { HOUR } from "../../shared/protocol/duration.ts";
-import { createLog } from "../../shared/service/log.ts";
+import { createLog } from "../../shared/support/log.ts";
 import { databaseOn } from "../../shared/store/database.ts";
 import { clearDue, DUE_KEY, markDue } from "../../shared/store/due-set.ts";
 import { REVISIONS } from "../../shared/store/records/revisions.ts";

@@ -1,6 +1,6 @@
 import { blankConfiguration } from "../../shared/protocol/nodes/configuration.ts";
-import { mapConcurrently } from "../../shared/service/concurrency.ts";
-import { pause } from "../../shared/service/repeat.ts";
+import { mapConcurrently } from "../../shared/support/concurrency.ts";
+import { pause } from "../../shared/support/repeat.ts";
 import { CONFIGURATIONS, NODES } from "../../shared/store/records/nodes.ts";
 import { CONNECTIONS, CONTROLLERS } from "../../shared/store/records/presence.ts";
 import { RUNS } from "../../shared/store/redis/run-keys.ts";

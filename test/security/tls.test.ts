@@ -10,9 +10,9 @@ import { keepCertificateCurrent } from "../../services/controller/tls/transport.
 import { transportSettings } from "../../services/cli/services/transport-options.ts";
 import { DAY } from "../../shared/protocol/duration.ts";
 import { fingerprintIn } from "../../shared/protocol/token-text.ts";
-import { callServer, verifiedConnection } from "../../shared/service/http-client.ts";
-import { createLog } from "../../shared/service/log.ts";
-import { connectPinned } from "../../shared/service/pinned-tls.ts";
+import { callServer, verifiedConnection } from "../../shared/support/http-client.ts";
+import { createLog } from "../../shared/support/log.ts";
+import { connectPinned } from "../../shared/support/pinned-tls.ts";
 import type { RedisStore } from "../../shared/store/redis/redis-store.ts";
 import { Transaction } from "../../shared/store/transaction.ts";
 import { mosa, runProgram } from "../support/cli.ts";

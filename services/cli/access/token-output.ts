@@ -1,5 +1,5 @@
 import type { CreatedToken, TokenView, WhoAmI } from "../../../shared/protocol/api/access.ts";
-import { isLoopback } from "../../../shared/service/loopback.ts";
+import { isLoopback } from "../../../shared/support/loopback.ts";
 import { counted, plainLine, printProgress, printResult, table } from "../support/output.ts";
 import { installLine } from "./install-line.ts";
 

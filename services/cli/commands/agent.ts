@@ -4,9 +4,9 @@ import { createFactSource } from "../../../shared/host/facts/source.ts";
 import { openHost } from "../../../shared/host/host.ts";
 import { UserError } from "../../../shared/protocol/errors.ts";
 import { isNodeName } from "../../../shared/protocol/names.ts";
-import { serverUrl } from "../../../shared/service/http-client.ts";
-import { createLog, type Log, type LogLevel } from "../../../shared/service/log.ts";
-import type { Address } from "../../../shared/service/metrics/port.ts";
+import { serverUrl } from "../../../shared/support/http-client.ts";
+import { createLog, type Log, type LogLevel } from "../../../shared/support/log.ts";
+import type { Address } from "../../../shared/support/metrics/port.ts";
 import { Agent, type AgentSettings } from "../../agent/agent.ts";
 import type { RunListener } from "../../agent/dispatcher.ts";
 import { dial } from "../../agent/dial.ts";
@@ -94,7 +94,7 @@ async function startMetrics(
 ): Promise<{ listeners: RunListener[]; metricsPort?: number }> {
   if (metricsListen === undefined && metricsTextfile === undefined) return { listeners: [] };
   const { AgentMetrics } = await import("../../agent/metrics.ts");
-  const { openMetricsPort } = await import("../../../shared/service/metrics/port.ts");
+  const { openMetricsPort } = await import("../../../shared/support/metrics/port.ts");
   const metrics = await AgentMetrics.open(state, metricsTextfile, log);
   const served =
     metricsListen && (await register(openMetricsPort(metricsListen, () => metrics.render(), log)));

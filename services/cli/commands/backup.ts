@@ -3,7 +3,7 @@ import { writeFile } from "node:fs/promises";
 import type { Command } from "commander";
 import { MINUTE } from "../../../shared/protocol/duration.ts";
 import { messageOf, UserError } from "../../../shared/protocol/errors.ts";
-import { openResponse } from "../../../shared/service/http-client.ts";
+import { openResponse } from "../../../shared/support/http-client.ts";
 import { readArchive } from "../../../shared/store/backup/archive.ts";
 import { configuredEndpoint } from "../fleet/endpoint.ts";
 import { examples, jsonOption } from "../support/options.ts";

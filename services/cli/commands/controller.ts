@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { createLog } from "../../../shared/service/log.ts";
+import { createLog } from "../../../shared/support/log.ts";
 import { startController } from "../../controller/controller.ts";
 import {
   addControllerOptions,

@@ -1,7 +1,7 @@
 import { constants } from "node:os";
 import type { Command } from "commander";
 import { HOUR } from "../../../shared/protocol/duration.ts";
-import { pause } from "../../../shared/service/repeat.ts";
+import { pause } from "../../../shared/support/repeat.ts";
 import { obtainRedisProgram } from "../../../shared/store/private-redis/program.ts";
 import { startFleet } from "../demo/fleet.ts";
 import { printInstructions } from "../demo/instructions.ts";

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { MINUTE } from "../../../shared/protocol/duration.ts";
-import { createLog } from "../../../shared/service/log.ts";
+import { createLog } from "../../../shared/support/log.ts";
 import { connectDatabase } from "../../../shared/store/database.ts";
 import { startPrivateRedis } from "../../../shared/store/private-redis/supervisor.ts";
 import { parseRedisUrl } from "../../../shared/store/redis/address.ts";

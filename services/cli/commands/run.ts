@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import type { QueuedRuns, QueueRunsBody, RunSummary, RunView } from "../../../shared/protocol/api/runs.ts";
 import { DAY } from "../../../shared/protocol/duration.ts";
 import { isSuccess } from "../../../shared/protocol/run.ts";
-import { mapConcurrently } from "../../../shared/service/concurrency.ts";
+import { mapConcurrently } from "../../../shared/support/concurrency.ts";
 import { Client } from "../fleet/client.ts";
 import { runDetails, runHeadline, runTable } from "../runs/render.ts";
 import { awaitRun, planToShow } from "../runs/watch.ts";

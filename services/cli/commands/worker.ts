@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { createLog, type LogLevel } from "../../../shared/service/log.ts";
-import { type Address, openMetricsPort } from "../../../shared/service/metrics/port.ts";
-import { addProcessMetrics } from "../../../shared/service/metrics/registry.ts";
+import { createLog, type LogLevel } from "../../../shared/support/log.ts";
+import { type Address, openMetricsPort } from "../../../shared/support/metrics/port.ts";
+import { addProcessMetrics } from "../../../shared/support/metrics/registry.ts";
 import { WorkerMetrics } from "../../worker/metrics.ts";
 import { startWorker } from "../../worker/worker.ts";
 import { metricsListenOption } from "../services/address-options.ts";

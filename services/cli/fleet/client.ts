@@ -6,8 +6,8 @@ import {
   type Endpoint,
   type HttpRequest,
   isTransient,
-} from "../../../shared/service/http-client.ts";
-import { pause } from "../../../shared/service/repeat.ts";
+} from "../../../shared/support/http-client.ts";
+import { pause } from "../../../shared/support/repeat.ts";
 import { printWarning } from "../support/output.ts";
 import { configuredEndpoint } from "./endpoint.ts";
 

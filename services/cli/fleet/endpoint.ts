@@ -1,7 +1,7 @@
 import { UserError } from "../../../shared/protocol/errors.ts";
 import type { Hash } from "../../../shared/protocol/hash.ts";
 import { fingerprintIn } from "../../../shared/protocol/token-text.ts";
-import { type Endpoint, serverUrl } from "../../../shared/service/http-client.ts";
+import { type Endpoint, serverUrl } from "../../../shared/support/http-client.ts";
 import { savedLogin } from "./saved-login.ts";
 import { checkedToken } from "./token-file.ts";
 

@@ -1,8 +1,8 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { UserError } from "../../../shared/protocol/errors.ts";
-import type { Endpoint } from "../../../shared/service/http-client.ts";
-import { readPrivateFile, writePrivateFile } from "../../../shared/service/private-file.ts";
+import type { Endpoint } from "../../../shared/support/http-client.ts";
+import { readPrivateFile, writePrivateFile } from "../../../shared/support/private-file.ts";
 
 export function loginFile(): string {
   return join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "mosa", "login.json");

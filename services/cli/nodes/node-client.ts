@@ -3,7 +3,7 @@ import { UserError } from "../../../shared/protocol/errors.ts";
 import type { JsonObject } from "../../../shared/protocol/json.ts";
 import { nodePath, type NodeView } from "../../../shared/protocol/nodes/node-document.ts";
 import { parseNodeJson } from "../../../shared/protocol/nodes/node-json.ts";
-import { callServer, RefusedError } from "../../../shared/service/http-client.ts";
+import { callServer, RefusedError } from "../../../shared/support/http-client.ts";
 import { Client } from "../fleet/client.ts";
 
 /** How many nodes a command works on at a time. */

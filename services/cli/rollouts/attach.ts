@@ -5,7 +5,7 @@ import type {
   RolloutView,
 } from "../../../shared/protocol/api/rollouts.ts";
 import { SECOND } from "../../../shared/protocol/duration.ts";
-import { pause } from "../../../shared/service/repeat.ts";
+import { pause } from "../../../shared/support/repeat.ts";
 import { type Client, path } from "../fleet/client.ts";
 import { painterFor, printJson, printResult } from "../support/output.ts";
 import { confirm } from "../support/prompt.ts";

@@ -1,7 +1,7 @@
 import type { RolloutView } from "../../../shared/protocol/api/rollouts.ts";
 import type { RunSummary, RunView } from "../../../shared/protocol/api/runs.ts";
 import { RUN_KINDS } from "../../../shared/protocol/run-kinds.ts";
-import { RefusedError } from "../../../shared/service/http-client.ts";
+import { RefusedError } from "../../../shared/support/http-client.ts";
 import { type Client, path } from "../fleet/client.ts";
 import { runDetails, runHeadline } from "../runs/render.ts";
 import type { Paint } from "../support/output.ts";

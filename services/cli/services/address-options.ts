@@ -1,5 +1,5 @@
 import { InvalidArgumentError, type Option } from "commander";
-import type { Address } from "../../../shared/service/metrics/port.ts";
+import type { Address } from "../../../shared/support/metrics/port.ts";
 import { setting } from "../support/options.ts";
 
 export function asAddress(text: string): Address {

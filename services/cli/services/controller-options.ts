@@ -2,7 +2,7 @@ import type { Command, Option } from "commander";
 import { DAY } from "../../../shared/protocol/duration.ts";
 import { UserError } from "../../../shared/protocol/errors.ts";
 import { LIMITS } from "../../../shared/protocol/limits.ts";
-import type { LogLevel } from "../../../shared/service/log.ts";
+import type { LogLevel } from "../../../shared/support/log.ts";
 import { parseRedisUrl } from "../../../shared/store/redis/address.ts";
 import type { ControllerSettings } from "../../controller/settings.ts";
 import { asCount, asDuration, durationSetting, setting } from "../support/options.ts";

@@ -1,7 +1,7 @@
 import { constants } from "node:os";
 import type { Option } from "commander";
-import { type Log, LOG_LEVELS } from "../../../shared/service/log.ts";
-import type { Stoppable } from "../../../shared/service/repeat.ts";
+import { type Log, LOG_LEVELS } from "../../../shared/support/log.ts";
+import type { Stoppable } from "../../../shared/support/repeat.ts";
 import { setting } from "../support/options.ts";
 
 export function logLevelOption(): Option {

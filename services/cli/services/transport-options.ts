@@ -1,7 +1,7 @@
 import { isIP } from "node:net";
 import { type Command, InvalidArgumentError } from "commander";
 import { UserError } from "../../../shared/protocol/errors.ts";
-import { isLoopback } from "../../../shared/service/loopback.ts";
+import { isLoopback } from "../../../shared/support/loopback.ts";
 import type { TransportSettings } from "../../controller/tls/transport.ts";
 import { setting } from "../support/options.ts";
 

@@ -1,5 +1,5 @@
 import { MINUTE } from "../../../shared/protocol/duration.ts";
-import type { Log } from "../../../shared/service/log.ts";
+import type { Log } from "../../../shared/support/log.ts";
 import { Buckets } from "./buckets.ts";
 
 const FAILURES_PER_MINUTE = 20;

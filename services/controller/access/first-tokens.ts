@@ -3,12 +3,12 @@ import { UserError } from "../../../shared/protocol/errors.ts";
 import type { Hash } from "../../../shared/protocol/hash.ts";
 import { newId } from "../../../shared/protocol/ids.ts";
 import { tokenHash, withFingerprint } from "../../../shared/protocol/token-text.ts";
-import type { Log } from "../../../shared/service/log.ts";
+import type { Log } from "../../../shared/support/log.ts";
 import {
   ensurePrivateFile,
   readPrivateFile,
   writePrivateFile,
-} from "../../../shared/service/private-file.ts";
+} from "../../../shared/support/private-file.ts";
 import { MILESTONES, TOKEN_NAMES } from "../../../shared/store/records/tokens.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import { fingerprintFile } from "../tls/transport.ts";

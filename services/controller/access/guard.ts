@@ -1,6 +1,6 @@
 import type { FastifyReply, FastifyRequest } from "fastify";
 import { SECOND } from "../../../shared/protocol/duration.ts";
-import type { Log } from "../../../shared/service/log.ts";
+import type { Log } from "../../../shared/support/log.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import type { App } from "../http/app.ts";
 import { HttpError } from "../http/errors.ts";

@@ -1,5 +1,5 @@
 import type { Run } from "../../../shared/protocol/run.ts";
-import type { Log } from "../../../shared/service/log.ts";
+import type { Log } from "../../../shared/support/log.ts";
 import type { Jobs } from "../../../shared/store/jobs.ts";
 import type { RunHistory } from "../../../shared/store/run-history.ts";
 import type { NodeWriter } from "../nodes/records.ts";

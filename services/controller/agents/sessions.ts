@@ -1,7 +1,7 @@
 import pLimit from "p-limit";
 import type { WebSocket } from "ws";
 import { CLOSE } from "../../../shared/protocol/agent-protocol.ts";
-import { repeat, type Stoppable } from "../../../shared/service/repeat.ts";
+import { repeat, type Stoppable } from "../../../shared/support/repeat.ts";
 import type { Notifier } from "../../../shared/store/notifier.ts";
 import { CONNECTIONS } from "../../../shared/store/records/presence.ts";
 import type { SocketOrigin } from "./connections.ts";

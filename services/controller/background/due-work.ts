@@ -1,7 +1,7 @@
 import { messageOf } from "../../../shared/protocol/errors.ts";
-import { mapConcurrently } from "../../../shared/service/concurrency.ts";
-import type { Log } from "../../../shared/service/log.ts";
-import { repeat, type Stoppable } from "../../../shared/service/repeat.ts";
+import { mapConcurrently } from "../../../shared/support/concurrency.ts";
+import type { Log } from "../../../shared/support/log.ts";
+import { repeat, type Stoppable } from "../../../shared/support/repeat.ts";
 import type { ClaimedItem, DueKind, DueSet } from "../../../shared/store/due-set.ts";
 import { isUnavailable } from "../../../shared/store/errors.ts";
 

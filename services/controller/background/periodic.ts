@@ -1,6 +1,6 @@
 import { SECOND } from "../../../shared/protocol/duration.ts";
-import type { Log } from "../../../shared/service/log.ts";
-import type { Stoppable } from "../../../shared/service/repeat.ts";
+import type { Log } from "../../../shared/support/log.ts";
+import type { Stoppable } from "../../../shared/support/repeat.ts";
 import { markDue } from "../../../shared/store/due-set.ts";
 import type { JobQueue, Jobs } from "../../../shared/store/jobs.ts";
 import type { PeriodicJob } from "../../../shared/store/queues.ts";

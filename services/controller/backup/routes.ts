@@ -4,7 +4,7 @@ import { pipeline, Readable } from "node:stream";
 import { createGzip } from "node:zlib";
 import Type from "typebox";
 import { timestamp } from "../../../shared/protocol/api/common.ts";
-import type { Log } from "../../../shared/service/log.ts";
+import type { Log } from "../../../shared/support/log.ts";
 import {
   archiveLines,
   BACKUP_VERSION,

@@ -9,7 +9,7 @@ import Fastify, {
   type RawServerDefault,
 } from "fastify";
 import { LIMITS } from "../../../shared/protocol/limits.ts";
-import type { Log } from "../../../shared/service/log.ts";
+import type { Log } from "../../../shared/support/log.ts";
 import { answerErrors } from "./errors.ts";
 import { compileValidator } from "./validation.ts";
 

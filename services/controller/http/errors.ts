@@ -1,6 +1,6 @@
 import type { FastifyError, FastifyInstance } from "fastify";
 import { UserError } from "../../../shared/protocol/errors.ts";
-import type { Log } from "../../../shared/service/log.ts";
+import type { Log } from "../../../shared/support/log.ts";
 import { describeOutage, isUnavailable } from "../../../shared/store/errors.ts";
 
 /** A refusal with a status of its own. Any other UserError is a 400. */

@@ -2,7 +2,7 @@ import { Counter, Registry } from "prom-client";
 import { NODE_STATES } from "../../../shared/protocol/nodes/node-state.ts";
 import { FINAL_RUN_STATES } from "../../../shared/protocol/run.ts";
 import { RUN_KIND_NAMES } from "../../../shared/protocol/run-kinds.ts";
-import { addGauge, type Sample } from "../../../shared/service/metrics/registry.ts";
+import { addGauge, type Sample } from "../../../shared/support/metrics/registry.ts";
 import { isUnavailable } from "../../../shared/store/errors.ts";
 import type { Jobs } from "../../../shared/store/jobs.ts";
 import { EVALUATION_QUEUE, PREVIEW_QUEUE } from "../../../shared/store/queues.ts";

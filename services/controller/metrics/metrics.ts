@@ -1,6 +1,6 @@
 import { Histogram, Registry } from "prom-client";
 import type { Run } from "../../../shared/protocol/run.ts";
-import { addProcessMetrics } from "../../../shared/service/metrics/registry.ts";
+import { addProcessMetrics } from "../../../shared/support/metrics/registry.ts";
 
 /** What this one controller has seen. Summed over all controllers, it describes the fleet. */
 export class ControllerMetrics {

@@ -1,6 +1,6 @@
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { Registry } from "prom-client";
-import { addGauge, type Labels, type Sample } from "../../../shared/service/metrics/registry.ts";
+import { addGauge, type Labels, type Sample } from "../../../shared/support/metrics/registry.ts";
 import type { NodeSummary } from "../nodes/summaries.ts";
 
 interface Family {

@@ -1,6 +1,6 @@
 import type { Registry } from "prom-client";
 import type { RolloutSummary } from "../../../shared/protocol/api/rollouts.ts";
-import { addGauge, type Sample } from "../../../shared/service/metrics/registry.ts";
+import { addGauge, type Sample } from "../../../shared/support/metrics/registry.ts";
 
 const OPEN_STATES = ["running", "paused", "halted"] as const;
 const NODE_COUNTS = [

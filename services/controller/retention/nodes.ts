@@ -1,5 +1,5 @@
 import { isFinal, type Run } from "../../../shared/protocol/run.ts";
-import { mapConcurrently } from "../../../shared/service/concurrency.ts";
+import { mapConcurrently } from "../../../shared/support/concurrency.ts";
 import { partsOf } from "../../../shared/store/content.ts";
 import { CONFIGURATIONS, type NodeRecord, NODES } from "../../../shared/store/records/nodes.ts";
 import { type RetentionState, unmarkForRetention } from "../../../shared/store/retention.ts";

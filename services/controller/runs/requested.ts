@@ -4,7 +4,7 @@ import { newId } from "../../../shared/protocol/ids.ts";
 import type { Configuration } from "../../../shared/protocol/nodes/configuration.ts";
 import { DEFAULT_RUN_TIMEOUT_MS } from "../../../shared/protocol/run.ts";
 import { assignedRevisionTask } from "../../../shared/protocol/run-kinds.ts";
-import { mapConcurrently } from "../../../shared/service/concurrency.ts";
+import { mapConcurrently } from "../../../shared/support/concurrency.ts";
 import type { Inventory } from "../../../shared/store/inventory.ts";
 import { audit } from "../../../shared/store/records/audit.ts";
 import { CONFIGURATIONS } from "../../../shared/store/records/nodes.ts";

@@ -1,7 +1,7 @@
 import { sha256 } from "../../../shared/protocol/hash.ts";
 import { DEFAULT_RUN_TIMEOUT_MS, type RunRequest } from "../../../shared/protocol/run.ts";
 import { assignedRevisionTask } from "../../../shared/protocol/run-kinds.ts";
-import { mapConcurrently } from "../../../shared/service/concurrency.ts";
+import { mapConcurrently } from "../../../shared/support/concurrency.ts";
 import { SCHEDULE_QUEUE } from "../../../shared/store/queues.ts";
 import { CONNECTIONS } from "../../../shared/store/records/presence.ts";
 import { type Schedule, SCHEDULES } from "../../../shared/store/records/schedules.ts";

@@ -3,7 +3,7 @@ import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf, UserError } from "../../../shared/protocol/errors.ts";
 import { sha256 } from "../../../shared/protocol/hash.ts";
-import { ensurePrivateFile, readPrivateFile } from "../../../shared/service/private-file.ts";
+import { ensurePrivateFile, readPrivateFile } from "../../../shared/support/private-file.ts";
 import type { KeyUse, Sealed } from "../../../shared/store/records/secrets.ts";
 
 const CIPHER = "aes-256-gcm";

@@ -14,7 +14,7 @@ import {
   ensurePrivateFile,
   readPrivateFile,
   writePrivateFile,
-} from "../../../shared/service/private-file.ts";
+} from "../../../shared/support/private-file.ts";
 import { audit } from "../../../shared/store/records/audit.ts";
 import { AUTHORITIES } from "../../../shared/store/records/tokens.ts";
 import type { Store } from "../../../shared/store/store.ts";

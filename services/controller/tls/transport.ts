@@ -5,9 +5,9 @@ import { createSecureContext, Server } from "node:tls";
 import { SECOND } from "../../../shared/protocol/duration.ts";
 import { messageOf, UserError } from "../../../shared/protocol/errors.ts";
 import type { Hash } from "../../../shared/protocol/hash.ts";
-import type { Log } from "../../../shared/service/log.ts";
-import { readPrivateFile, writePrivateFile } from "../../../shared/service/private-file.ts";
-import { repeat, type Stoppable } from "../../../shared/service/repeat.ts";
+import type { Log } from "../../../shared/support/log.ts";
+import { readPrivateFile, writePrivateFile } from "../../../shared/support/private-file.ts";
+import { repeat, type Stoppable } from "../../../shared/support/repeat.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import { Authority, type Credentials } from "./authority.ts";
 

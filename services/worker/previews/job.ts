@@ -3,7 +3,7 @@ import { onePerSite } from "../../../shared/preview/findings.ts";
 import { regroup } from "../../../shared/preview/grouping.ts";
 import { OwnName } from "../../../shared/preview/own-name.ts";
 import { messageOf, UserError } from "../../../shared/protocol/errors.ts";
-import type { Log } from "../../../shared/service/log.ts";
+import type { Log } from "../../../shared/support/log.ts";
 import { isUnavailable } from "../../../shared/store/errors.ts";
 import { MissingPartError } from "../../../shared/store/records/parts.ts";
 import {

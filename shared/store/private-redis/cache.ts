@@ -4,7 +4,7 @@ import { join, resolve } from "node:path";
 import { acquireLock } from "../../host/state/lock.ts";
 import { UserError } from "../../protocol/errors.ts";
 import { HostBusyError } from "../../protocol/host.ts";
-import { pause } from "../../service/repeat.ts";
+import { pause } from "../../support/repeat.ts";
 
 /** This user's cache. Without a writable home, it is in the temporary directory. */
 export function cacheDirectory(): string {

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, readlinkSync, realpathSync } from "node:fs";
 import { identify, isAlive, type ProcessIdentity } from "../../host/process/identity.ts";
 import { SECOND } from "../../protocol/duration.ts";
-import { pause } from "../../service/repeat.ts";
+import { pause } from "../../support/repeat.ts";
 
 const GRACE_MS = 10 * SECOND;
 

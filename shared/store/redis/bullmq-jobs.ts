@@ -1,7 +1,7 @@
 import { type JobsOptions, Queue, Worker } from "bullmq";
 import { Redis } from "ioredis";
 import { MINUTE, SECOND } from "../../protocol/duration.ts";
-import { atMost, type Stoppable } from "../../service/repeat.ts";
+import { atMost, type Stoppable } from "../../support/repeat.ts";
 import type { Backlog, ConsumerOptions, Job, JobQueue, Jobs, NewJob } from "../jobs.ts";
 import { keyOf } from "../table.ts";
 import { reconnectingOptions } from "./connection.ts";

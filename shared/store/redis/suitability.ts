@@ -1,5 +1,5 @@
 import { UserError } from "../../protocol/errors.ts";
-import type { Log } from "../../service/log.ts";
+import type { Log } from "../../support/log.ts";
 import type { RedisStore } from "./redis-store.ts";
 
 /** Redis is the record, not a cache. INFO is asked because hosted services often forbid CONFIG. */

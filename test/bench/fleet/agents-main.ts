@@ -3,8 +3,8 @@ import { Agent } from "../../../services/agent/agent.ts";
 import { createFactSource } from "../../../shared/host/facts/source.ts";
 import { nodeCredential } from "../../../shared/protocol/agent-protocol.ts";
 import { newSecret } from "../../../shared/protocol/ids.ts";
-import { mapConcurrently } from "../../../shared/service/concurrency.ts";
-import { createLog, type Log } from "../../../shared/service/log.ts";
+import { mapConcurrently } from "../../../shared/support/concurrency.ts";
+import { createLog, type Log } from "../../../shared/support/log.ts";
 import { type FilePool, MemoryHost } from "./memory-host.ts";
 import { filesOf, nodeAddress, nodeName, ROLES, type Shape } from "./workload.ts";
 

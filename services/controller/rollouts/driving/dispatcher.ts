@@ -1,7 +1,7 @@
 import { formatDuration } from "../../../../shared/protocol/duration.ts";
 import { LIMITS } from "../../../../shared/protocol/limits.ts";
 import { isFinal, type Run } from "../../../../shared/protocol/run.ts";
-import { mapConcurrently } from "../../../../shared/service/concurrency.ts";
+import { mapConcurrently } from "../../../../shared/support/concurrency.ts";
 import { CONFIGURATIONS, NODES } from "../../../../shared/store/records/nodes.ts";
 import { PERMITS } from "../../../../shared/store/records/permits.ts";
 import { CONNECTIONS } from "../../../../shared/store/records/presence.ts";

@@ -1,5 +1,5 @@
 import { SECOND } from "../../../../shared/protocol/duration.ts";
-import type { Log } from "../../../../shared/service/log.ts";
+import type { Log } from "../../../../shared/support/log.ts";
 import type { LiveRuns } from "../../../../shared/store/live-runs.ts";
 import { CONNECTIONS } from "../../../../shared/store/records/presence.ts";
 import { NOT_UNDONE, ROLLOUTS } from "../../../../shared/store/records/rollouts.ts";

@@ -1,6 +1,6 @@
 import { SECOND } from "../../../../shared/protocol/duration.ts";
 import { messageOf } from "../../../../shared/protocol/errors.ts";
-import { pause, type Stoppable } from "../../../../shared/service/repeat.ts";
+import { pause, type Stoppable } from "../../../../shared/support/repeat.ts";
 import { isUnavailable } from "../../../../shared/store/errors.ts";
 import type { Notifier } from "../../../../shared/store/notifier.ts";
 import { ROLLOUTS } from "../../../../shared/store/records/rollouts.ts";

@@ -1,7 +1,7 @@
 import type { NotUndone } from "../../../../shared/protocol/api/rollouts.ts";
 import { SECOND } from "../../../../shared/protocol/duration.ts";
 import type { Hash } from "../../../../shared/protocol/hash.ts";
-import { mapConcurrently } from "../../../../shared/service/concurrency.ts";
+import { mapConcurrently } from "../../../../shared/support/concurrency.ts";
 import { NODES } from "../../../../shared/store/records/nodes.ts";
 import { type Member, type Rollout, ROLLOUTS } from "../../../../shared/store/records/rollouts.ts";
 import type { Store } from "../../../../shared/store/store.ts";

@@ -3,7 +3,7 @@ import { UserError } from "../../../../shared/protocol/errors.ts";
 import type { Hash } from "../../../../shared/protocol/hash.ts";
 import type { Configuration } from "../../../../shared/protocol/nodes/configuration.ts";
 import { isNodeKey, valuesOf } from "../../../../shared/protocol/nodes/selector.ts";
-import { mapConcurrently } from "../../../../shared/service/concurrency.ts";
+import { mapConcurrently } from "../../../../shared/support/concurrency.ts";
 import type { Inventory } from "../../../../shared/store/inventory.ts";
 import { NODES } from "../../../../shared/store/records/nodes.ts";
 import type { Member } from "../../../../shared/store/records/rollouts.ts";
