@@ -5,6 +5,9 @@ import type { Contents } from "./history.ts";
 /** Replays are slow, so of a long history only the oldest and the newest runs are tried. */
 const REPLAYS_AT_EACH_END = 50;
 
+/** So many of a secret's versions are kept whether or not a revision pins them. */
+const RECENT_VERSIONS = 10;
+
 /** Reads what an idle server holds, and tries everything that its records refer to. */
 export async function readContents(api: Api): Promise<Contents> {
   const [runs, rollouts, nodes, schedules, secrets] = await Promise.all(
@@ -14,6 +17,7 @@ export async function readContents(api: Api): Promise<Contents> {
     .filter(({ kind, state }) => kind !== "command" && ["changed", "unchanged"].includes(state))
     .filter((_, at, all) => at < REPLAYS_AT_EACH_END || at >= all.length - REPLAYS_AT_EACH_END);
   const revisions = new Set([...nodes!, ...rollouts!].flatMap(({ revision }) => revision ?? []));
+  const secretVersion = secrets![0]?.version ?? 0;
   const attempts = [
     ...replayable.map(
       ({ id }) =>
@@ -22,7 +26,7 @@ export async function readContents(api: Api): Promise<Contents> {
     ),
     ...nodes!.flatMap(({ lastRun }) => (lastRun ? [() => api.get(`/v1/runs/${lastRun.id}`)] : [])),
     ...[...revisions].map((revision) => () => preview(api, revision)),
-    () => decryptSecrets(api),
+    () => decryptSecrets(api, secretVersion),
   ];
   const broken: string[] = [];
   await mapConcurrently(attempts, 8, (attempt) =>
@@ -33,7 +37,7 @@ export async function readContents(api: Api): Promise<Contents> {
     rollouts: rollouts!,
     nodes: nodes!,
     schedules: schedules!.map(({ name }) => name),
-    secretVersion: secrets![0]?.version ?? 0,
+    secretVersion,
     broken,
   };
 }
@@ -65,7 +69,8 @@ async function preview(api: Api, revision: string) {
 }
 
 /** No route gives a value back, but a new key has every version decrypted. */
-async function decryptSecrets(api: Api) {
-  const { unreadable } = await api.post("/v1/secrets/rotate-key", {});
+async function decryptSecrets(api: Api, version: number) {
+  const { unreadable, values } = await api.post("/v1/secrets/rotate-key", {});
   if (unreadable.length > 0) throw new Error(`no key opens the secrets ${unreadable.join(", ")}`);
+  if (values < Math.min(version, RECENT_VERSIONS)) throw new Error(`the secret has only ${values} values`);
 }

@@ -14,7 +14,8 @@ export const DEFECTS: Defect[] = [
     name: "a journal that remembers nothing",
     edit: [/ of readEntries\(this\.path\)/, " of []"],
     violation: /started twice/,
-    campaign: { count: 30, only: ["kill agent"] },
+    // Only a kill in the middle of a step shows it.
+    campaign: { count: 100, only: ["kill agent"] },
   },
   {
     name: "waves of one node too many",
