@@ -34,10 +34,10 @@ export async function upgrade(server: Deployment, release: Release, scenarios: S
     ),
   });
   const before = await readAll();
-  const evaluated = (await Promise.all(compared.map(({ token }) => evaluatedRuns(server, token)))).flat();
 
   await Promise.all(prepared.map(async (each) => each.beforeWorkerStops?.()));
   await server.stopWorker();
+  const evaluated = await evaluatedRuns(server);
   await Promise.all(prepared.map(async (each) => each.beforeControllerStops?.()));
   const agents = prepared.flatMap(({ env }) => [...env.agents.values()]).filter(({ isRunning }) => isRunning);
   const backup = join(server.directory, "backup");
@@ -66,10 +66,13 @@ function keepsAnswers({ sameAnswers }: Scenario, path: UpgradePath) {
   return sameAnswers === "always" || (sameAnswers === "in place" && path !== "restored backup");
 }
 
-async function evaluatedRuns(server: Deployment, token: string) {
+/** Every stored run that has been evaluated, ended or not. Those of deleted nodes are left to retention. */
+async function evaluatedRuns(server: Deployment) {
+  const nodes = new Set((await server.list("/v1/nodes")).map(({ name }) => name));
   const ids: string[] = [];
-  for (const { id, endedAt } of await server.list("/v1/runs", token)) {
-    if (endedAt && (await server.request("GET", `/v1/runs/${id}/recording`)).status === 200) ids.push(id);
+  for (const { id, node } of await server.list("/v1/runs")) {
+    if (nodes.has(node) && (await server.request("GET", `/v1/runs/${id}/recording`)).status === 200)
+      ids.push(id);
   }
   return ids;
 }
