@@ -1,9 +1,9 @@
+import type { DueKind } from "../../shared/store/due-set.ts";
 import type { Log } from "../../shared/support/log.ts";
 import type { Stoppable } from "../../shared/support/repeat.ts";
-import { type DueKind, markDue } from "../../shared/store/due-set.ts";
 import { type DueHandler, startDueWork } from "./background/due-work.ts";
 import { PeriodicJobs } from "./background/periodic.ts";
-import { rebuildDueSet } from "./background/rebuild.ts";
+import { rebuildJob } from "./background/rebuild.ts";
 import type { Components } from "./components.ts";
 import { checkPreview } from "./previews/due.ts";
 import { retentionJobs } from "./retention/jobs.ts";
@@ -30,20 +30,23 @@ export async function startBackgroundWork(
     log,
   };
   const drivers = new RolloutDrivers(deps, notifier);
-  const periodic = new PeriodicJobs(store, jobs, [scheduleJobs(deps), retentionJobs(deps)]);
+  const periodic = new PeriodicJobs(
+    store,
+    jobs,
+    [scheduleJobs(deps), await retentionJobs(deps), rebuildJob(store)],
+    log,
+  );
   const handlers: Record<DueKind, DueHandler> = {
     queue: (node) => checkQueue(deps, node),
     preview: (id) => checkPreview(deps, id),
     rollout: (id) => drivers.check(id),
     "catch-up": (node) => checkCatchUp(deps, node),
-    webhook: (rollout) => checkNotices(store, jobs, rollout),
+    webhook: () => checkNotices(store, jobs, log),
     "periodic-jobs": (queue) => periodic.check(queue),
-    rebuild: () => rebuildDueSet(store),
   };
 
-  await periodic.start(log);
-  await store.update((transaction) => markDue(transaction, "rebuild", "all"));
-  const tasks = [drivers, periodic, startDueWork(dueSet, handlers, log)];
+  await periodic.start();
+  const tasks = [drivers, periodic, startDueWork(dueSet, handlers, periodic.dueItems, log)];
   if (webhook !== undefined) tasks.push(await startWebhook(store, jobs, webhook, log));
   return {
     stop: async () => {

@@ -27,15 +27,10 @@ export function isSuccess(state: RunState): boolean {
 /** Names one of a node's content-addressed parts. */
 export type PartId = string;
 
-/** What a task of any kind may ask for. */
-interface TaskOptions {
-  /** Replaces the node's assigned revision. A converging run assigns it, atomically with its start. */
-  readonly revision?: Hash;
-  readonly allowReboot?: boolean;
-}
-
-export interface CommandTask extends TaskOptions {
+export interface CommandTask {
   readonly kind: "command";
+  readonly revision?: never;
+  readonly allowReboot?: never;
   /** Names its steps, such as `health`. */
   readonly name: string;
   readonly command: string;
@@ -46,12 +41,11 @@ export interface CommandTask extends TaskOptions {
   readonly pauseMs: number;
 }
 
-export interface PolicyTask extends TaskOptions {
-  readonly kind: "converge" | "dry-run";
-}
-
-/** What a run is to do. run-kinds.ts describes each kind. */
-export type Task = PolicyTask | CommandTask;
+/** What a run is to do. run-kinds.ts describes each kind. A `revision` is used in place of the node's assigned one. */
+export type Task =
+  | { readonly kind: "converge"; readonly revision?: Hash; readonly allowReboot: boolean }
+  | { readonly kind: "dry-run"; readonly revision?: Hash; readonly allowReboot?: never }
+  | CommandTask;
 
 export const DEFAULT_RUN_TIMEOUT_MS = HOUR;
 

@@ -50,7 +50,7 @@ export function skippedStep({ name }: Step, reason: string): StepResult {
 }
 
 /** The final state of a run that went through all its stages. */
-export function verdictOf(
+export function finalStateOf(
   anyStepEnded: (state: StepState) => boolean,
 ): "unchanged" | "changed" | "failed" | "interrupted" {
   return (["interrupted", "failed", "changed"] as const).find(anyStepEnded) ?? "unchanged";

@@ -1,11 +1,11 @@
 import { SECOND } from "../protocol/duration.ts";
 import { newId } from "../protocol/ids.ts";
 import type { RedisStore } from "./redis/redis-store.ts";
-import { keyOf } from "./table.ts";
+import { keyOf, table } from "./table.ts";
 import type { Transaction } from "./transaction.ts";
 
 /** Each kind has one handler, in services/controller/background-work.ts. */
-export type DueKind = "queue" | "preview" | "rollout" | "catch-up" | "webhook" | "periodic-jobs" | "rebuild";
+export type DueKind = "queue" | "preview" | "rollout" | "catch-up" | "webhook" | "periodic-jobs";
 
 export interface DueItem {
   readonly kind: DueKind;
@@ -22,16 +22,25 @@ export const DUE_KEY = keyOf("due");
 /** By `KIND:ID`, the claim on each item that has not been marked since it was claimed. */
 const CLAIMS_KEY = keyOf("due-claims");
 
+/** Under `controllers`, the ids of those that were alive when the set was last rebuilt from the records. */
+export const LAST_REBUILD = table<readonly string[]>("due-rebuild");
+
 /** The sets that the first release swept. This set replaces them. */
 const RETIRED_KEYS = [keyOf("busy-nodes"), keyOf("previews-due")];
 
 /** An item whose controller dies is due again after this long. */
 const CLAIM_MS = 5 * SECOND;
 
-// Both scripts begin with a deletion, since a full Redis runs a script only if its first write adds nothing.
+// In both scripts the first write is a deletion, since a full Redis runs a script only if its first write adds nothing.
 
-/** ARGV: the time, the claim's expiry, the limit, the claim. */
+/** ARGV: the time, the claim's expiry, the limit, the claim, and the members to add if they are missing. */
 const CLAIM_SCRIPT = `
+for at = 5, #ARGV do
+  if not redis.call('ZSCORE', KEYS[1], ARGV[at]) then
+    redis.call('HDEL', KEYS[2], ARGV[at])
+    redis.call('ZADD', KEYS[1], 0, ARGV[at])
+  end
+end
 local members = redis.call('ZRANGEBYSCORE', KEYS[1], '-inf', ARGV[1], 'LIMIT', 0, ARGV[3])
 for _, member in ipairs(members) do
   redis.call('ZREM', KEYS[1], member)
@@ -52,12 +61,14 @@ end`;
 /** Has a controller handle the item at that time or sooner, even if one is handling it right now. */
 export function markDue(transaction: Transaction, kind: DueKind, id: string, at = 0): void {
   transaction
-    .command("ZADD", DUE_KEY, "LT", at, `${kind}:${id}`)
-    .command("HDEL", CLAIMS_KEY, `${kind}:${id}`);
+    .command("ZADD", DUE_KEY, "LT", at, memberOf({ kind, id }))
+    .command("HDEL", CLAIMS_KEY, memberOf({ kind, id }));
 }
 
 export function clearDue(transaction: Transaction, kind: DueKind, id: string): void {
-  transaction.command("ZREM", DUE_KEY, `${kind}:${id}`).command("HDEL", CLAIMS_KEY, `${kind}:${id}`);
+  transaction
+    .command("ZREM", DUE_KEY, memberOf({ kind, id }))
+    .command("HDEL", CLAIMS_KEY, memberOf({ kind, id }));
 }
 
 export function dropRetiredSets(transaction: Transaction): void {
@@ -71,10 +82,17 @@ export function dropRetiredSets(transaction: Transaction): void {
 export class DueSet {
   constructor(private readonly store: RedisStore) {}
 
-  /** Those that have been due for longest. */
-  async claim(limit: number): Promise<ClaimedItem[]> {
+  /** Claims those that have been due for longest. The `permanent` items are put back first, if Redis has lost them. */
+  async claim(limit: number, permanent: readonly DueItem[] = []): Promise<ClaimedItem[]> {
     const [now, claim] = [this.store.now(), newId()];
-    const members = (await this.#run(CLAIM_SCRIPT, now, now + CLAIM_MS, limit, claim)) as string[];
+    const members = (await this.#run(
+      CLAIM_SCRIPT,
+      now,
+      now + CLAIM_MS,
+      limit,
+      claim,
+      ...permanent.map(memberOf),
+    )) as string[];
     return members.map((member) => {
       const colon = member.indexOf(":");
       return { kind: member.slice(0, colon) as DueKind, id: member.slice(colon + 1), claim };
@@ -82,11 +100,15 @@ export class DueSet {
   }
 
   /** Makes the item due at `nextAt`, or removes it. A mark that was made during the claim still holds. */
-  async release({ kind, id, claim }: ClaimedItem, nextAt: number | undefined): Promise<void> {
-    await this.#run(RELEASE_SCRIPT, `${kind}:${id}`, claim, nextAt ?? "");
+  async release(item: ClaimedItem, nextAt: number | undefined): Promise<void> {
+    await this.#run(RELEASE_SCRIPT, memberOf(item), item.claim, nextAt ?? "");
   }
 
   #run(script: string, ...args: (string | number)[]): Promise<unknown> {
     return this.store.redis.eval(script, 2, DUE_KEY, CLAIMS_KEY, ...args);
   }
+}
+
+function memberOf({ kind, id }: DueItem): string {
+  return `${kind}:${id}`;
 }

@@ -35,12 +35,14 @@ export const EVALUATION_QUEUE: JobQueue<RunJob | ReplayJob> = { name: "evaluatio
 /** A queue of their own, so that previews never take the places of runs on a worker. */
 export const PREVIEW_QUEUE: JobQueue<PreviewJob> = { name: "previews", attempts: 3 };
 
-/** Its jobs give up by the age of their notices, long before these attempts are used up. */
+/** A notice expires, and so ends its job, long before these attempts are used up. */
 export const WEBHOOK_QUEUE: JobQueue<WebhookJob> = { name: "webhooks", attempts: 1000 };
 
 export const SCHEDULE_QUEUE: JobQueue<PeriodicJob> = { name: "schedules", attempts: 1 };
 
 export const RETENTION_QUEUE: JobQueue<PeriodicJob> = { name: "retention", attempts: 1, isSerial: true };
+
+export const REBUILD_QUEUE: JobQueue<PeriodicJob> = { name: "rebuild", attempts: 1, isSerial: true };
 
 export function runJob({ id, round, bulk }: Run): NewJob<RunJob> {
   return { name: "run", data: { run: id }, id: `${id}-${round}`, priority: bulk ? 10 : undefined };

@@ -17,17 +17,24 @@ export function table<T>(name: string, feed?: string): Table<T> {
   return { key: keyOf(name), feed, parse: (text) => JSON.parse(text) as T, serialize: JSON.stringify };
 }
 
-/** A table that stores one field of its records under another name, which a released format has fixed. */
-export function tableWithStoredName<T>(name: string, field: keyof T & string, storedName: string): Table<T> {
-  const rename = (record: unknown, from: string, to: string): unknown => {
-    const { [from]: value, ...others } = record as Record<string, unknown>;
-    return value === undefined ? others : { [to]: value, ...others };
-  };
+/** A table that stores some fields of its records under other names, which a released format has fixed. */
+export function tableWithStoredNames<T>(
+  name: string,
+  storedNames: { readonly [F in keyof T]?: string },
+): Table<T> {
+  const toStored = Object.entries(storedNames as Record<string, string>);
+  const fromStored = toStored.map(([field, stored]): [string, string] => [stored, field]);
   return {
     key: keyOf(name),
-    parse: (text) => rename(JSON.parse(text), storedName, field) as T,
-    serialize: (record) => JSON.stringify(rename(record, field, storedName)),
+    parse: (text) => fromStored.reduce(withFieldRenamed, JSON.parse(text) as object) as T,
+    serialize: (record) => JSON.stringify(toStored.reduce(withFieldRenamed, record as object)),
   };
+}
+
+function withFieldRenamed(record: object, [from, to]: readonly [string, string]): object {
+  if (!(from in record)) return record;
+  const { [from]: value, ...others } = record as Record<string, unknown>;
+  return { [to]: value, ...others };
 }
 
 /** A record as it was read, or its absence. A transaction can require that it is still so. */

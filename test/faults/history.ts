@@ -1,5 +1,6 @@
+import type { RolloutEvent } from "../../services/controller/rollouts/machine/machine.ts";
 import type { NodeStatus } from "../../shared/protocol/api/nodes.ts";
-import type { RolloutEvent, RolloutView } from "../../shared/protocol/api/rollouts.ts";
+import type { RolloutView } from "../../shared/protocol/api/rollouts.ts";
 import type { RunView } from "../../shared/protocol/api/runs.ts";
 import type { ScheduleView } from "../../shared/protocol/api/schedules.ts";
 

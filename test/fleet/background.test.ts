@@ -71,7 +71,7 @@ describe("the set of due work", () => {
       if (id === "broken") throw new Error("a bug");
       return void handled.push(id);
     };
-    const controllers = [one, other].map(({ dueSet }) => startDueWork(dueSet, { queue } as never, log));
+    const controllers = [one, other].map(({ dueSet }) => startDueWork(dueSet, { queue } as never, [], log));
     await until("all are handled", () => handled.length >= ids.length);
     await Promise.all(controllers.map((controller) => controller.stop()));
     expect(handled.sort()).toEqual(ids.sort());
@@ -94,8 +94,8 @@ test("a serial periodic job runs on one controller at a time, however long it ta
       seen.runs++;
     },
   };
-  const controllers = [one, other].map(({ store, jobs }) => new PeriodicJobs(store, jobs, [work]));
-  for (const controller of controllers) await controller.start(log);
+  const controllers = [one, other].map(({ store, jobs }) => new PeriodicJobs(store, jobs, [work], log));
+  for (const controller of controllers) await controller.start();
   await controllers[0]!.check("slow");
   await until("it has run three times", () => seen.runs >= 3);
   await Promise.all(controllers.map((controller) => controller.stop()));
@@ -142,6 +142,27 @@ test("a controller that starts finds the work of a store that has lost its set o
   );
   await until("the notice is delivered", async () => (await fleet.store.ids(NOTICES)).length === 0);
   expect(heard).toEqual(["rollout.done"]);
+});
+
+test("controllers with different intervals agree on one, and put the periodic jobs back if Redis loses them", async () => {
+  const fleet = await startFleet({ workers: 0, controllerArgs: ["--collect-every", "1h"] });
+  await fleet.addController(["--collect-every", "2h"]);
+  const { redis } = fleet.store;
+  const everyMs = async () => Number(await redis.hget("mosa:queue:retention:repeat:schedule-nodes", "every"));
+  for (let loss = 0; loss < 6; loss++) {
+    await redis.del("mosa:due", await redis.keys("mosa:queue:retention:*"));
+    expect(await until("retention is scheduled again", everyMs)).toBe(2 * HOUR);
+  }
+});
+
+test("a notice that no controller posts is dropped after a day", async () => {
+  const { store } = await startFleet({ workers: 0 });
+  const notice = (at: number) => ({ rollout: { id: "r" }, at }) as never;
+  await store.update((transaction) => {
+    transaction.put(NOTICES, "old", notice(store.now() - 25 * HOUR)).put(NOTICES, "new", notice(store.now()));
+    markDue(transaction, "webhook", "notices");
+  });
+  await until("only the new one is left", async () => (await store.ids(NOTICES)).join() === "new");
 });
 
 test("retention frees a Redis that is full", async () => {

@@ -18,7 +18,7 @@ function worldFrom(seed: number) {
   const nodes = Array.from({ length: pick(1, 3, 7, 12, 20) }, (_, index) => ({
     name: `node-${index}`,
     signature: pick("web", "web", "db", undefined),
-    shares: [pick([], ["rack-1"], ["rack-2"], ["rack-1", "rack-2"])],
+    capValues: [pick([], ["rack-1"], ["rack-2"], ["rack-1", "rack-2"])],
   }));
   const options: RolloutOptions = {
     canary: pick<number | string | undefined>(undefined, 0, 2, "30%"),

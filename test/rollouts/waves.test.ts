@@ -4,11 +4,11 @@ import { requestFor } from "../../services/controller/rollouts/machine/phase-run
 import { sizesFor } from "../../services/controller/rollouts/machine/sizes.ts";
 import type { RolloutAction, RolloutOptions } from "../../shared/protocol/api/rollouts.ts";
 import type { FinalRunState } from "../../shared/protocol/run.ts";
-import type { RunOutcome } from "../../services/controller/rollouts/machine/member.ts";
+import type { RunEnd } from "../../services/controller/rollouts/machine/member.ts";
 import { newState, type NodeSketch, phaseRunsIn } from "./world.ts";
 
 /** By `NODE` for its converge run, or `NODE PHASE`. Other runs end as `changed`. */
-type Endings = Record<string, FinalRunState | Partial<RunOutcome>>;
+type Endings = Record<string, FinalRunState | Partial<RunEnd>>;
 
 /** Plays a rollout out with every event in order. */
 class Play {
@@ -54,9 +54,9 @@ class Play {
     const label = members[index]!.name + (phase === "converge" ? "" : ` ${phase}`);
     const ending = endings[label] ?? (withdrawn ? { state: "cancelled", reached: "queued" } : "changed");
     const given = typeof ending === "string" ? { state: ending } : ending;
-    const outcome = { index, run, state: "changed", reached: "started", ...given } as RunOutcome;
-    if (outcome.reached === "started") this.started.push(label);
-    return this.send({ kind: "runs-ended", outcomes: [outcome] });
+    const end = { index, run, state: "changed", reached: "started", ...given } as RunEnd;
+    if (end.reached === "started") this.started.push(label);
+    return this.send({ kind: "runs-ended", ends: [end] });
   }
 
   finish(endings?: Endings) {
@@ -160,14 +160,14 @@ describe("canaries", () => {
 
 test("nodes that share a capped value go in different waves", () => {
   const tags = [["db"], ["db", "eu"], ["eu"], [], []];
-  const fleet = nodes("abcde").map((node, at) => ({ ...node, shares: [tags[at]!] }));
+  const fleet = nodes("abcde").map((node, at) => ({ ...node, capValues: [tags[at]!] }));
   const play = new Play(fleet, { ...AT_ONCE, maxPer: [{ key: "tag", limit: 1 }] }).finish();
   expect(play.waves).toEqual(["batch acde", "batch b"]);
 });
 
 describe("a node that may be down still counts against a cap", () => {
   const CAPPED = { ...AT_ONCE, maxPer: [{ key: "tag", limit: 1 }] };
-  const databases = () => nodes("abc").map((node, at) => ({ ...node, shares: [at < 2 ? ["db"] : []] }));
+  const databases = () => nodes("abc").map((node, at) => ({ ...node, capValues: [at < 2 ? ["db"] : []] }));
 
   test("so an allowed failure halts the rollout once only its peers are left, until a retry succeeds", () => {
     const play = new Play(databases(), { ...CAPPED, batch: 1, maxFailures: 2 }).finish({ a: "failed" });
@@ -242,7 +242,7 @@ describe("hooks and health", () => {
   test("a halt puts back a node that was drained but not yet changed", () => {
     const play = new Play(nodes("ab"), { ...HOOKS, ...AT_ONCE }).next();
     for (const run of ["r-1-1-check", "r-1-1-before"]) {
-      play.send({ kind: "runs-ended", outcomes: [{ index: 1, run, state: "changed", reached: "started" }] });
+      play.send({ kind: "runs-ended", ends: [{ index: 1, run, state: "changed", reached: "started" }] });
     }
     expect(play.finish({ "a check": "failed" }).started).toEqual(["a check", "b after"]);
     expect(play.rollout.counts).toMatchObject({ failed: 1, pending: 1, drained: 0 });

@@ -11,7 +11,7 @@ import type { FinalRunState } from "../../shared/protocol/run.ts";
 import type { Member } from "../../shared/store/records/rollouts.ts";
 import type { RolloutEffect } from "../../services/controller/rollouts/machine/effects.ts";
 import { type PhaseRun, phaseRunsOf } from "../../services/controller/rollouts/machine/phase-runs.ts";
-import type { RunOutcome } from "../../services/controller/rollouts/machine/member.ts";
+import type { RunEnd } from "../../services/controller/rollouts/machine/member.ts";
 
 export type NodeSketch = Partial<Member> & { name: string };
 
@@ -106,15 +106,14 @@ export class World {
     }
     if (awaited === "targets")
       this.#mail.push({ kind: "targets", names: new Set(this.touched), newcomers: [] });
-    const outcomes: RunOutcome[] = [];
+    const ends: RunEnd[] = [];
     for (const phaseRun of phaseRunsIn(this.state)) {
       const run = this.runs.get(phaseRun.run) ?? { phaseRun };
       this.runs.set(phaseRun.run, run);
       const reached = run.started ? "started" : "queued";
-      if (run.ended) outcomes.push({ index: phaseRun.index, run: phaseRun.run, state: run.ended, reached });
+      if (run.ended) ends.push({ index: phaseRun.index, run: phaseRun.run, state: run.ended, reached });
     }
-    if (outcomes.length > 0)
-      this.#mail.push({ kind: "runs-ended", outcomes: outcomes.filter(() => this.chance(0.7)) });
+    if (ends.length > 0) this.#mail.push({ kind: "runs-ended", ends: ends.filter(() => this.chance(0.7)) });
   }
 
   #deliver() {
@@ -198,7 +197,7 @@ export class World {
     const { sizes, options, wave } = this.state.rollout;
     const most = wave?.kind === "canary" ? sizes.canariesAtOnce : sizes.batch;
     if (places.size > most) expect.fail(`${places.size} nodes are in flight, where ${most} may be`);
-    const racks = [...places].flatMap((index) => this.state.members[index]!.shares?.[0] ?? []);
+    const racks = [...places].flatMap((index) => this.state.members[index]!.capValues?.[0] ?? []);
     const limit = options.maxPer?.[0]?.limit ?? Infinity;
     const crowded = racks.find((rack) => racks.filter((other) => other === rack).length > limit);
     if (crowded) expect.fail(`more than ${limit} nodes of ${crowded} are in flight`);

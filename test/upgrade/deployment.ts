@@ -44,6 +44,17 @@ export class Deployment extends ApiClient {
     this.token ??= readFileSync(join(this.data, "admin.token"), "utf8").trim();
   }
 
+  /** A second controller on the same Redis. Returns its URL. */
+  async addController(build: Build, args: string[]) {
+    const common = ["--data", this.data, "--redis", this.#redis!.url, "--listen", "127.0.0.1:0"];
+    const controller = this.spawn([build.mosa, "controller", ...common, ...args]);
+    return (await controller.printed(/"url":"([^"]+)","msg":"listening"/))[1]!;
+  }
+
+  async stopController() {
+    await this.#controller?.stop();
+  }
+
   /** Does nothing to `mosa server`, whose worker cannot be stopped alone. */
   async stopWorker() {
     await this.#worker?.stop();

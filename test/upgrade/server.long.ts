@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { Deployment } from "./deployment.ts";
 import { RELEASES } from "./releases.ts";
-import { RECORDS } from "./scenarios/records.ts";
+import { KEPT_RUNS, RECORDS } from "./scenarios/records.ts";
 import { ROLLOUTS } from "./scenarios/rollouts.ts";
 import { RUNS } from "./scenarios/runs.ts";
 import { PATHS } from "./scenarios/scenario.ts";
@@ -36,8 +36,10 @@ for (const release of RELEASES) {
 
     test("every run that the release evaluated replays to the same plan or errors", async () => {
       const outcomes = new Set();
-      for (const id of upgraded.evaluated) {
-        const replay = await server.api("POST", `/v1/runs/${id}/replay`);
+      for (const { id, node } of upgraded.evaluated) {
+        const { status, body: replay } = await server.request("POST", `/v1/runs/${id}/replay`);
+        // Retention may have deleted it, but only on a node that has its full number of newer runs.
+        if (status === 404 && (await server.list(`/v1/runs?node=${node}`)).length >= KEPT_RUNS) continue;
         expect(replay).toMatchObject({ same: true, differences: [] });
         outcomes.add(replay.outcome);
       }

@@ -69,10 +69,10 @@ function keepsAnswers({ sameAnswers }: Scenario, path: UpgradePath) {
 /** Every stored run that has been evaluated, ended or not. Those of deleted nodes are left to retention. */
 async function evaluatedRuns(server: Deployment) {
   const nodes = new Set((await server.list("/v1/nodes")).map(({ name }) => name));
-  const ids: string[] = [];
+  const runs: { id: string; node: string }[] = [];
   for (const { id, node } of await server.list("/v1/runs")) {
     if (nodes.has(node) && (await server.request("GET", `/v1/runs/${id}/recording`)).status === 200)
-      ids.push(id);
+      runs.push({ id, node });
   }
-  return ids;
+  return runs;
 }

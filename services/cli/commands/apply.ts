@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Command } from "commander";
 import { UserError } from "../../../shared/protocol/errors.ts";
-import { STOPPED, verdictOf } from "../../../shared/protocol/stage-progress.ts";
+import { STOPPED, finalStateOf } from "../../../shared/protocol/stage-progress.ts";
 import { missingSecrets, planCatalog, resolveCatalog } from "../local/evaluate.ts";
 import type { AppliedStep, ApplyOptions } from "../local/execute-plan.ts";
 import { addOutputOptions, signalChanges } from "../local/options.ts";
@@ -42,7 +42,9 @@ async function apply(directory: string, options: ApplyOptions): Promise<void> {
 
 function printOutcome(id: string, node: string, steps: readonly AppliedStep[], options: ApplyOptions): void {
   const stopped = steps.some(({ reason }) => reason === STOPPED);
-  const state = stopped ? "interrupted" : verdictOf((wanted) => steps.some((step) => step.state === wanted));
+  const state = stopped
+    ? "interrupted"
+    : finalStateOf((wanted) => steps.some((step) => step.state === wanted));
   const succeeded = state === "changed" || state === "unchanged";
   if (!succeeded) process.exitCode = 1;
   else if (state === "changed") signalChanges(options);

@@ -1,9 +1,9 @@
 import { messageOf } from "../../../shared/protocol/errors.ts";
+import type { ClaimedItem, DueItem, DueKind, DueSet } from "../../../shared/store/due-set.ts";
+import { isUnavailable } from "../../../shared/store/errors.ts";
 import { mapConcurrently } from "../../../shared/support/concurrency.ts";
 import type { Log } from "../../../shared/support/log.ts";
 import { repeat, type Stoppable } from "../../../shared/support/repeat.ts";
-import type { ClaimedItem, DueKind, DueSet } from "../../../shared/store/due-set.ts";
-import { isUnavailable } from "../../../shared/store/errors.ts";
 
 /** When the item is due again, by the store's clock, or undefined if nothing is left to do. */
 export type NextDue = number | undefined;
@@ -19,6 +19,7 @@ const CONCURRENCY = 16;
 export function startDueWork(
   dueSet: DueSet,
   handlers: Readonly<Record<DueKind, DueHandler>>,
+  permanent: readonly DueItem[],
   log: Log,
 ): Stoppable {
   const handle = async (item: ClaimedItem): Promise<void> => {
@@ -34,7 +35,7 @@ export function startDueWork(
   return repeat("Claiming due work", POLL_MS, log, async (stopping) => {
     let items: ClaimedItem[];
     do {
-      items = await dueSet.claim(BATCH);
+      items = await dueSet.claim(BATCH, permanent);
       await mapConcurrently(items, CONCURRENCY, handle);
     } while (items.length === BATCH && !stopping.aborted);
   });

@@ -1,7 +1,12 @@
 import { formatDuration, MINUTE, SECOND } from "../../../shared/protocol/duration.ts";
 import type { Jobs } from "../../../shared/store/jobs.ts";
 import { PREVIEW_QUEUE, previewJob } from "../../../shared/store/queues.ts";
-import { deletePreview, type Preview, PREVIEWS, verdictsOf } from "../../../shared/store/records/previews.ts";
+import {
+  deletePreview,
+  type Preview,
+  PREVIEWS,
+  nodeOutcomesOf,
+} from "../../../shared/store/records/previews.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import { Transaction } from "../../../shared/store/transaction.ts";
 import type { NextDue } from "../background/due-work.ts";
@@ -39,7 +44,7 @@ export function nextCheckOf({ state, expiresAt }: Preview, now: number): number 
 
 /** Queues the batches that have no result. One that is queued already stays where it is. */
 export async function enqueueBatches(store: Store, jobs: Jobs, { id, batches }: Preview): Promise<void> {
-  const finished = new Set((await store.ids(verdictsOf(id))).map(Number));
+  const finished = new Set((await store.ids(nodeOutcomesOf(id))).map(Number));
   const waiting = Array.from({ length: batches }, (_, batch) => batch).filter(
     (batch) => !finished.has(batch),
   );

@@ -9,11 +9,11 @@ import type {
 } from "../../../shared/protocol/api/previews.ts";
 import {
   type BatchFindings,
-  type NodeVerdict,
+  type NodeOutcome,
   type Preview,
   type PreviewFindings,
   unobservedOf,
-  verdictsOf,
+  nodeOutcomesOf,
 } from "../../../shared/store/records/previews.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import { HttpError } from "../http/errors.ts";
@@ -46,7 +46,7 @@ export async function viewPreview(
   { store, previewFindings }: PreviewReader,
   preview: Preview,
 ): Promise<PreviewView> {
-  const nodes = await readVerdicts(store, preview);
+  const nodes = await readNodeOutcomes(store, preview);
   const { groups, warnings } = await joinBatches(previewFindings, preview.id, finishedBatches(preview));
   // Groups are listed in this order.
   const tally = { error: 0, changed: 0, "may-change": 0, unchanged: 0, unknown: 0 };
@@ -63,7 +63,7 @@ export async function viewPreview(
 }
 
 export async function viewPreviewNodes(store: Store, preview: Preview): Promise<PreviewNode[]> {
-  return (await readVerdicts(store, preview)).map((node) => ({
+  return (await readNodeOutcomes(store, preview)).map((node) => ({
     ...node,
     snapshotAt: node.snapshotAt === undefined ? null : timestamp(node.snapshotAt),
   }));
@@ -73,8 +73,8 @@ function finishedBatches({ state, batches }: Preview): number[] {
   return Array.from({ length: state === "done" ? batches : 0 }, (_, batch) => batch);
 }
 
-async function readVerdicts(store: Store, preview: Preview): Promise<NodeVerdict[]> {
-  const batches = await store.getMany(verdictsOf(preview.id), finishedBatches(preview).map(String));
+async function readNodeOutcomes(store: Store, preview: Preview): Promise<NodeOutcome[]> {
+  const batches = await store.getMany(nodeOutcomesOf(preview.id), finishedBatches(preview).map(String));
   return batches.flatMap((nodes) => nodes ?? expired(preview.id));
 }
 
@@ -116,7 +116,7 @@ function viewGroup({ outcome, nodes, findings, varies }: Group): PreviewGroup {
   };
 }
 
-function snapshotAges(nodes: readonly NodeVerdict[]): PreviewView["snapshots"] {
+function snapshotAges(nodes: readonly NodeOutcome[]): PreviewView["snapshots"] {
   const taken = nodes
     .flatMap(({ name, snapshotAt }) => (snapshotAt === undefined ? [] : [{ name, at: snapshotAt }]))
     .sort((a, b) => a.at - b.at);

@@ -1,5 +1,6 @@
 import { MINUTE } from "../../../shared/protocol/duration.ts";
 import { RETENTION_QUEUE } from "../../../shared/store/queues.ts";
+import { RETENTION_INTERVAL } from "../../../shared/store/retention.ts";
 import type { RolloutStore } from "../../../shared/store/rollout-store.ts";
 import type { PeriodicWork } from "../background/periodic.ts";
 import { collectNodes, type RetentionStores } from "./nodes.ts";
@@ -13,11 +14,6 @@ interface Dependencies extends RetentionStores {
   readonly collectEveryMs: number;
 }
 
-interface RetentionJob {
-  readonly everyMs: number;
-  collect(stopping: AbortSignal): Promise<void>;
-}
-
 // Finding unused revisions reads every run, so it is done this many times less often.
 const REVISION_INTERVALS = 10;
 
@@ -25,24 +21,25 @@ const REVISION_INTERVALS = 10;
 const GRACE_INTERVALS = 60;
 
 /** Deletes what nothing needs any more. Every deletion is conditional, so a job may run twice at once. */
-export function retentionJobs(deps: Dependencies): PeriodicWork {
+export async function retentionJobs(deps: Dependencies): Promise<PeriodicWork> {
   const { store, rolloutStore, retentionState, keepRuns, collectEveryMs } = deps;
-  const jobs = new Map<string, RetentionJob>([
-    ["nodes", { everyMs: collectEveryMs, collect: (stopping) => collectNodes(deps, keepRuns, stopping) }],
-    [
-      "revisions",
-      {
-        everyMs: REVISION_INTERVALS * collectEveryMs,
-        collect: () => collectRevisions(deps, GRACE_INTERVALS * collectEveryMs),
-      },
-    ],
-    ["rollouts", { everyMs: MINUTE, collect: () => collectRollouts(store, rolloutStore) }],
-  ]);
+  await store.update((transaction) => transaction.put(RETENTION_INTERVAL, "ms", collectEveryMs));
+  const intervalMs = async (): Promise<number> =>
+    (await store.get(RETENTION_INTERVAL, "ms")) ?? collectEveryMs;
   return {
     queue: RETENTION_QUEUE,
     concurrency: 1,
-    intervalsMs: async () => new Map([...jobs].map(([name, { everyMs }]) => [name, everyMs])),
-    run: async (name, stopping) => jobs.get(name)?.collect(stopping),
+    intervalsMs: async () => {
+      const everyMs = await intervalMs();
+      return new Map(
+        Object.entries({ nodes: everyMs, revisions: REVISION_INTERVALS * everyMs, rollouts: MINUTE }),
+      );
+    },
+    run: async (name, stopping) => {
+      if (name === "nodes") await collectNodes(deps, keepRuns, stopping);
+      if (name === "revisions") await collectRevisions(deps, GRACE_INTERVALS * (await intervalMs()));
+      if (name === "rollouts") await collectRollouts(store, rolloutStore);
+    },
     // BullMQ hands out no jobs while Redis is full, which is when these are needed most.
     mustBypassQueue: () => retentionState.isStoreFull(),
   };

@@ -3,7 +3,7 @@ import { audit } from "../../../shared/store/records/audit.ts";
 import { type Rollout, ROLLOUTS } from "../../../shared/store/records/rollouts.ts";
 import type { Transaction } from "../../../shared/store/transaction.ts";
 import { HttpError } from "../http/errors.ts";
-import { claimNodes } from "./claims.ts";
+import { reserveNodes } from "./reservations.ts";
 import { withDriverPaused } from "./driving/lease.ts";
 import { findAffected } from "./driving/targets.ts";
 import { refusalOf } from "./machine/actions.ts";
@@ -41,7 +41,7 @@ export async function suspendRollouts(stores: RolloutStores): Promise<void> {
   }
 }
 
-/** Claims a finished rollout's nodes again. That is refused if it would undo what a later rollout did to them. */
+/** Reserves a finished rollout's nodes again. That is refused if it would undo what a later rollout did to them. */
 async function reopen(
   stores: RolloutStores,
   transaction: Transaction,
@@ -50,7 +50,7 @@ async function reopen(
 ): Promise<void> {
   const { rollout, members } = state;
   const names = new Set(members.map(({ name }) => name));
-  await claimNodes(stores, transaction, rollout, names);
+  await reserveNodes(stores, transaction, rollout, names);
   if (action === "rollback") {
     const affected = await findAffected(stores.store, state);
     if (affected.members.length + affected.newcomers.length > 0) return;

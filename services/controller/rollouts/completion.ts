@@ -39,7 +39,11 @@ export async function complete(
 }
 
 /** Keeps a revision that is being rolled back from reaching any further node. */
-export async function recall(store: Store, transaction: Transaction, rollout: Rollout): Promise<void> {
+export async function undoCompletion(
+  store: Store,
+  transaction: Transaction,
+  rollout: Rollout,
+): Promise<void> {
   const [environment, catchUps] = await Promise.all([
     store.read(ENVIRONMENTS, rollout.environment),
     store.all(CATCH_UPS),

@@ -8,7 +8,7 @@ import type { RolloutStore } from "../../../shared/store/rollout-store.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import { type Row, rowOf } from "../../../shared/store/table.ts";
 import type { Transaction } from "../../../shared/store/transaction.ts";
-import { complete, recall } from "./completion.ts";
+import { complete, undoCompletion } from "./completion.ts";
 import type { RolloutEffect } from "./machine/effects.ts";
 import { advance, type RolloutEvent } from "./machine/machine.ts";
 import { isLive, isSettled, type RolloutWithMembers } from "./machine/state.ts";
@@ -81,7 +81,7 @@ async function writeEffect(
   if (effect.kind === "permit") transaction.put(PERMITS, effect.run, true);
   if (effect.kind === "revoke") transaction.delete(PERMITS, effect.run);
   if (effect.kind === "complete") await complete(store, transaction, state);
-  if (effect.kind === "recall") await recall(store, transaction, state.rollout);
+  if (effect.kind === "undo-completion") await undoCompletion(store, transaction, state.rollout);
   if (effect.kind === "state-changed" && hasWebhook) putNotice(transaction, effect.rollout);
 }
 

@@ -15,49 +15,68 @@ import { summarizeRollout } from "./views.ts";
 
 const TIMEOUT_MS = 5 * SECOND;
 const GIVE_UP_AFTER_MS = DAY;
-const REQUEUE_AFTER_MS = 2 * SECOND;
+const REQUEUE_AFTER_MS = 10 * SECOND;
+
+class DeliveryError extends Error {}
 
 /** Stores a notice of the rollout's state, if that is one which the webhook is told of. */
 export function putNotice(transaction: Transaction, rollout: Rollout): void {
   if (rollout.state === "running" || rollout.state === "paused") return;
   const notice = { rollout: summarizeRollout(rollout), at: rollout.updatedAt };
   transaction.put(NOTICES, `${rollout.id}-${rollout.fence}`, notice);
-  markDue(transaction, "webhook", rollout.id);
+  markDue(transaction, "webhook", "notices");
 }
 
-/** Keeps one job queued for as long as a rollout has notices. */
-export async function checkNotices(store: Store, jobs: Jobs, rollout: string): Promise<NextDue> {
-  if ((await noticesOf(store, rollout)).length === 0) return undefined;
-  await jobs.add(WEBHOOK_QUEUE, { name: "notices", data: { rollout }, id: rollout });
+/** Keeps a job queued for each rollout that has notices, and deletes the notices that are too old. */
+export async function checkNotices(store: Store, jobs: Jobs, log: Log): Promise<NextDue> {
+  const rollouts = new Set<string>();
+  const transaction = new Transaction();
+  for (const [id, { rollout, at }] of await store.all(NOTICES)) {
+    if (store.now() - at <= GIVE_UP_AFTER_MS) rollouts.add(rollout.id);
+    else {
+      transaction.delete(NOTICES, id);
+      log.warn({ rollout: rollout.id }, "The webhook was not delivered within a day, and is dropped.");
+    }
+  }
+  await store.commit(transaction);
+  if (rollouts.size === 0) return undefined;
+  await jobs.addAll(
+    WEBHOOK_QUEUE,
+    [...rollouts].map((id) => ({ name: "notices", data: { rollout: id }, id })),
+  );
   return store.now() + REQUEUE_AFTER_MS;
 }
 
 /** Takes the jobs that post notices. */
 export function startWebhook(store: Store, jobs: Jobs, url: string, log: Log): Promise<Stoppable> {
-  return jobs.consume(WEBHOOK_QUEUE, ({ data }) => deliverNotices(store, url, data.rollout, log), {
+  return jobs.consume(WEBHOOK_QUEUE, ({ data }) => deliverNotices(store, url, data.rollout), {
     concurrency: 16,
     log,
-    // The address is left out, since it often holds a key.
-    onFailure: (error, job) => log.warn(job?.data, `The webhook was not delivered: ${error.message}.`),
+    onFailure: (error, job) => {
+      // The address is left out, since it often holds a key.
+      if (error instanceof DeliveryError)
+        log.warn(job?.data, `The webhook was not delivered: ${error.message}.`);
+      else log.warn(job?.data, `a job failed, and will be queued again: ${error.message}`);
+    },
   });
 }
 
 /** Posts a rollout's notices in order, each at least once. It throws at the first failure, so that the job is retried. */
-async function deliverNotices(store: Store, url: string, rollout: string, log: Log): Promise<void> {
-  for (const [id, notice] of await noticesOf(store, rollout)) {
+async function deliverNotices(store: Store, url: string, rollout: string): Promise<void> {
+  for (let next; (next = await oldestNotice(store, rollout));) {
+    const [id, notice] = next;
     const failure = await post(url, id, notice);
-    if (failure !== undefined) {
-      if (store.now() - notice.at <= GIVE_UP_AFTER_MS) throw new Error(failure);
-      log.warn({ rollout }, `The webhook was not delivered, and will not be tried again: ${failure}.`);
-    }
+    if (failure !== undefined) throw new DeliveryError(failure);
     await store.commit(new Transaction().delete(NOTICES, id));
   }
 }
 
-/** Oldest first. */
-async function noticesOf(store: Store, rollout: string): Promise<[id: string, notice: Notice][]> {
+async function oldestNotice(
+  store: Store,
+  rollout: string,
+): Promise<[id: string, notice: Notice] | undefined> {
   const notices = [...(await store.all(NOTICES))].filter(([, notice]) => notice.rollout.id === rollout);
-  return notices.sort(([, a], [, b]) => a.at - b.at);
+  return notices.sort(([, a], [, b]) => a.at - b.at)[0];
 }
 
 /** Why it failed, if it did. */

@@ -12,7 +12,7 @@ import {
 } from "../../../shared/protocol/run.ts";
 import { fixedPlanOf, kindOf } from "../../../shared/protocol/run-kinds.ts";
 import type { Facts } from "../../../shared/protocol/snapshot.ts";
-import { verdictOf } from "../../../shared/protocol/stage-progress.ts";
+import { finalStateOf } from "../../../shared/protocol/stage-progress.ts";
 import type { StepResult } from "../../../shared/protocol/step-result.ts";
 
 // A run as a pure state machine. Late and repeated events return the same run. Effects are not queued,
@@ -160,7 +160,7 @@ function endEarly(
 }
 
 function conclude(run: Run, now: number): Run {
-  const state = verdictOf((ending) => Boolean(run.tally[ending]));
+  const state = finalStateOf((ending) => Boolean(run.tally[ending]));
   return end(run, state, now, run.reason);
 }
 

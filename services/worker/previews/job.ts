@@ -9,12 +9,12 @@ import { MissingPartError } from "../../../shared/store/records/parts.ts";
 import {
   batchesOf,
   type BatchResult,
-  type NodeVerdict,
+  type NodeOutcome,
   type Preview,
   type PreviewBatch,
   PREVIEWS,
   putBatchResult,
-  verdictsOf,
+  nodeOutcomesOf,
 } from "../../../shared/store/records/previews.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import type { WorkerMetrics } from "../metrics.ts";
@@ -53,7 +53,7 @@ async function evaluateBatch(
     Previewer.open(deps, preview.revision),
     readKnownNodes(deps, preview, batch, names),
   ]);
-  const previews: (NodePreview & NodeVerdict)[] = [];
+  const previews: (NodePreview & NodeOutcome)[] = [];
   for (const [at, name] of names.entries()) {
     const node = known[at];
     const found =
@@ -112,5 +112,5 @@ function submit(store: Store, job: PreviewBatch, result: BatchResult): Promise<v
 }
 
 async function hasResult(store: Store, { preview, batch }: PreviewBatch): Promise<boolean> {
-  return (await store.get(verdictsOf(preview), String(batch))) !== undefined;
+  return (await store.get(nodeOutcomesOf(preview), String(batch))) !== undefined;
 }

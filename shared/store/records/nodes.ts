@@ -1,8 +1,8 @@
-import type { Configuration, Runtime } from "../../protocol/nodes/configuration.ts";
 import type { Hash } from "../../protocol/hash.ts";
+import type { Configuration, Runtime } from "../../protocol/nodes/configuration.ts";
 import type { NodeCondition } from "../../protocol/nodes/node-state.ts";
 import type { FinalRunState, ProbeSet, SnapshotParts } from "../../protocol/run.ts";
-import { keyOf, table, tableWithStoredName } from "../table.ts";
+import { keyOf, table, tableWithStoredNames } from "../table.ts";
 
 /** Mosa's own bookkeeping for a node. It starts with the node's first connection, run or lock. */
 export interface NodeRecord {
@@ -40,7 +40,7 @@ export const NODE_CHANGES = keyOf("node-changes");
 /** A node exists when it has a row here. */
 export const CONFIGURATIONS = table<Configuration>("configurations", NODE_CHANGES);
 export const RUNTIMES = table<Runtime>("runtimes");
-export const NODES = tableWithStoredName<NodeRecord>("nodes", "queue", "line");
+export const NODES = tableWithStoredNames<NodeRecord>("nodes", { queue: "line" });
 export const ENROLMENTS = table<Enrolment>("enrolments");
 export const ENVIRONMENTS = table<EnvironmentRecord>("environments");
 

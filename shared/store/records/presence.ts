@@ -1,4 +1,5 @@
 import { SECOND } from "../../protocol/duration.ts";
+import type { Store } from "../store.ts";
 import { table } from "../table.ts";
 
 /** A node's latest connection. A controller closes any socket of the node that this row does not name. */
@@ -31,4 +32,12 @@ export function awaySince(
   if (connection.closedAt !== undefined) return connection.closedAt;
   const heartbeatAt = controllers.get(connection.controller) ?? connection.openedAt;
   return now - heartbeatAt > CONTROLLER_PRESUMED_DEAD_MS ? heartbeatAt : undefined;
+}
+
+/** The ids of the controllers that are not presumed dead, sorted. */
+export async function liveControllers(store: Store): Promise<string[]> {
+  const controllers = [...(await store.all(CONTROLLERS))];
+  return controllers
+    .flatMap(([id, at]) => (store.now() - at > CONTROLLER_PRESUMED_DEAD_MS ? [] : [id]))
+    .sort();
 }

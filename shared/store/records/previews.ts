@@ -31,7 +31,7 @@ export interface PreviewBatch {
   readonly batch: number;
 }
 
-export interface NodeVerdict {
+export interface NodeOutcome {
   readonly name: string;
   readonly outcome: PreviewOutcome;
   readonly signature: string | null;
@@ -44,7 +44,7 @@ export interface BatchFindings {
 }
 
 export interface BatchResult extends BatchFindings {
-  readonly nodes: readonly NodeVerdict[];
+  readonly nodes: readonly NodeOutcome[];
 }
 
 export const PREVIEWS = table<Preview>("previews");
@@ -69,7 +69,7 @@ function findingsKey(id: string): string {
 }
 
 /** Each node's outcome, by batch. It is stored apart from the findings, which can be large. */
-export function verdictsOf(id: string): Table<readonly NodeVerdict[]> {
+export function nodeOutcomesOf(id: string): Table<readonly NodeOutcome[]> {
   return table(`preview-verdicts:${id}`);
 }
 
@@ -79,7 +79,7 @@ export function putBatchResult(
   { nodes, ...findings }: BatchResult,
 ): void {
   transaction
-    .put(verdictsOf(preview), String(batch), nodes)
+    .put(nodeOutcomesOf(preview), String(batch), nodes)
     .command("HSET", findingsKey(preview), batch, pack(JSON.stringify(findings)));
 }
 
@@ -95,5 +95,5 @@ export class PreviewFindings {
 export function deletePreview(transaction: Transaction, id: string): void {
   transaction
     .delete(PREVIEWS, id)
-    .command("UNLINK", batchesOf(id).key, unobservedOf(id).key, verdictsOf(id).key, findingsKey(id));
+    .command("UNLINK", batchesOf(id).key, unobservedOf(id).key, nodeOutcomesOf(id).key, findingsKey(id));
 }

@@ -10,7 +10,7 @@ import type {
 } from "../../protocol/api/rollouts.ts";
 import type { Hash } from "../../protocol/hash.ts";
 import type { FinalRunState } from "../../protocol/run.ts";
-import { type Table, table, tableWithStoredName } from "../table.ts";
+import { type Table, table, tableWithStoredNames } from "../table.ts";
 
 export interface Wave {
   readonly number: number;
@@ -33,7 +33,7 @@ export interface Rollout {
   readonly fence: number;
   readonly state: RolloutState;
   readonly reason?: string;
-  /** A rollback lets the nodes in flight finish before it finds out which nodes to restore. */
+  /** A rollback is `settling` until no node is in flight. Only then does it find out which nodes to restore. */
   readonly rollback?: "settling" | "restoring";
   readonly revision: Hash;
   readonly environment: string;
@@ -78,7 +78,7 @@ export interface Member {
   /** Equal where the preview found the same declarations to change, and absent where it found none. */
   readonly signature?: string;
   /** Its values for the key of each `maxPer` cap. */
-  readonly shares?: readonly (readonly string[])[];
+  readonly capValues?: readonly (readonly string[])[];
   /** The revision that it had before. */
   readonly earlier?: Hash;
   /** It failed in a rollout that this one superseded, so a rollback goes to what it had before that one. */
@@ -98,7 +98,9 @@ export interface Member {
   readonly exercised?: true;
   /** The `after` hook has yet to succeed. With `surely`, a later wave skips the `before` hook. */
   readonly drained?: "surely" | "perhaps";
+  /** An operator has asked for it to be run again. */
   readonly retrying?: true;
+  /** Set if a rollback is to restore it, and `done` once it has. */
   readonly rollback?: "due" | "done";
 }
 
@@ -106,11 +108,14 @@ export const ROLLOUTS = table<Rollout>("rollouts");
 
 /** By index in the rollout, counted from 0. */
 export function membersOf(rollout: string): Table<Member> {
-  return tableWithStoredName<Member>(`rollout-members:${rollout}`, "failedEarlier", "ailing");
+  return tableWithStoredNames<Member>(`rollout-members:${rollout}`, {
+    failedEarlier: "ailing",
+    capValues: "shares",
+  });
 }
 
-/** By environment, a counter that each claim of nodes raises, so that two claims cannot commit side by side. */
-export const ROLLOUT_CLAIMS = table<number>("rollout-turns");
+/** By environment, a counter that each reservation of nodes raises, so that two cannot commit side by side. */
+export const ROLLOUT_RESERVATIONS = table<number>("rollout-turns");
 
 /** Which controller drives a rollout. It only saves work: the fence keeps two drivers from doing harm. */
 export const ROLLOUT_LEASES = table<{ readonly holder: string; readonly until: number }>("rollout-leases");

@@ -4,7 +4,7 @@ import { TODAY } from "../releases.ts";
 import type { Scenario } from "./scenario.ts";
 
 /** The default of `--keep-runs`. */
-const KEPT_RUNS = 20;
+export const KEPT_RUNS = 20;
 
 export const RECORDS: Scenario[] = [
   {

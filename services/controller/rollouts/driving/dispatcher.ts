@@ -11,7 +11,7 @@ import type { Store } from "../../../../shared/store/store.ts";
 import type { Presence } from "../../presence/presence.ts";
 import type { EnqueueResult, RunQueue } from "../../runs/run-queue.ts";
 import { describeMove } from "../../runs/starting.ts";
-import type { RunOutcome } from "../machine/member.ts";
+import type { RunEnd } from "../machine/member.ts";
 import { hookNodesFor, type PhaseRun, phaseRunsOf, requestFor } from "../machine/phase-runs.ts";
 import type { RolloutWithMembers } from "../machine/state.ts";
 
@@ -47,14 +47,14 @@ export class RunDispatcher {
   }
 
   /** Queues or cancels the runs that need it. With `hasMore`, it has left some for the next call. */
-  async dispatch(state: RolloutWithMembers): Promise<{ outcomes: RunOutcome[]; hasMore: boolean }> {
+  async dispatch(state: RolloutWithMembers): Promise<{ ends: RunEnd[]; hasMore: boolean }> {
     const due = this.#unhandled(state);
-    const outcomes = await mapConcurrently(due.byNode, 32, async (ofNode) => {
-      const found: (RunOutcome | undefined)[] = [];
+    const ends = await mapConcurrently(due.byNode, 32, async (ofNode) => {
+      const found: (RunEnd | undefined)[] = [];
       for (const phaseRun of ofNode) found.push(await this.#dispatchOne(state, phaseRun));
       return found;
     });
-    return { outcomes: outcomes.flat().filter((outcome) => outcome !== undefined), hasMore: due.hasMore };
+    return { ends: ends.flat().filter((end) => end !== undefined), hasMore: due.hasMore };
   }
 
   /** Makes up for lost notifications and failed writes, and ends the health checks that will give no answer. */
@@ -86,13 +86,13 @@ export class RunDispatcher {
     return { byNode: [...byNode.values()], hasMore: false };
   }
 
-  async #dispatchOne(state: RolloutWithMembers, phaseRun: PhaseRun): Promise<RunOutcome | undefined> {
+  async #dispatchOne(state: RolloutWithMembers, phaseRun: PhaseRun): Promise<RunEnd | undefined> {
     // Watched before it is read, so that a notification in between is not lost.
     this.#watched.set(phaseRun.run, phaseRun);
     const found = await this.#queueOrCancel(state, phaseRun);
     if (found !== undefined && "run" in found && !isFinal(found.run.state)) return undefined;
     this.#watched.delete(phaseRun.run);
-    return found && outcomeOf(phaseRun, found);
+    return found && runEndOf(phaseRun, found);
   }
 
   async #queueOrCancel(state: RolloutWithMembers, phaseRun: PhaseRun): Promise<EnqueueResult | undefined> {
@@ -136,7 +136,7 @@ export class RunDispatcher {
   }
 }
 
-function outcomeOf({ index, run: id }: PhaseRun, found: EnqueueResult): RunOutcome | undefined {
+function runEndOf({ index, run: id }: PhaseRun, found: EnqueueResult): RunEnd | undefined {
   if ("refusal" in found)
     return { index, run: id, state: "cancelled", reached: "refused", reason: found.refusal };
   const { state, startedAt, reason, previousRevision } = found.run;

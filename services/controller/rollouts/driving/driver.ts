@@ -79,15 +79,15 @@ export class RolloutDriver {
       await this.#dispatcher.review(loaded.state);
       this.#reviewedAt = performance.now();
     }
-    const { outcomes, hasMore } = await this.#dispatcher.dispatch(loaded.state);
+    const { ends, hasMore } = await this.#dispatcher.dispatch(loaded.state);
     this.#hasBacklog = hasMore;
-    if (outcomes.length === 0) return hasMore ? "progressed" : "waiting";
+    if (ends.length === 0) return hasMore ? "progressed" : "waiting";
     const transaction = new Transaction();
     // Another driver may have queued a run that was refused to this one.
-    for (const { run, reached } of outcomes) {
+    for (const { run, reached } of ends) {
       if (reached === "refused") this.#deps.liveRuns.expectAbsent(transaction, run);
     }
-    return this.#commit(transaction, loaded, { kind: "runs-ended", outcomes });
+    return this.#commit(transaction, loaded, { kind: "runs-ended", ends });
   }
 
   async #beginRollback(loaded: LoadedRollout): Promise<PollResult> {

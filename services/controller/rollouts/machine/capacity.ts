@@ -57,9 +57,9 @@ export class WaveCapacity {
     );
   }
 
-  #groupsOf({ shares }: Member): CapGroup[] {
+  #groupsOf({ capValues }: Member): CapGroup[] {
     return this.#caps.flatMap((cap, at) =>
-      (shares?.[at] ?? []).map((value) => {
+      (capValues?.[at] ?? []).map((value) => {
         const id = `${at}=${value}`;
         const group = this.#groups.get(id) ?? { ...cap, value, unavailable: new Set<Member>(), inWave: 0 };
         this.#groups.set(id, group);

@@ -13,8 +13,7 @@ export type RolloutEffect =
   | { readonly kind: "state-changed"; readonly rollout: Rollout }
   /** Nodes that were missed are to catch up, and a whole environment takes the revision. */
   | { readonly kind: "complete" }
-  /** Undoes `complete`. */
-  | { readonly kind: "recall" };
+  | { readonly kind: "undo-completion" };
 
 export function effectsOf(before: RolloutWithMembers, after: RolloutWithMembers): RolloutEffect[] {
   const { rollout } = after;
@@ -26,7 +25,7 @@ export function effectsOf(before: RolloutWithMembers, after: RolloutWithMembers)
       effects.push(...memberEffects(rollout, index, before.members[index], member));
   }
   const startsRollback = rollout.rollback === "settling" && before.rollout.rollback !== "settling";
-  if (startsRollback) effects.push({ kind: "recall" });
+  if (startsRollback) effects.push({ kind: "undo-completion" });
   if (rollout.state === before.rollout.state && !startsRollback) return effects;
   effects.push({ kind: "state-changed", rollout });
   if (rollout.state === "done" || rollout.state === "rolled_back") effects.push({ kind: "complete" });

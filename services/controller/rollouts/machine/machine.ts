@@ -3,8 +3,8 @@ import type { Member, Rollout } from "../../../../shared/store/records/rollouts.
 import { act, startRollback, stop, suspend } from "./actions.ts";
 import { WaveCapacity } from "./capacity.ts";
 import { effectsOf, type RolloutEffect } from "./effects.ts";
-import { admit, applyOutcome, type RunOutcome } from "./member.ts";
-import { settle } from "./outcome.ts";
+import { admit, applyRunEnd, type RunEnd } from "./member.ts";
+import { stopIfNeeded } from "./stopping.ts";
 import { isPending, recount, type RolloutWithMembers, withRollout } from "./state.ts";
 import { chooseWave } from "./waves.ts";
 
@@ -25,7 +25,7 @@ export interface RollbackTargets {
 }
 
 export type RolloutEvent =
-  | { readonly kind: "runs-ended"; readonly outcomes: readonly RunOutcome[] }
+  | { readonly kind: "runs-ended"; readonly ends: readonly RunEnd[] }
   | ({ readonly kind: "availability" } & Availability)
   | ({ readonly kind: "targets" } & RollbackTargets)
   | { readonly kind: "acted"; readonly action: RolloutAction; readonly by: string }
@@ -51,7 +51,7 @@ export function advance(before: RolloutWithMembers, event: RolloutEvent, now: nu
   const changed = apply(before, event);
   if (changed === before) return { state: before, effects: [] };
   const stamp = { fence: before.rollout.fence + 1, updatedAt: now };
-  const state = recount(withRollout(settle(changed, event.kind === "runs-ended"), stamp));
+  const state = recount(withRollout(stopIfNeeded(changed, event.kind === "runs-ended"), stamp));
   const effects = effectsOf(before, state);
   const { rollout } = state;
   if (rollout.state !== "halted" || !rollout.options.autoRollback || rollout.rollback)
@@ -64,7 +64,7 @@ function apply(state: RolloutWithMembers, event: RolloutEvent): RolloutWithMembe
   const awaited = awaitedBy(state.rollout);
   switch (event.kind) {
     case "runs-ended":
-      return applyOutcomes(state, event.outcomes);
+      return applyRunEnds(state, event.ends);
     case "availability":
       return awaited === "availability" ? startWave(state, event) : state;
     case "targets":
@@ -79,15 +79,13 @@ function apply(state: RolloutWithMembers, event: RolloutEvent): RolloutWithMembe
   }
 }
 
-function applyOutcomes(state: RolloutWithMembers, outcomes: readonly RunOutcome[]): RolloutWithMembers {
+function applyRunEnds(state: RolloutWithMembers, ends: readonly RunEnd[]): RolloutWithMembers {
   const members = [...state.members];
-  for (const outcome of outcomes) {
-    const member = members[outcome.index];
-    if (member !== undefined) members[outcome.index] = applyOutcome(state.rollout, member, outcome);
+  for (const end of ends) {
+    const member = members[end.index];
+    if (member !== undefined) members[end.index] = applyRunEnd(state.rollout, member, end);
   }
-  return outcomes.some(({ index }) => members[index] !== state.members[index])
-    ? { ...state, members }
-    : state;
+  return ends.some(({ index }) => members[index] !== state.members[index]) ? { ...state, members } : state;
 }
 
 function startWave(state: RolloutWithMembers, availability: Availability): RolloutWithMembers {

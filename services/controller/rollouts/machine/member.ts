@@ -15,7 +15,7 @@ import { hasFailed } from "./state.ts";
 // `check` is a dry run. It decides whether the node is drained, since the preview may be stale by now.
 
 /** How a run that the rollout waited for has ended. */
-export interface RunOutcome {
+export interface RunEnd {
   readonly index: number;
   readonly run: string;
   readonly state: FinalRunState;
@@ -47,32 +47,32 @@ export function withdraw(rollout: Rollout, member: Member): Member {
   return { ...member, work: { ...work, withdrawn: true } };
 }
 
-/** A late or repeated outcome returns the same member. */
-export function applyOutcome(rollout: Rollout, member: Member, outcome: RunOutcome): Member {
-  const phaseRun = phaseRunsOf(rollout, outcome.index, member).find(({ run }) => run === outcome.run);
+/** A late or repeated end returns the same member. */
+export function applyRunEnd(rollout: Rollout, member: Member, end: RunEnd): Member {
+  const phaseRun = phaseRunsOf(rollout, end.index, member).find(({ run }) => run === end.run);
   if (phaseRun === undefined || member.work === undefined) return member;
   const work = { ...member.work, waiting: member.work.waiting.filter((slot) => slot !== phaseRun.slot) };
-  const updated = withRunResult(withRunEffects(member, phaseRun, outcome), phaseRun, outcome);
-  return work.waiting.length > 0 ? { ...updated, work } : afterPhase(rollout, updated, work, outcome);
+  const updated = withRunResult(withRunEffects(member, phaseRun, end), phaseRun, end);
+  return work.waiting.length > 0 ? { ...updated, work } : afterPhase(rollout, updated, work, end);
 }
 
 /** Records what a run may have done to the node, however it ended. */
-function withRunEffects(member: Member, { phase }: PhaseRun, outcome: RunOutcome): Member {
-  if (outcome.reached !== "started") return member;
+function withRunEffects(member: Member, { phase }: PhaseRun, end: RunEnd): Member {
+  if (end.reached !== "started") return member;
   if (phase === "before") return { ...member, drained: "perhaps" };
   if (phase !== "converge") return member;
-  if (member.rollback) return isSuccess(outcome.state) ? { ...member, rollback: "done" } : member;
+  if (member.rollback) return isSuccess(end.state) ? { ...member, rollback: "done" } : member;
   return {
     ...member,
     touched: true,
-    earlier: member.touched ? member.earlier : (outcome.previousRevision ?? member.earlier),
-    exercised: outcome.state === "unchanged" ? member.exercised : true,
+    earlier: member.touched ? member.earlier : (end.previousRevision ?? member.earlier),
+    exercised: end.state === "unchanged" ? member.exercised : true,
   };
 }
 
-function withRunResult(member: Member, phaseRun: PhaseRun, outcome: RunOutcome): Member {
-  const { state, reached } = outcome;
-  const run = reached === "refused" ? undefined : outcome.run;
+function withRunResult(member: Member, phaseRun: PhaseRun, end: RunEnd): Member {
+  const { state, reached } = end;
+  const run = reached === "refused" ? undefined : end.run;
   if (isSuccess(state)) {
     if (phaseRun.phase !== "converge") return member;
     const trouble = member.rollback ? member.trouble : undefined;
@@ -84,25 +84,20 @@ function withRunResult(member: Member, phaseRun: PhaseRun, outcome: RunOutcome):
   if (phaseRun.withdrawn && reached !== "started") return member;
 
   const where = phaseRun.node === member.name ? "" : `On ${phaseRun.node}: `;
-  const reason = `${FAILURE_PREFIXES[phaseRun.phase]}${where}${outcome.reason ?? `Its run ended as ${state}.`}`;
-  const result: MemberResult = wasMissed(member, phaseRun, outcome)
+  const reason = `${FAILURE_PREFIXES[phaseRun.phase]}${where}${end.reason ?? `Its run ended as ${state}.`}`;
+  const result: MemberResult = wasMissed(member, phaseRun, end)
     ? { verdict: "missed", state, run }
     : { verdict: "failed", state: state === "interrupted" ? state : "failed", run };
   return { ...member, result, trouble: { reason, run } };
 }
 
 /** An absent node counts as missed only while nothing has been done to it. After that, its absence is a failure. */
-function wasMissed(member: Member, { node, phase }: PhaseRun, { state, reached }: RunOutcome): boolean {
+function wasMissed(member: Member, { node, phase }: PhaseRun, { state, reached }: RunEnd): boolean {
   if (member.drained || node !== member.name || phase === "health" || phase === "after") return false;
   return state === "unreachable" || reached !== "started";
 }
 
-function afterPhase(
-  rollout: Rollout,
-  member: Member,
-  { phase, withdrawn }: MemberWork,
-  outcome: RunOutcome,
-): Member {
+function afterPhase(rollout: Rollout, member: Member, { phase, withdrawn }: MemberWork, end: RunEnd): Member {
   if (member.result !== undefined && member.result.verdict !== "passed") {
     // An after hook that failed may have got halfway.
     return finish(phase === "after" ? { ...member, drained: "perhaps" } : member);
@@ -110,13 +105,13 @@ function afterPhase(
   switch (phase) {
     case "check":
       if (withdrawn) return finish(member);
-      return outcome.state === "changed" ? drain(rollout, member) : enter(rollout, member, "converge");
+      return end.state === "changed" ? drain(rollout, member) : enter(rollout, member, "converge");
     case "before":
       return withdrawn ? returnToPending(rollout, member) : convergeDrained(rollout, member);
     case "converge":
       return member.result === undefined ? returnToPending(rollout, member) : checkHealth(rollout, member);
     case "health":
-      return isSuccess(outcome.state) ? undrain(rollout, member) : finish(member);
+      return isSuccess(end.state) ? undrain(rollout, member) : finish(member);
     case "after":
       return finish({ ...member, drained: undefined });
   }

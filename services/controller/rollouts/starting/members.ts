@@ -29,11 +29,11 @@ export async function membersWithCapValues(
     return {
       name: node.name,
       attempt: 0,
-      shares: caps.map(({ key }) => [...new Set(valuesOf(key, node, facts))]),
+      capValues: caps.map(({ key }) => [...new Set(valuesOf(key, node, facts))]),
     };
   });
   // A misspelt key would protect nothing.
-  const unused = caps.find((_, at) => !members.some(({ shares }) => shares[at]?.length));
+  const unused = caps.find((_, at) => !members.some(({ capValues }) => capValues[at]?.length));
   if (unused)
     throw new UserError(`No selected node has a value for '${unused.key}', so a cap on it would do nothing.`);
   return members;

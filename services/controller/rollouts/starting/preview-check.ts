@@ -28,17 +28,17 @@ export async function requireCleanPreview(
     );
   }
 
-  const verdicts = new Map((await previews.nodes(preview)).map((node) => [node.name, node]));
+  const previewed = new Map((await previews.nodes(preview)).map((node) => [node.name, node]));
   const signatures = new Map<string, string>();
   for (const name of wanted.nodes) {
-    const verdict = verdicts.get(name);
-    if (verdict === undefined)
+    const found = previewed.get(name);
+    if (found === undefined)
       throw new HttpError(409, `Preview ${id} does not cover ${name}, which is selected now. Preview again.`);
-    const signature = verdict.outcome === "unknown" ? "unknown" : verdict.signature;
+    const signature = found.outcome === "unknown" ? "unknown" : found.signature;
     if (signature !== null) signatures.set(name, signature);
   }
   const view = await previews.view(preview);
-  const broken = wanted.nodes.filter((name) => verdicts.get(name)?.outcome === "error");
+  const broken = wanted.nodes.filter((name) => previewed.get(name)?.outcome === "error");
   if (broken.length > 0) throw new HttpError(422, describeErrors(broken, view.groups));
   return { preview: view, signatures };
 }

@@ -11,7 +11,7 @@ import { Transaction } from "../../../../shared/store/transaction.ts";
 import { type Caller, requireReach } from "../../access/caller.ts";
 import { selectReachable, selectTargets } from "../../nodes/selection.ts";
 import type { Previews } from "../../previews/previews.ts";
-import { claimNodes } from "../claims.ts";
+import { reserveNodes } from "../reservations.ts";
 import { sizesFor } from "../machine/sizes.ts";
 import { NO_COUNTS, recount } from "../machine/state.ts";
 import { publishRollout, type RolloutStores } from "../transition.ts";
@@ -113,7 +113,7 @@ async function create(
   isWhole: boolean,
 ): Promise<Rollout> {
   const { store, rolloutStore } = stores;
-  const superseded = await claimNodes(stores, transaction, draft, new Set(fresh.map(({ name }) => name)));
+  const superseded = await reserveNodes(stores, transaction, draft, new Set(fresh.map(({ name }) => name)));
   const environment = (await store.get(ENVIRONMENTS, draft.environment)) ?? {};
   const members = await withHistory(store, fresh, environment.revision, superseded);
   const now = store.now();

@@ -1,22 +1,22 @@
-import { type Member, type Rollout, ROLLOUT_CLAIMS } from "../../../shared/store/records/rollouts.ts";
+import { type Member, type Rollout, ROLLOUT_RESERVATIONS } from "../../../shared/store/records/rollouts.ts";
 import type { Transaction } from "../../../shared/store/transaction.ts";
 import { HttpError } from "../http/errors.ts";
 import { isFinished } from "./machine/state.ts";
 import { loadRollout, type RolloutStores, transitionRollout } from "./transition.ts";
 
 /**
- * Takes nodes for a rollout, as part of a transaction. It is refused while a running or paused rollout has
+ * Reserves nodes for a rollout, as part of a transaction. It is refused while a running or paused rollout has
  * any of them, and supersedes the halted ones that do. Returns the members of those.
  */
-export async function claimNodes(
+export async function reserveNodes(
   stores: RolloutStores,
   transaction: Transaction,
   { id, environment }: Pick<Rollout, "id" | "environment">,
   names: ReadonlySet<string>,
 ): Promise<Member[]> {
   const { store, rolloutStore } = stores;
-  const claims = await store.read(ROLLOUT_CLAIMS, environment);
-  transaction.replace(claims, (claims.value ?? 0) + 1);
+  const reservations = await store.read(ROLLOUT_RESERVATIONS, environment);
+  transaction.replace(reservations, (reservations.value ?? 0) + 1);
   const superseded: (readonly Member[])[] = [];
   for (const live of await rolloutStore.live()) {
     if (live.id === id || live.environment !== environment) continue;

@@ -3,7 +3,7 @@ import { stop } from "./actions.ts";
 import { isPending, hasFailed, type RolloutWithMembers, takesPart, withRollout } from "./state.ts";
 
 /** Halts, pauses or ends a rollout when its nodes' results call for it. */
-export function settle(state: RolloutWithMembers, hadNodesInFlight: boolean): RolloutWithMembers {
+export function stopIfNeeded(state: RolloutWithMembers, hadNodesInFlight: boolean): RolloutWithMembers {
   const { rollout, members } = state;
   if ((rollout.state !== "running" && rollout.state !== "paused") || rollout.rollback === "settling")
     return state;
