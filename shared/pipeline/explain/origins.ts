@@ -1,5 +1,6 @@
 import type { Span } from "../diagnostics/span.ts";
 import type { Expression } from "../parser/ast.ts";
+import type { VariableRead } from "../resolver/binder/bindings.ts";
 import type { VariableSource, VariableUse } from "../resolver/binder/scope.ts";
 import type { CompiledVariables, Frame } from "../resolver/compiler/frame.ts";
 import { activeSource, outerFrame } from "../resolver/compiler/variables.ts";
@@ -27,6 +28,13 @@ export interface ValueOrigin {
   readonly expression: Expression | undefined;
   /** The frame in which the expression was evaluated. */
   readonly around: TracedFrame | undefined;
+}
+
+/** The frame to resolve a read from. The frames of comprehensions are gone, so empty ones stand in for them. */
+export function frameOfRead({ depth }: VariableRead, { variables, frame: around }: TracedFrame): TracedFrame {
+  let frame = around;
+  for (let level = 0; level < depth; level++) frame = { ...frame, slots: [], outer: frame };
+  return { variables, frame };
 }
 
 /** Finds the origins of values in a trace. */

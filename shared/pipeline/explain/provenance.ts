@@ -8,7 +8,7 @@ import { BodyState } from "../resolver/compiler/body-state.ts";
 import { ExpressionCompiler } from "../resolver/compiler/expressions.ts";
 import { type Declaration, nameOf } from "../resolver/declaration.ts";
 import type { Value } from "../resolver/values/value.ts";
-import type { ValueOrigin, Origins, TracedFrame } from "./origins.ts";
+import { frameOfRead, type Origins, type TracedFrame, type ValueOrigin } from "./origins.ts";
 import { HIDDEN_VALUE, type SensitiveValues } from "./sensitive.ts";
 
 /** Where a value came from, and the values that it was computed from. */
@@ -105,7 +105,7 @@ export class Tracer {
         .readsIn(expression)
         .map((read) => [oneLine(layoutOf(read.path)).replace("$", ""), read]),
     );
-    return [...reads.values()].flatMap((read) => this.#read(read, around) ?? []);
+    return [...reads.values()].flatMap((read) => this.#read(read, frameOfRead(read, around)) ?? []);
   }
 }
 

@@ -3,7 +3,7 @@ import type { Span } from "../diagnostics/span.ts";
 import { Unresolved } from "../resolver/binder/bindings.ts";
 import type { Frame } from "../resolver/compiler/frame.ts";
 import { type Declaration, isInternal } from "../resolver/declaration.ts";
-import type { ValueOrigin, Origins } from "./origins.ts";
+import { frameOfRead, type Origins, type ValueOrigin } from "./origins.ts";
 
 export const HIDDEN_VALUE = "/* sensitive */ '…'";
 
@@ -48,10 +48,10 @@ export class SensitiveValues {
 function originsOfParts({ expression, around }: ValueOrigin, origins: Origins): ValueOrigin[] {
   if (expression === undefined || around === undefined) return [];
   const { bindings } = around.variables;
-  return bindings.readsIn(expression).flatMap(({ root, path }) => {
-    const binding = bindings.variables.of(root);
+  return bindings.readsIn(expression).flatMap((read) => {
+    const binding = bindings.variables.of(read.root);
     if (binding instanceof Unresolved || binding.kind !== "variable") return [];
-    const found = outcomeOf(() => origins.variable(binding, path, around));
+    const found = outcomeOf(() => origins.variable(binding, read.path, frameOfRead(read, around)));
     return (found.ok && found.value) || [];
   });
 }

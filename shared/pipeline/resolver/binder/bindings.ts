@@ -38,6 +38,8 @@ export interface SourceBinding {
 export interface VariableRead {
   readonly root: VariableNode;
   readonly path: Expression;
+  /** How many of the expression's own comprehensions it is inside. The distance of its binding counts them too. */
+  readonly depth: number;
 }
 
 /** What each name in one definition refers to, by the syntax that holds the name. */
@@ -75,7 +77,7 @@ export class Bindings {
 
   /** The reads in an expression, in source order, except those of its own comprehensions' variables. */
   readsIn(expression: Expression): VariableRead[] {
-    return allReadsIn(expression).filter(({ root }) => {
+    return allReadsIn(expression, 0).filter(({ root }) => {
       const binding = this.variables.of(root);
       if (binding instanceof Unresolved || binding.kind !== "variable") return true;
       const { start } = binding.variable.sources[0].name;
@@ -93,8 +95,11 @@ class BindingTable<Syntax, Binding> extends Map<Syntax, Binding> {
   }
 }
 
-function allReadsIn(path: Expression): VariableRead[] {
+function allReadsIn(path: Expression, depth: number): VariableRead[] {
   let root = path;
   while (root.kind === "access" && root.key.kind === "literal") root = root.target;
-  return root.kind === "variable" ? [{ root, path }] : childrenOf(path).flatMap(allReadsIn);
+  if (root.kind === "variable") return [{ root, path, depth }];
+  return childrenOf(path).flatMap((child) =>
+    allReadsIn(child, path.kind === "comprehension" && child !== path.collection ? depth + 1 : depth),
+  );
 }

@@ -13,7 +13,7 @@ export interface Occurrence {
   readonly definedAt: readonly Span[] | undefined;
 }
 
-/** A definition's bindings as spans, in source order, for a tool that starts from a place in the text. */
+/** A definition's bindings as spans, in source order, for a tool that starts from a place in the text, as an editor does. */
 export function occurrencesIn(definition: Definition, binder: Binder): Occurrence[] {
   const bindings = binder.bindingsOf(definition);
   const found: Occurrence[] = [];
