@@ -101,9 +101,10 @@ uses_systemd() {
   [ -d /run/systemd/system ] || { ! $start && command -v systemctl > /dev/null; }
 }
 
-# The unit would not stop an agent that an earlier installation's init script has started.
+# The unit would not stop an agent that an earlier installation's init script has started. Where the unit is
+# not started, that agent stays; at a boot with systemd, the unit takes precedence over the script.
 remove_init_script() {
-  [ -e $init_script ] || return 0
+  [ -e $init_script ] && $start || return 0
   $init_script stop
   rm $init_script
   if command -v update-rc.d > /dev/null; then update-rc.d mosa-agent remove; fi

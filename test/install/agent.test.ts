@@ -138,6 +138,16 @@ describeOnHosts(
       ).toBe("600\n700\n600\n");
     });
 
+    test("run again with --no-start, leaves an init script's agent running and enabled", async () => {
+      const host = await throwawayHost({ name: "web-5", lan });
+      const state = () =>
+        host.sh("ls /etc/rc2.d/*mosa-agent; grep -l 'mosa-agent[.]mjs' /proc/[0-9]*/cmdline");
+      await host.sh(line);
+      const before = await state();
+      await host.sh(`${line} --no-start`);
+      expect(await state()).toBe(before);
+    });
+
     test("enables a systemd unit, which is valid like those of the servers", async () => {
       const host = await throwawayHost({ name: "web-3", lan });
       await host.sh(`${line} --no-start`);
