@@ -12,7 +12,7 @@ export interface Capabilities {
   readonly probes: Features;
   /** The options of each builtin. */
   readonly builtins: Features;
-  /** The types of the controller's messages that it acts on. */
+  /** The types of the controller's messages that it acts on. Check it before sending one that the first release lacks. */
   readonly messages: readonly string[];
 }
 

@@ -66,7 +66,7 @@ test("a builtin's words become typed arguments", () => {
 });
 
 test.each([
-  [["mosa:write"], "null is not an absolute path"],
+  [["mosa:write"], "the path is missing"],
   [["mosa:write", "a"], '"a" is not an absolute path'],
   [["mosa:write", "/nowhere/a", "mode=9"], "'9' is no octal mode"],
   [["mosa:write", "/nowhere/a", "force=yes"], "force must be true or false, not 'yes'"],
@@ -104,4 +104,10 @@ test("a bad subject or an unknown kind spoils only its own observation", async (
     { error: "this version of Mosa has no probe of kind 'nothing'" },
     { type: "directory" },
   ]);
+});
+
+test("the git probe takes an undefined env for none", async () => {
+  const observe = await PROBES.get("git")!.load();
+  const subject = { path: "/no/checkout", repository: "/origin", revision: "main", env: null };
+  expect(await observe(subject, {} as never)).toEqual({ exists: false });
 });

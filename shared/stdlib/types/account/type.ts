@@ -1,10 +1,10 @@
 import { defineBuiltin } from "../../descriptors/builtin.ts";
 import { defineProbe } from "../../descriptors/probe.ts";
-import { flag, name, text } from "../../descriptors/readers.ts";
+import { anyText, flag, safeName } from "../../descriptors/readers.ts";
 import type { TypeDescriptor } from "../../descriptors/type.ts";
 import manifest from "./account.ms";
 
-const userName = name("a user's name");
+const userName = safeName("a user's name");
 
 export const account: TypeDescriptor = {
   manifests: { "account.ms": manifest },
@@ -17,7 +17,7 @@ export const account: TypeDescriptor = {
     }),
     defineProbe({
       kind: "group",
-      subject: name("a group's name"),
+      subject: safeName("a group's name"),
       fields: ["exists", "gid"],
       load: async () => (await import("./probes.ts")).observeGroup,
     }),
@@ -40,13 +40,13 @@ export const account: TypeDescriptor = {
       operands: { user: userName },
       // An empty value counts here: `groups=` takes the user out of every group.
       options: {
-        uid: text,
-        gid: text,
-        group: text,
-        groups: text,
-        home: text,
-        shell: text,
-        comment: text,
+        uid: anyText,
+        gid: anyText,
+        group: anyText,
+        groups: anyText,
+        home: anyText,
+        shell: anyText,
+        comment: anyText,
         system: flag,
         create_home: flag,
       },

@@ -1,7 +1,7 @@
 import type { Json } from "../../../protocol/json.ts";
 import { defineBuiltin } from "../../descriptors/builtin.ts";
 import { defineProbe } from "../../descriptors/probe.ts";
-import { absolutePath, optional, text } from "../../descriptors/readers.ts";
+import { absolutePath, anyText, optional } from "../../descriptors/readers.ts";
 import type { TypeDescriptor } from "../../descriptors/type.ts";
 import { FILE_OPTIONS } from "../file/type.ts";
 import manifest from "./fetch.ms";
@@ -27,7 +27,7 @@ export const fetching: TypeDescriptor = {
     defineBuiltin({
       name: "mosa:download",
       operands: { path: absolutePath },
-      options: { ...FILE_OPTIONS, sha256: optional(text) },
+      options: { ...FILE_OPTIONS, sha256: optional(anyText) },
       load: async () => (await import("./download.ts")).download,
     }),
     defineBuiltin({
@@ -35,9 +35,9 @@ export const fetching: TypeDescriptor = {
       operands: { receipt: absolutePath },
       options: {
         path: optional(absolutePath),
-        sha256: optional(text),
-        strip: optional(text),
-        owner: optional(text),
+        sha256: optional(anyText),
+        strip: optional(anyText),
+        owner: optional(anyText),
       },
       load: async () => (await import("./archive.ts")).unpack,
     }),

@@ -2,7 +2,7 @@ import { UserError } from "../../../protocol/errors.ts";
 import type { Json } from "../../../protocol/json.ts";
 import { defineBuiltin } from "../../descriptors/builtin.ts";
 import { defineProbe } from "../../descriptors/probe.ts";
-import { absolutePath, flag, map, optional, text } from "../../descriptors/readers.ts";
+import { absolutePath, anyText, flag, mapOf, optional } from "../../descriptors/readers.ts";
 import type { TypeDescriptor } from "../../descriptors/type.ts";
 import manifest from "./file.ms";
 
@@ -11,8 +11,8 @@ const PATH_FIELDS = ["exists", "type", "mode", "owner", "group", "uid", "gid", "
 /** The options of every builtin that makes a path. */
 export const FILE_OPTIONS = {
   mode: optional(octalMode),
-  owner: optional(text),
-  group: optional(text),
+  owner: optional(anyText),
+  group: optional(anyText),
   parents: flag,
   force: flag,
 };
@@ -34,7 +34,10 @@ export const file: TypeDescriptor = {
     }),
     defineProbe({
       kind: "unmanaged",
-      subject: map({ path: absolutePath, keep: (names) => (Array.isArray(names) ? names.map(String) : []) }),
+      subject: mapOf({
+        path: absolutePath,
+        keep: (names) => (Array.isArray(names) ? names.map(String) : []),
+      }),
       fields: ["files"],
       load: async () => (await import("./probes.ts")).observeUnmanaged,
     }),
@@ -80,13 +83,13 @@ export const file: TypeDescriptor = {
 };
 
 function octalMode(value: Json | undefined): number {
-  const mode = text(value) ?? "";
+  const mode = anyText(value) ?? "";
   if (!/^[0-7]{3,4}$/.test(mode)) throw new UserError(`'${mode}' is no octal mode`);
   return Number.parseInt(mode, 8);
 }
 
 function linkTarget(value: Json | undefined): string {
-  const target = text(value);
+  const target = anyText(value);
   if (!target) throw new UserError("a link needs target=");
   return target;
 }

@@ -1,7 +1,7 @@
 import { UserError } from "../../../protocol/errors.ts";
 import { isJsonObject, type Json } from "../../../protocol/json.ts";
 import { defineProbe } from "../../descriptors/probe.ts";
-import { absolutePath, map, name, text } from "../../descriptors/readers.ts";
+import { absolutePath, anyText, mapOf, safeName } from "../../descriptors/readers.ts";
 import type { TypeDescriptor } from "../../descriptors/type.ts";
 import manifest from "./git.ms";
 
@@ -10,11 +10,11 @@ export const git: TypeDescriptor = {
   probes: [
     defineProbe({
       kind: "git",
-      subject: map({
+      subject: mapOf({
         path: absolutePath,
-        repository: name("a repository"),
-        revision: name("a revision"),
-        user: text,
+        repository: safeName("a repository"),
+        revision: safeName("a revision"),
+        user: anyText,
         env: variables,
         status: (value) => value === true,
       }),
@@ -25,7 +25,8 @@ export const git: TypeDescriptor = {
 };
 
 /** Environment variables. Those that are undefined, or are no scalar, are left out. */
-function variables(env: Json = {}): Record<string, string> {
+function variables(env: Json | undefined): Record<string, string> {
+  if (env === undefined || env === null) return {};
   if (!isJsonObject(env)) throw new UserError("env is a map");
   return Object.fromEntries(
     Object.entries(env).flatMap(([key, value]) => (typeof value === "object" ? [] : [[key, String(value)]])),

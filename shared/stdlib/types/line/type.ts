@@ -1,6 +1,6 @@
 import { defineBuiltin } from "../../descriptors/builtin.ts";
 import { defineProbe } from "../../descriptors/probe.ts";
-import { absolutePath, flag, map, optional, text } from "../../descriptors/readers.ts";
+import { absolutePath, anyText, flag, mapOf, optional } from "../../descriptors/readers.ts";
 import type { TypeDescriptor } from "../../descriptors/type.ts";
 import manifest from "./line.ms";
 
@@ -9,7 +9,7 @@ export const line: TypeDescriptor = {
   probes: [
     defineProbe({
       kind: "line",
-      subject: map({ path: absolutePath, text, match: text }),
+      subject: mapOf({ path: absolutePath, text: anyText, match: anyText }),
       fields: ["present", "others"],
       load: async () => (await import("./edit.ts")).observeLine,
     }),
@@ -18,7 +18,7 @@ export const line: TypeDescriptor = {
     defineBuiltin({
       name: "mosa:line",
       operands: { path: absolutePath },
-      options: { match: optional(text), absent: flag },
+      options: { match: optional(anyText), absent: flag },
       load: async () => (await import("./edit.ts")).editLine,
       loadDiff: async () => (await import("./edit.ts")).diffOfEdit,
     }),

@@ -2,11 +2,11 @@ import { UserError } from "../../../protocol/errors.ts";
 import type { Json } from "../../../protocol/json.ts";
 import { defineBuiltin } from "../../descriptors/builtin.ts";
 import { defineProbe } from "../../descriptors/probe.ts";
-import { anything, name } from "../../descriptors/readers.ts";
+import { anything, safeName } from "../../descriptors/readers.ts";
 import type { TypeDescriptor } from "../../descriptors/type.ts";
 import manifest from "./package.ms";
 
-const packageName = name("a package's name");
+const packageName = safeName("a package's name");
 
 const APT_FLAGS = ["--no-start", "--install-recommends", "--no-install-recommends"];
 
@@ -60,5 +60,5 @@ function aptAction(word: Json | undefined): "update" | "install" | "remove" | "p
 }
 
 function flagOrPackage(word: string): string {
-  return APT_FLAGS.includes(word) ? word : name("a package")(word);
+  return APT_FLAGS.includes(word) ? word : safeName("a package")(word);
 }

@@ -1,7 +1,7 @@
 import { UserError } from "../../../protocol/errors.ts";
 import type { Json } from "../../../protocol/json.ts";
 import { defineProbe } from "../../descriptors/probe.ts";
-import { name } from "../../descriptors/readers.ts";
+import { safeName } from "../../descriptors/readers.ts";
 import type { TypeDescriptor } from "../../descriptors/type.ts";
 import manifest from "./service.ms";
 
@@ -19,7 +19,7 @@ export const service: TypeDescriptor = {
 };
 
 function serviceName(subject: Json | undefined): string {
-  const given = name("a service's name")(subject);
+  const given = safeName("a service's name")(subject);
   if (given.includes("/")) throw new UserError(`'${given}' is not a service's name`);
   return given;
 }

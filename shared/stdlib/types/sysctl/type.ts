@@ -1,10 +1,10 @@
 import { defineBuiltin } from "../../descriptors/builtin.ts";
 import { defineProbe } from "../../descriptors/probe.ts";
-import { name, text } from "../../descriptors/readers.ts";
+import { anyText, safeName } from "../../descriptors/readers.ts";
 import type { TypeDescriptor } from "../../descriptors/type.ts";
 import manifest from "./sysctl.ms";
 
-const settingName = name("a kernel setting's name");
+const settingName = safeName("a kernel setting's name");
 
 export const sysctl: TypeDescriptor = {
   manifests: { "sysctl.ms": manifest },
@@ -19,7 +19,7 @@ export const sysctl: TypeDescriptor = {
   builtins: [
     defineBuiltin({
       name: "mosa:sysctl",
-      operands: { setting: settingName, value: text },
+      operands: { setting: settingName, value: anyText },
       load: async () => (await import("./kernel.ts")).writeSetting,
     }),
   ],
