@@ -78,12 +78,12 @@ class Campaign {
 
     await workload.start();
     await injector.inject(firstHalf);
-    this.demandOneRedis();
+    this.requireOneRedis();
     // A backup that loses its controller leaves retention paused, so retention is judged before the first backup.
     await this.awaitRetention(unused);
     this.backupLoop.repeat(BACKUP_PAUSE_MS, () => this.takeBackups());
     await injector.inject(options.count - firstHalf);
-    this.demandOneRedis();
+    this.requireOneRedis();
 
     // Nothing more is asked of the fleet until it has been judged, since a new run would repair any damage.
     await this.stopWorkload();
@@ -113,7 +113,7 @@ class Campaign {
   }
 
   /** A fleet that is split between two Redis processes never settles, so this rule cannot wait for the history. */
-  demandOneRedis() {
+  requireOneRedis() {
     const { privateRedis } = this.cluster;
     privateRedis?.sample();
     const [violation] = onePrivateRedisKeepsTheData({ privateRedis: privateRedis?.record() });
