@@ -9,9 +9,6 @@ export const RETENTION_CANDIDATES = keyOf("untidy-nodes");
 /** Its `backups` counts the backups under way, which read what retention would delete. It expires if they die. */
 export const RETENTION_PAUSE = table<number>("retention-pause");
 
-/** Under `ms`, the `--collect-every` of the controller that started last, so that all agree on one. */
-export const RETENTION_INTERVAL = table<number>("retention-interval");
-
 export function markForRetention(transaction: Transaction, node: string): void {
   transaction.command("SADD", RETENTION_CANDIDATES, node);
 }

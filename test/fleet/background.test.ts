@@ -144,14 +144,14 @@ test("a controller that starts finds the work of a store that has lost its set o
   expect(heard).toEqual(["rollout.done"]);
 });
 
-test("controllers with different intervals agree on one, and put the periodic jobs back if Redis loses them", async () => {
+test("controllers with different intervals agree on the shortest, and put the periodic jobs back if Redis loses them", async () => {
   const fleet = await startFleet({ workers: 0, controllerArgs: ["--collect-every", "1h"] });
   await fleet.addController(["--collect-every", "2h"]);
   const { redis } = fleet.store;
   const everyMs = async () => Number(await redis.hget("mosa:queue:retention:repeat:schedule-nodes", "every"));
   for (let loss = 0; loss < 6; loss++) {
     await redis.del("mosa:due", await redis.keys("mosa:queue:retention:*"));
-    expect(await until("retention is scheduled again", everyMs)).toBe(2 * HOUR);
+    expect(await until("retention is scheduled again", everyMs)).toBe(HOUR);
   }
 });
 

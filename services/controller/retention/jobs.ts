@@ -1,14 +1,19 @@
 import { MINUTE } from "../../../shared/protocol/duration.ts";
 import { RETENTION_QUEUE } from "../../../shared/store/queues.ts";
-import { RETENTION_INTERVAL } from "../../../shared/store/retention.ts";
+import {
+  putRetentionInterval,
+  shortestRetentionInterval,
+} from "../../../shared/store/records/retention-intervals.ts";
 import type { RolloutStore } from "../../../shared/store/rollout-store.ts";
 import type { PeriodicWork } from "../background/periodic.ts";
+import type { Presence } from "../presence/presence.ts";
 import { collectNodes, type RetentionStores } from "./nodes.ts";
 import { collectRevisions } from "./revisions.ts";
 import { collectRollouts } from "./rollouts.ts";
 
 interface Dependencies extends RetentionStores {
   readonly rolloutStore: RolloutStore;
+  readonly presence: Pick<Presence, "id">;
   /** How many of each node's runs are kept. */
   readonly keepRuns: number;
   readonly collectEveryMs: number;
@@ -23,9 +28,8 @@ const GRACE_INTERVALS = 60;
 /** Deletes what nothing needs any more. Every deletion is conditional, so a job may run twice at once. */
 export async function retentionJobs(deps: Dependencies): Promise<PeriodicWork> {
   const { store, rolloutStore, retentionState, keepRuns, collectEveryMs } = deps;
-  await store.update((transaction) => transaction.put(RETENTION_INTERVAL, "ms", collectEveryMs));
-  const intervalMs = async (): Promise<number> =>
-    (await store.get(RETENTION_INTERVAL, "ms")) ?? collectEveryMs;
+  await putRetentionInterval(store, deps.presence.id, collectEveryMs);
+  const intervalMs = (): Promise<number> => shortestRetentionInterval(store, collectEveryMs);
   return {
     queue: RETENTION_QUEUE,
     concurrency: 1,

@@ -24,7 +24,7 @@ const LEFT_OUT = [
   "live-output",
   "node-changes",
   "queue",
-  "retention-interval",
+  "retention-intervals",
   "retention-pause",
   "run-index",
   "workers",
