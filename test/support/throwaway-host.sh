@@ -33,7 +33,9 @@ enter_root() {
   mount -t tmpfs -o mode=755 tmpfs $root/run
   mount -t tmpfs -o mode=755 tmpfs $root/dev
   mkdir -m 1777 $root/run/lock $root/dev/shm
-  mkdir $root/dev/pts
+  mkdir $root/dev/pts $root/run/written
+  # All that was ever written on this host, for tests of what a step leaves alone.
+  mount --bind -o ro /run/upper $root/run/written
   mount -t devpts -o newinstance,ptmxmode=666 devpts $root/dev/pts
   cp -a /dev/null /dev/zero /dev/full /dev/random /dev/urandom /dev/tty /dev/fd /dev/std* $root/dev
   ln -s pts/ptmx $root/dev/ptmx

@@ -9,7 +9,8 @@ process.stdout.setMaxListeners(0);
 
 let runs = 0;
 for await (const line of createInterface(process.stdin)) {
-  const { args, env } = JSON.parse(line);
+  const { args, env, umask = 0o022 } = JSON.parse(line);
+  process.umask(umask);
   const output = { stdout: "", stderr: "" };
   for (const stream of Object.keys(output))
     process[stream].write = (text) => Boolean((output[stream] += text));

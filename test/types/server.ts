@@ -9,14 +9,14 @@ const MODULAR_CLI = `${ROOT}dist/modules/mosa.js`;
 /** Applies declarations to a throwaway host through the built CLI. */
 export class Server {
   host: ThrowawayHost;
-  private mosa: (args: string[], env?: object) => Promise<Finished>;
+  private mosa: (args: string[], env?: object, umask?: number) => Promise<Finished>;
 
   async start(options?: HostOptions) {
     this.host = await ThrowawayHost.start(options);
     const cli = this.host.spawn([process.execPath, `${ROOT}test/types/resident-cli.mjs`, MODULAR_CLI]);
     const replies = createInterface(cli.stdout)[Symbol.asyncIterator]();
-    this.mosa = async (args, env) => {
-      cli.stdin.write(`${JSON.stringify({ args, env })}\n`);
+    this.mosa = async (args, env, umask) => {
+      cli.stdin.write(`${JSON.stringify({ args, env, umask })}\n`);
       return JSON.parse((await replies.next()).value);
     };
   }
@@ -30,13 +30,13 @@ export class Server {
   }
 
   /** A run, with the names of the steps that changed or failed. */
-  async apply(declarations: string, env = {}) {
+  async apply(declarations: string, env = {}, umask?: number) {
     await this.declare(declarations);
-    return this.applyPolicy("/policy", env);
+    return this.applyPolicy("/policy", env, umask);
   }
 
-  async applyPolicy(directory: string, env = {}) {
-    const { stdout, stderr } = await this.mosa(["apply", directory, "--json"], env);
+  async applyPolicy(directory: string, env = {}, umask?: number) {
+    const { stdout, stderr } = await this.mosa(["apply", directory, "--json"], env, umask);
     if (stdout === "") throw new Error(stderr);
     const { state, steps } = JSON.parse(stdout);
     const named = (wanted) => steps.filter((step) => step.state === wanted).map((step) => step.name);

@@ -1,0 +1,13 @@
+import { defineConfig } from "vitest/config";
+import quick from "../../vitest.config.ts";
+
+export default defineConfig({
+  ...quick,
+  test: {
+    ...quick.test,
+    include: ["test/conformance/*.long.ts"],
+    maxConcurrency: 3,
+    testTimeout: 240_000,
+    hookTimeout: 240_000,
+  },
+});
