@@ -1,5 +1,6 @@
 import type { Catalog, Program } from "../../shared/pipeline/evaluation.ts";
 import { withinCapabilities } from "../../shared/pipeline/needs.ts";
+import { fleetInputs } from "../../shared/pipeline/replay.ts";
 import type { Outcome } from "../../shared/protocol/diagnostic.ts";
 import type { Configuration } from "../../shared/protocol/nodes/configuration.ts";
 import {
@@ -27,12 +28,7 @@ export async function resolveForNode(
   if (!program.ok) return { catalog: program, peers: {} };
   const peers: Record<string, readonly Peer[]> = {};
   for (;;) {
-    const resolution = program.value.resolve({
-      setting: "fleet",
-      configuration,
-      facts: snapshot.facts,
-      peers,
-    });
+    const resolution = program.value.resolve(fleetInputs({ configuration, snapshot, peers }));
     if (!("needsPeers" in resolution)) return { catalog: withinCapabilities(resolution, snapshot), peers };
     for (const query of resolution.needsPeers) peers[peerQueryKey(query)] = await findPeers(query);
   }

@@ -1,4 +1,4 @@
-import type { ExecNeeds } from "../protocol/capabilities.ts";
+import type { Capabilities, ExecNeeds } from "../protocol/capabilities.ts";
 import type { Configuration } from "../protocol/nodes/configuration.ts";
 import type { Outcome } from "../protocol/diagnostic.ts";
 import type { Hash } from "../protocol/hash.ts";
@@ -14,6 +14,8 @@ export interface NodeInputs {
   readonly setting: "machine" | "fleet";
   readonly configuration: Configuration;
   readonly facts: Facts;
+  /** Those of the node's agent, which the standard types adapt to. */
+  readonly capabilities: Capabilities;
   readonly peers: PeerAnswers;
 }
 

@@ -1,9 +1,10 @@
+import { capabilitiesOf } from "../protocol/capabilities.ts";
 import type { Outcome } from "../protocol/diagnostic.ts";
 import type { Configuration } from "../protocol/nodes/configuration.ts";
 import type { PeerAnswers } from "../protocol/nodes/peers.ts";
 import type { Conclusion } from "../protocol/replay.ts";
 import type { Snapshot } from "../protocol/snapshot.ts";
-import type { Planned, Program } from "./evaluation.ts";
+import type { NodeInputs, Planned, Program } from "./evaluation.ts";
 import { withinCapabilities } from "./needs.ts";
 
 export interface RecordedInputs {
@@ -12,11 +13,16 @@ export interface RecordedInputs {
   readonly peers: PeerAnswers;
 }
 
+export function fleetInputs({ configuration, snapshot, peers }: RecordedInputs): NodeInputs {
+  const { facts } = snapshot;
+  return { setting: "fleet", configuration, facts, capabilities: capabilitiesOf(snapshot), peers };
+}
+
 /** Evaluates a policy from what a run recorded, and from nothing else. */
 export function replay(program: Outcome<Program>, inputs: RecordedInputs): Outcome<Planned> {
   if (!program.ok) return program;
-  const { configuration, snapshot, peers } = inputs;
-  const resolution = program.value.resolve({ setting: "fleet", configuration, facts: snapshot.facts, peers });
+  const { snapshot } = inputs;
+  const resolution = program.value.resolve(fleetInputs(inputs));
   if ("needsPeers" in resolution) {
     const diagnostics = resolution.needsPeers.map(({ selector, facts }) => ({
       severity: "error" as const,

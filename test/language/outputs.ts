@@ -14,6 +14,7 @@ import {
   awaitedBy,
   diagnosticsOf,
   filesOf,
+  libraryOf,
   inputsOf,
   occurrencesOf,
   policyOf,
@@ -31,7 +32,10 @@ export class Outputs {
   constructor(private readonly fixture: Fixture) {
     const { setting = "machine", ...configured } = this.json("node");
     const configuration = { ...blankConfiguration("web-1"), ...configured };
-    this.policy = policyOf(filesIn(fixture, ""), filesOf(filesIn(fixture, "library/")));
+    this.policy = policyOf(
+      filesIn(fixture, ""),
+      libraryOf(filesIn(fixture, "library/"), fixture.sections.get("edition")),
+    );
     this.inputs = inputsOf("", {
       setting,
       configuration,

@@ -8,20 +8,34 @@ import { occurrencesIn } from "../../shared/pipeline/resolver/binder/occurrences
 import { blankConfiguration } from "../../shared/protocol/nodes/configuration.ts";
 import type { Outcome } from "../../shared/protocol/diagnostic.ts";
 import type { Plan } from "../../shared/protocol/plan.ts";
-import type { Policy } from "../../shared/protocol/policy/policy.ts";
+import { EDITION_FILE, type Policy } from "../../shared/protocol/policy/policy.ts";
 import type { Snapshot } from "../../shared/protocol/snapshot.ts";
+import { standardLibrary } from "../../shared/stdlib/library.ts";
+import { CAPABILITIES } from "../../shared/stdlib/registry.ts";
 import type { FileTree } from "../support/files.ts";
 
 export function filesOf(tree: FileTree) {
   return new Map(Object.entries(tree).map(([path, content]) => [path, Buffer.from(content)]));
 }
 
-export function policyOf(source: string | FileTree, library: Policy["library"] = new Map()): Policy {
+/** A library with only these files, of today's edition unless one is given. */
+export function libraryOf(tree: FileTree = {}, edition?: string) {
+  return filesOf({ [EDITION_FILE]: edition ?? standardLibrary().get(EDITION_FILE)!, ...tree });
+}
+
+export function policyOf(source: string | FileTree, library: Policy["library"] = libraryOf()): Policy {
   return { files: filesOf(typeof source === "string" ? { "site.ms": source } : source), library };
 }
 
 export function inputsOf(name = "web-1", more: Partial<NodeInputs> = {}): NodeInputs {
-  return { setting: "machine", configuration: blankConfiguration(name), facts: {}, peers: {}, ...more };
+  return {
+    setting: "machine",
+    configuration: blankConfiguration(name),
+    facts: {},
+    capabilities: CAPABILITIES,
+    peers: {},
+    ...more,
+  };
 }
 
 export function valueOf<T>(outcome: Outcome<T> | { needsPeers: unknown }): T {

@@ -4,6 +4,7 @@ import { basename, join } from "node:path";
 import { expect, test } from "vitest";
 import { observe } from "../../shared/host/observe.ts";
 import { probeKey } from "../../shared/protocol/probe.ts";
+import { EDITION_FILE } from "../../shared/protocol/policy/policy.ts";
 import { standardLibrary } from "../../shared/stdlib/library.ts";
 import { BUILTINS, PROBES } from "../../shared/stdlib/registry.ts";
 import { TYPES } from "../../shared/stdlib/types/index.ts";
@@ -17,7 +18,7 @@ test("the index has every folder, and the library every manifest under its own n
   const paths = readdirSync(folder, { recursive: true, encoding: "utf8" });
   expect(new Set(TYPES).size).toBe(paths.filter((path) => basename(path) === "type.ts").length);
   const manifests = paths.filter((path) => path.endsWith(".ms"));
-  expect(standardLibrary()).toEqual(
+  expect(new Map([...standardLibrary()].filter(([path]) => path !== EDITION_FILE))).toEqual(
     new Map(manifests.map((path) => [`stdlib/${basename(path)}`, readFileSync(join(folder, path))])),
   );
 });

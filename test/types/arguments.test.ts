@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { compilePolicy } from "../../shared/pipeline/compile.ts";
 import { blankConfiguration } from "../../shared/protocol/nodes/configuration.ts";
 import { standardLibrary } from "../../shared/stdlib/library.ts";
+import { CAPABILITIES } from "../../shared/stdlib/registry.ts";
 import { literal } from "./server.ts";
 
 const DEBIAN = { os: { family: "debian", codename: "bookworm" }, init: "systemd", classes: [] };
@@ -13,6 +14,7 @@ async function evaluate(manifest: string, facts = DEBIAN) {
   if (!program.ok) return program;
   const catalog = program.value.resolve({
     setting: "machine",
+    capabilities: CAPABILITIES,
     configuration: blankConfiguration("node"),
     facts,
     peers: {},

@@ -15,6 +15,7 @@ import type { Policy } from "../../../shared/protocol/policy/policy.ts";
 import type { ProbeKey } from "../../../shared/protocol/probe.ts";
 import type { Facts, Snapshot } from "../../../shared/protocol/snapshot.ts";
 import { standardLibrary } from "../../../shared/stdlib/library.ts";
+import { CAPABILITIES } from "../../../shared/stdlib/registry.ts";
 import { defineOption, factsDirectoryOption } from "../support/fact-options.ts";
 import { setting } from "../support/options.ts";
 import { printWarning } from "../support/output.ts";
@@ -81,7 +82,14 @@ export async function openSession(directory: string, options: SessionOptions): P
     policy,
     host,
     secrets,
-    resolve: (attempt) => resolveLocally(attempt, { setting: "machine", configuration, facts, peers: {} }),
+    resolve: (attempt) =>
+      resolveLocally(attempt, {
+        setting: "machine",
+        configuration,
+        facts,
+        capabilities: CAPABILITIES,
+        peers: {},
+      }),
     async snapshot(probes) {
       const owed = host.pendingRefreshes();
       const answers = await host.observe(probes, secrets);

@@ -1,4 +1,5 @@
 import type { Diagnostic } from "../../protocol/diagnostic.ts";
+import { CAPABILITIES } from "../../stdlib/registry.ts";
 import { outcomeOf } from "../diagnostics/error.ts";
 import { textOf } from "../diagnostics/span.ts";
 import { Graph } from "../order/graph.ts";
@@ -19,6 +20,7 @@ function unknown(): never {
 const UNKNOWN_NODE: NodeData = {
   facts: { all: unknown, get: unknown },
   configuration: { all: unknown, name: unknown, environment: unknown, classSettings: () => undefined },
+  capabilities: CAPABILITIES,
   peers: unknown,
 };
 

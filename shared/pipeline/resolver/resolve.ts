@@ -51,6 +51,7 @@ export function resolve(
     const data = {
       facts: factsInput(inputs.facts),
       configuration: configurationInput(inputs.configuration),
+      capabilities: inputs.capabilities,
       peers,
     };
     const evaluator = evaluate(policy, roots, { ...options, node: data, budget: new Budget() });

@@ -9,3 +9,6 @@ export interface Policy {
    */
   readonly library: Files;
 }
+
+/** The file of a library that holds the number of its edition. shared/pipeline/edition.ts says what that decides. */
+export const EDITION_FILE = "stdlib/edition";

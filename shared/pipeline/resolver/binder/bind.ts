@@ -2,7 +2,7 @@ import type * as Ast from "../../parser/ast.ts";
 import { leadingWord } from "../../parser/ast.ts";
 import { childrenOf, stringLiteralsIn } from "../../parser/walk.ts";
 import { NODE_VARIABLES } from "../functions/node-variables.ts";
-import { FUNCTIONS, unknownFunction } from "../functions/table.ts";
+import { findFunction, unknownFunction } from "../functions/table.ts";
 import { Bindings, Unresolved } from "./bindings.ts";
 import { CLASS_TYPE } from "./definition.ts";
 import type { Definitions } from "./definitions.ts";
@@ -92,10 +92,7 @@ class ScopeBinder {
   }
 
   #function(node: Ast.CallNode): void {
-    this.#bindings.functions.set(
-      node,
-      FUNCTIONS.get(node.name) ?? new Unresolved(() => unknownFunction(node)),
-    );
+    this.#bindings.functions.set(node, findFunction(node) ?? new Unresolved(() => unknownFunction(node)));
   }
 
   #declaration(node: Ast.DeclarationNode): void {

@@ -5,7 +5,7 @@ import type { SourceFile, Span } from "../../diagnostics/span.ts";
 import { didYouMean, quoted } from "../../diagnostics/wording.ts";
 import type { DefinitionNode, Manifest } from "../../parser/ast.ts";
 import type { EngineName } from "../engines/engines.ts";
-import { FUNCTIONS } from "../functions/table.ts";
+import { findFunction } from "../functions/table.ts";
 import type { TypeIdentity } from "../values/value.ts";
 import { CLASS_TYPE, type Definition, definitionOf, EXEC_TYPE } from "./definition.ts";
 import { execDefinition } from "./exec-signature.ts";
@@ -104,7 +104,7 @@ export class Definitions {
   /** The engines that the calls in the reachable definitions need. */
   requiredEngines(): Set<EngineName> {
     const calls = [...this.reachable].flatMap(({ syntax }) => syntax.uses.calls);
-    return new Set(calls.flatMap((call) => FUNCTIONS.get(call.name)?.engine?.(call) ?? []));
+    return new Set(calls.flatMap((call) => findFunction(call)?.engine?.(call) ?? []));
   }
 
   #ownDefine(name: string, from: SourceFile): Definition | undefined {

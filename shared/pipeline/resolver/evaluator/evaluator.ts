@@ -1,6 +1,7 @@
 import { DiagnosticError, diagnosticOf, type RawDiagnostic } from "../../diagnostics/error.ts";
 import { DiagnosticList } from "../../diagnostics/list.ts";
 import type { Span } from "../../diagnostics/span.ts";
+import type { Edition } from "../../edition.ts";
 import type { Name } from "../../parser/ast.ts";
 import type { Definition } from "../binder/definition.ts";
 import { evaluateAll } from "../compiler/composites.ts";
@@ -53,6 +54,7 @@ export class Evaluator implements EvaluatorState {
   readonly budget: Budget;
   readonly engines: Engines;
   readonly hashes: ContentHashes;
+  readonly edition: Edition;
   readonly registry: Registry;
   readonly relationships: Relationships;
   readonly classes: Classes;
@@ -70,6 +72,7 @@ export class Evaluator implements EvaluatorState {
     this.budget = options.budget;
     this.engines = policy.engines;
     this.hashes = policy.hashes;
+    this.edition = policy.edition;
     this.registry = new Registry(options.observe !== undefined);
     this.relationships = new Relationships(this.registry, this.budget);
     this.classes = new Classes(this, deferredClasses);

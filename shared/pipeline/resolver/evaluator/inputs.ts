@@ -24,6 +24,10 @@ export class BodyInputs implements Inputs {
     return this.#evaluator.options.node.configuration;
   }
 
+  get capabilities(): Inputs["capabilities"] {
+    return this.#evaluator.options.node.capabilities;
+  }
+
   get peers(): Inputs["peers"] {
     return this.#evaluator.options.node.peers;
   }

@@ -6,7 +6,7 @@ import { fromJson } from "../values/json.ts";
 import type { Value } from "../values/value.ts";
 
 /** The inputs that come from outside the policy. */
-export type NodeData = Pick<Inputs, "facts" | "configuration" | "peers">;
+export type NodeData = Pick<Inputs, "facts" | "configuration" | "capabilities" | "peers">;
 
 /** Converts facts to values as they are read. */
 export function factsInput(facts: Facts): FactsInput {

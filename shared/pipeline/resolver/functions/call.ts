@@ -1,6 +1,7 @@
 import type { Code } from "../../diagnostics/codes.ts";
 import { DiagnosticError } from "../../diagnostics/error.ts";
 import type { Span } from "../../diagnostics/span.ts";
+import type { Edition } from "../../edition.ts";
 import type { CallNode } from "../../parser/ast.ts";
 import type { Engines } from "../engines/engines.ts";
 import type { Budget, Meter } from "../values/budget.ts";
@@ -13,6 +14,7 @@ export interface CallContext {
   readonly budget: Budget;
   readonly engines: Engines;
   readonly hashes: ContentHashes;
+  readonly edition: Edition;
 }
 
 /** One call of a function. Reading an argument checks its type, and charges the budget for its size. */
@@ -22,6 +24,7 @@ export class FunctionCall implements Meter, CallContext {
   readonly budget: Budget;
   readonly engines: Engines;
   readonly hashes: ContentHashes;
+  readonly edition: Edition;
 
   constructor(span: CallNode, values: readonly Value[], context: CallContext) {
     this.span = span;
@@ -29,6 +32,7 @@ export class FunctionCall implements Meter, CallContext {
     this.budget = context.budget;
     this.engines = context.engines;
     this.hashes = context.hashes;
+    this.edition = context.edition;
   }
 
   value(index: number): Value {

@@ -1,3 +1,4 @@
+import type { Capabilities } from "../../../protocol/capabilities.ts";
 import type { JsonObject } from "../../../protocol/json.ts";
 import type { Peer, PeerQuery } from "../../../protocol/nodes/peers.ts";
 import type { RawDiagnostic } from "../../diagnostics/error.ts";
@@ -10,6 +11,7 @@ export interface Inputs {
   readonly files: PolicyFiles;
   readonly facts: FactsInput;
   readonly configuration: ConfigurationInput;
+  readonly capabilities: Capabilities;
   /** The names of the secrets that the node needs. Their values never enter the pipeline. */
   readonly secrets: { add(name: string): void };
   /** Throws `UnknownValue` if the query has no answer yet. */
@@ -49,6 +51,7 @@ const OWNER: Readonly<Record<Input, "policy" | "node">> = {
   files: "policy",
   facts: "node",
   configuration: "node",
+  capabilities: "node",
   secrets: "node",
   peers: "node",
   declarations: "node",

@@ -1,3 +1,4 @@
+import { ownValue } from "../../../protocol/json.ts";
 import { DiagnosticError } from "../../diagnostics/error.ts";
 import { didYouMean } from "../../diagnostics/wording.ts";
 import { type CallNode, leadingWord } from "../../parser/ast.ts";
@@ -5,6 +6,7 @@ import { COLLECTION_FUNCTIONS } from "./collections.ts";
 import { CONVERSION_FUNCTIONS } from "./conversions.ts";
 import type { FunctionDescriptor } from "./descriptor.ts";
 import { FLEET_FUNCTIONS } from "./fleet.ts";
+import { LIBRARY_FUNCTIONS } from "./library.ts";
 import { POLICY_FUNCTIONS } from "./policy.ts";
 import { probe } from "./probe.ts";
 import { STRING_FUNCTIONS } from "./strings.ts";
@@ -19,6 +21,10 @@ export const FUNCTIONS: ReadonlyMap<string, FunctionDescriptor> = new Map(
     probe,
   }),
 );
+
+export function findFunction({ name, file }: CallNode): FunctionDescriptor | undefined {
+  return FUNCTIONS.get(name) ?? (file.library ? ownValue(LIBRARY_FUNCTIONS, name) : undefined);
+}
 
 export function unknownFunction(call: CallNode): DiagnosticError {
   const suggestion = didYouMean(call.name, FUNCTIONS.keys(), (name) => `${name}()`);

@@ -3,6 +3,7 @@ import { exceededPolicyLimit } from "../../../protocol/policy/policy-limits.ts";
 import type { Policy } from "../../../protocol/policy/policy.ts";
 import { DiagnosticError } from "../../diagnostics/error.ts";
 import { DiagnosticList } from "../../diagnostics/list.ts";
+import { type Edition, editionOf } from "../../edition.ts";
 import type { DeclarationNode } from "../../parser/ast.ts";
 import { parseManifests } from "../../parser/manifests.ts";
 import { Binder } from "../binder/binder.ts";
@@ -20,15 +21,17 @@ export class CompiledPolicy {
   readonly binder: Binder;
   readonly files: PolicyFiles;
   readonly engines: Engines;
+  readonly edition: Edition;
   readonly hashes = new ContentHashes();
   readonly #bodies = new Map<Definition, Body>();
   readonly #specializedBodies = new Map<string, Body>();
 
-  constructor(definitions: Definitions, files: PolicyFiles, engines: Engines) {
+  constructor(definitions: Definitions, files: PolicyFiles, engines: Engines, edition: Edition) {
     this.definitions = definitions;
     this.binder = new Binder(definitions);
     this.files = files;
     this.engines = engines;
+    this.edition = edition;
   }
 
   bodyOf(definition: Definition): Body {
@@ -68,6 +71,6 @@ export async function loadPolicy({ files, library }: Policy): Promise<Outcome<Co
   const definitions = new Definitions(manifests, library, diagnostics);
   if (diagnostics.failed) return { ok: false, diagnostics: diagnostics.all };
   const engines = await Engines.load(definitions.requiredEngines());
-  const value = new CompiledPolicy(definitions, new PolicyFiles(files), engines);
+  const value = new CompiledPolicy(definitions, new PolicyFiles(files), engines, editionOf(library));
   return { ok: true, value, diagnostics: diagnostics.all };
 }

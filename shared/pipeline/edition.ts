@@ -1,0 +1,20 @@
+import { EDITION_FILE, type Files } from "../protocol/policy/policy.ts";
+
+/**
+ * Every correction that alters what a policy evaluates to, with the edition that brought it. A revision keeps the
+ * edition that it was pushed with, so an upgrade changes no node and its runs still replay.
+ */
+const CORRECTIONS = {
+  /** Steps carry `verify`. */
+  verifiedSteps: 2,
+} as const;
+
+/** Which corrections hold for a policy. */
+export type Edition = Readonly<Record<keyof typeof CORRECTIONS, boolean>>;
+
+/** The first release's library states no edition. */
+export function editionOf(library: Files): Edition {
+  const number = Number(Buffer.from(library.get(EDITION_FILE) ?? "1").toString());
+  const entries = Object.entries(CORRECTIONS).map(([name, since]) => [name, number >= since]);
+  return Object.fromEntries(entries) as Edition;
+}

@@ -1,0 +1,17 @@
+import { ownValue } from "../../../protocol/json.ts";
+import { BUILTIN_PREFIX } from "../../../protocol/plan.ts";
+import type { FunctionCall } from "./call.ts";
+import { defineFunction, type FunctionTable } from "./descriptor.ts";
+import type { Inputs } from "./inputs.ts";
+
+/** The functions that only the standard types can call. Stored revisions use them, so none is ever removed. */
+export const LIBRARY_FUNCTIONS: FunctionTable = {
+  agent_has: defineFunction({ parameters: ["name", "part?"], reads: ["capabilities"], evaluate: agentHas }),
+};
+
+/** Whether the node's agent has a builtin or a kind of probe, and if one is given, that option or field of it. */
+function agentHas(call: FunctionCall, { capabilities }: Pick<Inputs, "capabilities">): boolean {
+  const name = call.string(0);
+  const parts = ownValue(name.startsWith(BUILTIN_PREFIX) ? capabilities.builtins : capabilities.probes, name);
+  return parts !== undefined && (!call.has(1) || parts.includes(call.string(1)));
+}
