@@ -1,11 +1,12 @@
 import { expect, test } from "vitest";
 import { BUILTINS } from "../../shared/stdlib/registry.ts";
+import { TYPE_REFERENCE } from "../manual/pages.ts";
 import { writeTree } from "../support/files.ts";
 import { blocks, page } from "../support/manual.ts";
 import { Sandbox } from "./harness.ts";
 
 const manual = page("exec.md");
-const examples = blocks(manual, "ms");
+const examples = blocks(manual + page("types/files.md"), "ms");
 
 function sandboxWith(example: string) {
   const box = new Sandbox();
@@ -30,6 +31,5 @@ test("the first example's plan is as shown", async () => {
 });
 
 test("every builtin is listed", () => {
-  const reference = manual + page("types.md");
-  expect([...BUILTINS.keys()].filter((name) => !reference.includes(`| \`${name} `))).toEqual([]);
+  expect([...BUILTINS.keys()].filter((name) => !TYPE_REFERENCE.includes(`| \`${name} `))).toEqual([]);
 });

@@ -22,11 +22,19 @@ function read(path: string) {
   return { path, prose, blocks, codeSpans };
 }
 
-export const PAGES = ["README.md", ...readdirSync(`${ROOT}docs`).map((name) => `docs/${name}`)]
+export const PAGES = [
+  "README.md",
+  ...readdirSync(`${ROOT}docs`, { recursive: true, encoding: "utf8" }).map((name) => `docs/${name}`),
+]
   .filter((path) => path.endsWith(".md"))
   .map(read);
 
 export const pageAt = (path: string) => PAGES.find((page) => page.path === path)!;
+
+/** The prose of the pages that describe exec and the standard types. */
+export const TYPE_REFERENCE = PAGES.filter(({ path }) => /^docs\/(exec|types)\b/.test(path))
+  .map(({ prose }) => prose)
+  .join("");
 
 export const blocksOf = (path: string, language: string) =>
   pageAt(path).blocks.filter((block) => block.language === language);
@@ -54,6 +62,7 @@ const RUN_ELSEWHERE: Record<string, string[]> = {
   "docs/tutorial.md": ["sh"],
   // test/host/manual.test.ts
   "docs/exec.md": ["ms", "console"],
+  "docs/types/files.md": ["ms"],
   // test/language/manual.test.ts
   "docs/language.md": ["ms"],
   "docs/pipeline.md": ["ms", "console"],

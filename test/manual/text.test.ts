@@ -6,7 +6,16 @@ import { standardLibrary } from "../../shared/stdlib/library.ts";
 import { PROBES } from "../../shared/stdlib/registry.ts";
 import { inputsOf, planOf, policyOf, programOf } from "../language/support.ts";
 import { mosa, ROOT } from "../support/cli.ts";
-import { blocksOf, isRunElsewhere, NOT_TYPED, ON_A_BARE_HOST, ON_A_FLEET, pageAt, PAGES } from "./pages.ts";
+import {
+  blocksOf,
+  isRunElsewhere,
+  NOT_TYPED,
+  ON_A_BARE_HOST,
+  ON_A_FLEET,
+  pageAt,
+  PAGES,
+  TYPE_REFERENCE,
+} from "./pages.ts";
 
 const OUTPUT = ["text", "json"];
 const CONFIGURATION = ["yaml", "ruby", "conf"];
@@ -49,8 +58,7 @@ test.each(manifests)("manifest %i of %s passes the check and has steps", async (
 });
 
 test("every argument of a standard type, and every field of a probe, is in the reference", () => {
-  const reference = pageAt("docs/exec.md").prose + pageAt("docs/types.md").prose;
-  const sections = reference.split(/^## /m);
+  const sections = TYPE_REFERENCE.split(/^## /m);
   const library = [...standardLibrary().values()].join("\n");
   const types = [...library.matchAll(/^define \w+ (\w+)\(([^]*?)\) \{$/gm)];
   expect(types.map(([, name]) => name)).toContain("package");
@@ -60,7 +68,7 @@ test("every argument of a standard type, and every field of a probe, is in the r
     return names.filter((name) => !section.includes(`\`${name}`)).map((name) => `${type}: ${name}`);
   });
   for (const { kind, fields } of PROBES.values()) {
-    const rows = reference.split("\n").filter((row) => row.split("|")[1]?.includes(`\`${kind}\``));
+    const rows = TYPE_REFERENCE.split("\n").filter((row) => row.split("|")[1]?.includes(`\`${kind}\``));
     const own =
       kind === "file" ? fields.filter((field) => !PROBES.get("path")!.fields.includes(field)) : fields;
     missing.push(
