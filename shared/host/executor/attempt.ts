@@ -18,6 +18,7 @@ export interface AttemptInput {
   readonly stdin: Uint8Array | undefined;
   readonly workspace: Workspace;
   print(chunk: Buffer | string): void;
+  background(): void;
 }
 
 /** One attempt at a batch's command, within its timeout. */
@@ -76,6 +77,7 @@ export class Attempt {
         return signal();
       },
       print: (text) => this.input.print(text),
+      background: () => this.input.background(),
       run: (command, options = {}) => this.spawn(command, options),
     });
     return { state, exit: state === "changed" ? 0 : null, touched: state === "changed" };

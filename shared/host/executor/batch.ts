@@ -5,10 +5,9 @@ import type { JsonObject } from "../../protocol/json.ts";
 import type { Step } from "../../protocol/plan.ts";
 import { STOPPED } from "../../protocol/stage-progress.ts";
 import type { StepResult } from "../../protocol/step-result.ts";
-import type { Workspace } from "../files/change.ts";
 import { Deadline } from "../process/deadline.ts";
 import { fillText } from "../secrets/fill.ts";
-import { Attempt } from "./attempt.ts";
+import { Attempt, type AttemptInput } from "./attempt.ts";
 import { type AttemptResult, bareResult, type StageContext } from "./context.ts";
 import type { StepBatch } from "./grouping.ts";
 import { askGuards } from "./guards.ts";
@@ -40,8 +39,7 @@ export async function loadInput(
 /** Runs the command of a batch whose guards permit it, and whose start is in the journal. */
 export class BatchExecution {
   constructor(
-    private readonly stdin: Uint8Array | undefined,
-    private readonly workspace: Workspace,
+    private readonly input: Omit<AttemptInput, "print">,
     private readonly context: StageContext,
   ) {}
 
@@ -93,7 +91,7 @@ export class BatchExecution {
   private async diffOf(step: Step): Promise<string | undefined> {
     if (!this.context.request.diff) return undefined;
     const { diffOfStep } = await import("../diff.ts");
-    return diffOfStep(step, this.stdin, this.context.redactor);
+    return diffOfStep(step, this.input.stdin, this.context.redactor);
   }
 
   private async attemptWithRetries(
@@ -101,7 +99,7 @@ export class BatchExecution {
     print: (chunk: Buffer | string) => void,
   ): Promise<AttemptResult> {
     const retries = batch.length === 1 ? (batch[0].retries ?? 0) : 0;
-    const input = { stdin: this.stdin, workspace: this.workspace, print };
+    const input = { ...this.input, print };
     let touched = false;
     for (let tried = 0; ; tried++) {
       const result = await new Attempt(batch, input, this.context).run();

@@ -20,6 +20,11 @@ export interface BuiltinCall {
   /** Adds to the step's output. */
   print(text: string): void;
   /**
+   * Lets the stage's later steps start while this one goes on. The stage still ends only when it has.
+   * Call it once the change is made and all that is left is to wait, so that several steps share their wait.
+   */
+  background(): void;
+  /**
    * Runs a program as part of the step, and gives its exit status. Its output is the step's.
    * Throws when it cannot start, and when `signal` ends it.
    */

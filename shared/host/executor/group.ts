@@ -8,9 +8,16 @@ import { bareResult, type StageContext } from "./context.ts";
 import { isBatch, type StepBatch, type StepGroup } from "./grouping.ts";
 import { askGuards } from "./guards.ts";
 
-/** Takes a group's steps from their guards to their results. Those that a cancellation kept from starting have none. */
-export function executeGroup(group: StepGroup, context: StageContext): Promise<StepResult[]> {
-  return new GroupExecution(context).run(group);
+/**
+ * Takes a group's steps from their guards to their results. Those that a cancellation kept from starting have none.
+ * `onBackground` is called if all that is left of the group is a wait, during which later groups may run.
+ */
+export function executeGroup(
+  group: StepGroup,
+  context: StageContext,
+  onBackground: () => void,
+): Promise<StepResult[]> {
+  return new GroupExecution(context, onBackground).run(group);
 }
 
 interface LoadedBatch {
@@ -25,7 +32,10 @@ class GroupExecution {
   /** The refreshes that will no longer be pending once the group has ended. */
   private readonly toSettle = new Set<string>();
 
-  constructor(private readonly context: StageContext) {}
+  constructor(
+    private readonly context: StageContext,
+    private readonly onBackground: () => void,
+  ) {}
 
   async run(group: StepGroup): Promise<StepResult[]> {
     const batches = await this.loadInputs(await this.checkGuards(group));
@@ -85,9 +95,11 @@ class GroupExecution {
       return this.record(steps.map((step) => this.failure(step, error)));
     }
     const workspace = new Workspace();
+    const background = batches.length === 1 ? this.onBackground : (): void => {};
     await Promise.all(
       batches.map(async ({ batch, stdin }) => {
-        for (const executed of await new BatchExecution(stdin, workspace, this.context).run(batch)) {
+        const execution = new BatchExecution({ stdin, workspace, background }, this.context);
+        for (const executed of await execution.run(batch)) {
           this.trackRefreshes(executed);
           this.recordEnd(executed);
         }

@@ -11,7 +11,7 @@ import { PendingRefreshes } from "../state/refreshes.ts";
 import { BuiltinRunner } from "./builtins.ts";
 import { bareResult, type StageContext } from "./context.ts";
 import { executeGroup } from "./group.ts";
-import { groupSteps } from "./grouping.ts";
+import { groupSteps, type StepGroup } from "./grouping.ts";
 import { resumeReboot } from "./reboot.ts";
 
 const WENT_DOWN = "Mosa or the machine went down while it ran, so it is not repeated in this run";
@@ -40,14 +40,11 @@ export class Executor {
     await this.state.writeFormat().catch(() => {});
     const context = this.contextFor(request, channel);
     const results = await resultsInJournal(context);
-    for (const group of groupSteps(request.steps.filter(({ name }) => !results.has(name)))) {
-      if (channel.signal.aborted) break;
-      for (const result of await executeGroup(group, context)) {
-        results.set(result.name, result);
-        channel.onResult?.(result);
-      }
-      await yieldToEventLoop();
-    }
+    const groups = groupSteps(request.steps.filter(({ name }) => !results.has(name)));
+    await executeGroups(groups, context, (result) => {
+      results.set(result.name, result);
+      channel.onResult?.(result);
+    });
     await context.journal.flush();
     return request.steps.map(({ name }) => results.get(name) ?? bareResult(name, "skipped", STOPPED));
   }
@@ -59,6 +56,25 @@ export class Executor {
     const redactor = new Redactor(request.secrets);
     return { request, channel, state, bootId, journal, refreshes, builtins, redactor };
   }
+}
+
+/** Starts each group when the one before it has ended, or has gone to the background. */
+async function executeGroups(
+  groups: readonly StepGroup[],
+  context: StageContext,
+  onResult: (result: StepResult) => void,
+): Promise<void> {
+  const started: Promise<void>[] = [];
+  for (const group of groups) {
+    if (context.channel.signal.aborted) break;
+    await new Promise<void>((next, fail) => {
+      const ended = executeGroup(group, context, next).then((results) => results.forEach(onResult));
+      ended.then(next, fail);
+      started.push(ended);
+    });
+    await yieldToEventLoop();
+  }
+  await Promise.all(started);
 }
 
 /** The results, by name, of the steps that this run has started before. None of them starts again. */

@@ -6,6 +6,7 @@ const FILE = "refreshes.json";
 /** The `refresh_only` steps that were refreshed and have yet to run. A change takes effect once it is on disk. */
 export class PendingRefreshes {
   private pending: ReadonlySet<string>;
+  private lastUpdate = Promise.resolve();
 
   constructor(private readonly state: StateDirectory) {
     this.pending = new Set(parseNames(state));
@@ -19,20 +20,25 @@ export class PendingRefreshes {
     return this.pending.has(name);
   }
 
-  async add(names: readonly string[]): Promise<void> {
-    if (names.some((name) => !this.pending.has(name))) await this.save(new Set([...this.pending, ...names]));
+  add(names: readonly string[]): Promise<void> {
+    return this.update((pending) => names.forEach((name) => pending.add(name)));
   }
 
-  async settle(names: readonly string[]): Promise<void> {
-    if (!names.some((name) => this.pending.has(name))) return;
-    const rest = new Set(this.pending);
-    for (const name of names) rest.delete(name);
-    await this.save(rest);
+  settle(names: readonly string[]): Promise<void> {
+    return this.update((pending) => names.forEach((name) => pending.delete(name)));
   }
 
-  private async save(pending: ReadonlySet<string>): Promise<void> {
-    await this.state.write(FILE, `${JSON.stringify([...pending])}\n`);
-    this.pending = pending;
+  /** One at a time, since a step in the background may end while another starts. */
+  private update(change: (pending: Set<string>) => void): Promise<void> {
+    const updated = this.lastUpdate.then(async () => {
+      const pending = new Set(this.pending);
+      change(pending);
+      if (pending.size === this.pending.size) return;
+      await this.state.write(FILE, `${JSON.stringify([...pending])}\n`);
+      this.pending = pending;
+    });
+    this.lastUpdate = updated.catch(() => {});
+    return updated;
   }
 }
 
