@@ -22,7 +22,7 @@ import {
   valueOf,
 } from "./support.ts";
 
-export const INPUT_SECTIONS = ["node", "facts", "peers", "host"];
+export const INPUT_SECTIONS = ["node", "edition", "facts", "peers", "host"];
 
 /** Works out what each section of a fixture that is no input should hold. */
 export class Outputs {
