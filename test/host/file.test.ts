@@ -166,6 +166,7 @@ describe("a directory with files in it", () => {
       const box = new Sandbox({ "d/sub/a": "", "outside/b": "" });
       symlinkSync("../../outside", box.path("d/sub/link"));
       writeFileSync(Buffer.concat([Buffer.from(box.path("d/sub/")), Buffer.from([255])]), "");
+      mkdirSync(Buffer.from(box.path("d/\xfe/full"), "latin1"), { recursive: true });
       expect(await box.declare(`file { '@/d': ${wanted} }`).apply()).toMatchObject([
         { reason: expect.stringContaining("force => true") },
       ]);

@@ -1,4 +1,4 @@
-import { closeSync, constants, fstatSync, lstatSync, openSync, type Stats } from "node:fs";
+import { closeSync, constants, fstatSync, lstatSync, openSync, readFileSync, type Stats } from "node:fs";
 import { join } from "node:path";
 import { codeOf } from "../../protocol/errors.ts";
 
@@ -9,6 +9,7 @@ const O_PATH = 0o10000000;
 export class Handle {
   readonly stats: Stats;
   private holders = 1;
+  private knownMountId: string | undefined;
 
   private constructor(
     private readonly descriptor: number,
@@ -27,9 +28,21 @@ export class Handle {
     return `/proc/self/fd/${this.descriptor}`;
   }
 
+  /** The mount that it was reached through, as /proc/self/mountinfo numbers it. */
+  get mountId(): string | undefined {
+    return (this.knownMountId ??= /^mnt_id:\s*(\d+)/m.exec(
+      readFileSync(`/proc/self/fdinfo/${this.descriptor}`, "utf8"),
+    )?.[1]);
+  }
+
   /** The pinned path of an entry of this directory. */
   entry(name: string): string {
     return `${this.pinned}/${name}`;
+  }
+
+  /** The same for a name that was listed, and so need not be valid UTF-8. */
+  rawEntry(name: Buffer): Buffer {
+    return Buffer.concat([Buffer.from(this.entry("")), name]);
   }
 
   pathOf(name: string): string {
@@ -38,11 +51,12 @@ export class Handle {
   }
 
   /** An entry of this directory, if there is one. A link is not followed. */
-  child(name: string): Handle | undefined {
+  child(name: string | Buffer): Handle | undefined {
+    const entry = typeof name === "string" ? this.entry(name) : this.rawEntry(name);
     // Looking first is cheaper than the exception that a missing entry would cost.
-    if (lstatSync(this.entry(name), { throwIfNoEntry: false }) === undefined) return undefined;
+    if (lstatSync(entry, { throwIfNoEntry: false }) === undefined) return undefined;
     try {
-      return new Handle(openSync(this.entry(name), O_PATH | constants.O_NOFOLLOW), this.pathOf(name));
+      return new Handle(openSync(entry, O_PATH | constants.O_NOFOLLOW), this.pathOf(name.toString()));
     } catch (error) {
       if (codeOf(error) === "ENOENT") return undefined;
       throw error;

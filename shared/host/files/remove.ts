@@ -1,11 +1,15 @@
 import { readdirSync, rmdirSync, unlinkSync } from "node:fs";
-import { codeOf } from "../../protocol/errors.ts";
+import { codeOf, UserError } from "../../protocol/errors.ts";
 import { changeAt, type ChangeOptions } from "./change.ts";
-import { NothingChangedError } from "./errors.ts";
+import { explained, NothingChangedError } from "./errors.ts";
 import type { Handle } from "./handle.ts";
 import { type Location, MissingDirectoryError } from "./location.ts";
+import { isMountPoint, mountPointsBelow } from "./mounts.ts";
 
-/** Removes a file, a link or an empty directory; with `force`, any directory. Says whether there was one. */
+/**
+ * Removes a file, a link or an empty directory; with `force`, any directory. Says whether there was one. It follows no
+ * link, and deletes nothing if anything is mounted at the path or below it.
+ */
 export async function removePath(path: string, options: ChangeOptions = {}): Promise<boolean> {
   try {
     return await changeAt(path, "remove", options, async ({ location, force }) => removeAt(location, force));
@@ -15,14 +19,16 @@ export async function removePath(path: string, options: ChangeOptions = {}): Pro
   }
 }
 
-export function removeAt({ directory, existing, pinned, path }: Location, force: boolean): boolean {
+export function removeAt(location: Location, force: boolean): boolean {
+  const { existing, pinned, path } = location;
   if (existing === undefined) return false;
+  if (path === "/") throw new NothingChangedError("refusing to remove /");
+  refuseMounts(location.directory, existing);
   if (!existing.stats.isDirectory()) {
     unlinkSync(pinned);
     return true;
   }
-  if (path === "/") throw new NothingChangedError("refusing to remove /");
-  if (force) empty(existing, directory.stats.dev);
+  if (force) empty(existing);
   try {
     rmdirSync(pinned);
   } catch (error) {
@@ -32,27 +38,41 @@ export function removeAt({ directory, existing, pinned, path }: Location, force:
   return true;
 }
 
-function empty(directory: Handle, device: number): void {
-  if (directory.stats.dev !== device)
-    throw new NothingChangedError(`refusing to empty ${directory.path}: it is a mount point`);
+/** Throws if something is mounted on an entry of a directory, or anywhere below it. */
+export function refuseMounts(directory: Handle, entry: Handle): void {
+  if (isMountPoint(directory, entry))
+    throw new NothingChangedError(`refusing to remove ${entry.path}: it is a mount point`);
+  const below = entry.stats.isDirectory() ? mountPointsBelow(entry) : [];
+  if (below.length === 0) return;
+  throw new NothingChangedError(
+    `refusing to remove ${entry.path}: something is mounted on ${below.join(", ")}`,
+  );
+}
+
+function empty(directory: Handle): void {
   for (const entry of readdirSync(directory.pinned, { withFileTypes: true, encoding: "buffer" })) {
-    if (!entry.isDirectory()) {
-      unlinkSync(rawEntry(directory, entry.name));
-      continue;
-    }
-    const child = directory.child(entry.name.toString());
     try {
-      if (child?.stats.isDirectory()) empty(child, device);
-    } finally {
-      child?.close();
+      if (entry.isDirectory()) removeSubdirectory(directory, entry.name);
+      else unlinkSync(directory.rawEntry(entry.name));
+    } catch (error) {
+      // What another process has deleted meanwhile is gone all the same.
+      if (codeOf(error) !== "ENOENT")
+        throw explained(error, `remove ${directory.pathOf(entry.name.toString())}`);
     }
-    rmdirSync(rawEntry(directory, entry.name));
   }
 }
 
-/** A name need not be valid UTF-8. */
-function rawEntry(directory: Handle, name: Buffer): Buffer {
-  return Buffer.concat([Buffer.from(directory.entry("")), name]);
+function removeSubdirectory(directory: Handle, name: Buffer): void {
+  const child = directory.child(name);
+  try {
+    // It may have been mounted since the removal began.
+    if (child && isMountPoint(directory, child))
+      throw new UserError(`stopped at ${child.path}: it is a mount point`);
+    if (child?.stats.isDirectory()) empty(child);
+  } finally {
+    child?.close();
+  }
+  rmdirSync(directory.rawEntry(name));
 }
 
 /** The entries of a directory that a purge deletes: all but subdirectories and the names to keep. */
@@ -73,7 +93,7 @@ export function purgeDirectory(
     if (!existing?.stats.isDirectory()) throw new NothingChangedError(`${path} is not a directory`);
     const names = unmanagedEntries(existing.pinned, keep);
     for (const name of names) {
-      unlinkSync(rawEntry(existing, name));
+      unlinkSync(existing.rawEntry(name));
       onRemove(name.toString());
     }
     await syncs.metadata(existing);
