@@ -80,6 +80,8 @@ const STATEMENTS: ((id: string, value: string, later?: string) => string)[] = [
   (id) => exec(id, "''", "after => exec[spread(2) == 0 ? 'own web' : 'own db']"),
   (id) => exec(id, "''", 'after => exec["own ${facts.role}"]'),
   (id, value, later) => (later ? `${later} { "$name/${id}": arg => ${value} }` : exec(id, value)),
+  (id, value, later) =>
+    later ? `if ends_with($name, '0') { ${later} { "$name/${id}": } }` : exec(id, value),
   (id, value, later) => (later ? `${later} { "$name/${id}": }` : exec(id, value)),
 ];
 

@@ -7,8 +7,7 @@ const NO_INPUTS = Object.freeze({});
 /** What the compiler learns about one body. Branches that a constant rules out are not compiled, and do not count. */
 export class BodyState {
   readonly variables: CompiledVariables;
-  /** Whether each declaration so far is an exec outside any loop. */
-  declaresOnlyExecs = true;
+  declaresInLoop = false;
   readonly #reads = new Set<Input>();
 
   constructor(variables: CompiledVariables) {
@@ -20,7 +19,7 @@ export class BodyState {
   }
 
   get cacheable(): boolean {
-    return this.declaresOnlyExecs && sameForEveryNode(this.#reads);
+    return !this.declaresInLoop && sameForEveryNode(this.#reads);
   }
 
   /** Notes that the body reads these inputs, and returns the way to get them from a frame. */

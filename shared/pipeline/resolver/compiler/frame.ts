@@ -76,7 +76,7 @@ export interface Body {
   /** What one execution costs, without its loops. */
   readonly work: number;
   readonly span: Span;
-  /** A `single` define that declares only execs, outside any loop, and for equal arguments the same on every node. */
+  /** A `single` define that declares nothing in a loop, and for equal arguments does the same on every node. */
   readonly cacheable: boolean;
   /** It may read the node's other declarations, so it is executed after all bodies that do not. */
   readonly postponed: boolean;

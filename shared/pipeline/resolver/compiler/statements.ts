@@ -81,7 +81,7 @@ export class StatementCompiler {
   #declaration(node: Ast.DeclarationNode): Execute {
     const expressions = this.#expressions;
     const declared = this.#variables.bindings.declarations.of(node);
-    if (node.type !== "exec" || this.#scope.loop !== undefined) expressions.state.declaresOnlyExecs = false;
+    if (this.#scope.loop !== undefined) expressions.state.declaresInLoop = true;
     const unresolved = declared instanceof Unresolved;
     const error = unresolved ? declared.error : this.#errorIn(node);
     const site: Site = {

@@ -14,6 +14,8 @@ export interface ExpansionTarget extends EvaluationContext {
   readonly registry: Registry;
   readonly declarationList: DeclarationList;
   readonly relationships: Relationships;
+  /** How many statements have declared something other than execs. */
+  readonly nonExecStatements: number;
   /** Whether a statement failed or was skipped, so that what it would have declared is missing. */
   readonly incomplete: boolean;
 }
@@ -34,7 +36,7 @@ export function reuseExpansion(
   return true;
 }
 
-/** Calls `execute`, and returns what that added to the evaluation, unless it failed or is too large. */
+/** Calls `execute`, and returns what that added to the evaluation, unless it failed, is too large or is not all execs. */
 export function captureExpansion(
   target: ExpansionTarget,
   name: string,
@@ -51,10 +53,12 @@ export function captureExpansion(
     written: written.length,
     implied: implied.length,
     work: budget.left,
+    nonExecStatements: target.nonExecStatements,
   };
   const frame = execute();
   const work = before.work - budget.left;
   if (frame === undefined || target.incomplete || work > MAX_CACHED_WORK) return undefined;
+  if (target.nonExecStatements > before.nonExecStatements) return undefined;
   const execs = registry.all
     .slice(before.id)
     .flatMap(({ definition, names, site, exec }) =>

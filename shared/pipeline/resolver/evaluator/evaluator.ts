@@ -63,6 +63,7 @@ export class Evaluator implements EvaluatorState {
   readonly forcing: EvaluationContext["forcing"] = [];
   readonly diagnostics = new DiagnosticList();
   readonly declarationList = new DeclarationList();
+  nonExecStatements = 0;
   incomplete = false;
   aborted = false;
 
@@ -125,6 +126,7 @@ export class Evaluator implements EvaluatorState {
     const { syntax, definition } = site;
     const { owner, item } = frame;
     const { observe } = this.options;
+    if (syntax.type !== "exec") this.nonExecStatements++;
     try {
       const names = namesIn(site.title(frame), syntax);
       for (const name of names) this.budget.spend(DECLARATION_WORK + (name.length >> 3), syntax.title);
