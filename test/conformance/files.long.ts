@@ -5,6 +5,20 @@ import { sharedServer } from "../types/server.ts";
 describeOnHosts("files on a host", () => {
   const server = sharedServer();
 
+  test("what is written in a new user's home comes after the user", async () => {
+    await server.sh("echo skeleton > /etc/skel/.settings; tar -cf /skel.tar -C /etc/skel .settings");
+    await server.converge(`
+      file { '/home/ann/.config/app/conf': content => 'x', parents => true }
+      file { '/srv/bob': ensure => 'directory', mode => '0700' }
+      line { 'more': path => '/home/cy/.settings' }
+      archive { '/home/di/app': path => '/skel.tar' }
+      user { ['ann', 'cy', 'di']: }
+      user { 'bob': home => '/srv/bob/' }`);
+    expect(await server.sh("stat -c %U ~ann ~bob ~cy ~di; cat {~ann,~bob,~cy,~di}/.settings")).toBe(
+      "ann\nbob\ncy\ndi\nskeleton\nskeleton\nskeleton\nmore\nskeleton",
+    );
+  });
+
   describe("a forced removal", () => {
     test.each([
       ["a bind mount of the same file system below it", "mkdir 'tree/m/a b'; mount --bind data 'tree/m/a b'"],

@@ -92,6 +92,33 @@ describe("a file", () => {
     expect([box.mode("d"), box.mode("d/e"), box.mode("d/e/f")]).toEqual(["755", "700", "644"]);
   });
 
+  test("may be called present", async () => {
+    const box = new Sandbox({ old: "kept" });
+    await box.converge(`
+      file { ['@/old', '@/empty']: ensure => 'present' }
+      file { '@/new': ensure => 'present', content => 'x' }`);
+    expect(["old", "empty", "new"].map((name) => box.read(name))).toEqual(["kept", "", "x"]);
+  });
+
+  test("is the same thing however many slashes its name has", async () => {
+    const box = new Sandbox({ "gone/x": "", "purged/stray": "" });
+    await box.converge(`
+      file { ['@/d/a', '@/purged//b']: content => 'x' }
+      exec { 'touch @/d/c': creates => '@/d/c', depends => file['@/d', '@/d/'] }
+      file { '@/d/': ensure => 'directory', mode => '0700' }
+      file { '@/purged/': ensure => 'directory', purge => true }
+      file { '@/gone/': ensure => 'absent', force => true }`);
+    expect([box.list(), box.mode("d"), box.list("d"), box.list("purged")]).toEqual([
+      ["d", "purged"],
+      "700",
+      ["a", "c"],
+      ["b"],
+    ]);
+    expect(await box.diagnostic(`file { ['@/d', '@/d/']: ensure => 'directory' }`)).toMatchObject({
+      code: "duplicate-declaration",
+    });
+  });
+
   test("needs its parent, unless parents is set", async () => {
     const box = new Sandbox();
     expect(await box.declare(`file { '@/x/y/z': }`).apply()).toMatchObject([
@@ -234,9 +261,9 @@ test.each([
   ["'@/a': mode => 'u+x'", "octal digits"],
   ["'@/a': mode => '0648'", "octal digits"],
   ["'a':", "absolute path"],
-  ["'@/a/':", "absolute path"],
+  ["'@/a/':", "ensure => 'directory'"],
   ["'@/../a':", "absolute path"],
-  ["'@/a': ensure => 'present'", "'directory'"],
+  ["'@/a': ensure => 'exists'", "'directory'"],
   ["'@/a': content => 'x', source => 'y'", "not both"],
   ["'@/a': source => 'missing'", "missing"],
   ["'@/a': ensure => 'directory', content => 'x'", "regular file"],

@@ -69,7 +69,7 @@ describeOnHosts(
       await server.sh("mkdir -p /old/volume; mount -t tmpfs tmpfs /old/volume; echo data > /old/volume/kept");
       const run = await server.apply("file { '/old': ensure => 'absent', force => true }");
       expect(await server.host.read("/old/volume/kept")).toBe("data\n");
-      expect(run.problems).toContain("refusing to empty /old/volume: it is a mount point");
+      expect(run.problems).toContain("refusing to remove /old: something is mounted on /old/volume");
     });
 
     test("creates a file's replacement closed to others, since a reader keeps what it has opened", async () => {

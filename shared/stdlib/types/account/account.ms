@@ -61,6 +61,11 @@ define single user(
       unless => probe('user', $name, merge({ 'exists' => true }, $account)),
       after => $gid == undef ? group::present[[$group ?? $name] + ($groups ?? [])] : group::present[],
     }
+    if $create_home {
+      file::home { '/' + join([for $part in split($home ?? "/home/$name", '/') if $part != '': $part], '/'):
+        depends => exec["set up user $name"],
+      }
+    }
     if $password != undef {
       user::password { $name:
         password => $password,

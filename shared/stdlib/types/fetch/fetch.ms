@@ -40,6 +40,7 @@ define single download(
       after => [
         package['curl', 'ca-certificates'],
         file[ancestors($name)],
+        file::home[ancestors($name)],
         user[$owner ?? []],
         group[$group ?? []],
       ],
@@ -112,6 +113,7 @@ define single archive(
       after => [
         package['curl', 'ca-certificates', 'tar', 'unzip', 'xz-utils', 'xz', 'bzip2', 'zstd'],
         file[[$directory, $path ?? $directory] + ancestors($directory)],
+        file::home[[$directory] + ancestors($directory)],
         user[$owner ?? []],
       ],
     }

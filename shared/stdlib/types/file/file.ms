@@ -1,6 +1,6 @@
 define single file(
   $name,
-  $ensure: 'file' | 'directory' | 'link' | 'absent' = 'file',
+  $ensure: 'file' | 'present' | 'directory' | 'link' | 'absent' = 'file',
   $content: string | bytes | secret = undef,
   $source: string | bytes = undef,
   $target: string = undef,
@@ -13,8 +13,15 @@ define single file(
   $force: boolean = false,
   $sensitive: boolean = false,
 ) {
-  if match($name, '^(?!/)|[^/]/$|//|/\.\.?(/|$)|\x00') {
-    fail("'$name' is not a plain absolute path: it must start with '/' and have no '//', '.', '..' or final '/'")
+  $kind = $ensure == 'present' ? 'file' : $ensure
+  $is_plain = !match($name, '^(?!/)|[^/]/$|//|/\.\.?(/|$)|\x00')
+  if !$is_plain {
+    if match($name, '^(?!/)|/\.\.?(/|$)|\x00') {
+      fail("'$name' is not a plain absolute path: it must start with '/' and have no '.' or '..'")
+    }
+    if ends_with($name, '/') && $kind != 'directory' && $kind != 'absent' {
+      fail("'$name' ends in '/', which needs ensure => 'directory'")
+    }
   }
   if $mode != undef && !match($mode, '^[0-7]{3,4}$') {
     fail("mode is three or four octal digits, such as '0644', not '$mode'", 'mode')
@@ -25,7 +32,7 @@ define single file(
   if $source != undef && $content != undef {
     fail('give content or source, not both', 'source')
   }
-  if $ensure != 'file' && ($content ?? $source ?? $validate) != undef {
+  if $kind != 'file' && ($content ?? $source ?? $validate) != undef {
     fail("content, source and validate are for a regular file, but ensure is '$ensure'", 'ensure')
   }
   if $ensure == 'link' {
@@ -38,16 +45,27 @@ define single file(
   } else if $target != undef {
     fail("target needs ensure => 'link'", 'target')
   }
-  if $purge {
-    if $ensure != 'directory' {
-      fail("purge needs ensure => 'directory'", 'purge')
-    }
-    file::purge { $name:
-      depends => exec["file $name"],
-    }
+  if $purge && $ensure != 'directory' {
+    fail("purge needs ensure => 'directory'", 'purge')
   }
 
-  if $ensure == 'absent' {
+  if !$is_plain {
+    // Order, purges and duplicates all go by the plain name.
+    file { '/' + join([for $part in split($name, '/') if $part != '': $part], '/'):
+      ensure => $ensure,
+      content => $content,
+      source => $source,
+      target => $target,
+      mode => $mode,
+      owner => $owner,
+      group => $group,
+      parents => $parents,
+      validate => $validate,
+      purge => $purge,
+      force => $force,
+      sensitive => $sensitive,
+    }
+  } else if $ensure == 'absent' {
     exec { "file $name":
       command => ['mosa:remove', $name, "force=$force"],
       unless => probe('path', $name, { 'type' => 'absent' }),
@@ -57,7 +75,7 @@ define single file(
     $uid = $owner != undef && match("$owner", '^[0-9]+$') ? to_int("$owner") : undef
     $gid = $group != undef && match("$group", '^[0-9]+$') ? to_int("$group") : undef
     $command = [
-      $ensure == 'file' ? 'mosa:write' : "mosa:$ensure",
+      $kind == 'file' ? 'mosa:write' : "mosa:$kind",
       $name,
       "mode=${mode ?? ''}",
       "owner=${owner ?? ''}",
@@ -70,7 +88,7 @@ define single file(
       stdin => $data,
       sensitive => $sensitive,
       unless => probe($data == undef ? 'path' : 'file', $name, {
-        'type' => $ensure,
+        'type' => $kind,
         'target' => $target,
         'content' => $data,
         'mode' => $mode != undef && length($mode) == 3 ? "0$mode" : $mode,
@@ -81,15 +99,25 @@ define single file(
       }),
       after => [
         file[ancestors($name)],
+        file::home[[$name] + ancestors($name)],
         $owner == undef ? undef : user["$owner"],
         $group == undef ? undef : group["$group"],
       ],
+    }
+    if $purge {
+      file::purge { $name:
+        depends => exec["file $name"],
+      }
     }
   }
 }
 
 // Marks paths that another type writes, so that a purge of their directory leaves them.
 define multiple file::kept($names) {}
+
+// Marks the home of a user, and follows that user. What is written in it follows the mark, or else it could make the
+// home first, which would then be root's and lack its skeleton.
+define multiple file::home($names) {}
 
 define single file::purge($name) {
   $prefix = replace("$name/", '//', '/')

@@ -59,6 +59,7 @@ define single git(
     $prerequisites = [
       package['git', 'ca-certificates'],
       file[[$name] + ancestors($name)],
+      file::home[ancestors($name)],
       user[$owner ?? []],
     ]
     if $owner != undef {

@@ -29,6 +29,6 @@ define single line(
       'present' => $ensure == 'present',
       'others' => 0,
     }),
-    after => [file[$path], file[ancestors($path)]],
+    after => [file[$path], file[ancestors($path)], file::home[ancestors($path)]],
   }
 }
