@@ -55,6 +55,7 @@ export async function evaluateRun(
     parameters: writer.part(catalog.value.parameters),
     blobs: generated.map(([hash]) => hash),
     ...writer.optionalParts([...catalog.diagnostics, ...planned.diagnostics]),
+    isVerifiable: true,
   };
 }
 

@@ -74,6 +74,7 @@ export class WorkerMetrics {
       managed: () => catalog.managed(),
       needs: () => catalog.needs(),
       plan,
+      drift: (snapshot) => catalog.drift(snapshot),
     };
   }
 

@@ -2,7 +2,9 @@ import type { ExecNeeds } from "../protocol/capabilities.ts";
 import type { Outcome } from "../protocol/diagnostic.ts";
 import type { ProbeKey } from "../protocol/probe.ts";
 import type { Snapshot } from "../protocol/snapshot.ts";
+import type { Drift } from "../protocol/verification.ts";
 import { outcomeOf } from "./diagnostics/error.ts";
+import { findDrift } from "./drift.ts";
 import type { AroundStage, Catalog, Planned } from "./evaluation.ts";
 import { needsOf } from "./needs.ts";
 import { Order } from "./order/order.ts";
@@ -49,6 +51,10 @@ export class NodeCatalog implements Catalog {
       const converted = around("convert", () => convert(this.#resolved, this.#order, reduced, snapshot));
       return { plan: around("plan", () => plan(this.#resolved.node, converted)), blobs: converted.blobs };
     });
+  }
+
+  drift(snapshot: Snapshot): Drift[] {
+    return findDrift(this.#resolved.declarations, snapshot);
   }
 }
 

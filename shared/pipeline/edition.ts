@@ -5,7 +5,7 @@ import { EDITION_FILE, type Files } from "../protocol/policy/policy.ts";
  * edition that it was pushed with, so an upgrade changes no node and its runs still replay.
  */
 const CORRECTIONS = {
-  /** Steps carry `verify`. */
+  /** `exec` takes `verify`, and steps carry it. */
   verifiedSteps: 2,
 } as const;
 

@@ -7,6 +7,7 @@ import type { PeerAnswers, PeerQuery } from "../protocol/nodes/peers.ts";
 import type { Plan } from "../protocol/plan.ts";
 import type { ProbeKey } from "../protocol/probe.ts";
 import type { Facts, Snapshot } from "../protocol/snapshot.ts";
+import type { Drift } from "../protocol/verification.ts";
 
 /** All that resolving may read besides the policy. */
 export interface NodeInputs {
@@ -41,6 +42,8 @@ export interface Catalog {
   needs(): Iterable<ExecNeeds>;
   /** Reduces, converts and plans. A probe that the snapshot lacks makes its step an `unobserved` recheck. */
   plan(snapshot: Snapshot, around?: AroundStage): Outcome<Planned>;
+  /** What is not as declared in a snapshot that was taken after the plan's last stage. */
+  drift(snapshot: Snapshot): Drift[];
 }
 
 export type PlanStage = "reduce" | "convert" | "plan";

@@ -4,17 +4,19 @@ import type { Snapshot } from "../protocol/snapshot.ts";
 import { CAPABILITIES } from "../stdlib/registry.ts";
 import { placeOf } from "./diagnostics/span.ts";
 import type { Catalog } from "./evaluation.ts";
-import { type Declaration, referenceTo, spanOf, writtenAs } from "./resolver/declaration.ts";
+import { type Declaration, isInternal, referenceTo, spanOf, writtenAs } from "./resolver/declaration.ts";
 
 /** What each exec needs of an agent. Its origin is computed on demand. */
 export function* needsOf(declarations: readonly Declaration[]): Iterable<ExecNeeds> {
   for (const declaration of declarations) {
     if (declaration.exec === undefined) continue;
-    const { command, guards, options } = declaration.exec;
+    const { command, guards, verify, options } = declaration.exec;
     yield {
       command,
       batch: options.batch,
       guards,
+      // A standard type still works unverified. A policy that asks for it may rely on it.
+      keys: verify === "fail" && !isInternal(declaration) ? ["verify"] : [],
       origin() {
         const { written, names } = writtenAs(declaration);
         return { declaration: referenceTo(written, names), place: placeOf(spanOf(written)) };

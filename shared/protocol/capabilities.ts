@@ -14,6 +14,8 @@ export interface Capabilities {
   readonly builtins: Features;
   /** The types of the controller's messages that it acts on. Check it before sending one that the first release lacks. */
   readonly messages: readonly string[];
+  /** The keys of a step that it acts on, beyond those of the first release. It ignores any other. */
+  readonly steps: readonly string[];
 }
 
 const PATH_FIELDS = ["exists", "type", "mode", "owner", "group", "uid", "gid", "target"];
@@ -59,17 +61,20 @@ export const FIRST_RELEASE_CAPABILITIES: Capabilities = {
     "mosa:remove-unpacked": [],
   },
   messages: ["welcome", "observe", "stage", "end"],
+  steps: [],
 };
 
 /** The capabilities that a `hello` states or implies, without any key that a later release has added. */
 export function capabilitiesOf(hello: { readonly capabilities?: Capabilities }): Capabilities {
-  const { probes, builtins, messages } = hello.capabilities ?? FIRST_RELEASE_CAPABILITIES;
-  return { probes, builtins, messages };
+  const { probes, builtins, messages, steps } = hello.capabilities ?? FIRST_RELEASE_CAPABILITIES;
+  return { probes, builtins, messages, steps };
 }
 
 /** What one exec of a catalog asks of an agent. */
 export interface ExecNeeds extends Pick<Step, "command" | "batch"> {
   readonly guards: readonly Guard[];
+  /** The keys of its step that an agent must not ignore. */
+  readonly keys: readonly string[];
   /** The innermost declaration that the policy itself wrote, such as `file['/etc/motd']`. */
   origin(): { readonly declaration: string; readonly place: Place };
 }
@@ -88,12 +93,14 @@ export function checkCapabilities(
 ): Diagnostic[] {
   const probes = gapsIn(agent.probes, current.probes);
   const builtins = gapsIn(agent.builtins, current.builtins);
-  if (probes.size === 0 && builtins.size === 0) return [];
+  const keys = current.steps.filter((key) => !agent.steps.includes(key));
+  if (probes.size === 0 && builtins.size === 0 && keys.length === 0) return [];
   const unmet = new Map<string, { readonly place: Place; readonly missing: Set<string> }>();
   for (const exec of catalog.needs()) {
     const missing = [
       ...exec.guards.flatMap((guard) => missingForGuard(guard, probes)),
       ...missingForCommand(exec, builtins),
+      ...exec.keys.filter((key) => keys.includes(key)).map((key) => `the argument '${key}' of exec`),
     ];
     if (missing.length === 0) continue;
     const { declaration, place } = exec.origin();

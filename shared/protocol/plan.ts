@@ -8,6 +8,9 @@ export interface Origin {
   readonly place: string;
 }
 
+/** What becomes of a step whose guards still permit it once it has run. */
+export type VerifyMode = "fail" | "warn";
+
 /** One exec. A key that would hold its default is left out. */
 export interface Step {
   /** Unique in its plan. */
@@ -34,6 +37,7 @@ export interface Step {
   readonly retries?: number;
   readonly returns?: readonly number[];
   readonly guards?: readonly Guard[];
+  readonly verify?: VerifyMode;
   readonly refreshOnly?: true;
   readonly reboot?: true;
   /** Arguments added to the command. The executor merges the steps that differ in little else. */

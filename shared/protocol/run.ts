@@ -82,6 +82,8 @@ export interface PlannedEvaluation {
   readonly blobs: readonly PartId[];
   readonly peers?: PartId;
   readonly diagnostics?: PartId;
+  /** Absent in the plans of the first release, whose workers cannot verify a run. */
+  readonly isVerifiable?: true;
 }
 
 /** What a worker made of one round's snapshot. */
@@ -94,6 +96,19 @@ export type Evaluation =
       readonly diagnostics?: PartId;
       readonly peers?: PartId;
     };
+
+export const VERIFICATION_KINDS = ["passed", "drifted", "missed"] as const;
+
+/** Whether the node was as declared after a run's last stage. */
+export type Verification =
+  | { readonly kind: "passed" }
+  | {
+      readonly kind: "drifted";
+      readonly drift: PartId;
+      /** Describes the first exec among them that would have failed as a step. */
+      readonly failure?: string;
+    }
+  | { readonly kind: "missed"; readonly reason: string };
 
 /** What is asked when a run is queued. */
 export interface RunRequest {
@@ -139,6 +154,10 @@ export interface Run extends RunRequest {
   /** How many stages have been reported. */
   readonly stage: number;
   readonly tally: Readonly<Partial<Record<StepState, number>>>;
+  /** Taken after the last stage, and kept only until the run ends. */
+  readonly finalSnapshot?: SnapshotParts;
+  /** Only a run that executed something has one. */
+  readonly verification?: Verification;
   /** Why it is being cancelled, while the agent has yet to report the stage that it was sent. */
   readonly cancelling?: string;
 }

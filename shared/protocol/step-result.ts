@@ -14,6 +14,8 @@ export interface StepResult {
   readonly durationMs: number;
   /** Why it failed, was skipped or was interrupted. */
   readonly reason?: string;
+  /** It succeeded, but its guards say that it is still needed. */
+  readonly warning?: string;
   /** What its guards found to differ just before it started. */
   readonly changes?: readonly Difference[];
   /** A unified diff of the content that it wrote. */

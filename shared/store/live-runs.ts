@@ -1,4 +1,4 @@
-import type { Evaluation, Run } from "../protocol/run.ts";
+import type { Evaluation, Run, Verification } from "../protocol/run.ts";
 import type { StepResult } from "../protocol/step-result.ts";
 import type { NodeRecord } from "./records/nodes.ts";
 import type { Row } from "./table.ts";
@@ -13,6 +13,8 @@ export interface RunWithNode {
 export interface LoadedRun extends RunWithNode {
   readonly rows: { readonly run: Row<Run>; readonly node: Row<NodeRecord> };
 }
+
+export type Proposal = { readonly evaluation: Evaluation } | { readonly verification: Verification };
 
 export interface OutputChunk {
   readonly step: string;
@@ -30,8 +32,8 @@ export interface LiveRuns {
   add(transaction: Transaction, run: Run, node: Row<NodeRecord>, checkAt: number): void;
   /** Writes a transition, if nothing has changed since `before` was read. A run that has ended becomes history. */
   save(transaction: Transaction, before: LoadedRun, after: RunWithNode): void;
-  /** Writes a worker's evaluation, if the run is still as the worker read it. */
-  saveEvaluation(transaction: Transaction, row: Row<Run>, evaluation: Evaluation): void;
+  /** Writes what a worker found, if the run is still as the worker read it. */
+  saveProposal(transaction: Transaction, row: Row<Run>, proposal: Proposal): void;
   expectAbsent(transaction: Transaction, id: string): void;
 
   appendResults(transaction: Transaction, run: string, stage: readonly StepResult[]): void;

@@ -52,7 +52,7 @@ test("a worker's evaluation is refused if the run was cancelled after the worker
   await fleet.api("POST", `/v1/runs/${id}/cancel`);
 
   const late = new Transaction();
-  liveRuns.saveEvaluation(late, read, { kind: "rejected", reason: "late" });
+  liveRuns.saveProposal(late, read, { evaluation: { kind: "rejected", reason: "late" } });
   expect(await fleet.store.commit(late)).toBe(false);
   expect((await fleet.ended(id)).state).toBe("cancelled");
 });

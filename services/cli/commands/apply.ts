@@ -1,15 +1,16 @@
 import { randomUUID } from "node:crypto";
 import type { Command } from "commander";
 import { UserError } from "../../../shared/protocol/errors.ts";
-import { STOPPED, finalStateOf } from "../../../shared/protocol/stage-progress.ts";
 import { missingSecrets, planCatalog, resolveCatalog } from "../local/evaluate.ts";
-import type { AppliedStep, ApplyOptions } from "../local/execute-plan.ts";
+import type { Applied, ApplyOptions } from "../local/execute-plan.ts";
 import { addOutputOptions, signalChanges } from "../local/options.ts";
 import { openSession } from "../local/session.ts";
 import { renderConverged } from "../render/plan.ts";
-import { summarizeResults } from "../render/results.ts";
+import { renderDrift, summarizeResults } from "../render/results.ts";
 import { examples } from "../support/options.ts";
-import { painterFor, plainLine, printJson, printResult } from "../support/output.ts";
+import { type Paint, painterFor, plainLine, printJson, printResult } from "../support/output.ts";
+
+const NOTHING_TO_DO: Applied = { state: "unchanged", steps: [], drift: [] };
 
 export function define(command: Command): void {
   addOutputOptions(command.argument("<dir>", "the policy"))
@@ -30,31 +31,31 @@ async function apply(directory: string, options: ApplyOptions): Promise<void> {
   const lock = await session.host.lock();
   try {
     const planned = await planCatalog(catalog, session);
-    const steps =
+    const outcome =
       planned.plan.stages.length === 0
-        ? []
-        : await (await import("../local/execute-plan.ts")).executePlan(id, planned, session, options);
-    printOutcome(id, planned.plan.node, steps, options);
+        ? NOTHING_TO_DO
+        : await (await import("../local/execute-plan.ts")).applyPlan(id, catalog, planned, session, options);
+    printOutcome(id, planned.plan.node, outcome, options);
   } finally {
     lock.release();
   }
 }
 
-function printOutcome(id: string, node: string, steps: readonly AppliedStep[], options: ApplyOptions): void {
-  const stopped = steps.some(({ reason }) => reason === STOPPED);
-  const state = stopped
-    ? "interrupted"
-    : finalStateOf((wanted) => steps.some((step) => step.state === wanted));
-  const succeeded = state === "changed" || state === "unchanged";
-  if (!succeeded) process.exitCode = 1;
+function printOutcome(id: string, node: string, outcome: Applied, options: ApplyOptions): void {
+  const { state } = outcome;
+  if (state !== "changed" && state !== "unchanged") process.exitCode = 1;
   else if (state === "changed") signalChanges(options);
-  const paint = painterFor(process.stdout);
-  if (options.json) printJson({ id, node, state, steps });
-  else if (steps.every((step) => step.state === "unchanged")) printResult(renderConverged(node, paint));
-  else {
-    const headline = succeeded
-      ? paint("green", `Applied to ${plainLine(node)}:`)
+  if (options.json) printJson({ id, node, ...outcome });
+  else printResult(renderOutcome(node, outcome, painterFor(process.stdout)));
+}
+
+function renderOutcome(node: string, { state, steps, drift }: Applied, paint: Paint): string {
+  if (drift.length === 0 && steps.every((step) => step.state === "unchanged"))
+    return renderConverged(node, paint);
+  const headline =
+    state === "changed" || state === "unchanged"
+      ? paint(drift.length > 0 ? "yellow" : "green", `Applied to ${plainLine(node)}:`)
       : paint("red", `Apply ${state === "failed" ? "failed" : "was interrupted"} on ${plainLine(node)}:`);
-    printResult(`\n${headline} ${summarizeResults(steps)}.`);
-  }
+  const summary = `\n${headline} ${summarizeResults(steps, drift)}.`;
+  return drift.length > 0 ? `\n${renderDrift(drift, paint)}\n${summary}` : summary;
 }

@@ -1,9 +1,10 @@
-import type { Planned } from "../../../shared/pipeline/evaluation.ts";
+import type { Catalog, Planned } from "../../../shared/pipeline/evaluation.ts";
 import { type Hash, sha256 } from "../../../shared/protocol/hash.ts";
 import type { StageChannel } from "../../../shared/protocol/host.ts";
 import type { Origin } from "../../../shared/protocol/plan.ts";
-import { selectSteps } from "../../../shared/protocol/stage-progress.ts";
+import { finalStateOf, selectSteps, STOPPED } from "../../../shared/protocol/stage-progress.ts";
 import type { StepResult } from "../../../shared/protocol/step-result.ts";
+import { type Drift, driftBeyond } from "../../../shared/protocol/verification.ts";
 import { type ResultWithOrigin, renderStepResults } from "../render/results.ts";
 import { painterFor, printResult } from "../support/output.ts";
 import { LiveOutputPrinter } from "./live-output.ts";
@@ -15,9 +16,30 @@ export interface ApplyOptions extends OutputOptions {
 }
 
 /** Stages count from 1. */
-export type AppliedStep = ResultWithOrigin & { readonly stage: number };
+type AppliedStep = ResultWithOrigin & { readonly stage: number };
+
+export interface Applied {
+  readonly state: ReturnType<typeof finalStateOf>;
+  readonly steps: readonly AppliedStep[];
+  readonly drift: readonly Drift[];
+}
 
 const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+/** Executes the plan. If anything ran, it then looks at the whole node again. */
+export async function applyPlan(
+  run: string,
+  catalog: Catalog,
+  planned: Planned,
+  session: HostSession,
+  options: ApplyOptions,
+): Promise<Applied> {
+  const steps = await executePlan(run, planned, session, options);
+  if (steps.some(({ reason }) => reason === STOPPED)) return { state: "interrupted", steps, drift: [] };
+  const state = finalStateOf((wanted) => steps.some((step) => step.state === wanted));
+  const drift = state === "unchanged" ? [] : catalog.drift(await session.snapshot(catalog.probes));
+  return { state, steps, drift: driftBeyond(steps, drift) };
+}
 
 /**
  * Executes the stages in order, printing results as they come. Ctrl-C ends the running step and skips the rest;

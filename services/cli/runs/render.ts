@@ -2,9 +2,10 @@ import type { RunSummary, RunView } from "../../../shared/protocol/api/runs.ts";
 import { formatDuration } from "../../../shared/protocol/duration.ts";
 import { isFinal, isSuccess, type RunState } from "../../../shared/protocol/run.ts";
 import { RUN_KINDS } from "../../../shared/protocol/run-kinds.ts";
+import { UNVERIFIED } from "../../../shared/protocol/verification.ts";
 import { renderDiagnostics } from "../language/diagnostics.ts";
 import { renderPlan, type ShownPlan } from "../render/plan.ts";
-import { renderStepResults, summarizeResults } from "../render/results.ts";
+import { renderDrift, renderStepResults, summarizeResults } from "../render/results.ts";
 import { type Colour, type Paint, plainLine, table, toSeconds } from "../support/output.ts";
 
 export function colourOfState(state: RunState): Colour {
@@ -16,7 +17,7 @@ export function colourOfState(state: RunState): Colour {
 /** Such as `web-1: changed (3 changed) in 1.2s, run k3…`. */
 export function runHeadline(run: RunView, paint: Paint): string {
   const word = !RUN_KINDS[run.kind].executesPlan && run.state === "changed" ? "would change" : run.state;
-  const steps = run.steps.length > 0 ? ` (${summarizeResults(run.steps)})` : "";
+  const steps = run.steps.length > 0 ? ` (${summarizeResults(run.steps, run.drift)})` : "";
   const took = durationOf(run);
   return `${paint("bold", run.node)}: ${paint(colourOfState(run.state), word)}${steps}${took ? ` in ${took}` : ""}, run ${run.id}`;
 }
@@ -34,6 +35,8 @@ export function runDetails(
   return [
     run.diagnostics.length > 0 && renderDiagnostics(run.diagnostics, paint),
     plan ? renderPlan(plan, paint) : renderStepResults(run.steps, paint, { unchanged }),
+    renderDrift(run.drift, paint),
+    run.verification === "missed" && paint("yellow", UNVERIFIED),
     run.reason !== null && !isExplained && paint(colourOfState(run.state), plainLine(run.reason)),
   ]
     .filter(Boolean)

@@ -50,7 +50,7 @@ export function newRun(request: RunRequest, environment: string, now: number): R
   return { ...request, ...progress, state: "queued", environment, queuedAt: now, enteredAt: now };
 }
 
-/** What the run waits for. After `worker` has stored an evaluation, it waits for a controller to act on that. */
+/** What the run waits for. After `worker` has stored an evaluation or a verification, it waits for a controller to act on that. */
 export function awaitedBy(run: Run): RunAwaits {
   switch (run.state) {
     case "queued":
@@ -60,7 +60,9 @@ export function awaitedBy(run: Run): RunAwaits {
     case "evaluating":
       return run.evaluation === undefined ? "worker" : "evaluation";
     case "applying":
-      return run.stage < stageCount(run) ? "stage" : "observation";
+      if (run.stage < stageCount(run)) return "stage";
+      if (run.finalSnapshot === undefined) return "observation";
+      return run.verification === undefined ? "worker" : "evaluation";
     default:
       return "nothing";
   }
@@ -79,11 +81,11 @@ export function advance(run: Run, event: RunEvent, now: number): Run {
       return awaited === "start" ? start(run, event.pins, now) : run;
     case "observed":
       if (awaited !== "observation") return run;
-      // The observation after the last stage is for the node's record; the run keeps the snapshot that it planned from.
-      if (run.state === "applying") return conclude(run, now);
-      return { ...enter(run, "evaluating", now), snapshot: event.snapshot };
+      if (run.state !== "applying") return { ...enter(run, "evaluating", now), snapshot: event.snapshot };
+      return plannedOf(run)?.isVerifiable ? { ...run, finalSnapshot: event.snapshot } : conclude(run, now);
     case "evaluated":
-      return awaited === "evaluation" ? followEvaluation(run, now) : run;
+      if (awaited !== "evaluation") return run;
+      return run.state === "applying" ? conclude(run, now) : followEvaluation(run, now);
     case "reported":
       return awaited === "stage" ? followReport(run, event.results, now) : run;
     case "faulted":
@@ -156,7 +158,8 @@ function endEarly(
   now: number,
 ): Run {
   if (run.state !== "applying") return end(run, untouched, now, reason);
-  return awaitedBy(run) === "stage" ? end(run, "interrupted", now, reason) : conclude(run, now);
+  if (awaitedBy(run) === "stage") return end(run, "interrupted", now, reason);
+  return conclude({ ...run, verification: run.verification ?? { kind: "missed", reason } }, now);
 }
 
 function conclude(run: Run, now: number): Run {
@@ -165,7 +168,7 @@ function conclude(run: Run, now: number): Run {
 }
 
 function end(run: Run, state: RunState, now: number, reason?: string): Run {
-  return { ...enter(run, state, now), reason, cancelling: undefined };
+  return { ...enter(run, state, now), reason, cancelling: undefined, finalSnapshot: undefined };
 }
 
 function enter(run: Run, state: RunState, now: number): Run {

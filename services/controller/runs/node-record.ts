@@ -29,7 +29,10 @@ function afterEnd(before: NodeRecord, run: Run, state: FinalRunState): NodeRecor
   const planned = plannedOf(run);
   if (planned) node = { ...node, probes: planned.probes, probesStalled: undefined };
   const is = conditionAfter(run);
-  if (is) return { ...node, condition: { is, at: run.enteredAt } };
+  if (is) {
+    const isOutdated = run.verification?.kind === "missed" || undefined;
+    return { ...node, condition: { is, at: run.enteredAt, isOutdated } };
+  }
   const isOutdated = convergesNode && state === "cancelled" && changedNode(run);
   return isOutdated && node.condition ? { ...node, condition: { ...node.condition, isOutdated } } : node;
 }
@@ -41,6 +44,7 @@ function changedNode({ revision, previousRevision, tally }: Run): boolean {
 
 function conditionAfter(run: Run): NodeCondition | undefined {
   if (run.state === "failed" || run.state === "interrupted") return "failing";
+  if (run.verification?.kind === "drifted") return "drifted";
   if (run.state === "changed") return kindOf(run).conditionIfChanged;
   return run.state === "unchanged" ? "converged" : undefined;
 }

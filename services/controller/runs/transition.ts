@@ -30,8 +30,10 @@ export async function transitionRun(
   const run = { ...advanced, fence: before.run.fence + 1 };
   const after = { run, node: nodeAfter(before.node, run, event) };
   liveRuns.save(transaction, before, after);
-  if (isFinal(run.state) && kindOf(run).convergesNode)
-    await putRuntime(content, transaction, run, event.kind === "observed" ? event.facts : undefined);
+  if (isFinal(run.state) && kindOf(run).convergesNode) {
+    const observed = { ...run, snapshot: before.run.finalSnapshot ?? run.snapshot };
+    await putRuntime(content, transaction, observed, event.kind === "observed" ? event.facts : undefined);
+  }
   return after;
 }
 

@@ -5,6 +5,7 @@ import type { Plan, Stage } from "../../../shared/protocol/plan.ts";
 import { isFinal, type Run } from "../../../shared/protocol/run.ts";
 import { skippedStep } from "../../../shared/protocol/stage-progress.ts";
 import type { StepResult } from "../../../shared/protocol/step-result.ts";
+import { type Drift, driftBeyond } from "../../../shared/protocol/verification.ts";
 import type { ContentStore } from "../../../shared/store/content.ts";
 import { readPart } from "../../../shared/store/records/parts.ts";
 import type { RunHistory } from "../../../shared/store/run-history.ts";
@@ -31,18 +32,21 @@ export function summarizeRun(run: Run): RunSummary {
     startedAt: run.startedAt === undefined ? null : timestamp(run.startedAt),
     endedAt: isFinal(run.state) ? timestamp(run.enteredAt) : null,
     tally: run.tally,
+    verification: run.verification?.kind ?? null,
   };
 }
 
 export async function viewRun({ runHistory, content }: RunReader, run: Run): Promise<RunView> {
   const wasApplied = run.state === "applying" || run.spentMs.applying !== undefined;
   const diagnosticsPart = run.evaluation?.kind === "needs-probes" ? undefined : run.evaluation?.diagnostics;
-  const [plan, reported, diagnostics] = await Promise.all([
+  const [plan, reported, drift, diagnostics] = await Promise.all([
     wasApplied ? readPlan(content, run) : undefined,
     wasApplied ? runHistory.results(run.id) : [],
+    run.verification?.kind === "drifted" ? readPart<Drift[]>(content, run.node, run.verification.drift) : [],
     diagnosticsPart === undefined ? [] : readPart<Diagnostic[]>(content, run.node, diagnosticsPart),
   ]);
-  return { ...summarizeRun(run), steps: plan ? stepsOf(run, plan, reported) : [], diagnostics };
+  const steps = plan ? stepsOf(run, plan, reported) : [];
+  return { ...summarizeRun(run), steps, drift: driftBeyond(steps, drift), diagnostics };
 }
 
 function stepsOf(run: Run, plan: Plan, reported: readonly StepResult[][]): StepView[] {

@@ -17,6 +17,7 @@ import { shownState } from "./run-row.tsx";
 import { StageGraph } from "./stage-graph.tsx";
 import { StepDetails } from "./step-details.tsx";
 import { byRelevance, stagesOf } from "./steps.ts";
+import { VerificationBanner } from "./verification.tsx";
 
 export function RunPage({ id, query }: { readonly id: string; readonly query: URLSearchParams }): VNode {
   const live = useLive<RunView>(url`/v1/runs/${id}`, ({ endedAt }) => (endedAt === null ? 500 : Infinity));
@@ -29,6 +30,7 @@ export function RunPage({ id, query }: { readonly id: string; readonly query: UR
         <>
           <RunHeading run={run} />
           {run.reason !== null && <Banner state={run.state} title={run.reason} />}
+          <VerificationBanner run={run} />
           {run.diagnostics.length > 0 && (
             <Card title="Diagnostics">
               <div class="padded stack">

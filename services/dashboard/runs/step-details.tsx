@@ -49,6 +49,11 @@ export function StepDetails({ run, step, excerpt }: Props): VNode {
               <p>{result.reason}</p>
             </Section>
           )}
+          {result?.warning && (
+            <Section title="Warning">
+              <p>{result.warning}</p>
+            </Section>
+          )}
           {changes.length > 0 && (
             <Section title="Changes">
               <Changes changes={changes} />

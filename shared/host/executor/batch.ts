@@ -13,6 +13,7 @@ import type { StepBatch } from "./grouping.ts";
 import { askGuards } from "./guards.ts";
 import { StepOutput } from "./output.ts";
 import { awaitShutdown, mayGoDown } from "./reboot.ts";
+import type { Verifier } from "./verifier.ts";
 
 const FIRST_PAUSE_MS = 250;
 const MAX_PAUSE_MS = 10_000;
@@ -40,15 +41,17 @@ export async function loadInput(
 export class BatchExecution {
   constructor(
     private readonly input: Omit<AttemptInput, "print">,
+    private readonly verifier: Verifier,
     private readonly context: StageContext,
   ) {}
 
-  /** If the merged command fails, each step is tried alone. */
+  /** Each step that fails in a merged command is tried alone. */
   async run(batch: StepBatch): Promise<ExecutedStep[]> {
     const together = await this.execute(batch);
-    if (batch.length === 1 || together[0]?.result.state !== "failed") return together;
+    if (batch.length === 1) return together;
     const executed: ExecutedStep[] = [];
-    for (const merged of together) executed.push(await this.retryAlone(merged));
+    for (const merged of together)
+      executed.push(merged.result.state === "failed" ? await this.retryAlone(merged) : merged);
     return executed;
   }
 
@@ -69,22 +72,31 @@ export class BatchExecution {
     const startedAt = Date.now();
     const diff = await this.diffOf(first);
     const output = new StepOutput(redactor, (text) => channel.onOutput(first.name, text));
-    let attempt = await this.attemptWithRetries(
+    const { ofCommand, ofSteps } = await this.attemptWithRetries(
       batch,
       first.sensitive ? () => {} : (chunk) => output.write(chunk),
     );
-    if (first.reboot && mayGoDown(attempt)) attempt = await awaitShutdown(first, startedAt, channel.signal);
-    const { state, exit, reason, patch, touched } = attempt;
+    const ofReboot =
+      first.reboot && mayGoDown(ofCommand)
+        ? await awaitShutdown(first, startedAt, channel.signal)
+        : undefined;
     const durationMs = Math.max(0, Date.now() - startedAt);
-    // What one process gave is reported once, with the first of its steps.
-    const ofProcess = {
-      output: output.end(),
-      ...(patch && { patch: redactor.json(patch) as JsonObject }),
-      ...(diff !== undefined && state === "changed" && { diff }),
-    };
-    return batch.map((step) => {
-      const bare = bareResult(step.name, state, reason && redactor.text(reason));
-      return { step, touched, result: { ...bare, exit, durationMs, ...(step === first && ofProcess) } };
+    const printed = output.end();
+    return batch.map((step, index) => {
+      const { state, exit, reason, warning, patch, touched } = ofReboot ?? ofSteps[index] ?? ofCommand;
+      const result = {
+        ...bareResult(step.name, state, reason && redactor.text(reason)),
+        exit,
+        durationMs,
+        ...(warning !== undefined && { warning: redactor.text(warning) }),
+        // What one process gave is reported once, with the first of its steps.
+        ...(step === first && {
+          output: printed,
+          ...(patch && { patch: redactor.json(patch) as JsonObject }),
+          ...(diff !== undefined && ofCommand.state === "changed" && { diff }),
+        }),
+      };
+      return { step, touched, result };
     });
   }
 
@@ -94,18 +106,22 @@ export class BatchExecution {
     return diffOfStep(step, this.input.stdin, this.context.redactor);
   }
 
+  /** A step that fails its verification is tried again like any other. */
   private async attemptWithRetries(
     batch: StepBatch,
     print: (chunk: Buffer | string) => void,
-  ): Promise<AttemptResult> {
+  ): Promise<{ ofCommand: AttemptResult; ofSteps: AttemptResult[] }> {
     const retries = batch.length === 1 ? (batch[0].retries ?? 0) : 0;
     const input = { ...this.input, print };
     let touched = false;
     for (let tried = 0; ; tried++) {
       const result = await new Attempt(batch, input, this.context).run();
       touched ||= result.touched;
-      if (result.state !== "failed" || tried >= retries) return { ...result, touched };
-      print(`[attempt ${tried + 1} of ${retries + 1} failed: ${result.reason}]\n`);
+      const ofCommand = { ...result, touched };
+      const ofSteps = await Promise.all(batch.map((step) => this.verifier.verify(step, ofCommand)));
+      const failure = ofSteps.find(({ state }) => state === "failed");
+      if (failure === undefined || tried >= retries) return { ofCommand, ofSteps };
+      print(`[attempt ${tried + 1} of ${retries + 1} failed: ${failure.reason}]\n`);
       const pauseMs = Math.min(FIRST_PAUSE_MS * 2 ** tried, MAX_PAUSE_MS);
       await new Deadline(pauseMs, this.context.channel.signal).passed();
     }

@@ -19,7 +19,7 @@ export interface StageContext {
 }
 
 /** How an attempt at a command ended. */
-export interface AttemptResult extends Pick<StepResult, "state" | "exit" | "reason" | "patch"> {
+export interface AttemptResult extends Pick<StepResult, "state" | "exit" | "reason" | "warning" | "patch"> {
   /** Whether anything may have changed, even if it failed. */
   readonly touched: boolean;
 }

@@ -7,6 +7,7 @@ import { BatchExecution, type ExecutedStep, loadInput } from "./batch.ts";
 import { bareResult, type StageContext } from "./context.ts";
 import { isBatch, type StepBatch, type StepGroup } from "./grouping.ts";
 import { askGuards } from "./guards.ts";
+import { Verifier } from "./verifier.ts";
 
 /**
  * Takes a group's steps from their guards to their results. Those that a cancellation kept from starting have none.
@@ -95,10 +96,11 @@ class GroupExecution {
       return this.record(steps.map((step) => this.failure(step, error)));
     }
     const workspace = new Workspace();
+    const verifier = new Verifier(this.context);
     const background = batches.length === 1 ? this.onBackground : (): void => {};
     await Promise.all(
       batches.map(async ({ batch, stdin }) => {
-        const execution = new BatchExecution({ stdin, workspace, background }, this.context);
+        const execution = new BatchExecution({ stdin, workspace, background }, verifier, this.context);
         for (const executed of await execution.run(batch)) {
           this.trackRefreshes(executed);
           this.recordEnd(executed);

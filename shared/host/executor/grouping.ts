@@ -63,6 +63,7 @@ const MAY_DIFFER_IN_A_BATCH: ReadonlySet<string> = new Set<keyof Step>([
   "changes",
   "unobserved",
   "guards",
+  "verify",
   "batch",
   "refreshes",
   "waitsAt",

@@ -18,12 +18,19 @@ export type GuardDecision =
 /** Asks the guards of all these steps again, in one round. The function that it gives decides for any one of them. */
 export async function askGuards(
   steps: readonly Step[],
-  { request, channel }: StageContext,
+  context: StageContext,
 ): Promise<(step: Step) => GuardDecision> {
+  const observations = await observeGuards(steps, context);
+  return (step) => decide(step, observations);
+}
+
+export async function observeGuards(
+  steps: readonly Step[],
+  { request, channel }: StageContext,
+): Promise<Map<ProbeKey, Observation>> {
   const probes = [...new Set(steps.flatMap(({ guards = [] }) => guards.map(({ probe }) => probe)))];
   const answers = await observe(probes, request.secrets, channel.signal);
-  const observations = new Map(probes.map((probe, index) => [probe, answers[index] ?? {}]));
-  return (step) => decide(step, observations);
+  return new Map(probes.map((probe, index) => [probe, answers[index] ?? {}]));
 }
 
 /** One guard that forbids is enough, even if another cannot be asked. */

@@ -1,7 +1,7 @@
 import type { Text } from "../../protocol/content.ts";
-import type { Step } from "../../protocol/plan.ts";
+import type { Origin, Step, VerifyMode } from "../../protocol/plan.ts";
 import type { Guard } from "../../protocol/probe.ts";
-import type { Span } from "../diagnostics/span.ts";
+import { locationOf, type Span } from "../diagnostics/span.ts";
 import { type Argument, type DeclarationNode, headOf } from "../parser/ast.ts";
 import { printReference } from "../printer/values.ts";
 import { CLASS_TYPE, type Definition } from "./binder/definition.ts";
@@ -12,6 +12,8 @@ export interface Exec {
   readonly command: Step["command"];
   readonly stdin: Text | Uint8Array | undefined;
   readonly guards: readonly Guard[];
+  /** Absent if its guards do not say whether it has had its effect. */
+  readonly verify: VerifyMode | undefined;
   /** With `direct`, it ignores refreshes of the declarations that contain it. */
   readonly refreshOnly: boolean | "direct";
   readonly options: ExecOptions;
@@ -108,6 +110,11 @@ export function writtenAs(declaration: Declaration): { written: Declaration; nam
     written = written.owner;
   }
   return { written, names: item === undefined ? written.names : [item] };
+}
+
+export function originOf(declaration: Declaration): Origin {
+  const { written, names } = writtenAs(declaration);
+  return { declaration: referenceTo(written, names), place: locationOf(spanOf(written)) };
 }
 
 /** Every declaration that this one is part of, at any depth, and itself. */

@@ -3,6 +3,7 @@ import { ownValue } from "../../protocol/json.ts";
 import { type PeerQuery, peerQueryKey } from "../../protocol/nodes/peers.ts";
 import { diagnosticOf, DiagnosticError } from "../diagnostics/error.ts";
 import { didYouMean, quoted } from "../diagnostics/wording.ts";
+import type { Edition } from "../edition.ts";
 import type { Catalog, NodeInputs } from "../evaluation.ts";
 import { UnknownValue } from "./values/unknown.ts";
 import type { Declaration, Relationship } from "./declaration.ts";
@@ -29,6 +30,7 @@ export interface ResolvedPolicy {
   readonly secrets: readonly string[];
   readonly parameters: Catalog["parameters"];
   readonly hashes: ContentHashes;
+  readonly edition: Edition;
 }
 
 export type ResolveResult = Outcome<ResolvedPolicy> | { readonly needsPeers: readonly PeerQuery[] };
@@ -102,6 +104,7 @@ function resultOf(evaluator: Evaluator, node: string, { block }: Roots): Outcome
     registry: { all },
     relationships: { resolved: relationships },
     hashes,
+    edition,
   } = evaluator;
   if (evaluator.incomplete) return { ok: false, diagnostics };
   const parameters = {
@@ -122,6 +125,7 @@ function resultOf(evaluator: Evaluator, node: string, { block }: Roots): Outcome
       secrets,
       parameters,
       hashes,
+      edition,
     },
     diagnostics,
   };

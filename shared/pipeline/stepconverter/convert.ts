@@ -32,7 +32,7 @@ export function convert(
   reduced: Reduced,
   snapshot: Snapshot,
 ): Converted {
-  const builder = new StepBuilder(snapshot, resolved.hashes);
+  const builder = new StepBuilder(snapshot, resolved);
   const tasks: PlanTask[] = [];
   const byExec = new Map<Declaration, PlanTask>();
   const sorted = reduced.size === 0 ? [] : order.sorted;

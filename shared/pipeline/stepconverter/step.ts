@@ -1,19 +1,11 @@
 import type { Content } from "../../protocol/content.ts";
 import type { Hash } from "../../protocol/hash.ts";
-import type { Origin, Step } from "../../protocol/plan.ts";
+import type { Step } from "../../protocol/plan.ts";
 import { type Difference, differences } from "../../protocol/probe.ts";
 import type { Snapshot } from "../../protocol/snapshot.ts";
-import { locationOf } from "../diagnostics/span.ts";
 import type { Remaining } from "../reducer/reduce.ts";
-import {
-  type Declaration,
-  type Exec,
-  nameOf,
-  referenceTo,
-  spanOf,
-  writtenAs,
-} from "../resolver/declaration.ts";
-import type { ContentHashes } from "../resolver/values/content-hashes.ts";
+import { type Declaration, type Exec, nameOf, originOf } from "../resolver/declaration.ts";
+import type { ResolvedPolicy } from "../resolver/resolve.ts";
 import { utf8Text } from "../resolver/values/text.ts";
 
 /** Content longer than this is sent as a blob, and the step holds its hash. */
@@ -23,15 +15,15 @@ const INLINE_LENGTH = 4096;
 export class StepBuilder {
   readonly blobs = new Map<Hash, Uint8Array>();
   readonly #snapshot: Snapshot;
-  readonly #hashes: ContentHashes;
+  readonly #resolved: ResolvedPolicy;
 
-  constructor(snapshot: Snapshot, hashes: ContentHashes) {
+  constructor(snapshot: Snapshot, resolved: ResolvedPolicy) {
     this.#snapshot = snapshot;
-    this.#hashes = hashes;
+    this.#resolved = resolved;
   }
 
   build(declaration: Declaration, exec: Exec, { when, refreshes }: Remaining): Step {
-    const { command, stdin, guards, refreshOnly, options } = exec;
+    const { command, stdin, guards, verify, refreshOnly, options } = exec;
     const changes = this.#changes(exec);
     return {
       name: nameOf(declaration),
@@ -43,6 +35,7 @@ export class StepBuilder {
       ...(stdin !== undefined && { stdin: this.#content(stdin) }),
       ...options,
       ...(guards.length > 0 && { guards }),
+      ...(verify && this.#resolved.edition.verifiedSteps && { verify }),
       ...(refreshOnly && { refreshOnly: true }),
       ...(refreshes.length > 0 && { refreshes: refreshes.map(nameOf) }),
     };
@@ -62,14 +55,9 @@ export class StepBuilder {
     const text =
       stdin.length > INLINE_LENGTH ? undefined : typeof stdin === "string" ? stdin : utf8Text(stdin);
     if (text !== undefined && !text.includes("\0")) return text;
-    const hash = this.#hashes.of(stdin);
+    const hash = this.#resolved.hashes.of(stdin);
     const bytes = this.blobs.get(hash) ?? (typeof stdin === "string" ? Buffer.from(stdin) : stdin);
     this.blobs.set(hash, bytes);
     return { $blob: hash, size: bytes.length };
   }
-}
-
-function originOf(declaration: Declaration): Origin {
-  const { written, names } = writtenAs(declaration);
-  return { declaration: referenceTo(written, names), place: locationOf(spanOf(written)) };
 }

@@ -7,6 +7,10 @@ import { AnyObject, CLOSED, NodeName, Nullable, Sha256 } from "./common.ts";
 const Key = Type.String({ maxLength: 512 });
 const PendingRefreshNames = Type.Unsafe<readonly string[]>(Type.Array(Type.String()));
 
+export const Differences = Type.Unsafe<readonly Difference[]>(
+  Type.Array(Type.Object({ field: Type.String(), from: Type.Unknown(), to: Type.Unknown() })),
+);
+
 export const StepResultFields = {
   name: Type.String(),
   state: Type.Enum(STEP_STATES),
@@ -14,11 +18,8 @@ export const StepResultFields = {
   output: Type.String(),
   durationMs: Type.Number({ minimum: 0 }),
   reason: Type.Optional(Type.String()),
-  changes: Type.Optional(
-    Type.Unsafe<readonly Difference[]>(
-      Type.Array(Type.Object({ field: Type.String(), from: Type.Unknown(), to: Type.Unknown() })),
-    ),
-  ),
+  warning: Type.Optional(Type.String()),
+  changes: Type.Optional(Differences),
   diff: Type.Optional(Type.String()),
   patch: Type.Optional(AnyObject),
 };
@@ -30,7 +31,7 @@ const Features = Type.Record(Type.String({ pattern: NAME_PATTERN }), Names, {
   maxProperties: 256,
 });
 export const AgentCapabilities = Type.Unsafe<Capabilities>(
-  Type.Object({ probes: Features, builtins: Features, messages: Names }),
+  Type.Object({ probes: Features, builtins: Features, messages: Names, steps: Names }),
 );
 
 const Hello = Type.Object({

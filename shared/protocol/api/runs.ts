@@ -1,10 +1,11 @@
 import Type from "typebox";
 import { DAY } from "../duration.ts";
 import type { Plan } from "../plan.ts";
-import { ACTIVE_RUN_STATES, FINAL_RUN_STATES } from "../run.ts";
+import { ACTIVE_RUN_STATES, FINAL_RUN_STATES, VERIFICATION_KINDS } from "../run.ts";
 import { RUN_KIND_NAMES } from "../run-kinds.ts";
 import { STEP_STATES } from "../step-result.ts";
-import { StepResultFields } from "./agent-messages.ts";
+import type { Drift } from "../verification.ts";
+import { Differences, StepResultFields } from "./agent-messages.ts";
 import { CLOSED, Diagnostics, NodeName, Nullable, SelectorText, Timestamp } from "./common.ts";
 
 export const RunState = Type.Enum([...ACTIVE_RUN_STATES, ...FINAL_RUN_STATES]);
@@ -24,21 +25,43 @@ const summaryFields = {
   startedAt: Nullable(Timestamp),
   endedAt: Nullable(Timestamp),
   tally: Type.Partial(Type.Record(Type.Enum(STEP_STATES), Type.Integer())),
+  verification: Nullable(
+    Type.Enum(VERIFICATION_KINDS, {
+      description: "Whether the node was as declared after the steps that ran",
+    }),
+  ),
 };
 
 export const RunSummary = Type.Object(summaryFields);
 export type RunSummary = Type.Static<typeof RunSummary>;
 
+const OriginView = Type.Object({ declaration: Type.String(), place: Type.String() });
+
 const StepView = Type.Object({
   ...StepResultFields,
   stage: Type.Integer({ description: "Counted from 1" }),
-  origin: Type.Object({ declaration: Type.String(), place: Type.String() }),
+  origin: OriginView,
 });
 export type StepView = Type.Static<typeof StepView>;
+
+const DriftView = Type.Unsafe<Drift>(
+  Type.Object({
+    name: Type.String(),
+    origin: OriginView,
+    verify: Type.Enum(["fail", "warn"]),
+    reason: Type.String(),
+    changes: Differences,
+    unknown: Type.Optional(Type.Literal(true, { description: "A guard could not be asked" })),
+  }),
+);
 
 export const RunView = Type.Object({
   ...summaryFields,
   steps: Type.Array(StepView, { description: "Those that have ended" }),
+  drift: Type.Array(DriftView, {
+    description:
+      "What was not as declared after the last stage, but for the steps that failed or were skipped",
+  }),
   diagnostics: Diagnostics,
 });
 export type RunView = Type.Static<typeof RunView>;

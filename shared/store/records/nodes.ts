@@ -17,7 +17,7 @@ export interface NodeRecord {
   readonly snapshot?: SnapshotParts;
   /** Its last converging run that was not cancelled. */
   readonly lastRun?: { readonly id: string; readonly state: FinalRunState; readonly endedAt: number };
-  /** What the last run or drift check found, and when. It is outdated if a cancelled run has changed the node since. */
+  /** What the last run or drift check found, and when. It is outdated if a run's changes were never verified. */
   readonly condition?: { readonly is: NodeCondition; readonly at: number; readonly isOutdated?: true };
   readonly lock?: { readonly reason: string; readonly by: string; readonly at: number };
 }

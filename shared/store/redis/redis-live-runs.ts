@@ -1,8 +1,8 @@
 import { HOUR } from "../../protocol/duration.ts";
-import { type Evaluation, isFinal, type Run } from "../../protocol/run.ts";
+import { isFinal, type Run } from "../../protocol/run.ts";
 import type { StepResult } from "../../protocol/step-result.ts";
 import { clearDue, markDue } from "../due-set.ts";
-import type { LiveRuns, LoadedRun, OutputChunk, RunWithNode } from "../live-runs.ts";
+import type { LiveRuns, LoadedRun, OutputChunk, Proposal, RunWithNode } from "../live-runs.ts";
 import { BLANK_NODE, type NodeRecord, NODES } from "../records/nodes.ts";
 import { markForRetention } from "../retention.ts";
 import { type Row, rowOf } from "../table.ts";
@@ -51,9 +51,9 @@ export class RedisLiveRuns implements LiveRuns {
     if (node.queue.length === 0) clearDue(transaction, "queue", run.node);
   }
 
-  saveEvaluation(transaction: Transaction, row: Row<Run>, evaluation: Evaluation): void {
+  saveProposal(transaction: Transaction, row: Row<Run>, proposal: Proposal): void {
     const run = row.value;
-    if (run) transaction.replace(row, { ...run, fence: run.fence + 1, evaluation }).notify("node", run.node);
+    if (run) transaction.replace(row, { ...run, ...proposal, fence: run.fence + 1 }).notify("node", run.node);
   }
 
   expectAbsent(transaction: Transaction, id: string): void {

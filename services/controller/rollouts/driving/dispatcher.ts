@@ -141,12 +141,19 @@ function runEndOf({ index, run: id }: PhaseRun, found: EnqueueResult): RunEnd | 
     return { index, run: id, state: "cancelled", reached: "refused", reason: found.refusal };
   const { state, startedAt, reason, previousRevision } = found.run;
   if (!isFinal(state)) return undefined;
+  const unverified = state === "changed" ? verificationFailure(found.run) : undefined;
   return {
     index,
     run: id,
-    state,
+    state: unverified === undefined ? state : "failed",
     reached: startedAt === undefined ? "queued" : "started",
-    reason,
+    reason: unverified ?? reason,
     previousRevision,
   };
+}
+
+/** A change that did not last, or that may have cut the node off, must not go on to further nodes. */
+function verificationFailure({ verification }: Run): string | undefined {
+  if (verification?.kind === "missed") return `Its changes could not be verified. ${verification.reason}`;
+  return verification?.kind === "drifted" ? verification.failure : undefined;
 }

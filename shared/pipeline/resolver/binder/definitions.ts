@@ -3,6 +3,7 @@ import { DiagnosticError } from "../../diagnostics/error.ts";
 import type { DiagnosticList } from "../../diagnostics/list.ts";
 import type { SourceFile, Span } from "../../diagnostics/span.ts";
 import { didYouMean, quoted } from "../../diagnostics/wording.ts";
+import { editionOf } from "../../edition.ts";
 import type { DefinitionNode, Manifest } from "../../parser/ast.ts";
 import type { EngineName } from "../engines/engines.ts";
 import { findFunction } from "../functions/table.ts";
@@ -40,10 +41,11 @@ export class Definitions {
   readonly reachable = new Set<Definition>();
   readonly #classes = new Map<string, Definition>();
   readonly #defines = new Map<string, Definition>();
-  readonly #exec = execDefinition();
+  readonly #exec: Definition;
   readonly #library: Library;
 
   constructor(manifests: readonly Manifest[], library: Policy["library"], diagnostics: DiagnosticList) {
+    this.#exec = execDefinition(editionOf(library));
     this.#library = new Library(library);
     for (const syntax of manifests.flatMap(({ definitions }) => definitions)) {
       const definition = definitionOf(syntax, typeOf(syntax), diagnostics);

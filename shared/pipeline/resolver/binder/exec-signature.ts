@@ -1,5 +1,6 @@
 import { DiagnosticList } from "../../diagnostics/list.ts";
 import { SourceFile } from "../../diagnostics/span.ts";
+import type { Edition } from "../../edition.ts";
 import { parseManifest } from "../../parser/parse.ts";
 import type { Fraction, ProbeValue, Reference, Secret, ValueMap } from "../values/value.ts";
 import { definitionOf, type Definition, EXEC_TYPE } from "./definition.ts";
@@ -23,6 +24,7 @@ const SIGNATURE = `define single exec(
   $batch: string | [string | number] = undef,
   $parallel: boolean = undef,
   $sensitive: boolean = undef,
+  $verify: boolean = undef,
 ) {}`;
 
 type Numeric = number | Fraction;
@@ -54,12 +56,14 @@ export interface ExecArguments {
   readonly batch?: string | readonly CommandWord[];
   readonly parallel?: boolean;
   readonly sensitive?: boolean;
+  readonly verify?: boolean;
 }
 
 /** `exec` as a define with no body, so that its arguments are checked as any type's are. */
-export function execDefinition(): Definition {
+export function execDefinition({ verifiedSteps }: Edition): Definition {
   const diagnostics = new DiagnosticList();
-  const [syntax] = parseManifest(new SourceFile("<library>/exec", SIGNATURE, true), diagnostics).definitions;
+  const text = verifiedSteps ? SIGNATURE : SIGNATURE.replace(/\$verify.*/, "");
+  const [syntax] = parseManifest(new SourceFile("<library>/exec", text, true), diagnostics).definitions;
   if (syntax === undefined) throw new Error("The signature of exec does not parse.");
   return definitionOf(syntax, EXEC_TYPE, diagnostics);
 }

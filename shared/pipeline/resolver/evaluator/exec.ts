@@ -56,6 +56,7 @@ export class ExecReader {
       command,
       stdin: stdin instanceof Secret ? wireText(stdin) : stdin,
       guards,
+      verify: this.#verifyMode(guards),
       refreshOnly,
       options,
     };
@@ -79,6 +80,20 @@ export class ExecReader {
     if (parallel) options.parallel = true;
     if (sensitive) options.sensitive = true;
     return options;
+  }
+
+  /** Only `unless` and `creates` describe a step's effect. An `onlyif`, or any guard of a refresh, may be just an excuse. */
+  #verifyMode(guards: readonly Guard[]): Exec["verify"] {
+    const { verify, reboot, refresh_only: refreshOnly } = this.#arguments;
+    if (verify === true) {
+      if (guards.length === 0)
+        throw this.#refuse("verify", "verify needs a guard: unless, onlyif or creates.");
+      if (reboot) throw this.#refuse("verify", "A reboot cannot be verified.");
+      return "fail";
+    }
+    if (verify === false || reboot || refreshOnly || !guards.some(({ mode }) => mode === "unless"))
+      return undefined;
+    return this.#site.file.library && this.#evaluation.edition.verifiedSteps ? "fail" : "warn";
   }
 
   #word(argument: string, word: CommandWord): string {
