@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { advance, awaitedBy, newRun, type RunEvent } from "../../services/controller/runs/machine.ts";
 import { type Evaluation, isFinal, type Run, type Task } from "../../shared/protocol/run.ts";
 import type { StepState } from "../../shared/protocol/step-result.ts";
@@ -62,6 +62,32 @@ test.each<[string, Happening[], string]>([
   ["cancelled during a stage, with no agent", [...toStage, cancelled, agentAbsent], "interrupted"],
 ])("%s", (_, happenings, state) => {
   expect(happenings.reduce(happen, queued()).state).toBe(state);
+});
+
+describe("after the last stage", () => {
+  const verifiable = { ...planned(1), isVerifiable: true } as Evaluation;
+  const applied = [started, observed, verifiable, reported("changed")].reduce(happen, queued());
+
+  test("the run waits for a worker to verify the node", () => {
+    const waiting = happen(applied, observed);
+    expect([waiting.state, awaitedBy(waiting)]).toEqual(["applying", "worker"]);
+    const ended = happen({ ...waiting, verification: { kind: "passed" } }, { kind: "evaluated" });
+    expect(ended).toMatchObject({
+      state: "changed",
+      verification: { kind: "passed" },
+      finalSnapshot: undefined,
+    });
+  });
+
+  test.each<[string, Happening[]]>([
+    ["the agent is gone", [agentAbsent]],
+    ["no worker answers in time", [observed, overdue]],
+  ])("if %s, the run says that it was not verified", (_, happenings) => {
+    expect(happenings.reduce(happen, applied)).toMatchObject({
+      state: "changed",
+      verification: { kind: "missed" },
+    });
+  });
 });
 
 test("a repeated command stops at its first failure", () => {
