@@ -7,6 +7,8 @@ import { EDITION_FILE, type Files } from "../protocol/policy/policy.ts";
 const CORRECTIONS = {
   /** `exec` takes `verify`, and steps carry it. */
   verifiedSteps: 2,
+  /** An exec that is exactly `cat > PATH` claims that file, as the standard types claim theirs. */
+  plainWriteClaims: 2,
 } as const;
 
 /** Which corrections hold for a policy. */

@@ -9,6 +9,7 @@ import type { Occurrence } from "../../shared/pipeline/resolver/binder/occurrenc
 import { blankConfiguration } from "../../shared/protocol/nodes/configuration.ts";
 import type { Diagnostic, Place } from "../../shared/protocol/diagnostic.ts";
 import type { Plan } from "../../shared/protocol/plan.ts";
+import { standardLibrary } from "../../shared/stdlib/library.ts";
 import { type Fixture, filesIn } from "./fixtures.ts";
 import {
   awaitedBy,
@@ -22,7 +23,7 @@ import {
   valueOf,
 } from "./support.ts";
 
-export const INPUT_SECTIONS = ["node", "edition", "facts", "peers", "host"];
+export const INPUT_SECTIONS = ["node", "edition", "library", "facts", "peers", "host"];
 
 /** Works out what each section of a fixture that is no input should hold. */
 export class Outputs {
@@ -34,7 +35,10 @@ export class Outputs {
     const configuration = { ...blankConfiguration("web-1"), ...configured };
     this.policy = policyOf(
       filesIn(fixture, ""),
-      libraryOf(filesIn(fixture, "library/"), fixture.sections.get("edition")),
+      new Map([
+        ...(fixture.sections.get("library") === "standard\n" ? standardLibrary() : []),
+        ...libraryOf(filesIn(fixture, "library/"), fixture.sections.get("edition")),
+      ]),
     );
     this.inputs = inputsOf("", {
       setting,

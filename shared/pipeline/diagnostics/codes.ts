@@ -20,6 +20,7 @@ export const CODES = [
   "invalid-argument",
   "invalid-name",
   "duplicate-declaration",
+  "contradiction",
   "class-in-define",
   // Variables and expressions
   "undefined-variable",

@@ -89,7 +89,7 @@ export class Origins {
     const { definition } = owner;
     const passed = definition.title?.name === name ? this.title(owner) : this.argument(owner, name.text);
     if (passed !== undefined) return passed;
-    const { configuration } = evaluation.inputsFor(owner);
+    const { configuration } = evaluation.inputsFor({ owner, item: undefined });
     const settings = isClass(owner) ? configuration.classSettings(definition.name) : undefined;
     if (settings === undefined || !Object.hasOwn(settings, name.text) || settings[name.text] === null)
       return { source: "default", span: name, expression, around };

@@ -31,8 +31,8 @@ export class BodyState {
   }
 }
 
-function inputsOf({ evaluation, owner }: Frame): Inputs {
-  return evaluation.inputsFor(owner);
+function inputsOf(frame: Frame): Inputs {
+  return frame.evaluation.inputsFor(frame);
 }
 
 function noInputs(): object {

@@ -3,6 +3,7 @@ import type { Argument, DeclarationNode, IfNode, Name } from "../../parser/ast.t
 import type { Bindings } from "../binder/bindings.ts";
 import type { Definition } from "../binder/definition.ts";
 import type { Variable } from "../binder/scope.ts";
+import type { Claim } from "../claims/claim.ts";
 import type { Declaration, Exec, Ownership } from "../declaration.ts";
 import type { CallContext } from "../functions/call.ts";
 import type { Inputs } from "../functions/inputs.ts";
@@ -54,11 +55,18 @@ export interface Expansion {
   readonly work: number;
   readonly execs: readonly CachedExec[];
   readonly relationships: readonly CachedRelationship[];
+  readonly claims: readonly CachedClaim[];
 }
 
 interface CachedExec extends Pick<Declaration, "definition" | "names"> {
   readonly site: DeclarationNode;
   readonly exec: Exec;
+}
+
+interface CachedClaim {
+  readonly claim: Claim;
+  /** An index into the expansion's execs. It is negative if the define itself made the claim. */
+  readonly exec: number;
 }
 
 interface CachedRelationship {
@@ -101,7 +109,7 @@ export interface EvaluationContext extends CallContext {
   /** The class parameters that the checker treats as unknown. */
   readonly unknownParameters: ReadonlySet<Name>;
   /** Compiled code gets these only through `BodyState.use`, which notes what it reads. */
-  inputsFor(owner: Declaration | undefined): Inputs;
+  inputsFor(ownership: Ownership): Inputs;
   /** Returns if the error is an `UnknownValue`, and otherwise throws it again. */
   skipIfUnknown(error: unknown): void;
   declare(site: Site, frame: Frame): void;

@@ -1,4 +1,5 @@
 import { EXEC_TYPE } from "../binder/definition.ts";
+import type { MadeClaim } from "../claims/claim.ts";
 import type { EvaluationContext, Expansion, Frame, Site } from "../compiler/frame.ts";
 import { type Declaration, nameOf } from "../declaration.ts";
 import type { Value } from "../values/value.ts";
@@ -16,6 +17,7 @@ export interface ExpansionTarget extends EvaluationContext {
   readonly relationships: Relationships;
   /** How many statements have declared something other than execs. */
   readonly nonExecStatements: number;
+  readonly claims: MadeClaim[];
   /** Whether a statement failed or was skipped, so that what it would have declared is missing. */
   readonly incomplete: boolean;
 }
@@ -52,6 +54,7 @@ export function captureExpansion(
     id: registry.all.length,
     written: written.length,
     implied: implied.length,
+    claims: target.claims.length,
     work: budget.left,
     nonExecStatements: target.nonExecStatements,
   };
@@ -71,7 +74,10 @@ export function captureExpansion(
       subjects: subjects.map(({ id }) => id - before.id),
     }),
   );
-  return { name, values, slots: frame.slots, work, execs, relationships };
+  const claims = target.claims
+    .slice(before.claims)
+    .map(({ claim, by }) => ({ claim, exec: (by.owner?.id ?? -1) - before.id }));
+  return { name, values, slots: frame.slots, work, execs, relationships, claims };
 }
 
 /** Relationship arguments may differ, since a body cannot read them. */
@@ -100,7 +106,7 @@ function fits(
 
 function copy(
   target: ExpansionTarget,
-  { slots, work, execs, relationships }: Expansion,
+  { slots, work, execs, relationships, claims }: Expansion,
   owner: Declaration,
 ): void {
   target.budget.charge(work);
@@ -111,6 +117,8 @@ function copy(
     return declaration;
   });
   const frame = { slots, outer: undefined, evaluation: target, owner, item: undefined };
+  for (const { claim, exec } of claims)
+    target.claims.push({ claim, by: exec < 0 ? frame : { owner: declared[exec], item: undefined } });
   for (const { argument, value, subjects: indexes } of relationships) {
     const subjects =
       indexes.length === declared.length ? declared : declared.filter((_, index) => indexes.includes(index));

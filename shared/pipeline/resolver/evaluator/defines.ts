@@ -30,7 +30,10 @@ export function declareDefine(
     );
     if (definition.type !== EXEC_TYPE) return expand(evaluator, declaration, site, name, instantiation);
     const passed = execArguments(definition, instantiation, evaluator.budget);
-    declaration.exec = new ExecReader(passed, site.syntax, evaluator).read(name);
+    const reader = new ExecReader(passed, site.syntax, evaluator);
+    declaration.exec = reader.read(name);
+    if (reader.claim)
+      evaluator.claims.push({ claim: reader.claim, by: { owner: declaration, item: undefined } });
     evaluator.declarationList.add(declaration);
     return declaration;
   });

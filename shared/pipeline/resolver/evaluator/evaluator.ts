@@ -4,9 +4,10 @@ import type { Span } from "../../diagnostics/span.ts";
 import type { Edition } from "../../edition.ts";
 import type { Name } from "../../parser/ast.ts";
 import type { Definition } from "../binder/definition.ts";
+import type { MadeClaim } from "../claims/claim.ts";
 import { evaluateAll } from "../compiler/composites.ts";
 import type { Body, EvaluationContext, Frame, Site, Slots } from "../compiler/frame.ts";
-import { type Declaration, isImplied } from "../declaration.ts";
+import { type Declaration, isImplied, type Ownership } from "../declaration.ts";
 import type { Engines } from "../engines/engines.ts";
 import type { Inputs } from "../functions/inputs.ts";
 import type { CompiledPolicy } from "../policy/compiled-policy.ts";
@@ -16,6 +17,7 @@ import { UnknownValue } from "../values/unknown.ts";
 import type { Value } from "../values/value.ts";
 import { namesIn } from "./arguments.ts";
 import { Classes } from "./classes.ts";
+import { contradictionDiagnostics } from "./contradictions.ts";
 import { DeclarationList } from "./declaration-list.ts";
 import { declareDefine } from "./defines.ts";
 import { BodyInputs } from "./inputs.ts";
@@ -60,6 +62,7 @@ export class Evaluator implements EvaluatorState {
   readonly classes: Classes;
   readonly unknownParameters: ReadonlySet<Name>;
   readonly secrets = new Set<string>();
+  readonly claims: MadeClaim[] = [];
   readonly forcing: EvaluationContext["forcing"] = [];
   readonly diagnostics = new DiagnosticList();
   readonly declarationList = new DeclarationList();
@@ -80,7 +83,7 @@ export class Evaluator implements EvaluatorState {
     this.unknownParameters = this.classes.unknownParameters;
   }
 
-  /** Executes the node block, includes the run list's classes, and looks up every relationship. */
+  /** Executes the node block, includes the run list's classes, looks up every relationship, and compares the claims. */
   realize(roots: Roots): void {
     try {
       this.#realize(roots);
@@ -106,6 +109,16 @@ export class Evaluator implements EvaluatorState {
     const partial = this.incomplete || this.options.isUnknown !== undefined;
     for (const relationship of relationships.written) {
       this.#attempt(relationship.frame.owner, () => relationships.resolveWritten(relationship, partial));
+    }
+    this.#reportContradictions();
+  }
+
+  #reportContradictions(): void {
+    const cache = this.options.cacheDefines ? this.policy.claimCache : undefined;
+    for (const diagnostic of contradictionDiagnostics(this.claims, this.engines, cache)) {
+      this.diagnostics.add(diagnostic);
+      if (diagnostic.severity === "error") this.incomplete = true;
+      if (this.diagnostics.full) return;
     }
   }
 
@@ -152,8 +165,8 @@ export class Evaluator implements EvaluatorState {
     );
   }
 
-  inputsFor(owner: Declaration | undefined): Inputs {
-    return new BodyInputs(this, owner);
+  inputsFor(ownership: Ownership): Inputs {
+    return new BodyInputs(this, ownership);
   }
 
   warn(diagnostic: RawDiagnostic, owner: Declaration | undefined): void {

@@ -6,6 +6,8 @@ import { DiagnosticError } from "../../diagnostics/error.ts";
 import type { Span } from "../../diagnostics/span.ts";
 import { quoted } from "../../diagnostics/wording.ts";
 import type { DeclarationNode } from "../../parser/ast.ts";
+import type { Claim } from "../claims/claim.ts";
+import { pathClaim } from "../claims/paths.ts";
 import type { EvaluationContext } from "../compiler/frame.ts";
 import type { Exec, ExecOptions } from "../declaration.ts";
 import { EXEC_TYPE } from "../binder/definition.ts";
@@ -33,6 +35,8 @@ type Writable<T> = { -readonly [Key in keyof T]: T[Key] };
 
 /** Builds an exec from arguments whose types have been checked. */
 export class ExecReader {
+  /** Set by `read` if the exec is a plain write. */
+  claim: Claim | undefined;
   readonly #arguments: ExecArguments;
   readonly #site: DeclarationNode;
   readonly #evaluation: EvaluationContext;
@@ -179,11 +183,13 @@ export class ExecReader {
 
   /** A command that is exactly `cat > PATH` gets a guard: it is fulfilled when the file equals its input. */
   #plainWriteGuards(command: Exec["command"], { batch }: ExecOptions): Guard[] {
-    const { stdin } = this.#arguments;
+    const { stdin, refresh_only: refreshOnly } = this.#arguments;
     if (stdin === undefined || typeof command !== "string" || batch) return [];
     const [, path] = PLAIN_WRITE.exec(command) ?? [];
     if (path === undefined) return [];
     const content = new Map([["content", stdin]]);
+    if (this.#evaluation.edition.plainWriteClaims && !refreshOnly)
+      this.claim = pathClaim(path, new Map([["type", "file"], ...content]), true);
     const expectation = expectationOf("file", path, content, this.#meter("stdin"), this.#evaluation.hashes);
     return [{ ...expectation, mode: "unless" }];
   }

@@ -1,15 +1,15 @@
-import { type Declaration, isClass } from "../declaration.ts";
+import { isClass, type Ownership } from "../declaration.ts";
 import type { Inputs } from "../functions/inputs.ts";
 import type { EvaluatorState } from "./state.ts";
 
 /** The inputs as the body of one declaration sees them. One is made for every read, so all parts are lazy. */
 export class BodyInputs implements Inputs {
   readonly #evaluator: EvaluatorState;
-  readonly #owner: Declaration | undefined;
+  readonly #ownership: Ownership;
 
-  constructor(evaluator: EvaluatorState, owner: Declaration | undefined) {
+  constructor(evaluator: EvaluatorState, ownership: Ownership) {
     this.#evaluator = evaluator;
-    this.#owner = owner;
+    this.#ownership = ownership;
   }
 
   get files(): Inputs["files"] {
@@ -37,13 +37,18 @@ export class BodyInputs implements Inputs {
   }
 
   get warnings(): Inputs["warnings"] {
-    return { add: (warning) => this.#evaluator.warn(warning, this.#owner) };
+    return { add: (warning) => this.#evaluator.warn(warning, this.#ownership.owner) };
+  }
+
+  get claims(): Inputs["claims"] {
+    return { add: (claim) => this.#evaluator.claims.push({ claim, by: this.#ownership }) };
   }
 
   get declarations(): Inputs["declarations"] {
     const { policy, declarationList, registry } = this.#evaluator;
+    const { owner } = this.#ownership;
     return {
-      inDefine: this.#owner !== undefined && !isClass(this.#owner),
+      inDefine: owner !== undefined && !isClass(owner),
       requireType(name, span) {
         const type = policy.definitions.findType(name, span.file);
         if (type === undefined) throw policy.definitions.unknownType(name, span);

@@ -29,7 +29,7 @@ function spanWithin(declaration: Declaration, argument: string | undefined): Spa
   return site?.arguments.find(({ key }) => key === argument)?.value ?? spanOf(declaration);
 }
 
-function chainOf(innermost: Declaration | undefined): RawNote[] {
+export function chainOf(innermost: Declaration | undefined): RawNote[] {
   const chain: RawNote[] = [];
   for (let current = innermost; current !== undefined; current = current.owner) {
     // A recursive define is listed only at its outermost level.

@@ -17,7 +17,7 @@ export interface Roots {
 export interface EvaluatorOptions {
   readonly node: NodeData;
   readonly budget: Budget;
-  /** Whether to use the define cache, which all evaluations of a policy share. */
+  /** Whether to use the define cache and the claim cache, which all evaluations of a policy share. */
   readonly cacheDefines?: boolean;
   /** For `mosa inspect`: gets the frame around each declaration's statement, and the one inside its body. */
   readonly observe?: (

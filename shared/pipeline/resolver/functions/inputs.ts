@@ -3,6 +3,7 @@ import type { JsonObject } from "../../../protocol/json.ts";
 import type { Peer, PeerQuery } from "../../../protocol/nodes/peers.ts";
 import type { RawDiagnostic } from "../../diagnostics/error.ts";
 import type { Span } from "../../diagnostics/span.ts";
+import type { Claim } from "../claims/claim.ts";
 import type { PolicyFiles } from "../policy/files.ts";
 import type { TypeIdentity, Value } from "../values/value.ts";
 
@@ -18,6 +19,7 @@ export interface Inputs {
   readonly peers: (query: PeerQuery) => readonly Peer[];
   readonly declarations: DeclarationsInput;
   readonly warnings: { add(warning: RawDiagnostic): void };
+  readonly claims: { add(claim: Claim): void };
 }
 
 export type Input = keyof Inputs;
@@ -46,8 +48,8 @@ export interface DeclarationsInput {
   namesOf(type: TypeIdentity, prefix: string): readonly string[];
 }
 
-/** Whether an input is fixed by the policy, or belongs to the evaluation of one node. */
-const OWNER: Readonly<Record<Input, "policy" | "node">> = {
+/** Whether an input is fixed by the policy, is kept with a define's expansion, or belongs to the evaluation of one node. */
+const OWNER: Readonly<Record<Input, "policy" | "expansion" | "node">> = {
   files: "policy",
   facts: "node",
   configuration: "node",
@@ -56,9 +58,10 @@ const OWNER: Readonly<Record<Input, "policy" | "node">> = {
   peers: "node",
   declarations: "node",
   warnings: "node",
+  claims: "expansion",
 };
 
 /** Whether code that reads only these inputs does the same for every node, given the same variables. */
 export function sameForEveryNode(reads: Iterable<Input>): boolean {
-  return [...reads].every((input) => OWNER[input] === "policy");
+  return [...reads].every((input) => OWNER[input] !== "node");
 }

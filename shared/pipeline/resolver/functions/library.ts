@@ -1,5 +1,6 @@
 import { ownValue } from "../../../protocol/json.ts";
 import { BUILTIN_PREFIX } from "../../../protocol/plan.ts";
+import { pathClaim } from "../claims/paths.ts";
 import type { FunctionCall } from "./call.ts";
 import { defineFunction, type FunctionTable } from "./descriptor.ts";
 import type { Inputs } from "./inputs.ts";
@@ -7,6 +8,12 @@ import type { Inputs } from "./inputs.ts";
 /** The functions that only the standard types can call. Stored revisions use them, so none is ever removed. */
 export const LIBRARY_FUNCTIONS: FunctionTable = {
   agent_has: defineFunction({ parameters: ["name", "part?"], reads: ["capabilities"], evaluate: agentHas }),
+  claim: defineFunction({ parameters: ["kind", "name", "aspects"], reads: ["claims"], evaluate: claim }),
+  claim_path: defineFunction({
+    parameters: ["path", "aspects", "follow?"],
+    reads: ["claims"],
+    evaluate: claimPath,
+  }),
 };
 
 /** Whether the node's agent has a builtin or a kind of probe, and if one is given, that option or field of it. */
@@ -14,4 +21,20 @@ function agentHas(call: FunctionCall, { capabilities }: Pick<Inputs, "capabiliti
   const name = call.string(0);
   const parts = ownValue(name.startsWith(BUILTIN_PREFIX) ? capabilities.builtins : capabilities.probes, name);
   return parts !== undefined && (!call.has(1) || parts.includes(call.string(1)));
+}
+
+function claim(call: FunctionCall, { claims }: Pick<Inputs, "claims">): null {
+  claims.add({
+    kind: call.string(0),
+    name: call.string(1),
+    aspects: call.map(2),
+    parent: undefined,
+    follows: false,
+  });
+  return null;
+}
+
+function claimPath(call: FunctionCall, { claims }: Pick<Inputs, "claims">): null {
+  claims.add(pathClaim(call.string(0), call.map(1), call.value(2) === true));
+  return null;
 }

@@ -9,6 +9,7 @@ import { parseManifests } from "../../parser/manifests.ts";
 import { Binder } from "../binder/binder.ts";
 import type { Definition } from "../binder/definition.ts";
 import { Definitions } from "../binder/definitions.ts";
+import { ClaimCache } from "../claims/claim-cache.ts";
 import { compileBody } from "../compiler/body.ts";
 import type { Body, Site } from "../compiler/frame.ts";
 import { Engines } from "../engines/engines.ts";
@@ -23,6 +24,7 @@ export class CompiledPolicy {
   readonly engines: Engines;
   readonly edition: Edition;
   readonly hashes = new ContentHashes();
+  readonly claimCache = new ClaimCache();
   readonly #bodies = new Map<Definition, Body>();
   readonly #specializedBodies = new Map<string, Body>();
 

@@ -36,11 +36,18 @@ define single user(
     fail('Give the primary group as group or as gid, not both.', 'gid')
   }
 
+  claim('user', $name, { 'state' => $ensure })
   if $ensure == 'absent' {
     user::absent { $name:
       remove_home => $remove_home,
     }
   } else {
+    if $uid != undef {
+      claim('uid', "$uid", { 'user' => $name })
+    }
+    for $needed in ($group == undef ? [] : [$group]) + ($groups ?? []) {
+      claim('group', $needed, { 'state' => 'present' })
+    }
     $account = {
       'uid' => $uid,
       'gid' => $gid,
@@ -73,7 +80,18 @@ define single user(
       }
     }
     if $ssh_keys != undef {
-      file::kept { "${home ?? ($name == 'root' ? '/root' : "/home/$name")}/.ssh/authorized_keys": }
+      $key_file = "${home ?? ($name == 'root' ? '/root' : "/home/$name")}/.ssh/authorized_keys"
+      $key_lines = {
+        'with' => [for $key in $ssh_keys: trim($key)],
+        'only' => true,
+        'comments' => true,
+      }
+      claim_path($key_file, {
+        'type' => $ssh_keys == [] ? ['file', 'absent'] : 'file',
+        'content' => $key_lines,
+      })
+      claim_path("${key_file}2", { 'content' => { 'only' => true, 'comments' => true } })
+      file::kept { $key_file: }
       user::ssh_keys { $name:
         ssh_keys => $ssh_keys,
         depends => exec["set up user $name"],
@@ -134,6 +152,7 @@ define single group(
     fail('gid is a whole number, 0 or more.', 'gid')
   }
 
+  claim('group', $name, { 'state' => $ensure })
   if $ensure == 'absent' {
     exec { "remove group $name":
       command => ['groupdel', $name],
@@ -157,6 +176,7 @@ define single group::present($name, $system, $gid = undef) {
     unless => probe('group', $name, { 'exists' => true }),
   }
   if $gid != undef {
+    claim('gid', "$gid", { 'group' => $name })
     exec { "renumber group $name":
       command => ['groupmod'] + $with_gid + [$name],
       onlyif => probe('group', $name, { 'exists' => true }),

@@ -58,6 +58,12 @@ define single apt_repository(
         'key',
       )
     }
+    if $keyring != undef {
+      claim_path($keyring, { 'type' => 'file' }, true)
+      // apt reads no source at all while two entries for one suite name different keyrings.
+      $site = capture($uri, '^(?:https?://(?:[^/]*@)?)?(.*?)/?$')[1]
+      claim('suite', "$release at $site", { 'keyring' => $keyring })
+    }
     $own_keyring = $keyring == $key ? [] : [$keyring]
     file { $own_keyring:
       content => $key,

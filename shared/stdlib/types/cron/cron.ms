@@ -25,6 +25,7 @@ define single cron(
     if !match($user, '^\w[\w.-]*\$?$') {
       fail("${to_json($user)} is not a user's name.", 'user')
     }
+    claim('user', $user, { 'state' => 'present' })
     cron::schedule { $name:
       schedule => $schedule,
     }

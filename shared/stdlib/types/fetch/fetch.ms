@@ -20,6 +20,7 @@ define single download(
       sha256 => $sha256,
       headers => $headers,
     }
+    claim_path($name, { 'sha256' => lower($sha256), 'content' => { 'unknown' => true } })
     exec { "download $name":
       command => [
         'mosa:download',
@@ -94,6 +95,13 @@ define single archive(
       }
     }
     $matches_file = probe('archive', [$receipt, $path], { 'unpacked' => true })
+    claim_path($directory, { 'type' => 'directory' }, true)
+    if $path != undef && $sha256 == '' {
+      claim_path($path, { 'type' => 'file' }, true)
+    }
+    if $owner != undef {
+      claim('user', $owner, { 'state' => 'present' })
+    }
     file::kept { $receipt: }
     exec { "unpack archive $name":
       command => [

@@ -66,6 +66,7 @@ define single file(
       sensitive => $sensitive,
     }
   } else if $ensure == 'absent' {
+    claim_path($name, { 'type' => 'absent' })
     exec { "file $name":
       command => ['mosa:remove', $name, "force=$force"],
       unless => probe('path', $name, { 'type' => 'absent' }),
@@ -74,6 +75,23 @@ define single file(
     $data = $source == undef ? $content : type_of($source) == 'string' ? source($source) : $source
     $uid = $owner != undef && match("$owner", '^[0-9]+$') ? to_int("$owner") : undef
     $gid = $group != undef && match("$group", '^[0-9]+$') ? to_int("$group") : undef
+    $wanted = {
+      'type' => $kind,
+      'target' => $target,
+      'content' => $data,
+      'mode' => $mode != undef && length($mode) == 3 ? "0$mode" : $mode,
+      'owner' => $uid == undef ? $owner : undef,
+      'uid' => $uid,
+      'group' => $gid == undef ? $group : undef,
+      'gid' => $gid,
+    }
+    claim_path($name, $wanted)
+    if $owner != undef {
+      claim('user', "$owner", { 'state' => 'present' })
+    }
+    if $group != undef {
+      claim('group', "$group", { 'state' => 'present' })
+    }
     $command = [
       $kind == 'file' ? 'mosa:write' : "mosa:$kind",
       $name,
@@ -87,16 +105,7 @@ define single file(
       command => $target != undef ? $command + ["target=$target"] : $validate != undef ? $command + ['--'] + $validate : $command,
       stdin => $data,
       sensitive => $sensitive,
-      unless => probe($data == undef ? 'path' : 'file', $name, {
-        'type' => $kind,
-        'target' => $target,
-        'content' => $data,
-        'mode' => $mode != undef && length($mode) == 3 ? "0$mode" : $mode,
-        'owner' => $uid == undef ? $owner : undef,
-        'uid' => $uid,
-        'group' => $gid == undef ? $group : undef,
-        'gid' => $gid,
-      }),
+      unless => probe($data == undef ? 'path' : 'file', $name, $wanted),
       after => [
         file[ancestors($name)],
         file::home[[$name] + ancestors($name)],

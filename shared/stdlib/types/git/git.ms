@@ -62,7 +62,11 @@ define single git(
       file::home[ancestors($name)],
       user[$owner ?? []],
     ]
+    $needs = { 'type' => 'directory', 'repository' => $repository, 'revision' => $revision }
+    claim_path($name, $needs, true)
+    claim_path("$name/.git", { 'type' => ['directory', 'file', 'link'] })
     if $owner != undef {
+      claim('user', $owner, { 'state' => 'present' })
       exec { "make the directory of checkout $name":
         command => ['mosa:directory', $name, "owner=$owner", 'parents=true'],
         creates => $name,

@@ -21,6 +21,11 @@ define single line(
     fail('text is one line; declare a line for each, or manage the whole file', 'text')
   }
 
+  $present = $ensure == 'present'
+  $rule = { ($present ? 'with' : 'without') => $line, 'matching' => $match }
+  $type = $present ? 'file' : ['file', 'absent']
+  claim_path($path, { 'type' => $type, 'content' => $rule }, true)
+
   file::kept { $path: }
   exec { "line $name":
     command => ['mosa:line', $path, "match=${match ?? ''}", "absent=${ensure == 'absent'}"],

@@ -17,10 +17,30 @@ define multiple package(
       'ensure',
     )
   }
+  $state = $ensure in ['absent', 'purged'] ? 'absent' : 'installed'
+  if $ensure in ['installed', 'absent', 'purged'] {
+    $wanted_version = undef
+  } else if $manager == 'apt' {
+    $wanted_version = capture($ensure, '^(?:0:)?(.*)')[1]
+  } else {
+    // For dnf, the epoch and the release are optional.
+    $wanted_version = capture($ensure, '^(?:\d+:)?([^-]*)')[1]
+  }
+  $machine = $facts.architecture ?? ''
+  $debian_names = { 'x86_64' => 'amd64', 'aarch64' => 'arm64', 'ppc64le' => 'ppc64el' }
+  $native = [$machine, $debian_names[$machine] ?? $machine]
   for $name in $names {
     // To apt, a final dash means "remove".
     if !match($name, '^[A-Za-z0-9][\w.+-]*(?<!-)(:[a-z0-9]+)?$') {
       fail("${to_json($name)} is not a package's name. Give several as an array, and a version as ensure.")
+    }
+    // A name means the same with and without the node's own architecture.
+    $parts = capture($name, '^(.+)(?::|\.(?=noarch|x86_64|aarch64|ppc64le|s390x|riscv64))(\w+)$')
+    $is_native = $parts != undef && ($parts[2] in ['all', 'any', 'native', 'noarch'] || $parts[2] in $native)
+    $package = $is_native ? $parts[1] : $name
+    claim('package', $package, { 'state' => $state })
+    if $wanted_version != undef {
+      claim('package', $package, { 'version' => $wanted_version })
     }
     if $manager == 'apt' {
       package::apt { $name:

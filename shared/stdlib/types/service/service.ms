@@ -8,6 +8,8 @@ define single service(
   if !match($name, '^\w[\w.:@\\-]*$') {
     fail("${to_json($name)} is not a service's name.")
   }
+  $short_name = capture($name, '^(.*?)(\.service)?$')[1]
+  claim('service', $short_name, { 'state' => $ensure, 'start at boot' => $enable })
   $init = $facts.init ?? 'systemd'
   if $init == 'systemd' {
     $before_verb = ['systemctl']

@@ -21,6 +21,13 @@ define single sysctl(
       [for $word in split(replace("$value", "\t", ' '), ' ') if $word != '': $word],
       ' ',
     )
+    $setting = $name == 'net.ipv4.conf.all.forwarding' ? 'net.ipv4.ip_forward' : $name
+    claim('sysctl', $setting, { 'value' => $words })
+    // These limits are either a size or a ratio, and the kernel zeroes the one when the other is set.
+    $limit = capture($name, '^(vm\.(?:dirty|dirty_background|overcommit))_k?bytes$')
+    if $limit != undef && $words != '0' {
+      claim('sysctl', "${limit[1]}_ratio", { 'value' => '0' })
+    }
     exec { "set sysctl $name":
       command => ['mosa:sysctl', $name, $words],
       unless => probe('sysctl', $name, { 'value' => $words }),

@@ -1,0 +1,62 @@
+import type { Span } from "../../diagnostics/span.ts";
+import { Budget } from "../values/budget.ts";
+import { equal, type EqualityOptions } from "../values/equality.ts";
+import type { Claim, MadeClaim } from "./claim.ts";
+import { CONTENT } from "./members.ts";
+
+/** About one for each kind of node that a policy has. */
+const MAX_ENTRIES = 32;
+/** Larger content is not kept between evaluations. */
+const MAX_KEPT_LENGTH = 64 * 1024;
+
+interface ConsistentClaims {
+  readonly claims: readonly Claim[];
+  /** For each claim, whether it is the only one on its thing. Its content then makes no difference. */
+  readonly alone: readonly boolean[];
+}
+
+/**
+ * Lists of claims that had no contradiction. Most nodes make the same claims as some other node, mostly as the very
+ * same objects from the define cache, and recognizing a list is many times faster than searching it.
+ */
+export class ClaimCache {
+  readonly #byLength = new Map<number, ConsistentClaims>();
+
+  has(made: readonly MadeClaim[], span: Span): boolean {
+    const known = this.#byLength.get(made.length);
+    if (known === undefined) return false;
+    const options = { budget: new Budget(Infinity), span, placeholders: true } as const;
+    return known.claims.every((claim, index) => {
+      const other = made[index]?.claim;
+      return (
+        other === claim ||
+        (other !== undefined && isAlike(claim, other, known.alone[index] === true, options))
+      );
+    });
+  }
+
+  add(made: readonly MadeClaim[], alone: readonly boolean[]): void {
+    if (made.some(({ claim }, index) => !alone[index] && isLarge(claim))) return;
+    if (this.#byLength.size >= MAX_ENTRIES) this.#byLength.clear();
+    const claims = made.map(({ claim }) =>
+      isLarge(claim) ? { ...claim, aspects: new Map([...claim.aspects, [CONTENT, null]]) } : claim,
+    );
+    this.#byLength.set(made.length, { claims, alone });
+  }
+}
+
+function isAlike(a: Claim, b: Claim, alone: boolean, options: EqualityOptions): boolean {
+  if (a.name !== b.name || a.kind !== b.kind || a.follows !== b.follows || a.aspects.size !== b.aspects.size)
+    return false;
+  for (const [aspect, value] of a.aspects) {
+    const other = b.aspects.get(aspect);
+    if (other === undefined) return false;
+    if (other !== value && !(alone && aspect === CONTENT) && !equal(value, other, options)) return false;
+  }
+  return true;
+}
+
+function isLarge({ aspects }: Claim): boolean {
+  const content = aspects.get(CONTENT);
+  return (typeof content === "string" || content instanceof Uint8Array) && content.length > MAX_KEPT_LENGTH;
+}
