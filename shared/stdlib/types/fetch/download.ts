@@ -2,11 +2,9 @@ import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { BuiltinCall } from "../../../host/executor/builtin-call.ts";
 import type { ChangeOptions } from "../../../host/files/change.ts";
-import { NothingChangedError } from "../../../host/files/errors.ts";
 import { writeFile } from "../../../host/files/write-file.ts";
 import { verifyChecksum } from "./checksum.ts";
-
-const CURL = ["curl", "--disable", "--fail", "--silent", "--show-error", "--location", "--globoff"];
+import { fetchToFile } from "./curl.ts";
 
 interface DownloadArguments extends ChangeOptions {
   readonly path: string;
@@ -24,32 +22,18 @@ export async function download(
   return "changed";
 }
 
-/**
- * Fetches with curl, which knows the machine's proxies and certificate authorities. The step's input is the URL and
- * then one header a line: both may hold secrets, so neither goes on a command line.
- */
+/** Fetches the URL on the first line of the step's input, with a header on each further line, to a temporary file. */
 export async function withDownload(call: BuiltinCall, use: (file: string) => Promise<void>): Promise<void> {
   const [url = "", ...headers] = Buffer.from(call.stdin ?? [])
     .toString()
     .split(/\r?\n/);
-  const settings = [
-    `url = ${quoted(url)}`,
-    ...headers.filter(Boolean).map((header) => `header = ${quoted(header)}`),
-  ];
   // /tmp is often kept in memory.
   const directory = mkdtempSync("/var/tmp/mosa-");
   const file = join(directory, "download");
   try {
-    const exit = await call.run([...CURL, "--retry", "2", "--output", file, "--config", "-"], {
-      stdin: settings.join("\n"),
-    });
-    if (exit !== 0) throw new NothingChangedError(`curl exited with ${exit}`);
+    await fetchToFile({ url, headers: headers.filter(Boolean) }, file, call);
     await use(file);
   } finally {
     rmSync(directory, { recursive: true, force: true });
   }
-}
-
-function quoted(text: string): string {
-  return `"${text.replace(/["\\]/g, "\\$&")}"`;
 }
