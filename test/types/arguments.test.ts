@@ -83,6 +83,7 @@ describe("a bad argument is refused at the user's line", () => {
     ["archive { '/a': url => 'https://x/a.tgz' }", "sha256 is required"],
     ["archive { 'a': path => '/a.tgz' }", "absolute path"],
     ["archive { '/a': path => '/a.tgz', strip => -1 }", "whole number"],
+    ["archive { '/a': path => '/a.tgz', ignore => ['/a/conf'] }", "not a path within"],
     ["git { '/a': }", "needs a repository"],
     ["git { '/a': repository => '--upload-pack=x' }", "needs a repository"],
     ["git { '/a': repository => '/b', revision => '--force' }", "not a branch"],

@@ -5,11 +5,14 @@ import { until } from "../support/until.ts";
 import { AWKWARD, literal, sharedServer } from "./server.ts";
 
 const WEB_SERVER = `
-  http.createServer(({ url, headers }, reply) => {
+  const serve = ({ url, headers }, reply) => {
+    if (url.startsWith("/to?")) return reply.writeHead(302, { location: url.slice(4) }).end("moved");
+    if (url === "/seen") return reply.end(headers["x-token"] + " " + headers.accept);
     if (url === "/moved") return reply.writeHead(302, { location: "/tool" }).end();
     if (url === "/private") return reply.end(headers["x-token"]);
     fs.readFile("/www" + url, (error, bytes) => reply.writeHead(error ? 404 : 200).end(bytes));
-  }).listen(80)`;
+  };
+  http.createServer(serve).listen(8080, "127.0.0.2", () => http.createServer(serve).listen(80))`;
 
 async function serveFiles(server) {
   await server.sh(`
@@ -69,6 +72,16 @@ describeOnHosts(
       );
       await server.converge(declaration, { MOSA_SECRETS: "/secrets.json" });
     });
+
+    test("a header follows a redirect on its own server, and to no other", async () => {
+      const headers = "headers => { 'X-Token' => 'word', 'Accept' => 'a/b' }";
+      const other = "to?http://127.0.0.2:8080";
+      await server.converge(
+        download("/opt/same", "to?/to?/seen", "word a/b", headers) +
+          download("/opt/other", `to?/${other}/seen`, "undefined a/b", headers) +
+          download("/opt/back", `${other}/to?http://localhost/seen`, "undefined a/b", headers),
+      );
+    });
   },
   ["curl", "git"],
 );
@@ -102,12 +115,10 @@ describeOnHosts(
     });
 
     test("a directory that was there before is never removed", async () => {
-      await server.converge("archive { 'tools': directory => '/usr/local/bin', path => '/www/app.zip' }");
-      const run = await server.apply(
-        "archive { 'tools': directory => '/usr/local/bin', ensure => 'absent' }",
-      );
-      expect(run.problems).toContain("was there before the archive");
-      expect(await server.sh("cat /usr/local/bin/version")).toBe("1");
+      await server.sh("mkdir /opt/tools");
+      await server.converge("archive { 'tools': directory => '/opt/tools', path => '/www/app.zip' }");
+      await server.converge("archive { 'tools': directory => '/opt/tools', ensure => 'absent' }");
+      expect(await server.sh("ls -A /opt/tools")).toBe("");
     });
 
     test("a damaged archive does not count as unpacked", async () => {

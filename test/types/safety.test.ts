@@ -34,6 +34,7 @@ describeOnHosts(
     );
 
     test.each(["tar", "zip"])("writes nothing outside its directory (%s)", async (format) => {
+      await server.sh(`mkdir -p /opt/${format}/inside`);
       await server.apply(`archive { '/opt/${format}/inside': path => '/www/escape.${format}' }`);
       expect(await server.sh(`ls -A /opt/${format}`)).toBe("inside");
     });

@@ -19,12 +19,15 @@ class AccountTable {
 
   /** By name or by id. */
   find(key: string): Account | Promise<Account | undefined> {
-    this.local ??= this.readLocal();
-    const known = this.local.get(key) ?? this.remote.get(key);
+    const known = this.findLocal(key) ?? this.remote.get(key);
     if (known !== undefined) return known;
     const asked = this.ask(key);
     this.remote.set(key, asked);
     return asked;
+  }
+
+  findLocal(key: string): Account | undefined {
+    return (this.local ??= this.readLocal()).get(key);
   }
 
   async require(key: string): Promise<Account> {

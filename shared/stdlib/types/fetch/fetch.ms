@@ -65,17 +65,19 @@ define single archive(
   $headers: map = {},
   $strip: number = 0,
   $owner: string = undef,
+  $ignore: [string] = [],
   $timeout: string | number = undef,
 ) {
   if !starts_with($directory, '/') {
     fail('Name an archive after the absolute path of the directory to unpack it in, or give that as directory.')
   }
-  $receipt = "$directory/.mosa-archive-${capture(sha256($name), '.{8}')[0]}"
+  $parts = [for $part in split($directory, '/') if $part != '' && $part != '.': $part]
+  $receipt = '/' + join($parts + [".mosa-archive-${capture(sha256($name), '.{8}')[0]}"], '/')
+  file::kept { $receipt: }
 
   if $ensure == 'absent' {
-    exec { "remove archive $name":
-      command => ['mosa:remove-unpacked', $receipt],
-      unless => probe('archive', $receipt, { 'unpacked' => false }),
+    archive::absent { $receipt:
+      archive => $name,
     }
   } else {
     if ($path == undef) == ($url == undef) {
@@ -87,6 +89,14 @@ define single archive(
     if !match("$strip", '^\d+$') {
       fail('strip is a whole number, 0 or more.', 'strip')
     }
+    for $ignored in $ignore {
+      if match($ignored, '^$|^/|(^|/)\.\.(/|$)|\n') {
+        fail(
+          "${to_json($ignored)} is not a path within the archive's directory, such as 'conf'.",
+          'ignore',
+        )
+      }
+    }
     if $url != undef || $sha256 != '' {
       fetch::check { "archive $name":
         url => $url,
@@ -94,7 +104,6 @@ define single archive(
         headers => $headers,
       }
     }
-    $matches_file = probe('archive', [$receipt, $path], { 'unpacked' => true })
     claim_path($directory, { 'type' => 'directory' }, true)
     if $path != undef && $sha256 == '' {
       claim_path($path, { 'type' => 'file' }, true)
@@ -102,29 +111,99 @@ define single archive(
     if $owner != undef {
       claim('user', $owner, { 'state' => 'present' })
     }
-    file::kept { $receipt: }
-    exec { "unpack archive $name":
-      command => [
-        'mosa:unpack',
-        $receipt,
-        "path=${path ?? ''}",
-        "sha256=${lower($sha256)}",
-        "strip=$strip",
-        "owner=${owner ?? ''}",
-      ],
-      stdin => join(
+    archive::present { $receipt:
+      archive => $name,
+      path => $path,
+      request => join(
         [$url ?? ''] + [for $header in keys($headers): "$header: ${headers[$header]}"],
         "\n",
       ),
-      unless => $sha256 == '' ? $matches_file : probe('archive', $receipt, { 'sha256' => lower($sha256) }),
+      sha256 => lower($sha256),
+      strip => $strip,
+      owner => $owner,
+      ignore => $ignore,
       timeout => $timeout,
-      after => [
-        package['curl', 'ca-certificates', 'tar', 'unzip', 'xz-utils', 'xz', 'bzip2', 'zstd'],
-        file[[$directory, $path ?? $directory] + ancestors($directory)],
-        file::home[[$directory] + ancestors($directory)],
-        user[$owner ?? []],
-      ],
     }
+  }
+}
+
+// This and archive::absent are named after the receipt. They are apart from archive because declared() does not list
+// what its callers declare, and other declarations must find the receipt.
+define single archive::present(
+  $name,
+  $archive,
+  $request,
+  $sha256,
+  $strip,
+  $ignore,
+  $path = undef,
+  $owner = undef,
+  $timeout = undef,
+) {
+  $directory = dirname($name)
+  $prefix = replace("$directory/", '//', '/')
+  $declared = flatten([
+    [for $file in declared('file', $directory) if starts_with("$file/", $prefix): $file],
+    [for $kept in declared('file::kept', $prefix) if $kept != $name: $kept],
+    [for $exec in declared('exec', "cat > $prefix"): split($exec, ' ')[2]],
+    [for $above in ancestors($directory): declared(
+      'file::kept',
+      replace("$above/.mosa-archive-", '//', '/'),
+    )],
+  ])
+  $checks_files = agent_has('archive', 'differing')
+  $command = [
+    'mosa:unpack',
+    $name,
+    "path=${path ?? ''}",
+    "sha256=$sha256",
+    "strip=$strip",
+    "owner=${owner ?? ''}",
+  ]
+  $subject = {
+    'receipt' => $name,
+    'path' => $sha256 == '' ? $path : undef,
+    'strip' => $strip,
+    'owner' => $owner,
+    'ignore' => $ignore,
+    'declared' => $declared,
+  }
+  $content = $sha256 == '' ? { 'unpacked' => true } : { 'sha256' => $sha256 }
+  $all_holds = probe(
+    'archive',
+    $subject,
+    merge($content, { 'strip' => $strip, 'differing' => [] }),
+  )
+  $content_holds = probe('archive', $sha256 == '' ? [$name, $path] : $name, $content)
+  exec { "unpack archive $archive":
+    command => $checks_files ? $command + ['ignore=' + join($ignore, "\n"), '--'] + $declared : $command,
+    stdin => $request,
+    unless => $checks_files ? $all_holds : $content_holds,
+    timeout => $timeout,
+    after => [
+      package['curl', 'ca-certificates', 'tar', 'unzip', 'xz-utils', 'xz', 'bzip2', 'zstd'],
+      file[[$directory, $path ?? $directory] + ancestors($directory)],
+      file::home[[$directory] + ancestors($directory)],
+      user[$owner ?? []],
+      archive::absent[$declared],
+    ],
+  }
+}
+
+define single archive::absent($name, $archive) {
+  $directory = dirname($name)
+  $prefix = replace("$directory/", '//', '/')
+  $declared = flatten([
+    [for $file in declared('file', $directory) if starts_with("$file/", $prefix): $file],
+    [for $kept in declared('file::kept', $prefix) if $kept != $name: $kept],
+    [for $above in ancestors($directory): declared(
+      'file::kept',
+      replace("$above/.mosa-archive-", '//', '/'),
+    )],
+  ])
+  exec { "remove archive $archive":
+    command => ['mosa:remove-unpacked', $name] + $declared,
+    unless => probe('archive', $name, { 'unpacked' => false }),
   }
 }
 

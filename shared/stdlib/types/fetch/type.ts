@@ -1,9 +1,11 @@
-import type { Json } from "../../../protocol/json.ts";
+import { UserError } from "../../../protocol/errors.ts";
+import { isJsonObject, type Json } from "../../../protocol/json.ts";
 import { defineBuiltin } from "../../descriptors/builtin.ts";
 import { defineProbe } from "../../descriptors/probe.ts";
-import { absolutePath, anyText, optional } from "../../descriptors/readers.ts";
+import { absolutePath, anyText, mapOf, optional } from "../../descriptors/readers.ts";
 import type { TypeDescriptor } from "../../descriptors/type.ts";
 import { FILE_OPTIONS } from "../file/type.ts";
+import type { ArchiveSubject } from "./archive/probe.ts";
 import manifest from "./fetch.ms";
 
 /** `download` and `archive`. */
@@ -18,9 +20,9 @@ export const fetching: TypeDescriptor = {
     }),
     defineProbe({
       kind: "archive",
-      subject: receiptAndArchive,
-      fields: ["unpacked", "sha256"],
-      load: async () => (await import("./archive.ts")).observeArchive,
+      subject: archiveSubject,
+      fields: ["unpacked", "sha256", "strip", "differing"],
+      load: async () => (await import("./archive/probe.ts")).observeArchive,
     }),
   ],
   builtins: [
@@ -36,24 +38,50 @@ export const fetching: TypeDescriptor = {
       options: {
         path: optional(absolutePath),
         sha256: optional(anyText),
-        strip: optional(anyText),
+        strip: wholeNumber,
         owner: optional(anyText),
+        ignore: (lines) => anyText(lines)?.split("\n").filter(Boolean) ?? [],
       },
-      load: async () => (await import("./archive.ts")).unpack,
+      rest: (declared) => declared,
+      load: async () => (await import("./archive/unpack.ts")).unpack,
     }),
     defineBuiltin({
       name: "mosa:remove-unpacked",
       operands: { receipt: absolutePath },
-      load: async () => (await import("./archive.ts")).removeUnpacked,
+      rest: (declared) => declared,
+      load: async () => (await import("./archive/remove.ts")).removeUnpacked,
     }),
   ],
 };
 
-/** A receipt's path, alone or in a list with the path of the archive that it should be for. */
-function receiptAndArchive(subject: Json | undefined): { receipt: string; archive: string | undefined } {
-  const [receipt, archive]: readonly (Json | undefined)[] = Array.isArray(subject) ? subject : [subject];
+/** A receipt's path: alone, in a list with the path of the archive that it should be for, or in a map. */
+function archiveSubject(subject: Json | undefined, key: string): ArchiveSubject {
+  if (subject !== undefined && isJsonObject(subject)) {
+    const { receipt, path, ...declaration } = mapOf({
+      receipt: absolutePath,
+      path: (value) => (value === undefined || value === null ? undefined : absolutePath(value)),
+      strip: wholeNumber,
+      owner: anyText,
+      ignore: strings,
+      declared: strings,
+    })(subject, key);
+    return { receipt, path, declaration };
+  }
+  const [receipt, path]: readonly (Json | undefined)[] = Array.isArray(subject) ? subject : [subject];
   return {
     receipt: absolutePath(receipt),
-    archive: archive === undefined ? undefined : absolutePath(archive),
+    path: path === undefined ? undefined : absolutePath(path),
+    declaration: undefined,
   };
+}
+
+/** Default: 0. */
+function wholeNumber(value: Json | undefined, key: string): number {
+  const digits = typeof value === "number" ? String(value) : anyText(value) || "0";
+  if (!/^\d+$/.test(digits)) throw new UserError(`${key} must be a whole number, not '${digits}'`);
+  return Number(digits);
+}
+
+function strings(value: Json | undefined): string[] {
+  return Array.isArray(value) ? value.map(String) : [];
 }

@@ -7,6 +7,7 @@ import { readFile } from "../../../host/files/read-file.ts";
 import { purgeDirectory, removePath } from "../../../host/files/remove.ts";
 import { writeFile, type WriteOptions } from "../../../host/files/write-file.ts";
 import { type BuiltinState, type ContentChange, stateOf } from "../../descriptors/builtin.ts";
+import { keptNames } from "./purge.ts";
 
 interface PathArguments extends ChangeOptions {
   readonly path: string;
@@ -50,11 +51,12 @@ export function remove({ path, force }: PathArguments, { workspace }: BuiltinCal
   return removePath(path, { force, workspace }).then(stateOf);
 }
 
-export function purge(
+export async function purge(
   { path, rest: keep }: PathArguments & WithRest,
   call: BuiltinCall,
 ): Promise<BuiltinState> {
-  return purgeDirectory(path, keep, (name) => call.print(`deleted ${name}\n`)).then(stateOf);
+  const kept = await keptNames(path, keep);
+  return purgeDirectory(path, kept, (name) => call.print(`deleted ${name}\n`)).then(stateOf);
 }
 
 /** A validator with a word `%` checks the new content before it replaces the file. Any other runs afterwards. */

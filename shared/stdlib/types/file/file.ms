@@ -132,7 +132,12 @@ define single file::purge($name) {
   $prefix = replace("$name/", '//', '/')
   $written = [for $exec in declared('exec', "cat > $prefix"): split($exec, ' ')[2]]
   $paths = declared('file', $prefix) + declared('file::kept', $prefix) + $written
-  $keep = sort(unique([for $path in $paths if dirname($path) == $name: basename($path)]))
+  $receipts = [for $above in ancestors($name): declared(
+    'file::kept',
+    replace("$above/.mosa-archive-", '//', '/'),
+  )]
+  $names = [for $path in $paths if dirname($path) == $name: basename($path)]
+  $keep = sort(unique($names)) + flatten($receipts)
   exec { "purge $name":
     command => ['mosa:purge', $name, '--'] + $keep,
     unless => probe('unmanaged', { 'path' => $name, 'keep' => $keep }, { 'files' => [] }),

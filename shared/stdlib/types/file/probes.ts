@@ -40,7 +40,8 @@ export async function observeUnmanaged({
 }): Promise<{ files: string[] }> {
   if (!statsOf(lstatSync, path)?.isDirectory()) return { files: [] };
   const { unmanagedEntries } = await import("../../../host/files/remove.ts");
-  return { files: unmanagedEntries(path, keep).map(String) };
+  const { keptNames } = await import("./purge.ts");
+  return { files: unmanagedEntries(path, await keptNames(path, keep)).map(String) };
 }
 
 /** Answers without a promise where it can: this runs once for every file of every run. */
