@@ -9,6 +9,14 @@ const CORRECTIONS = {
   verifiedSteps: 2,
   /** An exec that is exactly `cat > PATH` claims that file, as the standard types claim theirs. */
   plainWriteClaims: 2,
+  /** What Liquid would drop or misread is an error. */
+  strictTemplates: 2,
+  /** Keys that are integers keep their place in templates, `to_json()` and `to_yaml()`. */
+  orderedMaps: 2,
+  /** `to_yaml()` quotes all that PyYAML or Ruby would refuse or misread. */
+  portableYaml: 2,
+  /** `data()` warns of what is likely to be read otherwise than it was meant. */
+  dataWarnings: 2,
 } as const;
 
 /** Which corrections hold for a policy. */

@@ -2,10 +2,10 @@ import { readdirSync, readFileSync, statSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import { SECOND } from "../../protocol/duration.ts";
 import { messageOf, UserError } from "../../protocol/errors.ts";
-import type { Json, JsonObject } from "../../protocol/json.ts";
+import type { Json } from "../../protocol/json.ts";
 import type { Detection } from "./detector.ts";
 import { outputOf } from "./executable.ts";
-import { parseFacts } from "./parse.ts";
+import { type ParsedFacts, parseFacts } from "./parse.ts";
 
 const MAX_BYTES = 1024 * 1024;
 const MAX_TOTAL_BYTES = 2 * MAX_BYTES;
@@ -34,13 +34,14 @@ export async function readCustomFacts(options: CustomFactOptions): Promise<Detec
       warn(messageOf(result.reason));
       continue;
     }
-    const size = JSON.stringify(result.value).length;
+    result.value.warnings.forEach(warn);
+    const size = JSON.stringify(result.value.facts).length;
     if (size > room) {
       warn("they are left out, as all custom facts together may take 2 MiB.");
       continue;
     }
     room -= size;
-    for (const [key, value] of Object.entries(result.value)) {
+    for (const [key, value] of Object.entries(result.value.facts)) {
       if (key === "classes" && isStringList(value)) classes.push(...value);
       else if (key === "classes") warn("'classes' must be a list of strings.");
       else if (options.reserved.has(key)) warn(`'${key}' is ignored, as it is a built-in fact.`);
@@ -60,9 +61,9 @@ function listFiles({ directory, onWarning }: CustomFactOptions): string[] {
   }
 }
 
-async function load(path: string, timeoutMs: number): Promise<JsonObject> {
+async function load(path: string, timeoutMs: number): Promise<ParsedFacts> {
   const stats = statSync(path);
-  if (!stats.isFile()) return {};
+  if (!stats.isFile()) return { facts: {}, warnings: [] };
   if (stats.mode & 0o002) throw new UserError("it is ignored, as anyone may write to it.");
   if (/\.(?:json|ya?ml)$/i.test(path)) {
     if (stats.size > MAX_BYTES) throw new UserError("it is larger than 1 MiB.");

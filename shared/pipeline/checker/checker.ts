@@ -1,6 +1,7 @@
+import { diagnosticOf } from "../diagnostics/error.ts";
 import type { DiagnosticList } from "../diagnostics/list.ts";
 import type * as Ast from "../parser/ast.ts";
-import { headOf } from "../parser/ast.ts";
+import { constantText, headOf } from "../parser/ast.ts";
 import { childrenOf, stringLiteralsIn } from "../parser/walk.ts";
 import { type Bindings, Unresolved } from "../resolver/binder/bindings.ts";
 import { CLASS_TYPE, classInDefine, type Definition, isDefine } from "../resolver/binder/definition.ts";
@@ -8,6 +9,7 @@ import type { Scope } from "../resolver/binder/scope.ts";
 import { missingArgument, parameterFor, repeatedArgument } from "../resolver/binder/signature.ts";
 import { errorsInScope } from "../resolver/binder/variable-errors.ts";
 import { notAReference, undeclared } from "../resolver/evaluator/relationships.ts";
+import type { FileFormat } from "../resolver/functions/descriptor.ts";
 import { arityError } from "../resolver/functions/table.ts";
 import type { CompiledPolicy } from "../resolver/policy/compiled-policy.ts";
 import { Budget } from "../resolver/values/budget.ts";
@@ -161,5 +163,15 @@ class Checker {
     if (error !== undefined) return this.#diagnostics.error(error);
     const { engines, files } = this.#policy;
     this.#diagnostics.attempt(() => found.check?.(node, engines, { files }));
+    const { parses } = found;
+    if (parses !== undefined) this.#diagnostics.attempt(() => this.#file(node, parses));
+  }
+
+  #file({ arguments: [argument] }: Ast.CallNode, format: FileFormat): void {
+    const path = constantText(argument);
+    if (argument === undefined || path === undefined) return;
+    const { engines, files } = this.#policy;
+    for (const warning of format.check(files.text(path, argument), engines))
+      this.#diagnostics.add(diagnosticOf(warning, "warning"));
   }
 }

@@ -37,6 +37,7 @@ export const CODES = [
   "invalid-path",
   "missing-file",
   "invalid-data",
+  "ambiguous-data",
   "template",
   "secret-misuse",
   "too-few-nodes",

@@ -1,6 +1,7 @@
-import type { Liquid } from "./liquid.ts";
+import type { Edition } from "../../edition.ts";
+import type { Liquid } from "./liquid/liquid.ts";
 import type { Re2 } from "./re2.ts";
-import type { Yaml } from "./yaml.ts";
+import type { Yaml } from "./yaml/yaml.ts";
 
 interface EngineByName {
   liquid: Liquid;
@@ -19,10 +20,10 @@ export class Engines {
     this.#loaded = loaded;
   }
 
-  static async load(wanted: ReadonlySet<EngineName>): Promise<Engines> {
+  static async load(wanted: ReadonlySet<EngineName>, edition: Edition): Promise<Engines> {
     return new Engines({
-      liquid: wanted.has("liquid") ? new (await import("./liquid.ts")).Liquid() : undefined,
-      yaml: wanted.has("yaml") ? new (await import("./yaml.ts")).Yaml() : undefined,
+      liquid: wanted.has("liquid") ? new (await import("./liquid/liquid.ts")).Liquid(edition) : undefined,
+      yaml: wanted.has("yaml") ? new (await import("./yaml/yaml.ts")).Yaml(edition) : undefined,
       re2: wanted.has("re2") ? new (await import("./re2.ts")).Re2() : undefined,
     });
   }

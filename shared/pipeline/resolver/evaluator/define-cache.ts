@@ -20,6 +20,8 @@ export interface ExpansionTarget extends EvaluationContext {
   readonly claims: MadeClaim[];
   /** Whether a statement failed or was skipped, so that what it would have declared is missing. */
   readonly incomplete: boolean;
+  /** How many warnings were given, repeated ones included. */
+  readonly warningCount: number;
 }
 
 /**
@@ -38,7 +40,7 @@ export function reuseExpansion(
   return true;
 }
 
-/** Calls `execute`, and returns what that added to the evaluation, unless it failed, is too large or is not all execs. */
+/** Calls `execute`, and returns what that added, unless it failed, warned, is too large or is not all execs. */
 export function captureExpansion(
   target: ExpansionTarget,
   name: string,
@@ -57,11 +59,13 @@ export function captureExpansion(
     claims: target.claims.length,
     work: budget.left,
     nonExecStatements: target.nonExecStatements,
+    warnings: target.warningCount,
   };
   const frame = execute();
   const work = before.work - budget.left;
   if (frame === undefined || target.incomplete || work > MAX_CACHED_WORK) return undefined;
   if (target.nonExecStatements > before.nonExecStatements) return undefined;
+  if (target.warningCount > before.warnings) return undefined;
   const execs = registry.all
     .slice(before.id)
     .flatMap(({ definition, names, site, exec }) =>

@@ -67,6 +67,9 @@ export class Evaluator implements EvaluatorState {
   readonly diagnostics = new DiagnosticList();
   readonly declarationList = new DeclarationList();
   nonExecStatements = 0;
+  /** A data file gives the same warnings each time that it is read, and they are paid for once. */
+  readonly #warned = new Set<RawDiagnostic>();
+  warningCount = 0;
   incomplete = false;
   aborted = false;
 
@@ -170,6 +173,9 @@ export class Evaluator implements EvaluatorState {
   }
 
   warn(diagnostic: RawDiagnostic, owner: Declaration | undefined): void {
+    this.warningCount += 1;
+    if (this.#warned.has(diagnostic)) return;
+    this.#warned.add(diagnostic);
     this.budget.charge(DIAGNOSTIC_WORK);
     this.diagnostics.add(diagnosticOf(locate(diagnostic, owner), "warning"));
   }

@@ -1,3 +1,4 @@
+import type { Json } from "../../../protocol/json.ts";
 import { quoted } from "../../diagnostics/wording.ts";
 import { toJson } from "../values/json.ts";
 import { scalarText, utf8Text } from "../values/text.ts";
@@ -9,7 +10,7 @@ export const CONVERSION_FUNCTIONS: FunctionTable = {
   type_of: pure(["value"], (call) => typeOf(call.value(0))),
   to_int: pure(["value"], toInteger),
   to_string: pure(["value"], toText),
-  to_json: pure(["value"], (call) => call.written(JSON.stringify(toJson(call.value(0), call)))),
+  to_json: pure(["value"], (call) => call.written(JSON.stringify(dataOf(call)))),
   to_yaml: defineFunction({ parameters: ["value"], reads: [], engine: () => "yaml", evaluate: toYaml }),
   base64: pure(["content"], base64),
   sha256: pure(["content"], sha256),
@@ -40,8 +41,12 @@ function toText(call: FunctionCall): Value {
   return text;
 }
 
+function dataOf(call: FunctionCall): Json {
+  return toJson(call.value(0), call, { ordered: call.edition.orderedMaps });
+}
+
 function toYaml(call: FunctionCall): Value {
-  const data = toJson(call.value(0), call);
+  const data = dataOf(call);
   call.budget.spend(JSON.stringify(data).length * YAML_WORK_PER_CHARACTER, call.span);
   return call.written(call.engines.get("yaml").write(data));
 }

@@ -1,8 +1,18 @@
+import type { RawDiagnostic } from "../../diagnostics/error.ts";
+import type { SourceFile } from "../../diagnostics/span.ts";
 import type { CallNode } from "../../parser/ast.ts";
 import type { EngineName, Engines } from "../engines/engines.ts";
 import type { Value } from "../values/value.ts";
 import type { FunctionCall } from "./call.ts";
 import type { Input, Inputs } from "./inputs.ts";
+
+/** A kind of file that a function parses. */
+export interface FileFormat {
+  /** Matches the paths that are named as such files usually are. */
+  readonly extension: RegExp;
+  /** Throws a file's first error, or returns its warnings. */
+  check(file: SourceFile, engines: Engines): readonly RawDiagnostic[];
+}
 
 /** All that the pipeline knows about one function of the language. */
 interface FunctionSpec<Read extends Input> {
@@ -14,6 +24,8 @@ interface FunctionSpec<Read extends Input> {
   readonly engine?: (call: CallNode) => EngineName | undefined;
   /** Throws the errors that a call's literal arguments show. The checker calls it, with no node. */
   readonly check?: (call: CallNode, engines: Engines, inputs: Pick<Inputs, NoInfer<Read> & "files">) => void;
+  /** The format of the file that its first argument names, so that the checker can parse it too. */
+  readonly parses?: FileFormat;
   readonly evaluate: (call: FunctionCall, inputs: Pick<Inputs, NoInfer<Read>>) => Value;
 }
 

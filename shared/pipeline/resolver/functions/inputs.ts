@@ -48,7 +48,10 @@ export interface DeclarationsInput {
   namesOf(type: TypeIdentity, prefix: string): readonly string[];
 }
 
-/** Whether an input is fixed by the policy, is kept with a define's expansion, or belongs to the evaluation of one node. */
+/**
+ * Whether an input is fixed by the policy, is kept with a define's expansion, or belongs to the evaluation of one node.
+ * Warnings tell nothing of the node, and an expansion that gave one is not cached.
+ */
 const OWNER: Readonly<Record<Input, "policy" | "expansion" | "node">> = {
   files: "policy",
   facts: "node",
@@ -57,8 +60,8 @@ const OWNER: Readonly<Record<Input, "policy" | "expansion" | "node">> = {
   secrets: "node",
   peers: "node",
   declarations: "node",
-  warnings: "node",
   claims: "expansion",
+  warnings: "policy",
 };
 
 /** Whether code that reads only these inputs does the same for every node, given the same variables. */

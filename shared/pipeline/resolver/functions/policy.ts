@@ -1,8 +1,6 @@
 import type { Code } from "../../diagnostics/codes.ts";
 import { DiagnosticError, type RawDiagnostic } from "../../diagnostics/error.ts";
-import type { Span } from "../../diagnostics/span.ts";
-import { type CallNode, constantText } from "../../parser/ast.ts";
-import type { Value } from "../values/value.ts";
+import { constantText } from "../../parser/ast.ts";
 import type { FunctionCall } from "./call.ts";
 import { defineFunction, type FunctionTable, pure } from "./descriptor.ts";
 
@@ -20,26 +18,40 @@ const warn = defineFunction({
 const source = defineFunction({
   parameters: ["path"],
   reads: ["files"],
-  check: (call, _, { files }) => withLiteralPath(call, (path, span) => files.bytes(path, span)),
+  check({ arguments: [argument] }, _, { files }) {
+    const path = constantText(argument);
+    if (argument !== undefined && path !== undefined) files.bytes(path, argument);
+  },
   evaluate: (call, { files }) => files.bytes(call.string(0), call.spanOf(0)),
 });
 
 const data = defineFunction({
   parameters: ["path"],
-  reads: ["files"],
+  reads: ["files", "warnings"],
   engine: () => "yaml",
-  check: (call, engines, { files }) =>
-    withLiteralPath(call, (path, span) => engines.get("yaml").read(files.text(path, span))),
-  evaluate: (call, { files }) =>
-    notingCall(call, () => call.engines.get("yaml").read(files.text(call.string(0), call.spanOf(0)))),
+  parses: {
+    extension: /\.(?:json|ya?ml)$/i,
+    check: (file, engines) => engines.get("yaml").read(file).warnings,
+  },
+  evaluate(call, { files, warnings }) {
+    const yaml = call.engines.get("yaml");
+    const read = notingCall(call, () => yaml.read(files.text(call.string(0), call.spanOf(0))));
+    for (const warning of read.warnings) warnings.add(warning);
+    return read.value;
+  },
 });
 
 const template = defineFunction({
   parameters: ["path", "variables?"],
   reads: ["files"],
   engine: () => "liquid",
-  check: (call, engines, { files }) =>
-    withLiteralPath(call, (path, span) => engines.get("liquid").parse(files.text(path, span))),
+  parses: {
+    extension: /\.liquid$/i,
+    check(file, engines) {
+      engines.get("liquid").parse(file);
+      return [];
+    },
+  },
   evaluate(call, { files }) {
     const variables = call.has(1) ? call.map(1) : new Map();
     const liquid = call.engines.get("liquid");
@@ -89,16 +101,8 @@ function diagnosticFrom(code: Code, call: FunctionCall): RawDiagnostic {
   };
 }
 
-function withLiteralPath(
-  { arguments: [span] }: CallNode,
-  check: (path: string, span: Span) => unknown,
-): void {
-  const path = constantText(span);
-  if (span !== undefined && path !== undefined) check(path, span);
-}
-
 /** Adds a note that shows the call to an error inside the file that it reads. */
-function notingCall(call: FunctionCall, read: () => Value): Value {
+function notingCall<T>(call: FunctionCall, read: () => T): T {
   try {
     return read();
   } catch (error) {

@@ -72,7 +72,8 @@ export async function loadPolicy({ files, library }: Policy): Promise<Outcome<Co
   if (diagnostics.failed) return { ok: false, diagnostics: diagnostics.all };
   const definitions = new Definitions(manifests, library, diagnostics);
   if (diagnostics.failed) return { ok: false, diagnostics: diagnostics.all };
-  const engines = await Engines.load(definitions.requiredEngines());
-  const value = new CompiledPolicy(definitions, new PolicyFiles(files), engines, editionOf(library));
+  const edition = editionOf(library);
+  const engines = await Engines.load(definitions.requiredEngines(), edition);
+  const value = new CompiledPolicy(definitions, new PolicyFiles(files), engines, edition);
   return { ok: true, value, diagnostics: diagnostics.all };
 }

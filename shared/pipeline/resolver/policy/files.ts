@@ -15,6 +15,10 @@ export class PolicyFiles {
     this.#files = files;
   }
 
+  get paths(): string[] {
+    return [...this.#files.keys()];
+  }
+
   bytes(path: string, span: Span): Uint8Array {
     const normal = posix.normalize(path);
     if (normal.startsWith("/") || normal === ".." || normal.startsWith("../")) {

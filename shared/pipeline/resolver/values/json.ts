@@ -13,10 +13,15 @@ export function fromJson(json: Json): Value {
   return map;
 }
 
-/** Hooks for `toJson`: `other` encodes a value that JSON has no form for, and `key` checks each key. */
 export interface Encoding {
-  other(value: Value): Json;
+  /** Encodes a value that JSON has no form for. By default that is an error. */
+  other?(value: Value): Json;
+  /** Checks each key. */
   key?(key: string): void;
+  /** Makes the object that takes a map's keys. */
+  readonly newObject?: (() => object) | undefined;
+  /** Whether an object lists its keys in the map's order. A plain one lists those that are integers first. */
+  readonly ordered?: boolean;
 }
 
 export function toJson(value: Value, meter: Meter, encoding?: Encoding): Json {
@@ -24,14 +29,22 @@ export function toJson(value: Value, meter: Meter, encoding?: Encoding): Json {
   if (typeof value !== "object" || value === null) return value;
   if (value instanceof Fraction) return value.amount;
   if (isArray(value)) return value.map((item) => toJson(item, meter, encoding));
-  if (!isMap(value)) return encoding === undefined ? refuseAsData(value, meter) : encoding.other(value);
-  const object: Record<string, Json> = {};
+  if (!isMap(value))
+    return encoding?.other === undefined ? refuseAsData(value, meter) : encoding.other(value);
+  const object = (encoding?.newObject?.() ?? {}) as Record<string, Json>;
+  let mayReorder = false;
   for (const [key, item] of value) {
     meter.budget.read(key.length + 16, meter.span);
     encoding?.key?.(key);
     setOwn(object, key, toJson(item, meter, encoding));
+    mayReorder ||= startsWithDigit(key);
   }
-  return object;
+  return mayReorder && encoding?.ordered ? new Proxy(object, { ownKeys: () => [...value.keys()] }) : object;
+}
+
+function startsWithDigit(key: string): boolean {
+  const code = key.charCodeAt(0);
+  return code >= 0x30 && code <= 0x39;
 }
 
 export function refuseAsData(value: Value, { span }: Meter): never {

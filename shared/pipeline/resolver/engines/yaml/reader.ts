@@ -7,46 +7,41 @@ import {
   type Node,
   parseDocument,
   type Scalar,
-  stringify,
   visit,
   type YAMLMap,
 } from "yaml";
-import { messageOf } from "../../../protocol/errors.ts";
-import type { Json } from "../../../protocol/json.ts";
-import { DiagnosticError } from "../../diagnostics/error.ts";
-import type { SourceFile } from "../../diagnostics/span.ts";
-import { quoted } from "../../diagnostics/wording.ts";
-import { LIMITS } from "../../limits.ts";
-import { Fraction, isArray, isMap as isValueMap, type Value } from "../values/value.ts";
+import { messageOf } from "../../../../protocol/errors.ts";
+import { DiagnosticError, type RawDiagnostic } from "../../../diagnostics/error.ts";
+import type { SourceFile } from "../../../diagnostics/span.ts";
+import { quoted, shortened } from "../../../diagnostics/wording.ts";
+import { LIMITS } from "../../../limits.ts";
+import { amountOf, Fraction, isArray, isMap as isValueMap, type Value } from "../../values/value.ts";
 
-/** Reads data files. JSON is parsed as YAML too, which keeps the order of keys, spans and large integers. */
-export class Yaml {
-  readonly #values = new Map<SourceFile, Value>();
+/** More of them would crowd out a policy's other warnings. */
+const MAX_WARNINGS = 20;
 
-  read(file: SourceFile): Value {
-    const known = this.#values.get(file);
-    if (known !== undefined) return known;
-    const value = new DataReader(file).read();
-    this.#values.set(file, value);
-    return value;
-  }
+export interface DataFile {
+  readonly value: Value;
+  /** Where the value is likely not what its author meant. */
+  readonly warnings: readonly RawDiagnostic[];
+}
 
-  /** Quotes what a reader of YAML 1.1 would take for something else, such as `no`. */
-  write(data: Json): string {
-    return stringify(data, { compat: "yaml-1.1", lineWidth: 0, aliasDuplicateObjects: false });
-  }
+/** JSON is parsed as YAML too, which keeps the order of keys, spans and large integers. */
+export function readData(file: SourceFile): DataFile {
+  return new DataReader(file).read();
 }
 
 class DataReader {
   readonly #file: SourceFile;
   /** An alias shares its anchor's value, so aliases of aliases cost nothing to read. */
   readonly #anchors = new Map<string, Value>();
+  readonly #warnings: RawDiagnostic[] = [];
 
   constructor(file: SourceFile) {
     this.#file = file;
   }
 
-  read(): Value {
+  read(): DataFile {
     const { path, text } = this.#file;
     if (text.trim() === "") throw this.#refuse("it is empty", 0, "For no entries, write {} or [].");
     const document = parseDocument(text, {
@@ -64,7 +59,7 @@ class DataReader {
       if (isScalar(node)) this.#checkTyping(node);
     });
     if (path.endsWith(".json")) this.#checkJson();
-    return this.#value(document.contents, "");
+    return { value: this.#value(document.contents, ""), warnings: this.#warnings };
   }
 
   /**
@@ -105,7 +100,10 @@ class DataReader {
   #content(node: Node, path: string): Value {
     if (isSeq(node)) return node.items.map((item, index) => this.#value(item, `${path}[${index}]`));
     if (isMap(node)) return this.#map(node, path);
-    return isScalar(node) ? this.#scalar(node, path) : null;
+    if (!isScalar(node)) return null;
+    const value = this.#scalar(node, path);
+    if (node.type === "PLAIN" && node.tag === undefined) this.#checkMeaning(node, value, path || "The value");
+    return value;
   }
 
   #map({ items, range }: YAMLMap, path: string): Value {
@@ -116,8 +114,12 @@ class DataReader {
       const name = typeof key.value === "string" ? key.value : (key.source ?? "");
       if (own.has(name)) throw this.#refuse(`the key ${quoted(name)} is given twice`, key.range?.[0]);
       const member = this.#value(value, path === "" ? name : `${path}.${name}`);
-      if (name === "<<" && key.type === "PLAIN") merged = isArray(member) ? member : [member];
-      else own.set(name, member);
+      if (name !== "<<" || key.type !== "PLAIN") {
+        own.set(name, member);
+        continue;
+      }
+      if (merged.length > 0) this.#warn(key, "This << replaces the one before it.", "Write <<: [*a, *b].");
+      merged = isArray(member) ? member : [member];
     }
     for (const defaults of merged) {
       if (!isValueMap(defaults)) throw this.#refuse("<< takes a map or a list of maps", range?.[0]);
@@ -135,6 +137,26 @@ class DataReader {
     if (/^[-+]?0\d/.test(source)) throw refuse("is a number with a leading zero");
     if (!Number.isSafeInteger(Number(value))) throw refuse("is an integer too large to be exact");
     return Number(value);
+  }
+
+  #checkMeaning(node: Scalar, value: Value, subject: string): void {
+    const [start, end] = node.range ?? [];
+    const written = this.#file.text.slice(start, end);
+    const printed = amountOf(value)?.toString();
+    if (printed !== undefined && printed !== written) {
+      const suggestion = `Quote it, as "${shortened(written)}", or write ${printed}.`;
+      this.#warn(node, `${subject} is a number, and prints as ${printed}.`, suggestion);
+    } else if (/\n *- /.test(written)) {
+      const suggestion = "Indent the items of a list alike, or quote the text.";
+      this.#warn(node, `${subject} is the one string ${quoted(node.source ?? "")}.`, suggestion);
+    }
+  }
+
+  #warn({ range }: Scalar, message: string, suggestion: string): void {
+    if (this.#warnings.length >= MAX_WARNINGS) return;
+    const [start = 0, end = start] = range ?? [];
+    const span = { file: this.#file, start, end };
+    this.#warnings.push({ code: "ambiguous-data", message, span, details: { suggestion } });
   }
 
   #refuse(reason: string, start = 0, suggestion?: string): DiagnosticError {

@@ -2,20 +2,25 @@ import {
   Context,
   defaultOperators,
   type Emitter,
-  type Operators,
   Liquid as Engine,
   LiquidError,
   type Template,
   toValue,
   toValueSync,
 } from "liquidjs";
-import { DiagnosticError } from "../../diagnostics/error.ts";
-import type { SourceFile } from "../../diagnostics/span.ts";
-import type { Meter } from "../values/budget.ts";
-import { refuseAsData, toJson } from "../values/json.ts";
-import { secretMisuse } from "../values/mismatch.ts";
-import { TextBuilder } from "../values/text.ts";
-import { Secret, type ValueMap } from "../values/value.ts";
+import { DiagnosticError } from "../../../diagnostics/error.ts";
+import type { SourceFile } from "../../../diagnostics/span.ts";
+import type { Edition } from "../../../edition.ts";
+import type { Meter } from "../../values/budget.ts";
+import { refuseAsData, toJson } from "../../values/json.ts";
+import { TextBuilder } from "../../values/text.ts";
+import { Secret, type ValueMap } from "../../values/value.ts";
+import { type Excerpt, TemplateError } from "./error.ts";
+import { registerStrictFilters } from "./filters.ts";
+import { metered, STRICT_OPERATORS } from "./operators.ts";
+import { checkSyntax } from "./syntax.ts";
+import { registerStrictTags } from "./tags.ts";
+import { SecretPlaceholder, sizeOf, TemplateMap } from "./values.ts";
 
 /** These read a clock, a time zone or a random source. */
 const IMPURE_FILTERS = [
@@ -34,20 +39,27 @@ type Limiters = NonNullable<ConstructorParameters<typeof Context>[3]>;
 
 /** Strict Liquid with no files and no clock. Rendering is charged to the evaluation's budget. */
 export class Liquid {
-  readonly #engine = new Engine({
-    templates: {},
-    strictVariables: true,
-    strictFilters: true,
-    lenientIf: true,
-    ownPropertyOnly: true,
-    locale: "en-US",
-    operators: meteredOperators(),
-  });
+  readonly #edition: Edition;
+  readonly #engine: Engine;
   readonly #templates = new Map<SourceFile, Template[]>();
 
-  constructor() {
+  constructor(edition: Edition) {
+    this.#edition = edition;
+    this.#engine = new Engine({
+      templates: {},
+      strictVariables: true,
+      strictFilters: true,
+      lenientIf: true,
+      ownPropertyOnly: true,
+      locale: "en-US",
+      operators: metered(edition.strictTemplates ? STRICT_OPERATORS : defaultOperators),
+    });
     for (const name of IMPURE_FILTERS) Reflect.deleteProperty(this.#engine.filters, name);
     for (const name of FILE_TAGS) Reflect.deleteProperty(this.#engine.tags, name);
+    if (edition.strictTemplates) {
+      registerStrictFilters(this.#engine);
+      registerStrictTags(this.#engine);
+    }
     // Liquid does not count the text that a capture collects.
     const { renderer } = this.#engine;
     const render = renderer.renderTemplates.bind(renderer);
@@ -59,8 +71,10 @@ export class Liquid {
   }
 
   parse(file: SourceFile): Template[] {
-    const template =
-      this.#templates.get(file) ?? withTemplateErrors(file, () => this.#engine.parse(file.text));
+    const known = this.#templates.get(file);
+    if (known !== undefined) return known;
+    const template = withTemplateErrors(file, () => this.#engine.parse(file.text));
+    if (this.#edition.strictTemplates) withTemplateErrors(file, () => checkSyntax(file.text));
     this.#templates.set(file, template);
     return template;
   }
@@ -68,6 +82,8 @@ export class Liquid {
   render(file: SourceFile, variables: ValueMap, meter: Meter): string | Secret {
     const template = this.parse(file);
     const scope = toJson(variables, meter, {
+      ordered: this.#edition.orderedMaps,
+      newObject: this.#edition.strictTemplates ? () => new TemplateMap() : undefined,
       other: (value) =>
         value instanceof Secret ? (new SecretPlaceholder(value, meter) as never) : refuseAsData(value, meter),
     });
@@ -83,22 +99,6 @@ export class Liquid {
     );
     return output.text.finish();
   }
-}
-
-function sizeOf(value: unknown): number {
-  return typeof value === "string" || Array.isArray(value) ? value.length : 0;
-}
-
-/** Liquid's operators, with a charge for comparing or searching long values. */
-function meteredOperators(): Operators {
-  const metered = Object.entries(defaultOperators).map(([name, operate]) => [
-    name,
-    (...operands: unknown[]) => {
-      (operands.at(-1) as Context).memoryLimit.use(sizeOf(operands[0]) >> 3);
-      return Reflect.apply(operate, undefined, operands) as boolean;
-    },
-  ]);
-  return Object.fromEntries(metered) as Operators;
 }
 
 function limiters({ budget, span }: Meter): Limiters {
@@ -132,56 +132,31 @@ class Output implements Emitter {
   }
 }
 
-/** A secret inside a template. Printing it is allowed, and every other use throws. */
-class SecretPlaceholder {
-  readonly #secret: Secret;
-  readonly #meter: Meter;
-
-  constructor(secret: Secret, meter: Meter) {
-    this.#secret = secret;
-    this.#meter = meter;
-  }
-
-  open(): Secret {
-    return this.#secret;
-  }
-
-  refuse(): never {
-    throw secretMisuse(
-      "A template can print a secret, but not filter, capture or compare it.",
-      this.#meter.span,
-    );
-  }
-
-  get size(): never {
-    return this.refuse();
-  }
-
-  get length(): never {
-    return this.refuse();
-  }
-
-  // Liquid turns a value into text or JSON, and compares it, through these.
-  readonly [Symbol.toPrimitive] = (): never => this.refuse();
-  readonly toJSON = (): never => this.refuse();
-  readonly equals = (): never => this.refuse();
-  readonly gt = (): never => this.refuse();
-  readonly geq = (): never => this.refuse();
-  readonly lt = (): never => this.refuse();
-  readonly leq = (): never => this.refuse();
-}
-
 /** Turns Liquid's errors into diagnostics that point into the template. */
 function withTemplateErrors<T>(file: SourceFile, work: () => T): T {
   try {
     return work();
   } catch (error) {
+    if (error instanceof TemplateError) throw diagnosticFor(file, error);
     if (!(error instanceof LiquidError)) throw error;
-    const span = { file, start: error.token.begin, end: error.token.end };
-    const cause = error.originalError;
-    if (cause instanceof DiagnosticError)
+    const { originalError: cause, token, message } = error;
+    if (cause instanceof DiagnosticError) {
+      const span = { file, start: token.begin, end: token.end };
       throw new DiagnosticError(cause.code, cause.message, span, cause.details);
-    const reason = error.message.replace(/, line:\d+, col:\d+$/, "");
-    throw new DiagnosticError("template", `Cannot render ${file.path}: ${reason}.`, span);
+    }
+    const reason = message.replace(/, line:\d+, col:\d+$/, "");
+    throw diagnosticFor(file, cause instanceof TemplateError ? cause : new TemplateError(reason), token);
   }
+}
+
+function diagnosticFor(
+  file: SourceFile,
+  { message, details }: TemplateError,
+  tag?: Excerpt,
+): DiagnosticError {
+  // The expression of `where_exp` is an input of its own, whose offsets mean nothing in the file.
+  const { begin = 0, end = 0 } = (details.at?.input === file.text ? details.at : tag) ?? {};
+  const span = { file, start: begin, end: begin + file.text.slice(begin, end).trimEnd().length };
+  const { suggestion } = details;
+  return new DiagnosticError("template", `Cannot render ${file.path}: ${message}.`, span, { suggestion });
 }

@@ -1,0 +1,127 @@
+import { posix } from "node:path";
+import { matchesGlob } from "../../protocol/glob.ts";
+import { DiagnosticError, diagnosticOf, type RawDiagnostic } from "../diagnostics/error.ts";
+import type { DiagnosticList } from "../diagnostics/list.ts";
+import { type CallNode, constantText, type Expression } from "../parser/ast.ts";
+import { type Bindings, Unresolved } from "../resolver/binder/bindings.ts";
+import type { Variable, VariableSource } from "../resolver/binder/scope.ts";
+import type { FileFormat } from "../resolver/functions/descriptor.ts";
+import type { CompiledPolicy } from "../resolver/policy/compiled-policy.ts";
+
+const ANYTHING = "*";
+/** Past these bounds a part of a path counts as unknown. */
+const MAX_GLOBS = 64;
+const MAX_VARIABLES = 32;
+
+/**
+ * Parses the files that a computed path may name, as in `data("os/${facts.os.id}.yaml")`. What is wrong in one is an
+ * error if the path fixes both its directory and its extension, and a warning if the match is a guess.
+ */
+export function checkComputedPaths(policy: CompiledPolicy, diagnostics: DiagnosticList): void {
+  const reported = new Set<string>();
+  const candidates = [...candidatesIn(policy)].toSorted((a, b) => Number(b.likely) - Number(a.likely));
+  for (const candidate of candidates) {
+    const key = `${candidate.call.name} ${candidate.path}`;
+    if (!reported.has(key)) checkFile(candidate, policy, diagnostics);
+    reported.add(key);
+  }
+}
+
+interface Candidate {
+  readonly path: string;
+  readonly call: CallNode;
+  readonly format: FileFormat;
+  readonly likely: boolean;
+}
+
+function* candidatesIn({ definitions, binder, files }: CompiledPolicy): Generator<Candidate> {
+  const manifests = [...new Set(definitions.own.map(({ syntax }) => syntax.file))];
+  // Such a file is checked where it is named, if it is parsed at all.
+  const isNamed = (path: string): boolean => manifests.some(({ text }) => text.includes(path));
+  for (const definition of definitions.own) {
+    const bindings = binder.bindingsOf(definition);
+    for (const [call, found] of bindings.functions) {
+      const [argument] = call.arguments;
+      const format = found instanceof Unresolved ? undefined : found.parses;
+      if (format === undefined || argument === undefined || constantText(argument) !== undefined) continue;
+      for (const glob of new PathGlobs(bindings).of(argument).map((text) => posix.normalize(text))) {
+        const inDirectory = /^[^*]+\/|^[^*]+$/.test(glob);
+        for (const path of files.paths.filter((each) => matchesGlob(glob, each))) {
+          const hasExtension = !glob.endsWith(ANYTHING) || format.extension.test(path);
+          const likely = inDirectory && hasExtension;
+          if (likely || ((inDirectory || hasExtension) && !isNamed(path)))
+            yield { path, call, format, likely };
+        }
+      }
+    }
+  }
+}
+
+function checkFile(
+  { path, call, format, likely }: Candidate,
+  { files, engines }: CompiledPolicy,
+  diagnostics: DiagnosticList,
+): void {
+  const notes = [{ message: `${call.name}() may read it here`, span: call }];
+  const report = ({ code, message, span, details }: RawDiagnostic, severity: "error" | "warning"): void =>
+    diagnostics.add(diagnosticOf({ code, message, span, details: { ...details, notes } }, severity));
+  try {
+    for (const warning of format.check(files.text(path, call), engines))
+      if (likely) report(warning, "warning");
+  } catch (error) {
+    if (!(error instanceof DiagnosticError)) throw error;
+    report(error, likely ? "error" : "warning");
+  }
+}
+
+/** The texts that an expression may give, with `*` for each part that only a node can tell. */
+class PathGlobs {
+  readonly #bindings: Bindings;
+  #variablesLeft = MAX_VARIABLES;
+
+  constructor(bindings: Bindings) {
+    this.#bindings = bindings;
+  }
+
+  of(node: Expression): string[] {
+    if (node.kind === "literal") return node.value === null ? [] : [String(node.value)];
+    if (node.kind === "group") return this.of(node.inner);
+    if (node.kind === "interpolation") return this.#joined(node.parts);
+    if (node.kind === "ternary") return [node.chosen, node.otherwise].flatMap((side) => this.of(side));
+    if (node.kind === "binary" && node.operator === "+") return this.#joined([node.left, node.right]);
+    if (node.kind === "binary" && node.operator === "??")
+      return [...this.of(node.left), ...this.of(node.right)];
+    const variable = this.#variable(node);
+    return variable?.sources.flatMap((source) => this.#source(variable, source)) ?? [ANYTHING];
+  }
+
+  #joined(parts: readonly Expression[]): string[] {
+    let globs = [""];
+    for (const part of parts) {
+      const endings = this.of(part);
+      const kept = globs.length * endings.length > MAX_GLOBS ? [ANYTHING] : endings;
+      globs = globs.flatMap((glob) => kept.map((ending) => glob + ending));
+    }
+    return globs;
+  }
+
+  #source({ scope: { loop } }: Variable, { kind, name, expression }: VariableSource): string[] {
+    if (kind === "loop") return name === loop?.item ? this.#members(loop.collection) : [ANYTHING];
+    const given = expression === undefined ? [] : this.of(expression);
+    return kind === "parameter" ? [...given, ANYTHING] : given;
+  }
+
+  #members(node: Expression): string[] {
+    if (node.kind === "array") return node.items.flatMap((item) => this.of(item));
+    const members = this.#variable(node)?.sources.flatMap(({ kind, expression }) =>
+      kind === "assignment" && expression !== undefined ? this.#members(expression) : [ANYTHING],
+    );
+    return members ?? [ANYTHING];
+  }
+
+  #variable(node: Expression): Variable | undefined {
+    if (node.kind !== "variable" || this.#variablesLeft-- <= 0) return undefined;
+    const binding = this.#bindings.variables.of(node);
+    return binding instanceof Unresolved || binding.kind !== "variable" ? undefined : binding.variable;
+  }
+}

@@ -1,0 +1,67 @@
+import {
+  AssignTag,
+  type Context,
+  type Emitter,
+  evalToken,
+  ForTag,
+  type Hash,
+  type Liquid as Engine,
+  TablerowTag,
+  type Token,
+  toValue,
+  toValueSync,
+  TypeGuards,
+  type Value,
+} from "liquidjs";
+import { numberIn, SecretPlaceholder, unsuitable } from "./values.ts";
+
+/** Replaces the tags that would take a wrong value for an empty one. */
+export function registerStrictTags(engine: Engine): void {
+  engine.registerTag("assign", StrictAssign);
+  engine.registerTag("for", StrictFor);
+  engine.registerTag("tablerow", StrictTablerow);
+}
+
+/** Liquid's own assigns `nil` for an undefined variable. */
+class StrictAssign extends AssignTag {
+  override *render(context: Context): Generator<unknown, void, unknown> {
+    const [value] = this.arguments();
+    const [name] = this.localScope();
+    Reflect.set(context.bottom(), name?.content ?? "", yield (value as Value).value(context, false));
+  }
+}
+
+class StrictFor extends ForTag {
+  override render(context: Context, emitter: Emitter): ReturnType<ForTag["render"]> {
+    checkLoop(this.name, this.collection, this.hash, context);
+    return super.render(context, emitter);
+  }
+}
+
+class StrictTablerow extends TablerowTag {
+  override render(context: Context, emitter: Emitter): ReturnType<TablerowTag["render"]> {
+    checkLoop(this.name, this.collection, this.args, context);
+    return super.render(context, emitter);
+  }
+}
+
+function checkLoop(tag: string, collection: Token, { hash }: Hash, context: Context): void {
+  for (const [name, token] of Object.entries(hash))
+    if (token !== undefined && token.getText() !== "continue") checkNumber(name, token, context);
+  if (TypeGuards.isRangeToken(collection)) {
+    for (const bound of [collection.lhs, collection.rhs]) checkNumber("a range", bound, context);
+    return;
+  }
+  const value = valueOf(collection, context);
+  if (typeof value === "number" || value === true || value instanceof SecretPlaceholder)
+    throw unsuitable(tag, "an array, a map or a range", value, collection);
+}
+
+function checkNumber(user: string, token: Token, context: Context): void {
+  const value = valueOf(token, context);
+  if (numberIn(value) === undefined) throw unsuitable(user, "a number", value, token);
+}
+
+function valueOf(token: Token, context: Context): unknown {
+  return toValue(toValueSync(evalToken(token, context)));
+}

@@ -1,0 +1,79 @@
+import { quoted } from "../../../diagnostics/wording.ts";
+import type { Meter } from "../../values/budget.ts";
+import { secretMisuse } from "../../values/mismatch.ts";
+import type { Secret } from "../../values/value.ts";
+import { type Excerpt, TemplateError } from "./error.ts";
+
+/** A map inside a template. Its keys are its own properties, and it refuses to become `[object Object]`. */
+export class TemplateMap {
+  [Symbol.toPrimitive](): never {
+    const suggestion = "Name one of its keys, or use the filter json.";
+    throw new TemplateError("a map is used as text or as a number", { suggestion });
+  }
+}
+
+/** A secret inside a template. Printing it is allowed, and every other use throws. */
+export class SecretPlaceholder {
+  readonly #secret: Secret;
+  readonly #meter: Meter;
+
+  constructor(secret: Secret, meter: Meter) {
+    this.#secret = secret;
+    this.#meter = meter;
+  }
+
+  open(): Secret {
+    return this.#secret;
+  }
+
+  refuse(): never {
+    throw secretMisuse(
+      "A template can print a secret, but not filter, capture or compare it.",
+      this.#meter.span,
+    );
+  }
+
+  get size(): never {
+    return this.refuse();
+  }
+
+  get length(): never {
+    return this.refuse();
+  }
+
+  // Liquid turns a value into text or JSON, and compares it, through these.
+  readonly [Symbol.toPrimitive] = (): never => this.refuse();
+  readonly toJSON = (): never => this.refuse();
+  readonly equals = (): never => this.refuse();
+  readonly gt = (): never => this.refuse();
+  readonly geq = (): never => this.refuse();
+  readonly lt = (): never => this.refuse();
+  readonly leq = (): never => this.refuse();
+}
+
+const DECIMAL = /^[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?$/i;
+
+/** A number, or a string that spells one, as `capture` and `split` give. */
+export function numberIn(value: unknown): number | undefined {
+  if (typeof value === "number") return value;
+  return typeof value === "string" && DECIMAL.test(value.trim()) ? Number(value) : undefined;
+}
+
+/** The error for a value that does not suit `user`, which is a filter, an operator or a tag. */
+export function unsuitable(user: string, wanted: string, value: unknown, at?: Excerpt): TemplateError {
+  if (value instanceof SecretPlaceholder) value.refuse();
+  const suggestion =
+    value === null || value === undefined ? "Give it a value with the filter default." : undefined;
+  return new TemplateError(`${user} takes ${wanted}, not ${described(value)}`, { at, suggestion });
+}
+
+function described(value: unknown): string {
+  if (typeof value === "string") return `the string ${quoted(value)}`;
+  if (typeof value === "number" || typeof value === "boolean") return `the ${typeof value} ${value}`;
+  if (value === null || value === undefined) return "nil";
+  return Array.isArray(value) ? "an array" : "a map";
+}
+
+export function sizeOf(value: unknown): number {
+  return typeof value === "string" || Array.isArray(value) ? value.length : 0;
+}
