@@ -41,6 +41,19 @@ test("files mean the same however they were saved", async () => {
   expect(facts).toEqual({ a: "å", b: "å", c: "x\n" });
 });
 
+test("a number that prints otherwise than written is kept, with a warning, except in a program's JSON", async () => {
+  const { facts, warnings } = await read({
+    "a.yaml": "salt: 3006.20\n",
+    "b.json": '{"python": 3.10}',
+    c: `#!/bin/sh\necho '{"load": 0.50}'`,
+  });
+  expect(facts).toEqual({ salt: 3006.2, python: 3.1, load: 0.5 });
+  expect(warnings).toEqual([
+    expect.stringMatching(/a\.yaml: line 1: salt is a number, and prints as 3006\.2\. Quote it/),
+    expect.stringMatching(/b\.json: line 1: python is a number, and prints as 3\.1\./),
+  ]);
+});
+
 test("__proto__ is a fact like any other", async () => {
   const { facts } = await read({ "a.json": '{"__proto__": {"x": 1}}' });
   expect(JSON.stringify(facts)).toBe('{"__proto__":{"x":1}}');

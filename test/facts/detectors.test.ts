@@ -6,6 +6,7 @@ import { detectTime } from "../../shared/host/facts/time.ts";
 import { detectVirtualization } from "../../shared/host/facts/virtualization.ts";
 
 const machine = (files) => (path) => files[path];
+const POD = { type: "container", name: "kubernetes" };
 
 describe("the operating system", () => {
   const release = (text) => detectOs(machine({ "/etc/os-release": text }));
@@ -45,6 +46,19 @@ test.each([
     { type: "container", name: "docker" },
   ],
   [{ "/proc/1/environ": "A=1\0container=lxc\0" }, { type: "container", name: "lxc" }],
+  [{ "/proc/1/cgroup": "4:cpu:/kubepods/pod1/2\n" }, POD],
+  [{ "/proc/1/cgroup": "0::/\n", "/proc/1/environ": "KUBERNETES_SERVICE_HOST=10.96.0.1\0" }, POD],
+  [{ "/proc/1/cgroup": "0::/\n", "/var/run/secrets/kubernetes.io": "" }, POD],
+  [
+    {
+      "/proc/self/mountinfo": "9 8 8:1 /var/lib/kubelet/pods/1-a/etc-hosts /etc/hosts rw - ext4 /dev/sda1 rw",
+    },
+    POD,
+  ],
+  [
+    { "/proc/self/mountinfo": "9 8 0:5 / /var/lib/kubelet/pods/1-a/volumes/token rw - tmpfs tmpfs rw" },
+    { type: "physical" },
+  ],
   [{ "/sys/class/dmi/id/sys_vendor": "QEMU\n" }, { type: "vm", name: "kvm" }],
   [{ "/proc/cpuinfo": "flags\t: fpu hypervisor lm\n" }, { type: "vm", name: "unknown" }],
   [
@@ -62,6 +76,7 @@ test("processors and memory are counted, and what is free is left out", () => {
   });
   expect(detectCpu(read).facts).toEqual({ cpu: { count: 2, model: "Xeon" } });
   expect(detectMemory(read).facts).toEqual({ memory: { total_mb: 2048, swap_mb: 1 } });
+  expect([detectCpu(machine({})).facts, detectMemory(machine({})).facts]).toEqual([{}, {}]);
 });
 
 test("mounts are storage, with their paths unescaped", () => {
@@ -71,16 +86,23 @@ test("mounts are storage, with their paths unescaped", () => {
     "overlay /var/lib/docker/overlay2/1/merged overlay rw 0 0",
     "/dev/loop0 /snap/core/1 squashfs ro 0 0",
     "nas:/x /mnt/my\\040files nfs4 ro 0 0",
+    "/dev/sdb1 /mnt/a\u3000b xfs rw 0 0",
+    "10.0.0.1@tcp:/fs /scratch lustre rw 0 0",
+    "/dev/sdc1 /hidden ext4 rw 0 0",
+    "tmpfs /hidden tmpfs rw 0 0",
   ];
   expect(detectMounts(machine({ "/proc/self/mounts": mounts.join("\n") })).facts.mounts).toEqual({
     "/": { device: "/dev/sda1", type: "ext4", options: ["rw", "relatime"] },
     "/mnt/my files": { device: "nas:/x", type: "nfs4", options: ["ro"] },
+    "/mnt/a\u3000b": { device: "/dev/sdb1", type: "xfs", options: ["rw"] },
+    "/scratch": { device: "10.0.0.1@tcp:/fs", type: "lustre", options: ["rw"] },
   });
 });
 
 test("the full host name comes from the kernel or /etc/hosts", () => {
   const read = machine({
-    "/etc/hosts": "# 10.0.0.1 web.old\n10.0.0.2 web2.example.com\n10.0.0.1 web.example.com web",
+    "/etc/hosts":
+      "# 10.0.0.1 web.old\n10.0.0.2 web2.example.com web.partner.org\n10.0.0.1 web.example.com web",
   });
   expect(detectHostname(read, "web").facts).toEqual({ hostname: "web", fqdn: "web.example.com" });
   expect(detectHostname(read, "db.example.org").facts).toEqual({ hostname: "db", fqdn: "db.example.org" });

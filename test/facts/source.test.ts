@@ -37,9 +37,9 @@ test("mosa facts prints all facts, or one", async () => {
   });
 });
 
-describeOnHosts("a resident process", () => {
-  test("sees a new address at once, and a new release after a reset", async () => {
-    const contents = `
+/** A process on a throwaway host that collects facts whenever it is asked, as an agent does. */
+async function resident() {
+  const contents = `
       import { createInterface } from "node:readline";
       import { createFactSource } from "./shared/host/facts/source.ts";
       const source = createFactSource({ classes: [], onWarning: console.error });
@@ -47,21 +47,26 @@ describeOnHosts("a resident process", () => {
         if (line === "reset") source.reset();
         console.log(JSON.stringify(await source.collect()));
       });`;
-    const bundle = buildSync({
-      stdin: { contents, resolveDir: ROOT },
-      bundle: true,
-      write: false,
-      platform: "node",
-    });
-    const host = await throwawayHost();
-    await host.write({ "/resident.cjs": bundle.outputFiles[0].text });
-    const child = host.spawn(["node", "/resident.cjs"]);
-    const answers = createInterface(child.stdout);
-    const ask = async (line) => {
-      child.stdin.write(`${line}\n`);
-      return JSON.parse((await once(answers, "line"))[0]);
-    };
+  const bundle = buildSync({
+    stdin: { contents, resolveDir: ROOT },
+    bundle: true,
+    write: false,
+    platform: "node",
+  });
+  const host = await throwawayHost();
+  await host.write({ "/resident.cjs": bundle.outputFiles[0].text });
+  const child = host.spawn(["node", "/resident.cjs"]);
+  const answers = createInterface(child.stdout);
+  const ask = async (line) => {
+    child.stdin.write(`${line}\n`);
+    return JSON.parse((await once(answers, "line"))[0]);
+  };
+  return { host, ask };
+}
 
+describeOnHosts("a resident process", () => {
+  test("sees a new address at once, and a new release after a reset", async () => {
+    const { host, ask } = await resident();
     const before = await ask("collect");
     await host.sh(`
       ip link add eth0 type veth peer name other && ip link set eth0 up && ip link set other up
@@ -73,5 +78,60 @@ describeOnHosts("a resident process", () => {
       os: before.os,
     });
     expect((await ask("reset")).os.id).toBe("upgraded");
+  });
+
+  test("follows the machine's time zone, whether that is a link or a copy", async () => {
+    const { host, ask } = await resident();
+    const expectOffset = async (minutes) => {
+      const { time, classes } = await ask("collect");
+      const local = new Date((time.unix + minutes * 60) * 1000);
+      expect([time.hour, time.minute]).toEqual([local.getUTCHours(), local.getUTCMinutes()]);
+      expect(classes).toContain(`hr${String(local.getUTCHours()).padStart(2, "0")}`);
+    };
+    await ask("collect");
+    await host.sh("ln -sf /usr/share/zoneinfo/Asia/Kathmandu /etc/localtime");
+    await expectOffset(345);
+    await host.sh("cp --remove-destination /usr/share/zoneinfo/Asia/Tokyo /etc/localtime");
+    await expectOffset(540);
+  });
+
+  test("finds the main interface by the routes that lead somewhere", async () => {
+    const { host, ask } = await resident();
+    const after = async (script) => {
+      await host.sh(script);
+      const { interfaces: _all, ...main } = (await ask("collect")).network;
+      return main;
+    };
+    await host.sh(`
+      for name in docker0 eth0 eth1; do
+        ip link add $name type veth peer name $name-peer && ip link set $name up && ip link set $name-peer up
+      done
+      until [ $(ip -o link show | grep -c 'state UP') = 6 ]; do sleep 0.05; done`);
+    expect(await after("ip address add 172.17.0.1/16 dev docker0")).toEqual({});
+    const eth0 = { interface: "eth0", ip: "10.9.0.7" };
+    expect(await after("ip address add 10.9.0.7/24 dev eth0 label eth0:1")).toEqual(eth0);
+    expect(
+      await after("ip route add unreachable default && ip -6 route add blackhole default metric 5"),
+    ).toEqual(eth0);
+
+    const eth1 = { interface: "eth1", ip6: "2001:db8::7" };
+    expect(
+      await after(
+        "ip address add 2001:db8::7/64 dev eth1 nodad && ip -6 route add default via fe80::1 dev eth1",
+      ),
+    ).toEqual(eth1);
+    expect(await after("ip address add 2001:db8::8/64 dev eth1 nodad preferred_lft 0")).toEqual(eth1);
+    expect(
+      await after(`
+        echo 2 > /proc/sys/net/ipv6/conf/eth1/use_tempaddr
+        ip address change 2001:db8::7/64 dev eth1 nodad mngtmpaddr
+        ip address show dev eth1 | grep -q temporary`),
+    ).toEqual(eth1);
+
+    expect(
+      await after(`
+        ip address add 169.254.3.4/16 dev eth0 scope link
+        ip route add default via 10.9.0.1 metric 100 && ip route add blackhole default metric 50`),
+    ).toEqual({ ...eth0, gateway: "10.9.0.1" });
   });
 });

@@ -35,8 +35,8 @@ const PIECES = [
   ...Array.from(
     "0179 ,._:-+=<~#?!&*|>%@`'\"[]{}\\eExXbonyT\t\n\r\0\u001b\u007f\u0085\u00a0\u2028\ufeff\uffffå😀",
   ),
-  ...["\n", " ", "  ", "a", "foo", "<<", "---", "...", "0x", "0b", "0o", "1,000", "e+3", ":30", "2024-01-02"],
-  ...["nUll", "tRUE", "yES", "oFF", "No", ".iNf", ".nAn", " 1:02:03", " +0100", "Z"],
+  ..."\n| |  |a|foo|<<|---|...|0x|0b|0o|1,000|e+3|:30|2024-01-02".split("|"),
+  ..."nUll|tRUE|yES|oFF|No|.iNf|.nAn| 1:02:03| +0100|Z".split("|"),
 ];
 const text = fc.oneof(
   { weight: 12, arbitrary: fc.string({ unit: fc.constantFrom(...PIECES), maxLength: 4 }) },

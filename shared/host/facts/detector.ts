@@ -25,9 +25,9 @@ export function readSystemFile(path: string): string | undefined {
   }
 }
 
-/** The white-space-separated fields of each line that has any. */
+/** The fields of each line that has any. Only spaces and tabs separate them: a path may hold other white space. */
 export function rowsOf(text = ""): string[][] {
-  return text.split("\n").flatMap((line) => (line.trim() === "" ? [] : [line.trim().split(/\s+/)]));
+  return text.split("\n").flatMap((line) => (line.trim() === "" ? [] : [line.trim().split(/[ \t]+/)]));
 }
 
 /** Classes are lower-case words: `ubuntu_24_04`. */

@@ -8,6 +8,7 @@ const FAMILIES: ReadonlyMap<string, string> = new Map([
   ["fedora", "redhat"],
   ["centos", "redhat"],
   ["suse", "suse"],
+  ["sles", "suse"],
   ["opensuse", "suse"],
   ["arch", "arch"],
 ]);

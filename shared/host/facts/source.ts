@@ -5,7 +5,7 @@ import { type Detection, type Detector, readSystemFile } from "./detector.ts";
 import { detectCpu, detectMemory, detectMounts } from "./hardware.ts";
 import { detectHostname, detectNetwork } from "./network.ts";
 import { detectInit, detectKernel, detectOs } from "./os.ts";
-import { detectTime } from "./time.ts";
+import { detectTime, followTimeZone } from "./time.ts";
 import { detectVirtualization } from "./virtualization.ts";
 
 const DEFAULT_FACTS_DIRECTORY = "/etc/mosa/facts.d";
@@ -39,8 +39,10 @@ export interface FactSource {
 
 export function createFactSource(options: FactSourceOptions): FactSource {
   const cache = new Map<string, Detection>();
+  const updateTimeZone = followTimeZone(readSystemFile);
   return {
     async collect() {
+      updateTimeZone();
       const detections = Object.entries(DETECTORS).map(([name, detector]) => {
         const detection = cache.get(name) ?? tryDetect(name, detector, options);
         if (detection && detector.refresh === "once") cache.set(name, detection);

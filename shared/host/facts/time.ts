@@ -31,6 +31,20 @@ export function detectTime(read: ReadText, now = new Date()): Detection {
   };
 }
 
+/** Returns a function that makes this process adopt the machine's time zone, if that has changed since the last call. */
+export function followTimeZone(read: ReadText): () => void {
+  let known = read("/etc/localtime");
+  return () => {
+    const current = read("/etc/localtime");
+    if (current === known) return;
+    known = current;
+    // Node looks the zone up once, and again whenever TZ is set or deleted.
+    const { TZ } = process.env;
+    if (TZ === undefined) delete process.env.TZ;
+    else process.env.TZ = TZ;
+  };
+}
+
 function twoDigits(value: number): string {
   return String(value).padStart(2, "0");
 }

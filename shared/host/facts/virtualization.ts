@@ -23,13 +23,23 @@ export function detectVirtualization(read: ReadText): Detection {
 }
 
 function containerName(read: ReadText): string | undefined {
+  const environment = read("/proc/1/environ") ?? "";
   const declared =
-    read("/run/systemd/container")?.trim() ||
-    /(?:^|\0)container=([^\0]+)/.exec(read("/proc/1/environ") ?? "")?.[1];
+    read("/run/systemd/container")?.trim() || /(?:^|\0)container=([^\0]+)/.exec(environment)?.[1];
   if (declared) return declared;
   if (read("/run/.containerenv") !== undefined) return "podman";
   if (read("/.dockerenv") !== undefined) return "docker";
-  return read("/proc/1/cgroup")?.includes("kubepods") ? "kubernetes" : undefined;
+  return isPod(read, environment) ? "kubernetes" : undefined;
+}
+
+/** With cgroup v2 a pod sees its cgroup as the root. Its environment may be closed to us, and its token not mounted. */
+function isPod(read: ReadText, environment: string): boolean {
+  return (
+    /(?:^|\0)KUBERNETES_SERVICE_HOST=/.test(environment) ||
+    read("/var/run/secrets/kubernetes.io") !== undefined ||
+    (read("/proc/1/cgroup") ?? "").includes("kubepods") ||
+    /\/pods\/[^/ ]+\/etc-hosts \/etc\/hosts /.test(read("/proc/self/mountinfo") ?? "")
+  );
 }
 
 function hypervisorName(read: ReadText): string | undefined {
