@@ -1,5 +1,5 @@
 /** The part of a template that an error marks. Liquid's tokens have this shape. */
-export interface Excerpt {
+export interface TemplateSpan {
   readonly input: string;
   readonly begin: number;
   readonly end: number;
@@ -7,7 +7,7 @@ export interface Excerpt {
 
 interface Details {
   /** Default: the whole tag or output. */
-  readonly at?: Excerpt | undefined;
+  readonly at?: TemplateSpan | undefined;
   readonly suggestion?: string | undefined;
 }
 
@@ -22,7 +22,7 @@ export class TemplateError extends Error {
 }
 
 /** Gives the errors of a function a place, and so replaces any that they have. */
-export function marking<T>(at: Excerpt, work: () => T): T {
+export function marking<T>(at: TemplateSpan, work: () => T): T {
   try {
     return work();
   } catch (error) {

@@ -15,7 +15,7 @@ import type { Meter } from "../../values/budget.ts";
 import { refuseAsData, toJson } from "../../values/json.ts";
 import { TextBuilder } from "../../values/text.ts";
 import { Secret, type ValueMap } from "../../values/value.ts";
-import { type Excerpt, TemplateError } from "./error.ts";
+import { type TemplateSpan, TemplateError } from "./error.ts";
 import { registerStrictFilters } from "./filters.ts";
 import { metered, STRICT_OPERATORS } from "./operators.ts";
 import { checkSyntax } from "./syntax.ts";
@@ -152,7 +152,7 @@ function withTemplateErrors<T>(file: SourceFile, work: () => T): T {
 function diagnosticFor(
   file: SourceFile,
   { message, details }: TemplateError,
-  tag?: Excerpt,
+  tag?: TemplateSpan,
 ): DiagnosticError {
   // The expression of `where_exp` is an input of its own, whose offsets mean nothing in the file.
   const { begin = 0, end = 0 } = (details.at?.input === file.text ? details.at : tag) ?? {};

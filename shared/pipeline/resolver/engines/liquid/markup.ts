@@ -1,6 +1,6 @@
 import { type Token, Tokenizer } from "liquidjs";
 import { quoted } from "../../../diagnostics/wording.ts";
-import { type Excerpt, marking, TemplateError } from "./error.ts";
+import { type TemplateSpan, marking, TemplateError } from "./error.ts";
 import { type OperandKind, operandOf, signatureOf } from "./signatures.ts";
 
 /** For what people bring along from Jinja. */
@@ -81,9 +81,9 @@ export class Markup {
   /** The error for whatever comes next. */
   unexpected(): TemplateError {
     const words = this.#words;
-    if (this.atEnd()) return new TemplateError("a value is missing", { at: this.#excerpt(words.N, words.N) });
+    if (this.atEnd()) return new TemplateError("a value is missing", { at: this.#span(words.N, words.N) });
     const [word = ""] = /^(?:[\w-]+|[!<=>]+|\S)/u.exec(words.remaining()) ?? [];
-    const at = this.#excerpt(words.p, words.N);
+    const at = this.#span(words.p, words.N);
     const reason = `Liquid cannot read ${quoted(words.remaining())} here`;
     return new TemplateError(reason, { at, suggestion: ADVICE.get(word) });
   }
@@ -149,7 +149,7 @@ export class Markup {
     if (!isClosed) throw new TemplateError("a string is not closed", { at: token });
     for (const { 0: escape, 1: unknown, index } of text.matchAll(ESCAPE)) {
       if (unknown === undefined) continue;
-      const at = this.#excerpt(token.begin + index, token.begin + index + escape.length);
+      const at = this.#span(token.begin + index, token.begin + index + escape.length);
       throw new TemplateError(`${escape} is no escape`, { at, suggestion: "Write a backslash as \\\\." });
     }
     return token;
@@ -178,7 +178,7 @@ export class Markup {
   #variable(start: number): void {
     if (this.#words.peek() !== "[") this.name();
     this.#keys();
-    const at = this.#excerpt(start, this.#words.p);
+    const at = this.#span(start, this.#words.p);
     const text = at.input.slice(start, at.end);
     const refuse = (instead: string): TemplateError =>
       new TemplateError(`Liquid has no ${text}`, { at, suggestion: `Write ${instead}.` });
@@ -203,10 +203,10 @@ export class Markup {
   }
 
   #refuse(reason: string, begin: number, end = this.#words.p): TemplateError {
-    return new TemplateError(reason, { at: this.#excerpt(begin, end) });
+    return new TemplateError(reason, { at: this.#span(begin, end) });
   }
 
-  #excerpt(begin: number, end: number): Excerpt {
+  #span(begin: number, end: number): TemplateSpan {
     return { input: this.#words.input, begin, end };
   }
 }

@@ -2,7 +2,7 @@ import { quoted } from "../../../diagnostics/wording.ts";
 import type { Meter } from "../../values/budget.ts";
 import { secretMisuse } from "../../values/mismatch.ts";
 import type { Secret } from "../../values/value.ts";
-import { type Excerpt, TemplateError } from "./error.ts";
+import { type TemplateSpan, TemplateError } from "./error.ts";
 
 /** A map inside a template. Its keys are its own properties, and it refuses to become `[object Object]`. */
 export class TemplateMap {
@@ -60,7 +60,7 @@ export function numberIn(value: unknown): number | undefined {
 }
 
 /** The error for a value that does not suit `user`, which is a filter, an operator or a tag. */
-export function unsuitable(user: string, wanted: string, value: unknown, at?: Excerpt): TemplateError {
+export function unsuitable(user: string, wanted: string, value: unknown, at?: TemplateSpan): TemplateError {
   if (value instanceof SecretPlaceholder) value.refuse();
   const suggestion =
     value === null || value === undefined ? "Give it a value with the filter default." : undefined;
