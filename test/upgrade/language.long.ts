@@ -25,7 +25,12 @@ const examples = readdirSync(EXAMPLES).map((name) => ({
 
 async function outputOf({ mosa }: Build, args: string[]) {
   const { code, stdout } = await runProgram(process.execPath, [mosa, ...args, "--json"]);
-  return { code, json: stdout && JSON.parse(stdout) };
+  return { code, json: stdout && JSON.parse(stdout, withoutLibrary) };
+}
+
+/** What a standard type is made of may change. */
+function withoutLibrary(_: string, value: unknown) {
+  return Array.isArray(value) ? value.filter((member) => !/^<library>/.test(member?.place)) : value;
 }
 
 for (const release of RELEASES) {
