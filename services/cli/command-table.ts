@@ -20,7 +20,10 @@ export const COMMAND_GROUPS: Readonly<Record<string, Readonly<Record<string, str
   "Fleet:": {
     login: "Save a server's address and a token",
     preview: "Show what a policy would change on every node",
+    previews: "List and cancel previews",
     rollout: "Roll a policy out in waves",
+    promote: "Roll out the policy that another environment has finished",
+    revision: "List, show, compare and export stored policies",
     run: "Queue a run on nodes",
     runs: "List, show, follow, cancel and replay runs",
     node: "List and configure nodes",

@@ -17,7 +17,7 @@ import type { ControllerSettings } from "./settings.ts";
 /** Starts all the work that no request or agent asks for. Whichever controller claims a piece does it. */
 export async function startBackgroundWork(
   components: Components,
-  { patienceMs, keepRuns, collectEveryMs, webhook }: ControllerSettings,
+  { patienceMs, keepRuns, keepRevisionsMs, collectEveryMs, webhook }: ControllerSettings,
   log: Log,
 ): Promise<Stoppable> {
   const { store, jobs, dueSet, notifier } = components;
@@ -25,6 +25,7 @@ export async function startBackgroundWork(
     ...components,
     patienceMs,
     keepRuns,
+    keepRevisionsMs,
     collectEveryMs,
     hasWebhook: webhook !== undefined,
     log,

@@ -46,7 +46,7 @@ export async function addRoutes(
   secretRoutes(app, { store, dataDirectory });
   nodeRoutes(app, { store, inventory, presence, staleAfterMs });
   nodeDocumentRoutes(app, { ...components, allowNodeEdits, chefOrganization, nodeBodyBytes });
-  revisionRoutes(app, store, content);
+  revisionRoutes(app, { store, content });
   runRoutes(app, components);
   replayRoutes(app, components);
   scheduleRoutes(app, { store, inventory, presence });

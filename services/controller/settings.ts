@@ -16,6 +16,8 @@ export interface ControllerSettings {
   readonly staleAfterMs: number;
   /** How many of each node's runs retention keeps. */
   readonly keepRuns: number;
+  /** How long a revision is kept after the last rollout to or from it. */
+  readonly keepRevisionsMs: number;
   readonly collectEveryMs: number;
   readonly publicMetrics: boolean;
   /** Where halted and finished rollouts are posted. */

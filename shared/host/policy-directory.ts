@@ -17,6 +17,10 @@ const REASONS: ReadonlyMap<string | undefined, string> = new Map([
  */
 const IGNORED = /^\.|\/\.(?:git|hg|svn|DS_Store|#[^/]*|[^/]*\.sw[a-p])(?:\/|$)/;
 
+export function isPartOfPolicy(path: string): boolean {
+  return !IGNORED.test(path);
+}
+
 /** Reads the files below a directory. Links are followed as long as they stay inside it. */
 export function readPolicyFiles(directory: string): Files {
   const root = reading(`the policy directory ${directory}`, () => realpathSync(directory));
@@ -42,7 +46,7 @@ class PolicyReader {
     const entries = reading(prefix || directory, () => readdirSync(directory, { withFileTypes: true }));
     for (const entry of entries.toSorted((a, b) => (a.name < b.name ? -1 : 1))) {
       const path = prefix + entry.name;
-      if (IGNORED.test(path)) continue;
+      if (!isPartOfPolicy(path)) continue;
       const location = join(directory, entry.name);
       this.#readEntry(entry.isSymbolicLink() ? this.#follow(location, path) : location, path, ancestors);
     }
@@ -66,7 +70,7 @@ class PolicyReader {
   #follow(link: string, path: string): string {
     const target = reading(`what ${path} links to`, () => realpathSync(link));
     // A path that leaves the root starts with a dot too.
-    if (!IGNORED.test(relative(this.#root, target))) return target;
+    if (isPartOfPolicy(relative(this.#root, target))) return target;
     throw new UserError(`${path} is a link to ${target}, outside the policy. Copy it in instead.`);
   }
 }

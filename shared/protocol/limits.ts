@@ -12,4 +12,6 @@ export const LIMITS = {
   liveOutputBytes: MIB,
   requestBodyBytes: 2_000_000,
   queuedRunsPerNode: 100,
+  previewerPushBytes: 32 * MIB,
+  previewerStoredBytes: 128 * MIB,
 } as const;

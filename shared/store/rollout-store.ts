@@ -5,6 +5,7 @@ import {
   type Member,
   membersOf,
   NOT_UNDONE,
+  ROLLBACK_PREVIEWS,
   type Rollout,
   ROLLOUT_LEASES,
   ROLLOUT_PREVIEWS,
@@ -55,7 +56,7 @@ export class RolloutStore {
 
   delete(transaction: Transaction, id: string): void {
     transaction.command("UNLINK", membersOf(id).key, eventsKey(id));
-    for (const table of [ROLLOUTS, ROLLOUT_PREVIEWS, ROLLOUT_LEASES, NOT_UNDONE])
+    for (const table of [ROLLOUTS, ROLLOUT_PREVIEWS, ROLLOUT_LEASES, ROLLBACK_PREVIEWS, NOT_UNDONE])
       transaction.delete(table, id);
     clearDue(transaction, "rollout", id);
   }

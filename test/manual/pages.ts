@@ -60,6 +60,9 @@ export const ON_A_BARE_HOST = "docs/security.md";
 const RUN_ELSEWHERE: Record<string, string[]> = {
   // test/install/tutorial.test.ts
   "docs/tutorial.md": ["sh"],
+  // test/review/ci.long.ts
+  "docs/ci.md": ["sh"],
+  "docs/revisions.md": ["sh"],
   // test/host/manual.test.ts
   "docs/exec.md": ["ms", "console"],
   "docs/types/files.md": ["ms"],

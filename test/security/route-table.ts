@@ -1,5 +1,5 @@
 /** The least that a caller must be. `join` and `node` stand alone; each other admits those above it. */
-export type Least = "anyone" | "metrics" | "viewer" | "operator" | "admin" | "join" | "node";
+export type Least = "anyone" | "metrics" | "viewer" | "previewer" | "operator" | "admin" | "join" | "node";
 
 export interface Row {
   least: Least;
@@ -16,7 +16,7 @@ export interface Row {
   statuses?: number[];
 }
 
-export type Ids = Record<"revision" | "runs" | "rollouts" | "previews", string>;
+export type Ids = Record<"revisions" | "runs" | "rollouts" | "previews", string>;
 
 /** The environment of every record that the rows act on. Their names all begin with it. */
 export const ENVIRONMENT = "fortress";
@@ -73,7 +73,14 @@ export const ROUTES: Record<string, Row> = {
   "DELETE /v1/secrets/:environment/:name": row("operator", "refused", once),
   "POST /v1/secrets/rotate-key": row("admin", "all-refused", { body: {} }),
 
-  "POST /v1/revisions": row("operator", "refused", {
+  "GET /v1/revisions": row("viewer", "filtered"),
+  "GET /v1/revisions/:id": row("viewer", "refused"),
+  "GET /v1/revisions/:id/files": row("operator", "refused"),
+  "POST /v1/revisions/promote": row("operator", "all-refused", {
+    statuses: [409],
+    body: { from: ENVIRONMENT, environment: "elsewhere" },
+  }),
+  "POST /v1/revisions": row("previewer", "refused", {
     body: { environment: ENVIRONMENT, files: [{ path: "site.ms", base64: btoa("node default { }") }] },
   }),
 
@@ -90,22 +97,28 @@ export const ROUTES: Record<string, Row> = {
   "GET /v1/previews": row("viewer", "filtered"),
   "GET /v1/previews/:id": row("viewer", "refused"),
   "GET /v1/previews/:id/nodes": row("viewer", "refused"),
-  "POST /v1/previews": row("viewer", "refused", { body: ({ revision }) => ({ revision }) }),
+  "POST /v1/previews": row("viewer", "refused", { body: ({ revisions }) => ({ revision: revisions }) }),
   "POST /v1/previews (live)": row("operator", "refused", {
-    body: ({ revision }) => ({ revision, live: true }),
+    body: ({ revisions }) => ({ revision: revisions, live: true }),
   }),
+  // The admin started it. test/review has the rule for one's own.
+  "POST /v1/previews/:id/cancel": row("viewer", "refused", { statuses: [403, 409], body: {} }),
 
   "GET /v1/rollouts": row("viewer", "filtered"),
   "GET /v1/rollouts/:id": row("viewer", "refused"),
   "GET /v1/rollouts/:id/nodes": row("viewer", "refused"),
   "GET /v1/rollouts/:id/preview": row("viewer", "refused"),
   "GET /v1/rollouts/:id/progress": row("viewer", "refused"),
+  "POST /v1/rollouts/:id/rollback-preview": row("viewer", "refused", { body: {} }),
   "POST /v1/rollouts/:id/pause": row("operator", "refused", mayConflict),
   "POST /v1/rollouts/:id/resume": row("operator", "refused", mayConflict),
   "POST /v1/rollouts/:id/retry": row("operator", "refused", mayConflict),
   "POST /v1/rollouts/:id/rollback": row("operator", "refused", mayConflict),
   "POST /v1/rollouts/:id/abort": row("operator", "refused", mayConflict),
-  "POST /v1/rollouts": row("operator", "refused", { ...mayConflict, body: ({ revision }) => ({ revision }) }),
+  "POST /v1/rollouts": row("operator", "refused", {
+    ...mayConflict,
+    body: ({ revisions }) => ({ revision: revisions }),
+  }),
 
   "GET /v1/schedules": row("viewer", "filtered"),
   "GET /v1/schedules/:name": row("viewer", "refused"),

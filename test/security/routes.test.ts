@@ -18,7 +18,7 @@ interface Caller {
   environments?: string[];
 }
 
-const ROLES_BY_RANK: (Least | undefined)[] = ["metrics", "viewer", "operator", "admin"];
+const ROLES_BY_RANK: (Least | undefined)[] = ["metrics", "viewer", "previewer", "operator", "admin"];
 const ORGANIZATION = "/organizations/:organization";
 // Short, since it signs a thousand requests.
 const CHEF_KEY = generateKeyPairSync("rsa", { modulusLength: 1024 });
@@ -56,7 +56,7 @@ async function fillEnvironment(): Promise<Ids> {
   const { nodes } = await fleet.api("GET", `/v1/rollouts/${rollouts}?waitMs=60000`);
   await fleet.api("POST", "/v1/schedules", ROUTES["POST /v1/schedules"]!.body);
   await fleet.api("POST", "/v1/schedules/fortress-schedules/pause", {});
-  return { revision, previews, rollouts, runs: nodes[0].run };
+  return { revisions: revision, previews, rollouts, runs: nodes[0].run };
 }
 
 async function everyKindOfCaller(): Promise<Caller[]> {
@@ -73,8 +73,9 @@ async function everyKindOfCaller(): Promise<Caller[]> {
   const credential = readFileSync(join(fleet.directory, "state", NODE, "credential"), "utf8").trim();
   const neighbour = await enrolled(fleet, "neighbour");
   const created = await Promise.all([
-    ...(["metrics", "viewer", "operator", "admin", "join"] as const).map((role) => bearer(role)),
+    ...(["metrics", "viewer", "previewer", "operator", "admin", "join"] as const).map((role) => bearer(role)),
     bearer("operator", [ENVIRONMENT]),
+    bearer("previewer", ["elsewhere"]),
     bearer("admin", ["elsewhere"]),
     chef("knife-viewer", "viewer"),
     chef("knife-admin", "admin"),

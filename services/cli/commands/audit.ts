@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import type { AuditView } from "../../../shared/protocol/api/access.ts";
+import { describeCommit } from "../../../shared/protocol/commit.ts";
 import { Client } from "../fleet/client.ts";
 import { asCount, asDuration, examples, jsonOption } from "../support/options.ts";
 import { printJson, printResult, table } from "../support/output.ts";
@@ -31,13 +32,13 @@ async function showAudit({ json, limit, env, since, ...filter }: Options): Promi
   const query = { ...filter, environment: env, sinceMs: since };
   const entries = await new Client().list<AuditView>("/v1/audit", query, limit);
   if (json) return printJson(entries);
-  const rows = entries.map(({ at, by, action, subject, environment, detail }) => [
+  const rows = entries.map(({ at, by, action, subject, environment, detail, commit }) => [
     at,
     by,
     action,
     subject,
     environment ?? "-",
-    detail ?? "",
+    [detail, commit && `commit ${describeCommit(commit)}`].filter(Boolean).join(", "),
   ]);
   printResult(
     rows.length > 0 ? table([["TIME", "BY", "ACTION", "SUBJECT", "ENV", "DETAIL"], ...rows]) : "No entries.",

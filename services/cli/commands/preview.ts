@@ -2,16 +2,14 @@ import { type Command, Option } from "commander";
 import type { PreviewView } from "../../../shared/protocol/api/previews.ts";
 import { DAY } from "../../../shared/protocol/duration.ts";
 import { Client } from "../fleet/client.ts";
-import { pushPolicy } from "../fleet/push.ts";
-import { withPolicyAndTargets } from "../fleet/targeting.ts";
+import { chooseRevision, type PolicyOptions, withPolicyAndTargets } from "../fleet/targeting.ts";
 import { renderMarkdown } from "../previews/markdown.ts";
 import { requestPreview } from "../previews/request.ts";
 import { renderPreview } from "../previews/text.ts";
 import { asDurationWithin, examples, jsonOption } from "../support/options.ts";
 import { painterFor, printJson, printResult } from "../support/output.ts";
 
-interface Options {
-  readonly env: string;
+interface Options extends PolicyOptions {
   readonly select?: string;
   readonly exclude?: string[];
   readonly live?: boolean;
@@ -47,11 +45,11 @@ export function define(command: Command): void {
     .action(preview);
 }
 
-async function preview(directory: string, options: Options): Promise<void> {
-  const { env, select, exclude, live, timeout, format } = options;
+async function preview(directory: string | undefined, options: Options): Promise<void> {
+  const { select, exclude, live, timeout, format } = options;
   const client = new Client();
-  const revision = await pushPolicy(client, directory, env);
-  const view = await requestPreview(client, { revision, select, exclude, live, timeoutMs: timeout });
+  const pushed = await chooseRevision(client, directory, options);
+  const view = await requestPreview(client, { ...pushed, select, exclude, live, timeoutMs: timeout });
   if (options.json || format === "json") printJson(view);
   else
     printResult(

@@ -4,6 +4,7 @@ import { UserError } from "../../../shared/protocol/errors.ts";
 import { Client, path } from "../fleet/client.ts";
 import { attach, type AttachOptions, showRollout } from "../rollouts/attach.ts";
 import { rolloutTable } from "../rollouts/render.ts";
+import { previewRollback } from "../rollouts/rollback-preview.ts";
 import { defineStart } from "../rollouts/start.ts";
 import { asCount, examples, jsonOption } from "../support/options.ts";
 import { printJsonOrText } from "../support/output.ts";
@@ -49,11 +50,14 @@ function defineAction(parent: Command, action: RolloutAction, description: strin
   const command = parent.command(`${action} <rollout>`).description(description);
   const startsWaves = action !== "pause" && action !== "abort";
   if (startsWaves) command.option("--detach", "do not wait for it");
+  if (action === "rollback")
+    command.addOption(new Option("--dry-run", "only show what it would change").conflicts("detach"));
   command
     .addOption(jsonOption())
     .addHelpText("after", examples(`mosa rollout ${action} ${EXAMPLE_ID}`))
-    .action(async (id: string, options: AttachOptions) => {
+    .action(async (id: string, options: AttachOptions & { readonly dryRun?: boolean }) => {
       const client = new Client();
+      if (options.dryRun) return previewRollback(client, id, options);
       const { next: after } = await client.get<{ next: number }>(path`/v1/rollouts/${id}/progress`);
       const { rollback } = await client.post<RolloutSummary>(path`/v1/rollouts/${id}/${action}`);
       const successStates: RolloutState[] = [rollback ? "rolled_back" : "done", "paused"];

@@ -1,17 +1,46 @@
 import { readPolicyFiles } from "../../../shared/host/policy-directory.ts";
 import type { PushBody, Pushed } from "../../../shared/protocol/api/revisions.ts";
+import { encodeFiles } from "../../../shared/protocol/policy/policy-files.ts";
 import type { Files } from "../../../shared/protocol/policy/policy.ts";
-import type { Hash } from "../../../shared/protocol/hash.ts";
+import { RefusedError } from "../../../shared/support/http-client.ts";
+import { type Checkout, readCheckout } from "../revisions/checkout.ts";
+import { GitError } from "../revisions/git.ts";
+import { counted, plainLine, printWarning } from "../support/output.ts";
 import type { Client } from "./client.ts";
 
-export async function pushPolicy(client: Client, directory: string, environment?: string): Promise<Hash> {
-  return (await client.post<Pushed>("/v1/revisions", pushBody(readPolicyFiles(directory), environment)))
-    .revision;
+const MAX_NAMED_FILES = 5;
+
+/** Stores a directory as a revision, with the commit that it is a checkout of. */
+export async function pushPolicy(client: Client, directory: string, environment?: string): Promise<Pushed> {
+  const files = readPolicyFiles(directory);
+  const checkout = checkoutOf(directory, files);
+  warnOfFiles(checkout?.untracked ?? [], "does not track");
+  warnOfFiles(checkout?.ignored ?? [], "ignores");
+  const body: PushBody = { environment, files: encodeFiles(files) };
+  try {
+    return await client.post<Pushed>("/v1/revisions", { ...body, commit: checkout?.commit });
+  } catch (error) {
+    if (!(error instanceof RefusedError && error.message.includes("unknown key 'commit'"))) throw error;
+    printWarning("No commit is recorded, since the server is of an earlier release.");
+    return client.post<Pushed>("/v1/revisions", body);
+  }
 }
 
-function pushBody(files: Files, environment: string | undefined): PushBody {
-  return {
-    environment,
-    files: [...files].map(([path, content]) => ({ path, base64: Buffer.from(content).toString("base64") })),
-  };
+function checkoutOf(directory: string, files: Files): Checkout | undefined {
+  try {
+    return readCheckout(directory, files);
+  } catch (error) {
+    if (!(error instanceof GitError)) throw error;
+    printWarning(`No commit is recorded, since git failed: ${error.message}`);
+    return undefined;
+  }
+}
+
+function warnOfFiles(paths: readonly string[], relation: string): void {
+  if (paths.length === 0) return;
+  const names = paths.slice(0, MAX_NAMED_FILES).map(plainLine).join(", ");
+  const rest = paths.length > MAX_NAMED_FILES ? ` and ${paths.length - MAX_NAMED_FILES} more` : "";
+  printWarning(
+    `The push takes along ${counted(paths.length, "file")} that git ${relation}: ${names}${rest}.`,
+  );
 }

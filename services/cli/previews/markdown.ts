@@ -1,4 +1,5 @@
 import type { PreviewGroup, PreviewView } from "../../../shared/protocol/api/previews.ts";
+import { describeCommit } from "../../../shared/protocol/commit.ts";
 import { renderDiagnostics } from "../language/diagnostics.ts";
 import { counted, type Paint } from "../support/output.ts";
 import { caveats, groupDetails, headline, nameList, shownGroups, totals } from "./wording.ts";
@@ -16,6 +17,7 @@ export function renderMarkdown(view: PreviewView): string {
   return [
     `## Preview of ${counted(view.total, "node")} in ${escaped(view.environment)}`,
     `**${totals(view)}.** Revision \`${view.revision.slice(0, 12)}\`.`,
+    view.commit && `Commit ${codeSpan(describeCommit(view.commit))}`,
     ...groups.flatMap((group) => section(group, budget)),
     rest,
     ...(warnings.length > 0 ? ["### Warnings", fenced(warnings, budget)] : []),
@@ -43,6 +45,12 @@ function fenced(lines: readonly string[], budget: number): string {
   const longest = (text.match(/`+/g) ?? []).reduce((max, ticks) => Math.max(max, ticks.length), 2);
   const fence = "`".repeat(longest + 1);
   return `${fence}diff\n${text}\n${fence}`;
+}
+
+/** In a code span a text mentions nobody, closes no issue and links nowhere. */
+function codeSpan(text: string): string {
+  const ticks = "`".repeat(Math.max(0, ...(text.match(/`+/g) ?? []).map(({ length }) => length)) + 1);
+  return `${ticks} ${text} ${ticks}`;
 }
 
 function escaped(text: string): string {

@@ -3,19 +3,22 @@ import { SECOND } from "../../../shared/protocol/duration.ts";
 import { UserError } from "../../../shared/protocol/errors.ts";
 import { type Client, path } from "../fleet/client.ts";
 import { counted, printProgress } from "../support/output.ts";
+import { cancellingOnSignal } from "./interruption.ts";
 
 const PROGRESS_EVERY_MS = 3 * SECOND;
 
-export async function requestPreview(client: Client, body: StartPreviewBody): Promise<PreviewView> {
-  return awaitPreview(client, (await client.post<PreviewSummary>("/v1/previews", body)).id);
+export function requestPreview(client: Client, body: StartPreviewBody): Promise<PreviewView> {
+  const starting = client.post<PreviewSummary>("/v1/previews", body).then(({ id }) => [id]);
+  return cancellingOnSignal(client, starting, ([id = ""]) => awaitPreview(client, id));
 }
 
 /** Waits until a preview is done, and prints its progress if that takes a while. */
-async function awaitPreview(client: Client, id: string): Promise<PreviewView> {
+export async function awaitPreview(client: Client, id: string): Promise<PreviewView> {
   let printed: string | undefined;
   for (;;) {
     const view = await client.poll<PreviewView>(path`/v1/previews/${id}`, { waitMs: PROGRESS_EVERY_MS });
     if (view.state === "done") return view;
+    if (view.cancelledBy) throw new UserError(`The preview was cancelled by ${view.cancelledBy}.`);
     if (view.state === "failed") throw new UserError(`The preview failed. ${view.reason}`);
     const progress = progressOf(view);
     if (progress !== printed) printProgress(progress);

@@ -1,6 +1,7 @@
 import type { PreviewGroup, PreviewOutcome, PreviewView } from "../../../shared/protocol/api/previews.ts";
 import { renderDiagnostics } from "../language/diagnostics.ts";
 import { indented } from "../render/details.ts";
+import { commitLine } from "../revisions/render.ts";
 import { type Colour, counted, type Paint } from "../support/output.ts";
 import { caveats, groupDetails, headline, nameList, shownGroups, totals } from "./wording.ts";
 
@@ -19,7 +20,7 @@ export function renderPreview(view: PreviewView, paint: Paint): string {
     renderDiagnostics(view.warnings, paint),
     ...groups.map((group) => renderGroup(group, paint)),
     rest,
-    [`${title} ${totals(view)}.`, ...caveats(view)].join("\n"),
+    [`${title} ${totals(view)}.`, ...commitLine(view.commit), ...caveats(view)].join("\n"),
   ]
     .filter(Boolean)
     .join("\n\n");

@@ -1,5 +1,6 @@
 import type {
   RolloutProgress,
+  RolloutProgressEvent,
   RolloutState,
   RolloutSummary,
   RolloutView,
@@ -12,6 +13,7 @@ import { confirm } from "../support/prompt.ts";
 import { describeFailure } from "./failure.ts";
 import { ProgressPrinter } from "./progress-printer.ts";
 import { renderRollout } from "./render.ts";
+import { describeRollback } from "./rollback-preview.ts";
 
 export interface AttachOptions {
   readonly detach?: boolean;
@@ -53,6 +55,7 @@ async function follow(
   printer: ProgressPrinter,
 ): Promise<RolloutSummary> {
   let { after } = options;
+  let hasShownRollback = false;
   for (;;) {
     const progress = await client.poll<RolloutProgress>(path`/v1/rollouts/${id}/progress`, {
       after,
@@ -60,7 +63,14 @@ async function follow(
     });
     const { rollout } = progress;
     after = progress.next;
-    printer.show(progress);
+    const rollbackAt = hasShownRollback ? -1 : progress.events.findIndex(isRollbackWave);
+    if (rollbackAt >= 0) {
+      hasShownRollback = true;
+      printer.show({ ...progress, events: progress.events.slice(0, rollbackAt) });
+      const preview = await describeRollback(client, id, painterFor(process.stderr));
+      if (preview !== undefined) printer.print(`${preview}\n`);
+    }
+    printer.show({ ...progress, events: progress.events.slice(Math.max(rollbackAt, 0)) });
     if (progress.more || !rollout.settled) continue;
     // Someone else's pause does not end the command, so that a CI job ends when the rollout does.
     if (rollout.state === "paused" && !rollout.options.manual) await pause(SECOND);
@@ -68,6 +78,10 @@ async function follow(
       await client.post(path`/v1/rollouts/${id}/resume`);
     } else return rollout;
   }
+}
+
+function isRollbackWave(event: RolloutProgressEvent): boolean {
+  return event.type === "wave" && event.wave.kind === "rollback";
 }
 
 export async function showRollout(

@@ -8,6 +8,7 @@ import type {
 import { isSuccess } from "../../../shared/protocol/run.ts";
 import { nameList } from "../previews/wording.ts";
 import { indented, tally } from "../render/details.ts";
+import { commitCell, commitLine } from "../revisions/render.ts";
 import { colourOfState } from "../runs/render.ts";
 import { type Colour, counted, type Paint, plainLine, table, toSeconds } from "../support/output.ts";
 
@@ -52,12 +53,13 @@ export function describeCounts({ counts, settled, rollback }: RolloutSummary): s
 
 export function rolloutTable(rollouts: readonly RolloutSummary[]): string {
   return table([
-    ["ROLLOUT", "STATE", "ENV", "REVISION", "STARTED", "BY", "NODES"],
+    ["ROLLOUT", "STATE", "ENV", "REVISION", "COMMIT", "STARTED", "BY", "NODES"],
     ...rollouts.map((rollout) => [
       rollout.id,
       rollout.state,
       rollout.environment,
       rollout.revision.slice(0, 12),
+      commitCell(rollout.commit),
       toSeconds(rollout.startedAt),
       rollout.by,
       describeCounts(rollout),
@@ -72,6 +74,7 @@ export function renderRollout(rollout: RolloutView, failedRun: string | undefine
     state === "running" && rollout.rollback ? paint("yellow", "rolling back") : paintState(state, paint);
   const summary = [
     `${paint("bold", `Rollout ${id}`)} of ${revision.slice(0, 12)} in ${environment} is ${status}: ${describeCounts(rollout)}.`,
+    ...commitLine(rollout.commit),
     reason && plainLine(reason),
     ...warnings(rollout, paint),
     nextSteps(rollout),

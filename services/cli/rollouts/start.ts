@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
 import type { PreviewView } from "../../../shared/protocol/api/previews.ts";
+import type { Pushed } from "../../../shared/protocol/api/revisions.ts";
 import type {
   Cap,
   RolloutOptions,
@@ -9,8 +10,7 @@ import type {
 import { DAY } from "../../../shared/protocol/duration.ts";
 import { UserError } from "../../../shared/protocol/errors.ts";
 import { Client } from "../fleet/client.ts";
-import { pushPolicy } from "../fleet/push.ts";
-import { withPolicyAndTargets } from "../fleet/targeting.ts";
+import { chooseRevision, type PolicyOptions, withPolicyAndTargets } from "../fleet/targeting.ts";
 import { requestPreview } from "../previews/request.ts";
 import { renderPreview } from "../previews/text.ts";
 import { asDurationWithin, examples, jsonOption } from "../support/options.ts";
@@ -18,16 +18,29 @@ import { counted, painterFor, printProgress, printResult } from "../support/outp
 import { confirm, hasTerminal } from "../support/prompt.ts";
 import { attach, type AttachOptions } from "./attach.ts";
 
-interface Options extends Omit<RolloutOptions, "bakeMs" | "timeoutMs">, AttachOptions {
-  readonly env: string;
+export interface StartOptions extends Omit<RolloutOptions, "bakeMs" | "timeoutMs">, AttachOptions {
   readonly bake?: number;
   readonly timeout?: number;
   readonly yes?: boolean;
 }
 
 export function defineStart(command: Command): void {
-  withPolicyAndTargets(command)
+  withStartOptions(withPolicyAndTargets(command))
     .description("Preview a policy, ask, and roll it out in waves")
+    .addHelpText(
+      "after",
+      examples(
+        "mosa rollout start ./policy",
+        "mosa rollout start --revision 5d41c07be9a2",
+        "mosa rollout start ./policy --env prod --batch 10% --max-per normal.rack=1 --yes",
+        "mosa rollout start ./policy --health 'curl -fs localhost/up' --bake 2m --auto-rollback",
+      ),
+    )
+    .action(start);
+}
+
+export function withStartOptions(command: Command): Command {
+  return command
     .option("--canary <n|n%>", "the nodes that go first (default: 1)", asAmount)
     .option("--batch <n|n%>", "the most nodes in a wave (default: 25%)", asAmount)
     .option(
@@ -50,24 +63,22 @@ export function defineStart(command: Command): void {
     .option("--auto-rollback", "roll back when it halts")
     .option("-y, --yes", "do not ask")
     .option("--detach", "do not wait for it")
-    .addOption(jsonOption())
-    .addHelpText(
-      "after",
-      examples(
-        "mosa rollout start ./policy",
-        "mosa rollout start ./policy --env prod --batch 10% --max-per normal.rack=1 --yes",
-        "mosa rollout start ./policy --health 'curl -fs localhost/up' --bake 2m --auto-rollback",
-      ),
-    )
-    .action(start);
+    .addOption(jsonOption());
 }
 
-async function start(directory: string, given: Options): Promise<void> {
-  const { env, bake, timeout, yes, detach, json, ...options } = given;
+async function start(
+  directory: string | undefined,
+  { env, revision, ...options }: PolicyOptions & StartOptions,
+): Promise<void> {
   const client = new Client();
-  const revision = await pushPolicy(client, directory, env);
+  await rollOut(client, await chooseRevision(client, directory, { env, revision }), options);
+}
+
+/** Previews a stored revision, asks, starts its rollout and follows it. */
+export async function rollOut(client: Client, pushed: Pushed, given: StartOptions): Promise<void> {
+  const { bake, timeout, yes, detach, json, ...options } = given;
   const preview = await requestPreview(client, {
-    revision,
+    ...pushed,
     select: options.select,
     exclude: options.exclude,
   });
@@ -75,7 +86,7 @@ async function start(directory: string, given: Options): Promise<void> {
 
   const body: StartRolloutBody = {
     ...options,
-    revision,
+    ...pushed,
     preview: preview.id,
     bakeMs: bake,
     timeoutMs: timeout,
@@ -85,7 +96,7 @@ async function start(directory: string, given: Options): Promise<void> {
   await attach(client, id, { detach, json, after: 0, successStates: ["done"], asks: !yes });
 }
 
-async function confirmPreview(preview: PreviewView, { json, yes }: Options): Promise<void> {
+async function confirmPreview(preview: PreviewView, { json, yes }: StartOptions): Promise<void> {
   const { error: errors } = preview.tally;
   if (json || errors > 0) printProgress(`${renderPreview(preview, painterFor(process.stderr))}\n`);
   else printResult(`${renderPreview(preview, painterFor(process.stdout))}\n`);

@@ -1,4 +1,5 @@
 import type { RunSummary, RunView } from "../../../shared/protocol/api/runs.ts";
+import { describeCommit } from "../../../shared/protocol/commit.ts";
 import { formatDuration } from "../../../shared/protocol/duration.ts";
 import { isFinal, isSuccess, type RunState } from "../../../shared/protocol/run.ts";
 import { RUN_KINDS } from "../../../shared/protocol/run-kinds.ts";
@@ -6,6 +7,7 @@ import { UNVERIFIED } from "../../../shared/protocol/verification.ts";
 import { renderDiagnostics } from "../language/diagnostics.ts";
 import { renderPlan, type ShownPlan } from "../render/plan.ts";
 import { renderDrift, renderStepResults, summarizeResults } from "../render/results.ts";
+import { commitCell } from "../revisions/render.ts";
 import { type Colour, type Paint, plainLine, table, toSeconds } from "../support/output.ts";
 
 export function colourOfState(state: RunState): Colour {
@@ -51,6 +53,7 @@ export function runProperties(run: RunView): string {
     schedule: run.schedule,
     environment: run.environment,
     revision: run.revision,
+    commit: run.commit ? describeCommit(run.commit) : null,
     queued: run.queuedAt,
     started: run.startedAt,
     ended: run.endedAt,
@@ -62,7 +65,7 @@ export function runProperties(run: RunView): string {
 
 export function runTable(runs: readonly RunSummary[]): string {
   return table([
-    ["RUN", "NODE", "KIND", "STATE", "CHANGED", "QUEUED", "TOOK", "BY"],
+    ["RUN", "NODE", "KIND", "STATE", "CHANGED", "QUEUED", "TOOK", "BY", "COMMIT"],
     ...runs.map((run) => [
       run.id,
       run.node,
@@ -72,6 +75,7 @@ export function runTable(runs: readonly RunSummary[]): string {
       toSeconds(run.queuedAt),
       durationOf(run) ?? "-",
       run.by,
+      commitCell(run.commit),
     ]),
   ]);
 }

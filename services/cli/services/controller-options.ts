@@ -18,6 +18,7 @@ export interface ControllerOptions extends TransportOptions {
   readonly allowNodeEdits?: boolean;
   readonly staleAfter: number;
   readonly keepRuns: number;
+  readonly keepRevisions: number;
   readonly collectEvery: number;
   readonly chefOrganization: string;
   readonly nodeBodyLimit: number;
@@ -53,6 +54,14 @@ export function addControllerOptions(command: Command): Command {
     .addOption(
       setting("--keep-runs <count>", "how many runs of each node are kept").argParser(asCount).default(20),
     )
+    .addOption(
+      setting(
+        "--keep-revisions <duration>",
+        "how long a revision is kept after the last rollout to or from it",
+      )
+        .argParser(asDuration)
+        .default(30 * DAY, "30d"),
+    )
     .addOption(durationSetting("--collect-every <duration>", "how often old data is deleted", 60))
     .addOption(logLevelOption());
   return addTransportOptions(command);
@@ -69,6 +78,7 @@ export function controllerSettings(options: ControllerOptions, redisUrl: string)
     allowNodeEdits: options.allowNodeEdits ?? false,
     staleAfterMs: options.staleAfter,
     keepRuns: options.keepRuns,
+    keepRevisionsMs: options.keepRevisions,
     collectEveryMs: options.collectEvery,
     chefOrganization: options.chefOrganization,
     nodeBodyBytes: options.nodeBodyLimit,

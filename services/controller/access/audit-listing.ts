@@ -51,7 +51,7 @@ function matches(
   );
 }
 
-function view({ id, at, by, action, subject, environment, detail }: StoredAuditEntry): AuditView {
+function view({ id, at, by, action, subject, environment, detail, commit }: StoredAuditEntry): AuditView {
   return {
     id,
     at: timestamp(at),
@@ -60,5 +60,6 @@ function view({ id, at, by, action, subject, environment, detail }: StoredAuditE
     subject,
     environment: environment ?? null,
     detail: detail ?? null,
+    commit: commit ?? null,
   };
 }

@@ -100,7 +100,7 @@ function checkRequest({
     throw new UserError(`A join token lasts for at most ${formatDuration(MAX_JOIN_TOKEN_MS)}.`);
   if (role === "node" && chefKey === undefined)
     throw new UserError("The role node is for a node's own Chef key. An agent enrols with the role join.");
-  if (chefKey !== undefined && (role === "join" || role === "metrics"))
+  if (chefKey !== undefined && (role === "join" || role === "metrics" || role === "previewer"))
     throw new UserError("A Chef key has the role node, viewer, operator or admin.");
   if (chefKey !== undefined && name === undefined)
     throw new UserError("A Chef key needs the name that its client signs with.");

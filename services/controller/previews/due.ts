@@ -10,7 +10,7 @@ import {
 import type { Store } from "../../../shared/store/store.ts";
 import { Transaction } from "../../../shared/store/transaction.ts";
 import type { NextDue } from "../background/due-work.ts";
-import { observe, type PreviewObserver } from "./observing.ts";
+import { hasRunsToCancel, observe, type PreviewObserver, stopObserving } from "./observing.ts";
 
 interface Dependencies extends PreviewObserver {
   readonly jobs: Jobs;
@@ -37,8 +37,9 @@ export async function checkPreview(deps: Dependencies, id: string): Promise<Next
   return nextCheckOf(preview, store.now());
 }
 
-export function nextCheckOf({ state, expiresAt }: Preview, now: number): number {
-  if (state === "observing") return now;
+export function nextCheckOf(preview: Preview, now: number): number {
+  const { state, expiresAt } = preview;
+  if (state === "observing" || hasRunsToCancel(preview)) return now;
   return state === "evaluating" ? now + REQUEUE_AFTER_MS : expiresAt;
 }
 
@@ -61,6 +62,7 @@ async function advancePreview(
 ): Promise<Preview> {
   const { state, live, progressedAt } = preview;
   if (state === "observing" && live) return observe(deps, transaction, { ...preview, live });
+  if (hasRunsToCancel(preview)) return stopObserving(deps, preview);
   if (state !== "evaluating" || deps.store.now() < progressedAt + STALLED_AFTER_MS) return preview;
   const reason = `No worker evaluated any of it for ${formatDuration(STALLED_AFTER_MS)}.`;
   return { ...preview, state: "failed", reason };

@@ -1,17 +1,18 @@
 import { formatDuration } from "../../../shared/protocol/duration.ts";
-import { isFinal, isSuccess, type Run } from "../../../shared/protocol/run.ts";
+import { isFinal, isSuccess, type Run, type RunRequest } from "../../../shared/protocol/run.ts";
 import { CONNECTIONS } from "../../../shared/store/records/presence.ts";
 import {
   batchesOf,
   observingRunId,
   type Preview,
+  PREVIEWS,
   unobservedOf,
 } from "../../../shared/store/records/previews.ts";
 import type { RunHistory } from "../../../shared/store/run-history.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import type { Transaction } from "../../../shared/store/transaction.ts";
 import type { Presence } from "../presence/presence.ts";
-import type { RunQueue } from "../runs/run-queue.ts";
+import type { EnqueueResult, RunQueue } from "../runs/run-queue.ts";
 
 // A live preview first has each node make a dry run of its revision, which leaves a fresh snapshot with every
 // probe answered. The runs' ids follow from the preview's, so any of this can be done twice.
@@ -42,12 +43,35 @@ export async function observe(
   return { ...preview, live, state: "evaluating", progressedAt: observer.store.now() };
 }
 
+export function hasRunsToCancel(preview: Preview): preview is LivePreview {
+  return (
+    preview.cancelledBy !== undefined && preview.live !== undefined && preview.live.observed < preview.batches
+  );
+}
+
+/** Cancels the dry runs of some more batches of a cancelled preview, and returns the preview as it then is. */
+export async function stopObserving(
+  { store, runQueue }: PreviewObserver,
+  preview: LivePreview,
+): Promise<Preview> {
+  const observed = Math.min(preview.batches, preview.live.observed + BATCHES_PER_CHECK);
+  const reason = `Its preview was cancelled by ${preview.cancelledBy}.`;
+  for (let batch = preview.live.observed; batch < observed; batch++) {
+    const nodes = (await store.get(batchesOf(preview.id), String(batch))) ?? [];
+    await Promise.all(
+      nodes.map((_, at) => runQueue.cancel(observingRunId({ preview: preview.id, batch }, at), reason)),
+    );
+  }
+  return { ...preview, live: { ...preview.live, observed } };
+}
+
 async function askBatch(
-  { store, runQueue, presence }: PreviewObserver,
+  observer: PreviewObserver,
   transaction: Transaction,
   preview: LivePreview,
   batch: number,
 ): Promise<void> {
+  const { store, presence } = observer;
   const nodes = (await store.get(batchesOf(preview.id), String(batch))) ?? [];
   const connections = await store.getMany(CONNECTIONS, nodes);
   const common = {
@@ -59,11 +83,28 @@ async function askBatch(
   await Promise.all(
     nodes.map(async (node, at) => {
       const queued = presence.isConnected(connections[at])
-        ? await runQueue.enqueue({ ...common, id: observingRunId({ preview: preview.id, batch }, at), node })
+        ? await enqueueWhileObserving(observer, preview.id, {
+            ...common,
+            id: observingRunId({ preview: preview.id, batch }, at),
+            node,
+          })
         : { refusal: "Its agent is not connected." };
       if ("refusal" in queued) transaction.put(unobservedOf(preview.id), node, queued.refusal);
     }),
   );
+}
+
+/** The condition keeps a controller that has yet to see a cancellation from queueing a run after it. */
+function enqueueWhileObserving(
+  { store, runQueue }: PreviewObserver,
+  preview: string,
+  request: RunRequest,
+): Promise<EnqueueResult> {
+  return store.update(async (transaction) => {
+    const row = await store.read(PREVIEWS, preview);
+    if (row.value?.state !== "observing") return { refusal: "The preview no longer waits for it." };
+    return runQueue.add(transaction.expect(row), request);
+  });
 }
 
 /** False while one of the batch's runs is under way. */

@@ -1,4 +1,5 @@
 import type { PreviewNode, PreviewView } from "../../../shared/protocol/api/previews.ts";
+import type { Commit } from "../../../shared/protocol/api/revisions.ts";
 import { DAY, MINUTE } from "../../../shared/protocol/duration.ts";
 import type { Hash } from "../../../shared/protocol/hash.ts";
 import { newId } from "../../../shared/protocol/ids.ts";
@@ -14,6 +15,9 @@ import { type PreviewReader, viewPreview, viewPreviewNodes } from "./views.ts";
 
 export interface PreviewRequest {
   readonly revision: Hash;
+  readonly commit?: Commit;
+  /** When its revision expires. The preview ends then too, or it would keep that stored. */
+  readonly expiresAt?: number;
   readonly environment: string;
   readonly nodes: readonly string[];
   readonly by: string;
@@ -39,7 +43,7 @@ export class Previews {
   async start(request: PreviewRequest): Promise<Preview> {
     const { store, jobs } = this.deps;
     const preview = newPreview(request, store.now());
-    const { id, by, environment, revision, total } = preview;
+    const { id, by, environment, revision, commit, total } = preview;
     const transaction = new Transaction().put(PREVIEWS, id, preview);
     for (let batch = 0; batch < preview.batches; batch++) {
       const nodes = request.nodes.slice(batch * BATCH_NODES, (batch + 1) * BATCH_NODES);
@@ -47,7 +51,7 @@ export class Previews {
     }
     if (preview.live) {
       const detail = revisionDetail(revision, total);
-      audit(transaction, { by, action: "preview.live", subject: id, environment, detail });
+      audit(transaction, { by, action: "preview.live", subject: id, environment, detail, commit });
     }
     markDue(transaction, "preview", id, nextCheckOf(preview, store.now()));
     await store.commit(transaction);
@@ -61,9 +65,28 @@ export class Previews {
     return preview;
   }
 
+  /** Workers drop its batches as they see this, and its due work cancels the dry runs of a live one. */
+  cancel(id: string, by: string): Promise<Preview> {
+    const { store } = this.deps;
+    return store.update(async (transaction) => {
+      const row = await store.read(PREVIEWS, id);
+      if (row.value === undefined || hasEnded(row.value))
+        throw new HttpError(409, `Preview ${id} has ended already.`);
+      const preview: Preview = {
+        ...row.value,
+        state: "failed",
+        reason: `Cancelled by ${by}.`,
+        cancelledBy: by,
+      };
+      markDue(transaction.replace(row, preview).notify("preview", id), "preview", id);
+      if (preview.live)
+        audit(transaction, { by, action: "preview.cancel", subject: id, environment: preview.environment });
+      return preview;
+    });
+  }
+
   /** The preview once it is done or has failed, or as it is when the time is up. */
   waitFor(id: string, waitMs: number): Promise<Preview> {
-    const hasEnded = ({ state }: Preview): boolean => state === "done" || state === "failed";
     return this.deps.notifier.watch("preview", id, waitMs, () => this.find(id), hasEnded);
   }
 
@@ -77,13 +100,18 @@ export class Previews {
   }
 }
 
+function hasEnded({ state }: Preview): boolean {
+  return state === "done" || state === "failed";
+}
+
 function newPreview(request: PreviewRequest, now: number): Preview {
-  const { revision, environment, by, nodes, live, timeoutMs = DEFAULT_TIMEOUT_MS } = request;
+  const { revision, commit, environment, by, nodes, live, timeoutMs = DEFAULT_TIMEOUT_MS } = request;
   const firstState = live ? "observing" : "evaluating";
   return {
     id: newId(),
     state: nodes.length === 0 ? "done" : firstState,
     revision,
+    commit,
     environment,
     by,
     total: nodes.length,
@@ -91,7 +119,7 @@ function newPreview(request: PreviewRequest, now: number): Preview {
     evaluated: 0,
     startedAt: now,
     progressedAt: now,
-    expiresAt: now + KEPT_MS,
+    expiresAt: Math.min(now + KEPT_MS, request.expiresAt ?? Infinity),
     live: live ? { asked: 0, observed: 0, timeoutMs } : undefined,
   };
 }

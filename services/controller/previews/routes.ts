@@ -8,13 +8,13 @@ import {
 } from "../../../shared/protocol/api/previews.ts";
 import type { Inventory } from "../../../shared/store/inventory.ts";
 import { type Preview, PREVIEWS } from "../../../shared/store/records/previews.ts";
-import { readRevision } from "../../../shared/store/records/revisions.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import { type Caller, grants, reaches, requireReach } from "../access/caller.ts";
 import type { App } from "../http/app.ts";
 import { HttpError } from "../http/errors.ts";
 import { newestFirst, pageOf } from "../http/paging.ts";
 import { selectTargets } from "../nodes/selection.ts";
+import { commitFor, usableRevision } from "../revisions/finding.ts";
 import type { Previews } from "./previews.ts";
 import { summarizePreview } from "./views.ts";
 
@@ -41,6 +41,28 @@ export function previewRoutes(app: App, deps: Dependencies): void {
       },
     },
     async ({ caller, body }) => summarizePreview(await startRequested(deps, caller, body)),
+  );
+
+  app.post(
+    "/v1/previews/:id/cancel",
+    {
+      config,
+      schema: {
+        summary: "Cancel a preview. Another token's needs an operator",
+        params,
+        response: { 200: PreviewSummary },
+      },
+    },
+    async ({ caller, params: { id } }) => {
+      const { by } = await reachablePreview(deps.previews, caller, id);
+      if (by !== caller.name && !grants(caller, "operator")) {
+        throw new HttpError(
+          403,
+          `Preview ${id} is ${by}'s, so cancelling it needs a token with the role operator.`,
+        );
+      }
+      return summarizePreview(await deps.previews.cancel(id, caller.name));
+    },
   );
 
   app.get(
@@ -110,10 +132,11 @@ async function startRequested(
       "A live preview runs guards on the nodes, so it needs a token with the role operator.",
     );
   }
-  const { environment } = await readRevision(store, revision);
-  requireReach(caller, environment);
+  const known = await usableRevision(store, caller, revision);
+  const { environment, history } = known;
+  const origin = { revision, commit: commitFor(known, caller, body.commit), expiresAt: history.expiresAt };
   const nodes = (await selectTargets(inventory, environment, body)).map(({ name }) => name);
-  return previews.start({ revision, environment, nodes, by: caller.name, live, timeoutMs });
+  return previews.start({ ...origin, environment, nodes, by: caller.name, live, timeoutMs });
 }
 
 async function reachablePreview(previews: Previews, caller: Caller, id: string): Promise<Preview> {

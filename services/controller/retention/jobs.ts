@@ -8,7 +8,7 @@ import type { RolloutStore } from "../../../shared/store/rollout-store.ts";
 import type { PeriodicWork } from "../background/periodic.ts";
 import type { Presence } from "../presence/presence.ts";
 import { collectNodes, type RetentionStores } from "./nodes.ts";
-import { collectRevisions } from "./revisions.ts";
+import { collectPushUsage, collectRevisions } from "./revisions.ts";
 import { collectRollouts } from "./rollouts.ts";
 
 interface Dependencies extends RetentionStores {
@@ -16,6 +16,7 @@ interface Dependencies extends RetentionStores {
   readonly presence: Pick<Presence, "id">;
   /** How many of each node's runs are kept. */
   readonly keepRuns: number;
+  readonly keepRevisionsMs: number;
   readonly collectEveryMs: number;
 }
 
@@ -27,7 +28,7 @@ const GRACE_INTERVALS = 60;
 
 /** Deletes what nothing needs any more. Every deletion is conditional, so a job may run twice at once. */
 export async function retentionJobs(deps: Dependencies): Promise<PeriodicWork> {
-  const { store, rolloutStore, retentionState, keepRuns, collectEveryMs } = deps;
+  const { store, rolloutStore, retentionState, keepRuns, keepRevisionsMs, collectEveryMs } = deps;
   await putRetentionInterval(store, deps.presence.id, collectEveryMs);
   const intervalMs = (): Promise<number> => shortestRetentionInterval(store, collectEveryMs);
   return {
@@ -41,7 +42,10 @@ export async function retentionJobs(deps: Dependencies): Promise<PeriodicWork> {
     },
     run: async (name, stopping) => {
       if (name === "nodes") await collectNodes(deps, keepRuns, stopping);
-      if (name === "revisions") await collectRevisions(deps, GRACE_INTERVALS * (await intervalMs()));
+      if (name === "revisions") {
+        await collectRevisions(deps, { graceMs: GRACE_INTERVALS * (await intervalMs()), keepRevisionsMs });
+        await collectPushUsage(store);
+      }
       if (name === "rollouts") await collectRollouts(store, rolloutStore);
     },
     // BullMQ hands out no jobs while Redis is full, which is when these are needed most.

@@ -1,7 +1,9 @@
 import type { Hash } from "../../../shared/protocol/hash.ts";
+import { NO_HISTORY, REVISION_HISTORIES } from "../../../shared/store/records/revision-histories.ts";
 import { CATCH_UPS, type Rollout, ROLLOUTS } from "../../../shared/store/records/rollouts.ts";
 import type { RolloutStore } from "../../../shared/store/rollout-store.ts";
 import type { Store } from "../../../shared/store/store.ts";
+import type { Transaction } from "../../../shared/store/transaction.ts";
 import { isLive } from "../rollouts/machine/state.ts";
 
 /** Finished rollouts are kept up to both limits, but the newest few whatever their size. */
@@ -17,16 +19,8 @@ export interface HeldByRollouts {
 export async function heldByRollouts(store: Store): Promise<HeldByRollouts> {
   const rollouts = [...(await store.all(ROLLOUTS)).values()];
   const catchUps = [...(await store.all(CATCH_UPS)).values()];
-  const revisions = [
-    ...rollouts.flatMap(({ revision, earlierRevisions, replaces }) => [
-      revision,
-      ...earlierRevisions,
-      replaces?.revision,
-    ]),
-    ...catchUps.map(({ revision }) => revision),
-  ];
   return {
-    revisions: new Set(revisions.filter((revision) => revision !== undefined)),
+    revisions: new Set([...rollouts.flatMap(revisionsOf), ...catchUps.map(({ revision }) => revision)]),
     rollouts: new Set(rollouts.filter(isLive).map(({ id }) => id)),
   };
 }
@@ -35,9 +29,24 @@ export async function collectRollouts(store: Store, rolloutStore: RolloutStore):
   for (const { id, fence } of surplusOf([...(await store.all(ROLLOUTS)).values()])) {
     await store.update(async (transaction) => {
       const row = await store.read(ROLLOUTS, id);
-      if (row.value?.fence === fence) rolloutStore.delete(transaction.expect(row), id);
+      if (row.value?.fence !== fence) return;
+      rolloutStore.delete(transaction.expect(row), id);
+      await noteLastUse(store, transaction, row.value);
     });
   }
+}
+
+/** Lets a rollout's revisions outlast it, since a busy environment pushes a quiet one's rollouts out within days. */
+async function noteLastUse(store: Store, transaction: Transaction, rollout: Rollout): Promise<void> {
+  for (const revision of revisionsOf(rollout)) {
+    const row = await store.read(REVISION_HISTORIES, revision);
+    const history = row.value ?? NO_HISTORY;
+    transaction.replace(row, { ...history, usedAt: Math.max(history.usedAt ?? 0, rollout.updatedAt) });
+  }
+}
+
+function revisionsOf({ revision, earlierRevisions, replaces }: Rollout): Hash[] {
+  return [...new Set([revision, ...earlierRevisions, replaces?.revision ?? revision])];
 }
 
 function surplusOf(rollouts: readonly Rollout[]): Rollout[] {

@@ -1,14 +1,16 @@
-import type { RolloutAction } from "../../../shared/protocol/api/rollouts.ts";
+import type { RollbackPreview, RolloutAction } from "../../../shared/protocol/api/rollouts.ts";
 import { audit } from "../../../shared/store/records/audit.ts";
 import { type Rollout, ROLLOUTS } from "../../../shared/store/records/rollouts.ts";
-import type { Transaction } from "../../../shared/store/transaction.ts";
+import { Transaction } from "../../../shared/store/transaction.ts";
 import { HttpError } from "../http/errors.ts";
+import type { Previews } from "../previews/previews.ts";
 import { reserveNodes } from "./reservations.ts";
 import { withDriverPaused } from "./driving/lease.ts";
 import { findAffected } from "./driving/targets.ts";
 import { refusalOf } from "./machine/actions.ts";
 import { isFinished, type RolloutWithMembers } from "./machine/state.ts";
-import { loadRollout, type RolloutStores, transitionRollout } from "./transition.ts";
+import { startRollbackPreviews } from "./rollback-preview.ts";
+import { type LoadedRollout, loadRollout, type RolloutStores, transitionRollout } from "./transition.ts";
 
 export function actOnRollout(
   stores: RolloutStores,
@@ -18,17 +20,47 @@ export function actOnRollout(
 ): Promise<Rollout> {
   const { store } = stores;
   const act = async (transaction: Transaction): Promise<Rollout> => {
-    const loaded = await loadRollout(stores, id);
-    if (loaded === undefined) throw new HttpError(404, `There is no rollout '${id}'.`);
-    const refusal = refusalOf(loaded.state, action);
-    if (refusal !== undefined) throw new HttpError(409, refusal);
-    const { state, environment } = loaded.state.rollout;
-    if (isFinished(state)) await reopen(stores, transaction, loaded.state, action);
-    audit(transaction, { by, action: `rollout.${action}`, subject: id, environment });
+    const loaded = await loadFor(stores, transaction, id, action);
+    const { environment, commit } = loaded.state.rollout;
+    audit(transaction, { by, action: `rollout.${action}`, subject: id, environment, commit });
     return (await transitionRollout(stores, transaction, loaded, { kind: "acted", action, by })).state
       .rollout;
   };
   return withDriverPaused(store, id, () => store.update(act));
+}
+
+/** Starts previews of what a rollback would do now. It is refused where the rollback would be, and changes nothing. */
+export async function previewRollback(
+  stores: RolloutStores & { readonly previews: Previews },
+  id: string,
+  by: string,
+): Promise<RollbackPreview> {
+  const { store, previews } = stores;
+  const { state } = await loadFor(stores, new Transaction(), id, "rollback");
+  const { members, newcomers } = await findAffected(store, state);
+  const { parts, unassigned } = await startRollbackPreviews(
+    store,
+    previews,
+    state.rollout,
+    [...members, ...newcomers],
+    by,
+  );
+  return { previews: parts.map(({ preview }) => preview.id), unassigned };
+}
+
+/** Loads a rollout that allows the action, and reopens it in the transaction if it has finished. */
+async function loadFor(
+  stores: RolloutStores,
+  transaction: Transaction,
+  id: string,
+  action: RolloutAction,
+): Promise<LoadedRollout> {
+  const loaded = await loadRollout(stores, id);
+  if (loaded === undefined) throw new HttpError(404, `There is no rollout '${id}'.`);
+  const refusal = refusalOf(loaded.state, action);
+  if (refusal !== undefined) throw new HttpError(409, refusal);
+  if (isFinished(loaded.state.rollout.state)) await reopen(stores, transaction, loaded.state, action);
+  return loaded;
 }
 
 /** For a store that was restored from a backup: no rollout in it goes on by itself. */

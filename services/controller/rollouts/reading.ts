@@ -4,7 +4,12 @@ import type {
   RolloutSummary,
   RolloutView,
 } from "../../../shared/protocol/api/rollouts.ts";
-import { type Member, NOT_UNDONE, type Rollout } from "../../../shared/store/records/rollouts.ts";
+import {
+  type Member,
+  NOT_UNDONE,
+  ROLLBACK_PREVIEWS,
+  type Rollout,
+} from "../../../shared/store/records/rollouts.ts";
 import type { RolloutStore } from "../../../shared/store/rollout-store.ts";
 import type { RunHistory } from "../../../shared/store/run-history.ts";
 import type { Store } from "../../../shared/store/store.ts";
@@ -40,8 +45,9 @@ export async function viewRollout(
   { store, rolloutStore, runHistory }: RolloutReader,
   rollout: Rollout,
 ): Promise<RolloutView> {
-  const [members, notUndone = []] = await Promise.all([
+  const [members, rollbackPreview = null, notUndone = []] = await Promise.all([
     rolloutStore.members(rollout),
+    store.get(ROLLBACK_PREVIEWS, rollout.id),
     store.get(NOT_UNDONE, rollout.id),
   ]);
   const nodes = await viewMembers(runHistory, rollout, members);
@@ -51,6 +57,7 @@ export async function viewRollout(
     nodes,
     waves: [...waves.values()].sort((a, b) => a.number - b.number),
     drained: nodes.filter(({ drained }) => drained).map(({ name }) => name),
+    rollbackPreview,
     notUndone,
   };
 }

@@ -2,6 +2,7 @@ import Type from "typebox";
 import { EnvironmentName, PageOf, PageQuery, WaitUntil } from "../../../shared/protocol/api/common.ts";
 import { PreviewView } from "../../../shared/protocol/api/previews.ts";
 import {
+  RollbackPreview,
   type RolloutAction,
   RolloutNode,
   RolloutNodeState,
@@ -18,7 +19,7 @@ import { type Caller, reaches, requireReach } from "../access/caller.ts";
 import type { App } from "../http/app.ts";
 import { HttpError } from "../http/errors.ts";
 import { newestFirst, pageOf } from "../http/paging.ts";
-import { actOnRollout } from "./actions.ts";
+import { actOnRollout, previewRollback } from "./actions.ts";
 import { isSettled } from "./machine/state.ts";
 import { readProgress, type RolloutReader, viewMembers, viewRollout } from "./reading.ts";
 import { type RolloutStarter, startRollout } from "./starting/start.ts";
@@ -59,6 +60,21 @@ function changingRoutes(app: App, deps: Dependencies): void {
     "/v1/rollouts",
     { config, schema: { summary: "Roll a revision out in waves", body: StartRolloutBody, response } },
     async ({ caller, body }) => summarizeRollout(await startRollout(deps, caller, body)),
+  );
+  app.post(
+    "/v1/rollouts/:id/rollback-preview",
+    {
+      config: viewer,
+      schema: {
+        summary: "Start previews of what a rollback would change",
+        params,
+        response: { 200: RollbackPreview },
+      },
+    },
+    async ({ caller, params: { id } }) => {
+      await findRollout(deps.store, caller, id);
+      return previewRollback(deps, id, caller.name);
+    },
   );
   for (const [action, summary] of ACTIONS) {
     app.post(
@@ -132,10 +148,10 @@ function listingRoutes(app: App, { store, rolloutStore, runHistory }: RolloutRea
       schema: { summary: "The preview that a rollout started from", params, response: { 200: PreviewView } },
     },
     async ({ caller, params: { id } }) => {
-      await findRollout(store, caller, id);
+      const { commit = null } = await findRollout(store, caller, id);
       const preview = await store.get(ROLLOUT_PREVIEWS, id);
       if (preview === undefined) throw new HttpError(404, `Rollout ${id} has no preview.`);
-      return preview;
+      return { ...preview, commit, cancelledBy: null };
     },
   );
 }

@@ -12,6 +12,7 @@ export function summarizeRollout(rollout: Rollout): RolloutSummary {
     rollback: rollout.rollback !== undefined,
     settled: isSettled(rollout),
     revision: rollout.revision,
+    commit: rollout.commit ?? null,
     environment: rollout.environment,
     by: rollout.by,
     options: rollout.options,

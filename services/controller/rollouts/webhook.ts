@@ -1,5 +1,6 @@
 import { timestamp } from "../../../shared/protocol/api/common.ts";
 import type { RolloutSummary } from "../../../shared/protocol/api/rollouts.ts";
+import { shortCommit } from "../../../shared/protocol/commit.ts";
 import { DAY, SECOND } from "../../../shared/protocol/duration.ts";
 import { messageOf } from "../../../shared/protocol/errors.ts";
 import type { Log } from "../../../shared/support/log.ts";
@@ -97,9 +98,10 @@ async function post(url: string, id: string, { rollout, at }: Notice): Promise<s
   }
 }
 
-/** Chat services show this field. A reason can quote a node, so their markup is escaped. */
-function textOf({ id, environment, state, reason, counts }: RolloutSummary): string {
+/** Chat services show this field. A reason can quote a node, so their markup is escaped; a commit's subject is left out. */
+function textOf({ id, commit, environment, state, reason, counts }: RolloutSummary): string {
   const tally = `${counts.changed} changed, ${counts.failed} failed, ${counts.unreachable} unreachable, of ${counts.total}`;
-  const text = `Rollout ${id} in ${environment}: ${state.replace("_", " ")} (${tally}). ${reason ?? ""}`;
+  const origin = commit ? ` of commit ${shortCommit(commit)}` : "";
+  const text = `Rollout ${id}${origin} in ${environment}: ${state.replace("_", " ")} (${tally}). ${reason ?? ""}`;
   return text.trim().replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 }

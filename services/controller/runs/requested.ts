@@ -13,7 +13,7 @@ import { type Caller, requireReach } from "../access/caller.ts";
 import { HttpError } from "../http/errors.ts";
 import { selectReachable } from "../nodes/selection.ts";
 import type { EnqueueOptions, RunQueue } from "./run-queue.ts";
-import { summarizeRun } from "./views.ts";
+import { summarizeRuns } from "./views.ts";
 
 export interface RunRequester {
   readonly store: Store;
@@ -42,7 +42,10 @@ export async function queueRequestedRuns(
     ...(await requester.runQueue.enqueue({ ...common, id: newId(), node }, { alongside })),
   }));
   return {
-    runs: outcomes.flatMap((outcome) => ("run" in outcome ? [summarizeRun(outcome.run)] : [])),
+    runs: await summarizeRuns(
+      requester.store,
+      outcomes.flatMap((outcome) => ("run" in outcome ? [outcome.run] : [])),
+    ),
     refused: outcomes.flatMap((outcome) =>
       "refusal" in outcome ? [{ node: outcome.node, reason: outcome.refusal }] : [],
     ),

@@ -14,13 +14,12 @@ import { isFinal, type Run } from "../../../shared/protocol/run.ts";
 import type { LiveRuns } from "../../../shared/store/live-runs.ts";
 import type { Notifier } from "../../../shared/store/notifier.ts";
 import { audit } from "../../../shared/store/records/audit.ts";
-import type { RunHistory } from "../../../shared/store/run-history.ts";
 import { type Caller, reaches } from "../access/caller.ts";
 import type { App } from "../http/app.ts";
 import { HttpError } from "../http/errors.ts";
 import { findRun, readPlan } from "./reading.ts";
 import { queueRequestedRuns, type RunRequester } from "./requested.ts";
-import { type RunReader, summarizeRun, viewRun } from "./views.ts";
+import { type RunReader, summarizeRun, summarizeRuns, viewRun } from "./views.ts";
 
 interface Dependencies extends RunRequester, RunReader {
   readonly liveRuns: LiveRuns;
@@ -33,7 +32,7 @@ const WaitMs = WaitUntil("the run has ended");
 
 export function runRoutes(app: App, deps: Dependencies): void {
   changingRoutes(app, deps);
-  listingRoute(app, deps.runHistory);
+  listingRoute(app, deps);
   detailRoutes(app, deps);
 }
 
@@ -58,12 +57,12 @@ function changingRoutes(app: App, deps: Dependencies): void {
       const cancelled = await deps.runQueue.cancel(id, `Cancelled by ${caller.name}.`, {
         alongside: (transaction) => audit(transaction, entry),
       });
-      return summarizeRun(cancelled ?? run);
+      return summarizeRun(deps.store, cancelled ?? run);
     },
   );
 }
 
-function listingRoute(app: App, runHistory: RunHistory): void {
+function listingRoute(app: App, { store, runHistory }: RunReader): void {
   const querystring = Type.Object({
     ...PageQuery,
     node: Type.Optional(NodeName),
@@ -82,7 +81,7 @@ function listingRoute(app: App, runHistory: RunHistory): void {
         (query.state ?? run.state) === run.state &&
         (query.rollout ?? run.rollout) === run.rollout;
       const { items, next } = await runHistory.list(query, wanted);
-      return { items: items.map(summarizeRun), next };
+      return { items: await summarizeRuns(store, items), next };
     },
   );
 }

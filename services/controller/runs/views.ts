@@ -1,4 +1,5 @@
 import { timestamp } from "../../../shared/protocol/api/common.ts";
+import type { Commit } from "../../../shared/protocol/api/revisions.ts";
 import type { RunSummary, RunView, StepView } from "../../../shared/protocol/api/runs.ts";
 import type { Diagnostic } from "../../../shared/protocol/diagnostic.ts";
 import type { Plan, Stage } from "../../../shared/protocol/plan.ts";
@@ -9,14 +10,26 @@ import { type Drift, driftBeyond } from "../../../shared/protocol/verification.t
 import type { ContentStore } from "../../../shared/store/content.ts";
 import { readPart } from "../../../shared/store/records/parts.ts";
 import type { RunHistory } from "../../../shared/store/run-history.ts";
+import type { Store } from "../../../shared/store/store.ts";
+import { readCommits } from "./commits.ts";
 import { readPlan } from "./reading.ts";
 
 export interface RunReader {
+  readonly store: Store;
   readonly runHistory: RunHistory;
   readonly content: ContentStore;
 }
 
-export function summarizeRun(run: Run): RunSummary {
+export async function summarizeRuns(store: Store, runs: readonly Run[]): Promise<RunSummary[]> {
+  const commitOf = await readCommits(store, runs);
+  return runs.map((run) => summaryOf(run, commitOf(run)));
+}
+
+export async function summarizeRun(store: Store, run: Run): Promise<RunSummary> {
+  return summaryOf(run, (await readCommits(store, [run]))(run));
+}
+
+function summaryOf(run: Run, commit: Commit | undefined): RunSummary {
   return {
     id: run.id,
     node: run.node,
@@ -25,6 +38,7 @@ export function summarizeRun(run: Run): RunSummary {
     environment: run.environment,
     by: run.by,
     revision: run.revision ?? null,
+    commit: commit ?? null,
     rollout: run.rollout ?? null,
     schedule: run.schedule ?? null,
     reason: run.reason ?? null,
@@ -36,7 +50,7 @@ export function summarizeRun(run: Run): RunSummary {
   };
 }
 
-export async function viewRun({ runHistory, content }: RunReader, run: Run): Promise<RunView> {
+export async function viewRun({ store, runHistory, content }: RunReader, run: Run): Promise<RunView> {
   const wasApplied = run.state === "applying" || run.spentMs.applying !== undefined;
   const diagnosticsPart = run.evaluation?.kind === "needs-probes" ? undefined : run.evaluation?.diagnostics;
   const [plan, reported, drift, diagnostics] = await Promise.all([
@@ -46,7 +60,7 @@ export async function viewRun({ runHistory, content }: RunReader, run: Run): Pro
     diagnosticsPart === undefined ? [] : readPart<Diagnostic[]>(content, run.node, diagnosticsPart),
   ]);
   const steps = plan ? stepsOf(run, plan, reported) : [];
-  return { ...summarizeRun(run), steps, drift: driftBeyond(steps, drift), diagnostics };
+  return { ...(await summarizeRun(store, run)), steps, drift: driftBeyond(steps, drift), diagnostics };
 }
 
 function stepsOf(run: Run, plan: Plan, reported: readonly StepResult[][]): StepView[] {

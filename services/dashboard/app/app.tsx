@@ -54,10 +54,10 @@ async function openSession(token: string, onRefused: (error: ApiError) => void):
   if (!/^[!-~]+$/.test(token)) throw new Error("That is no token: a token is one word of plain characters.");
   const api = new Api(token, onRefused);
   const caller = JSON.parse((await api.read("/v1/whoami")).text) as WhoAmI;
-  if (!["viewer", "operator", "admin"].includes(caller.role)) {
+  if (!["viewer", "previewer", "operator", "admin"].includes(caller.role)) {
     throw new Error(
       `The dashboard needs the role viewer or a higher one, and this token has ${caller.role}.`,
     );
   }
-  return { api, caller, mayOperate: caller.role !== "viewer" };
+  return { api, caller, mayOperate: caller.role === "operator" || caller.role === "admin" };
 }

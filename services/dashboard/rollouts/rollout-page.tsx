@@ -7,6 +7,7 @@ import { useLive } from "../data/live.ts";
 import { Card, Heading, Loaded } from "../components/page.tsx";
 import { Badge } from "../components/state.tsx";
 import { Ago, Elapsed } from "../components/time.tsx";
+import { CommitName } from "../components/commit.tsx";
 import { counted, shortRevision } from "../components/format.ts";
 import { RolloutActions } from "./actions.tsx";
 import { Banners } from "./banners.tsx";
@@ -25,7 +26,7 @@ function intervalAfter({ settled, counts }: RolloutView): number {
 }
 
 function Rollout({ rollout }: { readonly rollout: RolloutView }): VNode {
-  const { id, state, environment, revision, by, counts, startedAt, endedAt } = rollout;
+  const { id, state, environment, revision, commit, by, counts, startedAt, endedAt } = rollout;
   return (
     <>
       <Heading
@@ -39,6 +40,7 @@ function Rollout({ rollout }: { readonly rollout: RolloutView }): VNode {
         <span>
           revision <code>{shortRevision(revision)}</code>
         </span>
+        {commit && <CommitName commit={commit} />}
         <span>
           started by {by} <Ago at={startedAt} />
         </span>

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import type { RolloutSummary } from "../../../shared/protocol/api/rollouts.ts";
+import { shortCommit } from "../../../shared/protocol/commit.ts";
 import { hrefs } from "../app/location.ts";
 import { useLive } from "../data/live.ts";
 import { Status } from "../components/state.tsx";
@@ -11,14 +12,17 @@ export function RolloutRows({ rollouts }: { readonly rollouts: readonly RolloutS
   return (
     <ul class="rows rollout-rows">
       {rollouts.map((rollout) => {
-        const { id, state, environment, revision, by, reason, counts, startedAt } = rollout;
+        const { id, state, environment, revision, commit, by, reason, counts, startedAt } = rollout;
+        const origin = commit
+          ? `${shortCommit(commit)} ${commit.subject}`
+          : `Revision ${shortRevision(revision)}`;
         return (
           <li key={id}>
             <a href={hrefs.rollout(id)}>
               <Status state={state}>{stateInWords(rollout)}</Status>
               <span class="subject">
                 <b>Rollout to {environment}</b>
-                <small>{reason ?? `Revision ${shortRevision(revision)}, by ${by}`}</small>
+                <small>{reason ?? `${origin}, by ${by}`}</small>
               </span>
               <span class="progress">
                 <ProgressBar rollout={rollout} />

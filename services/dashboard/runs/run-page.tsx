@@ -12,6 +12,7 @@ import { Banner } from "../components/banner.tsx";
 import { Card, Empty, Heading, Loaded } from "../components/page.tsx";
 import { Badge } from "../components/state.tsx";
 import { Ago, Elapsed } from "../components/time.tsx";
+import { CommitName } from "../components/commit.tsx";
 import { shortRevision } from "../components/format.ts";
 import { shownState } from "./run-row.tsx";
 import { StageGraph } from "./stage-graph.tsx";
@@ -52,7 +53,7 @@ export function RunPage({ id, query }: { readonly id: string; readonly query: UR
 }
 
 function RunHeading({ run }: { readonly run: RunView }): VNode {
-  const { id, node, kind, by, revision, rollout, queuedAt, startedAt, endedAt } = run;
+  const { id, node, kind, by, revision, commit, rollout, queuedAt, startedAt, endedAt } = run;
   const cancel = (
     <Action
       label="Cancel run"
@@ -83,6 +84,7 @@ function RunHeading({ run }: { readonly run: RunView }): VNode {
           revision <code>{shortRevision(revision)}</code>
         </span>
       )}
+      {commit && <CommitName commit={commit} />}
       <Ago at={queuedAt} />
       {startedAt && (
         <span>

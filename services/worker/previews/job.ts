@@ -26,6 +26,8 @@ interface Dependencies extends PreviewSources {
   readonly log: Log;
 }
 
+const END_CHECK_MS = 100;
+
 /** Evaluates and groups one batch of a preview's nodes. A late or doubled job changes nothing. */
 export async function processPreviewBatch(deps: Dependencies, job: PreviewBatch): Promise<void> {
   const { store } = deps;
@@ -35,7 +37,8 @@ export async function processPreviewBatch(deps: Dependencies, job: PreviewBatch)
   ]);
   if (preview?.state !== "evaluating" || names === undefined || (await hasResult(store, job))) return;
   try {
-    await submit(store, job, await evaluateBatch(deps, preview, job.batch, names));
+    const result = await evaluateBatch(deps, preview, job.batch, names);
+    if (result !== undefined) await submit(store, job, result);
   } catch (error) {
     if (isWorthRetrying(error)) throw error;
     deps.log.error({ err: error, preview: preview.id }, "a preview failed");
@@ -43,18 +46,21 @@ export async function processPreviewBatch(deps: Dependencies, job: PreviewBatch)
   }
 }
 
+/** Undefined if the preview ended meanwhile. */
 async function evaluateBatch(
   deps: Dependencies,
   preview: Preview,
   batch: number,
   names: readonly string[],
-): Promise<BatchResult> {
+): Promise<BatchResult | undefined> {
   const [previewer, known] = await Promise.all([
     Previewer.open(deps, preview.revision),
     readKnownNodes(deps, preview, batch, names),
   ]);
   const previews: (NodePreview & NodeOutcome)[] = [];
+  const hasEnded = endChecker(deps.store, preview.id);
   for (const [at, name] of names.entries()) {
+    if (await hasEnded()) return undefined;
     const node = known[at];
     const found =
       node && (await previewer.preview(node).catch((error: unknown) => failure(deps, name, error)));
@@ -73,6 +79,16 @@ async function evaluateBatch(
       previews.map(({ name, outcome, findings }) => ({ outcome, nodes: [name], findings, varies: false })),
     ),
     warnings: onePerSite(previews.flatMap((node) => node.warnings)),
+  };
+}
+
+/** Tells whether a preview was cancelled or has failed. It reads only now and then, so a quick batch pays nothing. */
+function endChecker(store: Store, id: string): () => Promise<boolean> {
+  let checkedAt = performance.now();
+  return async () => {
+    if (performance.now() - checkedAt < END_CHECK_MS) return false;
+    checkedAt = performance.now();
+    return (await store.get(PREVIEWS, id))?.state !== "evaluating";
   };
 }
 

@@ -1,8 +1,9 @@
 import Type from "typebox";
 import { DAY } from "../duration.ts";
 import { CLOSED, EnvironmentName, NodeName, Nullable, PageQuery, Timestamp } from "./common.ts";
+import { Commit } from "./revisions.ts";
 
-const TokenRole = Type.Enum(["metrics", "viewer", "operator", "admin", "join", "node"]);
+const TokenRole = Type.Enum(["metrics", "viewer", "previewer", "operator", "admin", "join", "node"]);
 const Names = Type.Unsafe<readonly string[]>(Type.Array(Type.String()));
 
 export const WhoAmI = Type.Object({
@@ -76,5 +77,6 @@ export const AuditView = Type.Object({
   subject: Type.String(),
   environment: Nullable(Type.String()),
   detail: Nullable(Type.String()),
+  commit: Nullable(Commit),
 });
 export type AuditView = Type.Static<typeof AuditView>;

@@ -2,10 +2,12 @@ import Type from "typebox";
 import { DAY } from "../duration.ts";
 import type { Difference } from "../probe.ts";
 import { AnyObject, CLOSED, Diagnostics, Nullable, SelectorText, Sha256, Timestamp } from "./common.ts";
+import { Commit, NamedCommit } from "./revisions.ts";
 
 export const StartPreviewBody = Type.Object(
   {
     revision: Sha256,
+    commit: NamedCommit,
     select: Type.Optional(SelectorText),
     exclude: Type.Optional(Type.Array(SelectorText, { description: "Node names, globs or selectors" })),
     live: Type.Optional(Type.Boolean({ description: "Take a fresh snapshot of each node first" })),
@@ -59,7 +61,9 @@ const summaryFields = {
   id: Type.String(),
   state: Type.Enum(["observing", "evaluating", "done", "failed"]),
   reason: Nullable(Type.String({ description: "Why it failed" })),
+  cancelledBy: Nullable(Type.String({ description: "Set if it failed because it was cancelled" })),
   revision: Type.String(),
+  commit: Nullable(Commit),
   environment: Type.String(),
   by: Type.String(),
   live: Type.Boolean(),

@@ -2,6 +2,7 @@ import Type from "typebox";
 import { DAY } from "../duration.ts";
 import { ACTIVE_RUN_STATES, FINAL_RUN_STATES } from "../run.ts";
 import { CLOSED, Nullable, SelectorText, Sha256, Timestamp } from "./common.ts";
+import { Commit, NamedCommit } from "./revisions.ts";
 
 export const RolloutState = Type.Enum(["running", "paused", "halted", "done", "aborted", "rolled_back"]);
 export type RolloutState = Type.Static<typeof RolloutState>;
@@ -51,6 +52,7 @@ export type RolloutOptions = Type.Static<typeof RolloutOptions>;
 export const StartRolloutBody = Type.Object(
   {
     revision: Sha256,
+    commit: NamedCommit,
     preview: Type.Optional(
       Type.String({ description: "A preview of this revision and these nodes. Without it, one is made" }),
     ),
@@ -90,6 +92,7 @@ const summaryFields = {
   rollback: Type.Boolean({ description: "Its waves now restore earlier revisions" }),
   settled: Type.Boolean({ description: "Nothing more happens until someone acts" }),
   revision: Type.String(),
+  commit: Nullable(Commit),
   environment: Type.String(),
   by: Type.String(),
   options: RolloutOptions,
@@ -128,11 +131,20 @@ export const NotUndone = Type.Object({
 });
 export type NotUndone = Type.Static<typeof NotUndone>;
 
+export const RollbackPreview = Type.Object({
+  previews: Type.Array(Type.String(), { description: "The id of a preview for each earlier revision" }),
+  unassigned: Type.Array(Type.String(), {
+    description: "The nodes that had no revision, and stay as they are",
+  }),
+});
+export type RollbackPreview = Type.Static<typeof RollbackPreview>;
+
 export const RolloutView = Type.Object({
   ...summaryFields,
   nodes: Type.Array(RolloutNode),
   waves: Type.Array(Type.Object(waveFields)),
   drained: Type.Array(Type.String(), { description: "The nodes left drained" }),
+  rollbackPreview: Nullable(RollbackPreview),
   notUndone: Type.Array(NotUndone, { description: "What its rollback leaves in place" }),
 });
 export type RolloutView = Type.Static<typeof RolloutView>;

@@ -7,6 +7,7 @@ import { STEP_STATES } from "../step-result.ts";
 import type { Drift } from "../verification.ts";
 import { Differences, StepResultFields } from "./agent-messages.ts";
 import { CLOSED, Diagnostics, NodeName, Nullable, SelectorText, Timestamp } from "./common.ts";
+import { Commit } from "./revisions.ts";
 
 export const RunState = Type.Enum([...ACTIVE_RUN_STATES, ...FINAL_RUN_STATES]);
 
@@ -18,6 +19,7 @@ const summaryFields = {
   environment: Type.String(),
   by: Type.String(),
   revision: Nullable(Type.String()),
+  commit: Nullable(Commit),
   rollout: Nullable(Type.String()),
   schedule: Nullable(Type.String()),
   reason: Nullable(Type.String({ description: "Why it did not succeed" })),

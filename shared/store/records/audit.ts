@@ -1,3 +1,4 @@
+import type { Commit } from "../../protocol/api/revisions.ts";
 import type { RedisStore } from "../redis/redis-store.ts";
 import { keyOf } from "../table.ts";
 import type { Transaction } from "../transaction.ts";
@@ -14,6 +15,7 @@ export interface AuditEntry {
   readonly subject: string;
   readonly environment?: string;
   readonly detail?: string;
+  readonly commit?: Commit;
 }
 
 /** Part of the change's own transaction, so that neither happens without the other. */

@@ -1,5 +1,6 @@
 import type { Group } from "../../preview/grouping.ts";
 import type { PreviewOutcome, PreviewSummary } from "../../protocol/api/previews.ts";
+import type { Commit } from "../../protocol/api/revisions.ts";
 import type { Diagnostic } from "../../protocol/diagnostic.ts";
 import type { Hash } from "../../protocol/hash.ts";
 import { pack, unpack } from "../redis/packing.ts";
@@ -11,7 +12,10 @@ export interface Preview {
   readonly id: string;
   readonly state: PreviewSummary["state"];
   readonly reason?: string;
+  /** A cancelled preview has the state `failed`, at which clients of every release stop waiting. */
+  readonly cancelledBy?: string;
   readonly revision: Hash;
+  readonly commit?: Commit;
   readonly environment: string;
   readonly by: string;
   readonly total: number;

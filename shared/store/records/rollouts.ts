@@ -1,6 +1,8 @@
 import type { PreviewView } from "../../protocol/api/previews.ts";
+import type { Commit } from "../../protocol/api/revisions.ts";
 import type {
   NotUndone,
+  RollbackPreview,
   RolloutCounts,
   RolloutOptions,
   RolloutPhase,
@@ -36,6 +38,7 @@ export interface Rollout {
   /** A rollback is `settling` until no node is in flight. Only then does it find out which nodes to restore. */
   readonly rollback?: "settling" | "restoring";
   readonly revision: Hash;
+  readonly commit?: Commit;
   readonly environment: string;
   /** Present when it covers its whole environment: the revision that the environment had before. */
   readonly replaces?: { readonly revision?: Hash };
@@ -121,6 +124,7 @@ export const ROLLOUT_RESERVATIONS = table<number>("rollout-turns");
 export const ROLLOUT_LEASES = table<{ readonly holder: string; readonly until: number }>("rollout-leases");
 
 export const ROLLOUT_PREVIEWS = table<PreviewView>("rollout-previews");
+export const ROLLBACK_PREVIEWS = table<RollbackPreview>("rollback-previews");
 export const NOT_UNDONE = table<NotUndone[]>("rollout-not-undone");
 
 /** A revision that a node has yet to get, because it was away or locked during the rollout. */

@@ -4,7 +4,7 @@ import type { Store } from "../store.ts";
 import { type ExpiringValue, expiringValue, table } from "../table.ts";
 
 /** Each role may do all that the ones before it may. */
-export const ROLES = ["metrics", "viewer", "operator", "admin"] as const;
+export const ROLES = ["metrics", "viewer", "previewer", "operator", "admin"] as const;
 export type Role = (typeof ROLES)[number];
 
 /** Which nodes a join token may enrol. Its one environment, if it has one, is the node's too. */

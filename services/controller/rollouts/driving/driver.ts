@@ -2,7 +2,7 @@ import { SECOND } from "../../../../shared/protocol/duration.ts";
 import type { Log } from "../../../../shared/support/log.ts";
 import type { LiveRuns } from "../../../../shared/store/live-runs.ts";
 import { CONNECTIONS } from "../../../../shared/store/records/presence.ts";
-import { NOT_UNDONE, ROLLOUTS } from "../../../../shared/store/records/rollouts.ts";
+import { NOT_UNDONE, ROLLBACK_PREVIEWS, ROLLOUTS } from "../../../../shared/store/records/rollouts.ts";
 import { Transaction } from "../../../../shared/store/transaction.ts";
 import type { PollResult } from "../../background/poll-result.ts";
 import type { Previews } from "../../previews/previews.ts";
@@ -91,8 +91,12 @@ export class RolloutDriver {
   }
 
   async #beginRollback(loaded: LoadedRollout): Promise<PollResult> {
-    const { targets, notUndone } = await prepareRollback(this.#deps.store, this.#deps.previews, loaded.state);
-    const transaction = new Transaction();
+    const { targets, preview, notUndone } = await prepareRollback(
+      this.#deps.store,
+      this.#deps.previews,
+      loaded.state,
+    );
+    const transaction = new Transaction().put(ROLLBACK_PREVIEWS, this.#id, preview);
     // A second rollback would no longer find what the first one left in place, so the first list stays.
     if (notUndone.length > 0) transaction.putIfAbsent(NOT_UNDONE, this.#id, notUndone);
     return this.#commit(transaction, loaded, { kind: "targets", ...targets });

@@ -1,4 +1,4 @@
-import type { NotUndone } from "../../../../shared/protocol/api/rollouts.ts";
+import type { NotUndone, RollbackPreview } from "../../../../shared/protocol/api/rollouts.ts";
 import { SECOND } from "../../../../shared/protocol/duration.ts";
 import type { Hash } from "../../../../shared/protocol/hash.ts";
 import { mapConcurrently } from "../../../../shared/support/concurrency.ts";
@@ -9,6 +9,7 @@ import type { Previews } from "../../previews/previews.ts";
 import { newcomersWith } from "../completion.ts";
 import type { RollbackTargets } from "../machine/machine.ts";
 import { rollbackRevisionOf, type RolloutWithMembers } from "../machine/state.ts";
+import { type RollbackPart, startRollbackPreviews } from "../rollback-preview.ts";
 
 /** A rollback is urgent, and waits only so long to learn what it leaves behind. */
 const PREVIEW_WAIT_MS = 15 * SECOND;
@@ -45,30 +46,32 @@ export async function prepareRollback(
   store: Store,
   previews: Previews,
   state: RolloutWithMembers,
-): Promise<{ targets: RollbackTargets; notUndone: NotUndone[] }> {
+): Promise<{ targets: RollbackTargets; preview: RollbackPreview; notUndone: NotUndone[] }> {
+  const { rollout } = state;
   const { members, newcomers } = await findAffected(store, state);
-  const byRevision = new Map<Hash | undefined, string[]>();
-  for (const member of [...members, ...newcomers]) {
-    const nodes = byRevision.get(rollbackRevisionOf(member)) ?? [];
-    byRevision.set(rollbackRevisionOf(member), nodes);
-    nodes.push(member.name);
-  }
-  const leftovers = await mapConcurrently([...byRevision], 16, ([revision, nodes]) =>
-    revision === undefined
-      ? unassign(store, state.rollout, nodes)
-      : previewNotUndone(previews, state.rollout, revision, nodes),
+  const { parts, unassigned } = await startRollbackPreviews(
+    store,
+    previews,
+    rollout,
+    [...members, ...newcomers],
+    rollout.by,
   );
+  const leftovers = await Promise.all([
+    ...parts.map((part) => previewNotUndone(previews, part)),
+    unassigned.length > 0 ? unassign(store, rollout, unassigned) : [],
+  ]);
   const names = new Set(members.filter(rollbackRevisionOf).map(({ name }) => name));
-  return { targets: { names, newcomers: newcomers.filter(rollbackRevisionOf) }, notUndone: leftovers.flat() };
+  return {
+    targets: { names, newcomers: newcomers.filter(rollbackRevisionOf) },
+    preview: { previews: parts.map(({ preview }) => preview.id), unassigned },
+    notUndone: leftovers.flat(),
+  };
 }
 
 async function previewNotUndone(
   previews: Previews,
-  { environment, by }: Rollout,
-  revision: Hash,
-  nodes: string[],
+  { preview: { id }, nodes }: RollbackPart,
 ): Promise<NotUndone[]> {
-  const { id } = await previews.start({ revision, environment, by, nodes });
   const preview = await previews.waitFor(id, PREVIEW_WAIT_MS);
   if (preview.state !== "done") {
     return [

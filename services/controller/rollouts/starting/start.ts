@@ -5,12 +5,19 @@ import { parseSelector } from "../../../../shared/protocol/nodes/selector.ts";
 import type { Inventory } from "../../../../shared/store/inventory.ts";
 import { audit, revisionDetail } from "../../../../shared/store/records/audit.ts";
 import { ENVIRONMENTS } from "../../../../shared/store/records/nodes.ts";
-import { readRevision } from "../../../../shared/store/records/revisions.ts";
+import {
+  NO_HISTORY,
+  REVISION_HISTORIES,
+  withRolloutStart,
+} from "../../../../shared/store/records/revision-histories.ts";
+import { REVISIONS } from "../../../../shared/store/records/revisions.ts";
 import { type Member, type Rollout, ROLLOUT_PREVIEWS } from "../../../../shared/store/records/rollouts.ts";
+import type { Store } from "../../../../shared/store/store.ts";
 import { Transaction } from "../../../../shared/store/transaction.ts";
-import { type Caller, requireReach } from "../../access/caller.ts";
+import type { Caller } from "../../access/caller.ts";
 import { selectReachable, selectTargets } from "../../nodes/selection.ts";
 import type { Previews } from "../../previews/previews.ts";
+import { commitFor, usableRevision } from "../../revisions/finding.ts";
 import { reserveNodes } from "../reservations.ts";
 import { sizesFor } from "../machine/sizes.ts";
 import { NO_COUNTS, recount } from "../machine/state.ts";
@@ -24,7 +31,8 @@ export interface RolloutStarter extends RolloutStores {
 }
 
 type HookNodes = Pick<Rollout, "hookNodes" | "hookEnvironments">;
-type Draft = Pick<Rollout, "id" | "revision" | "environment" | "by" | "options" | "sizes"> & HookNodes;
+type Draft = Pick<Rollout, "id" | "revision" | "commit" | "environment" | "by" | "options" | "sizes"> &
+  HookNodes;
 
 const MAX_HOOK_NODES = 100;
 
@@ -34,12 +42,13 @@ export async function startRollout(
   body: StartRolloutBody,
 ): Promise<Rollout> {
   const { store, inventory, previews } = starter;
-  const { revision, preview: given, ...options } = body;
-  const { environment } = await readRevision(store, revision);
-  requireReach(caller, environment);
+  const { revision, commit: named, preview: given, ...options } = body;
+  const known = await usableRevision(store, caller, revision);
+  const { environment } = known;
+  const commit = commitFor(known, caller, named);
   const targets = await selectTargets(inventory, environment, options);
   const nodes = targets.map(({ name }) => name);
-  const common = { revision, environment, by: caller.name };
+  const common = { revision, commit, environment, by: caller.name };
   const sizes = sizesFor(options, nodes.length);
   const draft = {
     ...common,
@@ -62,10 +71,27 @@ export async function startRollout(
       subject: rollout.id,
       environment,
       detail,
+      commit,
     });
+    await noteInHistory(store, transaction, rollout);
     transaction.put(ROLLOUT_PREVIEWS, rollout.id, preview);
     return rollout;
   });
+}
+
+/** Retention deletes a revision only while its history stays the same, so this also keeps an old one from going now. */
+async function noteInHistory(
+  store: Store,
+  transaction: Transaction,
+  { id, revision, by, commit, startedAt }: Rollout,
+): Promise<void> {
+  const [stored, history] = await Promise.all([
+    store.read(REVISIONS, revision),
+    store.read(REVISION_HISTORIES, revision),
+  ]);
+  if (stored.value === undefined) throw new UserError(`Revision ${revision} is not stored.`);
+  const start = { id, by, commit, at: startedAt };
+  transaction.expect(stored).replace(history, withRolloutStart(history.value ?? NO_HISTORY, start));
 }
 
 async function selectHookNodes(
