@@ -18,6 +18,7 @@ export interface AttemptInput {
   readonly stdin: Uint8Array | undefined;
   readonly workspace: Workspace;
   print(chunk: Buffer | string): void;
+  warn(text: string): void;
   background(): void;
 }
 
@@ -77,6 +78,7 @@ export class Attempt {
         return signal();
       },
       print: (text) => this.input.print(text),
+      warn: (text) => this.input.warn(text),
       background: () => this.input.background(),
       run: (command, options = {}) => this.spawn(command, options),
     });
@@ -109,7 +111,7 @@ export class Attempt {
 
   private async spawn(
     command: CommandSpec["command"],
-    { stdin, ...options }: ChildOptions & Pick<CommandSpec, "batch">,
+    { stdin, onOutput, ...options }: ChildOptions & Pick<CommandSpec, "batch">,
     rule?: ResultRule,
   ): Promise<number> {
     const { runTracked } = await import("../process/tracked.ts");
@@ -137,7 +139,10 @@ export class Attempt {
       stdin,
       signal: this.signal(),
       onStart: () => (this.spawned = true),
-      onOutput: (chunk) => this.input.print(chunk),
+      onOutput: (chunk) => {
+        this.input.print(chunk);
+        onOutput?.(chunk);
+      },
     });
   }
 }

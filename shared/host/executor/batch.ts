@@ -40,7 +40,7 @@ export async function loadInput(
 /** Runs the command of a batch whose guards permit it, and whose start is in the journal. */
 export class BatchExecution {
   constructor(
-    private readonly input: Omit<AttemptInput, "print">,
+    private readonly input: Omit<AttemptInput, "print" | "warn">,
     private readonly verifier: Verifier,
     private readonly context: StageContext,
   ) {}
@@ -50,8 +50,11 @@ export class BatchExecution {
     const together = await this.execute(batch);
     if (batch.length === 1) return together;
     const executed: ExecutedStep[] = [];
-    for (const merged of together)
-      executed.push(merged.result.state === "failed" ? await this.retryAlone(merged) : merged);
+    for (const merged of together) {
+      const { state, warning } = merged.result;
+      const alone = state === "failed" ? await this.retryAlone(merged) : undefined;
+      executed.push(alone ? { ...alone, result: withWarnings(alone.result, [warning]) } : merged);
+    }
     return executed;
   }
 
@@ -72,9 +75,11 @@ export class BatchExecution {
     const startedAt = Date.now();
     const diff = await this.diffOf(first);
     const output = new StepOutput(redactor, (text) => channel.onOutput(first.name, text));
+    const warnings: string[] = [];
     const { ofCommand, ofSteps } = await this.attemptWithRetries(
       batch,
       first.sensitive ? () => {} : (chunk) => output.write(chunk),
+      (text) => warnings.push(redactor.text(text)),
     );
     const ofReboot =
       first.reboot && mayGoDown(ofCommand)
@@ -96,7 +101,7 @@ export class BatchExecution {
           ...(diff !== undefined && ofCommand.state === "changed" && { diff }),
         }),
       };
-      return { step, touched, result };
+      return { step, touched, result: step === first ? withWarnings(result, warnings) : result };
     });
   }
 
@@ -110,9 +115,10 @@ export class BatchExecution {
   private async attemptWithRetries(
     batch: StepBatch,
     print: (chunk: Buffer | string) => void,
+    warn: (text: string) => void,
   ): Promise<{ ofCommand: AttemptResult; ofSteps: AttemptResult[] }> {
     const retries = batch.length === 1 ? (batch[0].retries ?? 0) : 0;
-    const input = { ...this.input, print };
+    const input = { ...this.input, print, warn };
     let touched = false;
     for (let tried = 0; ; tried++) {
       const result = await new Attempt(batch, input, this.context).run();
@@ -126,4 +132,9 @@ export class BatchExecution {
       await new Deadline(pauseMs, this.context.channel.signal).passed();
     }
   }
+}
+
+function withWarnings(result: StepResult, earlier: readonly (string | undefined)[]): StepResult {
+  const warning = [...earlier, result.warning].filter(Boolean).join("; ");
+  return warning === "" ? result : { ...result, warning };
 }

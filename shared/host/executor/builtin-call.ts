@@ -7,6 +7,8 @@ export interface ChildOptions {
   readonly env?: Readonly<Record<string, string>> | undefined;
   readonly cwd?: string | undefined;
   readonly user?: string | undefined;
+  /** Also gets its output. */
+  readonly onOutput?: (chunk: Buffer) => void;
 }
 
 /** What the executor gives a builtin besides its arguments. */
@@ -19,6 +21,8 @@ export interface BuiltinCall {
   readonly workspace: Workspace;
   /** Adds to the step's output. */
   print(text: string): void;
+  /** Gives the step a warning. Of a batch, the first step gets it. */
+  warn(text: string): void;
   /**
    * Lets the stage's later steps start while this one goes on. The stage still ends only when it has.
    * Call it once the change is made and all that is left is to wait, so that several steps share their wait.

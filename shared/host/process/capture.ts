@@ -12,6 +12,8 @@ export interface CaptureOptions {
   readonly env?: EnvironmentVariables;
   readonly cwd?: string;
   readonly timeoutMs?: number;
+  /** Aborting kills the program. */
+  readonly signal?: AbortSignal;
 }
 
 const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
@@ -19,14 +21,14 @@ const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
 /** Runs a program in the C locale, and gives what it prints. Throws if it cannot start or does not end by itself. */
 export async function capture(
   [program = "", ...args]: readonly string[],
-  { env, cwd = "/", timeoutMs = MINUTE }: CaptureOptions = {},
+  { env, cwd = "/", timeoutMs = MINUTE, signal }: CaptureOptions = {},
 ): Promise<Captured> {
   const { execFile } = await import("node:child_process");
   const environment: EnvironmentVariables = { ...baseEnvironment(), LC_ALL: "C", ...env };
   const file = requireProgram(program, environment.PATH, cwd);
   const limits = { timeout: timeoutMs, killSignal: "SIGKILL", maxBuffer: MAX_OUTPUT_BYTES } as const;
   return new Promise((resolve, reject) => {
-    execFile(file, args, { env: environment, cwd, ...limits }, (error, stdout, stderr) => {
+    execFile(file, args, { env: environment, cwd, signal, ...limits }, (error, stdout, stderr) => {
       const exit = error === null ? 0 : error.code;
       if (typeof exit === "number") resolve({ exit, stdout, stderr });
       else
