@@ -6,8 +6,10 @@ const ALWAYS_WRITTEN = ["/policy", "/var/lib/mosa", "/var/log", "/var/lib/system
 
 /** Each path that was ever written on a host, or deleted from it, with what would show another change. */
 export async function writtenPaths(server: Server) {
+  // The overlay marks deleted paths with links to one device, whose change time moves with every deletion.
   const listing = await server.sh(`cd /run/written; find . -ignore_readdir_race -mindepth 1 \\
-    -type d -printf '/%P\\0directory %m %U %G\\0' -o -printf '/%P\\0%y %m %U %G %i %C@\\0'`);
+    -type d -printf '/%P\\0directory %m %U %G\\0' -o -type c -printf '/%P\\0deleted\\0' \\
+    -o -printf '/%P\\0%y %m %U %G %i %C@\\0'`);
   const fields = listing.split("\0");
   return new Map(
     fields.flatMap((path, at) => (at % 2 === 0 && path ? [[path, fields[at + 1]] as const] : [])),
