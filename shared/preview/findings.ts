@@ -4,7 +4,7 @@ import { type Content, isBlobReference } from "../protocol/content.ts";
 import type { Diagnostic } from "../protocol/diagnostic.ts";
 import type { Hash } from "../protocol/hash.ts";
 import { MIB } from "../protocol/limits.ts";
-import type { Step } from "../protocol/plan.ts";
+import { builtinOf, type Step } from "../protocol/plan.ts";
 import { shownChanges } from "../protocol/probe.ts";
 import type { OwnName } from "./own-name.ts";
 
@@ -27,6 +27,9 @@ const OLD_CONTENT = "(current)";
 const NAMED_CONTENT = "(new, with the node's name)";
 const MAX_SEARCHED_BYTES = MIB;
 
+/** Their input lists the node's other packages, which are no part of the change. */
+const PACKAGE_BUILTINS: ReadonlySet<string | undefined> = new Set(["mosa:apt", "mosa:dnf"]);
+
 export function stepFinding(step: Step, blobs: ReadonlyMap<Hash, Uint8Array>, own: OwnName): KeyedFinding {
   const { origin, ...shown } = shownStep(step);
   const { env, cwd, user } = step;
@@ -36,10 +39,11 @@ export function stepFinding(step: Step, blobs: ReadonlyMap<Hash, Uint8Array>, ow
     finding: { step: { ...parts.shown, origin: { declaration: parts.declaration, place: origin.place } } },
   });
 
-  const forms = [keyed(literal, step.stdin)];
+  const input = PACKAGE_BUILTINS.has(builtinOf(step.command)?.name) ? undefined : step.stdin;
+  const forms = [keyed(literal, input)];
   const general = own.without(literal);
-  if (general !== literal) forms.push(keyed(general, step.stdin));
-  const stdin = searchable(step.stdin, blobs);
+  if (general !== literal) forms.push(keyed(general, input));
+  const stdin = searchable(input, blobs);
   const generalStdin = own.without(stdin);
   if (generalStdin !== stdin) {
     const changes = general.shown.changes?.map((change) =>

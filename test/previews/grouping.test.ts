@@ -39,6 +39,16 @@ test.each([
   expect(groups[0]!.varies).toBe(false);
 });
 
+test("nodes that install the same package are one group, whatever others they declare", () => {
+  const install = (declared: string): Write => [
+    "curl",
+    declared,
+    { command: ["mosa:apt", "install"], changes: [] },
+  ];
+  const nodes = [node("a", [install("curl\nnginx")]), node("b", [install("curl\npostgresql")])];
+  expect(members(regroup(nodes))).toEqual(["a b"]);
+});
+
 test("a host name counts as the node's own", () => {
   const nodes = ["a", "b"].map((hostname) =>
     node(`${hostname}.example.com`, [[`/srv/${hostname}`, `${hostname}.example.com`]], { hostname }),

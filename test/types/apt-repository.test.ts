@@ -38,7 +38,8 @@ describeOnHosts(
         apt_repository { 'empty': uri => 'file:/srv/empty', suite => './', trusted => true }`);
       expect(await takeCalls(server)).toEqual([
         expect.stringMatching(/update$/),
-        expect.stringMatching(/vendored$/),
+        expect.stringMatching(/--simulate install vendored$/),
+        expect.stringMatching(/--no-remove install vendored$/),
       ]);
     });
 
@@ -56,6 +57,25 @@ describeOnHosts(
         apt_repository { 'vendor':
           uri => 'file:/srv/apt', suite => './', key => '/policy/vendor.gpg', depends => package['vendored'],
         }`);
+    });
+
+    test("a component that the repository lacks is a warning", async () => {
+      await server.sh(`
+        mkdir -p /srv/empty/dists/stable/main/binary-all && cd /srv/empty/dists/stable
+        touch main/binary-all/Packages
+        printf 'Components: main\\nDate: %s\\nSHA256:\\n %s 0 main/binary-all/Packages\\n' "$(date -Ru)" $(sha256sum < /dev/null | cut -c-64) > Release`);
+      const { steps } = await server.apply(
+        "apt_repository { 'empty': uri => 'file:/srv/empty', suite => 'stable', components => ['mian'], trusted => true }",
+      );
+      expect(steps.at(-1).warning).toContain("doesn't have the component 'mian'");
+    });
+
+    test("removal leaves a keyring that is given by its path", async () => {
+      await server.sh("cp /policy/vendor.gpg /etc/apt/keyrings/empty.gpg");
+      await server.converge(
+        "apt_repository { 'empty': ensure => 'absent', key => '/etc/apt/keyrings/empty.gpg' }",
+      );
+      expect(await server.exists("/etc/apt/keyrings/empty.gpg")).toBe(true);
     });
 
     test("removal takes its keys and its index", async () => {

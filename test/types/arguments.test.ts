@@ -30,7 +30,7 @@ async function diagnosticsOf(declaration: string, facts?) {
 
 describe("a bad argument is refused at the user's line", () => {
   test.each([
-    ["package { 'a': ensure => 'present' }", "'installed', 'absent', 'purged', 'latest' or an exact version"],
+    ["package { 'a': ensure => 'newest' }", "'installed', 'absent', 'purged', 'latest' or an exact version"],
     ["package { 'a': ensure => '1.*' }", "exact version"],
     ["package { 'a': ensure => 2 }", "string"],
     ["package { 'a': provider => 'yum' }", "dnf"],
@@ -45,6 +45,11 @@ describe("a bad argument is refused at the user's line", () => {
     ],
     ["apt_repository { 'a': uri => 'http://x', components => ['main contrib'] }", "as an array"],
     ["apt_repository { 'a': uri => 'http://x', key => 'keys/a.asc' }", "source('FILE')"],
+    ["apt_repository { 'a': uri => 'http://x', key => source('site.ms') }", "not an OpenPGP public key"],
+    [
+      "apt_repository { 'a': uri => 'http://x', key => '-----BEGIN PGP PRIVATE KEY BLOCK-----' }",
+      "public key",
+    ],
     ["service { 'a': ensure => 'started' }", "running"],
     ["service { 'a': enable => 'yes' }", "boolean"],
     ["service { 'a': restart_on => '/etc/a.conf' }", "reference"],
@@ -118,8 +123,8 @@ test("two classes may want one package", async () => {
     node default { include 'a' include 'b' }
     class a { package { ['curl', 'git']: } }
     class b { package { 'curl': } }`);
-  expect(value.plan.stages.flatMap(({ steps }) => steps.map(({ origin }) => origin.declaration))).toEqual([
-    "package['curl']",
-    "package['git']",
-  ]);
+  const installs = value.plan.stages
+    .flatMap(({ steps }) => steps)
+    .filter(({ name }) => name.startsWith("install"));
+  expect(installs.map(({ origin }) => origin.declaration)).toEqual(["package['curl']", "package['git']"]);
 });

@@ -2,28 +2,17 @@ import { expect, test } from "vitest";
 import { describeOnHosts } from "../support/throwaway-host.ts";
 import { sharedServer } from "./server.ts";
 import { recordCalls, takeCalls } from "./tiny-packages.ts";
-
-const spec = (name, version, more = "") =>
-  `Name: ${name}\nVersion: ${version}\nRelease: 1\n${more}\nSummary: test\nLicense: MIT\nBuildArch: noarch\n%description\n%files\n`;
+import { offerRpms, RPM_PROGRAMS } from "./tiny-rpms.ts";
 
 describeOnHosts(
   "package, with dnf",
   () => {
     const server = sharedServer(async () => {
-      await server.host.write({
-        "/etc/os-release": 'ID="rocky"\nID_LIKE="rhel fedora"\nVERSION_ID="9.4"\n',
-        "/etc/dnf/vars/releasever": "9",
-        "/etc/yum.repos.d/local.repo": "[local]\nname=local\nbaseurl=file:///srv/rpm\ngpgcheck=0\n",
-        // Debian's rpm keeps its database in the home directory.
-        "/etc/rpm/macros": "%_dbpath /var/lib/rpm\n%__os_install_post %{nil}\n",
-        "/specs/a.spec": spec("alpha", "1.0", "Provides: first-letter"),
-        "/specs/b1.spec": spec("beta", "1.0", "Epoch: 3"),
-        "/specs/b2.spec": spec("beta", "2.0", "Epoch: 3"),
-      });
-      // Debian's dnf-plugins-core turns on a repository of its own, which wants signatures.
-      await server.sh(
-        "rm -f /etc/dnf/plugins/local.conf /usr/lib/python3/dist-packages/dnf-plugins/local.py; rpmbuild --quiet -bb --define '_rpmdir /srv/rpm' /specs/*.spec; createrepo_c --quiet /srv/rpm",
-      );
+      await offerRpms(server, [
+        { name: "alpha", tags: "Provides: first-letter" },
+        { name: "beta", version: "1.0", tags: "Epoch: 3" },
+        { name: "beta", version: "2.0", tags: "Epoch: 3" },
+      ]);
       await recordCalls(server, "dnf");
     });
 
@@ -47,5 +36,5 @@ describeOnHosts(
       expect((await server.apply("package { 'gamma': }")).problems).toContain("Unable to find a match");
     });
   },
-  ["dnf", "rpmbuild", "createrepo_c"],
+  RPM_PROGRAMS,
 );

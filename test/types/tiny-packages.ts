@@ -9,8 +9,11 @@ import type { Server } from "./server.ts";
 interface TinyPackage {
   name: string;
   version?: string;
+  architecture?: string;
   control?: string;
   postinst?: string;
+  /** Other maintainer scripts, by their names. */
+  scripts?: Record<string, string>;
   /** Each is a configuration file if it is below etc/. */
   files?: Record<string, string>;
 }
@@ -23,18 +26,30 @@ export function tinyRepository(packages: TinyPackage[]) {
 }
 
 async function build(
-  { name, version = "1.0", control = "", postinst = "", files = {} }: TinyPackage,
+  {
+    name,
+    version = "1.0",
+    architecture = "all",
+    control = "",
+    postinst = "",
+    scripts,
+    files = {},
+  }: TinyPackage,
   directory: string,
 ) {
   const configuration = Object.keys(files).filter((path) => path.startsWith("etc/"));
+  const programs = Object.entries({ postinst, ...scripts }).map(([script, text]) => [
+    `DEBIAN/${script}`,
+    `#!/bin/sh -e\n${text}\n`,
+  ]);
+  const executables = { ...files, ...Object.fromEntries(programs) };
   const tree = writeTree(join(directory, "tree"), {
-    ...files,
-    "DEBIAN/control": `Package: ${name}\nVersion: ${version}\nArchitecture: all\nMaintainer: Mosa\n${control}Description: test\n`,
+    ...executables,
+    "DEBIAN/control": `Package: ${name}\nVersion: ${version}\nArchitecture: ${architecture}\nMaintainer: Mosa\n${control}Description: test\n`,
     "DEBIAN/conffiles": configuration.map((path) => `/${path}\n`).join(""),
-    "DEBIAN/postinst": `#!/bin/sh -e\n${postinst}\n`,
   });
-  for (const path of ["DEBIAN", "DEBIAN/postinst", ...Object.keys(files)]) chmodSync(join(tree, path), 0o755);
-  const file = join(directory, `${name}_${version}.deb`);
+  for (const path of ["DEBIAN", ...Object.keys(executables)]) chmodSync(join(tree, path), 0o755);
+  const file = join(directory, `${name}_${version}_${architecture}.deb`);
   outputOf(await runProgram("dpkg-deb", ["-Znone", "--build", tree, file]), name);
   rmSync(tree, { recursive: true });
 }

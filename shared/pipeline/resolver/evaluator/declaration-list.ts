@@ -9,6 +9,7 @@ export class DeclarationList {
   /** How many declarations there were before the postponed ones were expanded. */
   #countBeforePostponed = 0;
   readonly #sortedNames = new Map<string, readonly string[]>();
+  readonly #lines = new Map<string, string>();
 
   add(declaration: Declaration): void {
     this.declarations.push(declaration);
@@ -47,6 +48,13 @@ export class DeclarationList {
       start,
       firstWhere(names, (name) => name >= prefix && !name.startsWith(prefix)),
     );
+  }
+
+  /** The result of `declared_lines()`. It is joined once, since each of many declarations may ask for it. */
+  linesOf(type: TypeIdentity, registry: Registry): string {
+    const lines = this.#lines.get(type.key) ?? this.namesOf(type, "", registry).join("\n");
+    this.#lines.set(type.key, lines);
+    return lines;
   }
 }
 

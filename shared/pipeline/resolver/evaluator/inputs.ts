@@ -55,6 +55,7 @@ export class BodyInputs implements Inputs {
         return type;
       },
       namesOf: (type, prefix) => declarationList.namesOf(type, prefix, registry),
+      linesOf: (type) => declarationList.linesOf(type, registry),
     };
   }
 }

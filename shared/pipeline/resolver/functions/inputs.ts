@@ -46,6 +46,8 @@ export interface DeclarationsInput {
   requireType(name: string, span: Span): TypeIdentity;
   /** The sorted names of the node's declarations of a type that start with a prefix. */
   namesOf(type: TypeIdentity, prefix: string): readonly string[];
+  /** All of those names, each on a line. */
+  linesOf(type: TypeIdentity): string;
 }
 
 /**

@@ -1,6 +1,8 @@
 import { ownValue } from "../../../protocol/json.ts";
 import { BUILTIN_PREFIX } from "../../../protocol/plan.ts";
 import { pathClaim } from "../claims/paths.ts";
+import { DiagnosticError } from "../../diagnostics/error.ts";
+import { decodeSource } from "../../parser/decode.ts";
 import type { FunctionCall } from "./call.ts";
 import { defineFunction, type FunctionTable } from "./descriptor.ts";
 import type { Inputs } from "./inputs.ts";
@@ -14,6 +16,8 @@ export const LIBRARY_FUNCTIONS: FunctionTable = {
     reads: ["claims"],
     evaluate: claimPath,
   }),
+  declared_lines: defineFunction({ parameters: ["type"], reads: ["declarations"], evaluate: declaredLines }),
+  decode_text: defineFunction({ parameters: ["content"], reads: [], evaluate: decodeText }),
 };
 
 /** Whether the node's agent has a builtin or a kind of probe, and if one is given, that option or field of it. */
@@ -37,4 +41,21 @@ function claim(call: FunctionCall, { claims }: Pick<Inputs, "claims">): null {
 function claimPath(call: FunctionCall, { claims }: Pick<Inputs, "claims">): null {
   claims.add(pathClaim(call.string(0), call.map(1), call.value(2) === true));
   return null;
+}
+
+/** What `declared()` gives, as one text with a line for each name. */
+function declaredLines(call: FunctionCall, { declarations }: Pick<Inputs, "declarations">): string {
+  return declarations.linesOf(declarations.requireType(call.string(0), call.spanOf(0)));
+}
+
+/** Reads bytes as a manifest is read, or gives undef if they are not text. A string stays as it is. */
+function decodeText(call: FunctionCall): string | null {
+  const content = call.content(0);
+  if (typeof content === "string") return content;
+  try {
+    return call.written(decodeSource("", content).text);
+  } catch (error) {
+    if (error instanceof DiagnosticError) return null;
+    throw error;
+  }
 }

@@ -16,7 +16,8 @@ define single apt_repository(
   $binary = "/etc/apt/keyrings/${name}.gpg"
 
   if $ensure == 'absent' {
-    $files = [$list, $armored, $binary]
+    // A keyring that is given by its path is not this declaration's own.
+    $files = [for $path in [$list, $armored, $binary] if $path != $key: $path]
     file { $files:
       ensure => 'absent',
     }
@@ -46,12 +47,20 @@ define single apt_repository(
     }
 
     // apt tells the two forms of a key by the file's extension.
+    $text = decode_text($key ?? '')
+    $armor = capture($text ?? '', '-----BEGIN PGP [\s\S]*')
     if $key == undef || type_of($key) == 'string' && match($key, '^/\S+$') {
       $keyring = $key
-    } else if starts_with(base64($key), base64('-----BEGIN PGP ')) {
+    } else if $armor != undef && !match($text, '-----BEGIN PGP (PRIVATE KEY|SIGN|MESSAGE)') {
       $keyring = $armored
-    } else if type_of($key) == 'bytes' {
+      // apt reads no armor that is indented, or has carriage returns or a byte order mark.
+      $content = join([for $line in split($armor[0], "\n"): trim($line)], "\n")
+    } else if $text == undef && match(base64($key), '^(m|x[g-v])') {
+      // That is the first byte of a public key's packet: 0x98 to 0x9b, or 0xc6.
       $keyring = $binary
+      $content = $key
+    } else if $armor != undef || type_of($key) == 'bytes' {
+      fail("This is not an OpenPGP public key, such as 'gpg --export' writes.", 'key')
     } else {
       fail(
         "key is source('FILE'), the text of an armored key, or the path of a keyring on the node.",
@@ -65,10 +74,12 @@ define single apt_repository(
       claim('suite', "$release at $site", { 'keyring' => $keyring })
     }
     $own_keyring = $keyring == $key ? [] : [$keyring]
-    file { $own_keyring:
-      content => $key,
-      mode => '0644',
-      parents => true,
+    if $own_keyring != [] {
+      file { $keyring:
+        content => $content,
+        mode => '0644',
+        parents => true,
+      }
     }
 
     $fields = {

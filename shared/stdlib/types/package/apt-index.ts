@@ -1,10 +1,7 @@
 import { mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { ifExists } from "../../../host/files/errors.ts";
-import { answerOf } from "../../../host/process/capture.ts";
 import { DAY } from "../../../protocol/duration.ts";
-import type { ProbeContext } from "../../descriptors/probe.ts";
-import { observeDeb } from "./dpkg.ts";
 
 /** Where Ubuntu's own hook records a successful refresh, so that one made by hand counts too. */
 const STAMP = "/var/lib/apt/periodic/update-success-stamp";
@@ -31,27 +28,6 @@ export function markIndexFetched(): void {
 
 export function observeIndex(): { fresh: boolean } {
   return { fresh: isIndexFresh() };
-}
-
-export async function observeDebUpdate(subject: string, context: ProbeContext): Promise<{ latest: boolean }> {
-  const { installed, held } = observeDeb(subject, context);
-  if (!installed || held) return { latest: installed };
-  const [name] = subject.split(":");
-  return { latest: !(await context.once(listUpgradable)).has(name ?? "") };
-}
-
-async function listUpgradable(): Promise<ReadonlySet<string>> {
-  // Without these, apt would write its caches, and a probe must change nothing.
-  const listing = await answerOf([
-    "apt",
-    "list",
-    "--upgradable",
-    "-o",
-    "Dir::Cache::pkgcache=",
-    "-o",
-    "Dir::Cache::srcpkgcache=",
-  ]);
-  return new Set(listing.match(/^[^\s/]+(?=\/)/gm));
 }
 
 function modified(path: string): number {

@@ -1,63 +1,116 @@
-import { readFileSync } from "node:fs";
-import type { ProbeContext } from "../../descriptors/probe.ts";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { ifExists } from "../../../host/files/errors.ts";
 
-interface DebianPackage {
+const STATUS = "/var/lib/dpkg/status";
+const JOURNAL = "/var/lib/dpkg/updates";
+const MARKS = "/var/lib/apt/extended_states";
+
+export interface Deb {
+  /** As apt writes it: the name, with `:ARCHITECTURE` if that is a foreign one. */
+  readonly id: string;
+  readonly name: string;
+  readonly version: string | null;
+  /** What is to become of it: `install`, `hold`, `deinstall` or `purge`. */
+  readonly selection: string;
   /** dpkg's word for it, such as `installed`, `half-configured` or `config-files`. */
   readonly state: string;
-  readonly held: boolean;
-  readonly version: string | null;
+  /** Some of its files are missing or of another version, which only unpacking it again mends. */
+  readonly incomplete: boolean;
+  /** It may be installed for several architectures at once. */
+  readonly coinstallable: boolean;
+  /** The ids that it stands in for. */
+  readonly provides: readonly string[];
 }
 
-interface DpkgDatabase {
-  /** By `NAME:ARCHITECTURE`, and by name alone for the machine's own architecture. */
-  readonly packages: ReadonlyMap<string, DebianPackage>;
-  /** The virtual names that installed packages provide. */
-  readonly provided: ReadonlySet<string>;
+/** Whether any of its files but the configuration are there. */
+export function isPresent(deb: Deb | undefined): deb is Deb {
+  return deb !== undefined && deb.state !== "not-installed" && deb.state !== "config-files";
 }
 
-interface DebState {
-  readonly installed: boolean;
-  readonly present: boolean;
-  readonly purged: boolean;
-  readonly version: string | null;
-  readonly held: boolean;
+export function isReady(deb: Deb): boolean {
+  return deb.state === "installed" && !deb.incomplete;
 }
 
-const USABLE: ReadonlySet<string> = new Set(["installed", "triggers-awaited", "triggers-pending"]);
+/** What dpkg knows, at one moment. */
+export class DpkgDatabase {
+  private readonly byId = new Map<string, Deb>();
+  private readonly native: string | undefined;
 
-export function observeDeb(name: string, context: ProbeContext): DebState {
-  const { packages, provided } = context.once(readDatabase);
-  const { state = "not-installed", held = false, version = null } = packages.get(name) ?? {};
-  const present = state !== "not-installed" && state !== "config-files";
-  return {
-    installed: present ? USABLE.has(state) : provided.has(name),
-    present,
-    purged: state === "not-installed",
-    version: present ? version : null,
-    held,
-  };
-}
-
-function readDatabase(): DpkgDatabase {
-  const text = readFileSync("/var/lib/dpkg/status", "latin1");
-  const stanzas = text.split("\n\n").map((stanza) => `\n${stanza}\n`);
-  const native = field(stanzas.find((stanza) => field(stanza, "Package") === "dpkg") ?? "", "Architecture");
-  const packages = new Map<string, DebianPackage>();
-  const provided = new Set<string>();
-  for (const stanza of stanzas) {
-    const name = field(stanza, "Package");
-    if (name === undefined) continue;
-    const architecture = field(stanza, "Architecture") ?? "all";
-    const [selection, , state = ""] = field(stanza, "Status")?.split(" ") ?? [];
-    const entry = { state, held: selection === "hold", version: field(stanza, "Version") ?? null };
-    packages.set(`${name}:${architecture}`, entry);
-    if (architecture !== "all" && architecture !== native) continue;
-    packages.set(name, entry).set(`${name}:${native}`, entry);
-    if (!USABLE.has(state)) continue;
-    for (const virtual of field(stanza, "Provides")?.split(",") ?? [])
-      provided.add(virtual.replace(/\(.*/, "").trim());
+  /** Of several stanzas for one package, the last counts. */
+  constructor(stanzas: readonly string[]) {
+    this.native = field(stanzas.find((stanza) => field(stanza, "Package") === "dpkg") ?? "", "Architecture");
+    for (const deb of this.parse(stanzas)) this.byId.set(deb.id, deb);
   }
-  return { packages, provided };
+
+  get(id: string): Deb | undefined {
+    return this.byId.get(id);
+  }
+
+  all(): Deb[] {
+    return [...this.byId.values()];
+  }
+
+  /** The package of that id if it is present, and otherwise those that provide it. */
+  satisfying(id: string): Deb[] {
+    const own = this.get(id);
+    return isPresent(own) ? [own] : this.all().filter((deb) => isPresent(deb) && deb.provides.includes(id));
+  }
+
+  /** The packages that dpkg began to install or remove, and did not finish. */
+  unfinished(): Deb[] {
+    return this.all().filter((deb) => isPresent(deb) && !isReady(deb));
+  }
+
+  idOf(name: string, architecture = "all"): string {
+    return [this.native, "all", "any", "native"].includes(architecture) ? name : `${name}:${architecture}`;
+  }
+
+  /** Also reads the stanzas of apt's index, which have no state. */
+  parse(stanzas: readonly string[]): Deb[] {
+    return stanzas.map((stanza) => {
+      const name = field(stanza, "Package") ?? "";
+      const architecture = field(stanza, "Architecture");
+      const multiArch = field(stanza, "Multi-Arch");
+      const [selection = "unknown", flag, state = "not-installed"] =
+        field(stanza, "Status")?.split(" ") ?? [];
+      const provided = field(stanza, "Provides")?.match(/(?<=^|,\s*)[^\s,(:]+/g) ?? [];
+      return {
+        id: this.idOf(name, architecture),
+        name,
+        version: field(stanza, "Version") ?? null,
+        selection,
+        state,
+        incomplete: state === "half-installed" || flag === "reinstreq",
+        coinstallable: multiArch === "same",
+        provides: provided.map((other) => (multiArch === "foreign" ? other : this.idOf(other, architecture))),
+      };
+    });
+  }
+}
+
+/** A dpkg that is at work, or was killed, has its latest changes in its journal alone. */
+export function readDpkgDatabase(): DpkgDatabase {
+  const journal = journalFiles().map((path) => ifExists(() => readFileSync(path, "latin1")) ?? "");
+  return new DpkgDatabase([readFileSync(STATUS, "latin1"), ...journal].flatMap(stanzasOf));
+}
+
+export function journalFiles(): string[] {
+  const names = ifExists(() => readdirSync(JOURNAL)) ?? [];
+  return names.flatMap((name) => (/^\d+$/.test(name) ? [join(JOURNAL, name)] : [])).sort();
+}
+
+/** The ids of the packages that `apt autoremove` takes once nothing needs them. */
+export function readAutomatic(database: DpkgDatabase): ReadonlySet<string> {
+  const ids = stanzasOf(ifExists(() => readFileSync(MARKS, "latin1")) ?? "")
+    .filter((stanza) => field(stanza, "Auto-Installed") === "1")
+    .map((stanza) => database.idOf(field(stanza, "Package") ?? "", field(stanza, "Architecture")));
+  return new Set(ids);
+}
+
+/** Each has a line break at both ends, so that `field` need not look for the start of a line. */
+export function stanzasOf(text: string): string[] {
+  return text.split("\n\n").flatMap((stanza) => (stanza.trim() === "" ? [] : [`\n${stanza}\n`]));
 }
 
 function field(stanza: string, name: string): string | undefined {

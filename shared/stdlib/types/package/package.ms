@@ -11,21 +11,27 @@ define multiple package(
   if $manager == '' {
     fail("Packages are managed with apt or dnf, and this node's family is '$family'.")
   }
-  if !($ensure in ['installed', 'absent', 'purged', 'latest'] || match($ensure, '^\d[\w.+:~^-]*$')) {
+  $exact = match($ensure, '^\d[\w.+:~^-]*$')
+  if !($exact || $ensure in ['installed', 'present', 'absent', 'purged', 'latest']) {
     fail(
       "ensure is 'installed', 'absent', 'purged', 'latest' or an exact version, not '$ensure'.",
       'ensure',
     )
   }
   $state = $ensure in ['absent', 'purged'] ? 'absent' : 'installed'
-  if $ensure in ['installed', 'absent', 'purged'] {
-    $wanted_version = undef
+  if !$exact {
+    $version = undef
+    $wanted_version = $ensure == 'latest' ? $ensure : undef
   } else if $manager == 'apt' {
-    $wanted_version = capture($ensure, '^(?:0:)?(.*)')[1]
+    // dpkg leaves out an epoch of 0.
+    $version = capture($ensure, '^(?:0:)?(.*)')[1]
+    $wanted_version = $version
   } else {
+    $version = $ensure
     // For dnf, the epoch and the release are optional.
     $wanted_version = capture($ensure, '^(?:\d+:)?([^-]*)')[1]
   }
+  $suffix = $exact ? "=$version" : $state == 'absent' ? '-' : ''
   $machine = $facts.architecture ?? ''
   $debian_names = { 'x86_64' => 'amd64', 'aarch64' => 'arm64', 'ppc64le' => 'ppc64el' }
   $native = [$machine, $debian_names[$machine] ?? $machine]
@@ -43,15 +49,19 @@ define multiple package(
       claim('package', $package, { 'version' => $wanted_version })
     }
     if $manager == 'apt' {
+      package::deb { "$name$suffix": }
       package::apt { $name:
         ensure => $ensure,
+        version => $version,
         start => $start,
         recommends => $recommends,
         timeout => $timeout,
       }
     } else {
+      package::rpm { "$name$suffix": }
       package::dnf { $name:
         ensure => $ensure,
+        version => $version,
         recommends => $recommends,
         timeout => $timeout,
       }
@@ -59,86 +69,7 @@ define multiple package(
   }
 }
 
-define single package::apt($name, $ensure, $start, $recommends = undef, $timeout = undef) {
-  if $ensure == 'absent' {
-    exec { "remove package $name":
-      command => ['mosa:apt', 'remove'],
-      batch => [$name],
-      unless => probe('deb', $name, { 'present' => false }),
-      timeout => $timeout,
-    }
-  } else if $ensure == 'purged' {
-    exec { "purge package $name":
-      command => ['mosa:apt', 'purge'],
-      batch => [$name],
-      unless => probe('deb', $name, { 'purged' => true }),
-      timeout => $timeout,
-    }
-  } else {
-    $version = $ensure in ['installed', 'latest'] ? undef : capture($ensure, '^(?:0:)?(.*)')[1]
-    $installed = probe('deb', $name, { 'installed' => true, 'version' => $version })
-    $flags = {
-      '--no-start' => !$start,
-      '--install-recommends' => $recommends == true,
-      '--no-install-recommends' => $recommends == false,
-    }
+// Every step is given the names of these, so that it undoes no other declaration: NAME, NAME=VERSION or NAME-.
+define single package::deb($name) {}
 
-    // Installing refreshes a stale index by itself, but only a fresh one tells whether there is a newer version.
-    if $ensure == 'latest' {
-      package::index { 'apt':
-        before => exec["install package $name"],
-      }
-    }
-    exec { "install package $name":
-      command => ['mosa:apt', 'install'] + [for $flag in keys($flags) if $flags[$flag]: $flag],
-      batch => [$version == undef ? $name : "$name=$version"],
-      unless => $ensure == 'latest' ? probe('deb_update', $name, { 'latest' => true }) : $installed,
-      timeout => $timeout,
-      after => apt_repository[],
-    }
-  }
-}
-
-define multiple package::index($names) {
-  exec { 'refresh the package index':
-    command => ['mosa:apt', 'update'],
-    unless => probe('apt_index', '', { 'fresh' => true }),
-    after => apt_repository[],
-  }
-}
-
-define single package::dnf($name, $ensure, $recommends = undef, $timeout = undef) {
-  $dnf = ['dnf', '--assumeyes'] + ($recommends == undef ? [] : ["--setopt=install_weak_deps=$recommends"])
-
-  if $ensure in ['absent', 'purged'] {
-    exec { "remove package $name":
-      command => $dnf + ['remove'],
-      batch => [$name],
-      unless => probe('rpm', $name, { 'present' => false }),
-      timeout => $timeout,
-    }
-  } else {
-    // [EPOCH:]VERSION[-RELEASE]; only the parts that are given must match.
-    $parts = capture($ensure, '^(?:(\d+):)?(\d[^-]*)(?:-(.+))?$') ?? []
-    exec { "install package $name":
-      command => $dnf + ['install'],
-      batch => [$parts == [] ? $name : "$name-$ensure"],
-      unless => probe('rpm', $name, {
-        'installed' => true,
-        'epoch' => $parts[1] ?? undef,
-        'version' => $parts[2] ?? undef,
-        'release' => $parts[3] ?? undef,
-      }),
-      timeout => $timeout,
-    }
-    if $ensure == 'latest' {
-      exec { "upgrade package $name":
-        command => $dnf + ['upgrade'],
-        batch => [$name],
-        unless => probe('rpm_update', $name, { 'latest' => true }),
-        timeout => $timeout,
-        depends => exec["install package $name"],
-      }
-    }
-  }
-}
+define single package::rpm($name) {}

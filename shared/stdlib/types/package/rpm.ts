@@ -1,55 +1,73 @@
 import { answerOf } from "../../../host/process/capture.ts";
-import { MINUTE } from "../../../protocol/duration.ts";
-import type { ProbeContext } from "../../descriptors/probe.ts";
 
-interface RpmVersion {
+export interface RpmVersion {
   readonly epoch: string;
   readonly version: string;
   readonly release: string;
 }
 
-interface RpmState extends Partial<RpmVersion> {
-  readonly installed: boolean;
-  readonly present: boolean;
+export interface Rpm extends RpmVersion {
+  readonly name: string;
+  readonly architecture: string;
+  /** Names, each between spaces. A kernel provides thousands, and few are ever looked for. */
+  readonly provides: string;
+  /** Likewise, what it obsoletes or conflicts with. */
+  readonly displaces: string;
 }
 
-interface RpmDatabase {
-  /** By name, and by `NAME.ARCHITECTURE`. Of several versions, the one installed last. */
-  readonly packages: ReadonlyMap<string, RpmVersion>;
-  readonly provided: ReadonlySet<string>;
-}
+const FORMAT =
+  "%{NAME}\t%{ARCH}\t%{EPOCHNUM}\t%{VERSION}\t%{RELEASE}\t [%{PROVIDENAME} ]\t [%{OBSOLETENAME} ][%{CONFLICTNAME} ]\n";
 
-const FORMAT = "%{NAME} %{ARCH} %{EPOCHNUM} %{VERSION} %{RELEASE}[ %{PROVIDENAME}]\n";
-const UPDATES_AVAILABLE = 100;
+/** What rpm knows, at one moment. A name is `NAME` or `NAME.ARCHITECTURE`. */
+export class RpmDatabase {
+  constructor(readonly all: readonly Rpm[]) {}
 
-export async function observeRpm(name: string, context: ProbeContext): Promise<RpmState> {
-  const { packages, provided } = await context.once(readDatabase);
-  const found = packages.get(name);
-  return { installed: found !== undefined || provided.has(name), present: found !== undefined, ...found };
-}
-
-export async function observeRpmUpdate(name: string, context: ProbeContext): Promise<{ latest: boolean }> {
-  const { installed } = await observeRpm(name, context);
-  return { latest: installed && !(await context.once(listUpgradable)).has(name) };
-}
-
-async function readDatabase(): Promise<RpmDatabase> {
-  const packages = new Map<string, RpmVersion>();
-  const provided = new Set<string>();
-  for (const line of (await answerOf(["rpm", "--query", "--all", "--queryformat", FORMAT])).split("\n")) {
-    const [name = "", architecture, epoch = "", version = "", release = "", ...provides] = line.split(" ");
-    const entry = { epoch, version, release };
-    packages.set(name, entry).set(`${name}.${architecture}`, entry);
-    for (const virtual of provides) provided.add(virtual);
+  /** Every installed version and architecture. */
+  named(name: string): Rpm[] {
+    return this.all.filter(
+      (rpm) => name.startsWith(rpm.name) && (rpm.name === name || fullName(rpm) === name),
+    );
   }
-  return { packages, provided };
+
+  /** The packages of that name, or else those that provide it. */
+  satisfying(name: string): Rpm[] {
+    const named = this.named(name);
+    return named.length > 0 ? named : this.all.filter(({ provides }) => provides.includes(` ${name} `));
+  }
+
+  /** The packages that provide a name which no package has. One that displaces the name shows that a package has it. */
+  providersOfVirtual(name: string): string[] {
+    const providers = this.named(name).length > 0 ? [] : this.satisfying(name);
+    if (providers.some(({ displaces }) => displaces.includes(` ${name} `))) return [];
+    return [...new Set(providers.map((rpm) => rpm.name))];
+  }
+
+  /** Of `[EPOCH:]VERSION[-RELEASE]`, only the parts that are given must match. */
+  hasVersion(name: string, wanted: string): boolean {
+    return this.named(name).some(({ epoch, version, release }) =>
+      [version, `${version}-${release}`].some((text) => wanted === text || wanted === `${epoch}:${text}`),
+    );
+  }
 }
 
-async function listUpgradable(): Promise<ReadonlySet<string>> {
-  const listing = await answerOf(["dnf", "--quiet", "check-update"], {
-    accepted: [0, UPDATES_AVAILABLE],
-    timeoutMs: 5 * MINUTE,
-  });
-  const [upgrades = ""] = listing.split(/^Obsoleting/m);
-  return new Set([...upgrades.matchAll(/^(\S+)\.\w+(?=\s)/gm)].flatMap(([full, name = ""]) => [full, name]));
+export function fullName({ name, architecture }: Rpm): string {
+  return `${name}.${architecture}`;
+}
+
+export async function readRpmDatabase(): Promise<RpmDatabase> {
+  const listing = await answerOf(["rpm", "--query", "--all", "--queryformat", FORMAT]);
+  return new RpmDatabase((listing.match(/.+/g) ?? []).map(parseRpm));
+}
+
+function parseRpm(line: string): Rpm {
+  const [
+    name = "",
+    architecture = "",
+    epoch = "",
+    version = "",
+    release = "",
+    provides = "",
+    displaces = "",
+  ] = line.split("\t");
+  return { name, architecture, epoch, version, release, provides, displaces };
 }

@@ -1,0 +1,60 @@
+import { type DeclaredPackage, referenceTo } from "./declared.ts";
+import { type Deb, type DpkgDatabase, isPresent } from "./dpkg.ts";
+
+export interface DeclaredDeb extends DeclaredPackage {
+  readonly id: string;
+}
+
+/** What one run of apt would do, by the packages' ids. */
+export interface AptChanges {
+  readonly removed: ReadonlySet<string>;
+  /** With the version of each. */
+  readonly installed: ReadonlyMap<string, string>;
+}
+
+/** A change that goes against a declaration. */
+export interface Breach {
+  /** Follows "would". */
+  readonly effect: string;
+  /** A word for `apt-get install` that may lead it to a solution without this breach. */
+  readonly constraint: string | undefined;
+}
+
+/** Reads what `apt-get --simulate` prints. */
+export function parseSimulation(text: string): AptChanges {
+  const removed = [...text.matchAll(/^(?:Remv|Purg) (\S+)/gm)].map(([, id = ""]) => id);
+  const installed = [...text.matchAll(/^Inst (\S+) (?:\[\S*\] )?\((\S+)/gm)];
+  return {
+    removed: new Set(removed),
+    installed: new Map(installed.map(([, id = "", version = ""]) => [id, version])),
+  };
+}
+
+/** `incoming` is what the index says of the packages that would be installed. It matters only if some are removed. */
+export function findBreaches(
+  { removed, installed }: AptChanges,
+  declared: readonly DeclaredDeb[],
+  database: DpkgDatabase,
+  incoming: readonly Deb[],
+): Breach[] {
+  return declared.flatMap((wanted): Breach[] => {
+    const { id, absent, version } = wanted;
+    const reference = referenceTo(wanted);
+    const arriving = installed.get(id);
+    const present = isPresent(database.get(id));
+    if (absent) {
+      if (arriving === undefined || present) return [];
+      return [{ effect: `install ${id}, which ${reference} declares absent`, constraint: `${id}-` }];
+    }
+    const constraint = version === undefined ? undefined : `${id}=${version}`;
+    if (removed.has(id) && present)
+      return [{ effect: `remove ${id}, which ${reference} declares`, constraint }];
+    if (arriving !== undefined && version !== undefined && arriving !== version)
+      return [{ effect: `install ${id} ${arriving}, where ${reference} declares ${version}`, constraint }];
+    const providers = present ? [] : database.satisfying(id).map((deb) => deb.id);
+    const replaced = incoming.some((deb) => deb.id === id || deb.provides.includes(id));
+    if (providers.length === 0 || replaced || !providers.every((provider) => removed.has(provider)))
+      return [];
+    return [{ effect: `remove ${providers.join(" and ")}, which ${reference} needs`, constraint }];
+  });
+}

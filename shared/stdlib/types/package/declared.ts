@@ -1,0 +1,34 @@
+import { UserError } from "../../../protocol/errors.ts";
+
+/** What the policy wants of one package. A step must not undo that for the sake of another. */
+export interface DeclaredPackage {
+  readonly name: string;
+  readonly absent: boolean;
+  readonly version: string | undefined;
+}
+
+const ENTRY = /^(?<name>[A-Za-z0-9][\w.+:-]*?)(?:(?<absent>-)|=(?<version>\d[\w.+:~^-]*))?$/;
+
+/** Reads a step's input, which has a line for each package: `NAME`, `NAME=VERSION`, or `NAME-` for an absent one. */
+export function parseDeclared(stdin: Uint8Array | undefined): DeclaredPackage[] {
+  const lines = new TextDecoder().decode(stdin).match(/\S+/g) ?? [];
+  return lines.map((line) => {
+    const { name, absent, version } = ENTRY.exec(line)?.groups ?? {};
+    if (name === undefined)
+      throw new UserError(`expected NAME, NAME=VERSION or NAME- as input, not ${JSON.stringify(line)}`);
+    return { name, absent: absent !== undefined, version };
+  });
+}
+
+export function referenceTo({ name }: DeclaredPackage): string {
+  return `package['${name}']`;
+}
+
+/** Why a name that only other packages provide cannot be made absent. */
+export function stillProvided(name: string, providers: readonly string[]): string {
+  return `${name} is no package, but a name that ${providers.join(" and ")} ${providers.length === 1 ? "provides" : "provide"}: declare that absent instead`;
+}
+
+export function removedAlong(names: readonly string[]): string {
+  return `also removed: ${names.join(", ")}`;
+}

@@ -1,0 +1,95 @@
+define single package::apt(
+  $name,
+  $ensure,
+  $start,
+  $version = undef,
+  $recommends = undef,
+  $timeout = undef,
+) {
+  $declared = declared_lines('package::deb')
+  $removing = $ensure in ['absent', 'purged']
+  if $removing {
+    $action = $ensure == 'absent' ? 'remove' : 'purge'
+    $command = ['mosa:apt', $action]
+    $done = probe(
+      'deb',
+      $name,
+      $ensure == 'absent' ? { 'present' => false } : { 'purged' => true },
+    )
+    if agent_has('deb_virtual') {
+      exec { "fail while another package provides $name":
+        command => $command + [$name],
+        stdin => $declared,
+        onlyif => probe('deb', $name, { 'provided' => true }),
+        unless => probe('deb_virtual', $name, { 'providers' => [] }),
+        timeout => $timeout,
+      }
+    }
+  } else {
+    $action = 'install'
+    $flags = {
+      '--no-start' => !$start,
+      '--install-recommends' => $recommends == true,
+      '--no-install-recommends' => $recommends == false,
+    }
+    $command = ['mosa:apt', 'install'] + [for $flag in keys($flags) if $flags[$flag]: $flag]
+    if $ensure == 'latest' {
+      $done = probe('deb_update', $name, { 'latest' => true })
+      // Installing refreshes a stale index by itself, but only a fresh one tells whether there is a newer version.
+      package::index { 'apt':
+        before => exec["install package $name"],
+      }
+    } else {
+      $done = probe('deb', $name, { 'installed' => true, 'version' => $version })
+    }
+    if agent_has('mosa:apt-manual') {
+      package::manual { $name:
+        timeout => $timeout,
+      }
+    }
+  }
+
+  // A hold is in the way of these. It gets a step of its own, whose name shows in the plan that it will fail.
+  $needs_no_hold = $removing || $version != undef
+  $target = $version == undef ? $name : "$name=$version"
+  if $needs_no_hold {
+    exec { "fail while package $name is on hold":
+      command => $command + [$target],
+      stdin => $declared,
+      onlyif => probe('deb', $name, { 'held' => true }),
+      unless => $done,
+      timeout => $timeout,
+    }
+  }
+  exec { "$action package $name":
+    command => $command,
+    batch => [$target],
+    stdin => $declared,
+    onlyif => $needs_no_hold ? probe('deb', $name, { 'held' => false }) : undef,
+    unless => $done,
+    timeout => $timeout,
+    after => $removing ? [] : apt_repository[],
+  }
+}
+
+// Like the index, the mark is no change to the package: as a multiple define, it notifies nobody.
+define multiple package::manual($names, $timeout = undef) {
+  for $name in $names {
+    exec { "mark package $name as manually installed":
+      command => ['mosa:apt-manual'],
+      batch => [$name],
+      unless => probe('deb', $name, { 'automatic' => false }),
+      timeout => $timeout,
+    }
+  }
+}
+
+define multiple package::index($names) {
+  exec { 'refresh the package index':
+    command => ['mosa:apt', 'update'],
+    unless => probe('apt_index', '', { 'fresh' => true }),
+    // A package that adds a source of its own makes the index stale again, and the next run refreshes it.
+    verify => false,
+    after => apt_repository[],
+  }
+}

@@ -1,0 +1,51 @@
+import { answerOf } from "../../../host/process/capture.ts";
+import { MINUTE } from "../../../protocol/duration.ts";
+import type { ProbeContext } from "../../descriptors/probe.ts";
+import { fullName, readRpmDatabase, type RpmVersion } from "./rpm.ts";
+
+/** Of several versions, it has the one that rpm lists last. */
+interface RpmState extends Partial<RpmVersion> {
+  readonly installed: boolean;
+  readonly present: boolean;
+  readonly several: boolean;
+  readonly providers: string[];
+}
+
+const UPDATES_AVAILABLE = 100;
+
+export async function observeRpm(name: string, context: ProbeContext): Promise<RpmState> {
+  const database = await context.once(readRpmDatabase);
+  const versions = database.named(name).map(({ epoch, version, release }) => ({ epoch, version, release }));
+  return {
+    installed: database.satisfying(name).length > 0,
+    present: versions.length > 0,
+    several: new Set(versions.map((each) => JSON.stringify(each))).size > 1,
+    providers: database.providersOfVirtual(name),
+    ...versions.at(-1),
+  };
+}
+
+export async function observeRpmVersion(
+  { name, version }: { readonly name: string; readonly version: string },
+  context: ProbeContext,
+): Promise<{ installed: boolean }> {
+  return { installed: (await context.once(readRpmDatabase)).hasVersion(name, version) };
+}
+
+export async function observeRpmUpdate(name: string, context: ProbeContext): Promise<{ latest: boolean }> {
+  const satisfying = (await context.once(readRpmDatabase)).satisfying(name);
+  if (satisfying.length === 0) return { latest: false };
+  const upgradable = await context.once(listUpgradable);
+  // A newer version may be built for another architecture, such as noarch.
+  return { latest: !satisfying.some((rpm) => upgradable.has(fullName(rpm) === name ? name : rpm.name)) };
+}
+
+/** Each as `NAME` and as `NAME.ARCHITECTURE`. */
+async function listUpgradable(): Promise<ReadonlySet<string>> {
+  const listing = await answerOf(["dnf", "--quiet", "check-update"], {
+    accepted: [0, UPDATES_AVAILABLE],
+    timeoutMs: 5 * MINUTE,
+  });
+  const [upgrades = ""] = listing.split(/^Obsoleting/m);
+  return new Set([...upgrades.matchAll(/^(\S+)\.\w+(?=\s)/gm)].flatMap(([full, name = ""]) => [full, name]));
+}
