@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import {
   chmodSync,
+  linkSync,
   mkdirSync,
   readFileSync,
   readlinkSync,
@@ -10,6 +11,7 @@ import {
 } from "node:fs";
 import { userInfo } from "node:os";
 import { describe, expect, test } from "vitest";
+import { sha256 } from "../../shared/protocol/hash.ts";
 import { Sandbox, states } from "./harness.ts";
 
 describe("a file", () => {
@@ -128,14 +130,14 @@ describe("a file", () => {
     expect([box.mode("x"), box.mode("x/y/z")]).toEqual(["755", "600"]);
   });
 
-  test("replaces a link, not what it leads to, and does not hang on a FIFO", async () => {
+  test("replaces a link, not what it leads to, and by force a FIFO, on which it does not hang", async () => {
     const box = new Sandbox({ real: "same" });
     symlinkSync("real", box.path("a"));
     execFileSync("mkfifo", [box.path("b")]);
     expect(await box.declare(`file { '@/a': mode => '0600' }`).apply()).toMatchObject([
       { reason: expect.stringContaining("is a link") },
     ]);
-    await box.converge(`file { ['@/a', '@/b']: content => 'new' }`);
+    await box.converge(`file { '@/a': content => 'new' } file { '@/b': content => 'new', force => true }`);
     expect([box.read("a"), box.read("b"), box.read("real")]).toEqual(["new", "new", "same"]);
   });
 
@@ -177,9 +179,9 @@ describe("a link", () => {
     expect([box.list("d"), box.read("one")]).toEqual([[], "1"]);
   });
 
-  test("to a directory gives way to a directory only by force", async () => {
+  test.each(["real", "not/mounted/yet"])("to %s gives way to a directory only by force", async (target) => {
     const box = new Sandbox({ "real/x": "" });
-    symlinkSync("real", box.path("d"));
+    symlinkSync(target, box.path("d"));
     expect(states(await box.declare(`file { '@/d': ensure => 'directory' }`).apply())).toEqual(["failed"]);
     await box.converge(`file { '@/d': ensure => 'directory', force => true }`);
     expect([box.list("d"), box.list("real")]).toEqual([[], ["x"]]);
@@ -253,6 +255,39 @@ describe.each([
     await box.declare(policy("bad")).apply();
     expect(box.list()).toEqual([]);
   });
+});
+
+test("a validator finds the new content beside the file, under a name that ends alike", async () => {
+  const long = `${"ü".repeat(120)}.yaml`;
+  const box = new Sandbox({ "old.yaml": "old", included: "" });
+  await box.converge(`file { ['@/old.yaml', '@/new.yaml', '@/${long}']: content => 'new',
+    validate => ['sh', '-c', 'test -e "\${1%/*}/included" && grep new "\${1%.yaml}.yaml"', 'sh', '%'] }`);
+  expect(box.list()).toEqual(["included", "new.yaml", "old.yaml", long]);
+});
+
+test("what a crash has left of a write is removed by the next", async () => {
+  const temporary = (name) => `.mosa-${sha256(name).slice(0, 16)}.tmp`;
+  const box = new Sandbox({ a: "", [temporary("a")]: "", [`${temporary("b")}/b`]: "" });
+  await box.converge(`file { ['@/a', '@/b']: content => 'new' }`);
+  expect(box.list()).toEqual(["a", "b"]);
+});
+
+test("another hard link shares a new mode, and keeps the old content", async () => {
+  const box = new Sandbox({ a: "old" });
+  linkSync(box.path("a"), box.path("other"));
+  await box.converge(`file { '@/a': mode => '0600' }`);
+  await box.converge(`file { '@/a': content => 'new' }`);
+  expect([box.read("a"), box.read("other"), box.mode("other")]).toEqual(["new", "old", "600"]);
+});
+
+test("an empty directory gives way to content or a link, but not to a mode alone", async () => {
+  const box = new Sandbox();
+  for (const name of ["a", "b"]) mkdirSync(box.path(name));
+  expect(await box.declare(`file { '@/a': mode => '0700' }`).apply()).toMatchObject([
+    { reason: expect.stringContaining("is a directory; force => true") },
+  ]);
+  await box.converge(`file { '@/a': content => 'x' } file { '@/b': ensure => 'link', target => 'a' }`);
+  expect(box.read("b")).toBe("x");
 });
 
 test.each([

@@ -1,6 +1,7 @@
 import { chmodSync, chownSync, type Stats } from "node:fs";
 import { Accounts } from "./accounts.ts";
 import { explained, NothingChangedError } from "./errors.ts";
+import { AttributeCopier } from "./extended-attributes.ts";
 import type { Handle } from "./handle.ts";
 import { isOtherUser, locate, type LocateOptions, type Location } from "./location.ts";
 import { SyncGroup, syncPath } from "./sync-group.ts";
@@ -9,9 +10,10 @@ const PERMISSION_BITS = 0o7777;
 const SET_ID_BITS = 0o6000;
 const WRITABLE_BY_OTHERS = 0o022;
 
-/** What the steps of one group share: syncs, account look-ups, and open directories by path. */
+/** What the steps of one group share: syncs, copies of attributes, account look-ups, and open directories by path. */
 export class Workspace {
   readonly syncs = new SyncGroup();
+  readonly copier = new AttributeCopier();
   readonly accounts = new Accounts();
   readonly directories = new Map<string, Handle>();
 }
@@ -39,6 +41,7 @@ export interface PathChange {
   readonly attributes: Attributes;
   readonly force: boolean;
   readonly syncs: SyncGroup;
+  readonly copier: AttributeCopier;
 }
 
 /** Locates a path and calls `action`, which says whether it changed anything. The change is on disk on return. */
@@ -48,14 +51,14 @@ export async function changeAt(
   options: ChangeOptions,
   action: (change: PathChange) => Promise<boolean>,
 ): Promise<boolean> {
-  const { syncs, accounts, directories } = options.workspace ?? new Workspace();
+  const { syncs, copier, accounts, directories } = options.workspace ?? new Workspace();
   let location: Location | undefined;
   try {
     const uid = options.owner === undefined ? undefined : await accounts.users.idOf(options.owner);
     const gid = options.group === undefined ? undefined : await accounts.groups.idOf(options.group);
     location = locate(path, options, directories);
     const attributes = { mode: options.mode, uid, gid };
-    const changed = await action({ location, attributes, force: options.force ?? false, syncs });
+    const changed = await action({ location, attributes, force: options.force ?? false, syncs, copier });
     if (changed) await syncs.metadata(location.directory);
     for (const parent of location.changedParents) await syncPath(parent);
     return changed;

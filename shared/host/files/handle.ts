@@ -12,7 +12,7 @@ export class Handle {
   private knownMountId: string | undefined;
 
   private constructor(
-    private readonly descriptor: number,
+    readonly descriptor: number,
     /** Where it was found, with no links in between. For messages, and for programs that need a name. */
     readonly path: string,
   ) {

@@ -3,6 +3,7 @@ import { basename, dirname } from "node:path";
 import { codeOf, UserError } from "../../protocol/errors.ts";
 import { NothingChangedError } from "./errors.ts";
 import { Handle } from "./handle.ts";
+import { makingIn } from "./kernel-files.ts";
 
 const DEFAULT_DIRECTORY_MODE = 0o755;
 const MAX_LINKS = 40;
@@ -125,7 +126,7 @@ class PathWalker {
 
   private make(parent: Handle, name: string): Handle | undefined {
     try {
-      mkdirSync(parent.entry(name), DEFAULT_DIRECTORY_MODE);
+      makingIn(parent, name, () => mkdirSync(parent.entry(name), DEFAULT_DIRECTORY_MODE));
     } catch (error) {
       if (codeOf(error) !== "EEXIST") throw error;
       return parent.child(name);

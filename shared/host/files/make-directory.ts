@@ -1,9 +1,10 @@
-import { mkdirSync, statSync } from "node:fs";
+import { mkdirSync } from "node:fs";
 import { UserError } from "../../protocol/errors.ts";
 import { changeAt, type ChangeOptions, setAttributes } from "./change.ts";
 import { NothingChangedError } from "./errors.ts";
+import { makingIn } from "./kernel-files.ts";
 import { defaultDirectoryMode, type Location, otherUserInControl } from "./location.ts";
-import { removeAt } from "./remove.ts";
+import { removeAt, requireReplaceable } from "./remove.ts";
 
 export function makeDirectory(path: string, options: ChangeOptions): Promise<boolean> {
   return changeAt(path, "make the directory", options, async ({ location, attributes, force, syncs }) => {
@@ -13,11 +14,11 @@ export function makeDirectory(path: string, options: ChangeOptions): Promise<boo
       if (changed) await syncs.metadata(existing);
       return changed;
     }
-    if (!force && isLinkedDirectory(location)) {
-      throw new NothingChangedError(`${path} is a link to a directory; force => true replaces the link`);
-    }
+    requireReplaceable(location, force);
+    if (!force && isDeliberateLink(location))
+      throw new NothingChangedError(`${path} is a link; force => true replaces it with a directory`);
     removeAt(location, false);
-    mkdirSync(location.pinned, 0o700);
+    makingIn(location.directory, location.name, () => mkdirSync(location.pinned, 0o700));
     const made = location.directory.child(location.name);
     try {
       if (!made?.stats.isDirectory()) throw new UserError(`${path} was replaced while it was being made`);
@@ -30,9 +31,7 @@ export function makeDirectory(path: string, options: ChangeOptions): Promise<boo
   });
 }
 
-/** Such a link, /lib or a /var/www moved to another disk, is there on purpose unless another user made it. */
-function isLinkedDirectory({ directory, existing, pinned }: Location): boolean {
-  if (!existing?.stats.isSymbolicLink() || otherUserInControl(directory, existing) !== undefined)
-    return false;
-  return statSync(pinned, { throwIfNoEntry: false })?.isDirectory() ?? false;
+/** A link such as /lib, or /var/www to a disk that may not be mounted yet, is meant unless another user made it. */
+function isDeliberateLink({ directory, existing }: Location): boolean {
+  return existing?.stats.isSymbolicLink() === true && otherUserInControl(directory, existing) === undefined;
 }

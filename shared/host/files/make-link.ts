@@ -2,7 +2,7 @@ import { readlinkSync, renameSync, symlinkSync } from "node:fs";
 import { UserError } from "../../protocol/errors.ts";
 import { changeAt, type ChangeOptions, setAttributes } from "./change.ts";
 import { asNothingChanged } from "./errors.ts";
-import { removeAt } from "./remove.ts";
+import { refuseMounts, removeAt, requireReplaceable } from "./remove.ts";
 import { TemporaryPath } from "./temporary-path.ts";
 
 /** Makes or repoints a symbolic link, with no moment at which there is none. */
@@ -12,6 +12,8 @@ export function makeLink(path: string, target: string, options: ChangeOptions): 
     if (existing?.stats.isSymbolicLink() && readlinkSync(location.pinned) === target) {
       return setAttributes(existing, attributes);
     }
+    requireReplaceable(location, force);
+    if (existing?.stats.isFile()) refuseMounts(directory, existing);
     const candidate = new TemporaryPath(location);
     candidate.create((pinned) => symlinkSync(target, pinned));
     const made = directory.child(candidate.name);

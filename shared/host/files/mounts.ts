@@ -1,9 +1,12 @@
 import { readFileSync, readlinkSync } from "node:fs";
 import type { Handle } from "./handle.ts";
 
-/** Whether something is mounted on an entry of a directory. Device numbers would miss a bind mount. */
+/** Whether something is mounted on an entry of a directory. A subvolume counts, which only its device number tells. */
 export function isMountPoint(directory: Handle, entry: Handle): boolean {
-  return entry.mountId !== directory.mountId;
+  return (
+    entry.mountId !== directory.mountId ||
+    (entry.stats.isDirectory() && entry.stats.dev !== directory.stats.dev)
+  );
 }
 
 /** The files and directories below a directory that have something mounted on them. */

@@ -1,4 +1,4 @@
-import { readdirSync, rmdirSync, unlinkSync } from "node:fs";
+import { readdirSync, rmdirSync, type Stats, unlinkSync } from "node:fs";
 import { codeOf, UserError } from "../../protocol/errors.ts";
 import { changeAt, type ChangeOptions } from "./change.ts";
 import { explained, NothingChangedError } from "./errors.ts";
@@ -36,6 +36,21 @@ export function removeAt(location: Location, force: boolean): boolean {
     throw new NothingChangedError(`${path} is a directory with files in it; force => true deletes them`);
   }
   return true;
+}
+
+/** Throws if what is at a path must not give way to something else: a mount, or without `force` a special file. */
+export function requireReplaceable({ directory, existing, path }: Location, force: boolean): void {
+  if (existing === undefined || existing.stats.isFile()) return;
+  refuseMounts(directory, existing);
+  const kind = specialKindOf(existing.stats);
+  if (kind !== undefined && !force)
+    throw new NothingChangedError(`${path} is ${kind}; force => true replaces it`);
+}
+
+function specialKindOf(stats: Stats): string | undefined {
+  if (stats.isBlockDevice() || stats.isCharacterDevice()) return "a device";
+  if (stats.isFIFO()) return "a FIFO";
+  return stats.isSocket() ? "a socket" : undefined;
 }
 
 /** Throws if something is mounted on an entry of a directory, or anywhere below it. */
@@ -92,6 +107,7 @@ export function purgeDirectory(
   return changeAt(path, "purge", {}, async ({ location: { existing }, syncs }) => {
     if (!existing?.stats.isDirectory()) throw new NothingChangedError(`${path} is not a directory`);
     const names = unmanagedEntries(existing.pinned, keep);
+    for (const name of names) refuseMountOn(existing, name);
     for (const name of names) {
       unlinkSync(existing.rawEntry(name));
       onRemove(name.toString());
@@ -99,4 +115,13 @@ export function purgeDirectory(
     await syncs.metadata(existing);
     return names.length > 0;
   });
+}
+
+function refuseMountOn(directory: Handle, name: Buffer): void {
+  const entry = directory.child(name);
+  try {
+    if (entry) refuseMounts(directory, entry);
+  } finally {
+    entry?.close();
+  }
 }

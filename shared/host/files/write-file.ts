@@ -1,18 +1,7 @@
-import {
-  closeSync,
-  fchmodSync,
-  fchownSync,
-  ftruncateSync,
-  openSync,
-  readFileSync,
-  renameSync,
-  unlinkSync,
-  writeFileSync,
-  writeSync,
-} from "node:fs";
+import { fchmodSync, fchownSync, readFileSync, unlinkSync, writeFileSync } from "node:fs";
 import { codeOf } from "../../protocol/errors.ts";
+import { Candidate } from "./candidate.ts";
 import {
-  type Attributes,
   changeAt,
   type ChangeOptions,
   isUntrustedHardLink,
@@ -23,10 +12,11 @@ import {
 } from "./change.ts";
 import { asNothingChanged, NothingChangedError } from "./errors.ts";
 import type { Handle } from "./handle.ts";
+import { belongsToKernel } from "./kernel-files.ts";
 import { Location } from "./location.ts";
-import { removeAt } from "./remove.ts";
-import { syncDescriptor } from "./sync-group.ts";
-import { TemporaryPath } from "./temporary-path.ts";
+import { isMountPoint } from "./mounts.ts";
+import { overwrite, overwriteKernelFile } from "./overwrite.ts";
+import { removeAt, requireReplaceable } from "./remove.ts";
 
 const DEFAULT_FILE_MODE = 0o644;
 
@@ -35,6 +25,10 @@ export interface WriteOptions extends ChangeOptions {
   readonly validateCandidate?: ((path: string) => Promise<void>) | undefined;
   /** Checks the new file in its place, and throws to put the old one back. */
   readonly validateInPlace?: (() => Promise<void>) | undefined;
+  /** Called at the last moment, and throws to keep the old file. */
+  readonly beforeReplacing?: (() => void) | undefined;
+  /** The file has no ACL or extended attributes to keep, which saves a process. */
+  readonly plain?: boolean | undefined;
 }
 
 /**
@@ -54,11 +48,13 @@ export function writeFile(
       if (changed) await change.syncs.metadata(existing);
       return changed;
     }
-    if (content === undefined && existing?.stats.isSymbolicLink() && !change.force) {
-      throw new NothingChangedError(`${path} is a link; give content, or force => true, to replace it`);
+    requireReplaceable(change.location, change.force);
+    if (content === undefined && existing && !change.force) {
+      const kind = existing.stats.isDirectory() ? "a directory" : "a link";
+      throw new NothingChangedError(`${path} is ${kind}; force => true replaces it with an empty file`);
     }
     const undo = options.validateInPlace && prepareUndo(change);
-    await replace(change, content ?? new Uint8Array(), options.validateCandidate);
+    await replace(change, content ?? new Uint8Array(), options);
     try {
       await options.validateInPlace?.();
     } catch (error) {
@@ -72,73 +68,74 @@ export function writeFile(
 
 function hasContent(directory: Handle, file: Handle, content: Uint8Array): boolean {
   return (
-    file.stats.size === content.length &&
+    // The kernel's files give no true size.
+    (file.stats.size === content.length || belongsToKernel(file)) &&
     !isUntrustedHardLink(directory, file) &&
     readFileSync(file.pinned).equals(content)
   );
 }
 
-async function replace(
-  change: PathChange,
-  content: Uint8Array,
-  validate?: (path: string) => Promise<void>,
-): Promise<void> {
-  const { location } = change;
-  const { existing } = location;
-  const inherits = existing?.stats.isFile() && !isUntrustedHardLink(location.directory, existing);
-  const attributes =
-    existing && inherits ? withDefaultsFrom(existing.stats, change.attributes) : change.attributes;
-  const candidate = new TemporaryPath(location);
-  try {
-    await writeCandidate(candidate, content, { ...change, attributes });
-    await validate?.(candidate.path);
-    if (existing?.stats.isDirectory()) removeAt(location, change.force);
-    renameSync(candidate.pinned, location.pinned);
-  } catch (error) {
-    candidate.remove();
-    // A bind-mounted file, such as a container's /etc/hosts, cannot be renamed over.
-    if (codeOf(error) === "EBUSY" && existing && inherits) return overwrite(existing, content, attributes);
-    throw asNothingChanged(error, `write ${location.path}`);
-  }
+async function replace(declared: PathChange, content: Uint8Array, options: WriteOptions = {}): Promise<void> {
+  const { existing, directory } = declared.location;
+  if (!existing?.stats.isFile() || isUntrustedHardLink(directory, existing))
+    return replaceByRename(declared, content, options, undefined);
+  const change = { ...declared, attributes: withDefaultsFrom(existing.stats, declared.attributes) };
+  const isKernelFile = belongsToKernel(existing);
+  // A bind-mounted file, such as a container's /etc/hosts, cannot be renamed over either.
+  if (!isKernelFile && !isMountPoint(directory, existing))
+    return replaceByRename(change, content, options, options.plain ? undefined : existing);
+  if (options.validateCandidate) await withCandidate(change, content, options, undefined);
+  options.beforeReplacing?.();
+  return (isKernelFile ? overwriteKernelFile : overwrite)(existing, content, change.attributes);
 }
 
-async function writeCandidate(
-  candidate: TemporaryPath,
+function replaceByRename(
+  change: PathChange,
   content: Uint8Array,
-  { attributes, syncs }: PathChange,
+  options: WriteOptions,
+  predecessor: Handle | undefined,
+): Promise<void> {
+  const { location, force } = change;
+  return withCandidate(change, content, options, predecessor, async (candidate) => {
+    options.beforeReplacing?.();
+    if (location.existing?.stats.isDirectory()) removeAt(location, force);
+    try {
+      candidate.moveIntoPlace();
+    } catch (error) {
+      // In a sandbox whose /proc tells no mounts, this is the only sign of one.
+      if (codeOf(error) !== "EBUSY" || predecessor === undefined) throw error;
+      await overwrite(predecessor, content, change.attributes);
+    }
+  });
+}
+
+/** Writes and validates the new content, with the ACL and extended attributes of its predecessor, and calls `use`. */
+async function withCandidate(
+  { location, attributes, syncs, copier }: PathChange,
+  content: Uint8Array,
+  { validateCandidate }: WriteOptions,
+  predecessor: Handle | undefined,
+  use?: (candidate: Candidate) => Promise<void>,
 ): Promise<void> {
   const { mode = DEFAULT_FILE_MODE, uid, gid } = attributes;
-  const descriptor = candidate.create((path) => openSync(path, "wx", 0o600));
-  try {
+  async function fill(descriptor: number): Promise<void> {
+    // This comes first, so that the kernel drops the file's capabilities as at any write.
+    if (predecessor) await copier.copy(predecessor, descriptor);
     writeFileSync(descriptor, content);
     if (uid !== undefined || gid !== undefined) fchownSync(descriptor, uid ?? -1, gid ?? -1);
     fchmodSync(descriptor, mode);
     await syncs.data(descriptor);
-  } finally {
-    closeSync(descriptor);
   }
-}
-
-/** Truncates only after writing, so that on a full disk the old content still has room to be put back. */
-async function overwrite(file: Handle, content: Uint8Array, attributes: Attributes): Promise<void> {
-  const old = readFileSync(file.pinned);
-  const descriptor = openSync(file.pinned, "r+");
+  const candidate = new Candidate(location);
   try {
-    setAttributes(file, attributes);
-    writeInPlace(descriptor, content);
-    await syncDescriptor(descriptor);
+    await (predecessor || validateCandidate ? candidate.createEnclosed(fill) : candidate.create(fill));
+    await validateCandidate?.(candidate.pathForValidator());
+    await use?.(candidate);
   } catch (error) {
-    writeInPlace(descriptor, old);
-    throw error;
+    throw asNothingChanged(error, `write ${location.path}`);
   } finally {
-    closeSync(descriptor);
+    candidate.close();
   }
-}
-
-function writeInPlace(descriptor: number, content: Uint8Array): void {
-  for (let done = 0; done < content.length;)
-    done += writeSync(descriptor, content, done, content.length - done, done);
-  ftruncateSync(descriptor, content.length);
 }
 
 /** Gives a function that puts a path back as it is now. */

@@ -29,7 +29,7 @@ export class StateDirectory {
 
   async write(name: string, text: string): Promise<void> {
     const { writeFile } = await import("../files/write-file.ts");
-    await writeFile(join(this.path, name), Buffer.from(text), { mode: 0o600 });
+    await writeFile(join(this.path, name), Buffer.from(text), { mode: 0o600, plain: true });
   }
 
   checkFormat(): void {
