@@ -15,7 +15,14 @@ test.each([
     "text => 'P 3', match => '^#?P '",
     "P 3\nx\n",
   ],
-  ["stays where it is when other lines match", "P 1\nx\nP 3\n", "text => 'P 3', match => '^P '", "x\nP 3\n"],
+  ["stays where it is when later lines match", "P 3\nx\nP 1\n", "text => 'P 3', match => '^P '", "P 3\nx\n"],
+  ["replaces a match above itself", "P 1\n[x]\nP 3\n", "text => 'P 3', match => '^P '", "P 3\n[x]\nP 3\n"],
+  ["is added above a line", "a\r\nM\r\nb\r\nM", "text => 'b', above => '^M'", "a\r\nb\r\nM\r\nb\r\nM"],
+  ["is added above the first line", "\ufeffM\r\n", "text => 'b', above => '^M'", "\ufeffb\r\nM\r\n"],
+  ["is added at the end if there is no line to be above", "a", "text => 'b', above => '^M'", "a\nb\n"],
+  ["may itself be such a line as it is above", "M 1\n", "text => 'M 2', above => '^M'", "M 2\nM 1\n"],
+  ["is removed only above a line", "b\nM\nb\n", "text => 'b', above => '^M', ensure => 'absent'", "M\nb\n"],
+  ["that ends in a carriage return is added once", "a\n", "text => 'b\r'", "a\nb\n"],
   ["need not match its own pattern", "old\n", "text => 'new', match => '^old'", "new\n"],
   ["is added when nothing matches", "x\n", "text => 'P 3', match => '^P '", "x\nP 3\n"],
   ["keeps CRLF and a BOM", "\ufeffa=1\r\nb\r\n", "text => 'a=2', match => '^a='", "\ufeffa=2\r\nb\r\n"],
@@ -33,6 +40,12 @@ test("lines of one file are added in order, after the file, which keeps its mode
   const box = new Sandbox();
   await box.converge(`line { ['b', 'a', 'c']: path => '@/f' } file { '@/f': mode => '0600' }`);
   expect([box.read("f"), box.mode("f")]).toEqual(["b\na\nc\n", "600"]);
+});
+
+test("a line's file is kept from a purge, however its path is spelt", async () => {
+  const box = new Sandbox();
+  await box.converge(`line { 'a': path => '@/d//./f' } file { '@/d': ensure => 'directory', purge => true }`);
+  expect(box.read("d/f")).toBe("a\n");
 });
 
 test("a line is edited through a link, and other encodings survive", async () => {
@@ -62,6 +75,8 @@ test.each([
   [`path => '/f', text => "a\\nb"`, "one line"],
   ["path => '/f', match => '('", "regular expression"],
   ["path => '/f', match => ''", "every line"],
+  ["path => '/f', above => '('", "regular expression"],
+  ["path => '/f', above => ''", "every line"],
   ["path => '/f', ensure => 'gone'", "'absent'"],
 ])("line { 'x': %s } is a mistake on the user's line", async (declared, words) => {
   const { message, suggestion, place } = await new Sandbox().diagnostic(`line { 'x': ${declared} }`);

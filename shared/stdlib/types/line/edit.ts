@@ -1,28 +1,24 @@
 import type { BuiltinCall } from "../../../host/executor/builtin-call.ts";
+import { NothingChangedError } from "../../../host/files/errors.ts";
 import { readFile } from "../../../host/files/read-file.ts";
 import { writeFile } from "../../../host/files/write-file.ts";
 import { type BuiltinState, type ContentChange, stateOf } from "../../descriptors/builtin.ts";
-import { countLines, lineRule, withLine, withoutLine } from "./lines.ts";
+import { countLines, lineRule, type LineSpec, withLine, withoutLine } from "./lines.ts";
 
-interface LineSubject {
+interface LineSubject extends LineSpec {
   readonly path: string;
-  readonly text: string | undefined;
-  readonly match: string | undefined;
 }
 
 /** The line's text is the step's input, since it may hold a secret. */
-interface LineArguments {
-  readonly path: string;
-  readonly match: string | undefined;
+interface LineArguments extends Omit<LineSubject, "text"> {
   readonly absent: boolean;
 }
 
 export async function observeLine({
   path,
-  text,
-  match,
+  ...spec
 }: LineSubject): Promise<{ present: boolean; others: number }> {
-  const rule = await lineRule(text, match);
+  const rule = await lineRule(spec);
   return countLines(readFile(path), rule);
 }
 
@@ -30,15 +26,20 @@ export async function editLine(
   args: LineArguments,
   { stdin, workspace }: BuiltinCall,
 ): Promise<BuiltinState> {
-  const { path, after } = await diffOfEdit(args, stdin);
-  return stateOf(after !== undefined && (await writeFile(path, after, { follow: true, workspace })));
+  const { path, before, after } = await diffOfEdit(args, stdin);
+  if (after === undefined) return "unchanged";
+  function beforeReplacing(): void {
+    if (!Buffer.from(before ?? []).equals(readFile(path) ?? new Uint8Array()))
+      throw new NothingChangedError(`another program changed ${path} while it was being edited`);
+  }
+  return stateOf(await writeFile(path, after, { follow: true, workspace, beforeReplacing }));
 }
 
 export async function diffOfEdit(
-  { path, match, absent }: LineArguments,
+  { path, match, above, absent }: LineArguments,
   stdin: Uint8Array | undefined,
 ): Promise<ContentChange> {
-  const rule = await lineRule(stdin && Buffer.from(stdin).toString(), match);
+  const rule = await lineRule({ text: stdin && Buffer.from(stdin).toString(), match, above });
   const before = readFile(path);
   return { path, before, after: absent ? before && withoutLine(before, rule) : withLine(before, rule) };
 }

@@ -3,17 +3,21 @@ define single line(
   $path: string,
   $text: string | secret = undef,
   $match: string = undef,
+  $above: string = undef,
   $ensure: 'present' | 'absent' = 'present',
 ) {
   if !starts_with($path, '/') {
     fail("'$path' is not an absolute path", 'path')
   }
-  if $match == '' {
-    fail('an empty pattern would match every line', 'match')
+  if $match == '' || $above == '' {
+    fail('an empty pattern would match every line', $match == '' ? 'match' : 'above')
   }
+  // These report a bad pattern here, and not on the node.
   if $match != undef {
-    // Reports a bad pattern here, and not on the node.
     match('', $match)
+  }
+  if $above != undef {
+    match('', $above)
   }
 
   $line = $ensure == 'absent' && $match != undef ? $text : $text ?? $name
@@ -21,19 +25,29 @@ define single line(
     fail('text is one line; declare a line for each, or manage the whole file', 'text')
   }
 
+  $file = '/' + join([for $part in split($path, '/') if $part != '' && $part != '.': $part], '/')
   $present = $ensure == 'present'
   $rule = { ($present ? 'with' : 'without') => $line, 'matching' => $match }
   $type = $present ? 'file' : ['file', 'absent']
-  claim_path($path, { 'type' => $type, 'content' => $rule }, true)
+  if $above == undef {
+    claim_path($path, { 'type' => $type, 'content' => $rule }, true)
+  } else {
+    // It rules lines out only in its own part of the file.
+    claim_path($path, { 'type' => $type, 'content' => { 'with' => $present ? $line : undef } }, true)
+    claim('part of a file', "$file, above $above", { 'content' => $rule })
+  }
 
-  file::kept { $path: }
+  $command = ['mosa:line', $path, "match=${match ?? ''}", "absent=${ensure == 'absent'}"]
+  $subject = { 'path' => $path, 'text' => $line, 'match' => $match }
+
+  file::kept { $file: }
   exec { "line $name":
-    command => ['mosa:line', $path, "match=${match ?? ''}", "absent=${ensure == 'absent'}"],
+    command => $above == undef ? $command : $command + ["above=$above"],
     stdin => $line,
-    unless => probe('line', { 'path' => $path, 'text' => $line, 'match' => $match }, {
+    unless => probe('line', $above == undef ? $subject : merge($subject, { 'above' => $above }), {
       'present' => $ensure == 'present',
       'others' => 0,
     }),
-    after => [file[$path], file[ancestors($path)], file::home[ancestors($path)]],
+    after => [file[[$file] + ancestors($file)], file::home[ancestors($file)]],
   }
 }

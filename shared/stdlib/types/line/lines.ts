@@ -1,10 +1,18 @@
 import { NothingChangedError } from "../../../host/files/errors.ts";
 import { messageOf } from "../../../protocol/errors.ts";
 
-/** A line that is wanted or unwanted, and the pattern of the lines that it replaces. */
+/** A line as it is declared. Its patterns are RE2's. */
+export interface LineSpec {
+  readonly text: string | undefined;
+  readonly match: string | undefined;
+  readonly above: string | undefined;
+}
+
+/** A line that is wanted or unwanted, the lines that it replaces, and the line at which its part of the file ends. */
 export interface LineRule {
   readonly text: string | undefined;
   readonly matches: (line: string) => boolean;
+  readonly endsPart: (line: string) => boolean;
 }
 
 interface Line {
@@ -13,18 +21,29 @@ interface Line {
   readonly kind: "text" | "other" | "unrelated";
 }
 
+/** A file, of which only `lines` concern the rule. */
+interface SplitFile {
+  readonly bom: string;
+  readonly lines: readonly Line[];
+  readonly rest: string;
+}
+
 const BOM = "\u00ef\u00bb\u00bf";
 
-export async function lineRule(text: string | undefined, pattern: string | undefined): Promise<LineRule> {
-  const line = text?.replace(/\r?\n$/, "");
+export async function lineRule({ text, match, above }: LineSpec): Promise<LineRule> {
+  const line = text?.replace(/\r?\n?$/, "");
   if (line?.includes("\n")) throw new NothingChangedError("the text of a line cannot hold a line break");
-  if (pattern === undefined) return { text: line, matches: () => false };
+  return { text: line, matches: await matcher("match", match), endsPart: await matcher("above", above) };
+}
+
+async function matcher(argument: string, pattern: string | undefined): Promise<(line: string) => boolean> {
+  if (pattern === undefined) return () => false;
   const { RE2JS } = await import("re2js");
   try {
     const compiled = RE2JS.compile(pattern);
-    return { text: line, matches: (candidate) => compiled.matcher(candidate).find() };
+    return (line) => compiled.matcher(line).find();
   } catch (error) {
-    throw new NothingChangedError(`match is no valid pattern: ${messageOf(error)}`);
+    throw new NothingChangedError(`${argument} is no valid pattern: ${messageOf(error)}`);
   }
 }
 
@@ -33,44 +52,53 @@ export function countLines(
   content: Buffer | undefined,
   rule: LineRule,
 ): { present: boolean; others: number } {
-  const { lines } = classify(content, rule);
+  const { lines } = split(content, rule);
   return {
     present: lines.some(({ kind }) => kind === "text"),
     others: lines.filter(({ kind }) => kind === "other").length,
   };
 }
 
-/** The text takes the place of the first match, or else goes at the end. Further matches are dropped. */
+/**
+ * The text takes the place of the first match, or else goes at the end. Further matches are dropped. The same text
+ * further down does not stand in for it: it may be in another section, and many programs obey the first line they find.
+ */
 export function withLine(content: Buffer | undefined, rule: LineRule): Buffer {
-  const { bom, lines } = classify(content, rule);
-  const ending = lines[0]?.raw.endsWith("\r\n") ? "\r\n" : "\n";
+  const file = split(content, rule);
+  const { lines, rest } = file;
+  const ending = /\r?\n/.exec(lines[0]?.raw ?? rest)?.[0] ?? "\n";
+  const added = Buffer.from(rule.text ?? "").toString("latin1") + ending;
   const kept = lines.map(({ raw, kind }) => (kind === "other" ? "" : raw));
-  if (!lines.some(({ kind }) => kind === "text")) {
-    const added = Buffer.from(rule.text ?? "").toString("latin1") + ending;
-    const first = lines.findIndex(({ kind }) => kind === "other");
-    if (first >= 0) kept[first] = added;
-    else kept.push((kept.at(-1)?.endsWith("\n") ?? true) ? added : ending + added);
-  }
-  return Buffer.from(bom + kept.join(""), "latin1");
+  const first = lines.findIndex(({ kind }) => kind !== "unrelated");
+  if (first < 0) kept.push((kept.at(-1)?.endsWith("\n") ?? true) ? added : ending + added);
+  else if (lines[first]?.kind === "other") kept[first] = added;
+  return joined(file, kept);
 }
 
 export function withoutLine(content: Buffer, rule: LineRule): Buffer {
-  const { bom, lines } = classify(content, rule);
-  return Buffer.from(
-    bom + lines.map(({ raw, kind }) => (kind === "unrelated" ? raw : "")).join(""),
-    "latin1",
+  const file = split(content, rule);
+  return joined(
+    file,
+    file.lines.map(({ raw, kind }) => (kind === "unrelated" ? raw : "")),
   );
 }
 
-function classify(content: Buffer | undefined, rule: LineRule): { bom: string; lines: Line[] } {
+function joined({ bom, rest }: SplitFile, lines: readonly string[]): Buffer {
+  return Buffer.from(bom + lines.join("") + rest, "latin1");
+}
+
+function split(content: Buffer | undefined, rule: LineRule): SplitFile {
   const whole = content?.toString("latin1") ?? "";
   if (/^(?:\u00ff\u00fe|\u00fe\u00ff)/.test(whole))
     throw new NothingChangedError("the file is UTF-16, which line cannot edit");
   const bom = whole.startsWith(BOM) ? BOM : "";
-  const lines = (whole.slice(bom.length).match(/[^\n]*\n|[^\n]+/g) ?? []).map((raw): Line => {
+  const all = whole.slice(bom.length).match(/[^\n]*\n|[^\n]+/g) ?? [];
+  const lines: Line[] = [];
+  for (const raw of all) {
     const line = Buffer.from(raw.replace(/\r?\n$/, ""), "latin1").toString();
-    if (line === rule.text) return { raw, kind: "text" };
-    return { raw, kind: rule.matches(line) ? "other" : "unrelated" };
-  });
-  return { bom, lines };
+    if (line === rule.text) lines.push({ raw, kind: "text" });
+    else if (rule.endsPart(line)) break;
+    else lines.push({ raw, kind: rule.matches(line) ? "other" : "unrelated" });
+  }
+  return { bom, lines, rest: all.slice(lines.length).join("") };
 }

@@ -9,7 +9,7 @@ export const line: TypeDescriptor = {
   probes: [
     defineProbe({
       kind: "line",
-      subject: mapOf({ path: absolutePath, text: anyText, match: anyText }),
+      subject: mapOf({ path: absolutePath, text: anyText, match: anyText, above: anyText }),
       fields: ["present", "others"],
       load: async () => (await import("./edit.ts")).observeLine,
     }),
@@ -18,7 +18,7 @@ export const line: TypeDescriptor = {
     defineBuiltin({
       name: "mosa:line",
       operands: { path: absolutePath },
-      options: { match: optional(anyText), absent: flag },
+      options: { match: optional(anyText), above: optional(anyText), absent: flag },
       load: async () => (await import("./edit.ts")).editLine,
       loadDiff: async () => (await import("./edit.ts")).diffOfEdit,
     }),
