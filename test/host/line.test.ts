@@ -17,6 +17,7 @@ test.each([
   ],
   ["stays where it is when later lines match", "P 3\nx\nP 1\n", "text => 'P 3', match => '^P '", "P 3\nx\n"],
   ["replaces a match above itself", "P 1\n[x]\nP 3\n", "text => 'P 3', match => '^P '", "P 3\n[x]\nP 3\n"],
+  ["is not doubled by a match just above itself", "#P 1\nP 3\n", "text => 'P 3', match => 'P '", "P 3\n"],
   ["is added above a line", "a\r\nM\r\nb\r\nM", "text => 'b', above => '^M'", "a\r\nb\r\nM\r\nb\r\nM"],
   ["is added above the first line", "\ufeffM\r\n", "text => 'b', above => '^M'", "\ufeffb\r\nM\r\n"],
   ["is added at the end if there is no line to be above", "a", "text => 'b', above => '^M'", "a\nb\n"],

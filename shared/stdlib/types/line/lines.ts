@@ -61,7 +61,7 @@ export function countLines(
 
 /**
  * The text takes the place of the first match, or else goes at the end. Further matches are dropped. The same text
- * further down does not stand in for it: it may be in another section, and many programs obey the first line they find.
+ * stands in for it only if no unrelated line lies between, since that may begin another section.
  */
 export function withLine(content: Buffer | undefined, rule: LineRule): Buffer {
   const file = split(content, rule);
@@ -71,7 +71,7 @@ export function withLine(content: Buffer | undefined, rule: LineRule): Buffer {
   const kept = lines.map(({ raw, kind }) => (kind === "other" ? "" : raw));
   const first = lines.findIndex(({ kind }) => kind !== "unrelated");
   if (first < 0) kept.push((kept.at(-1)?.endsWith("\n") ?? true) ? added : ending + added);
-  else if (lines[first]?.kind === "other") kept[first] = added;
+  else if (lines.slice(first).find(({ kind }) => kind !== "other")?.kind !== "text") kept[first] = added;
   return joined(file, kept);
 }
 
