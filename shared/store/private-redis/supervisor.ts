@@ -2,6 +2,7 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { mkdirSync, openSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
+import { hasListener } from "../../host/process/unix-socket.ts";
 import { acquireLock } from "../../host/state/lock.ts";
 import { SECOND } from "../../protocol/duration.ts";
 import { messageOf, UserError } from "../../protocol/errors.ts";
@@ -41,6 +42,11 @@ export async function startPrivateRedis(dataDirectory: string, log: Log): Promis
   const program = await obtainRedisProgram((progress) => log.info(progress));
   const url = privateRedisUrl(dataDirectory);
   await endOrphans(directory);
+  if (await hasListener(socketPath(directory))) {
+    throw new UserError(
+      `Cannot use the data directory ${dataDirectory}: a Redis of another container is using it. Stop that first.`,
+    );
+  }
 
   let child = launch(program, directory);
   process.once("exit", () => child.kill());
@@ -66,10 +72,12 @@ export async function startPrivateRedis(dataDirectory: string, log: Log): Promis
 
 /** Where a server's private Redis listens while that server runs. */
 export function privateRedisUrl(dataDirectory: string): string {
-  const directory = resolve(dataDirectory, "redis");
+  return `unix://${pathToFileURL(socketPath(resolve(dataDirectory, "redis"))).pathname}`;
+}
+
+function socketPath(directory: string): string {
   const fits = Buffer.byteLength(join(directory, SOCKET)) <= MAX_SOCKET_PATH_BYTES;
-  const path = join(fits ? directory : `/proc/self/fd/${openSync(directory, "r")}`, SOCKET);
-  return `unix://${pathToFileURL(path).pathname}`;
+  return join(fits ? directory : `/proc/self/fd/${openSync(directory, "r")}`, SOCKET);
 }
 
 async function lockDirectory(directory: string, dataDirectory: string): Promise<() => void> {
