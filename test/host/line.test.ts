@@ -84,3 +84,12 @@ test.each([
   expect(`${message} ${suggestion}`).toContain(words);
   expect(place).toMatchObject({ file: "site.ms", line: 2 });
 });
+
+test("lines contradict each other only within the same part of a file", async () => {
+  const line = (text, more = "") => `line { '${text}': path => '@/f', ${more} }`;
+  const global = (text) => line(text, "match => '^P', above => '^M'");
+  const box = new Sandbox({ f: "M\nP 2\n" });
+  expect(await box.diagnostic(global("P 1") + global("P 2"))).toMatchObject({ code: "contradiction" });
+  await box.converge(global("P 1") + line("P 2"));
+  expect(box.read("f")).toBe("P 1\nM\nP 2\n");
+});
