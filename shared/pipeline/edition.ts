@@ -17,6 +17,8 @@ const CORRECTIONS = {
   portableYaml: 2,
   /** `data()` warns of what is likely to be read otherwise than it was meant. */
   dataWarnings: 2,
+  /** The error for a comment, a `NaN` or the like in a JSON file names it, at its place. */
+  jsonFaults: 2,
 } as const;
 
 /** Which corrections hold for a policy. */

@@ -126,3 +126,12 @@ test("a policy may use every kind of probe that a host answers", async () => {
     await diagnosticsOf(policyOf(`node default { exec { 'x': unless => [${probes.join()}] } }`)),
   ).toEqual([]);
 });
+
+test("a number that prints otherwise than written gets a warning in a node's configuration too", async () => {
+  const policy = scratch({ "site.ms": "node default {}", "node.yaml": "normal: { salt: 3006.20 }" });
+  const flags = ["--config", join(policy, "node.yaml"), "--state", scratch()];
+  expect(await mosa(["inspect", "resolved", policy, ...flags])).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining("node.yaml:1:17: normal.salt is a number, and prints as 3006.2."),
+  });
+});

@@ -53,6 +53,8 @@ describe("what the text shows to be misread is refused with no variables", () =>
     ["{% if n <> 1 %}y{% endif %}", "", "> 1"],
     ["{% if n and %}y{% endif %}", "", " "],
     ["{% if n, off %}y{% endif %}", "y", ", off"],
+    ["{% if size == \u20184G\u2019 %}y{% endif %}", "", "\u20184G\u2019"],
+    ["{% if n\u200b %}y{% endif %}", "", "n\u200b"],
     ["{% if off == False %}y{% endif %}", "", "False"],
     ["{% if major == 1.2.3 %}y{% endif %}", "", "1.2.3"],
     ["{% if size == '4G %}y{% endif %}", "", "'4G"],
@@ -100,6 +102,11 @@ describe("what the text shows to be misread is refused with no variables", () =>
     expect(shown(template, (file) => TODAY.parse(file))).toBe(`«${marked}»`);
     expect(rendered(FIRST, template)).toBe(inFirstEdition);
   });
+});
+
+test("keys inside keys end in an error at any depth", () => {
+  for (const depth of [500, 2000, 3000, 4000, 6000, 20_000])
+    expect(rendered(TODAY, `{{ ${"a[".repeat(depth)}0${"]".repeat(depth)} }}`)).toMatch(/^«/);
 });
 
 describe("a value that would be misread is refused", () => {

@@ -138,6 +138,7 @@ function withTemplateErrors<T>(file: SourceFile, work: () => T): T {
     return work();
   } catch (error) {
     if (error instanceof TemplateError) throw diagnosticFor(file, error);
+    if (error instanceof RangeError) throw diagnosticFor(file, new TemplateError("it is nested too deeply"));
     if (!(error instanceof LiquidError)) throw error;
     const { originalError: cause, token, message } = error;
     if (cause instanceof DiagnosticError) {

@@ -13,6 +13,8 @@ const ADVICE: ReadonlyMap<string, string> = new Map([
 ]);
 
 const ESCAPE = /\\(?:[bfnrtv\\'"0-7]|u[\da-fA-F]{4}|(.))/gs;
+/** Liquid takes these for letters. */
+const PASTED = /[\u2018-\u201f\u00ad\u200b\u200e\u200f\u2060\ufeff]/;
 const JINJA_LOOP = /^loop\.(?:index0?|revindex0?|first|last)$/;
 
 /**
@@ -55,6 +57,8 @@ export class Markup {
   name(): string {
     const name = this.#words.readNonEmptyIdentifier();
     if (name === undefined) throw this.unexpected();
+    if (PASTED.test(name.content))
+      throw new TemplateError("a name holds a typographic quote or an invisible character", { at: name });
     return name.content;
   }
 

@@ -20,10 +20,10 @@ export const STRICT_OPERATORS: Operators = {
   ...defaultOperators,
   "==": equal,
   "!=": (left: unknown, right: unknown, context: Context) => !equal(left, right, context),
-  "<": ordering("<"),
-  "<=": ordering("<="),
-  ">": ordering(">"),
-  ">=": ordering(">="),
+  "<": ordering("<", (left, right) => left < right),
+  "<=": ordering("<=", (left, right) => left <= right),
+  ">": ordering(">", (left, right) => left > right),
+  ">=": ordering(">=", (left, right) => left >= right),
   contains,
 };
 
@@ -54,8 +54,9 @@ function contains(left: unknown, right: unknown, context: Context): boolean {
 }
 
 /** `nil` is in no order with anything. It is no error, since `a and a > 1` evaluates both sides. */
-function ordering(operator: string): Binary {
+function ordering(operator: string, holds: (left: number, right: number) => boolean): Binary {
   return (left, right, context) => {
+    if (typeof left === "number" && typeof right === "number") return holds(left, right);
     const sides: unknown[] = [toValue(left), toValue(right)];
     for (const side of sides) if (side instanceof SecretPlaceholder) side.refuse();
     if (sides.some((side) => side === null || side === undefined || side === false)) return false;

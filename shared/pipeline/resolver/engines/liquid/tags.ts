@@ -24,10 +24,11 @@ export function registerStrictTags(engine: Engine): void {
 
 /** Liquid's own assigns `nil` for an undefined variable. */
 class StrictAssign extends AssignTag {
+  readonly #name = [...this.localScope()][0]?.content ?? "";
+  readonly #value = [...this.arguments()][0] as Value;
+
   override *render(context: Context): Generator<unknown, void, unknown> {
-    const [value] = this.arguments();
-    const [name] = this.localScope();
-    Reflect.set(context.bottom(), name?.content ?? "", yield (value as Value).value(context, false));
+    (context.bottom() as Record<string, unknown>)[this.#name] = yield this.#value.value(context, false);
   }
 }
 

@@ -16,6 +16,7 @@ import type { SourceFile } from "../../../diagnostics/span.ts";
 import { quoted, shortened } from "../../../diagnostics/wording.ts";
 import { LIMITS } from "../../../limits.ts";
 import { amountOf, Fraction, isArray, isMap as isValueMap, type Value } from "../../values/value.ts";
+import { jsonFault } from "./json-faults.ts";
 
 /** More of them would crowd out a policy's other warnings. */
 const MAX_WARNINGS = 20;
@@ -27,8 +28,8 @@ export interface DataFile {
 }
 
 /** JSON is parsed as YAML too, which keeps the order of keys, spans and large integers. */
-export function readData(file: SourceFile): DataFile {
-  return new DataReader(file).read();
+export function readData(file: SourceFile, namesJsonFaults = true): DataFile {
+  return new DataReader(file).read(namesJsonFaults);
 }
 
 class DataReader {
@@ -41,9 +42,11 @@ class DataReader {
     this.#file = file;
   }
 
-  read(): DataFile {
+  read(namesJsonFaults: boolean): DataFile {
     const { path, text } = this.#file;
     if (text.trim() === "") throw this.#refuse("it is empty", 0, "For no entries, write {} or [].");
+    const fault = namesJsonFaults && path.endsWith(".json") ? jsonFault(text) : undefined;
+    if (fault !== undefined) throw this.#refuse(fault.reason, fault.start);
     const document = parseDocument(text, {
       intAsBigInt: true,
       prettyErrors: false,

@@ -14,7 +14,7 @@ export class Yaml {
   }
 
   read(file: SourceFile): DataFile {
-    const data = this.#files.get(file) ?? readData(file);
+    const data = this.#files.get(file) ?? readData(file, this.#edition.jsonFaults);
     this.#files.set(file, data);
     return this.#edition.dataWarnings ? data : { ...data, warnings: [] };
   }
