@@ -132,12 +132,13 @@ define single file::purge($name) {
   $prefix = replace("$name/", '//', '/')
   $written = [for $exec in declared('exec', "cat > $prefix"): split($exec, ' ')[2]]
   $paths = declared('file', $prefix) + declared('file::kept', $prefix) + $written
-  $receipts = [for $above in ancestors($name): declared(
-    'file::kept',
-    replace("$above/.mosa-archive-", '//', '/'),
-  )]
+  // An archive's receipt, or a checkout's .git, stands for that one's files.
+  $records = [for $above in ancestors($name): [
+    declared('file::kept', replace("$above/.mosa-archive-", '//', '/')),
+    [for $kept in declared('file::kept', "$above/.git") if basename($kept) == '.git': $kept],
+  ]]
   $names = [for $path in $paths if dirname($path) == $name: basename($path)]
-  $keep = sort(unique($names)) + flatten($receipts)
+  $keep = sort(unique($names)) + flatten($records)
   exec { "purge $name":
     command => ['mosa:purge', $name, '--'] + $keep,
     unless => probe('unmanaged', { 'path' => $name, 'keep' => $keep }, { 'files' => [] }),

@@ -1,5 +1,6 @@
 import { UserError } from "../../../protocol/errors.ts";
 import { isJsonObject, type Json } from "../../../protocol/json.ts";
+import { defineBuiltin } from "../../descriptors/builtin.ts";
 import { defineProbe } from "../../descriptors/probe.ts";
 import { absolutePath, anyText, mapOf, safeName } from "../../descriptors/readers.ts";
 import type { TypeDescriptor } from "../../descriptors/type.ts";
@@ -17,9 +18,17 @@ export const git: TypeDescriptor = {
         user: anyText,
         env: variables,
         status: (value) => value === true,
+        submodules: (value) => value === true,
       }),
-      fields: ["exists", "repository", "revision", "modified"],
+      fields: ["exists", "repository", "revision", "modified", "submodules"],
       load: async () => (await import("./probes.ts")).observeCheckout,
+    }),
+  ],
+  builtins: [
+    defineBuiltin({
+      name: "mosa:chown-checkout",
+      operands: { path: absolutePath, owner: safeName("a user") },
+      load: async () => (await import("./chown.ts")).chownCheckout,
     }),
   ],
 };
