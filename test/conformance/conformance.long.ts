@@ -20,6 +20,7 @@ describeOnSystemd("conformance", () => {
         for (const variant of [variants].flat()) {
           step(`follows ${argument} => ${variant.arguments[argument] ?? "undef"}, and back`, async () => {
             await subject.converge(variant);
+            if (variant.cleanUp) await subject.server.sh(variant.cleanUp);
             await subject.restore();
           });
         }

@@ -11,6 +11,8 @@ export interface Variant {
   arguments: Arguments;
   /** Where the state then differs from the row's. */
   state: State;
+  /** A script that removes what it leaves behind and the row's own arguments do not name. */
+  cleanUp?: string;
 }
 
 /** One declaration of a standard type. conformance.long.ts takes it through its life on a host with real systemd. */

@@ -1,10 +1,10 @@
-import { statSync } from "node:fs";
+import { lstatSync, statSync } from "node:fs";
 import { ifExists, NothingChangedError } from "../../../host/files/errors.ts";
 import { hashStream } from "../../../host/files/hash.ts";
 import type { Hash } from "../../../protocol/hash.ts";
 
-export async function observeChecksum(path: string): Promise<{ sha256: Hash | null }> {
-  return { sha256: await checksumOf(path) };
+export async function observeChecksum(path: string): Promise<{ sha256: Hash | null; link: boolean }> {
+  return { sha256: await checksumOf(path), link: ifExists(() => lstatSync(path))?.isSymbolicLink() ?? false };
 }
 
 /** The hash of a regular file of any size; null if there is none. */

@@ -35,7 +35,10 @@ define single download(
         [$url ?? ''] + [for $header in keys($headers): "$header: ${headers[$header]}"],
         "\n",
       ),
-      unless => probe('checksum', $name, { 'sha256' => lower($sha256) }),
+      unless => probe('checksum', $name, {
+        'sha256' => lower($sha256),
+        'link' => agent_has('checksum', 'link') ? false : undef,
+      }),
       timeout => $timeout,
       parallel => true,
       after => [

@@ -15,7 +15,7 @@ export const fetching: TypeDescriptor = {
     defineProbe({
       kind: "checksum",
       subject: absolutePath,
-      fields: ["sha256"],
+      fields: ["sha256", "link"],
       load: async () => (await import("./checksum.ts")).observeChecksum,
     }),
     defineProbe({
