@@ -80,25 +80,24 @@ export class Attempt {
       print: (text) => this.input.print(text),
       warn: (text) => this.input.warn(text),
       background: () => this.input.background(),
-      run: (command, options = {}) => this.spawn(command, options),
+      run: (command, { resumable, ...options } = {}) =>
+        this.spawn(command, options, resumable ? this.resultRule() : undefined),
     });
     return { state, exit: state === "changed" ? 0 : null, touched: state === "changed" };
   }
 
   private async runCommand(): Promise<AttemptResult> {
-    const { command, user, returns = [0], reboot, refreshOnly } = this.step;
+    const { command, user, returns = [0], reboot } = this.step;
     const { stdin, workspace } = this.input;
     const account =
       user === undefined || process.geteuid?.() !== 0
         ? undefined
         : await workspace.accounts.users.require(user);
     const patchFile = newPatchFile(this.context.state.processes, account?.id);
-    const settles = refreshOnly ? this.batch.map(({ name }) => name) : [];
-    const hasSecrets = Object.keys(this.context.request.secrets).length > 0;
     try {
       const options = { stdin, user, batch: this.batchWords(), env: { MOSA_NODE_PATCH: patchFile.path } };
       // A reboot's result follows from the boot id, and not from its exit status.
-      const rule = reboot ? undefined : { returns, settles, patchFile, hasSecrets };
+      const rule = reboot ? undefined : { ...this.resultRule(), returns, patchFile };
       const exit = await this.spawn(command, options, rule);
       if (!returns.includes(exit))
         return { state: "failed", exit, reason: `exit status ${exit}`, touched: true };
@@ -107,6 +106,16 @@ export class Attempt {
     } finally {
       rmSync(patchFile.path, { force: true });
     }
+  }
+
+  private resultRule(): ResultRule {
+    const { state, request } = this.context;
+    return {
+      returns: [0],
+      settles: this.step.refreshOnly ? this.batch.map(({ name }) => name) : [],
+      patchFile: newPatchFile(state.processes, undefined),
+      hasSecrets: Object.keys(request.secrets).length > 0,
+    };
   }
 
   private async spawn(

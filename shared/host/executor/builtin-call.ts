@@ -11,6 +11,11 @@ export interface ChildOptions {
   readonly onOutput?: (chunk: Buffer) => void;
 }
 
+export interface BuiltinChildOptions extends ChildOptions {
+  /** The program makes the step's change. If Mosa stops while it runs, its exit status decides the result, as a command's does. */
+  readonly resumable?: boolean;
+}
+
 /** What the executor gives a builtin besides its arguments. */
 export interface BuiltinCall {
   /** With secrets filled in. */
@@ -32,14 +37,14 @@ export interface BuiltinCall {
    * Runs a program as part of the step, and gives its exit status. Its output is the step's.
    * Throws when it cannot start, and when `signal` ends it.
    */
-  run(command: readonly string[], options?: ChildOptions): Promise<number>;
+  run(command: readonly string[], options?: BuiltinChildOptions): Promise<number>;
 }
 
 /** Runs a program as part of a step, which fails if the program does. */
 export async function mustRun(
   call: BuiltinCall,
   command: readonly string[],
-  options?: ChildOptions,
+  options?: BuiltinChildOptions,
 ): Promise<void> {
   const exit = await call.run(command, options);
   if (exit !== 0) throw new UserError(`${command[0]} exited with ${exit}`);
