@@ -50,9 +50,9 @@ describe("a declaration that needs more than the agent has", () => {
   });
 
   test("is reported once, however many execs it is made of", async () => {
-    const agent = agentWith({ probes: { service: undefined } });
+    const agent = agentWith({ probes: { unit: undefined } });
     expect(await messagesOf("service { 'a': enable => true }", agent)).toEqual([
-      "service['a']: it lacks the probe 'service'.",
+      "service['a']: it lacks the probe 'unit'.",
     ]);
   });
 
@@ -120,7 +120,7 @@ describe("an agent of the first release", () => {
       hostname: "h",
       classes: [],
     };
-    const catalog = valueOf(program.resolve(inputsOf("web-1", { facts })));
+    const catalog = valueOf(program.resolve(inputsOf("web-1", { facts, capabilities: FIRST })));
     expect(checkCapabilities(catalog, FIRST, later)).toEqual([]);
     expect(checkCapabilities(catalog, { ...FIRST, probes: {} }, later)).not.toEqual([]);
   });

@@ -52,6 +52,8 @@ describe("a bad argument is refused at the user's line", () => {
     ],
     ["service { 'a': ensure => 'started' }", "running"],
     ["service { 'a': enable => 'yes' }", "boolean"],
+    ["service { 'a': min_uptime => '5' }", "such as '5s'"],
+    ["service { 'a': min_uptime => '11m' }", "at most 10 minutes"],
     ["service { 'a': restart_on => '/etc/a.conf' }", "reference"],
     ["systemd_unit { 'app': content => '' }", "'app.service'"],
     ["systemd_unit { 'app.service': }", "needs content"],

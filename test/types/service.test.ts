@@ -64,7 +64,7 @@ const INIT_SYSTEMS = {
 
 const configured = (content, service = "") => `
   file { '/etc/app.conf': content => '${content}', notify => service['app'] }
-  service { 'app': ${service} }`;
+  service { 'app': min_uptime => '0s', ${service} }`;
 
 for (const [name, { describe, init, install, start, bootLinks }] of Object.entries(INIT_SYSTEMS)) {
   describe(`service, with ${name}`, () => {
@@ -122,7 +122,7 @@ for (const [name, { describe, init, install, start, bootLinks }] of Object.entri
       await server.sh(`kill -KILL ${pid}`);
       await until("it is gone", async () => !(await server.exists(`/proc/${pid}`)));
       expect(await server.drift("service { 'app': }")).toEqual(["state: stopped → running"]);
-      expect(await actionsOf("service { 'app': }")).toEqual(["start app"]);
+      expect(await actionsOf("service { 'app': min_uptime => '0s' }")).toEqual(["start app"]);
       expect(await askDaemon(server)).toBeDefined();
     });
 
@@ -148,23 +148,23 @@ describeOnSystemd(
   () => {
     const server = sharedServer(() => recordCalls(server, "systemctl"), { init: "systemd" });
     const worker = (release) => `
-      service { 'worker': enable => true, subscribe => systemd_unit['worker.service'] }
+      service { 'worker': min_uptime => '0s', enable => true, subscribe => systemd_unit['worker.service'] }
       systemd_unit { 'worker.service': content => ${literal(UNIT.replace("[Install]", `Environment=RELEASE=${release}\n$&`))} }
       systemd_unit { 'worker.service.d/limits.conf': content => "[Service]\\nLimitNOFILE=777" }`;
     const takeActions = async () =>
       (await takeCalls(server))
         .map((call) => call.replace("systemctl ", ""))
-        .filter((call) => !/^(is-active|is-enabled|enable|disable) /.test(call));
+        .filter((call) => !/^(show|list-units|reset-failed|enable|disable) /.test(call));
 
     test("is loaded once before its service starts or restarts, and removed after it stops", async () => {
       await server.converge(worker("1"));
-      expect(await takeActions()).toEqual(["daemon-reload", "start worker"]);
+      expect(await takeActions()).toEqual(["daemon-reload", "start worker.service"]);
       const { pid } = await askDaemon(server);
       expect(await server.host.read(`/proc/${pid}/limits`)).toMatch(/open files +777 /);
 
       await server.sh("echo '# edit' >> /etc/systemd/system/worker.service");
       await server.converge(worker("1"));
-      expect(await takeActions()).toEqual(["daemon-reload", "restart worker"]);
+      expect(await takeActions()).toEqual(["daemon-reload", "restart worker.service"]);
       expect((await askDaemon(server)).pid).not.toBe(pid);
 
       await server.converge(worker("2"));
@@ -173,7 +173,7 @@ describeOnSystemd(
       await server.converge(`
         systemd_unit { ['worker.service', 'worker.service.d/limits.conf']: ensure => 'absent' }
         service { 'worker': ensure => 'stopped', enable => false }`);
-      expect((await takeActions()).slice(-2)).toEqual(["stop worker", "daemon-reload"]);
+      expect((await takeActions()).slice(-2)).toEqual(["stop worker.service", "daemon-reload"]);
       expect(await server.sh("find /etc/systemd -name 'worker*' -not -type d")).toBe("");
       expect(await askDaemon(server)).toBeUndefined();
       expect(await server.sh("systemctl show --value -p LoadState worker")).toBe("not-found");
@@ -182,7 +182,7 @@ describeOnSystemd(
     test("a unit that cannot be enabled is left as it is", async () => {
       await server.converge(`
         systemd_unit { 'plain.service': content => "[Service]\\nExecStart=sleep 1000" }
-        service { 'plain': enable => true }`);
+        service { 'plain': min_uptime => '0s', enable => true }`);
       expect(await server.sh("systemctl is-enabled plain; systemctl is-active plain")).toBe("static\nactive");
     });
 

@@ -1,52 +1,65 @@
-import { existsSync, readdirSync } from "node:fs";
-import { ifExists } from "../../../host/files/errors.ts";
+import { existsSync } from "node:fs";
 import { capture } from "../../../host/process/capture.ts";
 import { UserError } from "../../../protocol/errors.ts";
+import type { ProbeContext } from "../../descriptors/probe.ts";
+import { DISABLED, type Enablement, enablementOf } from "./enablement.ts";
+import { isScriptEnabled, isScriptRunning } from "./init-script.ts";
+import { readBootLinks } from "./links.ts";
+import { recordedOutcome } from "./records.ts";
+import { SERVICE_STATES, type ServiceState, serviceStateOf } from "./systemctl.ts";
+import { findUnit, isStale, readAliases } from "./unit-files.ts";
+import { hasFinished, isCrashing } from "./uptime.ts";
 
-interface ServiceState {
-  readonly state: "running" | "stopped" | "changing";
+interface ObservedUnit extends Enablement {
+  readonly state: ServiceState;
+  /** A refresh has something to act on: it is not stopped, or it has finished. */
+  readonly started: boolean;
+  readonly finished: boolean;
+  readonly crashing: boolean;
+  readonly stale: boolean;
+}
+
+export async function observeUnit(name: string, context: ProbeContext): Promise<ObservedUnit> {
+  const status = await findUnit(name, () => context.once(readAliases));
+  const state = serviceStateOf(status);
+  const outcome = recordedOutcome(status.Id);
+  const finished = hasFinished(status, outcome);
+  return {
+    state,
+    started: state !== "stopped" || finished,
+    finished,
+    crashing: isCrashing(status, outcome),
+    stale: isStale(status),
+    ...(status.LoadState === "masked" ? DISABLED : enablementOf(status.Id, context.once(readBootLinks))),
+  };
+}
+
+interface ObservedService {
+  readonly state: ServiceState;
   readonly enabled: boolean;
   readonly static: boolean;
 }
 
-const STATES: ReadonlyMap<string, ServiceState["state"]> = new Map([
-  ["active", "running"],
-  ["reloading", "running"],
-  ["refreshing", "running"],
-  ["inactive", "stopped"],
-  ["failed", "stopped"],
-  ["unknown", "stopped"],
-  ["activating", "changing"],
-  ["deactivating", "changing"],
-  ["maintenance", "changing"],
-]);
-
-/** Units that `systemctl enable` and `disable` leave as they are. */
+/** Stored revisions run a plain `systemctl enable` or `disable`, and rely on these being left alone. */
 const STATIC: ReadonlySet<string> = new Set(["static", "indirect", "generated", "transient", "alias"]);
 
-export function observeService(name: string): Promise<ServiceState> {
-  return existsSync("/run/systemd/system")
-    ? observeUnit(name)
-    : observeScript(name.replace(/\.service$/, ""));
+export function observeService(name: string): Promise<ObservedService> {
+  return existsSync("/run/systemd/system") ? askSystemctl(name) : askScript(name.replace(/\.service$/, ""));
 }
 
-async function observeUnit(name: string): Promise<ServiceState> {
+async function askSystemctl(name: string): Promise<ObservedService> {
   const [activity, enablement] = await Promise.all([
     capture(["systemctl", "is-active", name]),
     capture(["systemctl", "is-enabled", name]),
   ]);
   // The word counts, not the exit status: in a chroot, systemctl exits 0 without asking anyone.
-  const state = STATES.get(activity.stdout.trim());
+  const state = SERVICE_STATES.get(activity.stdout.trim());
   if (state === undefined) throw new UserError(`systemd does not answer: ${activity.stderr.trim()}`);
   const word = enablement.stdout.trim();
   return { state, enabled: word === "enabled", static: STATIC.has(word) };
 }
 
-async function observeScript(name: string): Promise<ServiceState> {
-  const script = `/etc/init.d/${name}`;
-  const running = existsSync(script) && (await capture([script, "status"])).exit === 0;
-  const enabled = ["2", "3", "4", "5", "S"]
-    .flatMap((level) => ifExists(() => readdirSync(`/etc/rc${level}.d`)) ?? [])
-    .some((link) => link.startsWith("S") && link.slice(3) === name);
-  return { state: running ? "running" : "stopped", enabled, static: false };
+async function askScript(name: string): Promise<ObservedService> {
+  const state = (await isScriptRunning(name)) ? "running" : "stopped";
+  return { state, enabled: isScriptEnabled(name), static: false };
 }

@@ -4,73 +4,117 @@ define single service(
   $enable: boolean = undef,
   $reload: boolean = false,
   $restart_on: reference | array = [],
+  $min_uptime: string = undef,
 ) {
   if !match($name, '^\w[\w.:@\\-]*$') {
     fail("${to_json($name)} is not a service's name.")
   }
   $short_name = capture($name, '^(.*?)(\.service)?$')[1]
   claim('service', $short_name, { 'state' => $ensure, 'start at boot' => $enable })
+  // The wait is part of a step, and must end well within its timeout.
+  $uptime = $min_uptime ?? '2s'
+  if !match($uptime, '^(\d{1,5}ms|([1-5]?\d?\d(\.\d+)?|600)s|(\d(\.\d+)?|10)m)$') {
+    fail("min_uptime is at most 10 minutes, such as '5s', not '$uptime'", 'min_uptime')
+  }
   $init = $facts.init ?? 'systemd'
+  $builtin = $init == 'systemd' ? 'mosa:unit' : 'mosa:init-script'
+  $watches = $min_uptime != undef || agent_has($builtin)
+
   if $init == 'systemd' {
-    $before_verb = ['systemctl']
-    $after_verb = [$name]
-    $turn_on = ['systemctl', 'enable', $name]
-    $turn_off = ['systemctl', 'disable', $name]
+    $program = $watches ? $builtin : 'systemctl'
+    $before_verb = [$program]
+    $after_verb = $watches ? [$name, "min_uptime=$uptime"] : [$name]
+    $stop = [$program, 'stop', $name]
+    $turn_on = [$program, 'enable', $name]
+    $turn_off = [$program, 'disable', $name]
+    service::unit_files { 'units': }
   } else if $init == 'sysv' {
-    $script = capture($name, '^(.*?)(\.service)?$')[1]
-    $before_verb = ['service', $script]
-    $after_verb = []
-    $turn_on = ['sh', '-c', 'update-rc.d "$0" defaults && update-rc.d "$0" enable', $script]
-    $turn_off = ['update-rc.d', $script, 'disable']
+    $before_verb = $watches ? [$builtin] : ['service', $short_name]
+    $after_verb = $watches ? [$short_name, "min_uptime=$uptime"] : []
+    $stop = ['service', $short_name, 'stop']
+    $turn_on = ['sh', '-c', 'update-rc.d "$0" defaults && update-rc.d "$0" enable', $short_name]
+    $turn_off = ['update-rc.d', $short_name, 'disable']
   } else {
     fail("Services are managed with systemd or SysV scripts, and this node's init system is '$init'.")
   }
-  $prerequisites = [package[$name], systemd_unit::present[]]
-  $running = probe('service', $name, { 'state' => 'running' })
-  $stopped = probe('service', $name, { 'state' => 'stopped' })
+
+  if $init == 'systemd' && $watches {
+    $kind = 'unit'
+    $enabled = { 'enabled' => true, 'missing_links' => [], 'stale_links' => [] }
+    $disabled = { 'enabled' => false, 'links' => [] }
+    $up = { 'state' => 'running', 'crashing' => false, 'stale' => false }
+    $unfinished = probe('unit', $name, { 'finished' => false })
+    $started = probe('unit', $name, { 'started' => true })
+  } else {
+    $kind = 'service'
+    $enabled = { 'enabled' => true }
+    $disabled = { 'enabled' => false }
+    $up = { 'state' => 'running' }
+    $unfinished = undef
+    // A unit that is changing counts as started too, which this probe can say only as `unless` it is stopped.
+    $started = $init == 'sysv' ? probe('service', $name, $up) : undef
+  }
+  $stopped = probe($kind, $name, { 'state' => 'stopped' })
+
+  // A service is stopped before its unit is removed, and started after.
+  $installed = [package[$name], systemd_unit::present[]]
+  $defined = [$installed, systemd_unit::removed[], service::written['units']]
 
   if $enable != undef {
     exec { "${enable ? 'enable' : 'disable'} service $name":
       command => $enable ? $turn_on : $turn_off,
-      onlyif => probe('service', $name, { 'static' => false }),
-      unless => probe('service', $name, { 'enabled' => $enable }),
-      after => $prerequisites,
+      onlyif => probe($kind, $name, { 'static' => false }),
+      unless => probe($kind, $name, $enable ? $enabled : $disabled),
+      after => $enable ? $defined : $installed,
     }
   }
 
   if $ensure == 'stopped' {
     exec { "stop service $name":
-      command => $before_verb + ['stop'] + $after_verb,
+      command => $stop,
       unless => $stopped,
-      after => $prerequisites,
+      after => $installed,
     }
   } else {
-    // Refreshes come before the start and pass over a stopped service, so none follows a start in the same run.
+    // Refreshes come before the start and skip a stopped service, so none follows a start in the same run.
     if !$reload || $restart_on != [] {
       exec { "restart service $name":
         command => $before_verb + ['restart'] + $after_verb,
         refresh_only => $reload ? 'direct' : true,
-        unless => $stopped,
+        onlyif => $started,
+        unless => $started == undef ? $stopped : undef,
         subscribe => $restart_on,
         settles => $reload ? exec["reload service $name"] : undef,
-        after => $prerequisites,
+        after => $defined,
       }
     }
     if $reload {
       exec { "reload service $name":
         command => $before_verb + ['reload'] + $after_verb,
         refresh_only => true,
-        onlyif => $running,
-        after => [$prerequisites, exec["restart service $name"]],
+        onlyif => $started ?? probe($kind, $name, $up),
+        after => [$defined, exec["restart service $name"]],
       }
     }
     exec { "start service $name":
       command => $before_verb + ['start'] + $after_verb,
-      unless => $running,
+      onlyif => $unfinished,
+      unless => probe($kind, $name, $up),
+      // An agent of the first release cannot tell a oneshot that has finished from a service that has died.
+      verify => $watches ? undef : false,
       after => exec["restart service $name", "reload service $name"],
     }
   }
 }
+
+// Marks the moment when the units and drop-ins that the policy writes or removes with `file` are as declared.
+define multiple service::unit_files($names) {
+  service::written { $names:
+    after => file[declared('file', '/etc/systemd/system/')],
+  }
+}
+
+define multiple service::written($names) {}
 
 define single systemd_unit(
   $name,
@@ -79,16 +123,33 @@ define single systemd_unit(
   $mode: string = '0644',
 ) {
   $unit = split($name, '.d/')[0]
-  $is_unit = match($unit, '^\w[\w.:@\\-]*\.(service|socket|timer|target|path|(auto)?mount|swap|slice)$')
+  $is_unit = match(
+    $unit,
+    '^\w[\w.:@\\-]*\.(service|socket|timer|target|path|(auto)?mount|swap|slice)$',
+  )
   if !$is_unit || $name != $unit && !match($name, '^[^/]+/[\w.-]+\.conf$') {
     fail("Name a unit with its suffix, such as 'app.service', or a drop-in, such as 'app.service.d/limits.conf'.")
   }
   $path = "/etc/systemd/system/$name"
+  $has_systemd = ($facts.init ?? 'systemd') == 'systemd'
 
   if $ensure == 'absent' {
+    $services = [$unit, replace($unit, '.service', '')]
+    $out_of_service = [for $each in $services: exec["stop service $each", "disable service $each"]]
+    if $has_systemd && $name == $unit && agent_has('mosa:retire-unit') {
+      exec { "retire unit $name":
+        command => ['mosa:retire-unit', $name],
+        unless => probe('unit_file', $name, { 'units' => [], 'links' => [] }),
+        after => $out_of_service,
+        notify => exec["reload systemd for $name"],
+      }
+    }
     file { $path:
       ensure => 'absent',
-      after => service[$unit, replace($unit, '.service', '')],
+      after => [$out_of_service, exec["retire unit $unit"]],
+    }
+    systemd_unit::removed { $name:
+      after => exec["reload systemd for $name"],
     }
   } else if $content == undef {
     fail('A unit needs content.')
@@ -104,7 +165,7 @@ define single systemd_unit(
     }
   }
 
-  if ($facts.init ?? 'systemd') == 'systemd' {
+  if $has_systemd {
     exec { "reload systemd for $name":
       command => ['systemctl', 'daemon-reload'],
       batch => [],
@@ -114,5 +175,8 @@ define single systemd_unit(
   }
 }
 
-// Marks the moment when a unit is loaded. Services follow these, and come before the removal of a unit.
+// Marks the moment when a unit is loaded. Every step of a service follows these.
 define single systemd_unit::present($name) {}
+
+// The same for a unit or drop-in that is gone. Only what starts or enables a service follows these.
+define single systemd_unit::removed($name) {}
