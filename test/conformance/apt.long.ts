@@ -241,6 +241,11 @@ describeOnHosts(
         expect(await server.plan("package { 'lib': ensure => '1.0' }")).toEqual([]);
       });
 
+      test("keeps out a package that is not installed", async () => {
+        await server.sh("apt-mark hold lib");
+        await expectRefused("package { 'lib': }", "lib is on hold");
+      });
+
       test("that an earlier step lifts is no obstacle", async () => {
         await byHand("install lib=1.0");
         await server.sh("apt-mark hold lib");

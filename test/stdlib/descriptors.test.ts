@@ -79,6 +79,8 @@ test.each([
   [["mosa:link", "/nowhere/a", "target="], "a link needs target="],
   [["mosa:password", "--help"], `expected a user's name, not "--help"`],
   [["mosa:apt", "moo"], "mosa:apt takes update, install, remove or purge"],
+  [["mosa:dnf", "upgrade"], "mosa:dnf needs a package"],
+  [["mosa:dnf", "install", "--allowerasing", "a"], 'expected a package, not "--allowerasing"'],
 ])("%j fails before it starts, and refreshes nothing", async (command, reason) => {
   const box = new Sandbox();
   const results = await box.execute([step("bad", { command, refreshes: ["restart"] })]);
