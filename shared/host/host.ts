@@ -8,6 +8,8 @@ import type { StepResult } from "../protocol/step-result.ts";
 import type { Executor } from "./executor/stage.ts";
 import { causeOf } from "./files/errors.ts";
 import { observe } from "./observe.ts";
+import { disclosedObservation } from "./sensitive/observations.ts";
+import { SensitiveContent } from "./sensitive/sensitive-content.ts";
 import { StateDirectory } from "./state/directory.ts";
 import { acquireLock } from "./state/lock.ts";
 import { PendingRefreshes } from "./state/refreshes.ts";
@@ -24,6 +26,7 @@ interface HeldLock {
   readonly bootId: string;
   readonly unlock: () => void;
   executor?: Executor;
+  sensitive?: SensitiveContent;
 }
 
 class LocalHost implements Host {
@@ -55,20 +58,36 @@ class LocalHost implements Host {
     return new PendingRefreshes(this.state).list();
   }
 
-  observe(probes: readonly ProbeKey[], secrets: Secrets, signal?: AbortSignal): Promise<Observation[]> {
-    return observe(probes, secrets, signal);
+  async observe(probes: readonly ProbeKey[], secrets: Secrets, signal?: AbortSignal): Promise<Observation[]> {
+    const answers = await observe(probes, secrets, signal);
+    const sensitive = this.sensitiveContent();
+    sensitive.noteSecrets(secrets);
+    sensitive.noteProbes(probes, answers);
+    // A full disk must not keep the node from being observed. No step starts until the record is saved.
+    if (this.held) await sensitive.save().catch(() => {});
+    return probes.map((probe, index) => disclosedObservation(probe, answers[index] ?? {}, sensitive));
   }
 
   async execute(request: ExecuteRequest, channel: StageChannel): Promise<StepResult[]> {
     const { held } = this;
     if (held === undefined) throw new Error("A stage can be executed only while the lock is held");
-    held.executor ??= new (await import("./executor/stage.ts")).Executor(this.state, held.bootId);
+    held.executor ??= new (await import("./executor/stage.ts")).Executor(
+      this.state,
+      held.bootId,
+      this.sensitiveContent(),
+    );
     return held.executor.execute(request, channel);
   }
 
   close(): void {
     this.held?.unlock();
     this.held = undefined;
+  }
+
+  /** Another process may change it while the lock is not held. */
+  private sensitiveContent(): SensitiveContent {
+    if (this.held === undefined) return new SensitiveContent(this.state);
+    return (this.held.sensitive ??= new SensitiveContent(this.state));
   }
 
   private readBootId(): string {

@@ -10,6 +10,7 @@ import {
   type ProbeKey,
   type SealedSubject,
 } from "../protocol/probe.ts";
+import { SENSITIVE_PROBE } from "../protocol/step-files.ts";
 import type { Observer, ProbeContext } from "../stdlib/descriptors/probe.ts";
 import { PROBES } from "../stdlib/registry.ts";
 import { causeOf } from "./files/errors.ts";
@@ -80,6 +81,8 @@ class ProbeRound implements ProbeContext {
   }
 
   private async load(kind: string): Promise<Observer> {
+    // The host takes note of the question, and has nothing to answer.
+    if (kind === SENSITIVE_PROBE) return () => ({});
     const observer: Observer | undefined =
       kind === "sealed"
         ? (subject) => this.observeSealed(subject as SealedSubject)

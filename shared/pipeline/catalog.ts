@@ -1,7 +1,8 @@
 import type { ExecNeeds } from "../protocol/capabilities.ts";
 import type { Outcome } from "../protocol/diagnostic.ts";
-import type { ProbeKey } from "../protocol/probe.ts";
+import { probeKey, type ProbeKey } from "../protocol/probe.ts";
 import type { Snapshot } from "../protocol/snapshot.ts";
+import { SENSITIVE_PROBE, writtenPaths } from "../protocol/step-files.ts";
 import type { Drift } from "../protocol/verification.ts";
 import { outcomeOf } from "./diagnostics/error.ts";
 import { findDrift } from "./drift.ts";
@@ -24,8 +25,12 @@ export class NodeCatalog implements Catalog {
 
   constructor(resolved: ResolvedPolicy) {
     const probes = new Set<ProbeKey>();
-    for (const { exec } of resolved.declarations)
-      if (exec !== undefined) for (const { probe } of exec.guards) probes.add(probe);
+    for (const { exec } of resolved.declarations) {
+      if (exec === undefined) continue;
+      for (const { probe } of exec.guards) probes.add(probe);
+      if (exec.options.sensitive && resolved.edition.sensitiveProbes)
+        for (const path of writtenPaths(exec)) probes.add(probeKey(SENSITIVE_PROBE, path));
+    }
     this.probes = [...probes];
     this.secrets = resolved.secrets;
     this.parameters = resolved.parameters;

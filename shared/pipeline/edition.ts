@@ -19,6 +19,8 @@ const CORRECTIONS = {
   dataWarnings: 2,
   /** The error for a comment, a `NaN` or the like in a JSON file names it, at its place. */
   jsonFaults: 2,
+  /** A node is told which paths are sensitive, also when they need no step. */
+  sensitiveProbes: 2,
 } as const;
 
 /** Which corrections hold for a policy. */

@@ -11,7 +11,7 @@ export interface Probe {
 
 /**
  * The answer to a probe: the subject's fields, with `content` as a hash.
- * A probe that could not be answered has only `error`, a message.
+ * `sensitive` lists the fields that must not be shown. A probe that could not be answered has only `error`, a message.
  */
 export type Observation = JsonObject;
 
@@ -50,11 +50,20 @@ export function parseProbeKey(key: ProbeKey): Probe {
   return { kind: key.slice(0, split), subject: key[split] === ":" ? subject : (JSON.parse(subject) as Json) };
 }
 
+export const HIDDEN = "(sensitive)";
+
 /** The expected fields that an observation contradicts. A field that it lacks reads as null. */
 export function differences(expected: JsonObject, observation: Observation): Difference[] {
   return Object.entries(expected)
     .filter(([field, to]) => !holds(observation, field, to))
-    .map(([field, to]) => ({ field, from: ownValue(observation, field) ?? null, to }));
+    .map(([field, to]) => ({ field, from: shownField(observation, field), to }));
+}
+
+function shownField(observation: Observation, field: string): Json {
+  const { sensitive } = observation;
+  return Array.isArray(sensitive) && sensitive.includes(field)
+    ? HIDDEN
+    : (ownValue(observation, field) ?? null);
 }
 
 function holds(observation: Observation, field: string, to: Json): boolean {
@@ -73,8 +82,6 @@ export function judgeGuard(guard: Guard, observation: Observation | undefined): 
   if (observation === undefined || "error" in observation) return "unknown";
   return holdsAll(observation, guard.expected) === (guard.mode === "onlyif") ? "permits" : "forbids";
 }
-
-const HIDDEN = "(sensitive)";
 
 /** A sensitive step does not show even a hash of its content: a short secret could be guessed from one. */
 export function shownChanges(changes: readonly Difference[], sensitive = false): readonly Difference[] {

@@ -126,7 +126,7 @@ async function loadConfiguration({ config, node }: SessionOptions, facts: Facts)
   return { ...configuration, name: node ?? configuration.name };
 }
 
-function defaultStateDirectory(): string {
+export function defaultStateDirectory(): string {
   if (process.geteuid?.() === 0) return "/var/lib/mosa";
   const base = process.env.XDG_STATE_HOME ?? "";
   return join(isAbsolute(base) ? base : join(homedir(), ".local/state"), "mosa");

@@ -1,3 +1,5 @@
+import { SensitiveContent } from "../../../shared/host/sensitive/sensitive-content.ts";
+import { StateDirectory } from "../../../shared/host/state/directory.ts";
 import type { Planned } from "../../../shared/pipeline/evaluation.ts";
 import { isBlobReference, isSecretText, type Secrets } from "../../../shared/protocol/content.ts";
 import { disclosedStep } from "../../../shared/protocol/disclosure.ts";
@@ -6,6 +8,7 @@ import type { GraphFormat } from "../render/graph.ts";
 import { type PlannedStep, renderPlan } from "../render/plan.ts";
 import { painterFor, printJson, printResult } from "../support/output.ts";
 import { type OutputOptions, signalChanges } from "./options.ts";
+import { defaultStateDirectory } from "./session.ts";
 
 export interface PlanOptions extends OutputOptions {
   readonly graph?: GraphFormat;
@@ -20,7 +23,9 @@ export async function showPlan(
   if (plan.stages.length > 0) signalChanges(options);
   if (options.graph)
     return printResult((await import("../render/graph.ts")).renderGraph(plan, options.graph));
-  const show = options.diff ? await stepsWithDiffs(blobs, secrets) : disclosedStep;
+  const show = options.diff
+    ? await stepsWithDiffs({ plan, blobs }, secrets, options.state ?? defaultStateDirectory())
+    : disclosedStep;
   const stages = [];
   for (const stage of plan.stages) {
     const steps: PlannedStep[] = [];
@@ -32,12 +37,14 @@ export async function showPlan(
 }
 
 async function stepsWithDiffs(
-  blobs: Planned["blobs"],
+  { plan, blobs }: Planned,
   secrets: Secrets,
+  stateDirectory: string,
 ): Promise<(step: Step) => Promise<PlannedStep>> {
   const { diffOfStep } = await import("../../../shared/host/diff.ts");
-  const { Redactor } = await import("../../../shared/host/secrets/redactor.ts");
-  const redactor = new Redactor(secrets);
+  const sensitive = new SensitiveContent(new StateDirectory(stateDirectory));
+  sensitive.noteSteps(plan.stages.flatMap(({ steps }) => steps));
+  const redactor = sensitive.redactor(secrets);
   return async (step) => {
     const { stdin } = step;
     const content = isBlobReference(stdin)
@@ -45,7 +52,7 @@ async function stepsWithDiffs(
       : stdin === undefined || isSecretText(stdin)
         ? undefined
         : Buffer.from(stdin);
-    const diff = await diffOfStep(step, content, redactor);
+    const diff = await diffOfStep(step, content, { sensitive, redactor });
     return { ...disclosedStep(step), ...(diff !== undefined && { diff }) };
   };
 }

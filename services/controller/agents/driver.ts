@@ -152,7 +152,7 @@ export class NodeDriver {
     const { run } = current;
     const awaited = awaitedBy(run);
     if (awaited === "worker") return this.#deps.jobs.add(EVALUATION_QUEUE, runJob(run));
-    if (awaited === "stage") return this.#send(await stageRequest(this.#deps, run));
+    if (awaited === "stage") return this.#send(await stageRequest(this.#deps, current));
     this.#send(await observeRequest(this.#deps, current, this.#probesSent));
     this.#probesSent = run.probes?.part;
   }

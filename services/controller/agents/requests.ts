@@ -11,6 +11,7 @@ import { readPlan } from "../runs/reading.ts";
 import type { RunReader } from "../runs/views.ts";
 import type { SecretStores } from "../secrets/editing.ts";
 import { secretsForObserving, secretsForStage } from "../secrets/run-secrets.ts";
+import { withSafeDiffs } from "./old-agent-diffs.ts";
 
 /** Names what a run waits for. Every controller derives the same key, so an agent knows a repeated request. */
 export function requestKey(run: Run): string {
@@ -47,13 +48,18 @@ async function probesToSend(
   return run.probes.part === lastSent ? undefined : readPart<ProbeKey[]>(content, run.node, run.probes.part);
 }
 
-export async function stageRequest(deps: RunReader & SecretStores, run: Run): Promise<StageRequest> {
+export async function stageRequest(
+  deps: RunReader & SecretStores,
+  { run, node }: RunWithNode,
+): Promise<StageRequest> {
   const [{ runnable }, secrets] = await Promise.all([selectStage(deps, run), secretsForStage(deps, run)]);
+  const order = { run: run.id, plan: planIdOf(run), index: run.stage, steps: runnable, secrets, diff: true };
+  const isFirstRelease = node.snapshot?.capabilities === undefined;
   return {
     type: "stage",
     key: requestKey(run),
     run: run.id,
-    order: { run: run.id, plan: planIdOf(run), index: run.stage, steps: runnable, secrets, diff: true },
+    order: isFirstRelease ? await withSafeDiffs(deps, run, order) : order,
     delayMs: run.stage > 0 ? (fixedPlanOf(run)?.pauseMs ?? 0) : 0,
     cancelled: run.cancelling !== undefined,
   };

@@ -108,7 +108,7 @@ export class BatchExecution {
   private async diffOf(step: Step): Promise<string | undefined> {
     if (!this.context.request.diff) return undefined;
     const { diffOfStep } = await import("../diff.ts");
-    return diffOfStep(step, this.input.stdin, this.context.redactor);
+    return diffOfStep(step, this.input.stdin, this.context);
   }
 
   /** A step that fails its verification is tried again like any other. */

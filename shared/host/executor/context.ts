@@ -1,6 +1,7 @@
 import type { ExecuteRequest, StageChannel } from "../../protocol/host.ts";
 import type { StepResult } from "../../protocol/step-result.ts";
 import type { Redactor } from "../secrets/redactor.ts";
+import type { SensitiveContent } from "../sensitive/sensitive-content.ts";
 import type { StateDirectory } from "../state/directory.ts";
 import type { Journal } from "../state/journal.ts";
 import type { PendingRefreshes } from "../state/refreshes.ts";
@@ -15,6 +16,7 @@ export interface StageContext {
   readonly journal: Journal;
   readonly refreshes: PendingRefreshes;
   readonly builtins: BuiltinRunner;
+  readonly sensitive: SensitiveContent;
   readonly redactor: Redactor;
 }
 

@@ -1,5 +1,6 @@
 import type { Step } from "../../protocol/plan.ts";
 import { type Difference, shownChanges } from "../../protocol/probe.ts";
+import { editedPath } from "../../protocol/step-files.ts";
 import type { StepResult } from "../../protocol/step-result.ts";
 import { Workspace } from "../files/change.ts";
 import { causeOf } from "../files/errors.ts";
@@ -103,6 +104,7 @@ class GroupExecution {
         const execution = new BatchExecution({ stdin, workspace, background }, verifier, this.context);
         for (const executed of await execution.run(batch)) {
           this.trackRefreshes(executed);
+          this.trackContent(executed);
           this.recordEnd(executed);
         }
       }),
@@ -115,18 +117,27 @@ class GroupExecution {
    * afterwards, unless one of them touched something.
    */
   private async recordStart(steps: readonly Step[]): Promise<void> {
-    const { refreshes, journal, request, bootId } = this.context;
+    const { refreshes, journal, request, bootId, sensitive } = this.context;
     const added = steps.flatMap((step) => step.refreshes ?? []).filter((name) => !refreshes.has(name));
     for (const name of added) this.toSettle.add(name);
     await refreshes.add(added);
     const names = steps.map(({ name }) => name);
     await journal.begin({ begin: names, plan: request.plan, boot: bootId, at: Date.now() });
+    // Once more, since earlier steps may have changed where their paths lead.
+    sensitive.noteSteps(steps);
+    await sensitive.store();
   }
 
   private trackRefreshes({ step, result: { state }, touched }: ExecutedStep): void {
     if (touched) for (const name of step.refreshes ?? []) this.toSettle.delete(name);
     if (step.refreshOnly && (state === "changed" || state === "unchanged")) this.toSettle.add(step.name);
     if (state === "changed") for (const name of step.settles ?? []) this.toSettle.add(name);
+  }
+
+  private trackContent({ step, result }: ExecutedStep): void {
+    const replacesContent = this.permitted.get(step)?.some(({ field }) => field === "content");
+    const path = result.state === "changed" && replacesContent ? editedPath(step) : undefined;
+    if (path !== undefined) this.context.sensitive.noteReplaced(path);
   }
 
   private recordEnd({ step, result }: ExecutedStep): void {

@@ -7,6 +7,7 @@ import {
   type ProbeKey,
 } from "../../protocol/probe.ts";
 import { observe } from "../observe.ts";
+import { disclosedObservation } from "../sensitive/observations.ts";
 import type { StageContext } from "./context.ts";
 
 /** What all the guards of a step come to. */
@@ -26,11 +27,13 @@ export async function askGuards(
 
 export async function observeGuards(
   steps: readonly Step[],
-  { request, channel }: StageContext,
+  { request, channel, sensitive }: StageContext,
 ): Promise<Map<ProbeKey, Observation>> {
   const probes = [...new Set(steps.flatMap(({ guards = [] }) => guards.map(({ probe }) => probe)))];
   const answers = await observe(probes, request.secrets, channel.signal);
-  return new Map(probes.map((probe, index) => [probe, answers[index] ?? {}]));
+  return new Map(
+    probes.map((probe, index) => [probe, disclosedObservation(probe, answers[index] ?? {}, sensitive)]),
+  );
 }
 
 /** One guard that forbids is enough, even if another cannot be asked. */

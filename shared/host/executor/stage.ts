@@ -4,7 +4,7 @@ import type { ExecuteRequest, StageChannel } from "../../protocol/host.ts";
 import type { Step } from "../../protocol/plan.ts";
 import { STOPPED } from "../../protocol/stage-progress.ts";
 import type { StepResult } from "../../protocol/step-result.ts";
-import { Redactor } from "../secrets/redactor.ts";
+import type { SensitiveContent } from "../sensitive/sensitive-content.ts";
 import type { StateDirectory } from "../state/directory.ts";
 import { Journal, pruneJournals } from "../state/journal.ts";
 import { PendingRefreshes } from "../state/refreshes.ts";
@@ -28,8 +28,10 @@ export class Executor {
   constructor(
     private readonly state: StateDirectory,
     private readonly bootId: string,
+    private readonly sensitive: SensitiveContent,
   ) {
     this.refreshes = new PendingRefreshes(state);
+    sensitive.importJournals();
     pruneJournals(state.journal);
   }
 
@@ -38,6 +40,9 @@ export class Executor {
     setMaxListeners(0, channel.signal);
     // A disk that is too full for this is too full for the journal, and each step then says so.
     await this.state.writeFormat().catch(() => {});
+    this.sensitive.noteSecrets(request.secrets);
+    this.sensitive.noteSteps(request.steps);
+    await this.sensitive.store().catch(() => {});
     const context = this.contextFor(request, channel);
     const results = await resultsInJournal(context);
     const groups = groupSteps(request.steps.filter(({ name }) => !results.has(name)));
@@ -46,15 +51,16 @@ export class Executor {
       channel.onResult?.(result);
     });
     await context.journal.flush();
+    await this.sensitive.save().catch(() => {});
     return request.steps.map(({ name }) => results.get(name) ?? bareResult(name, "skipped", STOPPED));
   }
 
   private contextFor(request: ExecuteRequest, channel: StageChannel): StageContext {
-    const { state, bootId, refreshes, builtins } = this;
+    const { state, bootId, refreshes, builtins, sensitive } = this;
     const journal = this.journals.get(request.run) ?? new Journal(state.journal, request.run);
     this.journals.set(request.run, journal);
-    const redactor = new Redactor(request.secrets);
-    return { request, channel, state, bootId, journal, refreshes, builtins, redactor };
+    const redactor = sensitive.redactor(request.secrets);
+    return { request, channel, state, bootId, journal, refreshes, builtins, sensitive, redactor };
   }
 }
 

@@ -1,7 +1,8 @@
 import type { Secrets } from "../../protocol/content.ts";
 import { isJsonObject, type Json } from "../../protocol/json.ts";
+import type { Fingerprints, TextRange } from "../sensitive/fingerprints.ts";
 
-const REDACTED = "[redacted]";
+export const REDACTED = "[redacted]";
 
 /** A shorter line of a secret, such as a lone brace, says nothing and would redact unrelated text. */
 const MIN_FRAGMENT = 8;
@@ -11,7 +12,11 @@ export class Redactor {
   private readonly forms: readonly string[];
   private readonly pattern: RegExp | undefined;
 
-  constructor(secrets: Secrets) {
+  /** `earlier` are the secrets whose values are no longer at hand. */
+  constructor(
+    secrets: Secrets,
+    private readonly earlier?: Fingerprints,
+  ) {
     const forms = new Set(Object.values(secrets).flatMap(formsOf));
     forms.delete("");
     this.forms = [...forms].sort((a, b) => b.length - a.length);
@@ -20,7 +25,10 @@ export class Redactor {
   }
 
   text(text: string): string {
-    return this.pattern ? text.replace(this.pattern, REDACTED) : text;
+    const current = this.pattern ? text.replace(this.pattern, REDACTED) : text;
+    const ranges = this.earlier?.find(current) ?? [];
+    const kept = ranges.map(({ start }, index) => current.slice(ranges[index - 1]?.end ?? 0, start));
+    return [...kept, current.slice(ranges.at(-1)?.end ?? 0)].join(REDACTED);
   }
 
   json(value: Json): Json {
@@ -35,13 +43,26 @@ export class Redactor {
 
   /** For a stream: gives what is safe to show now, and holds back an end that may be the start of a secret. */
   split(text: string): { safe: string; held: string } {
-    if (this.pattern === undefined) return { safe: text, held: "" };
-    let cut = this.unfinishedFrom(text, 0);
-    for (const { index, 0: found } of text.matchAll(this.pattern)) {
-      if (index >= cut) break;
-      if (index + found.length > cut) cut = this.unfinishedFrom(text, index + found.length);
-    }
+    let cut = Math.min(this.cutFor(text), this.earlier?.unfinishedFrom(text) ?? text.length);
+    // A cut inside a secret would leave two halves that are not recognized.
+    const whole = [...this.rangesIn(text), ...(this.earlier?.find(text) ?? [])];
+    for (const { start, end } of whole.sort((a, b) => b.start - a.start))
+      if (start < cut && end > cut) cut = start;
     return { safe: this.text(text.slice(0, cut)), held: text.slice(cut) };
+  }
+
+  private cutFor(text: string): number {
+    let cut = this.unfinishedFrom(text, 0);
+    for (const { start, end } of this.rangesIn(text)) {
+      if (start >= cut) break;
+      if (end > cut) cut = this.unfinishedFrom(text, end);
+    }
+    return cut;
+  }
+
+  private rangesIn(text: string): TextRange[] {
+    const matches = this.pattern ? [...text.matchAll(this.pattern)] : [];
+    return matches.map(({ index, 0: found }) => ({ start: index, end: index + found.length }));
   }
 
   private unfinishedFrom(text: string, from: number): number {
@@ -54,7 +75,7 @@ export class Redactor {
   }
 }
 
-function formsOf(secret: string): string[] {
+export function formsOf(secret: string): string[] {
   const bytes = Buffer.from(secret);
   const derived = [
     ...secret.split("\n").map((line) => line.trim()),

@@ -1,12 +1,25 @@
-import { appendFileSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import {
+  appendFileSync,
+  closeSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  readSync,
+  rmSync,
+  type Stats,
+  statSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import { type Hash, sha256 } from "../../protocol/hash.ts";
 import type { StepResult } from "../../protocol/step-result.ts";
-import { explained, isMissing } from "../files/errors.ts";
+import { explained, ifExists, isMissing } from "../files/errors.ts";
 import { syncPath } from "../files/sync-group.ts";
 
 const KEPT_RUNS = 200;
 const KEPT_BYTES = 256 * 1024 * 1024;
+
+/** Begins a journal whose run kept the record of sensitive content. Every release skips it, since it is no entry. */
+const RECORDED = "sensitive content is recorded";
 
 /** Steps that are about to start. */
 export interface StartEntry {
@@ -68,7 +81,9 @@ export class Journal {
 
   private append(entries: readonly Entry[]): void {
     // The line break comes first, to set these apart from a line that a crash cut short.
-    appendFileSync(this.path, entries.map((entry) => `\n${JSON.stringify(entry)}`).join(""), { mode: 0o600 });
+    const lines = entries.map((entry) => `\n${JSON.stringify(entry)}`).join("");
+    const isNew = this.starts.size === 0 && this.results.size === 0;
+    appendFileSync(this.path, isNew ? RECORDED + lines : lines, { mode: 0o600 });
     for (const entry of entries) this.index(entry);
   }
 
@@ -78,16 +93,58 @@ export class Journal {
   }
 }
 
+/** A journal of some run, for reading. */
+export interface StoredJournal {
+  readonly name: string;
+  isRecorded(): boolean;
+  /** In the order in which they began. */
+  begunSteps(): Map<string, StepResult | undefined>;
+}
+
+/** Oldest first, and whether even older ones may have been deleted. */
+export function storedJournals(directory: string): { journals: StoredJournal[]; mayBePruned: boolean } {
+  const files = newestFirst(directory);
+  const bytes = files.reduce((sum, { stats }) => sum + stats.size, 0);
+  const journals = files.toReversed().map(({ name, path }) => ({
+    name,
+    isRecorded: () => startOf(path, RECORDED.length) === RECORDED,
+    begunSteps: () => begunSteps(readEntries(path)),
+  }));
+  return { journals, mayBePruned: files.length >= KEPT_RUNS || bytes > KEPT_BYTES / 2 };
+}
+
 /** Deletes the oldest runs beyond the limits. The newest stays, whatever its size. */
 export function pruneJournals(directory: string): void {
-  const files = readdirSync(directory)
-    .map((name) => ({ path: join(directory, name), stats: statSync(join(directory, name)) }))
-    .sort((a, b) => b.stats.mtimeMs - a.stats.mtimeMs);
   let bytes = 0;
-  for (const [index, { path, stats }] of files.entries()) {
+  for (const [index, { path, stats }] of newestFirst(directory).entries()) {
     bytes += stats.size;
     if (index >= KEPT_RUNS || (index > 0 && bytes > KEPT_BYTES)) rmSync(path, { force: true });
   }
+}
+
+function newestFirst(directory: string): { name: string; path: string; stats: Stats }[] {
+  return (ifExists(() => readdirSync(directory)) ?? [])
+    .map((name) => ({ name, path: join(directory, name), stats: statSync(join(directory, name)) }))
+    .sort((a, b) => b.stats.mtimeMs - a.stats.mtimeMs);
+}
+
+function startOf(path: string, length: number): string {
+  const descriptor = openSync(path, "r");
+  try {
+    const buffer = Buffer.alloc(length);
+    return buffer.toString("utf8", 0, readSync(descriptor, buffer));
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+function begunSteps(entries: readonly Entry[]): Map<string, StepResult | undefined> {
+  const steps = new Map<string, StepResult | undefined>();
+  for (const entry of entries) {
+    if (!("end" in entry)) for (const step of entry.begin) steps.set(step, undefined);
+    else if (steps.has(entry.end.name)) steps.set(entry.end.name, entry.end);
+  }
+  return steps;
 }
 
 function readEntries(path: string): Entry[] {
