@@ -33,7 +33,8 @@ export async function dnf({ action, rest: words }: DnfArguments, call: BuiltinCa
   const title = `${DOING[action]} ${targets.join(", ")}`;
   await refuseRemovals(command, title, dependedOn(others, before), call);
   try {
-    await mustRun(call, ["dnf", "--assumeyes", ...command]);
+    // A package may restart the agent.
+    await mustRun(call, ["dnf", "--assumeyes", ...command], { resumable: true });
   } finally {
     const after = await readRpmDatabase();
     const isTarget = (rpm: Rpm): boolean =>
