@@ -9,7 +9,7 @@ import { awaiting } from "../support/steps.ts";
 import { until } from "../support/until.ts";
 
 const COSTLY = `node default {
-  $rows = [for $a in range(1000) : length([for $b in range(1000) : $a * $b + $facts.index])]
+  $rows = [for $a in range(400) : length([for $b in range(1000) : $a * $b + $facts.index])]
   exec { "echo \${length($rows)}": }
 }`;
 

@@ -153,6 +153,6 @@ test("a policy whose files look like a repository has none of its programs run",
   renameSync(join(original, ".git"), policy);
   const config = `[core]\nrepositoryformatversion = 0\nbare = false\nworktree = ${policy}\n[filter "mark"]\nclean = touch ${marker}\n`;
   writeTree(policy, { config, "site.ms": "edited", "info/attributes": "* filter=mark" });
-  expect(() => read(policy)).toThrow("cannot use bare repository");
+  expect(() => read(policy)).toThrow("is a bare repository");
   expect(existsSync(marker)).toBe(false);
 });

@@ -115,7 +115,7 @@ test("a push warns of what git does not know, and goes on without git", async ()
   writeTree(policy, { ".git/config": "[broken" });
   expect(await preview()).toMatchObject({
     code: 0,
-    stderr: expect.stringContaining("No commit is recorded, since git failed: bad config"),
+    stderr: expect.stringContaining("No commit is recorded: bad config"),
   });
 });
 

@@ -25,12 +25,19 @@ export function path(fixed: TemplateStringsArray, ...values: string[]): string {
 
 /** The controller's API, in JSON. */
 export class Client {
-  constructor(readonly endpoint: Endpoint = configuredEndpoint()) {}
+  constructor(
+    readonly endpoint: Endpoint = configuredEndpoint(),
+    private readonly readTimeoutMs?: number,
+  ) {}
 
   get<T>(route: string, query: Query = {}): Promise<T> {
     const given = Object.entries(query).filter(([, value]) => value !== undefined);
     const search = new URLSearchParams(given.map(([key, value]): [string, string] => [key, String(value)]));
-    return this.send({ method: "GET", path: given.length > 0 ? `${route}?${search.toString()}` : route });
+    return this.send({
+      method: "GET",
+      path: given.length > 0 ? `${route}?${search.toString()}` : route,
+      timeoutMs: this.readTimeoutMs,
+    });
   }
 
   post<T>(route: string, body: unknown = {}): Promise<T> {

@@ -31,7 +31,7 @@ function checkoutOf(directory: string, files: Files): Checkout | undefined {
     return readCheckout(directory, files);
   } catch (error) {
     if (!(error instanceof GitError)) throw error;
-    printWarning(`No commit is recorded, since git failed: ${error.message}`);
+    printWarning(`No commit is recorded: ${error.message}`);
     return undefined;
   }
 }

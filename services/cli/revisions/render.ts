@@ -21,11 +21,11 @@ export function describeRevision({ id, environment, commit }: RevisionSummary): 
 export function revisionTable(revisions: readonly RevisionSummary[]): string {
   return table([
     ["REVISION", "ENV", "PUSHED", "BY", "ROLLED OUT", "COMMIT", "SUBJECT"],
-    ...revisions.map(({ id, environment, pushedAt, by, rolledOutAt, current, commit }) => [
+    ...revisions.map(({ id, environment, pushedAt, by, rolledOutAt, current, commit, expiresAt }) => [
       id.slice(0, 12),
       environment,
       toSeconds(pushedAt),
-      by ?? "-",
+      `${by ?? "-"}${expiresAt === null ? "" : " (previewer)"}`,
       `${rolledOutAt === null ? "-" : toSeconds(rolledOutAt)}${current ? " (current)" : ""}`,
       commitCell(commit),
       commit?.subject ?? "",

@@ -7,6 +7,7 @@ import { readPolicyFile, type Revision } from "../../../shared/store/records/rev
 
 /** A page ends with the file that takes it past this size. */
 const PAGE_BYTES = 8 * MIB;
+const READ_AT_ONCE = 50;
 
 /** A revision's files by path, without those that are the same in `other`. */
 export async function listFiles(
@@ -20,11 +21,17 @@ export async function listFiles(
     .sort(([a], [b]) => (a < b ? -1 : 1));
   const items: PolicyFile[] = [];
   let bytes = 0;
-  for (const [path, hash] of rest) {
-    if (items.length === limit || bytes >= PAGE_BYTES) return { items, next: items.at(-1)?.path ?? null };
-    const file = await readPolicyFile(content, hash);
-    bytes += file.length;
-    items.push({ path, base64: file.toString("base64") });
+  const wanted = rest.slice(0, limit);
+  while (items.length < wanted.length && bytes < PAGE_BYTES) {
+    const next = wanted.slice(items.length, items.length + READ_AT_ONCE);
+    const read = await Promise.all(
+      next.map(async ([path, hash]) => ({ path, file: await readPolicyFile(content, hash) })),
+    );
+    for (const { path, file } of read) {
+      if (bytes >= PAGE_BYTES) break;
+      bytes += file.length;
+      items.push({ path, base64: file.toString("base64") });
+    }
   }
-  return { items, next: null };
+  return { items, next: items.length < rest.length ? (items.at(-1)?.path ?? null) : null };
 }

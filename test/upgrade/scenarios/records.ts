@@ -1,4 +1,5 @@
 import { expect } from "vitest";
+import { commit } from "../../review/repository.ts";
 import { until } from "../../support/until.ts";
 import { TODAY } from "../releases.ts";
 import type { Scenario } from "./scenario.ts";
@@ -7,6 +8,32 @@ import type { Scenario } from "./scenario.ts";
 export const KEPT_RUNS = 20;
 
 export const RECORDS: Scenario[] = [
+  {
+    title:
+      "its revisions are listed, promoted and rolled out again, and today's CLI could push to it from git",
+    environment: "revisions",
+    sameAnswers: "always",
+    async prepare(env) {
+      const { server } = env;
+      const node = await env.addNode("a");
+      const { revision } = await env.rollout(await env.rollOut(env.policy("v1")));
+      commit(env.path("policy"), "Second", { "site.ms": env.policy("v2") });
+      await server.cli(TODAY, ["rollout", "start", env.path("policy"), "--env", env.name, "--yes"]);
+      return {
+        async check() {
+          const listed = await server.list(`/v1/revisions?environment=${env.name}&rolledOut=true`);
+          expect(listed).toMatchObject([
+            { current: true, commit: null },
+            { id: revision, current: false, rolledOutAt: expect.any(String) },
+          ]);
+          const promotion = { from: env.name, environment: "promoted" };
+          expect((await server.api("POST", "/v1/revisions/promote", promotion)).source).toBe(listed[0].id);
+          await server.cli(TODAY, ["rollout", "start", "--revision", revision, "--yes"]);
+          expect(env.read(node)).toBe("v1");
+        },
+      };
+    },
+  },
   {
     title: "revisions keep their versions of a secret, and the secret its selector",
     environment: "secrets",
