@@ -29,7 +29,9 @@ const contents = fc
 
 /** Edits the file as a run would, and asks the guards afterwards. */
 async function settles(content, declared) {
-  const rules = await Promise.all(declared.map(({ text, match }) => lineRule(text, match)));
+  const rules = await Promise.all(
+    declared.map(({ text, match }) => lineRule({ text, match, above: undefined })),
+  );
   const edited = rules.reduce(
     (before, rule, index) => (declared[index].present ? withLine : withoutLine)(before, rule),
     Buffer.from(""),

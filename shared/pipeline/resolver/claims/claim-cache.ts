@@ -1,8 +1,7 @@
 import type { Span } from "../../diagnostics/span.ts";
 import { Budget } from "../values/budget.ts";
 import { equal, type EqualityOptions } from "../values/equality.ts";
-import type { Claim, MadeClaim } from "./claim.ts";
-import { CONTENT } from "./members.ts";
+import { type Claim, CONTENT, type MadeClaim } from "./claim.ts";
 
 /** About one for each kind of node that a policy has. */
 const MAX_ENTRIES = 32;

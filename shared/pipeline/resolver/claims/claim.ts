@@ -1,5 +1,5 @@
 import type { Ownership } from "../declaration.ts";
-import type { ValueMap } from "../values/value.ts";
+import type { Value, ValueMap } from "../values/value.ts";
 
 /**
  * What a declaration needs to be true of one thing on the node. It holds nothing of an evaluation, so the define cache
@@ -10,7 +10,7 @@ export interface Claim {
   readonly kind: string;
   /** The same for every spelling of the thing. */
   readonly name: string;
-  /** A value is the one that is needed, an array lists alternatives, a map is a `MemberRule`, and undef leaves it open. */
+  /** A value is the one that is needed, an array lists alternatives, and undef leaves it open. `content` may be a `ContentRule`. */
   readonly aspects: ValueMap;
   /** For a path, the directory that holds it. */
   readonly parent: string | undefined;
@@ -34,3 +34,8 @@ export interface Contradiction {
 }
 
 export const PATH = "path";
+export const CONTENT = "content";
+
+export function valueIn({ claim }: MadeClaim, aspect: string): Value {
+  return claim.aspects.get(aspect) ?? null;
+}

@@ -5,10 +5,10 @@ import { append } from "../../multimap.ts";
 import type { Engines } from "../engines/engines.ts";
 import { Budget, type Meter } from "../values/budget.ts";
 import { scalarText } from "../values/text.ts";
-import { isArray, isMap, Secret, type Value } from "../values/value.ts";
+import { isArray } from "../values/value.ts";
 import type { ClaimCache } from "./claim-cache.ts";
-import { type Contradiction, type MadeClaim, PATH } from "./claim.ts";
-import { CONTENT, disputedMembers } from "./members.ts";
+import { CONTENT, type Contradiction, type MadeClaim, PATH, valueIn } from "./claim.ts";
+import { disputedContent } from "./content.ts";
 import { blockedPaths, throughLinks } from "./paths.ts";
 
 /** Matching lines against patterns has its own budget, so that looking for contradictions never fails a sound policy. */
@@ -72,36 +72,8 @@ function* disputedAspects(
     for (const [aspect, value] of made.claim.aspects) if (value !== null) append(byAspect, aspect, made);
   for (const [aspect, stating] of byAspect) {
     if (stating.length < 2) continue;
-    const whole = stating.filter((made) => isPlain(valueIn(made, aspect)));
-    if (aspect === CONTENT) yield* differentContent(whole);
-    else yield* differentValues(whole, aspect);
-    if (whole.length < stating.length) yield* disputedMembers(stating, aspect, engines, meter);
+    yield* aspect === CONTENT ? disputedContent(stating, engines, meter) : differentValues(stating, aspect);
   }
-}
-
-function valueIn({ claim }: MadeClaim, aspect: string): Value {
-  return claim.aspects.get(aspect) ?? null;
-}
-
-function isPlain(value: Value): boolean {
-  return !isMap(value) && !(value instanceof Secret);
-}
-
-function* differentContent([first, ...others]: readonly MadeClaim[]): Generator<Contradiction> {
-  if (first === undefined) return;
-  for (const other of others) {
-    if (bytesOf(first).equals(bytesOf(other))) continue;
-    const path = quoted(first.claim.name);
-    yield {
-      claims: [first, other],
-      explain: (one, another) => `${one} and ${another} give ${path} different content`,
-    };
-  }
-}
-
-function bytesOf(made: MadeClaim): Buffer {
-  const content = valueIn(made, CONTENT);
-  return Buffer.from(content instanceof Uint8Array ? content : (scalarText(content) ?? ""));
 }
 
 /** Each claim is held against the earlier ones that narrowed the choice, of which there are few. */

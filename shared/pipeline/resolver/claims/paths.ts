@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { quoted } from "../../diagnostics/wording.ts";
-import { isArray, type Value, type ValueMap } from "../values/value.ts";
-import { type Claim, type Contradiction, type MadeClaim, PATH } from "./claim.ts";
+import { isArray, type ValueMap } from "../values/value.ts";
+import { type Claim, type Contradiction, type MadeClaim, PATH, valueIn } from "./claim.ts";
 
 /** As in Linux. */
 const MAX_LINKS = 40;
@@ -80,7 +80,7 @@ export function* blockedPaths(
   }
 }
 
-function mayBe({ claim }: MadeClaim, type: string): boolean {
-  const types: Value = claim.aspects.get("type") ?? null;
+function mayBe(made: MadeClaim, type: string): boolean {
+  const types = valueIn(made, "type");
   return types === null || types === type || (isArray(types) && types.includes(type));
 }
