@@ -30,7 +30,9 @@ async function outputOf({ mosa }: Build, args: string[]) {
 
 /** What a standard type is made of may change. */
 function withoutLibrary(_: string, value: unknown) {
-  return Array.isArray(value) ? value.filter((member) => !member?.place?.startsWith("<library>")) : value;
+  return Array.isArray(value)
+    ? value.filter((member) => !String(member?.place).startsWith("<library>"))
+    : value;
 }
 
 for (const release of RELEASES) {
