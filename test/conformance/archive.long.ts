@@ -152,6 +152,21 @@ describeOnHosts(
       );
     });
 
+    test("an unpacking that stops halfway is completed, or removed, by the next run", async () => {
+      await pack("next", "for name in a b c d; do echo next > $name; done");
+      for (const more of ["", "ensure => 'absent'"]) {
+        await server.converge(single("/opt/half", "app"));
+        await sh("mount --bind /etc/hosts /opt/half/c");
+        expect(await failure(single("/opt/half", "next"))).toContain("cannot unpack /opt/half/c");
+        await sh("umount /opt/half/c");
+        await server.converge(single("/opt/half", "next", more));
+        expect(await sh("cat /opt/half/[a-d] 2> /dev/null | xargs || true")).toBe(
+          more ? "" : "next next next next",
+        );
+      }
+      expect(await server.exists("/opt/half")).toBe(false);
+    });
+
     test("what other declarations manage in its directory is theirs", async () => {
       const after = "depends => archive['/opt/managed']";
       const policy = `${single("/opt/managed", "app")}

@@ -9,6 +9,7 @@ const WEB_SERVER = `
     if (url.startsWith("/to?")) return reply.writeHead(302, { location: url.slice(4) }).end("moved");
     if (url === "/seen") return reply.end(headers["x-token"] + " " + headers.accept);
     if (url === "/moved") return reply.writeHead(302, { location: "/tool" }).end();
+    if (url === "/guarded" && headers["x-token"] === "word") url = "/app-1.tgz";
     if (url === "/private") return reply.end(headers["x-token"]);
     fs.readFile("/www" + url, (error, bytes) => reply.writeHead(error ? 404 : 200).end(bytes));
   };
@@ -104,6 +105,13 @@ describeOnHosts(
       expect(await server.sh("cat /opt/apps/*/version")).toBe("2");
       await server.converge(`archive { ${name}: ensure => 'absent' }`);
       expect(await server.sh("ls -A /opt/apps")).toBe("");
+    });
+
+    test("it is fetched with a secret header", async () => {
+      await server.host.write({ "/secrets.json": JSON.stringify({ token: "word" }) });
+      const source = (await remote("app-1.tgz")).replace("app-1.tgz", "guarded");
+      const guarded = `archive { '/opt/guarded': ${source}, headers => { 'X-Token' => secret('token') } }`;
+      await server.converge(guarded, { MOSA_SECRETS: "/secrets.json" });
     });
 
     test("a file on the node is followed by its content, and may be deleted afterwards", async () => {

@@ -16,6 +16,8 @@ export interface ArchiveEntry {
   readonly path: RawPath;
   /** See `stampOf`. */
   readonly stamp: string;
+  /** While it is being replaced, the stamp of the earlier version's file, which may still be there. */
+  readonly formerStamp?: string | undefined;
   /** Directories and links have none. */
   readonly mode?: number | undefined;
   readonly origin: (typeof ENTRY_ORIGINS)[number];

@@ -73,7 +73,8 @@ export class Installer {
     else await this.replace(staged);
     const written = this.tree.find(entry.path);
     if (written === undefined) throw this.replacedMeanwhile(entry.path);
-    return { ...entry, stamp: stampOf(written.pinned, written.stats), mode: modeOf(written.stats) };
+    const { path, origin } = entry;
+    return { path, origin, stamp: stampOf(written.pinned, written.stats), mode: modeOf(written.stats) };
   }
 
   private makeDirectory({ path, mode }: StagedEntry): void {

@@ -65,7 +65,8 @@ class PlacementPlanner {
       ? this.directoryAction(path, existing)
       : this.fileAction(staged, existing);
     if (action === "write" && stats.isDirectory()) this.newDirectories.add(path);
-    return { staged, action, entry: { path, stamp, origin: this.originOf(staged, existing) } };
+    const formerStamp = action === "write" ? (recorded?.formerStamp ?? recorded?.stamp) : undefined;
+    return { staged, action, entry: { path, stamp, formerStamp, origin: this.originOf(staged, existing) } };
   }
 
   private needsNoMending(entry: ArchiveEntry): boolean {

@@ -49,7 +49,7 @@ export function readReceipt(path: string): Receipt | undefined {
 
 export async function writeReceipt(path: string, receipt: Receipt): Promise<void> {
   const content = Buffer.from(`${JSON.stringify(receipt)}\n`);
-  await writeFile(path, content, { mode: 0o644, owner: String(process.geteuid?.()) });
+  await writeFile(path, content, { mode: 0o644, plain: true, owner: String(process.geteuid?.()) });
 }
 
 /** A receipt that another user could have written gives no right to delete what is not that user's. */

@@ -72,14 +72,14 @@ async function removeUnlisted(path: string, receipt: Receipt, tree: Tree): Promi
 export function removeEntries(entries: readonly ArchiveEntry[], tree: Tree, shared: SharedPaths): RawPath[] {
   const kept: RawPath[] = [];
   const deepestFirst = entries.toSorted((a, b) => (a.path < b.path ? 1 : -1));
-  for (const { path, stamp, origin } of deepestFirst) {
+  for (const { path, stamp, formerStamp, origin } of deepestFirst) {
     const found = path === "." ? undefined : tree.find(path);
     if (found === undefined) continue;
     const current = stampOf(found.pinned, found.stats);
     if (shared.isDeclared(path) || shared.isNeeded(path, current)) continue;
     try {
-      if (origin !== "found" && current === stamp)
-        (stamp === DIRECTORY_STAMP ? rmdirSync : unlinkSync)(found.pinned);
+      if (origin !== "found" && (current === stamp || current === formerStamp))
+        (current === DIRECTORY_STAMP ? rmdirSync : unlinkSync)(found.pinned);
       else if (stamp !== DIRECTORY_STAMP) kept.unshift(path);
     } catch (error) {
       if (!IN_USE.includes(codeOf(error) ?? "")) throw explained(error, `remove ${tree.nameOf(path)}`);
