@@ -1,4 +1,5 @@
 import type { Capabilities, ExecNeeds } from "../protocol/capabilities.ts";
+import type { CatalogExec } from "../protocol/catalog-exec.ts";
 import type { Configuration } from "../protocol/nodes/configuration.ts";
 import type { Outcome } from "../protocol/diagnostic.ts";
 import type { Hash } from "../protocol/hash.ts";
@@ -38,6 +39,8 @@ export interface Catalog {
   readonly parameters: { readonly default: JsonObject; readonly override: JsonObject };
   /** The declarations that the policy itself wrote, classes aside, such as `file['/etc/motd']`. */
   managed(): readonly string[];
+  /** By name. */
+  execs(): ReadonlyMap<string, CatalogExec>;
   /** What each exec asks of an agent, whether or not it will become a step. */
   needs(): Iterable<ExecNeeds>;
   /** Reduces, converts and plans. A probe that the snapshot lacks makes its step an `unobserved` recheck. */

@@ -69,6 +69,8 @@ export interface SnapshotParts {
   readonly observations: PartId;
   /** Absent for an agent that states none. */
   readonly capabilities?: PartId;
+  /** The `NodeDiffs` of the dry run that took it. */
+  readonly diffs?: PartId;
 }
 
 export interface PlannedEvaluation {

@@ -12,7 +12,7 @@ const MAY_IMPORT: Record<string, string[]> = {
   // Of shared/host, only lazily: a test below holds that.
   "shared/stdlib": ["shared/protocol", "shared/host"],
   "shared/pipeline": ["shared/protocol", "shared/stdlib"],
-  "shared/preview": ["shared/protocol"],
+  "shared/preview": ["shared/protocol", "shared/stdlib"],
   "shared/support": ["shared/protocol"],
   "shared/host": ["shared/protocol", "shared/stdlib", "shared/pipeline"],
   "shared/store": ["shared/protocol", "shared/support", "shared/host", "shared/preview"],
@@ -33,7 +33,7 @@ const MAY_IMPORT: Record<string, string[]> = {
     "shared/preview",
     "shared/pipeline",
   ],
-  "services/dashboard": ["shared/protocol"],
+  "services/dashboard": ["shared/protocol", "shared/preview"],
 };
 
 const PURE =

@@ -1,6 +1,7 @@
 import type { CreatedToken, TokenView, WhoAmI } from "../../../shared/protocol/api/access.ts";
+import { counted } from "../../../shared/protocol/wording.ts";
 import { isLoopback } from "../../../shared/support/loopback.ts";
-import { counted, plainLine, printProgress, printResult, table } from "../support/output.ts";
+import { plainLine, printProgress, printResult, table } from "../support/output.ts";
 import { installLine } from "./install-line.ts";
 
 /** Only the token, or its install line, goes to stdout, so that it can be redirected into a file. */

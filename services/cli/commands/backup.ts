@@ -3,11 +3,12 @@ import { writeFile } from "node:fs/promises";
 import type { Command } from "commander";
 import { MINUTE } from "../../../shared/protocol/duration.ts";
 import { messageOf, UserError } from "../../../shared/protocol/errors.ts";
+import { counted } from "../../../shared/protocol/wording.ts";
 import { openResponse } from "../../../shared/support/http-client.ts";
 import { readArchive } from "../../../shared/store/backup/archive.ts";
 import { configuredEndpoint } from "../fleet/endpoint.ts";
 import { examples, jsonOption } from "../support/options.ts";
-import { counted, plainLine, printJson, printProgress, printResult } from "../support/output.ts";
+import { plainLine, printJson, printProgress, printResult } from "../support/output.ts";
 
 export function define(command: Command): void {
   command

@@ -3,10 +3,11 @@ import { readPolicyFiles } from "../../../shared/host/policy-directory.ts";
 import { checkPolicy } from "../../../shared/pipeline/check.ts";
 import { UserError } from "../../../shared/protocol/errors.ts";
 import { isManifest } from "../../../shared/protocol/policy/policy-limits.ts";
+import { counted } from "../../../shared/protocol/wording.ts";
 import { standardLibrary } from "../../../shared/stdlib/library.ts";
 import { accept } from "../local/accept.ts";
 import { examples, jsonOption } from "../support/options.ts";
-import { counted, printJson, printResult } from "../support/output.ts";
+import { printJson, printResult } from "../support/output.ts";
 
 export function define(command: Command): void {
   command

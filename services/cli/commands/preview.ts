@@ -12,6 +12,7 @@ import { painterFor, printJson, printResult } from "../support/output.ts";
 interface Options extends PolicyOptions {
   readonly select?: string;
   readonly exclude?: string[];
+  readonly diff?: boolean;
   readonly live?: boolean;
   readonly timeout?: number;
   readonly format: "text" | "markdown" | "json";
@@ -21,6 +22,7 @@ interface Options extends PolicyOptions {
 
 export function define(command: Command): void {
   withPolicyAndTargets(command)
+    .option("--diff", "show how the content of files changes")
     .option("--live", "take fresh snapshots first, which runs the policy's guards on the nodes")
     .option(
       "--timeout <duration>",
@@ -37,19 +39,19 @@ export function define(command: Command): void {
     .addHelpText(
       "after",
       examples(
-        "mosa preview ./policy",
+        "mosa preview ./policy --diff",
         "mosa preview ./policy --env prod --select 'name=web-*' --live",
-        "mosa preview ./policy --format markdown > comment.md",
+        "mosa preview ./policy --diff --format markdown > comment.md",
       ),
     )
     .action(preview);
 }
 
 async function preview(directory: string | undefined, options: Options): Promise<void> {
-  const { select, exclude, live, timeout, format } = options;
+  const { select, exclude, diff, live, timeout, format } = options;
   const client = new Client();
   const pushed = await chooseRevision(client, directory, options);
-  const view = await requestPreview(client, { ...pushed, select, exclude, live, timeoutMs: timeout });
+  const view = await requestPreview(client, { ...pushed, select, exclude, diff, live, timeoutMs: timeout });
   if (options.json || format === "json") printJson(view);
   else
     printResult(

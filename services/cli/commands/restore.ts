@@ -1,12 +1,13 @@
 import type { Command } from "commander";
 import { MINUTE } from "../../../shared/protocol/duration.ts";
+import { counted } from "../../../shared/protocol/wording.ts";
 import { createLog } from "../../../shared/support/log.ts";
 import { connectDatabase } from "../../../shared/store/database.ts";
 import { startPrivateRedis } from "../../../shared/store/private-redis/supervisor.ts";
 import { parseRedisUrl } from "../../../shared/store/redis/address.ts";
 import { checkBackup, restore, type Restored } from "../../controller/backup/restore.ts";
 import { examples, jsonOption, setting } from "../support/options.ts";
-import { counted, plainLine, printJson, printResult, printWarning } from "../support/output.ts";
+import { plainLine, printJson, printResult, printWarning } from "../support/output.ts";
 
 interface Options {
   readonly data: string;

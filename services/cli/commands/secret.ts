@@ -9,11 +9,12 @@ import type {
 import { DEFAULT_ENVIRONMENT } from "../../../shared/protocol/nodes/configuration.ts";
 import { UserError } from "../../../shared/protocol/errors.ts";
 import { KIB, LIMITS } from "../../../shared/protocol/limits.ts";
+import { counted } from "../../../shared/protocol/wording.ts";
 import { readHiddenInput } from "../access/hidden-input.ts";
 import { asEnvironmentName, asSecretName } from "../access/names.ts";
 import { Client, path } from "../fleet/client.ts";
 import { examples, jsonOption } from "../support/options.ts";
-import { counted, plainLine, printJson, printResult, printWarning, table } from "../support/output.ts";
+import { plainLine, printJson, printResult, printWarning, table } from "../support/output.ts";
 
 interface Options {
   readonly env: string;

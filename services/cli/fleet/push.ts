@@ -2,10 +2,11 @@ import { readPolicyFiles } from "../../../shared/host/policy-directory.ts";
 import type { PushBody, Pushed } from "../../../shared/protocol/api/revisions.ts";
 import { encodeFiles } from "../../../shared/protocol/policy/policy-files.ts";
 import type { Files } from "../../../shared/protocol/policy/policy.ts";
+import { counted } from "../../../shared/protocol/wording.ts";
 import { RefusedError } from "../../../shared/support/http-client.ts";
 import { type Checkout, readCheckout } from "../revisions/checkout.ts";
 import { GitError } from "../revisions/git.ts";
-import { counted, plainLine, printWarning } from "../support/output.ts";
+import { plainLine, printWarning } from "../support/output.ts";
 import type { Client } from "./client.ts";
 
 const MAX_NAMED_FILES = 5;

@@ -1,7 +1,8 @@
 import type { Outcome } from "../../../shared/protocol/diagnostic.ts";
 import { UserError } from "../../../shared/protocol/errors.ts";
+import { counted } from "../../../shared/protocol/wording.ts";
 import { renderDiagnostics } from "../language/diagnostics.ts";
-import { counted, painterFor, printProgress } from "../support/output.ts";
+import { painterFor, printProgress } from "../support/output.ts";
 
 /** Prints an outcome's diagnostics and gives its value. With errors it ends the command. */
 export function accept<T>(outcome: Outcome<T>): T {

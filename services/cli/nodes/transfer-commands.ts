@@ -1,8 +1,9 @@
 import type { Command } from "commander";
 import type { NodeStatus } from "../../../shared/protocol/api/nodes.ts";
 import { readNodeDocument } from "../../../shared/protocol/nodes/node-document.ts";
+import { counted } from "../../../shared/protocol/wording.ts";
 import { mapConcurrently } from "../../../shared/support/concurrency.ts";
-import { counted, type JsonOption, plainLine, printWarning, printJsonOrText } from "../support/output.ts";
+import { type JsonOption, plainLine, printWarning, printJsonOrText } from "../support/output.ts";
 import type { TargetOptions } from "./changing.ts";
 import { NodeClient, NODE_CONCURRENCY } from "./node-client.ts";
 import { folderOf, listNodeFiles, writeNodeFile } from "./node-files.ts";

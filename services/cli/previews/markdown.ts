@@ -1,26 +1,39 @@
-import type { PreviewGroup, PreviewView } from "../../../shared/protocol/api/previews.ts";
+import { foldRechecks } from "../../../shared/preview/outline.ts";
+import type { PreviewView } from "../../../shared/protocol/api/previews.ts";
 import { describeCommit } from "../../../shared/protocol/commit.ts";
+import { counted, nameList } from "../../../shared/protocol/wording.ts";
 import { renderDiagnostics } from "../language/diagnostics.ts";
-import { counted, type Paint } from "../support/output.ts";
-import { caveats, groupDetails, headline, nameList, shownGroups, totals } from "./wording.ts";
+import { type Paint, plainLine } from "../support/output.ts";
+import { DIFF_MARKER, headline, sectionLines } from "./sections.ts";
+import { caveats, risks, totals } from "./wording.ts";
+
+interface Block {
+  readonly heading: string;
+  readonly lines: readonly string[];
+}
 
 const unpainted: Paint = (_, text) => text;
 
 // GitHub refuses a comment of more than 65,536 characters.
-const BLOCKS_BUDGET = 40_000;
+const BLOCKS_BUDGET = 50_000;
+const MIN_BLOCK_BUDGET = 500;
+const CUT_SHORT =
+  "**This comment is too long to show everything.** Do not approve it without the whole preview.";
 
 /** A preview as a comment on a pull request. */
 export function renderMarkdown(view: PreviewView): string {
-  const { groups, rest } = shownGroups(view);
-  const warnings = view.warnings.length > 0 ? renderDiagnostics(view.warnings, unpainted).split("\n") : [];
-  const budget = BLOCKS_BUDGET / (groups.length + 1);
+  const { sections, rechecks } = foldRechecks(view.sections);
+  const blocks = blocksOf({ ...view, sections });
+  const fitted = withinBudget(blocks);
   return [
     `## Preview of ${counted(view.total, "node")} in ${escaped(view.environment)}`,
     `**${totals(view)}.** Revision \`${view.revision.slice(0, 12)}\`.`,
     view.commit && `Commit ${codeSpan(describeCommit(view.commit))}`,
-    ...groups.flatMap((group) => section(group, budget)),
-    rest,
-    ...(warnings.length > 0 ? ["### Warnings", fenced(warnings, budget)] : []),
+    ...risks(view).map((risk) => `**${escaped(risk)}**`),
+    fitted !== blocks && CUT_SHORT,
+    ...fitted.flatMap(({ heading, lines }) => [heading, lines.length > 0 && fenced(lines)]),
+    fitted.length < blocks.length && `… and ${counted(blocks.length - fitted.length, "more section")}.`,
+    rechecks && codeSpan(plainLine(rechecks).slice(0, MIN_BLOCK_BUDGET)),
     caveats(view)
       .slice(0, 10)
       .map((caveat) => `- ${escaped(caveat)}`)
@@ -30,18 +43,53 @@ export function renderMarkdown(view: PreviewView): string {
     .join("\n\n");
 }
 
-function section(group: PreviewGroup, budget: number): string[] {
-  const details = groupDetails(group, unpainted);
-  const blocks = details.length > 0 ? [fenced(details, budget)] : [];
-  return [`### ${escaped(headline(group))}`, escaped(nameList(group.nodes)), ...blocks];
+function blocksOf({ sections, warnings }: PreviewView): Block[] {
+  const blocks = sections.map((section) => ({
+    heading: `### ${escaped(headline(section))}\n\n${escaped(nameList(section.nodes))}`,
+    lines: sectionLines(section, unpainted),
+  }));
+  if (warnings.length === 0) return blocks;
+  return [...blocks, { heading: "### Warnings", lines: renderDiagnostics(warnings, unpainted).split("\n") }];
+}
+
+/** The same list if all fits. Otherwise the longest blocks are cut first. */
+function withinBudget(blocks: readonly Block[]): readonly Block[] {
+  const sizeOf = ({ heading, lines }: Block): number => lengthOf([heading, ...lines]);
+  if (blocks.reduce((sum, block) => sum + sizeOf(block), 0) <= BLOCKS_BUDGET) return blocks;
+  let room = BLOCKS_BUDGET;
+  const kept = blocks.filter(
+    (block) => (room -= Math.min(sizeOf(block), block.heading.length + MIN_BLOCK_BUDGET)) >= 0,
+  );
+  room = BLOCKS_BUDGET;
+  const fitted = new Map<Block, Block>();
+  for (const block of kept.toSorted((a, b) => sizeOf(a) - sizeOf(b))) {
+    const share = room / (kept.length - fitted.size) - block.heading.length;
+    const shorter = { ...block, lines: cutTo(block.lines, share) };
+    fitted.set(block, shorter);
+    room -= sizeOf(shorter);
+  }
+  return kept.map((block) => fitted.get(block) ?? block);
+}
+
+/** Diffs go before any step or command does. */
+function cutTo(lines: readonly string[], budget: number): readonly string[] {
+  if (lengthOf(lines) <= budget) return lines;
+  const isDiff = (line: string): boolean => line.includes(DIFF_MARKER);
+  let [room, roomForDiffs] = [budget, budget - lengthOf(lines.filter((line) => !isDiff(line)))];
+  const kept = lines.filter(
+    (line) => (isDiff(line) ? (roomForDiffs -= line.length + 1) : (room -= line.length + 1)) >= 0,
+  );
+  return [...kept, `… ${counted(lines.length - kept.length, "line")} left out`];
+}
+
+function lengthOf(lines: readonly string[]): number {
+  return lines.reduce((sum, line) => sum + line.length + 1, 0);
 }
 
 /** The fence is longer than any sequence of backticks inside, so nothing from a node or a policy can close it. */
-function fenced(lines: readonly string[], budget: number): string {
-  let room = budget;
-  const kept = lines.filter((line) => (room -= line.length + 1) >= 0);
-  const cut = lines.length - kept.length;
-  const text = [...kept, ...(cut > 0 ? [`… and ${counted(cut, "more line")}`] : [])].join("\n");
+function fenced(lines: readonly string[]): string {
+  // A line of a diff is coloured only if its sign comes first.
+  const text = lines.map((line) => line.slice(line.indexOf(DIFF_MARKER) + 1)).join("\n");
   const longest = (text.match(/`+/g) ?? []).reduce((max, ticks) => Math.max(max, ticks.length), 2);
   const fence = "`".repeat(longest + 1);
   return `${fence}diff\n${text}\n${fence}`;

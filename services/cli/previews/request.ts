@@ -1,8 +1,9 @@
 import type { PreviewSummary, PreviewView, StartPreviewBody } from "../../../shared/protocol/api/previews.ts";
 import { SECOND } from "../../../shared/protocol/duration.ts";
 import { UserError } from "../../../shared/protocol/errors.ts";
+import { counted } from "../../../shared/protocol/wording.ts";
 import { type Client, path } from "../fleet/client.ts";
-import { counted, printProgress } from "../support/output.ts";
+import { printProgress } from "../support/output.ts";
 import { cancellingOnSignal } from "./interruption.ts";
 
 const PROGRESS_EVERY_MS = 3 * SECOND;

@@ -1,9 +1,13 @@
-import type { PreviewGroup, PreviewOutcome, PreviewView } from "../../../shared/protocol/api/previews.ts";
+import { foldRechecks } from "../../../shared/preview/outline.ts";
+import type { PreviewOutcome, PreviewSection } from "../../../shared/protocol/api/preview-sections.ts";
+import type { PreviewView } from "../../../shared/protocol/api/previews.ts";
+import { counted, nameList } from "../../../shared/protocol/wording.ts";
 import { renderDiagnostics } from "../language/diagnostics.ts";
 import { indented } from "../render/details.ts";
 import { commitLine } from "../revisions/render.ts";
-import { type Colour, counted, type Paint } from "../support/output.ts";
-import { caveats, groupDetails, headline, nameList, shownGroups, totals } from "./wording.ts";
+import { type Colour, type Paint, plainLine } from "../support/output.ts";
+import { DIFF_MARKER, headline, sectionLines } from "./sections.ts";
+import { caveats, risks, totals } from "./wording.ts";
 
 const COLOURS: Readonly<Record<PreviewOutcome, Colour>> = {
   error: "red",
@@ -14,19 +18,24 @@ const COLOURS: Readonly<Record<PreviewOutcome, Colour>> = {
 };
 
 export function renderPreview(view: PreviewView, paint: Paint): string {
-  const { groups, rest } = shownGroups(view);
+  const { sections, rechecks } = foldRechecks(view.sections);
   const title = paint("bold", `Preview of ${counted(view.total, "node")} in ${view.environment}:`);
   return [
     renderDiagnostics(view.warnings, paint),
-    ...groups.map((group) => renderGroup(group, paint)),
-    rest,
-    [`${title} ${totals(view)}.`, ...commitLine(view.commit), ...caveats(view)].join("\n"),
+    ...sections.map((section) => renderSection(section, paint)),
+    rechecks && paint("dim", plainLine(rechecks)),
+    [
+      `${title} ${totals(view)}.`,
+      ...risks(view).map((risk) => paint("red", risk)),
+      ...commitLine(view.commit),
+      ...caveats(view),
+    ].join("\n"),
   ]
     .filter(Boolean)
     .join("\n\n");
 }
 
-function renderGroup(group: PreviewGroup, paint: Paint): string {
-  const heading = `${paint(COLOURS[group.outcome], headline(group))}  ${paint("dim", `(${nameList(group.nodes)})`)}`;
-  return [heading, ...indented(groupDetails(group, paint), 2)].join("\n");
+function renderSection(section: PreviewSection, paint: Paint): string {
+  const heading = `${paint(COLOURS[section.outcome], headline(section))}  ${paint("dim", `(${nameList(section.nodes)})`)}`;
+  return [heading, ...indented(sectionLines(section, paint), 2)].join("\n").replaceAll(DIFF_MARKER, "");
 }

@@ -1,6 +1,6 @@
 import type { Json } from "../../../shared/protocol/json.ts";
-import type { Origin } from "../../../shared/protocol/plan.ts";
-import type { Difference } from "../../../shared/protocol/probe.ts";
+import type { Origin, Step } from "../../../shared/protocol/plan.ts";
+import { actionOf, type FieldChange, type StepAction } from "../../../shared/protocol/step-action.ts";
 import { type Colour, type Paint, plain, plainLine } from "../support/output.ts";
 
 export interface Mark {
@@ -57,15 +57,21 @@ export function indented(lines: readonly string[], spaces: number): string[] {
   return lines.map((line) => " ".repeat(spaces) + line);
 }
 
-/** `+` for what is created, `-` for what is removed, and `~` for the rest. */
-export function markOfChanges(changes: readonly Difference[] = []): Mark {
-  const existence = changes.find(({ field }) => ["type", "exists", "installed", "present"].includes(field));
-  if (existence?.from === "absent" || existence?.to === true) return { symbol: "+", colour: "green" };
-  if (existence?.to === "absent" || existence?.to === false) return { symbol: "-", colour: "red" };
-  return { symbol: "~", colour: "yellow" };
+const MARKS: Readonly<Record<StepAction, Mark>> = {
+  create: { symbol: "+", colour: "green" },
+  change: { symbol: "~", colour: "yellow" },
+  remove: { symbol: "-", colour: "red" },
+};
+
+export function markOfChanges(changes: readonly FieldChange[] = []): Mark {
+  return MARKS[actionOf(changes)];
 }
 
-export function renderChanges(changes: readonly Difference[] = [], paint: Paint): string[] {
+export function markOfPlanned(when: Step["when"], action: StepAction): Mark {
+  return when === "always" ? MARKS[action] : { symbol: when === "recheck" ? "?" : "↻", colour: "cyan" };
+}
+
+export function renderChanges(changes: readonly FieldChange[] = [], paint: Paint): string[] {
   return changes.flatMap(({ field, from, to }) => {
     // A shell guard's result says only that the step has to run.
     if (field === "succeeds") return [];
@@ -86,7 +92,8 @@ function renderMembers(from: readonly Json[], to: readonly Json[], paint: Paint)
   return lines.length > 0 ? lines : [`${shown(from)} → ${shown(to)}`];
 }
 
-function shown(value: Json): string {
+function shown(value: Json | undefined): string {
+  if (value === undefined) return "(not observed)";
   if (value === null) return "(none)";
   if (typeof value !== "string" || value === "") return plainLine(JSON.stringify(value));
   return /^[0-9a-f]{64}$/.test(value) ? `sha256:${value.slice(0, 12)}` : plainLine(value);
@@ -105,12 +112,4 @@ export function renderDiff(diff: string | undefined, paint: Paint): string[] {
     .replace(/\n$/, "")
     .split("\n")
     .map((line) => paint(DIFF_COLOURS.get(line[0]) ?? "dim", plain(line)));
-}
-
-/** Counts joined by commas, without those that are zero. */
-export function tally(counts: readonly (readonly [number, string])[]): string {
-  return counts
-    .filter(([count]) => count > 0)
-    .map(([count, label]) => `${count} ${label}`)
-    .join(", ");
 }

@@ -1,16 +1,11 @@
 import { BUILTIN_PREFIX } from "../../../shared/protocol/plan.ts";
 import type { Plan, Step } from "../../../shared/protocol/plan.ts";
 import { shownChanges } from "../../../shared/protocol/probe.ts";
-import { counted, type Paint, plain, plainLine } from "../support/output.ts";
-import {
-  type Entry,
-  indented,
-  markOfChanges,
-  renderChanges,
-  renderDiff,
-  renderEntries,
-  tally,
-} from "./details.ts";
+import { actionOf } from "../../../shared/protocol/step-action.ts";
+import { commandText, stepNote } from "../../../shared/protocol/step-wording.ts";
+import { counted, tally } from "../../../shared/protocol/wording.ts";
+import { type Paint, plain, plainLine } from "../support/output.ts";
+import { type Entry, indented, markOfPlanned, renderChanges, renderDiff, renderEntries } from "./details.ts";
 
 /** What rendering needs of a step, so that a plan without its inputs will do. */
 export type PlannedStep = Pick<Step, "name" | "when" | "origin"> & Partial<Step> & { readonly diff?: string };
@@ -42,8 +37,8 @@ export function renderConverged(node: string, paint: Paint): string {
   return `${paint("green", "No changes.")} ${plainLine(node)} is as the policy describes it.`;
 }
 
-/** Lines for some steps, each under its declaration. */
-export function renderPlannedSteps(steps: readonly PlannedStep[], paint: Paint): string[] {
+/** Each step under its declaration. */
+function renderPlannedSteps(steps: readonly PlannedStep[], paint: Paint): string[] {
   return renderEntries(
     steps.map((step) => entryOf(step, paint)),
     paint,
@@ -57,20 +52,7 @@ function entryOf(step: PlannedStep, paint: Paint): Entry {
     ...renderCommand(step, paint),
     ...renderDiff(step.diff, paint),
   ];
-  const notes = [noteOf(step), step.reboot && "reboots"].filter(Boolean);
-  const mark =
-    when === "always"
-      ? markOfChanges(changes)
-      : ({ symbol: when === "recheck" ? "?" : "↻", colour: "cyan" } as const);
-  return { name, origin, mark, details, note: notes.join("; ") || undefined };
-}
-
-function noteOf({ when, unobserved, refreshOnly }: PlannedStep): string | undefined {
-  if (when === "refresh") return "refresh: runs if an earlier step makes its change";
-  if (when === "always") return refreshOnly && "refresh: pending from an earlier run";
-  return unobserved
-    ? "may change: its guard has no answer yet"
-    : "recheck: its guard decides when it is reached";
+  return { name, origin, mark: markOfPlanned(when, actionOf(changes)), details, note: stepNote(step) };
 }
 
 /** Omits builtins and the scripts inside standard types, where the step's changes are more informative. */
@@ -79,15 +61,7 @@ function renderCommand({ name, origin, command, batch = [] }: PlannedStep, paint
   const words = [command].flat();
   const innerScript = !origin.declaration.startsWith("exec[") && words.some((word) => word.includes("\n"));
   if (innerScript || words[0]?.startsWith(BUILTIN_PREFIX)) return [];
-  const shown = [
-    ...(typeof command === "string" ? [command.trim()] : command.map(shownWord)),
-    ...batch.map(shownWord),
-  ];
-  return plain(`$ ${shown.join(" ").replaceAll("\n", "\n> ")}`)
+  return plain(commandText(command, batch))
     .split("\n")
     .map((line) => paint("dim", line));
-}
-
-function shownWord(word: string): string {
-  return /^[\w%+,./:=@-]+$/.test(word) ? word : JSON.stringify(word);
 }

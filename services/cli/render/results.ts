@@ -2,16 +2,9 @@ import { formatDuration, SECOND } from "../../../shared/protocol/duration.ts";
 import type { Origin } from "../../../shared/protocol/plan.ts";
 import { STEP_STATES, type StepResult, type StepState } from "../../../shared/protocol/step-result.ts";
 import { type Drift, DRIFT_HEADING } from "../../../shared/protocol/verification.ts";
-import { counted, type Paint, plain, plainLine } from "../support/output.ts";
-import {
-  type Entry,
-  type Mark,
-  markOfChanges,
-  renderChanges,
-  renderDiff,
-  renderEntries,
-  tally,
-} from "./details.ts";
+import { counted, tally } from "../../../shared/protocol/wording.ts";
+import { type Paint, plain, plainLine } from "../support/output.ts";
+import { type Entry, type Mark, markOfChanges, renderChanges, renderDiff, renderEntries } from "./details.ts";
 
 export type ResultWithOrigin = StepResult & { readonly origin: Origin };
 

@@ -4,8 +4,9 @@ import { isPartOfPolicy } from "../../../shared/host/policy-directory.ts";
 import type { RevisionView } from "../../../shared/protocol/api/revisions.ts";
 import { messageOf, UserError } from "../../../shared/protocol/errors.ts";
 import type { Files } from "../../../shared/protocol/policy/policy.ts";
+import { counted } from "../../../shared/protocol/wording.ts";
 import { Client, path } from "../fleet/client.ts";
-import { counted, type JsonOption, plainLine, printJsonOrText, printWarning } from "../support/output.ts";
+import { type JsonOption, plainLine, printJsonOrText, printWarning } from "../support/output.ts";
 import { fetchFiles } from "./files.ts";
 
 export async function exportRevision(given: string, directory: string, options: JsonOption): Promise<void> {

@@ -1,6 +1,7 @@
 import type { Commit, RevisionSummary, RevisionView } from "../../../shared/protocol/api/revisions.ts";
 import { describeCommit, shortCommit } from "../../../shared/protocol/commit.ts";
-import { counted, type Paint, plainLine, table, toSeconds } from "../support/output.ts";
+import { counted } from "../../../shared/protocol/wording.ts";
+import { type Paint, plainLine, table, toSeconds } from "../support/output.ts";
 
 const MAX_FILES = 50;
 

@@ -4,7 +4,8 @@ import type {
   RolloutSummary,
 } from "../../../shared/protocol/api/rollouts.ts";
 import { SECOND } from "../../../shared/protocol/duration.ts";
-import { counted, painterFor, plainLine, printProgress } from "../support/output.ts";
+import { counted } from "../../../shared/protocol/wording.ts";
+import { painterFor, plainLine, printProgress } from "../support/output.ts";
 import { colourOfNode, describeCounts, paintState, hasSucceeded } from "./render.ts";
 
 /** In a larger rollout only the nodes that do not succeed get a line. */

@@ -6,11 +6,11 @@ import type {
   RolloutView,
 } from "../../../shared/protocol/api/rollouts.ts";
 import { isSuccess } from "../../../shared/protocol/run.ts";
-import { nameList } from "../previews/wording.ts";
-import { indented, tally } from "../render/details.ts";
+import { counted, nameList, tally } from "../../../shared/protocol/wording.ts";
+import { indented } from "../render/details.ts";
 import { commitCell, commitLine } from "../revisions/render.ts";
 import { colourOfState } from "../runs/render.ts";
-import { type Colour, counted, type Paint, plainLine, table, toSeconds } from "../support/output.ts";
+import { type Colour, type Paint, plainLine, table, toSeconds } from "../support/output.ts";
 
 const MAX_ROWS = 50;
 

@@ -1,11 +1,11 @@
 import type { PreviewView } from "../../../shared/protocol/api/previews.ts";
 import type { RollbackPreview, RolloutView } from "../../../shared/protocol/api/rollouts.ts";
 import { UserError } from "../../../shared/protocol/errors.ts";
+import { nameList } from "../../../shared/protocol/wording.ts";
 import { type Client, path } from "../fleet/client.ts";
 import { cancellingOnSignal } from "../previews/interruption.ts";
 import { awaitPreview } from "../previews/request.ts";
 import { renderPreview } from "../previews/text.ts";
-import { nameList } from "../previews/wording.ts";
 import { type JsonOption, type Paint, painterFor, printJsonOrText } from "../support/output.ts";
 
 /** Prints what a rollback would change, and changes nothing. */

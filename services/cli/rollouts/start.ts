@@ -9,18 +9,20 @@ import type {
 } from "../../../shared/protocol/api/rollouts.ts";
 import { DAY } from "../../../shared/protocol/duration.ts";
 import { UserError } from "../../../shared/protocol/errors.ts";
+import { counted } from "../../../shared/protocol/wording.ts";
 import { Client } from "../fleet/client.ts";
 import { chooseRevision, type PolicyOptions, withPolicyAndTargets } from "../fleet/targeting.ts";
 import { requestPreview } from "../previews/request.ts";
 import { renderPreview } from "../previews/text.ts";
 import { asDurationWithin, examples, jsonOption } from "../support/options.ts";
-import { counted, painterFor, printProgress, printResult } from "../support/output.ts";
+import { painterFor, printProgress, printResult } from "../support/output.ts";
 import { confirm, hasTerminal } from "../support/prompt.ts";
 import { attach, type AttachOptions } from "./attach.ts";
 
 export interface StartOptions extends Omit<RolloutOptions, "bakeMs" | "timeoutMs">, AttachOptions {
   readonly bake?: number;
   readonly timeout?: number;
+  readonly diff?: boolean;
   readonly yes?: boolean;
 }
 
@@ -61,6 +63,8 @@ export function withStartOptions(command: Command): Command {
     )
     .option("--manual", "pause after each wave")
     .option("--auto-rollback", "roll back when it halts")
+    .option("--diff", "show how the content of files changes (default)")
+    .option("--no-diff", "do not")
     .option("-y, --yes", "do not ask")
     .option("--detach", "do not wait for it")
     .addOption(jsonOption());
@@ -76,11 +80,12 @@ async function start(
 
 /** Previews a stored revision, asks, starts its rollout and follows it. */
 export async function rollOut(client: Client, pushed: Pushed, given: StartOptions): Promise<void> {
-  const { bake, timeout, yes, detach, json, ...options } = given;
+  const { bake, timeout, diff = true, yes, detach, json, ...options } = given;
   const preview = await requestPreview(client, {
     ...pushed,
     select: options.select,
     exclude: options.exclude,
+    diff,
   });
   await confirmPreview(preview, given);
 

@@ -1,8 +1,8 @@
 import type { ScheduledNode, ScheduleView } from "../../../shared/protocol/api/schedules.ts";
 import { formatDuration } from "../../../shared/protocol/duration.ts";
 import { assignedRevisionTask } from "../../../shared/protocol/run-kinds.ts";
-import { tally } from "../render/details.ts";
-import { counted, plainLine, table, toSeconds } from "../support/output.ts";
+import { counted, tally } from "../../../shared/protocol/wording.ts";
+import { plainLine, table, toSeconds } from "../support/output.ts";
 
 export function describeSchedule({
   name,

@@ -68,12 +68,6 @@ export function table(rows: readonly (readonly string[])[]): string {
   return lines.map((line) => line.trimEnd()).join("\n");
 }
 
-export function counted(count: number, noun: string): string {
-  // By hand, since the first use of a locale costs a short command 15 ms.
-  const digits = String(count).replace(/\B(?=(\d{3})+$)/g, ",");
-  return `${digits} ${noun}${count === 1 ? "" : "s"}`;
-}
-
 /** An ISO time without its fraction of a second. */
 export function toSeconds(timestamp: string): string {
   return timestamp.replace(/\.\d+Z$/, "Z");

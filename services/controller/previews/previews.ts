@@ -21,6 +21,7 @@ export interface PreviewRequest {
   readonly environment: string;
   readonly nodes: readonly string[];
   readonly by: string;
+  readonly diff?: boolean;
   readonly live?: boolean;
   /** How long the nodes of a live preview have to observe. */
   readonly timeoutMs?: number;
@@ -114,6 +115,7 @@ function newPreview(request: PreviewRequest, now: number): Preview {
     commit,
     environment,
     by,
+    diff: request.diff || undefined,
     total: nodes.length,
     batches: Math.ceil(nodes.length / BATCH_NODES),
     evaluated: 0,

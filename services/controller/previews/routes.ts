@@ -125,7 +125,7 @@ async function startRequested(
   caller: Caller,
   body: StartPreviewBody,
 ): Promise<Preview> {
-  const { revision, live, timeoutMs } = body;
+  const { revision, diff, live, timeoutMs } = body;
   if (live && !grants(caller, "operator")) {
     throw new HttpError(
       403,
@@ -136,7 +136,7 @@ async function startRequested(
   const { environment, history } = known;
   const origin = { revision, commit: commitFor(known, caller, body.commit), expiresAt: history.expiresAt };
   const nodes = (await selectTargets(inventory, environment, body)).map(({ name }) => name);
-  return previews.start({ ...origin, environment, nodes, by: caller.name, live, timeoutMs });
+  return previews.start({ ...origin, environment, nodes, by: caller.name, diff, live, timeoutMs });
 }
 
 async function reachablePreview(previews: Previews, caller: Caller, id: string): Promise<Preview> {

@@ -1,12 +1,12 @@
 import { onePerSite } from "../../../shared/preview/findings.ts";
-import { type Group, regroup } from "../../../shared/preview/grouping.ts";
+import { fromViewedGroup } from "../../../shared/preview/first-release.ts";
+import { groupsOf } from "../../../shared/preview/groups.ts";
+import { regroup } from "../../../shared/preview/merging.ts";
+import { HOSTNAME } from "../../../shared/preview/own-name.ts";
+import { sectionsOf } from "../../../shared/preview/sections.ts";
 import { timestamp } from "../../../shared/protocol/api/common.ts";
-import type {
-  PreviewGroup,
-  PreviewNode,
-  PreviewSummary,
-  PreviewView,
-} from "../../../shared/protocol/api/previews.ts";
+import type { PreviewSection } from "../../../shared/protocol/api/preview-sections.ts";
+import type { PreviewNode, PreviewSummary, PreviewView } from "../../../shared/protocol/api/previews.ts";
 import {
   type BatchFindings,
   type NodeOutcome,
@@ -15,6 +15,7 @@ import {
   unobservedOf,
   nodeOutcomesOf,
 } from "../../../shared/store/records/previews.ts";
+import type { KeptPreview } from "../../../shared/store/records/rollouts.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import { HttpError } from "../http/errors.ts";
 
@@ -38,6 +39,7 @@ export function summarizePreview(preview: Preview): PreviewSummary {
     environment,
     by,
     live: preview.live !== undefined,
+    diff: preview.diff ?? false,
     total,
     evaluated,
     ...times,
@@ -50,24 +52,33 @@ export async function viewPreview(
 ): Promise<PreviewView> {
   const nodes = await readNodeOutcomes(store, preview);
   const { groups, warnings } = await joinBatches(previewFindings, preview.id, finishedBatches(preview));
-  // Groups are listed in this order.
   const tally = { error: 0, changed: 0, "may-change": 0, unchanged: 0, unknown: 0 };
   for (const { outcome } of nodes) tally[outcome]++;
-  const rank = ({ outcome }: Group): number => Object.keys(tally).indexOf(outcome);
+  const sections = sectionsOf(groups);
   return {
     ...summarizePreview(preview),
     tally,
-    groups: groups.toSorted((a, b) => rank(a) - rank(b) || b.nodes.length - a.nodes.length).map(viewGroup),
+    sections,
+    groups: groupsOf(groups),
+    hostnames: hostnamesIn(sections, nodes),
     warnings,
     snapshots: snapshotAges(nodes),
     unobserved: preview.state === "done" && preview.live ? await unobservedNodes(store, preview) : [],
   };
 }
 
+/** The view that a rollout keeps. One from the first release has only groups. */
+export function viewKeptPreview(kept: KeptPreview): PreviewView {
+  const sections = kept.sections ?? sectionsOf(kept.groups.map(fromViewedGroup));
+  return { diff: false, hostnames: {}, ...kept, sections };
+}
+
 export async function viewPreviewNodes(store: Store, preview: Preview): Promise<PreviewNode[]> {
-  return (await readNodeOutcomes(store, preview)).map((node) => ({
-    ...node,
-    snapshotAt: node.snapshotAt === undefined ? null : timestamp(node.snapshotAt),
+  return (await readNodeOutcomes(store, preview)).map(({ name, outcome, signature, snapshotAt }) => ({
+    name,
+    outcome,
+    signature,
+    snapshotAt: snapshotAt === undefined ? null : timestamp(snapshotAt),
   }));
 }
 
@@ -106,16 +117,14 @@ function expired(id: string): never {
   throw new HttpError(404, `Preview ${id} has expired.`);
 }
 
-function viewGroup({ outcome, nodes, findings, varies }: Group): PreviewGroup {
-  const found = findings.map(({ finding }) => finding);
-  return {
-    outcome,
-    nodes: nodes.toSorted(),
-    steps: found.flatMap((finding) => ("step" in finding ? [finding.step] : [])),
-    unmanaged: found.flatMap((finding) => ("unmanaged" in finding ? [finding.unmanaged] : [])),
-    diagnostics: found.flatMap((finding) => ("error" in finding ? [finding.error] : [])),
-    varies,
-  };
+function hostnamesIn(
+  sections: readonly PreviewSection[],
+  nodes: readonly NodeOutcome[],
+): Record<string, string> {
+  const named = nodes.flatMap(({ name, hostname }) =>
+    hostname === undefined ? [] : [[name, hostname] as const],
+  );
+  return named.length > 0 && JSON.stringify(sections).includes(HOSTNAME) ? Object.fromEntries(named) : {};
 }
 
 function snapshotAges(nodes: readonly NodeOutcome[]): PreviewView["snapshots"] {

@@ -35,7 +35,7 @@ export async function startRollbackPreviews(
   }
   const parts = await mapConcurrently([...byRevision], 16, async ([revision, nodes]) => {
     const commit = commitAt((await store.get(REVISION_HISTORIES, revision)) ?? NO_HISTORY, startedAt);
-    return { nodes, preview: await previews.start({ revision, commit, environment, by, nodes }) };
+    return { nodes, preview: await previews.start({ revision, commit, environment, by, nodes, diff: true }) };
   });
   return { parts, unassigned };
 }

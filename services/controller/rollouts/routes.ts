@@ -19,6 +19,7 @@ import { type Caller, reaches, requireReach } from "../access/caller.ts";
 import type { App } from "../http/app.ts";
 import { HttpError } from "../http/errors.ts";
 import { newestFirst, pageOf } from "../http/paging.ts";
+import { viewKeptPreview } from "../previews/views.ts";
 import { actOnRollout, previewRollback } from "./actions.ts";
 import { isSettled } from "./machine/state.ts";
 import { readProgress, type RolloutReader, viewMembers, viewRollout } from "./reading.ts";
@@ -151,7 +152,7 @@ function listingRoutes(app: App, { store, rolloutStore, runHistory }: RolloutRea
       const { commit = null } = await findRollout(store, caller, id);
       const preview = await store.get(ROLLOUT_PREVIEWS, id);
       if (preview === undefined) throw new HttpError(404, `Rollout ${id} has no preview.`);
-      return { ...preview, commit, cancelledBy: null };
+      return { ...viewKeptPreview(preview), commit, cancelledBy: null };
     },
   );
 }

@@ -14,6 +14,7 @@ import { fixedPlanOf, kindOf } from "../../../shared/protocol/run-kinds.ts";
 import type { Facts } from "../../../shared/protocol/snapshot.ts";
 import { finalStateOf } from "../../../shared/protocol/stage-progress.ts";
 import type { StepResult } from "../../../shared/protocol/step-result.ts";
+import type { Move } from "../../../shared/store/records/nodes.ts";
 
 // A run as a pure state machine. Late and repeated events return the same run. Effects are not queued,
 // where a crash could lose them, but follow from the state: see `awaitedBy`.
@@ -28,7 +29,7 @@ export interface RunPins {
 }
 
 export type RunEvent =
-  | { readonly kind: "started"; readonly pins: RunPins }
+  | { readonly kind: "started"; readonly pins: RunPins; readonly moves?: readonly Move[] }
   | { readonly kind: "observed"; readonly snapshot: SnapshotParts; readonly facts: Facts }
   | { readonly kind: "evaluated" }
   | { readonly kind: "reported"; readonly results: readonly StepResult[] }

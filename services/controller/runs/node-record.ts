@@ -1,5 +1,5 @@
 import type { NodeCondition } from "../../../shared/protocol/nodes/node-state.ts";
-import { type FinalRunState, isFinal, plannedOf, type Run } from "../../../shared/protocol/run.ts";
+import { type FinalRunState, isFinal, isSuccess, plannedOf, type Run } from "../../../shared/protocol/run.ts";
 import { kindOf } from "../../../shared/protocol/run-kinds.ts";
 import type { NodeRecord } from "../../../shared/store/records/nodes.ts";
 import type { RunEvent } from "./machine.ts";
@@ -8,7 +8,7 @@ import type { RunEvent } from "./machine.ts";
 export function nodeAfter(before: NodeRecord, run: Run, event: RunEvent): NodeRecord {
   let node = before;
   if (event.kind === "started" && kindOf(run).convergesNode && run.revision !== node.revision) {
-    node = { ...node, revision: run.revision };
+    node = { ...node, revision: run.revision, moves: event.moves };
   }
   if (event.kind === "observed") node = { ...node, snapshot: event.snapshot };
   return isFinal(run.state) ? afterEnd(node, run, run.state) : node;
@@ -28,6 +28,9 @@ function afterEnd(before: NodeRecord, run: Run, state: FinalRunState): NodeRecor
   if (run.revision === undefined || run.revision !== node.revision) return node;
   const planned = plannedOf(run);
   if (planned) node = { ...node, probes: planned.probes, probesStalled: undefined };
+  const [move, ...earlier] = node.moves ?? [];
+  if (move && convergesNode && isSuccess(state))
+    node = { ...node, moves: [{ ...move, succeeded: true }, ...earlier] };
   const is = conditionAfter(run);
   if (is) {
     const isOutdated = run.verification?.kind === "missed" || undefined;

@@ -3,6 +3,7 @@ import type { Configuration } from "../../../shared/protocol/nodes/configuration
 import type { Run } from "../../../shared/protocol/run.ts";
 import { kindOf } from "../../../shared/protocol/run-kinds.ts";
 import type { LoadedRun } from "../../../shared/store/live-runs.ts";
+import { movesAfterLeaving } from "../../../shared/store/records/moves.ts";
 import { CONFIGURATIONS, ENVIRONMENTS, type NodeRecord } from "../../../shared/store/records/nodes.ts";
 import { putPart } from "../../../shared/store/records/parts.ts";
 import { PERMITS } from "../../../shared/store/records/permits.ts";
@@ -32,12 +33,15 @@ export async function startingEvent(
   const bringsCode = !kindOf(run).evaluatesPolicy || run.task.revision !== undefined;
   if (bringsCode && environment !== run.environment)
     return { kind: "cancelled", reason: describeMove(configuration) };
+  const revision = await revisionFor(store, run, node, environment);
+  const isMove = kindOf(run).convergesNode && revision !== node.revision;
   return {
     kind: "started",
+    moves: isMove ? await movesAfterLeaving(store, node, run.rollout) : undefined,
     pins: {
       environment,
       configuration: putPart(content, transaction, run.node, configuration),
-      revision: await revisionFor(store, run, node, environment),
+      revision,
       previousRevision: node.revision,
       probes: node.probesStalled ? undefined : node.probes,
     },

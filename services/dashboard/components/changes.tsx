@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import type { Diagnostic } from "../../../shared/protocol/diagnostic.ts";
 import type { Json } from "../../../shared/protocol/json.ts";
 import type { Difference } from "../../../shared/protocol/probe.ts";
+import type { FieldChange } from "../../../shared/protocol/step-action.ts";
 import { Glyph } from "./state.tsx";
 
 /** Leaves out the guard results that say only that the step has to run. */
@@ -9,14 +10,19 @@ export function informativeChanges(changes: readonly Difference[] = []): Differe
   return changes.filter(({ field }) => field !== "succeeds" && field !== "holds");
 }
 
-export function Changes({ changes }: { readonly changes: readonly Difference[] }): VNode {
+export function Changes({
+  changes,
+}: {
+  readonly changes: readonly (FieldChange & { readonly caption?: string })[];
+}): VNode {
   return (
     <dl class="changes">
-      {changes.map(({ field, from, to }) => (
-        <div key={field}>
+      {changes.map(({ field, from, to, caption }, index) => (
+        <div key={index}>
           <dt>{field}</dt>
           <dd>
-            <del>{formatValue(from)}</del> → <ins>{formatValue(to)}</ins>
+            <del>{formatValue(from)}</del> → <ins>{formatValue(to)}</ins>{" "}
+            {caption && <span class="quiet">{caption}</span>}
           </dd>
         </div>
       ))}
@@ -24,7 +30,8 @@ export function Changes({ changes }: { readonly changes: readonly Difference[] }
   );
 }
 
-function formatValue(value: Json): string {
+function formatValue(value: Json | undefined): string {
+  if (value === undefined) return "not observed";
   if (value === null) return "none";
   if (typeof value !== "string" || value === "") return JSON.stringify(value);
   return value.replace(/^([0-9a-f]{12})[0-9a-f]{52}$/, "sha256:$1");

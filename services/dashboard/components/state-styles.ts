@@ -1,5 +1,5 @@
 import type { RolloutState } from "../../../shared/protocol/api/rollouts.ts";
-import type { PreviewOutcome } from "../../../shared/protocol/api/previews.ts";
+import type { PreviewOutcome } from "../../../shared/protocol/api/preview-sections.ts";
 import type { NodeState } from "../../../shared/protocol/nodes/node-state.ts";
 import type { RunState } from "../../../shared/protocol/run.ts";
 import type { StepState } from "../../../shared/protocol/step-result.ts";

@@ -1,13 +1,14 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import type { FleetNode } from "../../../shared/protocol/api/dashboard.ts";
+import { counted } from "../../../shared/protocol/wording.ts";
 import { hrefs } from "../app/location.ts";
 import { useLive } from "../data/live.ts";
 import type { Cell } from "../map/cell.ts";
 import { NodeMap } from "../map/node-map.tsx";
 import { Card, Empty, Heading, Loaded } from "../components/page.tsx";
 import { SearchBox } from "../components/search-box.tsx";
-import { counted, number } from "../components/format.ts";
+import { number } from "../components/format.ts";
 import { OpenRollouts } from "../rollouts/rollout-rows.tsx";
 import { filterNamed, Filters, matchesFilter } from "./filters.tsx";
 import { NodeList } from "./node-list.tsx";

@@ -1,9 +1,9 @@
 import type { RefObject, VNode } from "preact";
 import { useContext, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { counted } from "../../../shared/protocol/wording.ts";
 import { navigate } from "../app/location.ts";
 import { ThemeContext } from "../app/theme.ts";
 import { Status } from "../components/state.tsx";
-import { counted } from "../components/format.ts";
 import type { Cell } from "./cell.ts";
 import { type Grid, gridFor, paint } from "./paint.ts";
 

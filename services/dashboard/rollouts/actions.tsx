@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
 import type { RolloutAction, RolloutView } from "../../../shared/protocol/api/rollouts.ts";
+import { counted } from "../../../shared/protocol/wording.ts";
 import { type Api, url } from "../data/api.ts";
 import { Action } from "../components/action.tsx";
-import { counted } from "../components/format.ts";
 
 /** The buttons that apply in the rollout's state. */
 export function RolloutActions({ rollout }: { readonly rollout: RolloutView }): VNode {

@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
 import type { NotUndone, RolloutNode, RolloutView } from "../../../shared/protocol/api/rollouts.ts";
+import { counted } from "../../../shared/protocol/wording.ts";
 import { hrefs } from "../app/location.ts";
 import { TruncatedList, NodeNames } from "../components/lists.tsx";
 import { Banner } from "../components/banner.tsx";
-import { counted } from "../components/format.ts";
 import { FailureExcerpt } from "../runs/failure-excerpt.tsx";
 
 /** Why a rollout stopped, which nodes failed or are left drained, and what its rollback does not undo. */

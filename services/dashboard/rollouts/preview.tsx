@@ -1,17 +1,21 @@
 import type { VNode } from "preact";
-import type { PreviewChange, PreviewGroup, PreviewView } from "../../../shared/protocol/api/previews.ts";
-import type { Difference } from "../../../shared/protocol/probe.ts";
+import { fold } from "../../../shared/preview/folding.ts";
+import { foldRechecks, outlineOf, summarizeSection } from "../../../shared/preview/outline.ts";
+import type { PreviewSection, PreviewStep } from "../../../shared/protocol/api/preview-sections.ts";
+import type { PreviewView } from "../../../shared/protocol/api/previews.ts";
+import { stepNote } from "../../../shared/protocol/step-wording.ts";
+import { counted } from "../../../shared/protocol/wording.ts";
 import { url } from "../data/api.ts";
 import { useLive } from "../data/live.ts";
-import { Changes, Diagnostics, informativeChanges } from "../components/changes.tsx";
+import { Changes, Diagnostics } from "../components/changes.tsx";
+import { Diff } from "../components/diff.tsx";
 import { Icon } from "../components/icon.tsx";
 import { TruncatedList, NodeNames } from "../components/lists.tsx";
 import { Card, Loaded } from "../components/page.tsx";
 import { Glyph } from "../components/state.tsx";
 import { Ago } from "../components/time.tsx";
-import { counted } from "../components/format.ts";
 
-/** What the rollout was expected to change when it started, for each group of nodes that are alike. */
+/** What the rollout was expected to change when it started. */
 export function Preview({ rollout }: { readonly rollout: string }): VNode {
   const live = useLive<PreviewView>(url`/v1/rollouts/${rollout}/preview`, Infinity);
   const oldestAt = live.value?.snapshots?.oldestAt;
@@ -29,42 +33,52 @@ export function Preview({ rollout }: { readonly rollout: string }): VNode {
       {live.error?.status === 404 ? (
         <p class="padded quiet">{live.error.message}</p>
       ) : (
-        <Loaded live={live}>
-          {({ groups, warnings }) => (
-            <>
-              <TruncatedList items={groups} initial={8}>
-                {(group) => <Group key={group.nodes[0]} group={group} isOpen={group === groups[0]} />}
-              </TruncatedList>
-              {warnings.length > 0 && (
-                <div class="padded">
-                  <Diagnostics diagnostics={warnings} />
-                </div>
-              )}
-            </>
-          )}
-        </Loaded>
+        <Loaded live={live}>{(view) => <Findings view={view} />}</Loaded>
       )}
     </Card>
   );
 }
 
-function Group({ group, isOpen }: { readonly group: PreviewGroup; readonly isOpen: boolean }): VNode {
-  const { outcome, nodes, steps, unmanaged, diagnostics, varies } = group;
+function Findings({ view }: { readonly view: PreviewView }): VNode {
+  const { sections, rechecks } = foldRechecks(view.sections);
+  return (
+    <>
+      <TruncatedList items={sections} initial={8}>
+        {(section) => (
+          <Section key={sections.indexOf(section)} section={section} isOpen={section === sections[0]} />
+        )}
+      </TruncatedList>
+      {rechecks && <p class="padded quiet">{rechecks}</p>}
+      {view.warnings.length > 0 && (
+        <div class="padded">
+          <Diagnostics diagnostics={view.warnings} />
+        </div>
+      )}
+    </>
+  );
+}
+
+function Section({ section, isOpen }: { readonly section: PreviewSection; readonly isOpen: boolean }): VNode {
+  const { outcome, nodes, steps, unmanaged, diagnostics, varies } = section;
+  const errors = fold(diagnostics, ({ message }) => message).map(({ variant, caption }) => ({
+    ...variant,
+    message: caption ? `${variant.message} (${caption})` : variant.message,
+  }));
   return (
     <details class="group" open={isOpen}>
       <summary>
         <Glyph state={outcome} />
         <b>{nodes.length === 1 ? nodes[0] : counted(nodes.length, "node")}</b>
-        <span class="quiet">{outcomeInWords(group)}</span>
+        <span class="quiet">{summarizeSection(section)}</span>
         <Icon name="chevron" />
       </summary>
       <div class="stack tight">
         {nodes.length > 1 && <NodeNames names={nodes} />}
-        <Diagnostics diagnostics={diagnostics} />
+        <Diagnostics diagnostics={errors} />
         <TruncatedList items={steps} initial={10}>
-          {(step) => <Change key={step.name} step={step} />}
+          {(step) => <Change key={steps.indexOf(step)} step={step} />}
         </TruncatedList>
-        {varies && <p class="quiet">Values differ from node to node. These are {nodes[0]}'s.</p>}
+        {varies && <p class="quiet">The values differ from node to node, and only one node's were kept.</p>}
         <TruncatedList items={unmanaged} initial={10}>
           {(declaration) => (
             <p key={declaration}>
@@ -77,38 +91,31 @@ function Group({ group, isOpen }: { readonly group: PreviewGroup; readonly isOpe
   );
 }
 
-function outcomeInWords({ outcome, steps }: PreviewGroup): string {
-  if (outcome === "changed") return counted(steps.length, "change");
-  return {
-    error: "an error",
-    "may-change": "may change",
-    unchanged: "no change",
-    unknown: "no snapshot yet",
-  }[outcome];
-}
-
-/** A preview has only the hash of a file's content. */
-function isContent({ field }: Difference): boolean {
-  return field === "content";
-}
-
-function Change({
-  step: { name, when, origin, changes, unobserved },
-}: {
-  readonly step: PreviewChange;
-}): VNode {
-  const others = informativeChanges(changes).filter((change) => !isContent(change));
-  const condition = unobserved
-    ? "may change"
-    : { always: "", recheck: "if still needed", refresh: "if refreshed" }[when];
+function Change({ step }: { readonly step: PreviewStep }): VNode {
+  const { places, changes, commands, caveats, diff } = outlineOf(step);
+  const note = stepNote(step);
   return (
     <div class="change-item">
       <p>
-        <code>{name}</code> {condition && <span class="tag">{condition}</span>}
-        {changes?.some(isContent) && <span class="tag">new content</span>}
-        <small class="quiet">{origin.place}</small>
+        <code>{step.name}</code> {step.action === "remove" && <span class="tag">removes</span>}
+        {note && <span class="tag">{note}</span>}
+        <small class="quiet">{places}</small>
       </p>
-      {others.length > 0 && <Changes changes={others} />}
+      {changes.length > 0 && (
+        <Changes changes={changes.map(({ variant, caption }) => ({ ...variant, caption }))} />
+      )}
+      {commands.map(({ variant, caption }, index) => (
+        <div key={index}>
+          {caption && <p class="quiet">{caption}</p>}
+          <pre class="code wrapped">{variant.join("\n")}</pre>
+        </div>
+      ))}
+      {caveats.map((caveat) => (
+        <p class="quiet" key={caveat}>
+          {caveat}
+        </p>
+      ))}
+      {diff.length > 0 && <Diff text={diff.join("\n")} />}
     </div>
   );
 }

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import type { RolloutOptions, RolloutView } from "../../../shared/protocol/api/rollouts.ts";
 import { formatDuration } from "../../../shared/protocol/duration.ts";
+import { counted } from "../../../shared/protocol/wording.ts";
 import { hrefs } from "../app/location.ts";
 import { url } from "../data/api.ts";
 import { useLive } from "../data/live.ts";
@@ -8,7 +9,7 @@ import { Card, Heading, Loaded } from "../components/page.tsx";
 import { Badge } from "../components/state.tsx";
 import { Ago, Elapsed } from "../components/time.tsx";
 import { CommitName } from "../components/commit.tsx";
-import { counted, shortRevision } from "../components/format.ts";
+import { shortRevision } from "../components/format.ts";
 import { RolloutActions } from "./actions.tsx";
 import { Banners } from "./banners.tsx";
 import { Preview } from "./preview.tsx";

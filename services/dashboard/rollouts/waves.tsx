@@ -6,6 +6,7 @@ import type {
   RolloutView,
   WaveKind,
 } from "../../../shared/protocol/api/rollouts.ts";
+import { counted } from "../../../shared/protocol/wording.ts";
 import { hrefs } from "../app/location.ts";
 import type { Cell } from "../map/cell.ts";
 import { NodeMap } from "../map/node-map.tsx";
@@ -13,7 +14,6 @@ import { TruncatedList } from "../components/lists.tsx";
 import { STATE_STYLES, type State } from "../components/state-styles.ts";
 import { Card } from "../components/page.tsx";
 import { Glyph } from "../components/state.tsx";
-import { counted } from "../components/format.ts";
 import { ProgressBar, ProgressLegend } from "./progress.tsx";
 
 const KINDS: Readonly<Record<WaveKind, string>> = {

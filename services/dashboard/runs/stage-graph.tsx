@@ -2,10 +2,11 @@ import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { formatDuration } from "../../../shared/protocol/duration.ts";
 import type { Gate } from "../../../shared/protocol/plan.ts";
+import { counted } from "../../../shared/protocol/wording.ts";
 import { setQuery } from "../app/location.ts";
 import { labelOf, STATE_STYLES } from "../components/state-styles.ts";
 import { Glyph } from "../components/state.tsx";
-import { counted, number } from "../components/format.ts";
+import { number } from "../components/format.ts";
 import { awaitedAtGates, byRelevance, type ShownStep, type Stages } from "./steps.ts";
 
 // Boxes have fixed sizes, so the lines between them need no measuring.

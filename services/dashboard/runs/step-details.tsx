@@ -5,16 +5,10 @@ import { formatDuration } from "../../../shared/protocol/duration.ts";
 import { url } from "../data/api.ts";
 import { useLive } from "../data/live.ts";
 import { Changes, Source, informativeChanges } from "../components/changes.tsx";
-import { TruncatedList } from "../components/lists.tsx";
+import { Diff } from "../components/diff.tsx";
 import { Status } from "../components/state.tsx";
 import { withoutColours } from "../components/format.ts";
 import type { ShownStep } from "./steps.ts";
-
-const DIFF_CLASSES: ReadonlyMap<string | undefined, string> = new Map([
-  ["+", "added"],
-  ["-", "removed"],
-  ["@", "hunk"],
-]);
 
 interface Props {
   readonly run: string;
@@ -113,23 +107,5 @@ function Section({
       <h3 class="label">{title}</h3>
       {children}
     </div>
-  );
-}
-
-function Diff({ text }: { readonly text: string }): VNode {
-  const hunks = text.replace(/^--- .*\n\+\+\+ .*\n/, "").replace(/\n$/, "");
-  // A carriage return may be the whole difference.
-  const lines = hunks.replaceAll("\r", "␍").split("\n");
-  return (
-    <pre class="code diff" tabIndex={0}>
-      <TruncatedList items={lines} initial={300}>
-        {(line) => (
-          <span class={DIFF_CLASSES.get(line[0])}>
-            {line}
-            {"\n"}
-          </span>
-        )}
-      </TruncatedList>
-    </pre>
   );
 }

@@ -1,9 +1,9 @@
-import type { Hash } from "../../../shared/protocol/hash.ts";
+import type { NodeDiffs } from "../../../shared/protocol/node-diffs.ts";
 import type { Configuration } from "../../../shared/protocol/nodes/configuration.ts";
-import type { PartId } from "../../../shared/protocol/run.ts";
+import type { SnapshotParts } from "../../../shared/protocol/run.ts";
 import type { Snapshot } from "../../../shared/protocol/snapshot.ts";
 import { CONFIGURATIONS, type NodeRecord, NODES } from "../../../shared/store/records/nodes.ts";
-import { MissingPartError } from "../../../shared/store/records/parts.ts";
+import { MissingPartError, readPart } from "../../../shared/store/records/parts.ts";
 import { observingRunId, type Preview } from "../../../shared/store/records/previews.ts";
 import { readSnapshot } from "../../../shared/store/records/snapshots.ts";
 import type { RunHistory } from "../../../shared/store/run-history.ts";
@@ -19,11 +19,9 @@ export interface PreviewSources extends EvaluationSources {
 export interface KnownNode {
   readonly configuration: Configuration;
   readonly snapshot: Snapshot;
-  readonly snapshotAt: number;
-  /** The revision whose secrets the snapshot's sealed probes were answered with. */
-  readonly observedFor?: Hash;
-  /** The declarations of its last plan. */
-  readonly managed?: PartId;
+  /** With the parts of that snapshot. */
+  readonly record: Partial<NodeRecord> & { readonly snapshot: SnapshotParts };
+  readonly diffs: NodeDiffs;
 }
 
 /** In the order of the names, with nothing for a node that has no snapshot or has left the environment. */
@@ -60,13 +58,12 @@ async function readKnownNode(
   record: Partial<NodeRecord> | undefined,
 ): Promise<KnownNode | undefined> {
   if (record?.snapshot === undefined) return undefined;
-  return {
-    configuration,
-    snapshot: await readSnapshot(content, configuration.name, record.snapshot, partCache),
-    snapshotAt: record.snapshot.takenAt,
-    observedFor: record.snapshot.revision,
-    managed: record.probes?.managed,
-  };
+  const parts = record.snapshot;
+  const [snapshot, diffs] = await Promise.all([
+    readSnapshot(content, configuration.name, parts, partCache),
+    parts.diffs === undefined ? {} : readPart<NodeDiffs>(content, configuration.name, parts.diffs),
+  ]);
+  return { configuration, snapshot, diffs, record: { ...record, snapshot: parts } };
 }
 
 function ifMissing<T>(fallBack: () => T): (error: unknown) => T {

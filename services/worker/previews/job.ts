@@ -1,6 +1,6 @@
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { onePerSite } from "../../../shared/preview/findings.ts";
-import { regroup } from "../../../shared/preview/grouping.ts";
+import { regroup } from "../../../shared/preview/merging.ts";
 import { OwnName } from "../../../shared/preview/own-name.ts";
 import { messageOf, UserError } from "../../../shared/protocol/errors.ts";
 import type { Log } from "../../../shared/support/log.ts";
@@ -54,7 +54,7 @@ async function evaluateBatch(
   names: readonly string[],
 ): Promise<BatchResult | undefined> {
   const [previewer, known] = await Promise.all([
-    Previewer.open(deps, preview.revision),
+    Previewer.open(deps, preview.revision, preview.diff ?? false),
     readKnownNodes(deps, preview, batch, names),
   ]);
   const previews: (NodePreview & NodeOutcome)[] = [];
@@ -64,20 +64,23 @@ async function evaluateBatch(
     const node = known[at];
     const found =
       node && (await previewer.preview(node).catch((error: unknown) => failure(deps, name, error)));
-    previews.push({ ...(found ?? previewer.withoutSnapshot(name)), name, snapshotAt: node?.snapshotAt });
+    previews.push({
+      ...(found ?? previewer.withoutSnapshot(name)),
+      name,
+      snapshotAt: node?.record.snapshot.takenAt,
+    });
     // A run on this worker waits for one node, not for the batch.
     await yieldToEventLoop();
   }
   return {
-    nodes: previews.map(({ name, outcome, signature, snapshotAt }) => ({
+    nodes: previews.map(({ name, outcome, signature, hostname, snapshotAt }) => ({
       name,
       outcome,
       signature,
+      hostname,
       snapshotAt,
     })),
-    groups: regroup(
-      previews.map(({ name, outcome, findings }) => ({ outcome, nodes: [name], findings, varies: false })),
-    ),
+    groups: regroup(previews.map(({ name, outcome, findings }) => ({ outcome, nodes: [name], findings }))),
     warnings: onePerSite(previews.flatMap((node) => node.warnings)),
   };
 }

@@ -1,43 +1,53 @@
 import type { Catalog, Planned, Program } from "../../../shared/pipeline/evaluation.ts";
-import {
-  errorFinding,
-  type KeyedFinding,
-  signatureOf,
-  stepFinding,
-  unmanagedFinding,
-} from "../../../shared/preview/findings.ts";
+import type { SecretVersions } from "../../../shared/preview/content.ts";
+import { errorFindings, type Finding, unmanagedFinding } from "../../../shared/preview/findings.ts";
+import { withInferences } from "../../../shared/preview/inference.ts";
+import { deletedDeclarations, deletionsIn } from "../../../shared/preview/leftovers.ts";
 import { OwnName } from "../../../shared/preview/own-name.ts";
-import type { PreviewOutcome } from "../../../shared/protocol/api/previews.ts";
+import { signatureOf } from "../../../shared/preview/signature.ts";
+import { stepFinding } from "../../../shared/preview/step-findings.ts";
+import type { PreviewOutcome } from "../../../shared/protocol/api/preview-sections.ts";
 import type { Diagnostic, Outcome } from "../../../shared/protocol/diagnostic.ts";
 import type { Hash } from "../../../shared/protocol/hash.ts";
 import { ownValue } from "../../../shared/protocol/json.ts";
-import { peerQueryKey } from "../../../shared/protocol/nodes/peers.ts";
 import type { Step } from "../../../shared/protocol/plan.ts";
 import type { Snapshot } from "../../../shared/protocol/snapshot.ts";
 import { isSameList } from "../../../shared/store/records/part-cache.ts";
-import { readRevision, type Revision, REVISIONS } from "../../../shared/store/records/revisions.ts";
+import { readRevision, type Revision } from "../../../shared/store/records/revisions.ts";
 import { readSecretRules, secretRefusal, type SecretRules } from "../../../shared/store/records/secrets.ts";
-import { withinReach } from "../peer-reach.ts";
-import { type FindPeers, resolveForNode } from "../resolving.ts";
+import { resolveForNode } from "../resolving.ts";
+import { BatchReads } from "./batch-reads.ts";
+import { Differ } from "./differ.ts";
+import { NodeHistory } from "./history.ts";
 import type { KnownNode, PreviewSources } from "./inputs.ts";
 
 export interface NodePreview {
   readonly outcome: PreviewOutcome;
   readonly signature: string | null;
-  readonly findings: readonly KeyedFinding[];
+  readonly hostname?: string;
+  readonly findings: readonly Finding[];
   readonly warnings: readonly Diagnostic[];
 }
 
-/** Evaluates one revision for the nodes of a batch. What they have in common is read once. */
-export class Previewer {
-  readonly #reads = new Map<string, Promise<unknown>>();
+/** One node on its way through a preview. */
+interface PreviewedNode extends KnownNode {
+  readonly own: OwnName;
+  readonly history: NodeHistory;
+  /** Those that the snapshot's sealed probes were answered with. */
+  readonly observedVersions: SecretVersions;
+}
 
-  static async open(sources: PreviewSources, id: Hash): Promise<Previewer> {
+/** Evaluates one revision for the nodes of a batch. */
+export class Previewer {
+  readonly #reads: BatchReads;
+
+  static async open(sources: PreviewSources, id: Hash, withDiffs: boolean): Promise<Previewer> {
     const [{ program }, revision] = await Promise.all([
       sources.programs(id),
       readRevision(sources.store, id),
     ]);
-    return new Previewer(sources, program, revision, await readSecretRules(sources.store, revision));
+    const secretRules = await readSecretRules(sources.store, revision);
+    return new Previewer(sources, program, revision, secretRules, withDiffs ? new Differ() : undefined);
   }
 
   private constructor(
@@ -45,80 +55,108 @@ export class Previewer {
     private readonly program: Outcome<Program>,
     private readonly revision: Revision,
     private readonly secretRules: SecretRules,
-  ) {}
+    private readonly differ: Differ | undefined,
+  ) {
+    this.#reads = new BatchReads(sources);
+  }
 
-  async preview(node: KnownNode): Promise<NodePreview> {
-    const { configuration, snapshot } = node;
+  async preview(known: KnownNode): Promise<NodePreview> {
+    const { configuration, snapshot, record } = known;
     const own = new OwnName(configuration.name, snapshot.facts);
-    const findPeers: FindPeers = (query) =>
-      this.#once(peerQueryKey(query), () => this.sources.findPeers(query));
-    const { catalog } = await resolveForNode(this.program, node, withinReach(findPeers, this.revision.reach));
+    const { catalog } = await resolveForNode(
+      this.program,
+      known,
+      this.#reads.peersWithin(this.revision.reach),
+    );
     if (!catalog.ok) return rejected(catalog.diagnostics, own);
     const refusal = secretRefusal(this.secretRules, configuration, catalog.value.secrets);
     if (refusal !== undefined) return failed("secret-unavailable", refusal, own);
 
-    const planned = catalog.value.plan(await this.#withoutStaleAnswers(node, catalog.value));
+    const observedVersions = (await this.#reads.revision(record.snapshot.revision))?.secrets ?? {};
+    const node = {
+      ...known,
+      own,
+      observedVersions,
+      history: new NodeHistory(this.sources, this.#reads, known),
+    };
+    const observations = withInferences(this.#currentAnswers(node, catalog.value), catalog.value.probes);
+    const planned = catalog.value.plan({ ...snapshot, observations });
     if (!planned.ok) return rejected(planned.diagnostics, own);
-    const unmanaged = await this.#unmanaged(node, catalog.value);
+
+    const steps = planned.value.plan.stages.flatMap((stage) => stage.steps);
+    const findings = await this.#stepFindings(node, planned.value, observations);
+    const unmanaged = await this.#unmanaged(node, catalog.value, steps);
     return {
-      ...changes(planned.value, unmanaged, own),
+      outcome: outcomeOf(steps),
+      signature: signatureOf(findings),
+      hostname: own.hostname,
+      findings: [...findings, ...unmanaged.map((declaration) => unmanagedFinding(declaration, own))],
       warnings: [...catalog.diagnostics, ...planned.diagnostics],
     };
   }
 
   /** A policy that cannot be read fails on every node, whatever is known of it. */
   withoutSnapshot(name: string): NodePreview {
-    if (!this.program.ok) return rejected(this.program.diagnostics, new OwnName(name, {}));
-    return { outcome: "unknown", signature: null, findings: [], warnings: [] };
+    return this.program.ok ? UNKNOWN : rejected(this.program.diagnostics, new OwnName(name, {}));
   }
 
   /** That a file held one version of a secret says nothing of the next. */
-  async #withoutStaleAnswers(
-    { snapshot, observedFor = "" }: KnownNode,
+  #currentAnswers(
+    { snapshot, observedVersions }: PreviewedNode,
     { secrets }: Catalog,
-  ): Promise<Snapshot> {
-    if (secrets.length === 0) return snapshot;
-    const then = await this.#once(observedFor, () => this.sources.store.get(REVISIONS, observedFor));
+  ): Snapshot["observations"] {
     const stale = secrets
-      .filter((name) => ownValue(then?.secrets ?? {}, name) !== ownValue(this.revision.secrets, name))
+      .filter((name) => ownValue(observedVersions, name) !== ownValue(this.revision.secrets, name))
       .map((name) => JSON.stringify({ name }));
-    if (stale.length === 0) return snapshot;
-    const current = [...snapshot.observations].filter(
-      ([probe]) => !stale.some((hole) => probe.includes(hole)),
+    if (stale.length === 0) return snapshot.observations;
+    return new Map(
+      [...snapshot.observations].filter(([probe]) => !stale.some((hole) => probe.includes(hole))),
     );
-    return { ...snapshot, observations: new Map(current) };
   }
 
-  async #unmanaged({ configuration, managed: part }: KnownNode, catalog: Catalog): Promise<string[]> {
-    if (part === undefined) return [];
+  async #stepFindings(
+    { own, history, snapshot, diffs: reported, observedVersions }: PreviewedNode,
+    { plan, blobs }: Planned,
+    observations: Snapshot["observations"],
+  ): Promise<Finding[]> {
+    const context = { own, blobs, observations, versions: this.revision.secrets };
+    // The answers about earlier versions of secrets still tell what a file holds now.
+    const seen = { ...context, observedVersions, observations: snapshot.observations };
+    const findings: Finding[] = [];
+    for (const [index, { steps }] of plan.stages.entries()) {
+      for (const step of steps) {
+        const diff = this.differ && (await this.differ.diffOf(step, { context: seen, history, reported }));
+        findings.push(stepFinding(step, index + 1, diff, context));
+      }
+    }
+    return findings;
+  }
+
+  /** What the node was given and the policy drops, unless the plan deletes it. */
+  async #unmanaged(
+    { configuration, record, history }: PreviewedNode,
+    catalog: Catalog,
+    steps: readonly Step[],
+  ): Promise<string[]> {
+    const parts = new Set([record.probes?.managed, ...(await history.moves()).map((move) => move.managed)]);
     const managed = catalog.managed();
-    const before = await this.sources.partCache.read<string[]>(configuration.name, part);
-    if (isSameList(managed, before)) return [];
-    const kept = new Set(managed);
-    return before.filter((declaration) => !kept.has(declaration));
-  }
-
-  #once<T>(key: string, read: () => Promise<T>): Promise<T> {
-    if (!this.#reads.has(key)) this.#reads.set(key, read());
-    return this.#reads.get(key) as Promise<T>;
+    const dropped = new Set<string>();
+    for (const part of parts) {
+      const before = part && (await this.sources.partCache.read<string[]>(configuration.name, part));
+      if (!before || isSameList(managed, before)) continue;
+      const kept = new Set(managed);
+      for (const declaration of before) if (!kept.has(declaration)) dropped.add(declaration);
+    }
+    const deletions = dropped.size > 0 ? deletionsIn(steps) : [];
+    if (deletions.length > 0) {
+      for await (const { execs } of history.catalogs())
+        for (const declaration of deletedDeclarations(execs.values(), deletions)) dropped.delete(declaration);
+    }
+    return [...dropped];
   }
 }
 
-function changes(
-  { plan, blobs }: Planned,
-  unmanaged: readonly string[],
-  own: OwnName,
-): Omit<NodePreview, "warnings"> {
-  const steps = plan.stages.flatMap((stage) => stage.steps);
-  return {
-    outcome: outcomeOf(steps),
-    signature: signatureOf(steps),
-    findings: [
-      ...steps.map((step) => stepFinding(step, blobs, own)),
-      ...unmanaged.map((declaration) => unmanagedFinding(declaration, own)),
-    ],
-  };
-}
+export const UNKNOWN: NodePreview = { outcome: "unknown", signature: null, findings: [], warnings: [] };
 
 function outcomeOf(steps: readonly Step[]): PreviewOutcome {
   if (steps.length === 0) return "unchanged";
@@ -126,12 +164,12 @@ function outcomeOf(steps: readonly Step[]): PreviewOutcome {
 }
 
 function rejected(diagnostics: readonly Diagnostic[], own: OwnName): NodePreview {
+  const errors = diagnostics.filter(({ severity }) => severity === "error");
   return {
     outcome: "error",
     signature: null,
-    findings: diagnostics
-      .filter(({ severity }) => severity === "error")
-      .map((error) => errorFinding(error, own)),
+    hostname: own.hostname,
+    findings: errorFindings(errors, own),
     warnings: diagnostics.filter(({ severity }) => severity === "warning"),
   };
 }

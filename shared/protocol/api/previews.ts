@@ -3,6 +3,7 @@ import { DAY } from "../duration.ts";
 import type { Difference } from "../probe.ts";
 import { AnyObject, CLOSED, Diagnostics, Nullable, SelectorText, Sha256, Timestamp } from "./common.ts";
 import { Commit, NamedCommit } from "./revisions.ts";
+import { PreviewOutcome, PreviewSection, stepFlags } from "./preview-sections.ts";
 
 export const StartPreviewBody = Type.Object(
   {
@@ -11,6 +12,7 @@ export const StartPreviewBody = Type.Object(
     select: Type.Optional(SelectorText),
     exclude: Type.Optional(Type.Array(SelectorText, { description: "Node names, globs or selectors" })),
     live: Type.Optional(Type.Boolean({ description: "Take a fresh snapshot of each node first" })),
+    diff: Type.Optional(Type.Boolean({ description: "Work out how the content of files changes" })),
     timeoutMs: Type.Optional(
       Type.Integer({ minimum: 1, maximum: DAY, description: "How long the nodes have to observe" }),
     ),
@@ -19,10 +21,6 @@ export const StartPreviewBody = Type.Object(
 );
 export type StartPreviewBody = Type.Static<typeof StartPreviewBody>;
 
-/** `may-change`: nothing is sure to change, but a guard was never observed. `unknown`: it has no snapshot. */
-export const PreviewOutcome = Type.Enum(["error", "changed", "may-change", "unchanged", "unknown"]);
-export type PreviewOutcome = Type.Static<typeof PreviewOutcome>;
-
 /** A step of the plans of a group's nodes. */
 export const PreviewChange = Type.Object({
   name: Type.String(),
@@ -30,20 +28,21 @@ export const PreviewChange = Type.Object({
   origin: Type.Object({ declaration: Type.String(), place: Type.String() }),
   changes: Type.Optional(Type.Unsafe<readonly Difference[]>(Type.Array(AnyObject))),
   command: Type.Optional(Type.Union([Type.String(), Type.Array(Type.String())])),
-  unobserved: Type.Optional(Type.Literal(true, { description: "It may change" })),
-  refreshOnly: Type.Optional(Type.Literal(true)),
-  reboot: Type.Optional(Type.Literal(true)),
+  ...stepFlags,
+  diff: Type.Optional(Type.String({ description: "A unified diff. The sections say whether it is exact" })),
 });
 export type PreviewChange = Type.Static<typeof PreviewChange>;
 
-/** Nodes whose changes are the same. `${node.name}` in a text stands for each one's own name. */
+/** Nodes whose whole plans are alike. Each node is in one group. */
 export const PreviewGroup = Type.Object({
   outcome: PreviewOutcome,
   nodes: Type.Array(Type.String()),
   steps: Type.Array(PreviewChange),
   unmanaged: Type.Array(Type.String(), { description: "Declarations that will no longer be managed" }),
   diagnostics: Diagnostics,
-  varies: Type.Boolean({ description: "The values differ from node to node, and are the first node's" }),
+  varies: Type.Boolean({
+    description: "The values differ from node to node, and are the first node's. The sections have all",
+  }),
 });
 export type PreviewGroup = Type.Static<typeof PreviewGroup>;
 
@@ -51,7 +50,10 @@ export const PreviewNode = Type.Object({
   name: Type.String(),
   outcome: PreviewOutcome,
   signature: Nullable(
-    Type.String({ description: "Equal where the same source declarations change; null where none does" }),
+    Type.String({
+      description:
+        "Equal where the same source declarations change, with the same commands, removals and reboots; null where none does",
+    }),
   ),
   snapshotAt: Nullable(Timestamp),
 });
@@ -67,6 +69,7 @@ const summaryFields = {
   environment: Type.String(),
   by: Type.String(),
   live: Type.Boolean(),
+  diff: Type.Boolean(),
   total: Type.Integer({ description: "How many nodes it covers" }),
   evaluated: Type.Integer(),
   startedAt: Timestamp,
@@ -80,7 +83,11 @@ export type PreviewSummary = Type.Static<typeof PreviewSummary>;
 export const PreviewView = Type.Object({
   ...summaryFields,
   tally: Type.Record(PreviewOutcome, Type.Integer()),
+  sections: Type.Array(PreviewSection),
   groups: Type.Array(PreviewGroup),
+  hostnames: Type.Record(Type.String(), Type.String(), {
+    description: "By node, what ${facts.hostname} stands for. Empty if no text has it",
+  }),
   warnings: Diagnostics,
   snapshots: Nullable(Type.Object({ oldestAt: Timestamp, newestAt: Timestamp, oldestNode: Type.String() })),
   unobserved: Type.Array(Type.Object({ reason: Type.String(), nodes: Type.Array(Type.String()) }), {

@@ -26,16 +26,24 @@ export type BuiltinDiff<Arguments> = (
   maxBytes: number,
 ) => Promise<ContentChange | undefined>;
 
-/** The action and the diff take what `parse` gives. */
+/** What a builtin does to a file, as far as its arguments say. The content or text is the step's input. */
+export type FileEffect =
+  | { readonly does: "write" | "add-text" | "replace-text" | "remove-text"; readonly path: string }
+  /** With `sparing`, the path is a directory that loses its other files. */
+  | { readonly does: "delete"; readonly path: string; readonly sparing?: readonly string[] };
+
+/** The action, the diff and the effect take what `parse` gives. */
 export interface BuiltinDescriptor {
   readonly name: string;
   /** The keys of its `KEY=VALUE` words. */
   readonly options: readonly string[];
   readonly touchesOnlyItsPath: boolean;
+  readonly hasIncidentalInput: boolean;
   /** Validates the words that follow its name. */
   parse(words: readonly string[]): unknown;
   load(): Promise<BuiltinAction<unknown>>;
   readonly loadDiff: (() => Promise<BuiltinDiff<unknown>>) | undefined;
+  readonly effect: ((args: unknown) => FileEffect) | undefined;
 }
 
 /** A command is `NAME OPERAND… KEY=VALUE… -- REST…`, or `NAME OPERAND… REST…` if the builtin has no `options`. */
@@ -53,10 +61,14 @@ interface BuiltinSpec<Arguments> {
   readonly name: `${typeof BUILTIN_PREFIX}${string}`;
   /** It reads and changes only the path in its first operand, so steps for unrelated paths may run together. */
   readonly touchesOnlyItsPath?: true;
+  /** Its input tells of the node's other declarations, and is no part of the change that a preview shows. */
+  readonly hasIncidentalInput?: true;
   /** Imports the action, which only a host that runs this builtin needs. */
   readonly load: () => Promise<BuiltinAction<Arguments>>;
   /** Imports what `--diff` shows of it, if it writes a file's content. */
   readonly loadDiff?: () => Promise<BuiltinDiff<Arguments>>;
+  /** Lets a preview show that without the node. */
+  readonly effect?: (args: Arguments) => FileEffect;
 }
 
 type AnySignature = Signature<Readers, Readers, unknown>;
@@ -76,9 +88,26 @@ export function defineBuiltin<
   spec: BuiltinSpec<Arguments> & Signature<Operands, Options, Rest>,
 ): Checked<Read<Operands> & Read<Options> & { readonly rest: Rest }, Arguments>;
 export function defineBuiltin(spec: BuiltinSpec<unknown> & AnySignature): BuiltinDescriptor {
-  const { name, options = {}, touchesOnlyItsPath = false, load, loadDiff } = spec;
+  const {
+    name,
+    options = {},
+    touchesOnlyItsPath = false,
+    hasIncidentalInput = false,
+    load,
+    loadDiff,
+    effect,
+  } = spec;
   const parse = (words: readonly string[]): unknown => parseArguments(spec, words);
-  return { name, options: Object.keys(options), touchesOnlyItsPath, parse, load, loadDiff };
+  return {
+    name,
+    options: Object.keys(options),
+    touchesOnlyItsPath,
+    hasIncidentalInput,
+    parse,
+    load,
+    loadDiff,
+    effect,
+  };
 }
 
 function parseArguments({ operands, options, rest }: AnySignature, words: readonly string[]): unknown {

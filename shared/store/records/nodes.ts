@@ -1,8 +1,18 @@
 import type { Hash } from "../../protocol/hash.ts";
 import type { Configuration, Runtime } from "../../protocol/nodes/configuration.ts";
 import type { NodeCondition } from "../../protocol/nodes/node-state.ts";
-import type { FinalRunState, ProbeSet, SnapshotParts } from "../../protocol/run.ts";
+import type { FinalRunState, PartId, ProbeSet, SnapshotParts } from "../../protocol/run.ts";
 import { keyOf, table, tableWithStoredNames } from "../table.ts";
+
+/** A change of a node's assigned revision. */
+export interface Move {
+  readonly from: Hash;
+  /** The declarations of the last plan before it. */
+  readonly managed?: PartId;
+  readonly rollout?: string;
+  /** A run of the new revision has succeeded. */
+  readonly succeeded?: true;
+}
 
 /** Mosa's own bookkeeping for a node. It starts with the node's first connection, run or lock. */
 export interface NodeRecord {
@@ -10,6 +20,8 @@ export interface NodeRecord {
   readonly queue: readonly string[];
   /** The assigned revision. */
   readonly revision?: Hash;
+  /** Newest first. Read them with `unsettledMoves`. */
+  readonly moves?: readonly Move[];
   /** The probes of the last plan for the assigned revision. */
   readonly probes?: ProbeSet;
   /** A run ended while it waited for those probes. One may hang, so runs start without them until the next plan. */

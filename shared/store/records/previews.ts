@@ -1,5 +1,7 @@
-import type { Group } from "../../preview/grouping.ts";
-import type { PreviewOutcome, PreviewSummary } from "../../protocol/api/previews.ts";
+import { type FirstReleaseGroup, fromStoredGroup } from "../../preview/first-release.ts";
+import type { Group } from "../../preview/merging.ts";
+import type { PreviewOutcome } from "../../protocol/api/preview-sections.ts";
+import type { PreviewSummary } from "../../protocol/api/previews.ts";
 import type { Commit } from "../../protocol/api/revisions.ts";
 import type { Diagnostic } from "../../protocol/diagnostic.ts";
 import type { Hash } from "../../protocol/hash.ts";
@@ -18,6 +20,7 @@ export interface Preview {
   readonly commit?: Commit;
   readonly environment: string;
   readonly by: string;
+  readonly diff?: true;
   readonly total: number;
   readonly batches: number;
   /** How many nodes have a result. */
@@ -39,6 +42,8 @@ export interface NodeOutcome {
   readonly name: string;
   readonly outcome: PreviewOutcome;
   readonly signature: string | null;
+  /** Set if it differs from the name. */
+  readonly hostname?: string;
   readonly snapshotAt?: number;
 }
 
@@ -50,6 +55,10 @@ export interface BatchFindings {
 export interface BatchResult extends BatchFindings {
   readonly nodes: readonly NodeOutcome[];
 }
+
+type StoredFindings =
+  | (BatchFindings & { readonly version: 2 })
+  | { readonly version?: never; readonly groups: FirstReleaseGroup[]; readonly warnings: Diagnostic[] };
 
 export const PREVIEWS = table<Preview>("previews");
 
@@ -84,7 +93,12 @@ export function putBatchResult(
 ): void {
   transaction
     .put(nodeOutcomesOf(preview), String(batch), nodes)
-    .command("HSET", findingsKey(preview), batch, pack(JSON.stringify(findings)));
+    .command(
+      "HSET",
+      findingsKey(preview),
+      batch,
+      pack(JSON.stringify({ version: 2, ...findings } satisfies StoredFindings)),
+    );
 }
 
 export class PreviewFindings {
@@ -92,7 +106,9 @@ export class PreviewFindings {
 
   async read({ preview, batch }: PreviewBatch): Promise<BatchFindings | undefined> {
     const packed = await this.store.redis.hgetBuffer(findingsKey(preview), String(batch));
-    return packed === null ? undefined : (JSON.parse(unpack(packed).toString()) as BatchFindings);
+    if (packed === null) return undefined;
+    const stored = JSON.parse(unpack(packed).toString()) as StoredFindings;
+    return stored.version === 2 ? stored : { ...stored, groups: stored.groups.map(fromStoredGroup) };
   }
 }
 

@@ -1,4 +1,6 @@
+import { MAX_VARIANTS } from "../../../../shared/preview/folding.ts";
 import type { WaveKind } from "../../../../shared/protocol/api/rollouts.ts";
+import { groupBy } from "../../../../shared/protocol/lists.ts";
 import type { Member } from "../../../../shared/store/records/rollouts.ts";
 import { WaveCapacity } from "./capacity.ts";
 import { isPending, type RolloutWithMembers } from "./state.ts";
@@ -45,10 +47,8 @@ function chooseCanaries(state: RolloutWithMembers, ready: readonly Member[]): Re
   const tested = new Set(proven.map(({ signature }) => signature));
   const candidates = ready.filter(({ signature }) => signature !== undefined);
   const untested = candidates.filter(({ signature }) => !tested.has(signature));
-  for (const member of untested) {
-    if (!tested.has(member.signature) && capacity.tryAdd(member, canariesAtOnce))
-      tested.add(member.signature);
-  }
+  for (const alike of setsToTest(untested, proven))
+    alike.some((member) => capacity.tryAdd(member, canariesAtOnce));
 
   const idle = passed.filter(({ exercised, wave }) => !exercised && wave?.kind === "canary").length;
   const upTo = (count: number): number => Math.min(count, canariesAtOnce);
@@ -56,4 +56,17 @@ function chooseCanaries(state: RolloutWithMembers, ready: readonly Member[]): Re
     .fill(untested, upTo(capacity.taken.size + Math.floor(idle / IDLE_CANARIES_PER_EXTRA)))
     .fill(candidates, upTo(canaries - proven.length))
     .fill(ready, upTo(canaries - passed.length)).taken;
+}
+
+/**
+ * The sets that need a canary each. Where a command holds each node's address, every node has a signature of its own,
+ * and the first wave would be a whole batch. So a change with many signatures is one set until a node has passed it.
+ */
+function setsToTest(untested: readonly Member[], proven: readonly Member[]): Member[][] {
+  const changeOf = ({ signature }: Member): string | undefined => signature?.split(".")[0];
+  const provenChanges = new Set(proven.map(changeOf));
+  return [...groupBy(untested, changeOf)].flatMap(([change, members]) => {
+    const sets = [...groupBy(members, ({ signature }) => signature).values()];
+    return provenChanges.has(change) || sets.length <= MAX_VARIANTS ? sets : [members];
+  });
 }

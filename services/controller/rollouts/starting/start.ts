@@ -60,7 +60,11 @@ export async function startRollout(
   const capped = await membersWithCapValues(inventory, targets, options.maxPer);
   const isWhole = await coversEnvironment(inventory, draft, nodes.length);
 
-  const { preview, signatures } = await requireCleanPreview(previews, { ...common, nodes }, given);
+  const { preview, signatures } = await requireCleanPreview(
+    previews,
+    { ...common, nodes, diff: true },
+    given,
+  );
   const members = capped.map((member) => ({ ...member, signature: signatures.get(member.name) }));
   return store.update(async (transaction) => {
     const rollout = await create(starter, transaction, draft, members, isWhole);

@@ -51,6 +51,7 @@ export const file: TypeDescriptor = {
       touchesOnlyItsPath: true,
       load: async () => (await import("./builtins.ts")).write,
       loadDiff: async () => (await import("./builtins.ts")).diffOfWrite,
+      effect: ({ path }) => ({ does: "write", path }),
     }),
     defineBuiltin({
       name: "mosa:directory",
@@ -71,6 +72,7 @@ export const file: TypeDescriptor = {
       operands: { path: absolutePath },
       options: { force: flag },
       load: async () => (await import("./builtins.ts")).remove,
+      effect: ({ path }) => ({ does: "delete", path }),
     }),
     defineBuiltin({
       name: "mosa:purge",
@@ -78,6 +80,7 @@ export const file: TypeDescriptor = {
       options: {},
       rest: (namesToKeep) => namesToKeep,
       load: async () => (await import("./builtins.ts")).purge,
+      effect: ({ path, rest }) => ({ does: "delete", path, sparing: rest }),
     }),
   ],
 };

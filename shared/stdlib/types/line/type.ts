@@ -21,6 +21,10 @@ export const line: TypeDescriptor = {
       options: { match: optional(anyText), above: optional(anyText), absent: flag },
       load: async () => (await import("./edit.ts")).editLine,
       loadDiff: async () => (await import("./edit.ts")).diffOfEdit,
+      effect: ({ path, match, absent }) => ({
+        does: absent ? "remove-text" : match ? "replace-text" : "add-text",
+        path,
+      }),
     }),
   ],
 };

@@ -64,6 +64,7 @@ export const packages: TypeDescriptor = {
       name: "mosa:apt",
       operands: { action: aptAction },
       rest: (words, { action }) => (action === "update" ? [] : flagsAndPackages(words, APT_FLAGS)),
+      hasIncidentalInput: true,
       load: async () => (await import("./apt.ts")).apt,
     }),
     defineBuiltin({
@@ -76,6 +77,7 @@ export const packages: TypeDescriptor = {
       name: "mosa:dnf",
       operands: { action: dnfAction },
       rest: dnfWords,
+      hasIncidentalInput: true,
       load: async () => (await import("./dnf.ts")).dnf,
     }),
   ],

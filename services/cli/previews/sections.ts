@@ -1,0 +1,71 @@
+import { fold, type Folded } from "../../../shared/preview/folding.ts";
+import { outlineOf, summarizeSection } from "../../../shared/preview/outline.ts";
+import type { PreviewSection, PreviewStep } from "../../../shared/protocol/api/preview-sections.ts";
+import { groupBy } from "../../../shared/protocol/lists.ts";
+import { stepNote } from "../../../shared/protocol/step-wording.ts";
+import { counted } from "../../../shared/protocol/wording.ts";
+import { renderDiagnostics } from "../language/diagnostics.ts";
+import {
+  type Entry,
+  indented,
+  markOfPlanned,
+  renderChanges,
+  renderDiff,
+  renderEntries,
+} from "../render/details.ts";
+import { type Paint, plainLine } from "../support/output.ts";
+
+/** Stands before each line of a diff, after its indentation. No text of a policy or a node reaches a line with one. */
+export const DIFF_MARKER = "\0";
+
+/** Such as `412 nodes: 3 changes`. */
+export function headline(section: PreviewSection): string {
+  return `${counted(section.nodes.length, "node")}: ${plainLine(summarizeSection(section))}`;
+}
+
+export function sectionLines(section: PreviewSection, paint: Paint): string[] {
+  const { steps, unmanaged, varies } = section;
+  return [
+    ...(varies ? [paint("dim", "The values differ from node to node, and only one node's were kept.")] : []),
+    ...errorLines(section, paint),
+    ...renderEntries(
+      steps.map((step) => entryOf(step, paint)),
+      paint,
+    ),
+    ...(unmanaged.length > 0 ? [paint("yellow", "No longer managed, and left as it is:")] : []),
+    ...indented(unmanaged.map(plainLine), 2),
+  ];
+}
+
+function errorLines({ diagnostics }: PreviewSection, paint: Paint): string[] {
+  const bySite = groupBy(diagnostics, ({ code, place }) => JSON.stringify([code, place]));
+  return [...bySite.values()]
+    .flatMap((errors) => fold(errors, ({ message }) => message))
+    .flatMap((error) => captioned(error, (one) => renderDiagnostics([one], paint).split("\n"), paint));
+}
+
+function entryOf(step: PreviewStep, paint: Paint): Entry {
+  const { places, changes, commands, caveats, diff } = outlineOf(step);
+  const removes = step.action === "remove" && step.when !== "always" ? "removes" : undefined;
+  return {
+    name: step.name,
+    origin: { declaration: step.declaration, place: places },
+    mark: markOfPlanned(step.when, step.action),
+    note: [stepNote(step), removes].filter(Boolean).join("; ") || undefined,
+    details: [
+      ...changes.flatMap((change) => captioned(change, (one) => renderChanges([one], paint), paint)),
+      ...commands.flatMap((command) => captioned(command, (lines) => lines.map(plainLine), paint)),
+      ...caveats.map((caveat) => paint("yellow", plainLine(caveat))),
+      ...(diff.length > 0 ? renderDiff(diff.join("\n"), paint).map((line) => DIFF_MARKER + line) : []),
+    ],
+  };
+}
+
+function captioned<T>(
+  { variant, caption }: Folded<T>,
+  render: (variant: T) => string[],
+  paint: Paint,
+): string[] {
+  const [first = "", ...rest] = render(variant);
+  return [caption === undefined ? first : `${first}  ${paint("cyan", `(${plainLine(caption)})`)}`, ...rest];
+}

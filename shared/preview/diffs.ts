@@ -1,0 +1,117 @@
+import type { PreviewDiff } from "../protocol/api/preview-sections.ts";
+import type { CatalogExec } from "../protocol/catalog-exec.ts";
+import { isSecretText } from "../protocol/content.ts";
+import type { Step } from "../protocol/plan.ts";
+import { probeKey } from "../protocol/probe.ts";
+import type { Snapshot } from "../protocol/snapshot.ts";
+import { unifiedDiff } from "../protocol/unified-diff.ts";
+import type { FileEffect } from "../stdlib/descriptors/builtin.ts";
+import { fileEffectOf } from "../stdlib/file-effects.ts";
+import { type ContentSource, type SecretVersions, shownBytes } from "./content.ts";
+import { isOrderOnly } from "./steps.ts";
+
+// Snapshots hold hashes. But where a hash is that of what an earlier revision wrote, the old content is known exactly.
+
+/** An earlier revision, resolved for the node. */
+export interface EarlierCatalog {
+  readonly versions: SecretVersions;
+  /** By name. */
+  readonly execs: ReadonlyMap<string, CatalogExec>;
+}
+
+/** What is known of the node. */
+export interface DiffContext extends ContentSource, Pick<Snapshot, "observations"> {
+  /** Those that the snapshot's sealed probes were answered with. */
+  readonly observedVersions: SecretVersions;
+}
+
+/** The two sides of a step's diff. */
+export interface DiffSides {
+  readonly path: string;
+  readonly basis: PreviewDiff["basis"];
+  readonly before?: Uint8Array;
+  readonly after?: Uint8Array;
+  /** An earlier catalog than the one that was tried might tell more. */
+  readonly isOpen?: true;
+}
+
+/** Undefined if the step changes no content. */
+export function compare(
+  step: Step,
+  context: DiffContext,
+  earlier: EarlierCatalog | undefined,
+): DiffSides | undefined {
+  const effect = isOrderOnly(step) || step.stdin === undefined ? undefined : fileEffectOf(step.command);
+  if (effect === undefined || step.stdin === undefined || effect.does === "delete") return undefined;
+  const { path } = effect;
+  const observed = context.observations.get(probeKey("file", path));
+  if (effect.does === "write" && observed?.content !== undefined && observed.content === hashWanted(step))
+    return undefined;
+  if (step.sensitive) return { path, basis: "sensitive" };
+  const content = shownBytes(step.stdin, context);
+  if (effect.does !== "write") return compareText(effect, content, earlier?.execs.get(step.name), earlier);
+  if ((observed ?? context.observations.get(probeKey("path", path)))?.type === "absent")
+    return { path, basis: "exact", after: content };
+  return { path, after: content, ...oldContent(path, step, context, earlier) };
+}
+
+function oldContent(
+  path: string,
+  step: Step,
+  { observations, observedVersions }: DiffContext,
+  earlier: EarlierCatalog | undefined,
+): Omit<DiffSides, "path"> {
+  const writer = earlier && writerOf(path, step.name, earlier);
+  if (!earlier || writer?.stdin === undefined) return { basis: "unknown", isOpen: true };
+  if (writer.sensitive) return { basis: "unknown" };
+  const { stdin, guards } = writer;
+  const rendered = (versions: SecretVersions): Uint8Array =>
+    shownBytes(stdin, { blobs: new Map(), versions });
+  const observed = observations.get(probeKey("file", path));
+  const holds = isSecretText(stdin)
+    ? guards.map(({ probe }) => observations.get(probe)?.holds).find((answer) => answer !== undefined)
+    : observed?.type === "file"
+      ? observed.content === hashWanted(writer)
+      : undefined;
+  if (holds === true) return { basis: "exact", before: rendered(observedVersions) };
+  return { basis: holds === false ? "drifted" : "unknown", before: rendered(earlier.versions), isOpen: true };
+}
+
+/** It usually has the same name, but a path may move from one type to another. */
+function writerOf(path: string, name: string, { execs }: EarlierCatalog): CatalogExec | undefined {
+  const writes = (exec: CatalogExec | undefined): boolean => {
+    const effect = exec?.stdin === undefined ? undefined : fileEffectOf(exec.command);
+    return effect?.does === "write" && effect.path === path;
+  };
+  return [name, `file ${path}`, `cat > ${path}`].map((candidate) => execs.get(candidate)).find(writes);
+}
+
+function hashWanted({ guards = [] }: Pick<Step, "guards">): unknown {
+  return guards.find(({ expected }) => "content" in expected)?.expected.content;
+}
+
+/** Of a file that a step only edits, no more is known than the text that is declared. */
+function compareText(
+  { does, path }: FileEffect,
+  text: Buffer,
+  former: CatalogExec | undefined,
+  earlier: EarlierCatalog | undefined,
+): DiffSides {
+  if (does === "remove-text") return { path, basis: "partial", before: asLines(text) };
+  const added = { path, basis: "partial", before: new Uint8Array(), after: asLines(text) } as const;
+  if (does === "add-text") return added;
+  if (earlier === undefined) return { ...added, isOpen: true };
+  const effect = former && fileEffectOf(former.command);
+  if (former?.stdin === undefined || former.sensitive) return added;
+  if (effect?.path !== path || effect.does === "remove-text") return added;
+  const before = asLines(shownBytes(former.stdin, { blobs: new Map(), versions: earlier.versions }));
+  return before.equals(added.after) ? added : { ...added, before };
+}
+
+function asLines(text: Buffer): Buffer {
+  return Buffer.from(`${text.toString().replace(/\r?\n$/, "")}\n`);
+}
+
+export function diffText({ path, before, after }: DiffSides): string | undefined {
+  return unifiedDiff({ path, before, after });
+}

@@ -1,0 +1,36 @@
+import { type Detail, digest, type Finding, type Keyed, type StepSubject } from "./findings.ts";
+import { isOrderOnly, isOwnCommand } from "./steps.ts";
+
+/**
+ * What a node's canary must have in common with it, as `PLACES.RISKS`: digests of the places of the declarations that
+ * change or may change, and of the commands, removals and reboots. Null if the plan is empty.
+ */
+export function signatureOf(findings: readonly Finding[]): string | null {
+  const steps = findings.flatMap(({ subject, details }) => {
+    const general = mostGeneral(subject);
+    return "step" in general ? [{ step: general.step, details: details.map(mostGeneral) }] : [];
+  });
+  if (steps.length === 0) return null;
+  const leading = steps.filter(({ step }) => step.when === "always" || step.unobserved);
+  const places = (leading.length > 0 ? leading : steps).flatMap(({ details }) =>
+    details.flatMap((detail) => ("position" in detail ? [detail.position.place] : [])),
+  );
+  const risks = steps
+    .flatMap(({ step, details }) => risksOf(step, details))
+    .map((risk) => JSON.stringify(risk));
+  return `${digest([...new Set(places)].sort())}.${digest(risks.sort())}`;
+}
+
+/** Only what a preview shows, since anyone who may see that sees the signature too. */
+function risksOf(step: StepSubject, details: readonly Detail[]): unknown[] {
+  if (isOrderOnly(step)) return [];
+  const purged = details.filter((detail) => "change" in detail && detail.change.field === "files");
+  return [
+    ...(isOwnCommand(step) ? details.filter((detail) => "command" in detail) : []),
+    ...(step.action === "remove" || step.reboot ? [[step.name, purged]] : []),
+  ];
+}
+
+function mostGeneral<T>({ value, general }: Keyed<T>): T {
+  return general ? mostGeneral(general) : value;
+}

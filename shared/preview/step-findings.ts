@@ -1,0 +1,127 @@
+import type { PreviewCommand, PreviewDiff, PreviewValue } from "../protocol/api/preview-sections.ts";
+import { isSecretText } from "../protocol/content.ts";
+import type { JsonObject } from "../protocol/json.ts";
+import { MIB } from "../protocol/limits.ts";
+import { builtinOf, type Step } from "../protocol/plan.ts";
+import { type Guard, parseProbeKey, type SealedSubject, shownChanges } from "../protocol/probe.ts";
+import type { Snapshot } from "../protocol/snapshot.ts";
+import { actionOf } from "../protocol/step-action.ts";
+import { BUILTINS } from "../stdlib/registry.ts";
+import { type ContentSource, shownContent, shownText } from "./content.ts";
+import { chain, type Detail, distinct, type Finding, type Keyed, keyed } from "./findings.ts";
+import { type Hunk, splitDiff } from "./hunks.ts";
+import { escapePlaceholders, type OwnName } from "./own-name.ts";
+
+/** What a node's steps are read against. */
+export interface PlanContext extends ContentSource, Pick<Snapshot, "observations"> {
+  readonly own: OwnName;
+}
+
+/** How a step changes a file's content. */
+export interface StepDiff extends Pick<PreviewDiff, "path" | "basis"> {
+  /** What `unifiedDiff` gives. */
+  readonly text?: string;
+}
+
+// Nodes that end up with the same content have the same change, whatever each holds now.
+const OLD_CONTENT = "(current)";
+const NAMED_CONTENT = "(new, with the node's name)";
+const SECRET_CONTENT = "(new, with a secret)";
+const SENSITIVE = "(sensitive)";
+const MAX_SEARCHED_BYTES = MIB;
+const MAX_SHOWN_INPUT_BYTES = 64 * 1024;
+
+export function stepFinding(
+  step: Step,
+  stage: number,
+  diff: StepDiff | undefined,
+  context: PlanContext,
+): Finding {
+  const { name, when, origin, unobserved, refreshOnly, reboot } = step;
+  const changes = changesOf(step, context);
+  const action = actionOf(changes);
+  const subject = { name, declaration: origin.declaration, when, action, unobserved, refreshOnly, reboot };
+  return {
+    subject: keyed({ step: subject }, context.own),
+    details: distinct([
+      chain<Detail>([[{ position: { place: origin.place, stage } }, undefined]]),
+      commandDetail(step, context),
+      ...changes.map((change) =>
+        change.field === "content" ? contentDetail(change, step, context) : keyed({ change }, context.own),
+      ),
+      ...(diff ? diffDetails(diff, context.own) : []),
+    ]),
+  };
+}
+
+/** What the snapshot shows to differ, and what is declared of all that it does not show. */
+function changesOf(step: Step, { observations, versions }: PlanContext): PreviewValue[] {
+  const observed = shownChanges(step.changes ?? [], step.sensitive).map((change) =>
+    change.field === "content" && change.from !== null ? { ...change, from: OLD_CONTENT } : change,
+  );
+  if (step.when !== "always" && !step.unobserved) return observed;
+  const isHidden = ({ probe, mode }: Guard): boolean => {
+    const observation = observations.get(probe);
+    return mode === "unless" && (!observation || "error" in observation || observation.holds === false);
+  };
+  const declared = (step.guards ?? [])
+    .filter(isHidden)
+    .flatMap((guard) => Object.entries(expectedBy(guard)))
+    .map(([field, to]) => ({ field, to: isSecretText(to) ? shownText(to, versions) : to }));
+  return [...observed, ...declared];
+}
+
+/** A sealed probe has its fields inside. */
+function expectedBy({ probe, expected }: Guard): JsonObject {
+  return probe.startsWith("sealed=") ? (parseProbeKey(probe).subject as SealedSubject).expected : expected;
+}
+
+function commandDetail(step: Step, context: PlanContext): Keyed<Detail> {
+  const { command, batch = [], user, cwd, env, sensitive } = step;
+  const isContent = step.guards?.some((guard) => "content" in expectedBy(guard));
+  const stdin =
+    isContent || BUILTINS.get(builtinOf(command)?.name ?? "")?.hasIncidentalInput ? undefined : step.stdin;
+  const variables = Object.entries(env ?? {}).map(
+    ([name, text]) => [name, sensitive ? SENSITIVE : shownText(text, context.versions)] as const,
+  );
+  const shown: PreviewCommand = {
+    command: typeof command === "string" ? [command, ...batch].join(" ") : [...command, ...batch],
+    user,
+    cwd,
+    env: env && Object.fromEntries(variables),
+    stdin: stdin && (sensitive ? SENSITIVE : shownContent(stdin, context, MAX_SHOWN_INPUT_BYTES)),
+  };
+  return keyed({ command: shown }, context.own, sensitive && [env, stdin]);
+}
+
+/** It is compared by the step's input, which may hold the node's name. */
+function contentDetail(
+  change: PreviewValue,
+  { stdin, sensitive }: Step,
+  context: PlanContext,
+): Keyed<Detail> {
+  const to = sensitive ? SENSITIVE : isSecretText(stdin) ? SECRET_CONTENT : undefined;
+  const input = escapePlaceholders(stdin && shownContent(stdin, context, MAX_SEARCHED_BYTES));
+  const literal = [{ change: { ...change, to: to ?? change.to } }, input] as const;
+  const general = context.own.without(input);
+  return general === input
+    ? chain<Detail>([literal])
+    : chain<Detail>([literal, [{ change: { ...change, to: to ?? NAMED_CONTENT } }, general]]);
+}
+
+function diffDetails({ text = "", ...file }: StepDiff, own: OwnName): Keyed<Detail>[] {
+  const { hunks, ...rest } = splitDiff(text);
+  return [keyed({ diff: { ...file, ...rest } }, own), ...hunks.map((hunk) => hunkDetail(hunk, own))];
+}
+
+/** The name goes from the context first: changed lines that list every node are the same on all. */
+function hunkDetail(found: Hunk, own: OwnName): Keyed<Detail> {
+  const literal = [{ hunk: escapePlaceholders(found) }, undefined] as const;
+  const { hunk } = literal[0];
+  const context = own.without(hunk.context);
+  const outside = context === hunk.context ? literal : ([{ hunk: { ...hunk, context } }, undefined] as const);
+  const lines = own.without(hunk.lines);
+  const inside =
+    lines === hunk.lines ? outside : ([{ hunk: { ...hunk, lines, context } }, undefined] as const);
+  return chain<Detail>([literal, outside, inside]);
+}
