@@ -9,7 +9,7 @@ const MAX_ENTRIES = 32;
 const MAX_KEPT_LENGTH = 64 * 1024;
 
 interface ConsistentClaims {
-  readonly claims: readonly Claim[];
+  readonly claims: Claim[];
   /** For each claim, whether it is the only one on its thing. Its content then makes no difference. */
   readonly alone: readonly boolean[];
 }
@@ -25,12 +25,13 @@ export class ClaimCache {
     const known = this.#byLength.get(made.length);
     if (known === undefined) return false;
     const options = { budget: new Budget(Infinity), span, placeholders: true } as const;
-    return known.claims.every((claim, index) => {
-      const other = made[index]?.claim;
-      return (
-        other === claim ||
-        (other !== undefined && isAlike(claim, other, known.alone[index] === true, options))
-      );
+    return made.every(({ claim }, index) => {
+      const kept = known.claims[index];
+      if (claim === kept) return true;
+      if (kept === undefined || !isAlike(kept, claim, known.alone[index] === true, options)) return false;
+      // The newer one may be from the define cache, which fills only in the second evaluation.
+      if (!isLarge(claim)) known.claims[index] = claim;
+      return true;
     });
   }
 
