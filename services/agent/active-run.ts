@@ -1,15 +1,17 @@
-import type { ObserveRequest, StageRequest } from "../../shared/protocol/agent-protocol.ts";
+import type { DiffRequest, ObserveRequest, StageRequest } from "../../shared/protocol/agent-protocol.ts";
 import type { Output, Reply } from "../../shared/protocol/api/agent-messages.ts";
 import { messageOf } from "../../shared/protocol/errors.ts";
 import type { Hash } from "../../shared/protocol/hash.ts";
 import { type Host, HostBusyError } from "../../shared/protocol/host.ts";
+import { LIMITS, MIB } from "../../shared/protocol/limits.ts";
+import { NO_DIFF } from "../../shared/protocol/node-diffs.ts";
 import type { Facts } from "../../shared/protocol/snapshot.ts";
 import { pause } from "../../shared/support/repeat.ts";
 
 /** With the probes filled in, which the message may leave out. */
 type FullObserveRequest = ObserveRequest & Required<Pick<ObserveRequest, "probes">>;
 
-export type ControllerRequest = FullObserveRequest | StageRequest;
+export type ControllerRequest = FullObserveRequest | StageRequest | DiffRequest;
 
 /** The node that an agent manages. */
 export interface ManagedNode {
@@ -26,6 +28,7 @@ export interface ControllerChannel {
 }
 
 const LOCK_RETRY_MS = 200;
+const OVER_LIMIT = `${NO_DIFF} this run's diffs are over ${LIMITS.dryRunDiffBytes / MIB} MiB\n`;
 
 /** The run that the agent is working on. It holds the host's lock between requests, and can be stopped. */
 export class ActiveRun {
@@ -41,6 +44,7 @@ export class ActiveRun {
   async handle(request: ControllerRequest): Promise<Reply> {
     try {
       this.#lock ??= await this.#waitForLock();
+      if (request.type === "diff") return await this.#diff(request);
       return await (request.type === "observe" ? this.#observe(request) : this.#execute(request));
     } catch (error) {
       return { type: "faulted", key: request.key, reason: messageOf(error).slice(0, 2000) };
@@ -86,6 +90,16 @@ export class ActiveRun {
       onOutput: (step, text) => this.#print(step, text),
     });
     return { type: "reported", key, results };
+  }
+
+  async #diff({ key, steps, secrets }: DiffRequest): Promise<Reply> {
+    const { signal } = this.#stopping;
+    const all = await this.node.host.diff(steps, secrets, (hash) => this.controller.fetchBlob(hash, signal));
+    let room: number = LIMITS.dryRunDiffBytes;
+    const diffs = all.map((diff) =>
+      diff && (room -= Buffer.byteLength(diff)) < 0 ? OVER_LIMIT : (diff ?? null),
+    );
+    return { type: "diffed", key, diffs };
   }
 
   #print(step: string, text: string): void {

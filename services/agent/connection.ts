@@ -84,6 +84,7 @@ export class ControllerConnection {
         this.#probes = message.probes ?? this.#probes;
         return this.#answer({ ...message, probes: this.#probes });
       case "stage":
+      case "diff":
         return this.#answer(message);
       case "end":
         return this.dispatcher.end(message.run, message.state, message.kind);

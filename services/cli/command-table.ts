@@ -21,6 +21,7 @@ export const COMMAND_GROUPS: Readonly<Record<string, Readonly<Record<string, str
     login: "Save a server's address and a token",
     preview: "Show what a policy would change on every node",
     previews: "List and cancel previews",
+    drift: "Show what has drifted from the revision that each node has",
     rollout: "Roll a policy out in waves",
     promote: "Roll out the policy that another environment has finished",
     revision: "List, show, compare and export stored policies",

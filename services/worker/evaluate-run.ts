@@ -1,5 +1,8 @@
 import type { Catalog } from "../../shared/pipeline/evaluation.ts";
+import { capabilitiesOf } from "../../shared/protocol/capabilities.ts";
+import { isBlobReference } from "../../shared/protocol/content.ts";
 import type { Diagnostic } from "../../shared/protocol/diagnostic.ts";
+import { stepsToDiff } from "../../shared/protocol/node-diffs.ts";
 import type { Configuration } from "../../shared/protocol/nodes/configuration.ts";
 import type { PeerAnswers } from "../../shared/protocol/nodes/peers.ts";
 import type { ProbeKey } from "../../shared/protocol/probe.ts";
@@ -44,7 +47,12 @@ export async function evaluateRun(
   const planned = catalog.value.plan(snapshot);
   if (!planned.ok) return writer.rejected(planned.diagnostics);
   const { plan, blobs } = planned.value;
-  const generated = kindOf(run).executesPlan ? [...blobs].filter(([hash]) => !fileHashes.has(hash)) : [];
+  const { executesPlan } = kindOf(run);
+  const diffed = !executesPlan && capabilitiesOf(snapshot).messages.includes("diff") ? stepsToDiff(plan) : [];
+  const diffedBlobs = new Set(diffed.map(({ stdin }) => isBlobReference(stdin) && stdin.$blob));
+  const generated = [...blobs].filter(
+    ([hash]) => (executesPlan || diffedBlobs.has(hash)) && !fileHashes.has(hash),
+  );
   for (const [hash, bytes] of generated) content.put(transaction, partsOf(run.node), hash, bytes);
   return {
     kind: "planned",
@@ -56,6 +64,7 @@ export async function evaluateRun(
     blobs: generated.map(([hash]) => hash),
     ...writer.optionalParts([...catalog.diagnostics, ...planned.diagnostics]),
     isVerifiable: true,
+    needsDiffs: diffed.length > 0 || undefined,
   };
 }
 

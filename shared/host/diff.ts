@@ -1,7 +1,10 @@
-import { isSecretText } from "../protocol/content.ts";
+import { isBlobReference, isSecretText, type Secrets } from "../protocol/content.ts";
+import type { StageChannel } from "../protocol/host.ts";
+import { LIMITS } from "../protocol/limits.ts";
+import { NO_DIFF } from "../protocol/node-diffs.ts";
 import type { Step } from "../protocol/plan.ts";
 import { editedPath } from "../protocol/step-files.ts";
-import { MAX_DIFFED_BYTES, unifiedDiff } from "../protocol/unified-diff.ts";
+import { unifiedDiff } from "../protocol/unified-diff.ts";
 import type { ContentChange } from "../stdlib/descriptors/builtin.ts";
 import { BUILTINS } from "../stdlib/registry.ts";
 import { causeOf } from "./files/errors.ts";
@@ -9,7 +12,26 @@ import { readFile } from "./files/read-file.ts";
 import { REDACTED, type Redactor } from "./secrets/redactor.ts";
 import type { SensitiveContent } from "./sensitive/sensitive-content.ts";
 
-const WITHHELD = "No diff: the file may hold a secret or sensitive content\n";
+const WITHHELD = `${NO_DIFF} the file may hold a secret or sensitive content\n`;
+
+/** The diffs of steps that are only planned. Each is against the file as it is now. */
+export async function diffsOfSteps(
+  steps: readonly Step[],
+  secrets: Secrets,
+  sensitive: SensitiveContent,
+  fetchBlob: StageChannel["fetchBlob"],
+): Promise<(string | undefined)[]> {
+  sensitive.noteSteps(steps);
+  const redactor = sensitive.redactor(secrets);
+  const diffs: (string | undefined)[] = [];
+  for (const step of steps) {
+    const { stdin } = step;
+    const text = typeof stdin === "string" ? Buffer.from(stdin) : undefined;
+    const content = isBlobReference(stdin) ? await fetchBlob(stdin.$blob) : text;
+    diffs.push(await diffOfStep(step, content, { sensitive, redactor }));
+  }
+  return diffs;
+}
 
 /** What a step would do to a file's content, if it is one that writes a file, and as far as that may be shown. */
 export async function diffOfStep(
@@ -33,7 +55,7 @@ export async function diffOfStep(
     // A summary would give the size of the placeholder.
     return diff?.startsWith("--- ") ? diff : WITHHELD;
   } catch (error) {
-    return `No diff: ${redactor.text(causeOf(error))}\n`;
+    return `${NO_DIFF} ${redactor.text(causeOf(error))}\n`;
   }
 }
 
@@ -44,10 +66,10 @@ async function contentChange(
   if (typeof command === "string") {
     const path = editedPath({ command });
     if (path === undefined || stdin === undefined) return undefined;
-    return { path, before: readFile(path, { maxBytes: MAX_DIFFED_BYTES }), after: stdin };
+    return { path, before: readFile(path, { maxBytes: LIMITS.diffedBytes }), after: stdin };
   }
   const [name = "", ...words] = command;
   const builtin = BUILTINS.get(name);
   if (builtin?.loadDiff === undefined) return undefined;
-  return (await builtin.loadDiff())(builtin.parse(words), stdin, MAX_DIFFED_BYTES);
+  return (await builtin.loadDiff())(builtin.parse(words), stdin, LIMITS.diffedBytes);
 }

@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import type { Secrets } from "../protocol/content.ts";
 import { UserError } from "../protocol/errors.ts";
 import type { ExecuteRequest, Host, StageChannel } from "../protocol/host.ts";
+import type { Step } from "../protocol/plan.ts";
 import type { Observation, ProbeKey } from "../protocol/probe.ts";
 import type { StepResult } from "../protocol/step-result.ts";
 import type { Executor } from "./executor/stage.ts";
@@ -77,6 +78,14 @@ class LocalHost implements Host {
       this.sensitiveContent(),
     );
     return held.executor.execute(request, channel);
+  }
+
+  async diff(
+    steps: readonly Step[],
+    secrets: Secrets,
+    fetchBlob: StageChannel["fetchBlob"],
+  ): Promise<(string | undefined)[]> {
+    return (await import("./diff.ts")).diffsOfSteps(steps, secrets, this.sensitiveContent(), fetchBlob);
   }
 
   close(): void {

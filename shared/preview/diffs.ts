@@ -8,7 +8,6 @@ import { unifiedDiff } from "../protocol/unified-diff.ts";
 import type { FileEffect } from "../stdlib/descriptors/builtin.ts";
 import { fileEffectOf } from "../stdlib/file-effects.ts";
 import { type ContentSource, type SecretVersions, shownBytes } from "./content.ts";
-import { isOrderOnly } from "./steps.ts";
 
 // Snapshots hold hashes. But where a hash is that of what an earlier revision wrote, the old content is known exactly.
 
@@ -41,9 +40,10 @@ export function compare(
   context: DiffContext,
   earlier: EarlierCatalog | undefined,
 ): DiffSides | undefined {
-  const effect = isOrderOnly(step) || step.stdin === undefined ? undefined : fileEffectOf(step.command);
-  if (effect === undefined || step.stdin === undefined || effect.does === "delete") return undefined;
+  const effect = fileEffectOf(step.command);
+  if (effect === undefined || effect.does === "delete") return undefined;
   const { path } = effect;
+  if (step.stdin === undefined) return effect.does === "write" ? undefined : { path, basis: "partial" };
   const observed = context.observations.get(probeKey("file", path));
   if (effect.does === "write" && observed?.content !== undefined && observed.content === hashWanted(step))
     return undefined;

@@ -71,7 +71,10 @@ function subjectOf(finding: WholeFinding): Subject {
   if ("error" in finding) return { errorsAt: diagnosticSite(finding.error) };
   const { name, when, origin, changes = [], unobserved, refreshOnly, reboot } = finding.step;
   const action = actionOf(changes);
-  return { step: { name, declaration: origin.declaration, when, action, unobserved, refreshOnly, reboot } };
+  const orderOnly = (when === "recheck" && !unobserved && !refreshOnly && !reboot) || undefined;
+  return {
+    step: { name, declaration: origin.declaration, when, action, unobserved, refreshOnly, reboot, orderOnly },
+  };
 }
 
 function detailsOf(finding: WholeFinding): Detail[] {

@@ -4,13 +4,12 @@ import type { Step } from "../protocol/plan.ts";
 import { parseProbeKey, type SealedSubject } from "../protocol/probe.ts";
 import type { FileEffect } from "../stdlib/descriptors/builtin.ts";
 import { fileEffectOf } from "../stdlib/file-effects.ts";
-import { isOrderOnly } from "./steps.ts";
 
 type Deletion = Extract<FileEffect, { does: "delete" }>;
 
 export function deletionsIn(steps: readonly Step[]): Deletion[] {
   return steps.flatMap((step) => {
-    const effect = isOrderOnly(step) ? undefined : fileEffectOf(step.command);
+    const effect = fileEffectOf(step.command);
     return effect?.does === "delete" ? [effect] : [];
   });
 }

@@ -12,7 +12,7 @@ import { commandText } from "../protocol/step-wording.ts";
 import { counted, nameList, tally } from "../protocol/wording.ts";
 import { fold, type Folded, onNodes } from "./folding.ts";
 import { diffHeader, hunkLines } from "./hunks.ts";
-import { isOrderOnly, isOwnCommand } from "./steps.ts";
+import { isOwnCommand } from "./steps.ts";
 
 // What is said of a preview's sections, in the same words in a terminal, in Markdown and in the dashboard.
 
@@ -37,7 +37,7 @@ const CAVEATS: Readonly<Record<PreviewDiff["basis"], string | undefined>> = {
 
 /** Such as `3 changes (1 removal), 1 to refresh`. */
 export function summarizeSection({ outcome, steps, unmanaged, diagnostics }: PreviewSection): string {
-  if (outcome === "unknown") return "unknown, with no snapshot yet";
+  if (outcome === "unknown") return "unknown, with no snapshot or no revision yet";
   if (outcome === "error") {
     const sites = [...new Set(diagnostics.map(({ place }) => place && `${place.file}:${place.line}`))];
     const errors = sites.length === 1 ? "error" : `${sites.length} errors`;
@@ -64,23 +64,25 @@ export function summarizeSection({ outcome, steps, unmanaged, diagnostics }: Pre
   );
 }
 
-/** Takes out the steps that are as declared now and only follow one that may undo that, and says one line of them all. */
+/** Takes out the steps that follow only from order, and says one line of them all. */
 export function foldRechecks(all: readonly PreviewSection[]): {
   sections: PreviewSection[];
   rechecks?: string;
 } {
   const sections = all.flatMap((section) => {
-    const steps = section.steps.filter((step) => !isOrderOnly(step));
+    const steps = section.steps.filter((step) => !step.orderOnly);
     const hadOnlyRechecks = section.steps.length > 0 && steps.length + section.unmanaged.length === 0;
     return hadOnlyRechecks ? [] : [{ ...section, steps }];
   });
   const folded = new Set(
-    all.flatMap(({ steps }) => steps.filter(isOrderOnly).map(({ declaration }) => declaration)),
+    all.flatMap(({ steps }) =>
+      steps.filter(({ orderOnly }) => orderOnly).map(({ declaration }) => declaration),
+    ),
   );
   if (folded.size === 0) return { sections };
   return {
     sections,
-    rechecks: `Fine now, and checked again after those changes: ${nameList([...folded], 3)}.`,
+    rechecks: `Not expected to run, but checked again after those changes: ${nameList([...folded], 3)}.`,
   };
 }
 

@@ -9,7 +9,7 @@ import {
 import { groupBy } from "../protocol/lists.ts";
 import type { Details, Finding, StepSubject, Variant } from "./findings.ts";
 import { type Group, mergeFinding, comparableFindings } from "./merging.ts";
-import { certaintyOf, isOrderOnly } from "./steps.ts";
+import { certaintyOf } from "./steps.ts";
 
 /** States each finding once, under exactly the nodes that have it. Errors come first, and then what is certain. */
 export function sectionsOf(groups: readonly Group[]): PreviewSection[] {
@@ -58,7 +58,7 @@ function sectionOf(groups: readonly Group[], findings: readonly Finding[]): Prev
 
 function outcomeOf(steps: readonly PreviewStep[]): PreviewOutcome | undefined {
   if (steps.some(({ when }) => when === "always")) return "changed";
-  return steps.some((step) => !isOrderOnly(step)) ? "may-change" : undefined;
+  return steps.some((step) => !step.orderOnly) ? "may-change" : undefined;
 }
 
 function idleOutcome([first]: readonly Group[]): PreviewOutcome {

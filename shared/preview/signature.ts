@@ -1,5 +1,5 @@
 import { type Detail, digest, type Finding, type Keyed, type StepSubject } from "./findings.ts";
-import { isOrderOnly, isOwnCommand } from "./steps.ts";
+import { isOwnCommand } from "./steps.ts";
 
 /**
  * What a node's canary must have in common with it, as `PLACES.RISKS`: digests of the places of the declarations that
@@ -23,7 +23,7 @@ export function signatureOf(findings: readonly Finding[]): string | null {
 
 /** Only what a preview shows, since anyone who may see that sees the signature too. */
 function risksOf(step: StepSubject, details: readonly Detail[]): unknown[] {
-  if (isOrderOnly(step)) return [];
+  if (step.orderOnly) return [];
   const purged = details.filter((detail) => "change" in detail && detail.change.field === "files");
   return [
     ...(isOwnCommand(step) ? details.filter((detail) => "command" in detail) : []),

@@ -15,6 +15,8 @@ import { escapePlaceholders, type OwnName } from "./own-name.ts";
 /** What a node's steps are read against. */
 export interface PlanContext extends ContentSource, Pick<Snapshot, "observations"> {
   readonly own: OwnName;
+  /** What `orderOnlySteps` gives. */
+  readonly orderOnly: ReadonlySet<string>;
 }
 
 /** How a step changes a file's content. */
@@ -40,7 +42,17 @@ export function stepFinding(
   const { name, when, origin, unobserved, refreshOnly, reboot } = step;
   const changes = changesOf(step, context);
   const action = actionOf(changes);
-  const subject = { name, declaration: origin.declaration, when, action, unobserved, refreshOnly, reboot };
+  const orderOnly = context.orderOnly.has(name) || undefined;
+  const subject = {
+    name,
+    declaration: origin.declaration,
+    when,
+    action,
+    unobserved,
+    refreshOnly,
+    reboot,
+    orderOnly,
+  };
   return {
     subject: keyed({ step: subject }, context.own),
     details: distinct([

@@ -1,10 +1,21 @@
 import type { PreviewStep } from "../protocol/api/preview-sections.ts";
+import type { Step } from "../protocol/plan.ts";
 
-type StepFlags = Pick<PreviewStep, "when" | "unobserved" | "refreshOnly" | "reboot">;
+type StepFlags = Pick<Step, "name" | "when" | "unobserved" | "refreshOnly" | "reboot" | "refreshes">;
 
-/** It is as declared now, and is a step only because it follows one that may undo that. A reboot never counts as such. */
-export function isOrderOnly({ when, unobserved, refreshOnly, reboot }: StepFlags): boolean {
-  return when === "recheck" && !unobserved && !refreshOnly && !reboot;
+/**
+ * The names of the steps that are as declared now and only follow one that may undo that, and of the refreshes that only
+ * those could cause. A reboot is never among them. The steps must be in the plan's order.
+ */
+export function orderOnlySteps(steps: readonly StepFlags[]): Set<string> {
+  const [orderOnly, refreshed] = [new Set<string>(), new Set<string>()];
+  for (const { name, when, unobserved, refreshOnly, reboot, refreshes = [] } of steps) {
+    const isExpected =
+      when === "refresh" ? refreshed.has(name) : when === "always" || unobserved || refreshOnly;
+    if (isExpected) for (const receiver of refreshes) refreshed.add(receiver);
+    else if (!reboot) orderOnly.add(name);
+  }
+  return orderOnly;
 }
 
 /** The policy wrote its command, and no standard type. */
@@ -13,8 +24,6 @@ export function isOwnCommand({ declaration }: Pick<PreviewStep, "declaration">):
 }
 
 /** Lower for what is more certain to run. */
-export function certaintyOf(step: StepFlags): number {
-  if (step.when === "always") return 0;
-  if (step.when === "refresh") return 1;
-  return isOrderOnly(step) ? 3 : 2;
+export function certaintyOf({ when, orderOnly }: PreviewStep): number {
+  return orderOnly ? 3 : { always: 0, refresh: 1, recheck: 2 }[when];
 }

@@ -1,5 +1,6 @@
 import type { Secrets } from "./content.ts";
 import type { ExecuteRequest } from "./host.ts";
+import type { Step } from "./plan.ts";
 import type { ProbeKey } from "./probe.ts";
 import type { PartId, RunState, Task } from "./run.ts";
 
@@ -35,11 +36,22 @@ export interface StageRequest {
   readonly cancelled: boolean;
 }
 
+/** Asks what these steps would do to the content of files. Nothing is executed. */
+export interface DiffRequest {
+  readonly type: "diff";
+  readonly key: string;
+  readonly run: string;
+  readonly steps: readonly Step[];
+  /** For redaction. */
+  readonly secrets: Secrets;
+}
+
 /** An agent ignores types and keys that it does not know, so that controllers can be upgraded first. */
 export type ControllerMessage =
   | { readonly type: "welcome"; readonly heartbeatMs: number }
   | ObserveRequest
   | StageRequest
+  | DiffRequest
   /** `state` and `kind` are left out when the run is no longer stored. */
   | { readonly type: "end"; readonly run: string; readonly state?: RunState; readonly kind?: Task["kind"] };
 
@@ -48,6 +60,7 @@ export const CONTROLLER_MESSAGE_TYPES: readonly string[] = Object.keys({
   welcome: true,
   observe: true,
   stage: true,
+  diff: true,
   end: true,
 } satisfies Record<ControllerMessage["type"], true>);
 

@@ -1,3 +1,4 @@
+import { type NodeDiffs, reportedDiff } from "./node-diffs.ts";
 import type { Plan, Step } from "./plan.ts";
 import { shownChanges } from "./probe.ts";
 
@@ -8,6 +9,11 @@ export function disclosedStep(step: Step): Step {
   return { ...step, stdin: undefined, env: undefined, guards: undefined, changes };
 }
 
-export function disclosedPlan(plan: Plan): Plan {
-  return { ...plan, stages: plan.stages.map(({ steps }) => ({ steps: steps.map(disclosedStep) })) };
+/** With the diffs that its dry run found. */
+export function disclosedPlan(plan: Plan, diffs: NodeDiffs): Plan {
+  const shown = (step: Step): Step & { diff?: string } => ({
+    ...disclosedStep(step),
+    diff: reportedDiff(diffs, step),
+  });
+  return { ...plan, stages: plan.stages.map(({ steps }) => ({ steps: steps.map(shown) })) };
 }

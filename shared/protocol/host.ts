@@ -40,5 +40,11 @@ export interface Host {
   observe(probes: readonly ProbeKey[], secrets: Secrets, signal?: AbortSignal): Promise<Observation[]>;
   /** Needs the lock. Gives a result for each step: from the journal, if this run has started it before. */
   execute(request: ExecuteRequest, channel: StageChannel): Promise<StepResult[]>;
+  /** What each step would do to a file's content, as far as that may be shown. It changes nothing. */
+  diff(
+    steps: readonly Step[],
+    secrets: Secrets,
+    fetchBlob: StageChannel["fetchBlob"],
+  ): Promise<(string | undefined)[]>;
   close(): void;
 }

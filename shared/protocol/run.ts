@@ -86,6 +86,8 @@ export interface PlannedEvaluation {
   readonly diagnostics?: PartId;
   /** Absent in the plans of the first release, whose workers cannot verify a run. */
   readonly isVerifiable?: true;
+  /** It is a dry run's, and its agent is to be asked for diffs. */
+  readonly needsDiffs?: true;
 }
 
 /** What a worker made of one round's snapshot. */

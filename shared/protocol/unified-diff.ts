@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { structuredPatch } from "diff";
+import { LIMITS } from "./limits.ts";
 
-export const MAX_DIFFED_BYTES = 4 * 1024 * 1024;
 const MAX_CHANGED_LINES = 2000;
 const MAX_DIFF_CHARACTERS = 64 * 1024;
 
@@ -21,7 +21,7 @@ export function unifiedDiff(
   const sizes = `${old.length} bytes → ${next.length} bytes`;
   if (isBinary(old) || isBinary(next)) return `Binary content differs: ${sizes}\n`;
   const limits = { context: 3, maxEditLength: MAX_CHANGED_LINES };
-  const small = Math.max(old.length, next.length) <= MAX_DIFFED_BYTES;
+  const small = Math.max(old.length, next.length) <= LIMITS.diffedBytes;
   const patch =
     small && structuredPatch("", "", redact(old.toString()), redact(next.toString()), "", "", limits);
   if (!patch) return `Too many differences to show: ${sizes}\n`;

@@ -90,6 +90,17 @@ describe("after the last stage", () => {
   });
 });
 
+test.each<[string, Happening, string, string | undefined]>([
+  ["its diffs", { kind: "diffed", diffs: "d" }, "changed", "d"],
+  ["no agent", agentAbsent, "changed", undefined],
+  ["a cancellation", cancelled, "cancelled", undefined],
+])("a dry run that waits for diffs ends on %s", (_, happening, state, diffs) => {
+  const toDiffs = [started, observed, { ...planned(1), needsDiffs: true } as Evaluation];
+  const waiting = toDiffs.reduce(happen, queued({ kind: "dry-run" }));
+  const ended = happen(waiting, happening);
+  expect([awaitedBy(waiting), ended.state, ended.snapshot?.diffs]).toEqual(["diffs", state, diffs]);
+});
+
 test("a repeated command stops at its first failure", () => {
   const task: Task = {
     kind: "command",

@@ -10,6 +10,7 @@ import { OwnName } from "../../shared/preview/own-name.ts";
 import { sectionsOf } from "../../shared/preview/sections.ts";
 import { signatureOf } from "../../shared/preview/signature.ts";
 import { stepFinding } from "../../shared/preview/step-findings.ts";
+import { orderOnlySteps } from "../../shared/preview/steps.ts";
 import type { PreviewView } from "../../shared/protocol/api/previews.ts";
 import { sha256 } from "../../shared/protocol/hash.ts";
 import type { Step } from "../../shared/protocol/plan.ts";
@@ -51,7 +52,13 @@ function node(name: string, steps: Planned[], facts = {}): Group {
     const blobs = new Map([[sha256(content), Buffer.from(content)]]);
     const stepDiff =
       diff === undefined ? undefined : ({ path: step.command[1]!, basis: "exact", text: diff } as const);
-    return stepFinding(step, 1, stepDiff, { own, observations, blobs, versions: {} });
+    return stepFinding(step, 1, stepDiff, {
+      own,
+      observations,
+      blobs,
+      orderOnly: orderOnlySteps(steps),
+      versions: {},
+    });
   });
   return { outcome: "changed", nodes: [name], findings };
 }
@@ -162,7 +169,7 @@ describe("nothing hides", () => {
     ["user", { user: "root" }, "user: root"],
     ["environment", { env: { FORCE: "1" } }, "env: FORCE=1"],
     ["input", { stdin: "DROP TABLE t;\n" }, "input: DROP TABLE t;"],
-    ["reboot", { when: "refresh", reboot: true }, "It reboots 1 node: n1."],
+    ["reboot", { when: "refresh", reboot: true }, "It can reboot 1 node: n1."],
     [
       "removal",
       { changes: [{ field: "type", from: "file", to: "absent" }] },
@@ -197,11 +204,12 @@ describe("nothing hides", () => {
 
   test("certain changes come first, and rechecks that follow only from order are one line", () => {
     const rechecks = ["/a", "/b", "/c", "/d"].map((path) =>
-      write(path, "", { when: "recheck", changes: [] }),
+      write(path, "", { when: "recheck", changes: [], refreshes: ["restart"] }),
     );
     const steps = [
       exec("maybe", "maybe", { when: "recheck", unobserved: true }),
       ...rechecks,
+      exec("restart", "restart", { when: "refresh" }),
       exec("sure", "sure"),
     ];
     expect(
@@ -213,7 +221,7 @@ describe("nothing hides", () => {
       "  ~ exec['sure']  site.ms:2:1",
       "  ? exec['maybe']  site.ms:2:1  (may change: its guard has no answer yet)",
       "",
-      "Fine now, and checked again after those changes: file['/a'], file['/b'], file['/c'] and 1 more.",
+      "Not expected to run, but checked again after those changes: file['/a'], file['/b'], file['/c'] and 2 more.",
     ]);
   });
 
@@ -233,7 +241,7 @@ test("a one-line change for 1,000 nodes, whose files all differ, reads on one sc
   const sshd = (at: number, root: string) =>
     `${"# role\n".repeat(at % 7)}ListenAddress 10.0.${at >> 8}.${at % 256}\nPermitRootLogin ${root}\nPort 22\n`;
   const nodes = fleetOf(1000, (at) => [
-    write("/etc/ssh/sshd_config", sshd(at, "yes"), {}, sshd(at, "no")),
+    write("/etc/ssh/sshd_config", sshd(at, "yes"), { refreshes: ["reload"] }, sshd(at, "no")),
     exec("reload", "systemctl reload ssh", { when: "refresh" }),
     ...Array.from({ length: at % 20 }, (_, file) =>
       write(`/role/${file}`, "", { when: "recheck", changes: [] }),

@@ -101,6 +101,8 @@ export const ROUTES: Record<string, Row> = {
   "POST /v1/previews (live)": row("operator", "refused", {
     body: ({ revisions }) => ({ revision: revisions, live: true }),
   }),
+  "POST /v1/drift": row("viewer", "refused", { body: { environment: ENVIRONMENT } }),
+  "POST /v1/drift (live)": row("operator", "refused", { body: { environment: ENVIRONMENT, live: true } }),
   // The admin started it. test/review has the rule for one's own.
   "POST /v1/previews/:id/cancel": row("viewer", "refused", { statuses: [403, 409], body: {} }),
 

@@ -39,7 +39,7 @@ function previewTable(previews: readonly PreviewSummary[]): string {
       preview.id,
       preview.cancelledBy ? "cancelled" : preview.state,
       preview.environment,
-      preview.revision.slice(0, 12),
+      preview.revision?.slice(0, 12) ?? "-",
       commitCell(preview.commit),
       toSeconds(preview.startedAt),
       preview.by,

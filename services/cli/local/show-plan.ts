@@ -1,8 +1,8 @@
-import { SensitiveContent } from "../../../shared/host/sensitive/sensitive-content.ts";
-import { StateDirectory } from "../../../shared/host/state/directory.ts";
+import { openHost } from "../../../shared/host/host.ts";
 import type { Planned } from "../../../shared/pipeline/evaluation.ts";
-import { isBlobReference, isSecretText, type Secrets } from "../../../shared/protocol/content.ts";
+import type { Secrets } from "../../../shared/protocol/content.ts";
 import { disclosedStep } from "../../../shared/protocol/disclosure.ts";
+import type { Hash } from "../../../shared/protocol/hash.ts";
 import type { Step } from "../../../shared/protocol/plan.ts";
 import type { GraphFormat } from "../render/graph.ts";
 import { type PlannedStep, renderPlan } from "../render/plan.ts";
@@ -23,36 +23,21 @@ export async function showPlan(
   if (plan.stages.length > 0) signalChanges(options);
   if (options.graph)
     return printResult((await import("../render/graph.ts")).renderGraph(plan, options.graph));
-  const show = options.diff
-    ? await stepsWithDiffs({ plan, blobs }, secrets, options.state ?? defaultStateDirectory())
-    : disclosedStep;
-  const stages = [];
-  for (const stage of plan.stages) {
-    const steps: PlannedStep[] = [];
-    for (const step of stage.steps) steps.push(await show(step));
-    stages.push({ steps });
-  }
+  const diffs = options.diff ? await diffsOf({ plan, blobs }, secrets, options.state) : undefined;
+  const stages = plan.stages.map(({ steps }) => ({
+    steps: steps.map((step): PlannedStep => ({ ...disclosedStep(step), diff: diffs?.get(step) })),
+  }));
   if (options.json) printJson({ ...plan, stages });
   else printResult(renderPlan({ ...plan, stages }, painterFor(process.stdout)));
 }
 
-async function stepsWithDiffs(
+async function diffsOf(
   { plan, blobs }: Planned,
   secrets: Secrets,
-  stateDirectory: string,
-): Promise<(step: Step) => Promise<PlannedStep>> {
-  const { diffOfStep } = await import("../../../shared/host/diff.ts");
-  const sensitive = new SensitiveContent(new StateDirectory(stateDirectory));
-  sensitive.noteSteps(plan.stages.flatMap(({ steps }) => steps));
-  const redactor = sensitive.redactor(secrets);
-  return async (step) => {
-    const { stdin } = step;
-    const content = isBlobReference(stdin)
-      ? blobs.get(stdin.$blob)
-      : stdin === undefined || isSecretText(stdin)
-        ? undefined
-        : Buffer.from(stdin);
-    const diff = await diffOfStep(step, content, { sensitive, redactor });
-    return { ...disclosedStep(step), ...(diff !== undefined && { diff }) };
-  };
+  stateDirectory = defaultStateDirectory(),
+): Promise<ReadonlyMap<Step, string | undefined>> {
+  const steps = plan.stages.flatMap((stage) => stage.steps);
+  const fetchBlob = async (hash: Hash): Promise<Uint8Array> => blobs.get(hash) ?? new Uint8Array();
+  const diffs = await openHost(stateDirectory).diff(steps, secrets, fetchBlob);
+  return new Map(steps.map((step, index) => [step, diffs[index]]));
 }

@@ -5,7 +5,7 @@ import { counted, nameList } from "../../../shared/protocol/wording.ts";
 import { renderDiagnostics } from "../language/diagnostics.ts";
 import { type Paint, plainLine } from "../support/output.ts";
 import { DIFF_MARKER, headline, sectionLines } from "./sections.ts";
-import { caveats, risks, totals } from "./wording.ts";
+import { caveats, risks, title, totals } from "./wording.ts";
 
 interface Block {
   readonly heading: string;
@@ -26,8 +26,8 @@ export function renderMarkdown(view: PreviewView): string {
   const blocks = blocksOf({ ...view, sections });
   const fitted = withinBudget(blocks);
   return [
-    `## Preview of ${counted(view.total, "node")} in ${escaped(view.environment)}`,
-    `**${totals(view)}.** Revision \`${view.revision.slice(0, 12)}\`.`,
+    `## ${title(view)} in ${escaped(view.environment)}`,
+    `**${totals(view)}.**${view.revision ? ` Revision \`${view.revision.slice(0, 12)}\`.` : ""}`,
     view.commit && `Commit ${codeSpan(describeCommit(view.commit))}`,
     ...risks(view).map((risk) => `**${escaped(risk)}**`),
     fitted !== blocks && CUT_SHORT,

@@ -1,4 +1,9 @@
-import type { PreviewSummary, PreviewView, StartPreviewBody } from "../../../shared/protocol/api/previews.ts";
+import type {
+  PreviewSummary,
+  PreviewView,
+  StartDriftBody,
+  StartPreviewBody,
+} from "../../../shared/protocol/api/previews.ts";
 import { SECOND } from "../../../shared/protocol/duration.ts";
 import { UserError } from "../../../shared/protocol/errors.ts";
 import { counted } from "../../../shared/protocol/wording.ts";
@@ -9,7 +14,15 @@ import { cancellingOnSignal } from "./interruption.ts";
 const PROGRESS_EVERY_MS = 3 * SECOND;
 
 export function requestPreview(client: Client, body: StartPreviewBody): Promise<PreviewView> {
-  const starting = client.post<PreviewSummary>("/v1/previews", body).then(({ id }) => [id]);
+  return awaitStarted(client, client.post("/v1/previews", body));
+}
+
+export function requestDrift(client: Client, body: StartDriftBody): Promise<PreviewView> {
+  return awaitStarted(client, client.post("/v1/drift", body));
+}
+
+function awaitStarted(client: Client, started: Promise<PreviewSummary>): Promise<PreviewView> {
+  const starting = started.then(({ id }) => [id]);
   return cancellingOnSignal(client, starting, ([id = ""]) => awaitPreview(client, id));
 }
 

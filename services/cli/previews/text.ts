@@ -1,13 +1,13 @@
 import { foldRechecks } from "../../../shared/preview/outline.ts";
 import type { PreviewOutcome, PreviewSection } from "../../../shared/protocol/api/preview-sections.ts";
 import type { PreviewView } from "../../../shared/protocol/api/previews.ts";
-import { counted, nameList } from "../../../shared/protocol/wording.ts";
+import { nameList } from "../../../shared/protocol/wording.ts";
 import { renderDiagnostics } from "../language/diagnostics.ts";
 import { indented } from "../render/details.ts";
 import { commitLine } from "../revisions/render.ts";
 import { type Colour, type Paint, plainLine } from "../support/output.ts";
 import { DIFF_MARKER, headline, sectionLines } from "./sections.ts";
-import { caveats, risks, totals } from "./wording.ts";
+import { caveats, risks, title, totals } from "./wording.ts";
 
 const COLOURS: Readonly<Record<PreviewOutcome, Colour>> = {
   error: "red",
@@ -19,13 +19,13 @@ const COLOURS: Readonly<Record<PreviewOutcome, Colour>> = {
 
 export function renderPreview(view: PreviewView, paint: Paint): string {
   const { sections, rechecks } = foldRechecks(view.sections);
-  const title = paint("bold", `Preview of ${counted(view.total, "node")} in ${view.environment}:`);
+  const heading = paint("bold", `${title(view)} in ${view.environment}:`);
   return [
     renderDiagnostics(view.warnings, paint),
     ...sections.map((section) => renderSection(section, paint)),
     rechecks && paint("dim", plainLine(rechecks)),
     [
-      `${title} ${totals(view)}.`,
+      `${heading} ${totals(view)}.`,
       ...risks(view).map((risk) => paint("red", risk)),
       ...commitLine(view.commit),
       ...caveats(view),

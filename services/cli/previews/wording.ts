@@ -6,26 +6,35 @@ import { plainLine } from "../support/output.ts";
 
 // The text that a preview's terminal and Markdown formats share.
 
-export function totals({ tally: nodes }: PreviewView): string {
+/** Such as `Preview of 4 nodes`. */
+export function title({ revision, total }: PreviewView): string {
+  return `${revision === null ? "Drift" : "Preview"} of ${counted(total, "node")}`;
+}
+
+export function totals({ revision, tally: nodes }: PreviewView): string {
+  const isDrift = revision === null;
   return tally([
-    [nodes.changed, "to change"],
-    [nodes["may-change"], "may change"],
-    [nodes.unchanged, "unchanged"],
+    [nodes.changed, isDrift ? "drifted" : "to change"],
+    [nodes["may-change"], isDrift ? "may have drifted" : "may change"],
+    [nodes.unchanged, isDrift ? "as declared" : "unchanged"],
     [nodes.error, nodes.error === 1 ? "with an error" : "with errors"],
     [nodes.unknown, "unknown"],
   ]);
 }
 
 /** What must not be overlooked, wherever in a long preview it stands. */
-export function risks({ sections }: PreviewView): string[] {
+export function risks({ revision, sections }: PreviewView): string[] {
+  const subject = revision === null ? "A run" : "It";
   const sentence = (verb: string, wanted: (step: PreviewStep) => unknown): string[] => {
     const found = sections.filter(({ steps }) => steps.some(wanted));
     const nodes = [...new Set(found.flatMap((section) => section.nodes))].sort();
-    return nodes.length > 0 ? [`${verb} ${counted(nodes.length, "node")}: ${nameList(nodes)}.`] : [];
+    return nodes.length > 0
+      ? [`${subject} ${verb} ${counted(nodes.length, "node")}: ${nameList(nodes)}.`]
+      : [];
   };
   return [
-    ...sentence("It removes something from", ({ action }) => action === "remove"),
-    ...sentence("It reboots", ({ reboot }) => reboot),
+    ...sentence("removes something from", ({ action }) => action === "remove"),
+    ...sentence("can reboot", ({ reboot }) => reboot),
   ];
 }
 

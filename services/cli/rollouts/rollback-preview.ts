@@ -46,7 +46,7 @@ export async function describeRollback(
 
 function render(previews: readonly PreviewView[], unassigned: readonly string[], paint: Paint): string {
   const sections = previews.flatMap((preview) => [
-    paint("bold", `Back to revision ${preview.revision.slice(0, 12)}:`),
+    paint("bold", `Back to revision ${preview.revision?.slice(0, 12)}:`),
     preview.state === "done" ? renderPreview(preview, paint) : "Its preview was not done in time.",
   ]);
   if (unassigned.length > 0)

@@ -17,7 +17,7 @@ import type { AgentDependencies } from "./dependencies.ts";
 import { STORAGE_REFUSAL } from "./flood-control.ts";
 import { OutputRelay } from "./output-relay.ts";
 import { replyEvent } from "./replies.ts";
-import { observeRequest, requestKey, stageRequest } from "./requests.ts";
+import { diffRequest, observeRequest, requestKey, stageRequest } from "./requests.ts";
 
 /**
  * Moves a connected node's queue along. Each poll starts from what Redis holds, so a driver can take over
@@ -89,7 +89,7 @@ export class NodeDriver {
       const reason = await this.#ensureRequested(head);
       return reason === undefined ? "waiting" : this.#fault(head, reason);
     }
-    const isReply = event.kind === "observed" || event.kind === "reported";
+    const isReply = event.kind === "observed" || event.kind === "reported" || event.kind === "diffed";
     if (isReply && !floodControl.mayStore(this.#node, transaction.bytes))
       return this.#fault(head, STORAGE_REFUSAL);
     return this.#commit(transaction, head, event);
@@ -153,6 +153,7 @@ export class NodeDriver {
     const awaited = awaitedBy(run);
     if (awaited === "worker") return this.#deps.jobs.add(EVALUATION_QUEUE, runJob(run));
     if (awaited === "stage") return this.#send(await stageRequest(this.#deps, current));
+    if (awaited === "diffs") return this.#send(await diffRequest(this.#deps, run));
     this.#send(await observeRequest(this.#deps, current, this.#probesSent));
     this.#probesSent = run.probes?.part;
   }

@@ -1,4 +1,5 @@
-import type { Observed, Reply, Reported } from "../../../shared/protocol/api/agent-messages.ts";
+import type { Diffed, Observed, Reply, Reported } from "../../../shared/protocol/api/agent-messages.ts";
+import { diffKeyOf, type NodeDiffs } from "../../../shared/protocol/node-diffs.ts";
 import type { Run } from "../../../shared/protocol/run.ts";
 import type { LoadedRun } from "../../../shared/store/live-runs.ts";
 import { putPart } from "../../../shared/store/records/parts.ts";
@@ -7,7 +8,7 @@ import type { Transaction } from "../../../shared/store/transaction.ts";
 import { awaitedBy, type RunEvent } from "../runs/machine.ts";
 import type { RunStores } from "../runs/transition.ts";
 import type { AgentDependencies } from "./dependencies.ts";
-import { selectStage } from "./requests.ts";
+import { diffedSteps, selectStage } from "./requests.ts";
 import { applyStepPatches } from "./step-patches.ts";
 
 /** Stores what an agent answered, and returns the event for the run's machine. */
@@ -23,6 +24,7 @@ export async function replyEvent(
     return observedEvent(deps, transaction, head, reply);
   if (reply.type === "reported" && awaited === "stage")
     return reportedEvent(deps, transaction, head.run, reply);
+  if (reply.type === "diffed" && awaited === "diffs") return diffedEvent(deps, transaction, head.run, reply);
   return { kind: "faulted", reason: "Its agent gave an answer of the wrong kind." };
 }
 
@@ -55,6 +57,24 @@ function observedEvent(
         : putPart(content, transaction, run.node, observations, stored?.observations),
   };
   return { kind: "observed", snapshot, facts: reply.facts };
+}
+
+async function diffedEvent(
+  { content }: RunStores,
+  transaction: Transaction,
+  run: Run,
+  reply: Diffed,
+): Promise<RunEvent> {
+  const steps = await diffedSteps(content, run);
+  if (reply.diffs.length !== steps.length)
+    return { kind: "faulted", reason: "Its agent gave diffs of other steps than it was sent." };
+  const diffs: NodeDiffs = Object.fromEntries(
+    steps.flatMap((step, at) => {
+      const diff = reply.diffs[at];
+      return diff ? [[diffKeyOf(step), diff]] : [];
+    }),
+  );
+  return { kind: "diffed", diffs: putPart(content, transaction, run.node, diffs) };
 }
 
 async function reportedEvent(

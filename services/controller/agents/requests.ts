@@ -1,4 +1,6 @@
-import type { ObserveRequest, StageRequest } from "../../../shared/protocol/agent-protocol.ts";
+import type { DiffRequest, ObserveRequest, StageRequest } from "../../../shared/protocol/agent-protocol.ts";
+import { stepsToDiff } from "../../../shared/protocol/node-diffs.ts";
+import type { Step } from "../../../shared/protocol/plan.ts";
 import type { ProbeKey } from "../../../shared/protocol/probe.ts";
 import { type PartId, plannedOf, type Run } from "../../../shared/protocol/run.ts";
 import { fixedPlanOf } from "../../../shared/protocol/run-kinds.ts";
@@ -46,6 +48,19 @@ async function probesToSend(
 ): Promise<ProbeKey[] | undefined> {
   if (run.probes === undefined) return [];
   return run.probes.part === lastSent ? undefined : readPart<ProbeKey[]>(content, run.node, run.probes.part);
+}
+
+export async function diffRequest(deps: RunReader & SecretStores, run: Run): Promise<DiffRequest> {
+  const [steps, secrets] = await Promise.all([
+    diffedSteps(deps.content, run),
+    secretsForObserving(deps, run),
+  ]);
+  return { type: "diff", key: requestKey(run), run: run.id, steps, secrets };
+}
+
+export async function diffedSteps(content: ContentStore, run: Run): Promise<Step[]> {
+  const plan = await readPlan(content, run);
+  return plan ? stepsToDiff(plan) : [];
 }
 
 export async function stageRequest(

@@ -1,22 +1,26 @@
 import { decodeSource } from "../../../shared/pipeline/parser/decode.ts";
 import type { Excerpt, GraphStep, RunGraph } from "../../../shared/protocol/api/dashboard.ts";
 import type { Hash } from "../../../shared/protocol/hash.ts";
+import { reportedDiff } from "../../../shared/protocol/node-diffs.ts";
 import type { Step } from "../../../shared/protocol/plan.ts";
 import { shownChanges } from "../../../shared/protocol/probe.ts";
 import type { Run } from "../../../shared/protocol/run.ts";
 import type { ContentStore } from "../../../shared/store/content.ts";
 import { readPolicyFile, REVISIONS } from "../../../shared/store/records/revisions.ts";
 import type { Store } from "../../../shared/store/store.ts";
-import { readPlan } from "../runs/reading.ts";
+import { readDiffs, readPlan } from "../runs/reading.ts";
 
 const MAX_EXCERPT_LINES = 12;
 const MAX_EXCERPT_COLUMNS = 200;
 
 export async function readRunGraph(store: Store, content: ContentStore, run: Run): Promise<RunGraph> {
   const { stages = [], gates = [] } = (await readPlan(content, run)) ?? {};
+  const diffs = await readDiffs(content, run);
   const places = showablePlaces(stages.flatMap(({ steps }) => steps));
   return {
-    stages: stages.map(({ steps }) => steps.map(graphStep)),
+    stages: stages.map(({ steps }) =>
+      steps.map((step) => ({ ...graphStep(step), diff: reportedDiff(diffs, step) })),
+    ),
     gates,
     excerpts: run.revision === undefined ? [] : await readExcerpts(store, content, run.revision, places),
   };

@@ -3,6 +3,7 @@ import type { Commit } from "../../../shared/protocol/api/revisions.ts";
 import { DAY, MINUTE } from "../../../shared/protocol/duration.ts";
 import type { Hash } from "../../../shared/protocol/hash.ts";
 import { newId } from "../../../shared/protocol/ids.ts";
+import { counted } from "../../../shared/protocol/wording.ts";
 import { markDue } from "../../../shared/store/due-set.ts";
 import type { Jobs } from "../../../shared/store/jobs.ts";
 import type { Notifier } from "../../../shared/store/notifier.ts";
@@ -14,7 +15,8 @@ import { enqueueBatches, nextCheckOf } from "./due.ts";
 import { type PreviewReader, viewPreview, viewPreviewNodes } from "./views.ts";
 
 export interface PreviewRequest {
-  readonly revision: Hash;
+  /** Left out for a drift report. */
+  readonly revision?: Hash;
   readonly commit?: Commit;
   /** When its revision expires. The preview ends then too, or it would keep that stored. */
   readonly expiresAt?: number;
@@ -51,7 +53,8 @@ export class Previews {
       transaction.put(batchesOf(id), String(batch), nodes);
     }
     if (preview.live) {
-      const detail = revisionDetail(revision, total);
+      const detail =
+        revision === undefined ? `drift of ${counted(total, "node")}` : revisionDetail(revision, total);
       audit(transaction, { by, action: "preview.live", subject: id, environment, detail, commit });
     }
     markDue(transaction, "preview", id, nextCheckOf(preview, store.now()));

@@ -4,8 +4,10 @@ import {
   PreviewNode,
   PreviewSummary,
   PreviewView,
+  StartDriftBody,
   StartPreviewBody,
 } from "../../../shared/protocol/api/previews.ts";
+import { DEFAULT_ENVIRONMENT } from "../../../shared/protocol/nodes/configuration.ts";
 import type { Inventory } from "../../../shared/store/inventory.ts";
 import { type Preview, PREVIEWS } from "../../../shared/store/records/previews.ts";
 import type { Store } from "../../../shared/store/store.ts";
@@ -44,6 +46,19 @@ export function previewRoutes(app: App, deps: Dependencies): void {
   );
 
   app.post(
+    "/v1/drift",
+    {
+      config,
+      schema: {
+        summary: "Start a preview of the revision that each node has. A live one needs an operator",
+        body: StartDriftBody,
+        response: { 200: PreviewSummary },
+      },
+    },
+    async ({ caller, body }) => summarizePreview(await startDrift(deps, caller, body)),
+  );
+
+  app.post(
     "/v1/previews/:id/cancel",
     {
       config,
@@ -76,8 +91,8 @@ export function previewRoutes(app: App, deps: Dependencies): void {
       },
     },
     async ({ caller, query }) => {
-      const all = [...(await store.all(PREVIEWS)).values()].filter(({ environment }) =>
-        reaches(caller, environment),
+      const all = [...(await store.all(PREVIEWS)).values()].filter(
+        ({ revision, environment }) => revision !== undefined && reaches(caller, environment),
       );
       const page = pageOf(all, newestFirst, query);
       return { ...page, items: page.items.map(summarizePreview) };
@@ -126,17 +141,32 @@ async function startRequested(
   body: StartPreviewBody,
 ): Promise<Preview> {
   const { revision, diff, live, timeoutMs } = body;
-  if (live && !grants(caller, "operator")) {
-    throw new HttpError(
-      403,
-      "A live preview runs guards on the nodes, so it needs a token with the role operator.",
-    );
-  }
+  if (live) requireOperator(caller);
   const known = await usableRevision(store, caller, revision);
   const { environment, history } = known;
   const origin = { revision, commit: commitFor(known, caller, body.commit), expiresAt: history.expiresAt };
   const nodes = (await selectTargets(inventory, environment, body)).map(({ name }) => name);
   return previews.start({ ...origin, environment, nodes, by: caller.name, diff, live, timeoutMs });
+}
+
+async function startDrift(
+  { inventory, previews }: Dependencies,
+  caller: Caller,
+  body: StartDriftBody,
+): Promise<Preview> {
+  const { environment = DEFAULT_ENVIRONMENT, live, timeoutMs } = body;
+  if (live) requireOperator(caller);
+  requireReach(caller, environment);
+  const nodes = (await selectTargets(inventory, environment, body)).map(({ name }) => name);
+  return previews.start({ environment, nodes, by: caller.name, diff: true, live, timeoutMs });
+}
+
+function requireOperator(caller: Caller): void {
+  if (!grants(caller, "operator"))
+    throw new HttpError(
+      403,
+      "A live preview runs guards on the nodes, so it needs a token with the role operator.",
+    );
 }
 
 async function reachablePreview(previews: Previews, caller: Caller, id: string): Promise<Preview> {

@@ -27,7 +27,7 @@ export interface PreviewReader {
 const BATCHES_AT_ONCE = 4;
 
 export function summarizePreview(preview: Preview): PreviewSummary {
-  const { id, state, reason = null, revision, environment, by, total, evaluated } = preview;
+  const { id, state, reason = null, revision = null, environment, by, total, evaluated } = preview;
   const times = { startedAt: timestamp(preview.startedAt), expiresAt: timestamp(preview.expiresAt) };
   return {
     id,

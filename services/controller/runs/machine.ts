@@ -33,6 +33,7 @@ export type RunEvent =
   | { readonly kind: "observed"; readonly snapshot: SnapshotParts; readonly facts: Facts }
   | { readonly kind: "evaluated" }
   | { readonly kind: "reported"; readonly results: readonly StepResult[] }
+  | { readonly kind: "diffed"; readonly diffs: PartId }
   | { readonly kind: "faulted"; readonly reason: string }
   | { readonly kind: "cancelled"; readonly reason: string }
   /** It ends now, without waiting for its agent. */
@@ -41,7 +42,7 @@ export type RunEvent =
   | { readonly kind: "agent-absent" }
   | { readonly kind: "tick" };
 
-export type RunAwaits = "start" | "observation" | "worker" | "evaluation" | "stage" | "nothing";
+export type RunAwaits = "start" | "observation" | "worker" | "evaluation" | "diffs" | "stage" | "nothing";
 
 // Facts are kept from the first round, so two are enough unless an agent leaves probes unanswered.
 const MAX_ROUNDS = 4;
@@ -57,7 +58,7 @@ export function awaitedBy(run: Run): RunAwaits {
     case "queued":
       return "start";
     case "observing":
-      return "observation";
+      return plannedOf(run) ? "diffs" : "observation";
     case "evaluating":
       return run.evaluation === undefined ? "worker" : "evaluation";
     case "applying":
@@ -89,6 +90,9 @@ export function advance(run: Run, event: RunEvent, now: number): Run {
       return run.state === "applying" ? conclude(run, now) : followEvaluation(run, now);
     case "reported":
       return awaited === "stage" ? followReport(run, event.results, now) : run;
+    case "diffed":
+      if (awaited !== "diffs" || run.snapshot === undefined) return run;
+      return end({ ...run, snapshot: { ...run.snapshot, diffs: event.diffs } }, "changed", now);
     case "faulted":
       return endEarly(run, "failed", event.reason, now);
     case "cancelled":
@@ -131,6 +135,7 @@ function followEvaluation(run: Run, now: number): Run {
       };
     case "planned":
       if (evaluation.steps === 0) return end(run, "unchanged", now);
+      if (evaluation.needsDiffs) return enter(run, "observing", now);
       if (!kindOf(run).executesPlan) return end(run, "changed", now);
       return { ...enter(run, "applying", now), probes: evaluation.probes };
   }
@@ -158,6 +163,9 @@ function endEarly(
   reason: string,
   now: number,
 ): Run {
+  // A dry run has its result before its diffs.
+  if (awaitedBy(run) === "diffs" && untouched !== "cancelled")
+    return end(run, "changed", now, `It has no diffs. ${reason}`);
   if (run.state !== "applying") return end(run, untouched, now, reason);
   if (awaitedBy(run) === "stage") return end(run, "interrupted", now, reason);
   return conclude({ ...run, verification: run.verification ?? { kind: "missed", reason } }, now);

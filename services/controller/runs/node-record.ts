@@ -11,6 +11,8 @@ export function nodeAfter(before: NodeRecord, run: Run, event: RunEvent): NodeRe
     node = { ...node, revision: run.revision, moves: event.moves };
   }
   if (event.kind === "observed") node = { ...node, snapshot: event.snapshot };
+  if (event.kind === "diffed" && node.snapshot)
+    node = { ...node, snapshot: { ...node.snapshot, diffs: event.diffs } };
   return isFinal(run.state) ? afterEnd(node, run, run.state) : node;
 }
 

@@ -1,3 +1,4 @@
+import type { NodeDiffs } from "../../../shared/protocol/node-diffs.ts";
 import type { Plan } from "../../../shared/protocol/plan.ts";
 import { plannedOf, type Run } from "../../../shared/protocol/run.ts";
 import { fixedPlanOf } from "../../../shared/protocol/run-kinds.ts";
@@ -18,4 +19,9 @@ export async function findRun(runHistory: RunHistory, caller: Caller, id: string
 export async function readPlan(content: ContentStore, run: Run): Promise<Plan | undefined> {
   const planned = plannedOf(run);
   return planned ? readPart<Plan>(content, run.node, planned.plan) : fixedPlanOf(run)?.build(run.node);
+}
+
+/** Those of a dry run. A run that executes its steps has them in their results. */
+export async function readDiffs(content: ContentStore, { node, snapshot }: Run): Promise<NodeDiffs> {
+  return snapshot?.diffs === undefined ? {} : readPart<NodeDiffs>(content, node, snapshot.diffs);
 }

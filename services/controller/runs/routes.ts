@@ -17,7 +17,7 @@ import { audit } from "../../../shared/store/records/audit.ts";
 import { type Caller, reaches } from "../access/caller.ts";
 import type { App } from "../http/app.ts";
 import { HttpError } from "../http/errors.ts";
-import { findRun, readPlan } from "./reading.ts";
+import { findRun, readDiffs, readPlan } from "./reading.ts";
 import { queueRequestedRuns, type RunRequester } from "./requested.ts";
 import { type RunReader, summarizeRun, summarizeRuns, viewRun } from "./views.ts";
 
@@ -116,9 +116,10 @@ function detailRoutes(app: App, deps: Dependencies): void {
     "/v1/runs/:id/plan",
     { config, schema: { summary: "A run's plan", params: RunParams, response: { 200: PlanView } } },
     async ({ caller, params }) => {
-      const plan = await readPlan(content, await findRun(runHistory, caller, params.id));
+      const run = await findRun(runHistory, caller, params.id);
+      const [plan, diffs] = await Promise.all([readPlan(content, run), readDiffs(content, run)]);
       if (plan === undefined) throw new HttpError(404, `Run ${params.id} has no plan.`);
-      return disclosedPlan(plan);
+      return disclosedPlan(plan, diffs);
     },
   );
 

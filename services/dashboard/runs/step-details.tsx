@@ -20,9 +20,10 @@ export function StepDetails({ run, step, excerpt }: Props): VNode {
   const { name, state, result, command, declaration, place } = step;
   const liveOutput = useLiveOutput(run, step);
   const output = withoutColours(result?.output ?? liveOutput);
+  const diff = result?.diff ?? step.diff;
   // A diff replaces the content's old and new hashes.
   const changes = informativeChanges(result ? result.changes : step.changes).filter(
-    ({ field }) => !(result?.diff && field === "content"),
+    ({ field }) => !(diff && field === "content"),
   );
   return (
     <section class="card" aria-label="Step">
@@ -53,9 +54,9 @@ export function StepDetails({ run, step, excerpt }: Props): VNode {
               <Changes changes={changes} />
             </Section>
           )}
-          {result?.diff && (
+          {diff && (
             <Section title="Diff">
-              <Diff text={result.diff} />
+              <Diff text={diff} />
             </Section>
           )}
           <Section title="Output">

@@ -2,10 +2,9 @@ import { LRUCache } from "lru-cache";
 import { compare, type DiffSides, type DiffContext, diffText } from "../../../shared/preview/diffs.ts";
 import type { StepDiff } from "../../../shared/preview/step-findings.ts";
 import { sha256 } from "../../../shared/protocol/hash.ts";
-import { ownValue } from "../../../shared/protocol/json.ts";
-import { diffKeyOf, type NodeDiffs } from "../../../shared/protocol/node-diffs.ts";
+import { NO_DIFF, type NodeDiffs, reportedDiff } from "../../../shared/protocol/node-diffs.ts";
+import { LIMITS } from "../../../shared/protocol/limits.ts";
 import type { Step } from "../../../shared/protocol/plan.ts";
-import { MAX_DIFFED_BYTES } from "../../../shared/protocol/unified-diff.ts";
 import type { NodeHistory } from "./history.ts";
 
 /** Where a node's old content may be learnt from. */
@@ -22,10 +21,11 @@ export class Differ {
 
   async diffOf(step: Step, { context, history, reported }: DiffSources): Promise<StepDiff | undefined> {
     const sides = await bestSides(step, context, history);
-    const seen = sides?.basis === "exact" ? undefined : ownValue(reported, diffKeyOf(step));
-    if (seen !== undefined && !step.sensitive) return { path: seen.path, basis: "exact", text: seen.text };
     if (sides === undefined) return undefined;
     const { path, basis } = sides;
+    const seen = basis === "exact" ? undefined : reportedDiff(reported, step);
+    // A node that withholds a diff says less than the revisions do.
+    if (seen !== undefined && !seen.startsWith(NO_DIFF)) return { path, basis: "exact", text: seen };
     const text = this.#text(sides);
     return basis === "exact" && text === undefined ? undefined : { path, basis, text };
   }
@@ -33,7 +33,7 @@ export class Differ {
   #text(sides: DiffSides): string | undefined {
     const { path, before, after } = sides;
     const nameOf = (side: Uint8Array | undefined): string | undefined =>
-      side && side.length <= MAX_DIFFED_BYTES ? sha256(side) : side?.length.toString();
+      side && side.length <= LIMITS.diffedBytes ? sha256(side) : side?.length.toString();
     const key = `${nameOf(before)} ${nameOf(after)} ${path}`;
     const known = this.#texts.get(key) ?? { text: diffText(sides) };
     this.#texts.set(key, known);

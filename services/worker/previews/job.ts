@@ -3,6 +3,7 @@ import { onePerSite } from "../../../shared/preview/findings.ts";
 import { regroup } from "../../../shared/preview/merging.ts";
 import { OwnName } from "../../../shared/preview/own-name.ts";
 import { messageOf, UserError } from "../../../shared/protocol/errors.ts";
+import type { Hash } from "../../../shared/protocol/hash.ts";
 import type { Log } from "../../../shared/support/log.ts";
 import { isUnavailable } from "../../../shared/store/errors.ts";
 import { MissingPartError } from "../../../shared/store/records/parts.ts";
@@ -18,8 +19,8 @@ import {
 } from "../../../shared/store/records/previews.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import type { WorkerMetrics } from "../metrics.ts";
-import { type PreviewSources, readKnownNodes } from "./inputs.ts";
-import { failed, type NodePreview, Previewer } from "./previewer.ts";
+import { type KnownNode, type PreviewSources, readKnownNodes } from "./inputs.ts";
+import { failed, type NodePreview, Previewer, UNKNOWN } from "./previewer.ts";
 
 interface Dependencies extends PreviewSources {
   readonly metrics: WorkerMetrics;
@@ -53,22 +54,23 @@ async function evaluateBatch(
   batch: number,
   names: readonly string[],
 ): Promise<BatchResult | undefined> {
-  const [previewer, known] = await Promise.all([
-    Previewer.open(deps, preview.revision, preview.diff ?? false),
-    readKnownNodes(deps, preview, batch, names),
-  ]);
+  const known = await readKnownNodes(deps, preview, batch, names);
+  const previewers = new Map<Hash, Previewer>();
+  const previewOf = async (name: string, node: KnownNode | undefined): Promise<NodePreview> => {
+    const revision = preview.revision ?? node?.record.revision;
+    if (revision === undefined) return UNKNOWN;
+    const previewer =
+      previewers.get(revision) ?? (await Previewer.open(deps, revision, preview.diff ?? false));
+    previewers.set(revision, previewer);
+    if (node === undefined) return previewer.withoutSnapshot(name);
+    return previewer.preview(node).catch((error: unknown) => failure(deps, name, error));
+  };
   const previews: (NodePreview & NodeOutcome)[] = [];
   const hasEnded = endChecker(deps.store, preview.id);
   for (const [at, name] of names.entries()) {
     if (await hasEnded()) return undefined;
     const node = known[at];
-    const found =
-      node && (await previewer.preview(node).catch((error: unknown) => failure(deps, name, error)));
-    previews.push({
-      ...(found ?? previewer.withoutSnapshot(name)),
-      name,
-      snapshotAt: node?.record.snapshot.takenAt,
-    });
+    previews.push({ ...(await previewOf(name, node)), name, snapshotAt: node?.record.snapshot.takenAt });
     // A run on this worker waits for one node, not for the batch.
     await yieldToEventLoop();
   }

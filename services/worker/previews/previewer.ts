@@ -1,16 +1,17 @@
-import type { Catalog, Planned, Program } from "../../../shared/pipeline/evaluation.ts";
+import type { Catalog, Program } from "../../../shared/pipeline/evaluation.ts";
 import type { SecretVersions } from "../../../shared/preview/content.ts";
 import { errorFindings, type Finding, unmanagedFinding } from "../../../shared/preview/findings.ts";
 import { withInferences } from "../../../shared/preview/inference.ts";
 import { deletedDeclarations, deletionsIn } from "../../../shared/preview/leftovers.ts";
 import { OwnName } from "../../../shared/preview/own-name.ts";
 import { signatureOf } from "../../../shared/preview/signature.ts";
-import { stepFinding } from "../../../shared/preview/step-findings.ts";
+import { type PlanContext, stepFinding } from "../../../shared/preview/step-findings.ts";
+import { orderOnlySteps } from "../../../shared/preview/steps.ts";
 import type { PreviewOutcome } from "../../../shared/protocol/api/preview-sections.ts";
 import type { Diagnostic, Outcome } from "../../../shared/protocol/diagnostic.ts";
 import type { Hash } from "../../../shared/protocol/hash.ts";
 import { ownValue } from "../../../shared/protocol/json.ts";
-import type { Step } from "../../../shared/protocol/plan.ts";
+import type { Plan, Step } from "../../../shared/protocol/plan.ts";
 import type { Snapshot } from "../../../shared/protocol/snapshot.ts";
 import { isSameList } from "../../../shared/store/records/part-cache.ts";
 import { readRevision, type Revision } from "../../../shared/store/records/revisions.ts";
@@ -31,7 +32,6 @@ export interface NodePreview {
 
 /** One node on its way through a preview. */
 interface PreviewedNode extends KnownNode {
-  readonly own: OwnName;
   readonly history: NodeHistory;
   /** Those that the snapshot's sealed probes were answered with. */
   readonly observedVersions: SecretVersions;
@@ -75,7 +75,6 @@ export class Previewer {
     const observedVersions = (await this.#reads.revision(record.snapshot.revision))?.secrets ?? {};
     const node = {
       ...known,
-      own,
       observedVersions,
       history: new NodeHistory(this.sources, this.#reads, known),
     };
@@ -84,8 +83,20 @@ export class Previewer {
     if (!planned.ok) return rejected(planned.diagnostics, own);
 
     const steps = planned.value.plan.stages.flatMap((stage) => stage.steps);
-    const findings = await this.#stepFindings(node, planned.value, observations);
-    const unmanaged = await this.#unmanaged(node, catalog.value, steps);
+    const orderOnly = orderOnlySteps(steps);
+    const context = {
+      own,
+      blobs: planned.value.blobs,
+      observations,
+      orderOnly,
+      versions: this.revision.secrets,
+    };
+    const findings = await this.#stepFindings(node, planned.value.plan, context);
+    const unmanaged = await this.#unmanaged(
+      node,
+      catalog.value,
+      steps.filter(({ name }) => !orderOnly.has(name)),
+    );
     return {
       outcome: outcomeOf(steps),
       signature: signatureOf(findings),
@@ -115,17 +126,17 @@ export class Previewer {
   }
 
   async #stepFindings(
-    { own, history, snapshot, diffs: reported, observedVersions }: PreviewedNode,
-    { plan, blobs }: Planned,
-    observations: Snapshot["observations"],
+    { history, snapshot, diffs: reported, observedVersions }: PreviewedNode,
+    plan: Plan,
+    context: PlanContext,
   ): Promise<Finding[]> {
-    const context = { own, blobs, observations, versions: this.revision.secrets };
     // The answers about earlier versions of secrets still tell what a file holds now.
     const seen = { ...context, observedVersions, observations: snapshot.observations };
     const findings: Finding[] = [];
     for (const [index, { steps }] of plan.stages.entries()) {
       for (const step of steps) {
-        const diff = this.differ && (await this.differ.diffOf(step, { context: seen, history, reported }));
+        const differ = context.orderOnly.has(step.name) ? undefined : this.differ;
+        const diff = differ && (await differ.diffOf(step, { context: seen, history, reported }));
         findings.push(stepFinding(step, index + 1, diff, context));
       }
     }

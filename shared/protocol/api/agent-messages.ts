@@ -62,6 +62,13 @@ const Reported = Type.Object({
   results: Type.Array(Type.Unsafe<StepResult>(Type.Object(StepResultFields))),
 });
 
+const Diffed = Type.Object({
+  type: Type.Literal("diffed"),
+  key: Key,
+  /** One for each step that was sent. */
+  diffs: Type.Array(Nullable(Type.String())),
+});
+
 /** The request could not be carried out at all. */
 const Faulted = Type.Object({
   type: Type.Literal("faulted"),
@@ -76,14 +83,15 @@ const Output = Type.Object({
   text: Type.String(),
 });
 
-export const AgentMessage = Type.Union([Hello, Observed, Reported, Faulted, Output]);
+export const AgentMessage = Type.Union([Hello, Observed, Reported, Diffed, Faulted, Output]);
 
 export type AgentMessage = Type.Static<typeof AgentMessage>;
 export type Hello = Type.Static<typeof Hello>;
 export type Observed = Type.Static<typeof Observed>;
 export type Reported = Type.Static<typeof Reported>;
+export type Diffed = Type.Static<typeof Diffed>;
 export type Output = Type.Static<typeof Output>;
-export type Reply = Observed | Reported | Type.Static<typeof Faulted>;
+export type Reply = Observed | Reported | Diffed | Type.Static<typeof Faulted>;
 
 /** The agent makes and saves its credential first and sends only the hash, so enrolling can be repeated. */
 export const EnrolBody = Type.Object({ name: NodeName, credentialHash: Sha256 }, CLOSED);

@@ -24,6 +24,7 @@ export const GraphStep = Type.Object({
   place: Type.String(),
   command: Nullable(Type.String()),
   changes: Type.Unsafe<readonly Difference[]>(Type.Array(AnyObject)),
+  diff: Type.Optional(Type.String({ description: "In a dry run" })),
   waitsAt: Type.Unsafe<readonly number[]>(Type.Array(Type.Integer())),
 });
 export type GraphStep = Type.Static<typeof GraphStep>;

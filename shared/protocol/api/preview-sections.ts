@@ -79,6 +79,9 @@ export const PreviewStep = Type.Object({
   when: Type.Enum(["always", "recheck", "refresh"]),
   action: Type.Enum(STEP_ACTIONS),
   ...stepFlags,
+  orderOnly: Type.Optional(
+    Type.Literal(true, { description: "It is not expected to run, unless an earlier step undoes something" }),
+  ),
   positions: Type.Array(StepPosition),
   commands: Type.Array(PreviewCommand),
   changes: Type.Unsafe<readonly PreviewValue[]>(Type.Array(AnyObject)),

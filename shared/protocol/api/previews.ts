@@ -1,25 +1,45 @@
 import Type from "typebox";
 import { DAY } from "../duration.ts";
 import type { Difference } from "../probe.ts";
-import { AnyObject, CLOSED, Diagnostics, Nullable, SelectorText, Sha256, Timestamp } from "./common.ts";
+import {
+  AnyObject,
+  CLOSED,
+  Diagnostics,
+  EnvironmentName,
+  Nullable,
+  SelectorText,
+  Sha256,
+  Timestamp,
+} from "./common.ts";
 import { Commit, NamedCommit } from "./revisions.ts";
 import { PreviewOutcome, PreviewSection, stepFlags } from "./preview-sections.ts";
+
+const targetFields = {
+  select: Type.Optional(SelectorText),
+  exclude: Type.Optional(Type.Array(SelectorText, { description: "Node names, globs or selectors" })),
+  live: Type.Optional(Type.Boolean({ description: "Take a fresh snapshot of each node first" })),
+  timeoutMs: Type.Optional(
+    Type.Integer({ minimum: 1, maximum: DAY, description: "How long the nodes have to observe" }),
+  ),
+};
 
 export const StartPreviewBody = Type.Object(
   {
     revision: Sha256,
     commit: NamedCommit,
-    select: Type.Optional(SelectorText),
-    exclude: Type.Optional(Type.Array(SelectorText, { description: "Node names, globs or selectors" })),
-    live: Type.Optional(Type.Boolean({ description: "Take a fresh snapshot of each node first" })),
     diff: Type.Optional(Type.Boolean({ description: "Work out how the content of files changes" })),
-    timeoutMs: Type.Optional(
-      Type.Integer({ minimum: 1, maximum: DAY, description: "How long the nodes have to observe" }),
-    ),
+    ...targetFields,
   },
   CLOSED,
 );
 export type StartPreviewBody = Type.Static<typeof StartPreviewBody>;
+
+/** A drift report is a preview of the revision that each node has. */
+export const StartDriftBody = Type.Object(
+  { environment: Type.Optional(EnvironmentName), ...targetFields },
+  CLOSED,
+);
+export type StartDriftBody = Type.Static<typeof StartDriftBody>;
 
 /** A step of the plans of a group's nodes. */
 export const PreviewChange = Type.Object({
@@ -64,7 +84,7 @@ const summaryFields = {
   state: Type.Enum(["observing", "evaluating", "done", "failed"]),
   reason: Nullable(Type.String({ description: "Why it failed" })),
   cancelledBy: Nullable(Type.String({ description: "Set if it failed because it was cancelled" })),
-  revision: Type.String(),
+  revision: Nullable(Type.String({ description: "Null only in a drift report" })),
   commit: Nullable(Commit),
   environment: Type.String(),
   by: Type.String(),

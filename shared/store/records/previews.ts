@@ -16,7 +16,8 @@ export interface Preview {
   readonly reason?: string;
   /** A cancelled preview has the state `failed`, at which clients of every release stop waiting. */
   readonly cancelledBy?: string;
-  readonly revision: Hash;
+  /** A drift report has none, and evaluates the one that each node is assigned. */
+  readonly revision?: Hash;
   readonly commit?: Commit;
   readonly environment: string;
   readonly by: string;

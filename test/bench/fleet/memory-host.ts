@@ -30,6 +30,7 @@ export class MemoryHost implements Host {
 
   lock = async () => ({ release() {} });
   pendingRefreshes = () => [];
+  diff = async (steps: readonly Step[]) => steps.map(() => undefined);
   close() {}
 
   async observe(probes: readonly string[]) {

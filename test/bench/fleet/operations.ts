@@ -31,7 +31,7 @@ export async function convergedRuns({ client, store }: Rig, nodes: number) {
 }
 
 export async function preview({ client }: Rig, revision: string, nodes: number) {
-  const { id } = await client.post<{ id: string }>("/v1/previews", { revision });
+  const { id } = await client.post<{ id: string }>("/v1/previews", { revision, diff: true });
   const view = await until(
     "the preview ends",
     async () => {
