@@ -108,12 +108,13 @@ export class SecretSite {
     this.noteFiles();
   }
 
-  async preview(kind: Parameters<SecretSite["policy"]>[0]) {
+  async preview(kind: Parameters<SecretSite["policy"]>[0], live: boolean) {
     const revision = await this.fleet.push(this.policy(kind));
     const { id } = await this.fleet.api("POST", "/v1/previews", {
       revision,
       select: `name=${this.node}`,
-      live: true,
+      live,
+      diff: true,
     });
     const ended = await until("the preview ends", async () => {
       const preview = await this.fleet.api("GET", `/v1/previews/${id}?waitMs=5000`);

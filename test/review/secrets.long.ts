@@ -45,6 +45,7 @@ test.concurrent("a rollback after the secret was deleted shows no secret, and th
   const site = await siteOn("deleted");
   await site.rollOut("secret");
   await site.deleteSecrets();
+  for (const live of [false, true]) await site.preview("plain", live);
   expect([await site.act("rollback"), site.read("whole")]).toEqual(["rolled_back", "plain 2\n"]);
   expect(await site.leaks()).toEqual([]);
   expect(await fleet.run(site.node, { dryRun: true })).toMatchObject({ state: "unchanged" });
@@ -63,7 +64,8 @@ const ACTIONS: Record<string, (site: SecretSite) => unknown> = {
   abort: (site) => site.act("abort"),
   run: (site) => site.run(),
   "dry run": (site) => site.run(true),
-  preview: (site) => site.preview("plain"),
+  preview: (site) => site.preview("plain", false),
+  "preview live": (site) => site.preview("plain", true),
 };
 
 const LIKELY = ["roll out secrets", "roll out secrets", "roll out plain", "roll back", "rotate", "mend"];
