@@ -49,6 +49,7 @@ export class WorkerMetrics {
 
   #measuredProgram(program: Program): Program {
     return {
+      excerpt: (inputs, scope) => program.excerpt(inputs, scope),
       resolve: (inputs) => {
         const resolution = this.#timed("resolve", () => program.resolve(inputs));
         if ("needsPeers" in resolution) return resolution;
@@ -72,7 +73,6 @@ export class WorkerMetrics {
       secrets,
       parameters,
       managed: () => catalog.managed(),
-      execs: () => catalog.execs(),
       needs: () => catalog.needs(),
       plan,
       drift: (snapshot) => catalog.drift(snapshot),

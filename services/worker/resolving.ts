@@ -1,4 +1,4 @@
-import type { Catalog, Program } from "../../shared/pipeline/evaluation.ts";
+import type { Catalog, Program, WithPeers } from "../../shared/pipeline/evaluation.ts";
 import { withinCapabilities } from "../../shared/pipeline/needs.ts";
 import { fleetInputs } from "../../shared/pipeline/replay.ts";
 import type { Outcome } from "../../shared/protocol/diagnostic.ts";
@@ -26,10 +26,21 @@ export async function resolveForNode(
   findPeers: FindPeers,
 ): Promise<ResolvedNode> {
   if (!program.ok) return { catalog: program, peers: {} };
+  const { outcome, peers } = await answeringPeers(findPeers, (peers) =>
+    program.value.resolve(fleetInputs({ configuration, snapshot, peers })),
+  );
+  return { catalog: withinCapabilities(outcome, snapshot), peers };
+}
+
+/** Evaluates again with each round of answers, until no more are needed. */
+export async function answeringPeers<T>(
+  findPeers: FindPeers,
+  evaluate: (peers: PeerAnswers) => WithPeers<T>,
+): Promise<{ outcome: Outcome<T>; peers: PeerAnswers }> {
   const peers: Record<string, readonly Peer[]> = {};
   for (;;) {
-    const resolution = program.value.resolve(fleetInputs({ configuration, snapshot, peers }));
-    if (!("needsPeers" in resolution)) return { catalog: withinCapabilities(resolution, snapshot), peers };
-    for (const query of resolution.needsPeers) peers[peerQueryKey(query)] = await findPeers(query);
+    const outcome = evaluate(peers);
+    if (!("needsPeers" in outcome)) return { outcome, peers };
+    for (const query of outcome.needsPeers) peers[peerQueryKey(query)] = await findPeers(query);
   }
 }

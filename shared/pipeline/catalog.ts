@@ -1,5 +1,4 @@
 import type { ExecNeeds } from "../protocol/capabilities.ts";
-import type { CatalogExec } from "../protocol/catalog-exec.ts";
 import type { Outcome } from "../protocol/diagnostic.ts";
 import { probeKey, type ProbeKey } from "../protocol/probe.ts";
 import type { Snapshot } from "../protocol/snapshot.ts";
@@ -12,7 +11,7 @@ import { needsOf } from "./needs.ts";
 import { Order } from "./order/order.ts";
 import { plan } from "./planner/plan.ts";
 import { reduce } from "./reducer/reduce.ts";
-import { type Declaration, isInternal, nameOf, originOf, referenceTo } from "./resolver/declaration.ts";
+import { type Declaration, isInternal, referenceTo } from "./resolver/declaration.ts";
 import type { ResolvedPolicy } from "./resolver/resolve.ts";
 import { convert } from "./stepconverter/convert.ts";
 
@@ -45,18 +44,6 @@ export class NodeCatalog implements Catalog {
       for (const name of namesWritten(declaration)) references.push(referenceTo(declaration, [name]));
     }
     return references;
-  }
-
-  execs(): ReadonlyMap<string, CatalogExec> {
-    const execs = new Map<string, CatalogExec>();
-    for (const declared of this.#resolved.declarations) {
-      if (declared.exec === undefined) continue;
-      const { command, stdin, guards, options } = declared.exec;
-      const name = nameOf(declared);
-      const declaration = (): string => originOf(declared).declaration;
-      execs.set(name, { name, command, stdin, guards, sensitive: options.sensitive, declaration });
-    }
-    return execs;
   }
 
   needs(): Iterable<ExecNeeds> {

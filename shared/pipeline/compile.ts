@@ -2,6 +2,7 @@ import type { Outcome } from "../protocol/diagnostic.ts";
 import type { Policy } from "../protocol/policy/policy.ts";
 import { NodeCatalog } from "./catalog.ts";
 import type { Program } from "./evaluation.ts";
+import { excerpt } from "./excerpt.ts";
 import { loadPolicy } from "./resolver/policy/compiled-policy.ts";
 import { resolve } from "./resolver/resolve.ts";
 
@@ -24,6 +25,7 @@ export async function compilePolicy(
         ? resolved
         : { ...resolved, value: new NodeCatalog(resolved.value) };
     },
+    excerpt: (inputs, scope) => excerpt(loaded.value, inputs, scope, cacheDefines),
   };
   return { ...loaded, value: program };
 }

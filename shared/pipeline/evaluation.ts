@@ -24,10 +24,23 @@ export interface NodeInputs {
 /** A parsed policy. It holds nothing of any node, so one serves a whole fleet. */
 export interface Program {
   resolve(inputs: NodeInputs): Resolution;
+  /** A part of the catalog, for a fraction of the work. Errors in the rest may go unnoticed. */
+  excerpt(inputs: NodeInputs, scope: ExcerptScope): WithPeers<CatalogExcerpt>;
 }
 
 /** With `needsPeers`, the caller must answer those queries and resolve again. */
-export type Resolution = Outcome<Catalog> | { readonly needsPeers: readonly PeerQuery[] };
+export type WithPeers<T> = Outcome<T> | { readonly needsPeers: readonly PeerQuery[] };
+export type Resolution = WithPeers<Catalog>;
+
+export interface ExcerptScope {
+  /** Execs and standard types that the policy wrote, such as `file['/etc/motd']`. */
+  readonly declarations: ReadonlySet<string>;
+  /** The names of execs that are expected among theirs. If one is not, the whole catalog is searched. */
+  readonly execs?: readonly string[];
+}
+
+/** The execs in a scope, by name. It may hold others too. */
+export type CatalogExcerpt = ReadonlyMap<string, CatalogExec>;
 
 /** A policy resolved for one node. */
 export interface Catalog {
@@ -39,8 +52,6 @@ export interface Catalog {
   readonly parameters: { readonly default: JsonObject; readonly override: JsonObject };
   /** The declarations that the policy itself wrote, classes aside, such as `file['/etc/motd']`. */
   managed(): readonly string[];
-  /** By name. */
-  execs(): ReadonlyMap<string, CatalogExec>;
   /** What each exec asks of an agent, whether or not it will become a step. */
   needs(): Iterable<ExecNeeds>;
   /** Reduces, converts and plans. A probe that the snapshot lacks makes its step an `unobserved` recheck. */

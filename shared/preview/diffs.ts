@@ -58,23 +58,33 @@ export function compare(
 function oldContent(
   path: string,
   step: Step,
-  { observations, observedVersions }: DiffContext,
+  context: DiffContext,
   earlier: EarlierCatalog | undefined,
 ): Omit<DiffSides, "path"> {
+  const { observations, observedVersions } = context;
   const writer = earlier && writerOf(path, step.name, earlier);
-  if (!earlier || writer?.stdin === undefined) return { basis: "unknown", isOpen: true };
+  const observed = observations.get(probeKey("file", path));
+  // Without an answer to compare with, older revisions are no help.
+  const isOpen = earlier === undefined || isObserved(path, context) || undefined;
+  if (!earlier || writer?.stdin === undefined) return { basis: "unknown", isOpen };
   if (writer.sensitive) return { basis: "unknown" };
   const { stdin, guards } = writer;
   const rendered = (versions: SecretVersions): Uint8Array =>
     shownBytes(stdin, { blobs: new Map(), versions });
-  const observed = observations.get(probeKey("file", path));
   const holds = isSecretText(stdin)
     ? guards.map(({ probe }) => observations.get(probe)?.holds).find((answer) => answer !== undefined)
     : observed?.type === "file"
       ? observed.content === hashWanted(writer)
       : undefined;
   if (holds === true) return { basis: "exact", before: rendered(observedVersions) };
-  return { basis: holds === false ? "drifted" : "unknown", before: rendered(earlier.versions), isOpen: true };
+  return { basis: holds === false ? "drifted" : "unknown", before: rendered(earlier.versions), isOpen };
+}
+
+/** Whether the snapshot has an answer about a file's content. */
+export function isObserved(path: string, { observations }: DiffContext): boolean {
+  if (observations.has(probeKey("file", path))) return true;
+  const subject = JSON.stringify(path);
+  return [...observations.keys()].some((probe) => probe.startsWith("sealed=") && probe.includes(subject));
 }
 
 /** It usually has the same name, but a path may move from one type to another. */

@@ -93,6 +93,13 @@ describe("a diff", () => {
     });
   });
 
+  test("is exact for a path that moves from one type to another", async () => {
+    const site = new Site("moved");
+    await site.apply(`exec { "cat > $dir/conf": stdin => "a\\n" }`);
+    const [step] = ownSteps(await site.preview(conf("b\\n")), "n3");
+    expect(step).toMatchObject({ basis: "exact", diff: expect.stringContaining("-a\n+b\n") });
+  });
+
   test("of a drifted file says so, and --live asks the node", async () => {
     const site = new Site("drifted");
     await site.apply(conf("a\\n"));

@@ -1,5 +1,13 @@
 import { LRUCache } from "lru-cache";
-import { compare, type DiffSides, type DiffContext, diffText } from "../../../shared/preview/diffs.ts";
+import type { ExcerptScope } from "../../../shared/pipeline/evaluation.ts";
+import { printReference } from "../../../shared/pipeline/printer/values.ts";
+import {
+  compare,
+  type DiffSides,
+  type DiffContext,
+  diffText,
+  isObserved,
+} from "../../../shared/preview/diffs.ts";
 import type { StepDiff } from "../../../shared/preview/step-findings.ts";
 import { sha256 } from "../../../shared/protocol/hash.ts";
 import { NO_DIFF, type NodeDiffs, reportedDiff } from "../../../shared/protocol/node-diffs.ts";
@@ -19,9 +27,19 @@ export interface DiffSources {
 export class Differ {
   readonly #texts = new LRUCache<string, { readonly text: string | undefined }>({ max: 1000 });
 
-  async diffOf(step: Step, { context, history, reported }: DiffSources): Promise<StepDiff | undefined> {
-    const sides = await bestSides(step, context, history);
-    if (sides === undefined) return undefined;
+  async diffsOf(
+    steps: readonly Step[],
+    { context, history, reported }: DiffSources,
+  ): Promise<Map<Step, StepDiff>> {
+    const diffs = new Map<Step, StepDiff>();
+    for (const [step, sides] of await bestSides(steps, context, history)) {
+      const diff = this.#diffOf(step, sides, reported);
+      if (diff) diffs.set(step, diff);
+    }
+    return diffs;
+  }
+
+  #diffOf(step: Step, sides: DiffSides, reported: NodeDiffs): StepDiff | undefined {
     const { path, basis } = sides;
     const seen = basis === "exact" ? undefined : reportedDiff(reported, step);
     // A node that withholds a diff says less than the revisions do.
@@ -41,18 +59,49 @@ export class Differ {
   }
 }
 
-/** The first that is exact, or else that with the newest revision which wrote the file. */
+/** For each step the first that is exact, or else that with the newest revision which wrote the file. */
 async function bestSides(
-  step: Step,
+  steps: readonly Step[],
   context: DiffContext,
   history: NodeHistory,
-): Promise<DiffSides | undefined> {
-  let best = compare(step, context, undefined);
-  if (!best?.isOpen) return best;
-  for await (const earlier of history.catalogs()) {
-    const next = compare(step, context, earlier);
-    if (!next?.isOpen) return next?.basis === "unknown" && best.before ? best : next;
-    if (best.before === undefined) best = next;
+): Promise<Map<Step, DiffSides>> {
+  const best = new Map<Step, DiffSides>();
+  for (const step of steps) {
+    const sides = compare(step, context, undefined);
+    if (sides) best.set(step, sides);
+  }
+  const open = new Map([...best].filter(([, { isOpen }]) => isOpen));
+  if (open.size === 0) return best;
+  for await (const earlier of history.excerpts(scopeOf([...open], context))) {
+    for (const [step, sides] of open) {
+      const better = betterOf(sides, compare(step, context, earlier) ?? sides);
+      best.set(step, better);
+      if (better.isOpen) open.set(step, better);
+      else open.delete(step);
+    }
+    if (open.size === 0) break;
   }
   return best;
+}
+
+/** `next` comes from an older revision than `known`. */
+function betterOf(known: DiffSides, next: DiffSides): DiffSides {
+  const saysLess = known.before !== undefined && (next.isOpen === true || next.basis === "unknown");
+  return saysLess ? { ...known, isOpen: next.isOpen } : next;
+}
+
+/** A path may move from one type to another. That is worth a search only if the node was asked about it. */
+function scopeOf(open: readonly [Step, DiffSides][], context: DiffContext): ExcerptScope {
+  return {
+    declarations: new Set(
+      open.flatMap(([{ origin }, { path }]) => [
+        origin.declaration,
+        printReference("file", [path]),
+        printReference("exec", [`cat > ${path}`]),
+      ]),
+    ),
+    execs: open.flatMap(([{ name }, { path, basis }]) =>
+      basis !== "partial" && isObserved(path, context) ? [name] : [],
+    ),
+  };
 }

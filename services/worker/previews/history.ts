@@ -1,4 +1,4 @@
-import type { Catalog } from "../../../shared/pipeline/evaluation.ts";
+import type { ExcerptScope } from "../../../shared/pipeline/evaluation.ts";
 import { fleetInputs } from "../../../shared/pipeline/replay.ts";
 import type { EarlierCatalog } from "../../../shared/preview/diffs.ts";
 import type { Hash } from "../../../shared/protocol/hash.ts";
@@ -8,18 +8,13 @@ import { plannedOf } from "../../../shared/protocol/run.ts";
 import { unsettledMoves } from "../../../shared/store/records/moves.ts";
 import type { Move } from "../../../shared/store/records/nodes.ts";
 import { MissingPartError, readPart } from "../../../shared/store/records/parts.ts";
-import type { Revision } from "../../../shared/store/records/revisions.ts";
 import { readFacts } from "../../../shared/store/records/snapshots.ts";
-import { resolveForNode } from "../resolving.ts";
+import { answeringPeers } from "../resolving.ts";
 import type { BatchReads } from "./batch-reads.ts";
 import type { KnownNode, PreviewSources } from "./inputs.ts";
 
-type Lookup = () => Promise<EarlierCatalog | undefined>;
-
-/** What earlier revisions declared for one node. Each is resolved only when it is asked for. */
+/** Reads what earlier revisions declared for one node. */
 export class NodeHistory {
-  readonly #found: Promise<EarlierCatalog | undefined>[] = [];
-
   constructor(
     private readonly sources: PreviewSources,
     private readonly reads: BatchReads,
@@ -31,53 +26,45 @@ export class NodeHistory {
   }
 
   /**
-   * The likeliest first: the assigned revision; that of the last run, with the configuration, facts and peers of that
-   * time; and those that the node has left without arriving at another.
+   * Some declarations as they were, the likeliest first: in the assigned revision; in that of the last run, with the
+   * configuration, facts and peers of that time; and in those that the node has left without arriving at another.
    */
-  async *catalogs(): AsyncGenerator<EarlierCatalog> {
-    const lookups: Lookup[] = [
-      () => this.#withPresentInputs(this.node.record.revision),
-      () => this.#ofLastRun().catch(noneIfMissing),
-      ...(await this.moves()).map((move) => () => this.#withPresentInputs(move.from)),
-    ];
-    for (const [index, lookUp] of lookups.entries()) {
-      const catalog = await (this.#found[index] ??= lookUp());
-      if (catalog) yield catalog;
-    }
+  async *excerpts(scope: ExcerptScope): AsyncGenerator<EarlierCatalog> {
+    yield* await this.#withPresentInputs(this.node.record.revision, scope);
+    yield* await this.#ofLastRun(scope).catch(noneIfMissing);
+    for (const { from } of await this.moves()) yield* await this.#withPresentInputs(from, scope);
   }
 
-  async #withPresentInputs(id: Hash | undefined): Promise<EarlierCatalog | undefined> {
+  async #withPresentInputs(id: Hash | undefined, scope: ExcerptScope): Promise<EarlierCatalog[]> {
     const revision = await this.reads.revision(id);
-    if (id === undefined || revision === undefined) return undefined;
+    if (id === undefined || revision === undefined) return [];
     const { program } = await this.sources.programs(id);
-    const { catalog } = await resolveForNode(program, this.node, this.reads.peersWithin(revision.reach));
-    return catalog.ok ? earlierCatalog(catalog.value, revision) : undefined;
+    if (!program.ok) return [];
+    const { outcome } = await answeringPeers(this.reads.peersWithin(revision.reach), (peers) =>
+      program.value.excerpt(fleetInputs({ ...this.node, peers }), scope),
+    );
+    return outcome.ok ? [{ versions: revision.secrets, execs: outcome.value }] : [];
   }
 
-  async #ofLastRun(): Promise<EarlierCatalog | undefined> {
+  async #ofLastRun(scope: ExcerptScope): Promise<EarlierCatalog[]> {
     const { content, runHistory, programs } = this.sources;
     const { lastRun } = this.node.record;
     const [run] = await runHistory.getMany(lastRun ? [lastRun.id] : []);
     const [planned, revision] = [run && plannedOf(run), await this.reads.revision(run?.revision)];
-    if (!run?.revision || !run.configuration || !run.snapshot || !planned || !revision) return undefined;
+    if (!run?.revision || !run.configuration || !run.snapshot || !planned || !revision) return [];
     const [{ program }, configuration, { facts }, peers] = await Promise.all([
       programs(run.revision),
       readPart<Configuration>(content, run.node, run.configuration),
       readFacts(content, run.node, run.snapshot),
       planned.peers === undefined ? {} : readPart<PeerAnswers>(content, run.node, planned.peers),
     ]);
-    if (!program.ok) return undefined;
-    const snapshot = { ...this.node.snapshot, facts };
-    const catalog = program.value.resolve(fleetInputs({ configuration, snapshot, peers }));
-    return "ok" in catalog && catalog.ok ? earlierCatalog(catalog.value, revision) : undefined;
+    const inputs = fleetInputs({ configuration, snapshot: { ...this.node.snapshot, facts }, peers });
+    const outcome = program.ok ? program.value.excerpt(inputs, scope) : program;
+    return "ok" in outcome && outcome.ok ? [{ versions: revision.secrets, execs: outcome.value }] : [];
   }
 }
 
-function earlierCatalog(catalog: Catalog, { secrets }: Revision): EarlierCatalog {
-  return { versions: secrets, execs: catalog.execs() };
-}
-
-function noneIfMissing(error: unknown): undefined {
+function noneIfMissing(error: unknown): [] {
   if (!(error instanceof MissingPartError)) throw error;
-  return undefined;
+  return [];
 }

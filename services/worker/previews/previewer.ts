@@ -132,15 +132,13 @@ export class Previewer {
   ): Promise<Finding[]> {
     // The answers about earlier versions of secrets still tell what a file holds now.
     const seen = { ...context, observedVersions, observations: snapshot.observations };
-    const findings: Finding[] = [];
-    for (const [index, { steps }] of plan.stages.entries()) {
-      for (const step of steps) {
-        const differ = context.orderOnly.has(step.name) ? undefined : this.differ;
-        const diff = differ && (await differ.diffOf(step, { context: seen, history, reported }));
-        findings.push(stepFinding(step, index + 1, diff, context));
-      }
-    }
-    return findings;
+    const expected = plan.stages.flatMap(({ steps }) =>
+      steps.filter(({ name }) => !context.orderOnly.has(name)),
+    );
+    const diffs = await this.differ?.diffsOf(expected, { context: seen, history, reported });
+    return plan.stages.flatMap(({ steps }, index) =>
+      steps.map((step) => stepFinding(step, index + 1, diffs?.get(step), context)),
+    );
   }
 
   /** What the node was given and the policy drops, unless the plan deletes it. */
@@ -160,7 +158,7 @@ export class Previewer {
     }
     const deletions = dropped.size > 0 ? deletionsIn(steps) : [];
     if (deletions.length > 0) {
-      for await (const { execs } of history.catalogs())
+      for await (const { execs } of history.excerpts({ declarations: new Set(dropped) }))
         for (const declaration of deletedDeclarations(execs.values(), deletions)) dropped.delete(declaration);
     }
     return [...dropped];

@@ -38,7 +38,7 @@ export type ResolveResult = Outcome<ResolvedPolicy> | { readonly needsPeers: rea
 export function resolve(
   policy: CompiledPolicy,
   inputs: NodeInputs,
-  options: Pick<EvaluatorOptions, "cacheDefines" | "observe">,
+  options: Pick<EvaluatorOptions, "cacheDefines" | "observe" | "only">,
 ): ResolveResult {
   const unanswered = new Map<string, PeerQuery>();
   const peers: NodeData["peers"] = (query) => {

@@ -89,7 +89,10 @@ function expand(
   instantiation: Instantiation,
 ): Declaration {
   // A statement has no body before its first execution. On one machine most have no second, so that is not cached.
-  const useCache = evaluator.options.cacheDefines === true && site.body?.cacheable === true;
+  // In an excerpt, the policy's own defines lack some of their contents.
+  const { cacheDefines, only } = evaluator.options;
+  const isWhole = only === undefined || declaration.definition.syntax.file.library;
+  const useCache = cacheDefines === true && isWhole && site.body?.cacheable === true;
   if (!useCache || !reuseExpansion(evaluator, site, declaration, instantiation.values))
     executeBody(evaluator, declaration, site, title, instantiation, useCache && site.expansion === undefined);
   evaluator.declarationList.add(declaration);

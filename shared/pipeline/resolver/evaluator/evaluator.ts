@@ -3,7 +3,8 @@ import { DiagnosticList } from "../../diagnostics/list.ts";
 import type { Span } from "../../diagnostics/span.ts";
 import type { Edition } from "../../edition.ts";
 import type { Name } from "../../parser/ast.ts";
-import type { Definition } from "../binder/definition.ts";
+import { printReference } from "../../printer/values.ts";
+import { type Definition, EXEC_TYPE } from "../binder/definition.ts";
 import type { MadeClaim } from "../claims/claim.ts";
 import { evaluateAll } from "../compiler/composites.ts";
 import type { Body, EvaluationContext, Frame, Site, Slots } from "../compiler/frame.ts";
@@ -109,6 +110,7 @@ export class Evaluator implements EvaluatorState {
       this.#attempt(inclusion.owner, () => classes.realize(definition, inclusion));
     }
     this.declarationList.expandPostponed(this.registry);
+    if (this.options.only) return;
     const partial = this.incomplete || this.options.isUnknown !== undefined;
     for (const relationship of relationships.written) {
       this.#attempt(relationship.frame.owner, () => relationships.resolveWritten(relationship, partial));
@@ -141,10 +143,11 @@ export class Evaluator implements EvaluatorState {
   declare(site: Site, frame: Frame): void {
     const { syntax, definition } = site;
     const { owner, item } = frame;
-    const { observe } = this.options;
+    const { observe, only } = this.options;
     if (syntax.type !== "exec") this.nonExecStatements++;
     try {
       const names = namesIn(site.title(frame), syntax);
+      if (only && isLeftOut(site, names, only)) return;
       for (const name of names) this.budget.spend(DECLARATION_WORK + (name.length >> 3), syntax.title);
       const values = argumentValues(site, frame, observe !== undefined);
       const instantiation = { owner, item, site: syntax, values };
@@ -201,6 +204,17 @@ export class Evaluator implements EvaluatorState {
     this.incomplete = true;
     this.budget.charge(UNKNOWN_VALUE_WORK);
   }
+}
+
+/** Classes and the policy's own defines are always realized, since they may hold what is wanted. */
+function isLeftOut(
+  { syntax, definition }: Site,
+  names: readonly string[],
+  only: ReadonlySet<string>,
+): boolean {
+  if (syntax.file.library || definition === undefined) return false;
+  const isLeaf = definition.type === EXEC_TYPE || definition.syntax.file.library;
+  return isLeaf && !names.some((name) => only.has(printReference(syntax.type, [name])));
 }
 
 /** An implied relationship is evaluated only when it is needed, unless `all` is set. */

@@ -26,6 +26,8 @@ export interface EvaluatorOptions {
     variables: CompiledVariables,
     frame: Frame,
   ) => void;
+  /** For an excerpt: the execs and standard types to realize, as references. No relationship or claim is looked at. */
+  readonly only?: ReadonlySet<string>;
   /** For the checker, which has no node: whether a class parameter without an argument is unknown. */
   readonly isUnknown?: (parameter: ParameterNode) => boolean;
 }
