@@ -15,7 +15,7 @@ const VARIABLES = fromJson({
   m: { k: 1 },
   copy: { k: 1 },
   hosts: [
-    { name: "x", port: 80, ram: "4G" },
+    { name: "x", port: 80, ram: "4G", tls: true },
     { name: "y", port: 443, ram: "8G" },
   ],
   n: 3,
@@ -112,7 +112,11 @@ test("keys inside keys end in an error at any depth", () => {
 describe("a value that would be misread is refused", () => {
   test.each([
     ["{{ size | times: 2 }}", "0", "times: 2"],
-    ["{{ nothing | plus: 1 }}", "1", "plus: 1"],
+    ["{{ nothing | times: 2 }}", "0", "times: 2"],
+    ["{{ nothing | minus: 512 }}", "-512", "minus: 512"],
+    ["{{ hosts | map: 'typo' | join: ',' }}", ",", "join: ','"],
+    ["{{ hosts | map: 'tls' | reverse | json }}", "[null,true]", "json"],
+    ["{{ hosts | map: 'tls' }}", "true", "{{ hosts | map: 'tls' }}"],
     ["{{ l | minus: 1 }}", "-1", "minus: 1"],
     ["{{ n | minus: off }}", "3", "minus: off"],
     ["{{ size | round }}", "0", "round"],
@@ -130,7 +134,9 @@ describe("a value that would be misread is refused", () => {
     ["{{ hosts | group_by: 'name' | first | strip }}", "[object Object]", "strip"],
     ["{% capture x %}{{ m }}{% endcapture %}{{ x }}", "[object Object]", "{{ m }}"],
     ["{{ l | has_exp: 'x', test }}", "true", "has_exp: 'x', test"],
-    ["{% assign x = typo %}{{ x }}", "", "typo"],
+    ["{% assign x = typo %}{{ x }}", "", "x"],
+    ["{% assign x = typo | upcase %}{{ x }}", "", "typo"],
+    ["{% assign n = typo %}{% for x in n %}{% endfor %}", "", "n"],
     ["{% if size > 2 %}y{% endif %}", "", "{% if size > 2 %}"],
     ["{% if l > 2 %}y{% endif %}", "", "{% if l > 2 %}"],
     ["{% if n contains 3 %}y{% endif %}", "", "{% if n contains 3 %}"],
@@ -153,6 +159,7 @@ describe("a wrong result is corrected", () => {
     ["{% if missing < 5 %}y{% endif %}", "y", ""],
     ["{{ missing | default: nil | json }}", "{}", "null"],
     ["{{ l | push: nil | join: '' }}", "abc[object Object]", "abc"],
+    ["{% if '/dev/null' contains missing %}y{% endif %}", "y", ""],
     ["{{ 3.7 | to_integer }}", "3.7", "3"],
     ["{{ l | slice: '1', 1 }}", "bc", "b"],
   ])("%s", (template, inFirstEdition, today) => {
@@ -166,6 +173,18 @@ describe("sound Liquid renders alike in every edition", () => {
     ["{% if not l contains 'z' and n!=1 %}y{% endif %}", "y"],
     ["{% if missing and missing > 1 %}{% elsif major > 9 and 'b' > 'a' %}y{% endif %}", "y"],
     ["{% if nothing == nil and l != empty and '' == blank and hosts[0] != hosts[1] %}y{% endif %}", "y"],
+    [
+      "{% for h in hosts %}{% assign tls = h.tls %}{% if tls %}y{% endif %}{{ tls | default: 0 }}{% endfor %}",
+      "ytrue0",
+    ],
+    ["{% assign x = l[7] %}{% assign y = missing == 1 or x %}{{ y }}", "false"],
+    ["{% assign z = [] %}{% for x in z %}.{% endfor %}{% assign z = z | concat: l %}{{ z | join }}", "a b c"],
+    [
+      "{% for x in l %}{% assign c = c | plus: 1 %}{% assign t = t | append: x %}{% endfor %}{{ c }}{{ t }}",
+      "3abc",
+    ],
+    ["{{ nil | plus: 1 }} {{ n | plus: nothing | minus: nothing }} {{ nothing | at_least: 2 }}", "1 3 2"],
+    ["{{ hosts | map: 'tls' | compact | join }} {{ hosts | map: 'none' | compact | size }}", "true 0"],
     ["{% if l | size %}y{% endif %}", "y"],
     [
       "{% assign order = 1 %}{% assign notes = 2 %}{% assign 2fa = 3 %}{{ order }}{{ notes }}{{ 2fa }}",

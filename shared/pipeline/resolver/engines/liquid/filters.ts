@@ -20,7 +20,7 @@ function checked(name: string, handler: Handler): Handler {
     return marking(this.token, () => {
       const operands = passed.map((value, index) => checkedOperand(name, kinds[index] ?? "value", value));
       const result: unknown = toValueSync(Reflect.apply(handler, this, operands));
-      return kinds[0] === "number" ? exact(name, result as number) : result;
+      return kinds[0] === "number" || kinds[0] === "term" ? exact(name, result as number) : result;
     });
   };
 }

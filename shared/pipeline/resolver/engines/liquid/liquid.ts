@@ -20,7 +20,7 @@ import { registerStrictFilters } from "./filters.ts";
 import { metered, STRICT_OPERATORS } from "./operators.ts";
 import { checkSyntax } from "./syntax.ts";
 import { registerStrictTags } from "./tags.ts";
-import { SecretPlaceholder, sizeOf, TemplateMap } from "./values.ts";
+import { refuseGaps, SecretPlaceholder, sizeOf, TemplateMap } from "./values.ts";
 
 /** These read a clock, a time zone or a random source. */
 const IMPURE_FILTERS = [
@@ -93,7 +93,7 @@ export class Liquid {
       { sync: true },
       { ...limiters(meter), liquid: this.#engine },
     );
-    const output = new Output(meter);
+    const output = new Output(meter, this.#edition.strictTemplates);
     withTemplateErrors(file, () =>
       toValueSync(this.#engine.renderer.renderTemplates(template, context, output)),
     );
@@ -116,13 +116,16 @@ function limiters({ budget, span }: Meter): Limiters {
 class Output implements Emitter {
   readonly buffer = "";
   readonly text: TextBuilder;
+  readonly #isStrict: boolean;
 
-  constructor(meter: Meter) {
+  constructor(meter: Meter, isStrict: boolean) {
     this.text = new TextBuilder(meter);
+    this.#isStrict = isStrict;
   }
 
   write(written: unknown): void {
     const value: unknown = toValue(written);
+    if (this.#isStrict) refuseGaps(value);
     if (value instanceof SecretPlaceholder) this.text.add(value.open());
     else if (Array.isArray(value)) for (const item of value) this.write(item);
     else if (typeof value === "string" || typeof value === "number" || typeof value === "boolean")

@@ -64,11 +64,16 @@ export class Markup {
 
   /** An expression and its filters. */
   filtered(): void {
-    let input = this.#expression();
-    while (this.take("|")) {
-      this.#filter(input);
-      input = undefined;
-    }
+    this.#filters(this.#expression());
+  }
+
+  /** The same, or `[]` and its filters. Only an `assign` takes that, as `nil`. */
+  assigned(): void {
+    const words = this.#words;
+    words.skipBlank();
+    if (words.peek() !== "[" || words.peek(1) !== "]") return this.filtered();
+    words.advance(2);
+    this.#filters(undefined);
   }
 
   value(): Literal | undefined {
@@ -121,6 +126,10 @@ export class Markup {
     if (token !== undefined && fits(token.operator)) return true;
     this.#words.p = start;
     return false;
+  }
+
+  #filters(input: Literal | undefined): void {
+    for (; this.take("|"); input = undefined) this.#filter(input);
   }
 
   #filter(input: Literal | undefined): void {

@@ -50,6 +50,8 @@ function contains(left: unknown, right: unknown, context: Context): boolean {
   if (left instanceof TemplateMap) return Object.hasOwn(left, String(toValue(right)));
   if (Array.isArray(left)) return left.some((member) => equal(member, right, context));
   if (typeof left === "number") throw unsuitable("contains", "a string, an array or a map", left);
+  // Liquid would look for the word "null".
+  if (typeof left === "string" && (toValue(right) ?? null) === null) return false;
   return original("contains", left, right, context);
 }
 

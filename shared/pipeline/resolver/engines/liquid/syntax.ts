@@ -76,7 +76,7 @@ class SyntaxChecker {
       case "assign":
         this.#variable(markup);
         markup.expect("=");
-        return markup.filtered();
+        return markup.assigned();
       case "capture":
       case "increment":
       case "decrement":

@@ -11,6 +11,7 @@ import {
   toValue,
   toValueSync,
   TypeGuards,
+  UndefinedVariableError,
   type Value,
 } from "liquidjs";
 import { numberIn, SecretPlaceholder, unsuitable } from "./values.ts";
@@ -22,14 +23,28 @@ export function registerStrictTags(engine: Engine): void {
   engine.registerTag("tablerow", StrictTablerow);
 }
 
-/** Liquid's own assigns `nil` for an undefined variable. */
+/** Liquid's own assigns `nil` for an undefined variable. Here the new one is undefined too, and fails where that would. */
 class StrictAssign extends AssignTag {
   readonly #name = [...this.localScope()][0]?.content ?? "";
   readonly #value = [...this.arguments()][0] as Value;
+  readonly #isLenient = mayStartFromNil(this.#name, this.#value);
 
   override *render(context: Context): Generator<unknown, void, unknown> {
-    (context.bottom() as Record<string, unknown>)[this.#name] = yield this.#value.value(context, false);
+    let value: unknown;
+    try {
+      value = yield this.#value.value(context, this.#isLenient);
+    } catch (error) {
+      if (!(error instanceof UndefinedVariableError) || this.#value.filters.length > 0) throw error;
+    }
+    (context.bottom() as Record<string, unknown>)[this.#name] = value;
   }
+}
+
+/** A condition, `[]`, and a variable that collects, as in `assign n = n | plus: 1`. */
+function mayStartFromNil(name: string, { initial, filters }: Value): boolean {
+  if (initial.postfix.length > 1) return true;
+  const input = initial.postfix[0]?.getText() ?? "";
+  return input.startsWith("[]") || (input === name && filters.length > 0);
 }
 
 class StrictFor extends ForTag {

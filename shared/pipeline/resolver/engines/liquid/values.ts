@@ -67,6 +67,14 @@ export function unsuitable(user: string, wanted: string, value: unknown, at?: Te
   return new TemplateError(`${user} takes ${wanted}, not ${described(value)}`, { at, suggestion });
 }
 
+/** `map` gives an undefined member for an item that lacks its key. Like a variable, that can be tested but not printed. */
+export function refuseGaps(value: unknown): void {
+  const gap = Array.isArray(value) ? value.indexOf(undefined) : -1;
+  if (gap < 0) return;
+  const suggestion = "Check the key's spelling, or leave such items out with the filter compact.";
+  throw new TemplateError(`item ${gap + 1} lacks the key that map asked for`, { suggestion });
+}
+
 function described(value: unknown): string {
   if (typeof value === "string") return `the string ${quoted(value)}`;
   if (typeof value === "number" || typeof value === "boolean") return `the ${typeof value} ${value}`;
