@@ -15,7 +15,7 @@ const NEIGHBOURS = `
 const site = (motd: string, database = "") => `node default {
   file { "/srv/\${node.name}": ensure => 'directory' }
 
-  file { "/srv/\${node.name}/motd": content => '${motd}' }
+  file { "/srv/\${node.name}/motd": content => "${motd}\\n" }
 }
 
 node 'db-*' { ${database}}
@@ -25,7 +25,7 @@ node 'db-*' { ${database}}
 function setups(reader: Reader): Record<string, () => Promise<unknown>> {
   const edit = (text: string) => reader.host.write({ "/root/manual/policy/site.ms": text });
   return {
-    "mosa preview ./policy\n": () => edit(site("Welcome", "exec { $command: } ")),
+    "mosa preview ./policy --diff\n": () => edit(site("Welcome", "exec { $command: } ")),
     "mosa runs replay": () => edit(site("Welcome")),
     "mosa rollout start ./policy --select 'name=web-*' --hooks-on": () => edit(site("Welcome back")),
     "mosa schedule create": () =>
