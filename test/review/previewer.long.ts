@@ -89,6 +89,7 @@ test("a previewer pushes and previews, and no route lets it make a node do anyth
     "POST /v1/revisions",
     "POST /v1/runs/:id/replay",
     "POST /v1/previews",
+    "POST /v1/drift",
     "POST /v1/previews/:id/cancel",
     "POST /v1/rollouts/:id/rollback-preview",
   ]);
