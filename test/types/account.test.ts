@@ -50,6 +50,7 @@ describeOnHosts("user and group", () => {
   test("a system user takes the declared group of its name, which outlives it", async () => {
     await server.converge("user { 'daemonic': system => true } group { 'daemonic': system => true }");
     expect(Number(await server.sh("id -u daemonic"))).toBeLessThan(1000);
+    expect(Number(await server.sh("id -g daemonic"))).toBeLessThan(1000);
     expect(await server.exists("/home/daemonic")).toBe(false);
     await server.converge("group { 'daemonic': system => true } user { 'daemonic': ensure => 'absent' }");
   });

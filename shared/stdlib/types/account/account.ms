@@ -11,7 +11,7 @@ define single user(
   $password: string | secret = undef,
   $ssh_keys: [string] = undef,
   $system: boolean = false,
-  $create_home: boolean = !$system,
+  $create_home: boolean = undef,
   $remove_home: boolean = false,
 ) {
   for $word in [$name, $group ?? $name] + ($groups ?? []) {
@@ -48,6 +48,7 @@ define single user(
     for $needed in ($group == undef ? [] : [$group]) + ($groups ?? []) {
       claim('group', $needed, { 'state' => 'present' })
     }
+    $makes_home = $create_home ?? !$system
     $account = {
       'uid' => $uid,
       'gid' => $gid,
@@ -60,17 +61,47 @@ define single user(
     $options = merge($account, {
       'groups' => $groups == undef ? undef : join($account.groups, ','),
       'system' => $system,
-      'create_home' => $create_home,
+      'create_home' => $makes_home,
     })
     $words = [for $key in keys($options) if $options[$key] != undef: "$key=${options[$key]}"]
+    $expected = merge({ 'exists' => true }, $account)
+    // useradd stores a home as it is given, and usermod without its final slashes.
+    $spellings = $home == undef ? [undef] : unique([$home, capture($home, '^/(.*[^/])?')[0]])
     exec { "set up user $name":
       command => ['mosa:user', $name] + $words,
-      unless => probe('user', $name, merge({ 'exists' => true }, $account)),
-      after => $gid == undef ? group::present[[$group ?? $name] + ($groups ?? [])] : group::present[],
+      unless => [for $path in $spellings: probe(
+        'user',
+        $name,
+        merge($expected, { 'home' => $path }),
+      )],
+      after => [
+        $gid == undef ? group::present[[$group ?? $name] + ($groups ?? [])] : group::present[],
+        group::numbered[],
+        $uid != undef ? undef : $system ? user::numbered_system[] : user::numbered[],
+      ],
     }
-    if $create_home {
-      file::home { '/' + join([for $part in split($home ?? "/home/$name", '/') if $part != '': $part], '/'):
+    if $uid != undef && $uid < 1000 {
+      user::numbered_system { $name:
         depends => exec["set up user $name"],
+      }
+    } else if $uid != undef {
+      user::numbered { $name:
+        depends => exec["set up user $name"],
+      }
+    }
+    if $makes_home {
+      // An account that was there before, such as a package's, may lack its home on purpose.
+      if ($home ?? $create_home) != undef && agent_has('home') {
+        exec { "make the home of $name":
+          command => ['mosa:home', $name],
+          unless => probe('home', $name, { 'missing' => false }),
+          depends => exec["set up user $name"],
+        }
+      }
+      $parts = [for $part in split($home ?? "/home/$name", '/') if $part != '': $part]
+      file::home { '/' + join($parts, '/'):
+        depends => exec["set up user $name"],
+        after => exec["make the home of $name"],
       }
     }
     if $password != undef {
@@ -95,17 +126,29 @@ define single user(
       user::ssh_keys { $name:
         ssh_keys => $ssh_keys,
         depends => exec["set up user $name"],
+        after => exec["make the home of $name"],
       }
     }
   }
 }
 
+// These mark the accounts that have a declared id. The others follow them, or one of those could be given that id.
+define single user::numbered($name) {}
+
+define single user::numbered_system($name) {}
+
+define single group::numbered($name) {}
+
 define single user::absent($name, $remove_home) {
   if $name == 'root' {
     fail('root cannot be removed.')
   }
+  $with_home = agent_has('mosa:remove-user-and-home') ? ['mosa:remove-user-and-home'] : [
+    'userdel',
+    '--remove',
+  ]
   exec { "remove user $name":
-    command => ['userdel'] + ($remove_home ? ['--remove'] : []) + [$name],
+    command => ($remove_home ? $with_home : ['userdel']) + [$name],
     unless => probe('user', $name, { 'exists' => false }),
   }
 }
@@ -132,10 +175,15 @@ define single user::ssh_keys($name, $ssh_keys) {
       )
     }
   }
+  $needs_access = $keys != [] && agent_has('ssh_keys', 'refusals')
   exec { "set the SSH keys of $name":
-    command => ['mosa:ssh-keys', $name],
+    command => ['mosa:ssh-keys', $name] + ($needs_access ? ['usable=true'] : []),
     stdin => join([for $key in $keys: "$key\n"], ''),
-    unless => probe('ssh_keys', $name, { 'keys' => $keys, 'protected' => true }),
+    unless => probe('ssh_keys', $name, {
+      'keys' => $keys,
+      'protected' => true,
+      'refusals' => $needs_access ? [] : undef,
+    }),
   }
 }
 
@@ -174,6 +222,7 @@ define single group::present($name, $system, $gid = undef) {
   exec { "create group $name":
     command => ['groupadd'] + $with_gid + ($system ? ['--system'] : []) + [$name],
     unless => probe('group', $name, { 'exists' => true }),
+    after => $gid == undef ? group::numbered[] : undef,
   }
   if $gid != undef {
     claim('gid', "$gid", { 'group' => $name })
@@ -182,6 +231,9 @@ define single group::present($name, $system, $gid = undef) {
       onlyif => probe('group', $name, { 'exists' => true }),
       unless => probe('group', $name, { 'gid' => $gid }),
       depends => exec["create group $name"],
+    }
+    group::numbered { $name:
+      depends => exec["renumber group $name"],
     }
   }
 }

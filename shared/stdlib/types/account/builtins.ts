@@ -1,9 +1,15 @@
 import { existsSync } from "node:fs";
 import { type BuiltinCall, mustRun } from "../../../host/executor/builtin-call.ts";
-import { NothingChangedError } from "../../../host/files/errors.ts";
-import { makeDirectory } from "../../../host/files/make-directory.ts";
+import { ifExists, NothingChangedError } from "../../../host/files/errors.ts";
+import { UserError } from "../../../protocol/errors.ts";
 import type { BuiltinState } from "../../descriptors/builtin.ts";
-import { readAccounts } from "./database.ts";
+import { type LocalAccounts, readAccounts, readTable } from "./database.ts";
+import { makeHome } from "./home.ts";
+
+/** An exit status of useradd. */
+const HOME_NOT_MADE = 12;
+/** The gid of `nogroup` or `nobody`. */
+const NO_GROUP = "65534";
 
 /** The flags that useradd and usermod have in common. */
 const ATTRIBUTES = [
@@ -22,7 +28,7 @@ interface UserArguments extends Readonly<Record<(typeof ATTRIBUTES)[number][0], 
   readonly create_home: boolean;
 }
 
-/** Adds the user, or changes all that differs in one call. */
+/** Adds the user, or changes all that differs. */
 export async function setUpUser(args: UserArguments, call: BuiltinCall): Promise<BuiltinState> {
   const name = args.user;
   const accounts = readAccounts();
@@ -37,20 +43,30 @@ export async function setUpUser(args: UserArguments, call: BuiltinCall): Promise
     if (!changes.has("-g") && accounts.gid(name) !== undefined) changes.set("-g", name);
     const kind = args.system ? ["--system"] : [];
     const home = args.create_home ? "--create-home" : "--no-create-home";
-    await mustRun(call, ["useradd", ...kind, home, ...[...changes].flat(), name]);
-    return "changed";
+    const exit = await call.run(["useradd", ...kind, home, ...[...changes].flat(), name]);
+    if (exit === 0) return "changed";
+    if (exit === HOME_NOT_MADE) await undoUseradd(name, accounts, call);
+    throw new UserError(`useradd exited with ${exit}`);
   }
   if (changes.size === 0) return "unchanged";
-  await mustRun(call, ["usermod", ...[...changes].flat(), name]);
-  if (changes.has("-d") && args.create_home) await makeHome(name);
+  const newHome = changes.get("-d");
+  // usermod hands new ids only to the files in the home that it ends with. If that is yet to be made, it comes second.
+  if (newHome !== undefined && !existsSync(newHome) && (changes.has("-u") || changes.has("-g"))) {
+    await mustRun(call, ["usermod", ...[...changes].filter(([flag]) => flag !== "-d").flat(), name]);
+    await mustRun(call, ["usermod", "-d", newHome, name]);
+  } else {
+    await mustRun(call, ["usermod", ...[...changes].flat(), name]);
+  }
+  if (newHome !== undefined && args.create_home) await makeHome(readAccounts().requireUser(name));
   return "changed";
 }
 
-/** Makes a missing home, empty. An earlier one is not moved here: it may be shared, like /var/www. */
-export async function makeHome(name: string): Promise<void> {
-  const user = readAccounts().user(name);
-  if (user === undefined || existsSync(user.home)) return;
-  await makeDirectory(user.home, { mode: 0o750, owner: name, group: String(user.gid), parents: true });
+/** useradd keeps the account when it cannot make the home, and the next run would then find nothing to do. */
+async function undoUseradd(name: string, before: LocalAccounts, call: BuiltinCall): Promise<void> {
+  if (readAccounts().user(name) === undefined) return;
+  // userdel also removes the primary group if it has the user's name, even one that was there before.
+  if (before.gid(name) !== undefined) await mustRun(call, ["usermod", "-g", NO_GROUP, name]);
+  await mustRun(call, ["userdel", name]);
 }
 
 /** Sets the hash that is its input. */
@@ -59,6 +75,10 @@ export async function setPassword({ user }: { user: string }, call: BuiltinCall)
   // A secret's value is first seen here, and a second line in it would set another user's password.
   if (user.includes(":") || !/^(?:[!*]+|!*\$[^:\s]+)$/.test(hash)) {
     throw new NothingChangedError("the password must be a hash, with no line break after it");
+  }
+  // chpasswd would write the hash to both files, and anyone may read /etc/passwd.
+  if (readAccounts().passwordField(user) !== "x" && ifExists(() => readTable("/etc/shadow"))?.has(user)) {
+    throw new NothingChangedError(`/etc/passwd overrides the password of ${user} in /etc/shadow; run pwconv`);
   }
   await mustRun(call, ["chpasswd", "--encrypted"], { stdin: `${user}:${hash}\n` });
   return "changed";

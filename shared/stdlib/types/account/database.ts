@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { NothingChangedError } from "../../../host/files/errors.ts";
 
 export interface LocalUser {
   readonly uid: number;
@@ -13,7 +14,7 @@ export interface LocalUser {
 }
 
 /** The local accounts. Those of a directory service are not Mosa's to change. */
-class LocalAccounts {
+export class LocalAccounts {
   private readonly users = readTable("/etc/passwd");
   private readonly groups = readTable("/etc/group");
 
@@ -34,6 +35,29 @@ class LocalAccounts {
       home,
       shell,
     };
+  }
+
+  requireUser(name: string): LocalUser {
+    const user = this.user(name);
+    if (user === undefined) throw new NothingChangedError(`there is no user '${name}'`);
+    return user;
+  }
+
+  /** The second field of the user's row, where `x` means that the password is in /etc/shadow. */
+  passwordField(name: string): string | undefined {
+    return this.users.get(name)?.[1];
+  }
+
+  /** Every user's home, by the user's name. */
+  homes(): ReadonlyMap<string, string> {
+    return new Map([...this.users].map(([name, row]) => [name, row[5] ?? ""]));
+  }
+
+  /** Those who have the group as their primary or a supplementary one. */
+  members(gid: number): string[] {
+    const primary = [...this.users].filter(([, row]) => row[3] === String(gid)).map(([name]) => name);
+    const listed = [...this.groups.values()].find((row) => row[2] === String(gid))?.[3] ?? "";
+    return [...new Set([...primary, ...listed.split(",").filter(Boolean)])];
   }
 
   gid(group: string): number | undefined {

@@ -1,3 +1,4 @@
+import { Accounts } from "../../../host/files/accounts.ts";
 import { type Hash, sha256 } from "../../../protocol/hash.ts";
 import type { ProbeContext } from "../../descriptors/probe.ts";
 import { type LocalUser, readAccounts, readTable } from "./database.ts";
@@ -7,6 +8,15 @@ export function observeUser(name: string, context: ProbeContext): { exists: bool
   return { exists: user !== undefined, ...user };
 }
 
+/** Unlike `observeUser`, it also knows the users of a directory service. */
+export async function observeAnyUser(name: string, context: ProbeContext): Promise<{ exists: boolean }> {
+  return { exists: (await context.once(allAccounts).users.find(name)) !== undefined };
+}
+
+function allAccounts(): Accounts {
+  return new Accounts();
+}
+
 export function observeGroup(name: string, context: ProbeContext): { exists: boolean; gid: number | null } {
   const gid = context.once(readAccounts).gid(name);
   return { exists: gid !== undefined, gid: gid ?? null };
@@ -14,7 +24,8 @@ export function observeGroup(name: string, context: ProbeContext): { exists: boo
 
 /** Only a hash of the hash leaves the node, so there is nothing to crack. */
 export function observePassword(name: string, context: ProbeContext): { content: Hash | null } {
-  const hash = context.once(readShadow).get(name)?.[1];
+  const field = context.once(readAccounts).passwordField(name);
+  const hash = field === "x" ? context.once(readShadow).get(name)?.[1] : field;
   return { content: hash === undefined ? null : sha256(hash) };
 }
 

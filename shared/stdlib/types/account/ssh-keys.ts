@@ -1,64 +1,128 @@
-import { lstatSync } from "node:fs";
+import { lstatSync, realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { BuiltinCall } from "../../../host/executor/builtin-call.ts";
+import { Accounts } from "../../../host/files/accounts.ts";
 import { ifExists, NothingChangedError } from "../../../host/files/errors.ts";
+import { locate } from "../../../host/files/location.ts";
 import { makeDirectory } from "../../../host/files/make-directory.ts";
 import { readFile } from "../../../host/files/read-file.ts";
 import { removePath } from "../../../host/files/remove.ts";
 import { writeFile } from "../../../host/files/write-file.ts";
 import { UserError } from "../../../protocol/errors.ts";
 import type { ProbeContext } from "../../descriptors/probe.ts";
-import { makeHome } from "./builtins.ts";
-import { readAccounts } from "./database.ts";
+import { type LocalUser, readAccounts } from "./database.ts";
+import { makeHome } from "./home.ts";
+import { type KeyRefusal, SshdRules } from "./sshd.ts";
 
 const MAX_KEY_FILE_BYTES = 1024 * 1024;
 const KEYS = "authorized_keys";
 /** sshd reads this one too, so a revoked key could live on in it. */
 const OLD_KEYS = "authorized_keys2";
+const WRITABLE_BY_OTHERS = 0o022;
+const SEARCHABLE_BY_OWNER = 0o100;
 
-export function observeSshKeys(
+export async function observeSshKeys(
   name: string,
   context: ProbeContext,
-): { keys: string[] | null; protected: boolean } {
-  const user = context.once(readAccounts).user(name);
-  if (user === undefined) return { keys: [], protected: true };
+): Promise<{ keys: string[] | null; protected: boolean; refusals: string[] }> {
+  const accounts = context.once(readAccounts);
+  const user = accounts.user(name);
+  if (user === undefined) return { keys: [], protected: true, refusals: [] };
   const directory = join(user.home, ".ssh");
-  const files = [KEYS, OLD_KEYS].map((name) => join(directory, name));
-  const entries = [directory, ...files].map((path) => ifExists(() => lstatSync(path)));
-  // Anything but a plain file is replaced unread: its owner could point it at a file that only root may see.
-  const plain = entries.slice(1).every((entry) => entry === undefined || entry.isFile());
+  const [keyFile, oldFile] = [join(directory, KEYS), join(directory, OLD_KEYS)];
+  const [keys, oldKeys] = [keysIn(keyFile), keysIn(oldFile)];
+  const entries = [directory, keyFile, oldFile].map((path) => ifExists(() => lstatSync(path)));
+  const refusals = keys?.length ? (await new SshdRules(name, accounts).refusals(keyFile)).map(describe) : [];
+  if (oldKeys?.length) refusals.push(`${oldFile} is not read by every sshd`);
   return {
-    keys: plain ? keysIn(files) : null,
-    protected: entries.every((entry) => !entry || entry.isSymbolicLink() || (entry.mode & 0o022) === 0),
+    keys: keys && oldKeys && [...keys, ...oldKeys],
+    protected: entries.every(
+      (entry) => !entry || entry.isSymbolicLink() || (entry.mode & WRITABLE_BY_OTHERS) === 0,
+    ),
+    refusals,
   };
 }
 
-function keysIn(files: readonly string[]): string[] | null {
+/** Anything but a plain file is replaced unread: its owner could point it at a file that only root may see. */
+function keysIn(path: string): string[] | null {
+  const entry = ifExists(() => lstatSync(path));
+  if (entry === undefined) return [];
+  if (!entry.isFile()) return null;
   try {
-    const lines = files.flatMap(
-      (path) => readFile(path, { follow: false, maxBytes: MAX_KEY_FILE_BYTES })?.toString().split("\n") ?? [],
-    );
-    return lines.map((line) => line.trim()).filter((line) => line !== "" && !line.startsWith("#"));
+    return keyLines(readFile(path, { follow: false, maxBytes: MAX_KEY_FILE_BYTES })?.toString() ?? "");
   } catch (error) {
     if (error instanceof UserError) return null;
     throw error;
   }
 }
 
-/** Makes its input the user's only keys. */
+/** `trim()` would also drop a byte order mark, which spoils a line for sshd. */
+function keyLines(text: string): string[] {
+  return text
+    .split("\n")
+    .map((line) => /[^ \t](.*[^ \t\r])?/s.exec(line)?.[0] ?? "")
+    .filter((line) => line.trim() !== "" && !line.startsWith("#"));
+}
+
+function describe({ path, reason }: KeyRefusal): string {
+  return `${path} ${reason}`;
+}
+
+/** Makes its input the user's only keys. With `usable`, it also sees to it that sshd will read them. */
 export async function setSshKeys(
-  { user: name }: { user: string },
+  { user: name, usable }: { user: string; usable: boolean },
   { stdin = new Uint8Array() }: BuiltinCall,
 ): Promise<"changed"> {
-  const user = readAccounts().user(name);
-  if (user === undefined) throw new NothingChangedError(`there is no user '${name}'`);
+  const accounts = readAccounts();
+  const user = accounts.requireUser(name);
   const directory = join(user.home, ".ssh");
+  const keyFile = join(directory, KEYS);
   const owned = { owner: String(user.uid), group: String(user.gid) };
-  await makeHome(name);
+  await makeHome(user);
+  if (usable) await refuseOthersKeys(user, keyFile);
   // A link to another directory of the user's own, such as one for dotfiles, stays.
   if (!ifExists(() => lstatSync(directory))?.isSymbolicLink())
     await makeDirectory(directory, { ...owned, mode: 0o700 });
-  await writeFile(join(directory, KEYS), stdin, { ...owned, mode: 0o600, force: true });
+  // The keys come before the home, so that one is revoked even where the home cannot be mended.
+  await writeFile(keyFile, stdin, { ...owned, mode: 0o600, force: true });
   await removePath(join(directory, OLD_KEYS), { force: true });
+  if (usable) await makeUsable(user, keyFile, new SshdRules(name, accounts));
   return "changed";
+}
+
+/** In a home that two users share, taking the file would lock its owner out. */
+async function refuseOthersKeys(user: LocalUser, keyFile: string): Promise<void> {
+  const { uid } = statSync(user.home);
+  if (uid === 0 || uid === user.uid || ifExists(() => lstatSync(keyFile))?.uid !== uid) return;
+  const owner = await new Accounts().users.find(String(uid));
+  if (owner !== undefined) throw new NothingChangedError(`${keyFile} and its home belong to ${owner.name}`);
+}
+
+/** Mends the home and a linked .ssh, if they are the user's or of a uid that no account has. Nothing in them changes. */
+async function makeUsable(user: LocalUser, keyFile: string, rules: SshdRules): Promise<void> {
+  const own = [realpathSync(user.home), directoryOf(keyFile)];
+  const { users } = new Accounts();
+  const mended = new Set<string>();
+  for (;;) {
+    const refusals = await rules.refusals(keyFile);
+    if (refusals.length === 0) return;
+    const next = refusals.find(({ path }) => own.includes(path) && !mended.has(path));
+    if (next === undefined)
+      throw new UserError(`sshd will ignore the keys: ${refusals.map(describe).join("; ")}`);
+    mended.add(next.path);
+    const { uid, mode } = next.stats;
+    if (uid !== user.uid && (await users.find(String(uid))) !== undefined) continue;
+    const owned = uid === user.uid ? {} : { owner: String(user.uid), group: String(user.gid) };
+    await makeDirectory(next.path, {
+      ...owned,
+      mode: (mode & 0o7777 & ~WRITABLE_BY_OTHERS) | SEARCHABLE_BY_OWNER,
+    });
+  }
+}
+
+/** The directory that a file is in, reached only through links that can be trusted. */
+function directoryOf(file: string): string {
+  const location = locate(file);
+  location.close();
+  return location.directory.path;
 }

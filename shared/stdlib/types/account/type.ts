@@ -22,6 +22,18 @@ export const account: TypeDescriptor = {
       load: async () => (await import("./probes.ts")).observeGroup,
     }),
     defineProbe({
+      kind: "passwd",
+      subject: userName,
+      fields: ["exists"],
+      load: async () => (await import("./probes.ts")).observeAnyUser,
+    }),
+    defineProbe({
+      kind: "home",
+      subject: userName,
+      fields: ["missing"],
+      load: async () => (await import("./home.ts")).observeHome,
+    }),
+    defineProbe({
       kind: "password",
       subject: userName,
       fields: ["content"],
@@ -30,7 +42,7 @@ export const account: TypeDescriptor = {
     defineProbe({
       kind: "ssh_keys",
       subject: userName,
-      fields: ["keys", "protected"],
+      fields: ["keys", "protected", "refusals"],
       load: async () => (await import("./ssh-keys.ts")).observeSshKeys,
     }),
   ],
@@ -53,6 +65,16 @@ export const account: TypeDescriptor = {
       load: async () => (await import("./builtins.ts")).setUpUser,
     }),
     defineBuiltin({
+      name: "mosa:home",
+      operands: { user: userName },
+      load: async () => (await import("./home.ts")).setUpHome,
+    }),
+    defineBuiltin({
+      name: "mosa:remove-user-and-home",
+      operands: { user: userName },
+      load: async () => (await import("./home.ts")).removeUserAndHome,
+    }),
+    defineBuiltin({
       name: "mosa:password",
       operands: { user: userName },
       load: async () => (await import("./builtins.ts")).setPassword,
@@ -60,6 +82,7 @@ export const account: TypeDescriptor = {
     defineBuiltin({
       name: "mosa:ssh-keys",
       operands: { user: userName },
+      options: { usable: flag },
       load: async () => (await import("./ssh-keys.ts")).setSshKeys,
     }),
   ],

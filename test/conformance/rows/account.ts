@@ -1,0 +1,119 @@
+import { publicKey, startSshd } from "../daemons.ts";
+import type { Row } from "../row.ts";
+
+/** The tools keep a copy of each table under its name and a dash. */
+const TABLES = ["passwd", "shadow", "group", "gshadow", "subuid", "subgid"].flatMap((name) => [
+  `/etc/${name}`,
+  `/etc/${name}-`,
+]);
+const KEYS = "/home/ann/.ssh/authorized_keys";
+
+export const rows: Row[] = [
+  {
+    type: "user",
+    async prepare(server) {
+      await startSshd(server);
+      await server.sh(
+        "groupadd --gid 4300 ops; groupadd --gid 4400 web; useradd --uid 4500 --create-home --groups ops bob",
+      );
+    },
+    name: "ann",
+    arguments: {
+      uid: "4200",
+      group: "'ops'",
+      groups: "['adm']",
+      home: "'/home/ann'",
+      shell: "'/bin/sh'",
+      comment: "'Ann Åberg'",
+      password: "'$6$salt$first'",
+      ssh_keys: `[${publicKey("laptop")}]`,
+    },
+    inspect: {
+      ids: "id ann",
+      entry: "getent passwd ann | cut -d: -f5-",
+      password: "getent shadow ann | cut -d: -f2",
+      home: "stat -c %U:%G ~ann",
+      keys: "cat ~ann/.ssh/* | cut -d' ' -f3",
+      login: "ssh-as ann",
+      others: "id bob; ls -d /home/bob",
+      left: "ls -d /home/ann",
+    },
+    state: {
+      ids: "uid=4200(ann) gid=4300(ops) groups=4300(ops),4(adm)",
+      entry: "Ann Åberg:/home/ann:/bin/sh",
+      password: "$6$salt$first",
+      home: "ann:ops",
+      keys: "laptop",
+      login: "in",
+      others: "uid=4500(bob) gid=4500(bob) groups=4500(bob),4300(ops)\n/home/bob",
+      left: "/home/ann",
+    },
+    touches: [...TABLES, "/home/ann", "/srv/ann"],
+    changes: {
+      uid: {
+        arguments: { uid: "4201" },
+        state: { ids: "uid=4201(ann) gid=4300(ops) groups=4300(ops),4(adm)" },
+      },
+      group: {
+        arguments: { group: "'web'" },
+        state: { ids: "uid=4200(ann) gid=4400(web) groups=4400(web),4(adm)", home: "ann:web" },
+      },
+      gid: {
+        arguments: { gid: "4400", group: undefined },
+        state: { ids: "uid=4200(ann) gid=4400(web) groups=4400(web),4(adm)", home: "ann:web" },
+      },
+      groups: { arguments: { groups: "[]" }, state: { ids: "uid=4200(ann) gid=4300(ops) groups=4300(ops)" } },
+      home: { arguments: { home: "'/srv/ann/'" }, state: { entry: "Ann Åberg:/srv/ann:/bin/sh" } },
+      shell: {
+        arguments: { shell: "'/bin/false'" },
+        state: { entry: "Ann Åberg:/home/ann:/bin/false", login: "refused" },
+      },
+      comment: { arguments: { comment: "''" }, state: { entry: ":/home/ann:/bin/sh" } },
+      password: { arguments: { password: "'!'" }, state: { password: "!" } },
+      ssh_keys: {
+        arguments: { ssh_keys: `[${publicKey("phone")}]` },
+        state: { keys: "phone", login: "refused" },
+      },
+      create_home: {
+        arguments: { create_home: "false", home: "'/srv/none'", ssh_keys: undefined },
+        state: { entry: "Ann Åberg:/srv/none:/bin/sh", home: "", keys: "", login: "refused" },
+      },
+    },
+    withoutEffect: {
+      system: "test/types/account.test.ts: a system user takes the declared group of its name",
+    },
+    damage: {
+      "the loss of the account": "userdel ann",
+      "other attributes": "usermod --gid web --groups ops --shell /bin/bash --comment other ann",
+      "an edit of its uid": "sed -i s/^ann:x:4200:/ann:x:4999:/ /etc/passwd",
+      "another home": "usermod --home /srv ann",
+      "a locked password": "usermod --lock ann",
+      "the loss of its home": "rm -r /home/ann",
+      "one more key": `cat /opt/keys/phone.pub >> ${KEYS}`,
+      "a key in authorized_keys2": `cp /opt/keys/phone.pub ${KEYS}2`,
+      "keys of an old uid": `chown 4999 ${KEYS}`,
+      "a home that anyone may write": "chmod 777 /home/ann",
+    },
+    failure: { obstruct: "ln -s /srv/unmounted/ann /home/ann", clear: "rm /home/ann" },
+    removal: {
+      arguments: { ensure: "'absent'", remove_home: "true" },
+      state: { ids: "", entry: "", password: "", home: "", keys: "", login: "refused", left: "" },
+    },
+  },
+  {
+    type: "group",
+    prepare: (server) => server.sh("groupadd --gid 4400 web"),
+    name: "ops",
+    arguments: { gid: "4300" },
+    inspect: { entry: "getent group ops", others: "getent group web" },
+    state: { entry: "ops:x:4300:", others: "web:x:4400:" },
+    touches: TABLES,
+    changes: { gid: { arguments: { gid: "4301" }, state: { entry: "ops:x:4301:" } } },
+    withoutEffect: {
+      system: "test/types/account.test.ts: a system user takes the declared group of its name",
+    },
+    damage: { "its loss": "groupdel ops", "another gid": "groupmod --gid 4999 ops" },
+    failure: { obstruct: "groupadd ops; groupadd --gid 4300 squatter", clear: "groupdel squatter" },
+    removal: { arguments: { ensure: "'absent'" }, state: { entry: "" } },
+  },
+];
