@@ -19,7 +19,8 @@ async function evaluate(manifest: string, facts = DEBIAN) {
     facts,
     peers: {},
   });
-  return catalog.ok ? catalog.value.plan({ facts, owed: [], observations: new Map() }) : catalog;
+  if (!catalog.ok || catalog.diagnostics.length > 0) return catalog;
+  return catalog.value.plan({ facts, owed: [], observations: new Map() });
 }
 
 async function diagnosticsOf(declaration: string, facts?) {
@@ -78,6 +79,19 @@ describe("a bad argument is refused at the user's line", () => {
     ["cron { 'a': command => 'x', schedule => '@daily', user => 'root rm' }", "not a user's name"],
     ["cron { 'a': command => 'x', schedule => '@daily', env => { 'A' => \"\\n\" } }", "line break"],
     [`cron { 'a': command => '${"x".repeat(1000)}', schedule => '@daily' }`, "too long"],
+    [`cron { 'a': command => '${"я".repeat(600)}', schedule => '@daily' }`, "too long"],
+    [
+      `cron { 'a': command => 'x', schedule => '@daily', env => { 'A' => '${"x".repeat(1100)}' } }`,
+      "A is too long",
+    ],
+    [
+      `cron { 'a': command => 'x', schedule => '@daily', env => { 'A' => '${"я".repeat(498)}' } }`,
+      "A is too long",
+    ],
+    ["cron { 'a': command => 'x', schedule => '0 22-4/2 * * *' }", "wraps around"],
+    ["cron { 'a': command => 'x', schedule => '0 0 * mon *' }", "not a valid month"],
+    ["cron { 'a': command => 'x', schedule => '*/90 * * * *' }", "only its first minute"],
+    ["cron { 'a': command => 'x', schedule => '0 0 30 feb *' }", "never runs"],
     ["sysctl { 'vm.swappiness': }", "needs a value"],
     ["sysctl { 'vm.swappiness': value => \"1\\nkernel.sysrq = 1\" }", "one line"],
     ["download { '/a': url => 'https://x/a' }", "sha256 is required"],

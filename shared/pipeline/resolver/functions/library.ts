@@ -4,12 +4,13 @@ import { pathClaim } from "../claims/paths.ts";
 import { DiagnosticError } from "../../diagnostics/error.ts";
 import { decodeSource } from "../../parser/decode.ts";
 import type { FunctionCall } from "./call.ts";
-import { defineFunction, type FunctionTable } from "./descriptor.ts";
+import { defineFunction, type FunctionTable, pure } from "./descriptor.ts";
 import type { Inputs } from "./inputs.ts";
 
 /** The functions that only the standard types can call. Stored revisions use them, so none is ever removed. */
 export const LIBRARY_FUNCTIONS: FunctionTable = {
   agent_has: defineFunction({ parameters: ["name", "part?"], reads: ["capabilities"], evaluate: agentHas }),
+  byte_length: pure(["text"], (call) => Buffer.byteLength(call.string(0))),
   claim: defineFunction({ parameters: ["kind", "name", "aspects"], reads: ["claims"], evaluate: claim }),
   claim_path: defineFunction({
     parameters: ["path", "aspects", "follow?"],
