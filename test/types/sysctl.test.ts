@@ -29,7 +29,7 @@ describeOnHosts("sysctl", () => {
   test.each([
     ["net.ipv4.nonsense", "1", "no setting net.ipv4.nonsense"],
     ["net.ipv4.tcp_syncookies", "-w $(touch /pwned)", "refused"],
-    ["net.core.somaxconn", "0x10", "back as '16'"],
+    ["net.core.somaxconn", "020", "back as '16'"],
   ])("%s = %s fails, and is not kept for the next boot", async (name, value, problem) => {
     expect((await server.apply(`sysctl { '${name}': value => '${value}' }`)).problems).toContain(problem);
     expect(await server.sh("ls /etc/sysctl.d; ls /")).not.toMatch(new RegExp(`${name}|pwned`));

@@ -19,6 +19,8 @@ export const LIBRARY_FUNCTIONS: FunctionTable = {
   }),
   declared_lines: defineFunction({ parameters: ["type"], reads: ["declarations"], evaluate: declaredLines }),
   decode_text: defineFunction({ parameters: ["content"], reads: [], evaluate: decodeText }),
+  hex_to_decimal: pure(["text"], hexToDecimal),
+  merge_ranges: pure(["text"], mergeRanges),
 };
 
 /** Whether the node's agent has a builtin or a kind of probe, and if one is given, that option or field of it. */
@@ -59,4 +61,27 @@ function decodeText(call: FunctionCall): string | null {
     if (error instanceof DiagnosticError) return null;
     throw error;
   }
+}
+
+/** Writes a number such as `0x1f` in decimal, and leaves any other text as it is. A result may exceed 2^53. */
+function hexToDecimal(call: FunctionCall): string {
+  const text = call.string(0);
+  return /^0x[\da-f]{1,16}$/i.test(text) ? String(BigInt(text)) : text;
+}
+
+/** Writes a list such as `5,1-3,4` in its shortest form, `1-5`, and leaves any other text as it is. */
+function mergeRanges(call: FunctionCall): string {
+  const text = call.string(0);
+  const ranges = text.split(",").map((item) => {
+    const [, first, last = first] = /^ ?(\d{1,9})(?:-(\d{1,9}))?$/.exec(item) ?? [];
+    return { first: Number(first), last: Number(last) };
+  });
+  if (!ranges.every(({ first, last }) => first <= last)) return text;
+  const merged: typeof ranges = [];
+  for (const range of ranges.toSorted((a, b) => a.first - b.first)) {
+    const previous = merged.at(-1);
+    if (previous === undefined || range.first > previous.last + 1) merged.push(range);
+    else previous.last = Math.max(previous.last, range.last);
+  }
+  return merged.map(({ first, last }) => (first === last ? first : `${first}-${last}`)).join(",");
 }
