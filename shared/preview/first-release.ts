@@ -1,4 +1,4 @@
-import type { PreviewGroup, PreviewChange } from "../protocol/api/previews.ts";
+import type { PreviewChange, PreviewGroup, PreviewView } from "../protocol/api/previews.ts";
 import type { Diagnostic } from "../protocol/diagnostic.ts";
 import { actionOf } from "../protocol/step-action.ts";
 import {
@@ -11,8 +11,10 @@ import {
   type Subject,
 } from "./findings.ts";
 import type { Group } from "./merging.ts";
+import { sectionsOf } from "./sections.ts";
 
-// Reads the previews that the first release stored. It kept a finding whole, and only one node's where many differed.
+// Reads the previews that the first release stored or serves. It kept a finding whole, and only one node's where
+// many differed.
 
 type WholeFinding =
   | { readonly step: PreviewChange }
@@ -29,6 +31,16 @@ export interface FirstReleaseGroup extends Pick<PreviewGroup, "outcome" | "nodes
   readonly findings: readonly KeyedWhole[];
 }
 
+/** The first release's view has none of the optional keys. */
+export type AnyReleasePreview = Omit<PreviewView, NewerKeys> & Partial<Pick<PreviewView, NewerKeys>>;
+type NewerKeys = "cancelledBy" | "commit" | "diff" | "sections" | "hostnames";
+
+export function completeView(view: AnyReleasePreview): PreviewView {
+  const { cancelledBy = null, commit = null, diff = false, hostnames = {} } = view;
+  const sections = view.sections ?? sectionsOf(view.groups.map(fromViewedGroup));
+  return { ...view, cancelledBy, commit, diff, sections, hostnames };
+}
+
 /** From a batch's result. */
 export function fromStoredGroup({ findings, varies, ...group }: FirstReleaseGroup): Group {
   const bySubject = new Map<string, Finding>();
@@ -39,8 +51,7 @@ export function fromStoredGroup({ findings, varies, ...group }: FirstReleaseGrou
   return { ...group, findings: [...bySubject.values()], varies: varies || undefined };
 }
 
-/** From the preview that a rollout keeps. */
-export function fromViewedGroup({ steps, unmanaged, diagnostics, ...group }: PreviewGroup): Group {
+function fromViewedGroup({ steps, unmanaged, diagnostics, ...group }: PreviewGroup): Group {
   const findings = [
     ...steps.map((step) => ({ step })),
     ...unmanaged.map((declaration) => ({ unmanaged: declaration })),

@@ -6,6 +6,7 @@ import {
   type Endpoint,
   type HttpRequest,
   isTransient,
+  RefusedError,
 } from "../../../shared/support/http-client.ts";
 import { pause } from "../../../shared/support/repeat.ts";
 import { printWarning } from "../support/output.ts";
@@ -82,4 +83,9 @@ export class Client {
       }
     }
   }
+}
+
+/** How a server of an earlier release refuses a request with a key that was added since. */
+export function isUnknownKey(error: unknown, key: string): boolean {
+  return error instanceof RefusedError && error.message.includes(`unknown key '${key}'`);
 }

@@ -3,11 +3,10 @@ import type { PushBody, Pushed } from "../../../shared/protocol/api/revisions.ts
 import { encodeFiles } from "../../../shared/protocol/policy/policy-files.ts";
 import type { Files } from "../../../shared/protocol/policy/policy.ts";
 import { counted } from "../../../shared/protocol/wording.ts";
-import { RefusedError } from "../../../shared/support/http-client.ts";
 import { type Checkout, readCheckout } from "../revisions/checkout.ts";
 import { GitError } from "../revisions/git.ts";
 import { plainLine, printWarning } from "../support/output.ts";
-import type { Client } from "./client.ts";
+import { type Client, isUnknownKey } from "./client.ts";
 
 const MAX_NAMED_FILES = 5;
 
@@ -21,7 +20,7 @@ export async function pushPolicy(client: Client, directory: string, environment?
   try {
     return await client.post<Pushed>("/v1/revisions", { ...body, commit: checkout?.commit });
   } catch (error) {
-    if (!(error instanceof RefusedError && error.message.includes("unknown key 'commit'"))) throw error;
+    if (!isUnknownKey(error, "commit")) throw error;
     printWarning("No commit is recorded, since the server is of an earlier release.");
     return client.post<Pushed>("/v1/revisions", body);
   }

@@ -1,3 +1,4 @@
+import { type AnyReleasePreview, completeView } from "../../../shared/preview/first-release.ts";
 import type {
   PreviewSummary,
   PreviewView,
@@ -7,14 +8,24 @@ import type {
 import { SECOND } from "../../../shared/protocol/duration.ts";
 import { UserError } from "../../../shared/protocol/errors.ts";
 import { counted } from "../../../shared/protocol/wording.ts";
-import { type Client, path } from "../fleet/client.ts";
-import { printProgress } from "../support/output.ts";
+import { type Client, isUnknownKey, path } from "../fleet/client.ts";
+import { printProgress, printWarning } from "../support/output.ts";
 import { cancellingOnSignal } from "./interruption.ts";
 
 const PROGRESS_EVERY_MS = 3 * SECOND;
 
 export function requestPreview(client: Client, body: StartPreviewBody): Promise<PreviewView> {
-  return awaitStarted(client, client.post("/v1/previews", body));
+  return awaitStarted(client, startPreview(client, body));
+}
+
+async function startPreview(client: Client, { diff, ...body }: StartPreviewBody): Promise<PreviewSummary> {
+  try {
+    return await client.post<PreviewSummary>("/v1/previews", { ...body, diff });
+  } catch (error) {
+    if (!isUnknownKey(error, "diff")) throw error;
+    if (diff) printWarning("No diffs are shown, since the server is of an earlier release.");
+    return client.post<PreviewSummary>("/v1/previews", body);
+  }
 }
 
 export function requestDrift(client: Client, body: StartDriftBody): Promise<PreviewView> {
@@ -30,8 +41,10 @@ function awaitStarted(client: Client, started: Promise<PreviewSummary>): Promise
 export async function awaitPreview(client: Client, id: string): Promise<PreviewView> {
   let printed: string | undefined;
   for (;;) {
-    const view = await client.poll<PreviewView>(path`/v1/previews/${id}`, { waitMs: PROGRESS_EVERY_MS });
-    if (view.state === "done") return view;
+    const view = await client.poll<AnyReleasePreview>(path`/v1/previews/${id}`, {
+      waitMs: PROGRESS_EVERY_MS,
+    });
+    if (view.state === "done") return completeView(view);
     if (view.cancelledBy) throw new UserError(`The preview was cancelled by ${view.cancelledBy}.`);
     if (view.state === "failed") throw new UserError(`The preview failed. ${view.reason}`);
     const progress = progressOf(view);
@@ -40,7 +53,7 @@ export async function awaitPreview(client: Client, id: string): Promise<PreviewV
   }
 }
 
-function progressOf({ state, evaluated, total }: PreviewSummary): string {
+function progressOf({ state, evaluated, total }: AnyReleasePreview): string {
   if (state === "observing") return `Waiting for ${counted(total, "node")} to observe…`;
   if (evaluated === 0) return "Waiting for a worker…";
   return `Evaluated ${evaluated.toLocaleString("en-US")} of ${counted(total, "node")}…`;

@@ -1,5 +1,4 @@
 import { onePerSite } from "../../../shared/preview/findings.ts";
-import { fromViewedGroup } from "../../../shared/preview/first-release.ts";
 import { groupsOf } from "../../../shared/preview/groups.ts";
 import { regroup } from "../../../shared/preview/merging.ts";
 import { HOSTNAME } from "../../../shared/preview/own-name.ts";
@@ -15,7 +14,6 @@ import {
   unobservedOf,
   nodeOutcomesOf,
 } from "../../../shared/store/records/previews.ts";
-import type { KeptPreview } from "../../../shared/store/records/rollouts.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import { HttpError } from "../http/errors.ts";
 
@@ -65,12 +63,6 @@ export async function viewPreview(
     snapshots: snapshotAges(nodes),
     unobserved: preview.state === "done" && preview.live ? await unobservedNodes(store, preview) : [],
   };
-}
-
-/** The view that a rollout keeps. One from the first release has only groups. */
-export function viewKeptPreview(kept: KeptPreview): PreviewView {
-  const sections = kept.sections ?? sectionsOf(kept.groups.map(fromViewedGroup));
-  return { diff: false, hostnames: {}, ...kept, sections };
 }
 
 export async function viewPreviewNodes(store: Store, preview: Preview): Promise<PreviewNode[]> {

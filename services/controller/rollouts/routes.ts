@@ -1,4 +1,5 @@
 import Type from "typebox";
+import { completeView } from "../../../shared/preview/first-release.ts";
 import { EnvironmentName, PageOf, PageQuery, WaitUntil } from "../../../shared/protocol/api/common.ts";
 import { PreviewView } from "../../../shared/protocol/api/previews.ts";
 import {
@@ -19,7 +20,6 @@ import { type Caller, reaches, requireReach } from "../access/caller.ts";
 import type { App } from "../http/app.ts";
 import { HttpError } from "../http/errors.ts";
 import { newestFirst, pageOf } from "../http/paging.ts";
-import { viewKeptPreview } from "../previews/views.ts";
 import { actOnRollout, previewRollback } from "./actions.ts";
 import { isSettled } from "./machine/state.ts";
 import { readProgress, type RolloutReader, viewMembers, viewRollout } from "./reading.ts";
@@ -152,7 +152,7 @@ function listingRoutes(app: App, { store, rolloutStore, runHistory }: RolloutRea
       const { commit = null } = await findRollout(store, caller, id);
       const preview = await store.get(ROLLOUT_PREVIEWS, id);
       if (preview === undefined) throw new HttpError(404, `Rollout ${id} has no preview.`);
-      return { ...viewKeptPreview(preview), commit, cancelledBy: null };
+      return { ...completeView(preview), commit };
     },
   );
 }

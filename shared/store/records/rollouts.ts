@@ -1,4 +1,4 @@
-import type { PreviewView } from "../../protocol/api/previews.ts";
+import type { AnyReleasePreview } from "../../preview/first-release.ts";
 import type { Commit } from "../../protocol/api/revisions.ts";
 import type {
   NotUndone,
@@ -123,11 +123,7 @@ export const ROLLOUT_RESERVATIONS = table<number>("rollout-turns");
 /** Which controller drives a rollout. It only saves work: the fence keeps two drivers from doing harm. */
 export const ROLLOUT_LEASES = table<{ readonly holder: string; readonly until: number }>("rollout-leases");
 
-export const ROLLOUT_PREVIEWS = table<KeptPreview>("rollout-previews");
-
-/** The first release stored none of the optional keys. */
-export type KeptPreview = Omit<PreviewView, NewerKeys> & Partial<Pick<PreviewView, NewerKeys>>;
-type NewerKeys = "diff" | "sections" | "hostnames";
+export const ROLLOUT_PREVIEWS = table<AnyReleasePreview>("rollout-previews");
 export const ROLLBACK_PREVIEWS = table<RollbackPreview>("rollback-previews");
 export const NOT_UNDONE = table<NotUndone[]>("rollout-not-undone");
 

@@ -18,7 +18,13 @@ export const RECORDS: Scenario[] = [
       const node = await env.addNode("a");
       const { revision } = await env.rollout(await env.rollOut(env.policy("v1")));
       commit(env.path("policy"), "Second", { "site.ms": env.policy("v2") });
-      await server.cli(TODAY, ["rollout", "start", env.path("policy"), "--env", env.name, "--yes"]);
+      const policy = [env.path("policy"), "--env", env.name];
+      expect(await server.mosa(TODAY, ["preview", ...policy, "--diff"])).toMatchObject({
+        code: 0,
+        stdout: expect.stringContaining("~ file["),
+        stderr: expect.stringContaining("No diffs are shown"),
+      });
+      await server.cli(TODAY, ["rollout", "start", ...policy, "--yes"]);
       return {
         async check() {
           const listed = await server.list(`/v1/revisions?environment=${env.name}&rolledOut=true`);
