@@ -1,8 +1,9 @@
 import { describe, expect, test } from "vitest";
+import { offerRepository } from "../support/debian-packages.ts";
 import { describeOnSystemd } from "../support/throwaway-host.ts";
 import { until } from "../support/until.ts";
 import { literal, type Server, sharedServer } from "../types/server.ts";
-import { recordCalls, takeCalls } from "../types/tiny-packages.ts";
+import { forgetPackages, recordCalls, takeCalls, tinyRepository } from "../types/tiny-packages.ts";
 
 const OWN = "/etc/systemd/system";
 const PACKAGED = "/lib/systemd/system";
@@ -79,6 +80,95 @@ ExecStart=sh -c 'test -e /healed && touch /recovered && exec sleep infinity; sle
     const pid = await property("flaky", "MainPID");
     expect((await server.apply(policy)).state).toBe("unchanged");
     expect([await server.plan(policy), await property("flaky", "MainPID")]).toEqual([[], pid]);
+  });
+
+  test("is found in a crash loop that something else started, but not after one restart", async () => {
+    const restarting = (script: string) =>
+      `[Unit]\nStartLimitIntervalSec=0\n[Service]\nRestart=always\nRestartSec=0\nExecStart=sh -c '${script}'`;
+    await server.host.write({
+      [`${OWN}/spinning.service`]: restarting(
+        "test -e /calm && touch /calmed && exec sleep infinity; sleep 0.8; exit 1",
+      ),
+      [`${OWN}/recycled.service`]: restarting("test -e /recycled && exec sleep infinity; touch /recycled"),
+    });
+    await server.sh("systemctl start spinning recycled");
+    await until("it loops", async () => Number(await property("spinning", "NRestarts")) > 3);
+    const policy = "service { ['spinning', 'recycled']: }";
+    expect((await server.apply(policy)).steps).toMatchObject([
+      { name: "start service spinning", reason: expect.stringContaining("is in a crash loop") },
+    ]);
+    await server.sh("touch /calm; until [ -e /calmed ]; do sleep 0.05; done");
+    expect((await server.apply(policy)).state).toBe("unchanged");
+    expect(await server.plan(policy)).toEqual([]);
+  });
+
+  test.each([
+    ["running", "true"],
+    ["stopped", "systemctl stop typo"],
+  ])("fails if systemd refuses its new unit, also while it is %s", async (_, script) => {
+    const policy = (content: string) =>
+      `${unit("typo.service", content)} ${service("typo", "enable => true")}`;
+    await server.converge(policy(AT_BOOT));
+    await server.sh(script);
+    for (const _run of ["first", "second"])
+      expect((await server.apply(policy(AT_BOOT.replace("Start", "Strat")))).problems).toContain(
+        "has a unit file that systemd refuses",
+      );
+  });
+
+  test("is asked for its status if it is an init script whose processes have ended", async () => {
+    const script = (start: string, status: string) =>
+      `#!/bin/sh\n. /lib/lsb/init-functions\ncase $1 in\nstart) ${start} ;;\nstop) ;;\n${status} ;;\nesac\n`;
+    await server.host.write({
+      "/etc/init.d/mortal": script(
+        "(test -e /immortal && exec sleep infinity; sleep 0.3) & echo $! > /mortal.pid",
+        "status) kill -0 $(cat /mortal.pid) || exit 3",
+      ),
+      "/etc/init.d/rules": script("touch /rules", "status) test -e /rules"),
+      "/etc/init.d/terse": script("true", "*) exit 3"),
+    });
+    await server.sh("chmod +x /etc/init.d/{mortal,rules,terse}");
+    const policy = "service { ['mortal', 'rules', 'terse']: min_uptime => '1s' }";
+    expect((await server.apply(policy)).failed).toEqual(["start service mortal"]);
+    await server.sh("touch /immortal");
+    expect(await server.converge(policy)).toEqual(["start service mortal"]);
+    await server.sh("kill -0 $(cat /mortal.pid)");
+  });
+
+  test.each([
+    ["exits", "no"],
+    ["loops", "always"],
+  ])("fails if its package has started it, and it then %s", async (ending, restart) => {
+    const name = `packaged-${ending}`;
+    const files = {
+      [`usr/lib/systemd/system/${name}.service`]: `[Unit]\nStartLimitIntervalSec=0
+[Service]\nExecStart=sh -c 'sleep 1.7; exit 1'\nRestart=${restart}\nRestartSec=0`,
+    };
+    await forgetPackages(server);
+    await offerRepository(
+      server.host,
+      await tinyRepository([{ name, files, postinst: `systemctl start ${name}` }]),
+    );
+    const run = await server.apply(`package { '${name}': } service { '${name}': }`);
+    expect([run.changed, run.failed]).toEqual([[`install package ${name}`], [`start service ${name}`]]);
+    await server.sh(`systemctl stop ${name}`);
+  });
+
+  test("names in the plan the units that stop with it, or that its start stops", async () => {
+    await server.host.write({
+      [`${OWN}/store.service`]: SLEEPS,
+      [`${OWN}/shop.service`]: `[Unit]\nRequires=store.service\n${SLEEPS}`,
+      [`${OWN}/till.service`]: `[Unit]\nPartOf=shop.service\n${SLEEPS}`,
+      [`${OWN}/idle.service`]: `[Unit]\nRequires=store.service\n${SLEEPS}`,
+      [`${OWN}/rival.service`]: `[Unit]\nConflicts=shop.service\n${SLEEPS}`,
+    });
+    await server.sh("systemctl start shop till idle; systemctl stop idle");
+    const stop = "service { 'store': ensure => 'stopped' }";
+    expect(await server.drift(stop)).toContain("dependants: shop.service,till.service → ");
+    expect(await server.drift(service("rival"))).toContain("conflicts: shop.service,till.service → ");
+    await server.converge(service("rival"));
+    expect(await property("till", "ActiveState")).toBe("inactive");
+    expect(await server.drift(stop)).toEqual(["state: running → stopped"]);
   });
 
   test("shares its wait with the others of its stage", async () => {

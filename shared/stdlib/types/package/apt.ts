@@ -5,6 +5,7 @@ import type { BuiltinCall } from "../../../host/executor/builtin-call.ts";
 import { NothingChangedError } from "../../../host/files/errors.ts";
 import { UserError } from "../../../protocol/errors.ts";
 import { type BuiltinState, stateOf } from "../../descriptors/builtin.ts";
+import { lettingServicesSettle } from "../service/crashes.ts";
 import type { DeclaredDeb } from "./apt-bounds.ts";
 import { identify } from "./apt-cache.ts";
 import { type AptRequest, PackageRefusal, refreshIndex } from "./apt-get.ts";
@@ -39,7 +40,8 @@ export async function apt({ action, rest: words }: AptArguments, call: BuiltinCa
   };
   const changedAnything = (): boolean => !isDeepStrictEqual(before.all(), readDpkgDatabase().all());
   try {
-    await (words.includes("--no-start") ? withoutStartingDaemons(carryOut) : carryOut([]));
+    if (words.includes("--no-start")) await withoutStartingDaemons(carryOut);
+    else await lettingServicesSettle(() => carryOut([]), call.signal);
   } catch (error) {
     throw error instanceof PackageRefusal && !changedAnything()
       ? new NothingChangedError(error.message)

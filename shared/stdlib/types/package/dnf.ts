@@ -2,6 +2,7 @@ import { type BuiltinCall, mustRun } from "../../../host/executor/builtin-call.t
 import { NothingChangedError } from "../../../host/files/errors.ts";
 import { capture } from "../../../host/process/capture.ts";
 import { MINUTE } from "../../../protocol/duration.ts";
+import { lettingServicesSettle } from "../service/crashes.ts";
 import { type DeclaredPackage, parseDeclared, referenceTo, removedAlong, stillProvided } from "./declared.ts";
 import { fullName, readRpmDatabase, type Rpm, type RpmDatabase } from "./rpm.ts";
 
@@ -34,7 +35,9 @@ export async function dnf({ action, rest: words }: DnfArguments, call: BuiltinCa
   await refuseRemovals(command, title, dependedOn(others, before), call);
   try {
     // A package may restart the agent.
-    await mustRun(call, ["dnf", "--assumeyes", ...command], { resumable: true });
+    const transaction = (): Promise<void> =>
+      mustRun(call, ["dnf", "--assumeyes", ...command], { resumable: true });
+    await lettingServicesSettle(transaction, call.signal);
   } finally {
     const after = await readRpmDatabase();
     const isTarget = (rpm: Rpm): boolean =>

@@ -2,13 +2,15 @@ import { existsSync } from "node:fs";
 import { capture } from "../../../host/process/capture.ts";
 import { UserError } from "../../../protocol/errors.ts";
 import type { ProbeContext } from "../../descriptors/probe.ts";
+import { isCrashing } from "./crashes.ts";
+import { conflictsOf, dependantsOf } from "./dependants.ts";
 import { DISABLED, type Enablement, enablementOf } from "./enablement.ts";
 import { isScriptEnabled, isScriptRunning } from "./init-script.ts";
 import { readBootLinks } from "./links.ts";
 import { recordedOutcome } from "./records.ts";
 import { SERVICE_STATES, type ServiceState, serviceStateOf } from "./systemctl.ts";
 import { findUnit, isStale, readAliases } from "./unit-files.ts";
-import { hasFinished, isCrashing } from "./uptime.ts";
+import { hasFinished, isRefused } from "./uptime.ts";
 
 interface ObservedUnit extends Enablement {
   readonly state: ServiceState;
@@ -17,19 +19,24 @@ interface ObservedUnit extends Enablement {
   readonly finished: boolean;
   readonly crashing: boolean;
   readonly stale: boolean;
+  readonly refused: boolean;
+  readonly dependants: string[];
+  readonly conflicts: string[];
 }
 
 export async function observeUnit(name: string, context: ProbeContext): Promise<ObservedUnit> {
   const status = await findUnit(name, () => context.once(readAliases));
   const state = serviceStateOf(status);
-  const outcome = recordedOutcome(status.Id);
-  const finished = hasFinished(status, outcome);
+  const finished = hasFinished(status, recordedOutcome(status.Id));
   return {
     state,
     started: state !== "stopped" || finished,
     finished,
-    crashing: isCrashing(status, outcome),
+    crashing: await isCrashing(status),
     stale: isStale(status),
+    refused: isRefused(status),
+    dependants: await dependantsOf([status]),
+    conflicts: await conflictsOf(status),
     ...(status.LoadState === "masked" ? DISABLED : enablementOf(status.Id, context.once(readBootLinks))),
   };
 }

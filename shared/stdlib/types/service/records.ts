@@ -5,6 +5,8 @@ import { codeOf } from "../../../protocol/errors.ts";
 
 /** How Mosa's last start of each unit ended, unless it stayed up. systemd forgets that, and so does a reboot. */
 const OUTCOMES = "/run/mosa-units";
+/** The invocation of each unit that Mosa saw stay up after a crash loop. */
+const WATCHED = `${OUTCOMES}/watched`;
 /** The links that each unit asked for when Mosa enabled it, which tells them from links that were made by hand. */
 const LINKS = "/var/lib/systemd/mosa-enabled";
 
@@ -17,6 +19,14 @@ export function recordedOutcome(unit: string): StartOutcome | undefined {
 
 export function recordOutcome(unit: string, outcome: StartOutcome | undefined): void {
   write(`${OUTCOMES}/${unit}`, outcome && [outcome]);
+}
+
+export function watchedInvocation(unit: string): string | undefined {
+  return read(`${WATCHED}/${unit}`)?.[0];
+}
+
+export function recordWatched(unit: string, invocation: string): void {
+  write(`${WATCHED}/${unit}`, [invocation]);
 }
 
 export function recordedLinks(unit: string): readonly string[] | undefined {

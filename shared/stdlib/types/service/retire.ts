@@ -3,11 +3,13 @@ import { type BuiltinCall, mustRun } from "../../../host/executor/builtin-call.t
 import { answerOf } from "../../../host/process/capture.ts";
 import { type BuiltinState, stateOf } from "../../descriptors/builtin.ts";
 import type { ProbeContext } from "../../descriptors/probe.ts";
+import { readInvocations } from "./crashes.ts";
+import { dependantsOf } from "./dependants.ts";
 import { hasScript } from "./init-script.ts";
 import { linksIn, readBootLinks, type UnitLink } from "./links.ts";
 import { recordLinks, recordOutcome } from "./records.ts";
-import { membersOf, resetFailed, serviceStateOf, showUnit } from "./systemctl.ts";
-import { CONFIG_DIRECTORY, namesIn, unitFilesOf } from "./unit-files.ts";
+import { resetFailed, showUnits } from "./systemctl.ts";
+import { CONFIG_DIRECTORY, unitFilesOf } from "./unit-files.ts";
 import { fileNamesOf } from "./unit-name.ts";
 
 // What rests on a unit file of the administrator's, and so has to go before that does.
@@ -20,8 +22,9 @@ interface UnitFileUse {
 }
 
 export async function observeUnitFile(name: string, context: ProbeContext): Promise<UnitFileUse> {
+  const orphaned = await orphanedUnits(name);
   return {
-    units: await withDependants(await orphanedUnits(name)),
+    units: [...orphaned, ...(await dependantsOf(await showUnits(orphaned)))],
     links: danglingLinks(name, context.once(readAllLinks)).map(({ path }) => path),
   };
 }
@@ -72,31 +75,11 @@ async function orphanedUnits(name: string): Promise<string[]> {
   if (name.endsWith(".slice") || hasScript(name.replace(/\.service$/, ""))) return [];
   const units = existsSync(`${CONFIG_DIRECTORY}/${name}`)
     ? await listUnits(name.replace("@.", "@*."))
-    : invokedUnits();
+    : [...readInvocations().keys()];
   return units.filter((unit) => isDefinedOnlyBy(unit, name));
 }
 
 async function listUnits(pattern: string): Promise<string[]> {
   const listing = await answerOf(["systemctl", "list-units", "--plain", "--full", "--no-legend", pattern]);
   return listing.match(/^\S+/gm) ?? [];
-}
-
-/** The services that have processes. systemd lists them here, so a unit that is long gone costs no systemctl. */
-function invokedUnits(): string[] {
-  return namesIn("/run/systemd/units").flatMap(
-    (entry) => /^invocation:(.*\.service)$/.exec(entry)?.[1] ?? [],
-  );
-}
-
-async function withDependants(units: readonly string[]): Promise<string[]> {
-  const stopping: string[] = [];
-  const reached = new Set(units);
-  for (const unit of reached) {
-    const status = await showUnit(unit);
-    if (!units.includes(unit) && serviceStateOf(status) === "stopped") continue;
-    stopping.push(unit);
-    for (const other of [status.RequiredBy, status.BoundBy, status.ConsistsOf].flatMap(membersOf))
-      reached.add(other);
-  }
-  return stopping;
 }

@@ -42,7 +42,9 @@ define single service(
     $kind = 'unit'
     $enabled = { 'enabled' => true, 'missing_links' => [], 'stale_links' => [] }
     $disabled = { 'enabled' => false, 'links' => [] }
-    $up = { 'state' => 'running', 'crashing' => false, 'stale' => false }
+    // `conflicts` and `dependants` are empty once the state is right. Until then, they show what else the step stops.
+    $up = { 'state' => 'running', 'crashing' => false, 'stale' => false, 'refused' => false, 'conflicts' => [] }
+    $down = { 'state' => 'stopped', 'dependants' => [] }
     $unfinished = probe('unit', $name, { 'finished' => false })
     $started = probe('unit', $name, { 'started' => true })
   } else {
@@ -50,11 +52,12 @@ define single service(
     $enabled = { 'enabled' => true }
     $disabled = { 'enabled' => false }
     $up = { 'state' => 'running' }
+    $down = { 'state' => 'stopped' }
     $unfinished = undef
     // A unit that is changing counts as started too, which this probe can say only as `unless` it is stopped.
     $started = $init == 'sysv' ? probe('service', $name, $up) : undef
   }
-  $stopped = probe($kind, $name, { 'state' => 'stopped' })
+  $stopped = probe($kind, $name, $down)
 
   // A service is stopped before its unit is removed, and started after.
   $installed = [package[$name], systemd_unit::present[]]

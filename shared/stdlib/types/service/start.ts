@@ -4,14 +4,16 @@ import { SECOND } from "../../../protocol/duration.ts";
 import { UserError } from "../../../protocol/errors.ts";
 import type { BuiltinState } from "../../descriptors/builtin.ts";
 import type { StartAction } from "./arguments.ts";
-import { recordedOutcome, recordOutcome } from "./records.ts";
+import { isCrashing } from "./crashes.ts";
+import { hasDeadDaemon } from "./init-script.ts";
+import { recordOutcome, recordWatched } from "./records.ts";
 import { lastLogLines, resetFailed, serviceStateOf, showUnit, type UnitStatus } from "./systemctl.ts";
 import {
   awaitsRestart,
   describeDeath,
   describeRefusal,
   hasProcess,
-  isCrashing,
+  isRefused,
   runsOnce,
   wasSkipped,
   wentDown,
@@ -27,8 +29,7 @@ export async function startUnit(
   call: BuiltinCall,
 ): Promise<BuiltinState> {
   const unit = before.Id;
-  const command = commandFor(action, before);
-  if (command === undefined && !isCrashing(before, recordedOutcome(unit))) return "unchanged";
+  const command = await commandFor(action, before);
   // What is wrong with a unit's file was logged when it was loaded.
   const since = before.LoadState === "loaded" ? Date.now() : undefined;
   const fail = async (describe: (log: string) => string): Promise<never> => {
@@ -38,6 +39,8 @@ export async function startUnit(
     throw new UserError(`${unit} ${describe(log)}`);
   };
 
+  if (isRefused(before)) return fail(() => describeRefusal(action, before));
+  if (command === undefined && !(await isCrashing(before))) return "unchanged";
   const resets = command === "start" || command === "restart";
   if (resets) await resetFailed([unit]);
   // The unit may be the agent's own.
@@ -58,9 +61,9 @@ export async function startUnit(
   return command === undefined ? "unchanged" : "changed";
 }
 
-function commandFor(action: StartAction, status: UnitStatus): StartAction | undefined {
-  // A plain start would wait until RestartSec= has passed.
-  if (action === "restart" || awaitsRestart(status)) return "restart";
+async function commandFor(action: StartAction, status: UnitStatus): Promise<StartAction | undefined> {
+  // A plain start would wait until RestartSec= has passed, or do nothing since the unit is active.
+  if (action === "restart" || awaitsRestart(status) || (await hasDeadDaemon(status))) return "restart";
   if (serviceStateOf(status) !== "running") return "start";
   return action === "reload" ? "reload" : undefined;
 }
@@ -75,12 +78,15 @@ async function watch(
   let up: { readonly invocation: string; readonly since: number } | undefined;
   for (;;) {
     const status = await showUnit(unit);
-    if (wentDown(status, restarts)) return status;
+    if (wentDown(status, restarts) || (await hasDeadDaemon(status))) return status;
     const now = performance.now();
     if (serviceStateOf(status) !== "running") up = undefined;
     else if (up?.invocation !== status.InvocationID) up = { invocation: status.InvocationID, since: now };
     const leftMs = up === undefined ? POLL_MS / 10 : up.since + minUptimeMs - now;
-    if (up !== undefined && (leftMs <= 0 || !hasProcess(status))) return undefined;
+    if (up !== undefined && (leftMs <= 0 || !hasProcess(status))) {
+      if (restarts > 0) recordWatched(unit, up.invocation);
+      return undefined;
+    }
     await sleep(Math.min(leftMs, POLL_MS), undefined, { signal });
   }
 }

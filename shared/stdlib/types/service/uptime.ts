@@ -1,20 +1,33 @@
 import type { StartOutcome } from "./records.ts";
 import { serviceStateOf, type UnitStatus } from "./systemctl.ts";
 
-/** A unit that is inactive again once it has done its work. */
-export function runsOnce({ Type, RemainAfterExit }: UnitStatus): boolean {
-  return Type === "oneshot" && RemainAfterExit === "no";
+/** `ExecMainCode`, as waitid(2) gives it. */
+const EXITED = "1";
+const ENDINGS: Readonly<Record<string, string>> = {
+  [EXITED]: "exited with status",
+  2: "was killed by signal",
+  3: "dumped core on signal",
+};
+
+/** systemd cannot start it, though one that is running goes on. */
+export function isRefused({ LoadState }: UnitStatus): boolean {
+  return LoadState === "bad-setting" || LoadState === "error";
+}
+
+/** A unit that is inactive again once it has done its work. systemd calls one that lacks an ExecStart= a oneshot too. */
+export function runsOnce({ LoadState, Type, RemainAfterExit }: UnitStatus): boolean {
+  return LoadState === "loaded" && Type === "oneshot" && RemainAfterExit === "no";
 }
 
 /** Whether such a unit has succeeded since the boot. systemd forgets that of one that no other unit refers to. */
 export function hasFinished(status: UnitStatus, outcome: StartOutcome | undefined): boolean {
-  const hasRun = outcome === undefined ? status.ExecMainCode !== "0" : outcome === "finished";
+  const hasRun = outcome === undefined ? status.ExecMainCode === EXITED : outcome === "finished";
   return runsOnce(status) && status.ActiveState === "inactive" && status.Result === "success" && hasRun;
 }
 
-/** A unit in a crash loop is running much of the time, so one that failed a step has to be watched again. */
-export function isCrashing({ NRestarts }: UnitStatus, outcome: StartOutcome | undefined): boolean {
-  return outcome === "failed" && Number(NRestarts) > 0;
+/** In milliseconds, since it last became active. systemd reads the same clock. */
+export function uptimeOf({ ActiveEnterTimestampMonotonic }: UnitStatus): number {
+  return Number(process.hrtime.bigint() / 1_000_000n) - Number(ActiveEnterTimestampMonotonic) / 1000;
 }
 
 export function awaitsRestart({ SubState }: UnitStatus): boolean {
@@ -40,13 +53,6 @@ export function wasSkipped(status: UnitStatus, log: string): boolean {
   return failedCondition || status.Result === "exec-condition" || SKIPPED.test(log);
 }
 
-/** `ExecMainCode`, as waitid(2) gives it. */
-const ENDINGS: Readonly<Record<string, string>> = {
-  1: "exited with status",
-  2: "was killed by signal",
-  3: "dumped core on signal",
-};
-
 /** Why systemctl failed, as the end of a sentence that starts with the unit's name. */
 export function describeRefusal(action: string, status: UnitStatus): string {
   if (status.LoadState === "not-found") return "does not exist";
@@ -57,6 +63,7 @@ export function describeRefusal(action: string, status: UnitStatus): string {
 /** The same for a unit that is down although systemctl succeeded. */
 export function describeDeath(status: UnitStatus, log: string): string {
   if (wasSkipped(status, log)) return "was not started, as one of its conditions is not met";
+  if (status.SubState === "exited") return "did not stay up: its script says that it is not running";
   const loops = awaitsRestart(status) || Number(status.NRestarts) > 0;
   return withCause(loops ? "is in a crash loop" : "did not stay up", status);
 }
