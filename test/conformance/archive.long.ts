@@ -78,7 +78,7 @@ describeOnHosts(
         "2 1000000000\nnowhere\nprw-r--r--\ndr-xr-xr-x",
       );
       await sh("/opt/odd/run 60 > /dev/null 2>&1 & cd /opt/odd; rm 'back\\slash' $'caf\\xe9/new\\nline'");
-      await server.converge(single("/opt/odd", "odd"));
+      await server.converge(single("/opt/odd", "odd", "force => true"));
       await pack("odd", `${script}; echo > more`);
       await server.converge(single("/opt/odd", "odd"));
       await server.converge(single("/opt/odd", "odd", "ensure => 'absent'"));
@@ -97,6 +97,13 @@ describeOnHosts(
       }
     });
 
+    test("version 1 comes back also if the first release unpacked it", async () => {
+      await firstRelease("/opt/older", "v1", "created");
+      await server.converge(archive("/opt/older", "v2"));
+      await server.converge(single("/opt/older", "v1"));
+      expect(await sh("cd /opt/older; cat version; readlink now")).toBe("1\n1");
+    });
+
     test("a new version may turn a file, a link or a directory into another kind", async () => {
       await sh("mkdir /opt/outside");
       await pack("kinds-1", "echo > a; ln -s /opt/outside b; mkdir c; echo > c/file; echo > old");
@@ -107,6 +114,13 @@ describeOnHosts(
       expect(await listing("/opt/outside")).toBe("");
       await server.converge(single("/opt/kinds", "kinds-2", "ensure => 'absent'"));
       expect(await server.exists("/opt/kinds")).toBe(false);
+    });
+
+    test("and so may the old version, under its own name", async () => {
+      await pack("turn-1", "echo > a; mkdir c; echo > c/file");
+      await pack("turn-2", "mkdir a; echo > a/file; echo > c");
+      for (const version of [1, 2, 1]) await server.converge(archive("/opt/turn", `turn-${version}`));
+      expect(await listing("/opt/turn")).toBe("a c c/file");
     });
 
     test("one archive does not write through a link that another has brought", async () => {
@@ -139,9 +153,9 @@ describeOnHosts(
       await server.converge(single("/opt/empty", "empty"));
     });
 
-    test("what is changed by hand is named and mended, and nothing else is written", async () => {
+    test("with force, what is changed by hand is named and mended, and nothing else is written", async () => {
       await pack("app", "mkdir conf; for name in a b c d conf/app conf/log; do echo 1 > $name; done");
-      const app = single("/opt/hand", "app", "ignore => ['conf/']");
+      const app = single("/opt/hand", "app", "force => true, ignore => ['conf/']");
       await server.converge(app);
       await sh("cd /opt/hand; rm a conf/log; echo 2 > b; chmod 666 c; echo 2 > conf/app");
       const untouched = await sh("stat -c %i /opt/hand/d");
@@ -150,6 +164,28 @@ describeOnHosts(
       expect(await sh("cd /opt/hand; cat a b conf/*; stat -c %a c; stat -c %i d")).toBe(
         `1\n1\n2\n644\n${untouched}`,
       );
+    });
+
+    test("without force, what an exec or the application changes stays, also under a new owner", async () => {
+      const policy = (more) => `${single("/opt/live", "app", more)}
+        exec { 'chmod 700 a; rm b': cwd => '/opt/live', onlyif => 'test -e /opt/live/b', depends => archive['/opt/live'] }`;
+      await server.converge(policy(""));
+      await sh("echo data > /opt/live/conf/log");
+      expect((await server.apply(policy(""))).state).toBe("unchanged");
+      await server.converge(policy("owner => 'nobody'"));
+      await sh("chown -R root /opt/live");
+      await server.converge(policy("owner => 'nobody'"));
+      expect(await sh("cd /opt/live; cat conf/log; stat -c %a a; find * ! -user nobody")).toBe("data\n700");
+      expect(await listing("/opt/live")).toBe("a c conf conf/app conf/log d");
+    });
+
+    test("without force, it is unpacked again when all its files are gone", async () => {
+      const policy = `${single("/opt/gone", "app")}
+        file { '/opt/gone/a': content => "2\\n", depends => archive['/opt/gone'] }`;
+      await server.converge(policy);
+      await sh("rm -r /opt/gone/[b-d]*");
+      await server.converge(policy);
+      expect(await sh("cd /opt/gone; cat a b conf/log")).toBe("2\n1\n1");
     });
 
     test("an unpacking that stops halfway is completed, or removed, by the next run", async () => {
@@ -169,7 +205,7 @@ describeOnHosts(
 
     test("what other declarations manage in its directory is theirs", async () => {
       const after = "depends => archive['/opt/managed']";
-      const policy = `${single("/opt/managed", "app")}
+      const policy = `${single("/opt/managed", "app", "force => true")}
         file { '/opt/managed/a': content => "2\\n", ${after} }
         line { 'b': path => '/opt/managed/b', text => '2', ${after} }
         file { '/opt/managed/conf': ensure => 'absent', force => true, ${after} }`;
@@ -195,7 +231,9 @@ describeOnHosts(
       const [one, two] = [archive("/opt/both", "one"), archive("/opt/both", "two")];
       await server.converge(one + two);
       await sh("rm /opt/both/LICENSE");
-      await server.converge(one + two);
+      await server.converge(
+        archive("/opt/both", "one", "force => true") + archive("/opt/both", "two", "force => true"),
+      );
       expect(await sh("cat /opt/both/LICENSE")).toBe("second");
       await server.converge(one + absent("/opt/both", "two"));
       expect(await listing("/opt/both")).toBe("LICENSE bin bin/one");

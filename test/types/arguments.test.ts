@@ -105,6 +105,7 @@ describe("a bad argument is refused at the user's line", () => {
     ["archive { 'a': path => '/a.tgz' }", "absolute path"],
     ["archive { '/a': path => '/a.tgz', strip => -1 }", "whole number"],
     ["archive { '/a': path => '/a.tgz', ignore => ['/a/conf'] }", "not a path within"],
+    ["archive { '/a': path => '/a.tgz', ignore => ['*.log'] }", "not patterns"],
     ["git { '/a': }", "needs a repository"],
     ["git { '/a': repository => '--upload-pack=x' }", "needs a repository"],
     ["git { '/a': repository => '/b', revision => '--force' }", "not a branch"],

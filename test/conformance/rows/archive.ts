@@ -20,7 +20,13 @@ export const rows: Row[] = [
     type: "archive",
     prepare: (server) => server.sh(`mkdir /www; (${pack(1)}) > /www/1.tar; (${pack(2)}) > /www/2.tar`),
     name: "app",
-    arguments: { directory: "'/opt/app'", path: "'/www/1.tar'", strip: "1", owner: "'daemon'" },
+    arguments: {
+      directory: "'/opt/app'",
+      path: "'/www/1.tar'",
+      strip: "1",
+      owner: "'daemon'",
+      force: "true",
+    },
     inspect: {
       directory: "stat -c '%a %U' /opt/app",
       files: "find /opt/app -mindepth 1 ! -name '.mosa-archive-????????' -printf '%P %m %u\\n' | sort",
@@ -46,6 +52,7 @@ export const rows: Row[] = [
     },
     withoutEffect: {
       headers: "test/types/fetch.test.ts",
+      force: "test/conformance/archive.long.ts",
       ignore: "test/conformance/archive.long.ts",
       timeout: "test/conformance/fetch-timeout.long.ts",
     },

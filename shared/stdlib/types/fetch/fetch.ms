@@ -68,6 +68,7 @@ define single archive(
   $headers: map = {},
   $strip: number = 0,
   $owner: string = undef,
+  $force: boolean = false,
   $ignore: [string] = [],
   $timeout: string | number = undef,
 ) {
@@ -99,6 +100,9 @@ define single archive(
           'ignore',
         )
       }
+      if match($ignored, '[*?]') {
+        fail("ignore takes files and directories, not patterns such as '$ignored'.", 'ignore')
+      }
     }
     if $url != undef || $sha256 != '' {
       fetch::check { "archive $name":
@@ -124,6 +128,7 @@ define single archive(
       sha256 => lower($sha256),
       strip => $strip,
       owner => $owner,
+      force => $force,
       ignore => $ignore,
       timeout => $timeout,
     }
@@ -138,6 +143,7 @@ define single archive::present(
   $request,
   $sha256,
   $strip,
+  $force,
   $ignore,
   $path = undef,
   $owner = undef,
@@ -154,7 +160,7 @@ define single archive::present(
       replace("$above/.mosa-archive-", '//', '/'),
     )],
   ])
-  $checks_files = agent_has('archive', 'differing')
+  $checks_files = $force || agent_has('archive', 'differing')
   $command = [
     'mosa:unpack',
     $name,
@@ -168,6 +174,7 @@ define single archive::present(
     'path' => $sha256 == '' ? $path : undef,
     'strip' => $strip,
     'owner' => $owner,
+    'force' => $force,
     'ignore' => $ignore,
     'declared' => $declared,
   }
@@ -178,8 +185,9 @@ define single archive::present(
     merge($content, { 'strip' => $strip, 'differing' => [] }),
   )
   $content_holds = probe('archive', $sha256 == '' ? [$name, $path] : $name, $content)
+  $mending = ["force=$force", 'ignore=' + join($ignore, "\n"), '--'] + $declared
   exec { "unpack archive $archive":
-    command => $checks_files ? $command + ['ignore=' + join($ignore, "\n"), '--'] + $declared : $command,
+    command => $checks_files ? $command + $mending : $command,
     stdin => $request,
     unless => $checks_files ? $all_holds : $content_holds,
     timeout => $timeout,

@@ -2,7 +2,7 @@ import { UserError } from "../../../protocol/errors.ts";
 import { isJsonObject, type Json } from "../../../protocol/json.ts";
 import { defineBuiltin } from "../../descriptors/builtin.ts";
 import { defineProbe } from "../../descriptors/probe.ts";
-import { absolutePath, anyText, mapOf, optional } from "../../descriptors/readers.ts";
+import { absolutePath, anyText, flag, mapOf, optional } from "../../descriptors/readers.ts";
 import type { TypeDescriptor } from "../../descriptors/type.ts";
 import { FILE_OPTIONS } from "../file/type.ts";
 import type { ArchiveSubject } from "./archive/probe.ts";
@@ -40,6 +40,7 @@ export const fetching: TypeDescriptor = {
         sha256: optional(anyText),
         strip: wholeNumber,
         owner: optional(anyText),
+        force: flag,
         ignore: (lines) => anyText(lines)?.split("\n").filter(Boolean) ?? [],
       },
       rest: (declared) => declared,
@@ -62,6 +63,7 @@ function archiveSubject(subject: Json | undefined, key: string): ArchiveSubject 
       path: (value) => (value === undefined || value === null ? undefined : absolutePath(value)),
       strip: wholeNumber,
       owner: anyText,
+      force: (value) => value === true,
       ignore: strings,
       declared: strings,
     })(subject, key);

@@ -4,7 +4,7 @@ import { codeOf } from "../../../../protocol/errors.ts";
 import { bytesOf, type RawPath, rawPath } from "./raw-path.ts";
 
 export const DIRECTORY_STAMP = "directory";
-/** No file has this stamp. */
+/** Of a path that another archive has replaced. No file has it. */
 export const REPLACED_STAMP = "replaced";
 
 /** `made` by this archive, `shared` with another archive that made it, or `found` there before any of them. */

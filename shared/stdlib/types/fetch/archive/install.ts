@@ -67,7 +67,7 @@ export class Installer {
   }
 
   private async place({ action, staged, entry }: Placement): Promise<ArchiveEntry> {
-    if (action === "adopt") this.giveToOwner(entry.path, (stats) => stats.isDirectory());
+    if (action === "adopt") this.adopt(entry.path);
     if (action !== "write") return entry;
     if (staged.stats.isDirectory()) this.makeDirectory(staged);
     else await this.replace(staged);
@@ -75,6 +75,13 @@ export class Installer {
     if (written === undefined) throw this.replacedMeanwhile(entry.path);
     const { path, origin } = entry;
     return { path, origin, stamp: stampOf(written.pinned, written.stats), mode: modeOf(written.stats) };
+  }
+
+  /** A file with further hard links may be someone else's, and keeps its owner. */
+  private adopt(path: RawPath): void {
+    const isAdoptable = (stats: Stats): boolean => stats.isDirectory() || stats.nlink === 1;
+    const found = this.tree.find(path);
+    if (found !== undefined && isAdoptable(found.stats)) this.giveToOwner(path, isAdoptable);
   }
 
   private makeDirectory({ path, mode }: StagedEntry): void {

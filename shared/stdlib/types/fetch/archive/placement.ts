@@ -1,14 +1,8 @@
 import { posix } from "node:path";
 import { NothingChangedError } from "../../../../host/files/errors.ts";
+import type { Damage } from "./damage.ts";
 import type { SharedPaths } from "./shared-paths.ts";
-import {
-  type ArchiveEntry,
-  DIRECTORY_STAMP,
-  isIntact,
-  isLinkEntry,
-  leadsToDirectory,
-  stampOf,
-} from "./entry.ts";
+import { type ArchiveEntry, DIRECTORY_STAMP, isLinkEntry, leadsToDirectory, stampOf } from "./entry.ts";
 import { below, type RawPath } from "./raw-path.ts";
 import { listsFiles, type Receipt } from "./receipt.ts";
 import type { ArchiveOwner, StagedEntry } from "./staging.ts";
@@ -17,7 +11,7 @@ import type { Tree, TreeEntry } from "./tree.ts";
 /** What to do with one entry of an archive. */
 export interface Placement {
   readonly staged: StagedEntry;
-  /** `adopt` gives a directory to the declared owner. */
+  /** `adopt` gives what is there to the declared owner. */
   readonly action: "skip" | "adopt" | "write";
   /** What the receipt says of it, if it is skipped or until it is written. */
   readonly entry: ArchiveEntry;
@@ -30,8 +24,8 @@ export interface Destination {
   readonly shared: SharedPaths;
   readonly owner: ArchiveOwner | undefined;
   readonly previous: Receipt | undefined;
-  /** The same archive is there already, so only what differs is written. */
-  readonly isMending: boolean;
+  /** If the same archive is there already, only these of its paths are touched. */
+  readonly damage: ReadonlyMap<RawPath, Damage> | undefined;
 }
 
 /** Decides on every entry before any is written, and throws if one would destroy what is no archive's. */
@@ -56,8 +50,9 @@ class PlacementPlanner {
   place(staged: StagedEntry): Placement {
     const { path, stamp, stats } = staged;
     const recorded = this.recorded.get(path);
-    if (recorded !== undefined && this.needsNoMending(recorded))
-      return { staged, action: "skip", entry: recorded };
+    const { damage } = this.destination;
+    if (recorded !== undefined && damage !== undefined && damage.get(path) !== "content")
+      return { staged, action: damage.has(path) ? "adopt" : "skip", entry: recorded };
     const existing = this.newDirectories.has(posix.dirname(path))
       ? undefined
       : this.destination.tree.find(path);
@@ -67,15 +62,6 @@ class PlacementPlanner {
     if (action === "write" && stats.isDirectory()) this.newDirectories.add(path);
     const formerStamp = action === "write" ? (recorded?.formerStamp ?? recorded?.stamp) : undefined;
     return { staged, action, entry: { path, stamp, formerStamp, origin: this.originOf(staged, existing) } };
-  }
-
-  private needsNoMending(entry: ArchiveEntry): boolean {
-    const { directory, shared, owner, previous, isMending } = this.destination;
-    if (!isMending || previous === undefined) return false;
-    return (
-      isIntact(entry, below(directory, entry.path), owner?.uid) ||
-      shared.isExempt(entry.path, previous.sequence)
-    );
   }
 
   private directoryAction(path: RawPath, existing: TreeEntry | undefined): Placement["action"] {
@@ -102,7 +88,7 @@ class PlacementPlanner {
 
   private fileAction({ path, stamp, stats }: StagedEntry, existing: TreeEntry | undefined): "write" {
     if (existing === undefined || existing.stats.isFile()) return "write";
-    const { directory, tree } = this.destination;
+    const { directory, tree, shared } = this.destination;
     const kind = stats.isSymbolicLink() ? "a link" : "a file";
     if (existing.stats.isDirectory()) {
       for (const inside of tree.walk(path))
@@ -110,7 +96,8 @@ class PlacementPlanner {
           throw this.refusal(path, "is a directory with files in it", kind);
     } else if (stampOf(existing.pinned, existing.stats) !== stamp && !this.isFromArchive(path)) {
       if (!existing.stats.isSymbolicLink()) throw this.refusal(path, "is a device, a socket or a FIFO", kind);
-      if (leadsToDirectory(below(directory, path)) && !(this.isUnlisted && stats.isSymbolicLink()))
+      const mayBeEarlierLink = stats.isSymbolicLink() && (this.isUnlisted || shared.hasUnlistedOther());
+      if (leadsToDirectory(below(directory, path)) && !mayBeEarlierLink)
         throw this.refusal(path, "is a link to a directory", stats.isSymbolicLink() ? "another link" : kind);
     }
     return "write";

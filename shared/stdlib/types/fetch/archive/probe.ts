@@ -3,8 +3,8 @@ import { Accounts } from "../../../../host/files/accounts.ts";
 import type { Hash } from "../../../../protocol/hash.ts";
 import { checksumOf } from "../checksum.ts";
 import { SharedPaths } from "./shared-paths.ts";
-import { isIntact } from "./entry.ts";
-import { rawPath, shortList } from "./raw-path.ts";
+import { findDamage } from "./damage.ts";
+import { shortList } from "./raw-path.ts";
 import { readReceipt, type Receipt } from "./receipt.ts";
 
 export interface ArchiveSubject {
@@ -18,6 +18,7 @@ export interface ArchiveSubject {
 interface ArchiveDeclaration {
   readonly strip: number;
   readonly owner: string | undefined;
+  readonly force: boolean;
   readonly ignore: readonly string[];
   readonly declared: readonly string[];
 }
@@ -46,17 +47,12 @@ async function isUnpackedFrom(path: string, { sha256 }: Receipt): Promise<boolea
   return sha256 !== null && sha256 === ((await checksumOf(path)) ?? sha256);
 }
 
-/** Costs one `lstat` for each path, and reads none of them. */
 function differingPaths(path: string, receipt: Receipt, declaration: ArchiveDeclaration): string[] {
-  const { owner, ignore, declared } = declaration;
+  const { owner, force, ignore, declared } = declaration;
   if (ignore.includes(".")) return [];
-  const directory = rawPath(dirname(path));
   const uid = owner === undefined ? undefined : uidOf(owner, receipt);
   const shared = new SharedPaths(path, declared, ignore);
-  const differing = receipt.entries
-    .filter((entry) => !entry.leftover && !isIntact(entry, `${directory}/${entry.path}`, uid))
-    .filter((entry) => !shared.isExempt(entry.path, receipt.sequence));
-  return shortList(differing.map((entry) => entry.path));
+  return shortList([...findDamage(receipt, { directory: dirname(path), shared, uid, force }).keys()]);
 }
 
 /** Asking a directory service would cost a process on every run, so its users keep the id that they had. */

@@ -47,9 +47,21 @@ export function readReceipt(path: string): Receipt | undefined {
   return receipt && isOtherUser(author) ? limitedTo(author, receipt, dirname(path)) : receipt;
 }
 
-export async function writeReceipt(path: string, receipt: Receipt): Promise<void> {
-  const content = Buffer.from(`${JSON.stringify(receipt)}\n`);
-  await writeFile(path, content, { mode: 0o644, plain: true, owner: String(process.geteuid?.()) });
+export function writeReceipt(path: string, receipt: Receipt): Promise<void> {
+  return writeLine(path, JSON.stringify(receipt));
+}
+
+/** Has an archive of the first release unpacked again, if it is ever asked for. */
+export function markUnfinished(path: string, receipt: Receipt): Promise<void> {
+  return writeLine(path, `unfinished ${madeDirectory(receipt) ? "created" : "shared"}`);
+}
+
+async function writeLine(path: string, line: string): Promise<void> {
+  await writeFile(path, Buffer.from(`${line}\n`), {
+    mode: 0o644,
+    plain: true,
+    owner: String(process.geteuid?.()),
+  });
 }
 
 /** A receipt that another user could have written gives no right to delete what is not that user's. */

@@ -3,7 +3,14 @@ import { dirname, join, normalize } from "node:path";
 import { ifExists } from "../../../../host/files/errors.ts";
 import { type ArchiveEntry, DIRECTORY_STAMP, isLinkEntry, REPLACED_STAMP, statsAt } from "./entry.ts";
 import { ancestorsOf, below, type RawPath, rawPath } from "./raw-path.ts";
-import { isReceiptName, readReceipt, type Receipt, writeReceipt } from "./receipt.ts";
+import {
+  isReceiptName,
+  listsFiles,
+  markUnfinished,
+  readReceipt,
+  type Receipt,
+  writeReceipt,
+} from "./receipt.ts";
 
 /** Another archive that may have unpacked the same paths. */
 interface OtherArchive {
@@ -63,27 +70,24 @@ export class SharedPaths {
     return this.madeByOthers(path).length > 0;
   }
 
+  /** Whether the first release has unpacked another archive here. */
+  hasUnlistedOther(): boolean {
+    return this.others.some(({ path, receipt }) => !listsFiles(receipt) && dirname(path) === this.directory);
+  }
+
   isLinkOfOther(path: RawPath): boolean {
     return this.madeByOthers(path).some(isLinkEntry);
   }
 
-  /**
-   * Tells the other archives that these files of theirs are about to be replaced, where their stamps would not show it:
-   * many archives give all their files one time, in every version.
-   */
+  /** Tells the other archives that these paths are about to be replaced, so that they do not take that for an edit. */
   async takeOver(entries: readonly ArchiveEntry[]): Promise<void> {
-    for (const other of this.others) {
-      const lookAlikes = new Set(
-        entries.flatMap(({ path, stamp }) => {
-          const theirs = other.entries.get(this.absolute(path));
-          return theirs?.stamp === stamp && stamp.startsWith("file ") ? [theirs] : [];
-        }),
-      );
-      if (lookAlikes.size === 0) continue;
-      const marked = other.receipt.entries.map((entry) =>
-        lookAlikes.has(entry) ? { ...entry, stamp: REPLACED_STAMP } : entry,
-      );
-      await writeReceipt(other.path, { ...other.receipt, entries: marked });
+    if (this.others.length === 0) return;
+    const stamps = new Map(entries.map(({ path, stamp }) => [this.absolute(path), stamp]));
+    for (const { path, receipt, isDeclared } of this.others) {
+      if (listsFiles(receipt)) await markReplaced(path, receipt, stamps);
+      // Which files are that one's is not known. While it is declared, unpacking it again could undo edits.
+      else if (!isDeclared && entries.some(({ origin }) => origin === "found"))
+        await markUnfinished(path, receipt);
     }
   }
 
@@ -125,6 +129,26 @@ export class SharedPaths {
   private absolute(path: RawPath): RawPath {
     return below(this.directory, path);
   }
+}
+
+/** `stamps` has what is about to be written, by absolute path. */
+async function markReplaced(
+  path: string,
+  receipt: Receipt,
+  stamps: ReadonlyMap<RawPath, string>,
+): Promise<void> {
+  const replaced = new Set<RawPath>();
+  for (const entry of receipt.entries) {
+    const stamp = stamps.get(below(dirname(path), entry.path));
+    // Equal stamps do not make equal files: many archives give all their files one time, in every version.
+    const differs = stamp !== undefined && (stamp !== entry.stamp || stamp.startsWith("file "));
+    if (differs || replaced.has(dirname(entry.path))) replaced.add(entry.path);
+  }
+  if (replaced.size === 0) return;
+  const entries = receipt.entries.map((entry) =>
+    replaced.has(entry.path) ? { ...entry, stamp: REPLACED_STAMP } : entry,
+  );
+  await writeReceipt(path, { ...receipt, entries });
 }
 
 function isRealDirectory(path: RawPath): boolean {

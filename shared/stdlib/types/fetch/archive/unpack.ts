@@ -6,6 +6,7 @@ import { removePath } from "../../../../host/files/remove.ts";
 import type { Hash } from "../../../../protocol/hash.ts";
 import { verifyChecksum } from "../checksum.ts";
 import { withDownload } from "../download.ts";
+import { findDamage } from "./damage.ts";
 import { SharedPaths } from "./shared-paths.ts";
 import { type ArchiveEntry, DIRECTORY_STAMP, statsAt } from "./entry.ts";
 import { Installer } from "./install.ts";
@@ -25,6 +26,7 @@ interface UnpackArguments {
   readonly sha256: string | undefined;
   readonly strip: number;
   readonly owner: string | undefined;
+  readonly force: boolean;
   readonly ignore: readonly string[];
   /** The paths that other declarations manage. */
   readonly rest: readonly string[];
@@ -37,6 +39,7 @@ interface UnpackRequest {
   readonly sha256: Hash;
   readonly strip: number;
   readonly owner: ArchiveOwner | undefined;
+  readonly force: boolean;
   readonly shared: SharedPaths;
 }
 
@@ -46,7 +49,10 @@ export async function unpack(args: UnpackArguments, call: BuiltinCall): Promise<
   const shared = new SharedPaths(receipt, args.rest, args.ignore);
   async function unpackFile(file: string): Promise<void> {
     const sha256 = await verifyChecksum(file, args.sha256);
-    await unpackVerified({ receipt, file, sha256, strip: args.strip, owner, shared }, call);
+    await unpackVerified(
+      { receipt, file, sha256, strip: args.strip, owner, force: args.force, shared },
+      call,
+    );
   }
   if (args.path !== undefined) await unpackFile(args.path);
   else await withDownload(call, (file) => unpackFile(readableOnlyBy(owner, file)));
@@ -66,7 +72,7 @@ function readableOnlyBy(owner: ArchiveOwner | undefined, download: string): stri
 }
 
 async function unpackVerified(request: UnpackRequest, call: BuiltinCall): Promise<void> {
-  const { receipt, file, sha256, strip, owner, shared } = request;
+  const { receipt, file, sha256, strip, owner, force, shared } = request;
   const directory = dirname(receipt);
   const isNew = !existsSync(directory);
   if (isNew) await makeDirectory(directory, { parents: true });
@@ -74,7 +80,10 @@ async function unpackVerified(request: UnpackRequest, call: BuiltinCall): Promis
   try {
     const previous = isNew ? receiptOfNewDirectory(strip) : readReceipt(receipt);
     const isMending = previous?.sha256 === sha256 && previous.strip === strip;
-    const destination = { directory, tree, shared, owner, previous, isMending };
+    const damage = isMending
+      ? findDamage(previous, { directory, shared, uid: owner?.uid, force })
+      : undefined;
+    const destination = { directory, tree, shared, owner, previous, damage };
     await withStaged(tree.root, { file, name: `${basename(receipt)}.tmp`, strip, owner }, call, (staged) =>
       install(request, staged, destination, call),
     );
@@ -98,7 +107,8 @@ async function install(
   destination: Destination,
   call: BuiltinCall,
 ): Promise<void> {
-  const { tree, shared, previous, isMending } = destination;
+  const { tree, shared, previous, damage } = destination;
+  const isMending = damage !== undefined;
   const placements = planPlacements([rootEntry(staged), ...staged.entries], destination);
   if (owner !== undefined) await requirePermission(owner, placements, tree, call);
   const leftovers = leftoversOf(placements, destination);
@@ -110,7 +120,12 @@ async function install(
 
   // On record before they are written, so that a run that is cut short leaves nothing unaccounted for.
   const planned = [...placements.map(({ entry }) => entry), ...leftovers];
-  await writeReceipt(receipt, { sha256: isMending ? sha256 : null, ...header, entries: planned });
+  await writeReceipt(receipt, {
+    ...header,
+    sha256: isMending ? sha256 : null,
+    owner: previous?.owner,
+    entries: planned,
+  });
   await shared.takeOver(placements.flatMap(({ action, entry }) => (action === "write" ? entry : [])));
   const installer = new Installer(staged.tree, tree, owner, `${basename(receipt)}.new`);
   const written = await installer.install(placements, call.signal);
