@@ -1,3 +1,4 @@
+import type { Commit } from "./api/revisions.ts";
 import { HOUR } from "./duration.ts";
 import type { Hash } from "./hash.ts";
 import type { StepState } from "./step-result.ts";
@@ -123,6 +124,8 @@ export interface RunRequest {
   readonly by: string;
   readonly rollout?: string;
   readonly schedule?: string;
+  /** That of its live preview, which it outlasts. Null if that has none. */
+  readonly commit?: Commit | null;
   /** The run starts only while this permit exists, so one write can stop any number of waiting runs. */
   readonly permit?: string;
   /** It is one of many, so runs that were requested singly are evaluated first. */

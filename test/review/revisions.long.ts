@@ -94,6 +94,10 @@ test("the same files from two commits are one revision, and each rollout and run
     { id: earlier.revision, current: true, by: "admin" },
   ]);
   expect((await fleet.api("GET", "/v1/revisions?commit=0000000")).items).toEqual([]);
+
+  const third = commit(root, "Explain more", { "README.md": "more" });
+  await succeed("preview", policy, "--env", "prod", "--live");
+  expect((await fleet.api("GET", "/v1/runs?node=p1")).items[0].commit.id).toBe(third);
 });
 
 test("a push warns of what git does not know, and goes on without git", async () => {

@@ -77,6 +77,7 @@ async function askBatch(
   const common = {
     task: { kind: "dry-run", revision: preview.revision },
     by: preview.by,
+    commit: preview.revision === undefined ? undefined : (preview.commit ?? null),
     bulk: preview.batches > 1,
     timeoutMs: preview.live.timeoutMs,
   } as const;

@@ -9,7 +9,7 @@ import { ROLLOUTS } from "../../../shared/store/records/rollouts.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import type { Table } from "../../../shared/store/table.ts";
 
-/** The commit of each of these runs. It is looked up, since a copy in every run would cost a large fleet much memory. */
+/** The commit of each of these runs. Most are looked up, since a copy in every run would cost a large fleet much memory. */
 export async function readCommits(
   store: Store,
   runs: readonly Run[],
@@ -26,7 +26,8 @@ export async function readCommits(
       runs.map(({ revision }) => revision),
     ),
   ]);
-  return ({ revision, rollout: id = "", startedAt }) => {
+  return ({ revision, rollout: id = "", startedAt, commit }) => {
+    if (commit !== undefined) return commit ?? undefined;
     if (revision === undefined) return undefined;
     const rollout = rollouts.get(id);
     if (rollout?.revision === revision) return rollout.commit;
