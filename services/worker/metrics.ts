@@ -73,6 +73,7 @@ export class WorkerMetrics {
       secrets,
       parameters,
       managed: () => catalog.managed(),
+      execs: () => catalog.execs(),
       needs: () => catalog.needs(),
       plan,
       drift: (snapshot) => catalog.drift(snapshot),

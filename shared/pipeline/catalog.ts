@@ -6,7 +6,8 @@ import { SENSITIVE_PROBE, writtenPaths } from "../protocol/step-files.ts";
 import type { Drift } from "../protocol/verification.ts";
 import { outcomeOf } from "./diagnostics/error.ts";
 import { findDrift } from "./drift.ts";
-import type { AroundStage, Catalog, Planned } from "./evaluation.ts";
+import type { AroundStage, Catalog, CatalogExcerpt, Planned } from "./evaluation.ts";
+import { execsIn } from "./excerpt.ts";
 import { needsOf } from "./needs.ts";
 import { Order } from "./order/order.ts";
 import { plan } from "./planner/plan.ts";
@@ -44,6 +45,10 @@ export class NodeCatalog implements Catalog {
       for (const name of namesWritten(declaration)) references.push(referenceTo(declaration, [name]));
     }
     return references;
+  }
+
+  execs(): CatalogExcerpt {
+    return execsIn(this.#resolved.declarations);
   }
 
   needs(): Iterable<ExecNeeds> {

@@ -52,6 +52,8 @@ export interface Catalog {
   readonly parameters: { readonly default: JsonObject; readonly override: JsonObject };
   /** The declarations that the policy itself wrote, classes aside, such as `file['/etc/motd']`. */
   managed(): readonly string[];
+  /** All of them, by name, whether or not they will become steps. */
+  execs(): CatalogExcerpt;
   /** What each exec asks of an agent, whether or not it will become a step. */
   needs(): Iterable<ExecNeeds>;
   /** Reduces, converts and plans. A probe that the snapshot lacks makes its step an `unobserved` recheck. */

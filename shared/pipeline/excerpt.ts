@@ -26,7 +26,7 @@ function readsDeclarations({ definition }: Declaration): boolean {
   return definition.syntax.uses.calls.some((call) => findFunction(call)?.reads.includes("declarations"));
 }
 
-function execsIn(declarations: readonly Declaration[]): CatalogExcerpt {
+export function execsIn(declarations: readonly Declaration[]): CatalogExcerpt {
   const execs = new Map<string, CatalogExec>();
   for (const declared of declarations) {
     if (declared.exec === undefined) continue;

@@ -77,7 +77,7 @@ function oldContent(
       ? observed.content === hashWanted(writer)
       : undefined;
   if (holds === true) return { basis: "exact", before: rendered(observedVersions) };
-  return { basis: holds === false ? "drifted" : "unknown", before: rendered(earlier.versions), isOpen };
+  return { basis: holds === false ? "drifted" : "unobserved", before: rendered(earlier.versions), isOpen };
 }
 
 /** Whether the snapshot has an answer about a file's content. */

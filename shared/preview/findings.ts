@@ -2,6 +2,7 @@ import { hash } from "node:crypto";
 import type {
   PreviewCommand,
   PreviewDiff,
+  PreviewGuard,
   PreviewStep,
   PreviewValue,
   StepPosition,
@@ -11,19 +12,24 @@ import { groupBy } from "../protocol/lists.ts";
 import type { Hunk } from "./hunks.ts";
 import { escapePlaceholders, type OwnName } from "./own-name.ts";
 
-// A finding is one thing that a preview found on a node: a step, a dropped declaration, or the errors at one place.
-// Findings with the same subject merge, and keep each of their details with the nodes that have it.
+// A finding is one thing that a preview found on a node: a step, an exec's new guards, a dropped declaration, or the
+// errors at one place. Findings with the same subject merge, and keep each of their details with the nodes that have it.
 
-export type StepSubject = Omit<PreviewStep, "positions" | "commands" | "changes" | "diffs" | "hunks">;
+export type StepSubject = Omit<
+  PreviewStep,
+  "positions" | "commands" | "guards" | "changes" | "diffs" | "hunks"
+>;
 
 export type Subject =
   | { readonly step: StepSubject }
+  | { readonly newGuardsOf: string }
   | { readonly unmanaged: string }
   | { readonly errorsAt: string };
 
 export interface Details {
   readonly position: StepPosition;
   readonly command: PreviewCommand;
+  readonly guard: PreviewGuard;
   readonly change: PreviewValue;
   readonly diff: PreviewDiff;
   readonly hunk: Hunk;

@@ -3,7 +3,7 @@ import { groupBy, type NonEmpty } from "../protocol/lists.ts";
 import { counted, nameList } from "../protocol/wording.ts";
 
 // A value that holds each node's address has as many variants as there are nodes. They are shown as one, with the words
-// in which they differ. A word that has only a few values keeps its variants apart, so an odd one out still stands out.
+// in which they differ. An odd one out still stands out: by a word that has only a few values, or by its shape.
 
 /** A word with more values than this is taken to be each node's own. */
 export const MAX_VARIANTS = 8;
@@ -54,18 +54,38 @@ function captionsOf<T>(members: NonEmpty<Member<T>>): [T, string][] {
   const isOwn = members[0].pieces.map(
     (_, at) => new Set(members.map(({ pieces }) => pieces[at])).size > MAX_VARIANTS,
   );
+  const ownWords = ({ pieces }: Member<T>): string[] => pieces.filter((_, at) => isOwn[at]);
   const sets = groupBy(members, ({ pieces }) => JSON.stringify(pieces.filter((_, at) => !isOwn[at])));
-  return [...sets.values()].map(([first, ...others]) => {
-    if (others.length === 0) return [first.variant, onNodes(first.nodes)];
-    const wordsOf = ({ pieces }: Member<T>): string =>
-      [...new Set(pieces.filter((_, at) => isOwn[at]))].map(shortened).join(" ");
-    const rest = counted(others.flatMap(({ nodes }) => nodes).length, "other node");
-    const examples = others.map((other) => `${wordsOf(other)} (${nameList(other.nodes, 1)})`);
-    const how = isOwn.includes(true)
-      ? `in place of ${wordsOf(first)}: ${nameList(examples, MAX_EXAMPLES)}`
-      : `with ${counted(others.length, "other value")}`;
-    return [first.variant, `${onNodes(first.nodes)}; on ${rest}, ${how}`];
+  return [...sets.values()].flatMap((set) => {
+    const shapes = [...groupBy(set, (member) => ownWords(member).map(shapeOf).join(" ")).values()];
+    if (shapes.length <= MAX_VARIANTS) return shapes.map((same) => captionOf(same, ownWords, MAX_EXAMPLES));
+    // Too many to show one below another, so the caption has an example of each.
+    const [first] = set;
+    const examples = new Set([...shapes.map(([example]) => example), ...set]);
+    examples.delete(first);
+    return [captionOf([first, ...examples], ownWords, shapes.length - 1)];
   });
+}
+
+function captionOf<T>(
+  [first, ...others]: NonEmpty<Member<T>>,
+  ownWords: (member: Member<T>) => string[],
+  maxExamples: number,
+): [T, string] {
+  if (others.length === 0) return [first.variant, onNodes(first.nodes)];
+  const wordsOf = (member: Member<T>): string => [...new Set(ownWords(member))].map(shortened).join(" ");
+  const rest = counted(others.flatMap(({ nodes }) => nodes).length, "other node");
+  const examples = others.map((other) => `${wordsOf(other)} (${nameList(other.nodes, 1)})`);
+  const how =
+    wordsOf(first) === ""
+      ? `with ${counted(others.length, "other value")}`
+      : `in place of ${wordsOf(first)}: ${nameList(examples, maxExamples)}`;
+  return [first.variant, `${onNodes(first.nodes)}; on ${rest}, ${how}`];
+}
+
+/** A word without its numbers and generated ids: `10.0.0.7` and `10.0.1.12` have one shape, and `all` another. */
+function shapeOf(word: string): string {
+  return word.replace(/\b[0-9a-f]+\b|(?=[a-z]*\d)[a-z0-9]{16,}|\d+/gi, "#");
 }
 
 function shortened(word: string): string {

@@ -1,32 +1,129 @@
 import { posix } from "node:path";
-import { type Observation, parseProbeKey, probeKey, type ProbeKey } from "../protocol/probe.ts";
+import { RE2JS } from "re2js";
+import { isSecretText } from "../protocol/content.ts";
+import { canonicalJson, type Json, type JsonObject } from "../protocol/json.ts";
+import { groupBy } from "../protocol/lists.ts";
+import {
+  differences,
+  type Observation,
+  parseProbeKey,
+  type Probe,
+  probeKey,
+  type ProbeKey,
+  type SealedSubject,
+} from "../protocol/probe.ts";
 import type { Snapshot } from "../protocol/snapshot.ts";
+import { probedPath } from "../protocol/step-files.ts";
 
 type Observations = Snapshot["observations"];
+type Answered = Probe & { readonly answer: Observation };
 
 /** The subject of the probe `unmanaged`. `keep` holds names, and the receipts of archives. */
 type Purge = { readonly path: string; readonly keep?: readonly string[] };
+type Line = {
+  readonly path: string;
+  readonly text?: string;
+  readonly match?: string;
+  readonly above?: string;
+};
 
 const OTHER_FILES = "(and any other file that the policy does not declare)";
 
 /**
- * Adds the answers that follow from those in a snapshot. A new policy asks new questions about the same files, and
- * without these a file that it removes would be only a nameless "may change".
+ * What follows from the answers in a snapshot. A new policy asks new questions about the same files, and without this
+ * a file that it removes, or a line that it changes, would be only a "may change".
  */
-export function withInferences(observations: Observations, probes: readonly ProbeKey[]): Observations {
-  const inferred = probes.flatMap((probe) => {
-    const answer = observations.has(probe) ? undefined : infer(probe, observations);
-    return answer ? [[probe, answer] as const] : [];
-  });
-  return inferred.length === 0 ? observations : new Map([...observations, ...inferred]);
+export class Inference {
+  #byPath: ReadonlyMap<string | undefined, ProbeKey[]> | undefined;
+
+  constructor(private readonly observations: Observations) {}
+
+  /** Adds to `answers` those that follow for the other probes. */
+  complete(answers: Observations, probes: readonly ProbeKey[]): Observations {
+    const inferred = probes.flatMap((probe) => {
+      const answer = answers.has(probe) ? undefined : this.#infer(parseProbeKey(probe));
+      return answer ? [[probe, answer] as const] : [];
+    });
+    return inferred.length === 0 ? answers : new Map([...answers, ...inferred]);
+  }
+
+  /** What is known of the file that a probe asks about, its content aside. */
+  fieldsFor(key: ProbeKey): JsonObject {
+    const probe = parseProbeKey(key);
+    const { kind, subject } = probe.kind === "sealed" ? (probe.subject as SealedSubject) : probe;
+    const isFile = (kind === "file" || kind === "path") && typeof subject === "string";
+    return isFile ? this.#fieldsOf(subject) : {};
+  }
+
+  #infer({ kind, subject }: Probe): Observation | undefined {
+    if (kind === "path") return this.observations.get(probeKey("file", subject));
+    if (kind === "unmanaged") return inferPurge(subject as Purge, this.observations);
+    if (kind === "line") return this.#inferLine(subject as Line);
+    if (kind === "sealed") return this.#inferSealed(subject as SealedSubject);
+    const entry = kind === "file" ? this.observations.get(probeKey("path", subject)) : undefined;
+    return entry?.type === "file" ? undefined : entry;
+  }
+
+  /** Where one text is the only match of a pattern, another text that matches is missing. */
+  #inferLine({ path, text, match, above }: Line): Observation | undefined {
+    const earlier = this.#answersAbout(path).find(({ kind, subject, answer }) => {
+      const line = subject as Line;
+      const isSameRule = kind === "line" && line.match === match && line.above === above;
+      return isSameRule && answer.present === true && answer.others === 0;
+    });
+    const [old, next] = [(earlier?.subject as Line | undefined)?.text, text].map((line) =>
+      line?.replace(/\r?\n$/, ""),
+    );
+    if (!match || !old || !next || old === next) return undefined;
+    const pattern = RE2JS.compile(match);
+    return [old, next].every((line) => pattern.matcher(line).find())
+      ? { present: false, others: 1 }
+      : undefined;
+  }
+
+  #inferSealed({ kind, subject: path, expected }: SealedSubject): Observation | undefined {
+    if (kind !== "file" || typeof path !== "string") return undefined;
+    const fields = this.#fieldsOf(path);
+    const differs =
+      differences(expected, fields).some(({ field }) => Object.hasOwn(fields, field)) ||
+      differsAroundSecrets(this.#heldBy(path)?.content, expected.content);
+    return differs ? { holds: false } : undefined;
+  }
+
+  #fieldsOf(path: string): JsonObject {
+    const entries = ["file", "path"].map((kind) => this.observations.get(probeKey(kind, path)));
+    const fields = entries.find((entry) => entry && !("error" in entry)) ?? this.#heldBy(path) ?? {};
+    return Object.fromEntries(Object.entries(fields).filter(([field]) => field !== "content"));
+  }
+
+  /** What a file with a secret was found to be, with whichever version of that. */
+  #heldBy(path: string): JsonObject | undefined {
+    return this.#answersAbout(path)
+      .filter(({ kind, answer }) => kind === "sealed" && answer.holds === true)
+      .map(({ subject }) => subject as SealedSubject)
+      .find(({ kind }) => kind === "file")?.expected;
+  }
+
+  /** Those to `line` and sealed probes, which cannot be looked up by their path. */
+  #answersAbout(path: string): Answered[] {
+    this.#byPath ??= groupBy(
+      [...this.observations.keys()].filter((key) => key.startsWith("line=") || key.startsWith("sealed=")),
+      probedPath,
+    );
+    return (this.#byPath.get(path) ?? []).map((key) => ({
+      ...parseProbeKey(key),
+      answer: this.observations.get(key) ?? {},
+    }));
+  }
 }
 
-function infer(probe: ProbeKey, observations: Observations): Observation | undefined {
-  const { kind, subject } = parseProbeKey(probe);
-  if (kind === "path") return observations.get(probeKey("file", subject));
-  if (kind === "unmanaged") return inferPurge(subject as Purge, observations);
-  const entry = kind === "file" ? observations.get(probeKey("path", subject)) : undefined;
-  return entry?.type === "absent" ? entry : undefined;
+/** Two texts with other secrets may still be equal, since their values are not known here. */
+function differsAroundSecrets(a: Json | undefined, b: Json | undefined): boolean {
+  if (!isSecretText(a) || !isSecretText(b)) return false;
+  const [secretsOfA, secretsOfB] = [a, b].map(({ $secret }) =>
+    canonicalJson($secret.filter((part) => typeof part !== "string")),
+  );
+  return secretsOfA === secretsOfB && canonicalJson(a) !== canonicalJson(b);
 }
 
 function inferPurge({ path, keep = [] }: Purge, observations: Observations): Observation | undefined {

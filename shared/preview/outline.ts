@@ -1,6 +1,8 @@
 import type {
+  OnNodes,
   PreviewCommand,
   PreviewDiff,
+  PreviewGuard,
   PreviewHunk,
   PreviewSection,
   PreviewStep,
@@ -20,6 +22,7 @@ import { isOwnCommand } from "./steps.ts";
 export interface StepOutline {
   readonly places: string;
   readonly changes: readonly Folded<PreviewValue>[];
+  /** With the guards. */
   readonly commands: readonly Folded<readonly string[]>[];
   /** Why a diff is missing, or is not exactly what will happen. */
   readonly caveats: readonly string[];
@@ -30,13 +33,18 @@ export interface StepOutline {
 const CAVEATS: Readonly<Record<PreviewDiff["basis"], string | undefined>> = {
   exact: undefined,
   drifted: "The file has drifted, so only the change between the revisions is known",
-  unknown: "What the file holds now is not known, so this is only what the policy changes",
+  unobserved: "The file was not observed, so only the change between the revisions is known",
+  unknown: "The file may exist already. Whatever it holds is replaced with this",
   partial: "Of this file, only the declared text is known",
   sensitive: "The content is sensitive, so there is no diff",
 };
 
-/** Such as `3 changes (1 removal), 1 to refresh`. */
-export function summarizeSection({ outcome, steps, unmanaged, diagnostics }: PreviewSection): string {
+/** A diff says more than these fields: a file's hashes, and a line's counts. */
+const DIFFED_FIELDS = ["content", "present", "others"];
+
+/** Such as `3 changes, 1 to refresh, with 1 removal`. */
+export function summarizeSection(section: PreviewSection): string {
+  const { outcome, steps, newGuards, unmanaged, diagnostics } = section;
   if (outcome === "unknown") return "unknown, with no snapshot or no revision yet";
   if (outcome === "error") {
     const sites = [...new Set(diagnostics.map(({ place }) => place && `${place.file}:${place.line}`))];
@@ -53,15 +61,28 @@ export function summarizeSection({ outcome, steps, unmanaged, diagnostics }: Pre
       [count(({ when }) => when === "refresh"), "to refresh"],
       [count(({ when, unobserved }) => when === "recheck" && unobserved), "may change"],
       [count(({ when, unobserved }) => when === "recheck" && !unobserved), "to recheck"],
+      [newGuards.length, "with a new guard"],
       [unmanaged.length, "no longer managed"],
     ]),
   ];
-  const [removals, reboots] = [count(({ action }) => action === "remove"), count(({ reboot }) => reboot)];
-  const risks = [removals > 0 && counted(removals, "removal"), reboots > 0 && "a reboot"].filter(Boolean);
+  const [removals, possible] = [count(removes), count(mayRemove)];
+  const risks = [
+    removals > 0 && counted(removals, "removal"),
+    possible > 0 && counted(possible, "possible removal"),
+    count(({ reboot }) => reboot) > 0 && "a reboot",
+  ].filter(Boolean);
   return (
     (counts.filter(Boolean).join(", ") || "no changes") +
     (risks.length > 0 ? `, with ${risks.join(" and ")}` : "")
   );
+}
+
+export function removes({ action, when }: PreviewStep): boolean {
+  return action === "remove" && when === "always";
+}
+
+export function mayRemove({ action, when }: PreviewStep): boolean {
+  return action === "remove" && when !== "always";
 }
 
 /** Takes out the steps that follow only from order, and says one line of them all. */
@@ -71,12 +92,16 @@ export function foldRechecks(all: readonly PreviewSection[]): {
 } {
   const sections = all.flatMap((section) => {
     const steps = section.steps.filter((step) => !step.orderOnly);
-    const hadOnlyRechecks = section.steps.length > 0 && steps.length + section.unmanaged.length === 0;
-    return hadOnlyRechecks ? [] : [{ ...section, steps }];
+    const left = steps.length + section.newGuards.length + section.unmanaged.length;
+    return section.steps.length > 0 && left === 0 ? [] : [{ ...section, steps }];
   });
+  // Of a declaration that does something, it would be untrue.
+  const shown = new Set(sections.flatMap(({ steps }) => steps.map(({ declaration }) => declaration)));
   const folded = new Set(
     all.flatMap(({ steps }) =>
-      steps.filter(({ orderOnly }) => orderOnly).map(({ declaration }) => declaration),
+      steps.flatMap(({ orderOnly, declaration }) =>
+        orderOnly && !shown.has(declaration) ? [declaration] : [],
+      ),
     ),
   );
   if (folded.size === 0) return { sections };
@@ -88,9 +113,9 @@ export function foldRechecks(all: readonly PreviewSection[]): {
 
 export function outlineOf(step: PreviewStep): StepOutline {
   const diff = diffLines(step);
-  // A diff replaces the hashes, and a guard command's result says only that the step has to run.
+  // A guard command's result says only that the step has to run.
   const isInformative = ({ field }: PreviewValue): boolean =>
-    field !== "succeeds" && field !== "holds" && !(field === "content" && diff.length > 0);
+    field !== "succeeds" && field !== "holds" && !(DIFFED_FIELDS.includes(field) && diff.length > 0);
   const byField = groupBy(step.changes.filter(isInformative), ({ field }) => field);
   const commands = step.commands.filter((command) => isWorthShowing(command, step, diff.length > 0));
   return {
@@ -98,13 +123,27 @@ export function outlineOf(step: PreviewStep): StepOutline {
     changes: [...byField.values()].flatMap((values) =>
       fold(values, ({ from, to }) => JSON.stringify([from, to])),
     ),
-    commands: fold(commands, (command) => commandLines(command).join("\n")).map(({ variant, caption }) => ({
-      variant: commandLines(variant),
-      caption,
-    })),
+    commands: [...foldLines(commands, commandLines), ...outlineOfGuards(step.guards)],
     caveats: caveatsOf(step.diffs),
     diff,
   };
+}
+
+export function outlineOfGuards(guards: readonly PreviewGuard[]): StepOutline["commands"] {
+  return foldLines(guards, (guard) => {
+    const [first, ...rest] = commandLines(guard);
+    return [`${guard.mode} ${first}`, ...rest];
+  });
+}
+
+function foldLines<T extends OnNodes>(
+  variants: readonly T[],
+  linesOf: (variant: T) => string[],
+): Folded<string[]>[] {
+  return fold(variants, (variant) => linesOf(variant).join("\n")).map(({ variant, caption }) => ({
+    variant: linesOf(variant),
+    caption,
+  }));
 }
 
 /** The changes say more than a builtin or a standard type's script does, unless it has an input or runs a validator. */
@@ -147,22 +186,22 @@ function diffLines({ diffs, hunks }: PreviewStep): string[] {
   const [first] = diffs;
   if (first === undefined || hunks.length === 0) return [];
   const header = diffHeader({ ...first, created: diffs.every(({ created }) => created) || undefined });
-  const isPartial = diffs.every(({ basis }) => basis === "partial");
+  const hasNoRanges = diffs.every(({ basis }) => basis === "partial" || basis === "unknown");
   return [
     ...header,
-    ...fold(hunks, ({ lines }) => lines.join("\n")).flatMap((hunk) => shownHunk(hunk, isPartial)),
+    ...fold(hunks, ({ lines }) => lines.join("\n")).flatMap((hunk) => shownHunk(hunk, hasNoRanges)),
   ];
 }
 
 /** In the commonest of its contexts. */
 function shownHunk(
   { variant: { lines, contexts }, caption }: Folded<PreviewHunk>,
-  isPartial: boolean,
+  hasNoRanges: boolean,
 ): string[] {
   const [context] = contexts;
   if (context === undefined) return lines;
   const [range, ...body] = hunkLines(lines, context);
   const sample = contexts.length > 1 && `context as ${onNodes(context.nodes ?? [])}`;
   const heading = [caption, sample].filter(Boolean).join("; ");
-  return [[isPartial ? "@@" : range, heading].filter(Boolean).join(" "), ...body];
+  return [[hasNoRanges ? "@@" : range, heading].filter(Boolean).join(" "), ...body];
 }

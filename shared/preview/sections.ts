@@ -34,8 +34,8 @@ export function sectionsOf(groups: readonly Group[]): PreviewSection[] {
   );
 }
 
-function rankWithinOutcome({ steps: [first], unmanaged }: PreviewSection): number {
-  return first ? certaintyOf(first) : unmanaged.length > 0 ? 4 : 5;
+function rankWithinOutcome({ steps: [first], newGuards, unmanaged }: PreviewSection): number {
+  return first ? certaintyOf(first) : newGuards.length + unmanaged.length > 0 ? 4 : 5;
 }
 
 function sectionOf(groups: readonly Group[], findings: readonly Finding[]): PreviewSection {
@@ -50,6 +50,11 @@ function sectionOf(groups: readonly Group[], findings: readonly Finding[]): Prev
     outcome: diagnostics.length > 0 ? "error" : (outcomeOf(steps) ?? idleOutcome(groups)),
     nodes,
     steps,
+    newGuards: findings.flatMap(({ subject: { value }, details }) =>
+      "newGuardsOf" in value
+        ? [{ declaration: value.newGuardsOf, guards: commonestFirst(variantsOf("guard", details)) }]
+        : [],
+    ),
     unmanaged: findings.flatMap(({ subject: { value } }) => ("unmanaged" in value ? [value.unmanaged] : [])),
     diagnostics,
     varies: groups.some(({ varies }) => varies) || undefined,
@@ -70,6 +75,7 @@ function stepOf(subject: StepSubject, details: readonly Variant[], total: number
     ...subject,
     positions: commonestFirst(variantsOf("position", details)),
     commands: commonestFirst(variantsOf("command", details)),
+    guards: commonestFirst(variantsOf("guard", details)),
     changes: [...groupBy(variantsOf("change", details), ({ field }) => field).values()].flatMap(
       commonestFirst,
     ),

@@ -26,7 +26,7 @@ function risksOf(step: StepSubject, details: readonly Detail[]): unknown[] {
   if (step.orderOnly) return [];
   const purged = details.filter((detail) => "change" in detail && detail.change.field === "files");
   return [
-    ...(isOwnCommand(step) ? details.filter((detail) => "command" in detail) : []),
+    ...(isOwnCommand(step) ? details.filter((detail) => "command" in detail || "guard" in detail) : []),
     ...(step.action === "remove" || step.reboot ? [[step.name, purged]] : []),
   ];
 }

@@ -3,18 +3,30 @@ import { isSecretText } from "../protocol/content.ts";
 import type { JsonObject } from "../protocol/json.ts";
 import { MIB } from "../protocol/limits.ts";
 import { builtinOf, type Step } from "../protocol/plan.ts";
-import { type Guard, parseProbeKey, type SealedSubject, shownChanges } from "../protocol/probe.ts";
+import {
+  differences,
+  type Guard,
+  HIDDEN,
+  parseProbeKey,
+  type SealedSubject,
+  shownChanges,
+} from "../protocol/probe.ts";
 import type { Snapshot } from "../protocol/snapshot.ts";
 import { actionOf } from "../protocol/step-action.ts";
+import { fileEffectOf } from "../stdlib/file-effects.ts";
 import { BUILTINS } from "../stdlib/registry.ts";
 import { type ContentSource, shownContent, shownText } from "./content.ts";
 import { chain, type Detail, distinct, type Finding, type Keyed, keyed } from "./findings.ts";
+import { guardDetails } from "./guards.ts";
 import { type Hunk, splitDiff } from "./hunks.ts";
+import type { Inference } from "./inference.ts";
 import { escapePlaceholders, type OwnName } from "./own-name.ts";
+import { isOwnCommand, isRefusal } from "./steps.ts";
 
 /** What a node's steps are read against. */
 export interface PlanContext extends ContentSource, Pick<Snapshot, "observations"> {
   readonly own: OwnName;
+  readonly known: Inference;
   /** What `orderOnlySteps` gives. */
   readonly orderOnly: ReadonlySet<string>;
 }
@@ -29,7 +41,6 @@ export interface StepDiff extends Pick<PreviewDiff, "path" | "basis"> {
 const OLD_CONTENT = "(current)";
 const NAMED_CONTENT = "(new, with the node's name)";
 const SECRET_CONTENT = "(new, with a secret)";
-const SENSITIVE = "(sensitive)";
 const MAX_SEARCHED_BYTES = MIB;
 const MAX_SHOWN_INPUT_BYTES = 64 * 1024;
 
@@ -41,8 +52,9 @@ export function stepFinding(
 ): Finding {
   const { name, when, origin, unobserved, refreshOnly, reboot } = step;
   const changes = changesOf(step, context);
-  const action = actionOf(changes);
   const orderOnly = context.orderOnly.has(name) || undefined;
+  const action =
+    orderOnly || isRefusal(step) ? "change" : deletes(step, changes) ? "remove" : actionOf(changes);
   const subject = {
     name,
     declaration: origin.declaration,
@@ -58,6 +70,7 @@ export function stepFinding(
     details: distinct([
       chain<Detail>([[{ position: { place: origin.place, stage } }, undefined]]),
       commandDetail(step, context),
+      ...(isOwnCommand(origin) ? guardDetails(step, context) : []),
       ...changes.map((change) =>
         change.field === "content" ? contentDetail(change, step, context) : keyed({ change }, context.own),
       ),
@@ -66,8 +79,14 @@ export function stepFinding(
   };
 }
 
+/** The removals that `actionOf` cannot tell: of matching lines, and of a directory that is in the way. */
+function deletes({ command }: Step, changes: readonly PreviewValue[]): boolean {
+  if (changes.some(({ field, from }) => field === "type" && from === "directory")) return true;
+  return changes.some(({ field }) => field === "others") && fileEffectOf(command)?.does === "remove-text";
+}
+
 /** What the snapshot shows to differ, and what is declared of all that it does not show. */
-function changesOf(step: Step, { observations, versions }: PlanContext): PreviewValue[] {
+function changesOf(step: Step, { observations, versions, known }: PlanContext): PreviewValue[] {
   const observed = shownChanges(step.changes ?? [], step.sensitive).map((change) =>
     change.field === "content" && change.from !== null ? { ...change, from: OLD_CONTENT } : change,
   );
@@ -78,9 +97,15 @@ function changesOf(step: Step, { observations, versions }: PlanContext): Preview
   };
   const declared = (step.guards ?? [])
     .filter(isHidden)
-    .flatMap((guard) => Object.entries(expectedBy(guard)))
-    .map(([field, to]) => ({ field, to: isSecretText(to) ? shownText(to, versions) : to }));
+    .flatMap((guard) => declaredChanges(expectedBy(guard), known.fieldsFor(guard.probe)))
+    .map((change) => (isSecretText(change.to) ? { ...change, to: shownText(change.to, versions) } : change));
   return [...observed, ...declared];
+}
+
+function declaredChanges(expected: JsonObject, known: JsonObject): PreviewValue[] {
+  return Object.entries(expected).flatMap(([field, to]) =>
+    Object.hasOwn(known, field) ? differences({ [field]: to }, known) : [{ field, to }],
+  );
 }
 
 /** A sealed probe has its fields inside. */
@@ -94,14 +119,14 @@ function commandDetail(step: Step, context: PlanContext): Keyed<Detail> {
   const stdin =
     isContent || BUILTINS.get(builtinOf(command)?.name ?? "")?.hasIncidentalInput ? undefined : step.stdin;
   const variables = Object.entries(env ?? {}).map(
-    ([name, text]) => [name, sensitive ? SENSITIVE : shownText(text, context.versions)] as const,
+    ([name, text]) => [name, sensitive ? HIDDEN : shownText(text, context.versions)] as const,
   );
   const shown: PreviewCommand = {
     command: typeof command === "string" ? [command, ...batch].join(" ") : [...command, ...batch],
     user,
     cwd,
     env: env && Object.fromEntries(variables),
-    stdin: stdin && (sensitive ? SENSITIVE : shownContent(stdin, context, MAX_SHOWN_INPUT_BYTES)),
+    stdin: stdin && (sensitive ? HIDDEN : shownContent(stdin, context, MAX_SHOWN_INPUT_BYTES)),
   };
   return keyed({ command: shown }, context.own, sensitive && [env, stdin]);
 }
@@ -112,7 +137,7 @@ function contentDetail(
   { stdin, sensitive }: Step,
   context: PlanContext,
 ): Keyed<Detail> {
-  const to = sensitive ? SENSITIVE : isSecretText(stdin) ? SECRET_CONTENT : undefined;
+  const to = sensitive ? HIDDEN : isSecretText(stdin) ? SECRET_CONTENT : undefined;
   const input = escapePlaceholders(stdin && shownContent(stdin, context, MAX_SEARCHED_BYTES));
   const literal = [{ change: { ...change, to: to ?? change.to } }, input] as const;
   const general = context.own.without(input);
@@ -123,6 +148,7 @@ function contentDetail(
 
 function diffDetails({ text = "", ...file }: StepDiff, own: OwnName): Keyed<Detail>[] {
   const { hunks, ...rest } = splitDiff(text);
+  if (file.basis !== "exact") rest.created = undefined;
   return [keyed({ diff: { ...file, ...rest } }, own), ...hunks.map((hunk) => hunkDetail(hunk, own))];
 }
 

@@ -1,21 +1,28 @@
 import type { PreviewStep } from "../protocol/api/preview-sections.ts";
 import type { Step } from "../protocol/plan.ts";
 
-type StepFlags = Pick<Step, "name" | "when" | "unobserved" | "refreshOnly" | "reboot" | "refreshes">;
-
 /**
- * The names of the steps that are as declared now and only follow one that may undo that, and of the refreshes that only
- * those could cause. A reboot is never among them. The steps must be in the plan's order.
+ * The names of the steps that are as declared now and only follow one that may undo that, of the refreshes that only
+ * those could cause, and of the refusals that no snapshot calls for. A reboot is never among them. The steps must be in
+ * the plan's order.
  */
-export function orderOnlySteps(steps: readonly StepFlags[]): Set<string> {
+export function orderOnlySteps(steps: readonly Step[]): Set<string> {
   const [orderOnly, refreshed] = [new Set<string>(), new Set<string>()];
-  for (const { name, when, unobserved, refreshOnly, reboot, refreshes = [] } of steps) {
+  for (const step of steps) {
+    const { name, when, unobserved, refreshOnly, reboot, refreshes = [] } = step;
     const isExpected =
-      when === "refresh" ? refreshed.has(name) : when === "always" || unobserved || refreshOnly;
+      when === "refresh"
+        ? refreshed.has(name)
+        : when === "always" || (unobserved && !isRefusal(step)) || refreshOnly;
     if (isExpected) for (const receiver of refreshes) refreshed.add(receiver);
     else if (!reboot) orderOnly.add(name);
   }
   return orderOnly;
+}
+
+/** A standard type's step that changes nothing, and is there to show in a plan why the declaration will fail. */
+export function isRefusal({ name, origin }: Pick<Step, "name" | "origin">): boolean {
+  return name.startsWith("fail while ") && !isOwnCommand(origin);
 }
 
 /** The policy wrote its command, and no standard type. */

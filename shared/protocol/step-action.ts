@@ -16,6 +16,9 @@ const EXISTENCE_FIELDS = ["type", "exists", "installed", "present"];
 export function actionOf(changes: readonly FieldChange[]): StepAction {
   const existence = changes.find(({ field }) => EXISTENCE_FIELDS.includes(field));
   if (existence?.to === "absent" || existence?.to === false) return "remove";
+  if (changes.some(({ field, to }) => field === "unpacked" && to === false)) return "remove";
+  // A line that takes the place of others.
+  if (changes.some(({ field }) => field === "others")) return "change";
   if (existence?.from === "absent" || (existence?.to === true && "from" in existence)) return "create";
   return changes.some(({ field }) => field === "files" || field === "purged") ? "remove" : "change";
 }

@@ -5,6 +5,7 @@ import { renderPreview } from "../../services/cli/previews/text.ts";
 import { errorFindings } from "../../shared/preview/findings.ts";
 import { MAX_VARIANTS } from "../../shared/preview/folding.ts";
 import { groupsOf } from "../../shared/preview/groups.ts";
+import { Inference } from "../../shared/preview/inference.ts";
 import { type Group, regroup } from "../../shared/preview/merging.ts";
 import { OwnName } from "../../shared/preview/own-name.ts";
 import { sectionsOf } from "../../shared/preview/sections.ts";
@@ -55,6 +56,7 @@ function node(name: string, steps: Planned[], facts = {}): Group {
     return stepFinding(step, 1, stepDiff, {
       own,
       observations,
+      known: new Inference(observations),
       blobs,
       orderOnly: orderOnlySteps(steps),
       versions: {},
@@ -169,6 +171,11 @@ describe("nothing hides", () => {
     ["user", { user: "root" }, "user: root"],
     ["environment", { env: { FORCE: "1" } }, "env: FORCE=1"],
     ["input", { stdin: "DROP TABLE t;\n" }, "input: DROP TABLE t;"],
+    [
+      "guard",
+      { guards: [{ probe: 'command={"command":"rm /a"}', expected: { succeeds: true }, mode: "unless" }] },
+      "unless $ rm /a  (on n1)",
+    ],
     ["reboot", { when: "refresh", reboot: true }, "It can reboot 1 node: n1."],
     [
       "removal",
@@ -191,6 +198,50 @@ describe("nothing hides", () => {
       ),
       expect.stringMatching(/chmod 777 \/srv\/10.0.0.50 {2}\(on n50\)$/),
     ]);
+  });
+
+  test("a word that differs on every node does not hide the one that is of another kind", () => {
+    const shown = (word: (at: number) => string) =>
+      text(fleetOf(30, (at) => [exec("x", `drop ${at === 20 ? "everything" : word(at)}`)]));
+    for (const word of [(at) => `10.0.0.${at}`, (at) => `shard${at}`, (at) => sha256(`${at}`)]) {
+      expect(shown(word).match(/\$ drop/g)).toHaveLength(2);
+      expect(shown(word)).toContain("$ drop everything  (on n20)");
+    }
+    expect(shown((at) => "x".repeat(at + 1))).toContain("everything (n20)");
+  });
+
+  test("only what is sure to go is called a removal, and a step that only fails is none", () => {
+    const origin = { declaration: "package['lib']", place: "site.ms:3:1" };
+    const guards = [{ probe: "deb:lib", expected: { present: false }, mode: "unless" }] as const;
+    const shown = (more: Partial<Step>, names: string[]) =>
+      text([
+        node(
+          "n",
+          names.map((name) => exec(name, "apt", { origin, guards, ...more })),
+        ),
+      ]);
+    const [refusal, changes] = [
+      "fail while package lib is on hold",
+      [{ field: "present", from: true, to: false }],
+    ];
+    expect(shown({ changes }, [refusal])).not.toContain("remov");
+    const unsure = shown({ when: "recheck", unobserved: true, changes }, [refusal, "remove package lib"]);
+    expect(unsure).toMatch(/^1 node: 1 may change, with 1 possible removal[^]*\nIt may remove something/);
+    expect(unsure).not.toMatch(/It removes|on hold|Not expected/);
+  });
+
+  test.each<[string, Partial<Step>]>([
+    ["a directory that a file replaces", { changes: [{ field: "type", from: "directory", to: "file" }] }],
+    ["an archive's files", { changes: [{ field: "unpacked", from: true, to: false }] }],
+    [
+      "matching lines",
+      {
+        command: ["mosa:line", "/a", "match=x", "absent=true"],
+        changes: [{ field: "others", from: 2, to: 0 }],
+      },
+    ],
+  ])("it tells of the removal of %s", (_, more) => {
+    expect(text([node("n", [exec("x", "x", more)])])).toContain("It removes something from 1 node");
   });
 
   test("like hunks of one file are all shown", () => {

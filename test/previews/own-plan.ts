@@ -9,7 +9,7 @@ export function ownSteps({ sections, hostnames }: Pick<PreviewView, "sections" |
   const steps = sections
     .filter(({ nodes }) => nodes.includes(node))
     .flatMap((section) => section.steps)
-    .map(({ positions, commands, changes, diffs, hunks, ...step }) => {
+    .map(({ positions, commands, guards, changes, diffs, hunks, ...step }) => {
       const [diff] = own(diffs);
       const body = hunks
         .flatMap(({ lines, contexts }) => own(contexts).map((context) => ({ ...context, lines })))
@@ -25,6 +25,7 @@ export function ownSteps({ sections, hostnames }: Pick<PreviewView, "sections" |
         ...step,
         ...only(own(positions)),
         ...only(own(commands)),
+        guards: own(guards),
         changes: own(changes),
         basis: diff?.basis,
         diff: text,

@@ -122,11 +122,35 @@ describe("a diff", () => {
       `line { 'root': path => "$dir/conf", text => 'Root ${value}', match => '^Root' }`;
     await site.apply(line("no"));
     expect(await site.text(line("yes"))).toMatch(
-      /only the declared text is known\n.*\n.*\n +@@\n +-Root no\n +\+Root yes\n/,
+      /^10 nodes: 1 change .*\n +~ line.*\n.*only the declared text is known\n.*\n.*\n +@@\n +-Root no\n +\+Root yes\n/,
     );
     expect(await site.text(line("yes"), "--live")).toMatch(
       /@@ -1,2 \+1,2 @@\n +Port 22\n +-Root no\n +\+Root yes\n/,
     );
+  });
+
+  test("of a file that was never observed does not pass for a new file's", async () => {
+    const site = new Site("unknown");
+    await site.apply("");
+    writeFileSync(site.path("n0/conf"), "precious\n");
+    const shown = await site.text(conf("new\n"));
+    expect(shown).toMatch(/Whatever it holds is replaced with this\n.*\n.*\n +@@\n +\+new\n/);
+    expect(shown).not.toContain("/dev/null");
+  });
+
+  test("around a secret is a certain change, of nothing but the content", async () => {
+    const site = new Site("around");
+    await fleet.api("PUT", "/v1/secrets/_default/around", { value: "value" });
+    const policy = (text: string) => conf(text, "mode => '0600'");
+    const stepOf = async (text: string) => ownSteps(await site.preview(policy(text)), "n3")[0];
+    await site.apply(policy("port=1 key=value"));
+    // The secret may be the text that it replaces, as it is here.
+    expect(await stepOf("port=1 key=${secret('around')}")).toMatchObject({ when: "recheck" });
+    await site.apply(policy("port=1 key=${secret('around')}"));
+    expect(await stepOf("port=2 key=${secret('around')}")).toMatchObject({
+      when: "always",
+      changes: [{ field: "content" }],
+    });
   });
 
   test("names a secret's versions, and shows nothing of what is or was sensitive", async () => {
@@ -138,7 +162,7 @@ describe("a diff", () => {
     await setSecret("second-marked-value");
     const rotated = await site.text(withSecret("0644"));
     expect(rotated).toMatch(/-password=<secret db, version 1>\n +\+password=<secret db, version 2>\n/);
-    expect(rotated).toContain("mode: (not observed) → 0644");
+    expect(rotated).toContain("mode: 0600 → 0644");
     expect(await site.text(conf("none\\n"), "--live")).not.toContain("marked-value");
 
     await site.apply(conf("marked-value\\n", "sensitive => true"));
@@ -189,6 +213,24 @@ describe("nothing hides", () => {
       "canary",
       ["n0", "n7"],
     ]);
+  });
+
+  test("a guard's command is shown, also when its exec will not run", async () => {
+    const site = new Site("guards");
+    await fleet.api("PUT", "/v1/secrets/_default/guard", { value: "marked-value" });
+    const policy = (word: string) => `
+      exec { 'kept': command => 'true', unless => 'true kept' }
+      exec { 'quiet': command => 'true', unless => 'true ${word}' }
+      exec { 'idle': command => 'true', refresh_only => true, onlyif => ['test', '${word}'], env => { 'KEY' => secret('guard') } }
+      exec { 'hushed': command => 'true', sensitive => true, unless => 'true marked-${word}' }`;
+    await site.apply(policy("old"));
+    for (const flags of [[], ["--format", "markdown"], ["--live"]]) {
+      const shown = await site.text(policy("new"), ...flags);
+      expect(shown).toContain("unless $ true new");
+      expect(shown).toMatch(/exec\['idle'\]\n +onlyif \$ test new\n +env: KEY=<secret guard, version 1>/);
+      expect(shown).not.toMatch(/kept|marked/);
+    }
+    expect((await site.preview(policy("old"))).sections).toMatchObject([{ steps: [], newGuards: [] }]);
   });
 
   test("a command that differs on every node still starts with one canary", async () => {
@@ -308,8 +350,8 @@ test("on an undrifted fleet a rollout makes exactly the changes and diffs that w
         if (step.unobserved) {
           expect([live, step.basis]).toEqual([false, "unknown"]);
           expect(values(changes)).toMatchObject(values(step.changes));
-        } else expect(values(changes)).toEqual(values(step.changes));
-        expect(step.diff).toBe(diff);
+          expect(step.diff?.replace(/^--- .*/, "--- /dev/null")).toBe(diff);
+        } else expect([values(changes), diff]).toEqual([values(step.changes), step.diff]);
       }
     }
   });

@@ -1,5 +1,11 @@
 import { fold, type Folded } from "../../../shared/preview/folding.ts";
-import { outlineOf, summarizeSection } from "../../../shared/preview/outline.ts";
+import {
+  mayRemove,
+  outlineOf,
+  outlineOfGuards,
+  type StepOutline,
+  summarizeSection,
+} from "../../../shared/preview/outline.ts";
 import type { PreviewSection, PreviewStep } from "../../../shared/protocol/api/preview-sections.ts";
 import { groupBy } from "../../../shared/protocol/lists.ts";
 import { stepNote } from "../../../shared/protocol/step-wording.ts";
@@ -32,6 +38,7 @@ export function sectionLines(section: PreviewSection, paint: Paint): string[] {
       steps.map((step) => entryOf(step, paint)),
       paint,
     ),
+    ...newGuardLines(section, paint),
     ...(unmanaged.length > 0 ? [paint("yellow", "No longer managed, and left as it is:")] : []),
     ...indented(unmanaged.map(plainLine), 2),
   ];
@@ -44,17 +51,29 @@ function errorLines({ diagnostics }: PreviewSection, paint: Paint): string[] {
     .flatMap((error) => captioned(error, (one) => renderDiagnostics([one], paint).split("\n"), paint));
 }
 
+function newGuardLines({ newGuards }: PreviewSection, paint: Paint): string[] {
+  const lines = newGuards.flatMap(({ declaration, guards }) => [
+    paint("bold", plainLine(declaration)),
+    ...indented(commandLines(outlineOfGuards(guards), paint), 2),
+  ]);
+  if (lines.length === 0) return [];
+  return [paint("yellow", "New guards, which run whenever the node is checked:"), ...indented(lines, 2)];
+}
+
+function commandLines(commands: StepOutline["commands"], paint: Paint): string[] {
+  return commands.flatMap((command) => captioned(command, (lines) => lines.map(plainLine), paint));
+}
+
 function entryOf(step: PreviewStep, paint: Paint): Entry {
   const { places, changes, commands, caveats, diff } = outlineOf(step);
-  const removes = step.action === "remove" && step.when !== "always" ? "removes" : undefined;
   return {
     name: step.name,
     origin: { declaration: step.declaration, place: places },
     mark: markOfPlanned(step.when, step.action),
-    note: [stepNote(step), removes].filter(Boolean).join("; ") || undefined,
+    note: [stepNote(step), mayRemove(step) && "removes"].filter(Boolean).join("; ") || undefined,
     details: [
       ...changes.flatMap((change) => captioned(change, (one) => renderChanges([one], paint), paint)),
-      ...commands.flatMap((command) => captioned(command, (lines) => lines.map(plainLine), paint)),
+      ...commandLines(commands, paint),
       ...caveats.map((caveat) => paint("yellow", plainLine(caveat))),
       ...(diff.length > 0 ? renderDiff(diff.join("\n"), paint).map((line) => DIFF_MARKER + line) : []),
     ],

@@ -1,3 +1,4 @@
+import { mayRemove, removes } from "../../../shared/preview/outline.ts";
 import type { PreviewStep } from "../../../shared/protocol/api/preview-sections.ts";
 import type { PreviewView } from "../../../shared/protocol/api/previews.ts";
 import { formatDuration, SECOND } from "../../../shared/protocol/duration.ts";
@@ -33,7 +34,8 @@ export function risks({ revision, sections }: PreviewView): string[] {
       : [];
   };
   return [
-    ...sentence("removes something from", ({ action }) => action === "remove"),
+    ...sentence("removes something from", removes),
+    ...sentence("may remove something from", mayRemove),
     ...sentence("can reboot", ({ reboot }) => reboot),
   ];
 }
@@ -43,7 +45,7 @@ export function caveats(view: PreviewView): string[] {
   const missed = view.unobserved.map(
     ({ nodes, reason }) => `Not observed live: ${nameList(nodes)}. ${plainLine(reason)}`,
   );
-  const steps = view.sections.flatMap((section) => section.steps);
+  const steps = view.sections.flatMap((section) => section.steps.filter(({ orderOnly }) => !orderOnly));
   const isInexact = ({ unobserved, diffs }: PreviewStep): boolean =>
     unobserved ?? diffs.some(({ basis }) => basis !== "exact" && basis !== "sensitive");
   const hasContent = steps.some(({ changes }) => changes.some(({ field }) => field === "content"));

@@ -1,6 +1,12 @@
 import type { VNode } from "preact";
 import { fold } from "../../../shared/preview/folding.ts";
-import { foldRechecks, outlineOf, summarizeSection } from "../../../shared/preview/outline.ts";
+import {
+  foldRechecks,
+  outlineOf,
+  outlineOfGuards,
+  type StepOutline,
+  summarizeSection,
+} from "../../../shared/preview/outline.ts";
 import type { PreviewSection, PreviewStep } from "../../../shared/protocol/api/preview-sections.ts";
 import type { PreviewView } from "../../../shared/protocol/api/previews.ts";
 import { stepNote } from "../../../shared/protocol/step-wording.ts";
@@ -59,7 +65,7 @@ function Findings({ view }: { readonly view: PreviewView }): VNode {
 }
 
 function Section({ section, isOpen }: { readonly section: PreviewSection; readonly isOpen: boolean }): VNode {
-  const { outcome, nodes, steps, unmanaged, diagnostics, varies } = section;
+  const { outcome, nodes, steps, newGuards, unmanaged, diagnostics, varies } = section;
   const errors = fold(diagnostics, ({ message }) => message).map(({ variant, caption }) => ({
     ...variant,
     message: caption ? `${variant.message} (${caption})` : variant.message,
@@ -77,6 +83,16 @@ function Section({ section, isOpen }: { readonly section: PreviewSection; readon
         <Diagnostics diagnostics={errors} />
         <TruncatedList items={steps} initial={10}>
           {(step) => <Change key={steps.indexOf(step)} step={step} />}
+        </TruncatedList>
+        <TruncatedList items={newGuards} initial={10}>
+          {({ declaration, guards }) => (
+            <div class="change-item" key={declaration}>
+              <p>
+                <code>{declaration}</code> <span class="tag">new guard</span>
+              </p>
+              <Commands commands={outlineOfGuards(guards)} />
+            </div>
+          )}
         </TruncatedList>
         {varies && <p class="quiet">The values differ from node to node, and only one node's were kept.</p>}
         <TruncatedList items={unmanaged} initial={10}>
@@ -104,12 +120,7 @@ function Change({ step }: { readonly step: PreviewStep }): VNode {
       {changes.length > 0 && (
         <Changes changes={changes.map(({ variant, caption }) => ({ ...variant, caption }))} />
       )}
-      {commands.map(({ variant, caption }, index) => (
-        <div key={index}>
-          {caption && <p class="quiet">{caption}</p>}
-          <pre class="code wrapped">{variant.join("\n")}</pre>
-        </div>
-      ))}
+      <Commands commands={commands} />
       {caveats.map((caveat) => (
         <p class="quiet" key={caveat}>
           {caveat}
@@ -117,5 +128,18 @@ function Change({ step }: { readonly step: PreviewStep }): VNode {
       ))}
       {diff.length > 0 && <Diff text={diff.join("\n")} />}
     </div>
+  );
+}
+
+function Commands({ commands }: Pick<StepOutline, "commands">): VNode {
+  return (
+    <>
+      {commands.map(({ variant, caption }, index) => (
+        <div key={index}>
+          {caption && <p class="quiet">{caption}</p>}
+          <pre class="code wrapped">{variant.join("\n")}</pre>
+        </div>
+      ))}
+    </>
   );
 }

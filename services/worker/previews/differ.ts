@@ -86,7 +86,8 @@ async function bestSides(
 
 /** `next` comes from an older revision than `known`. */
 function betterOf(known: DiffSides, next: DiffSides): DiffSides {
-  const saysLess = known.before !== undefined && (next.isOpen === true || next.basis === "unknown");
+  const isGuess = next.isOpen === true || next.basis === "unknown" || next.basis === "unobserved";
+  const saysLess = known.before !== undefined && isGuess;
   return saysLess ? { ...known, isOpen: next.isOpen } : next;
 }
 

@@ -1,7 +1,8 @@
 import type { Catalog, Program } from "../../../shared/pipeline/evaluation.ts";
 import type { SecretVersions } from "../../../shared/preview/content.ts";
 import { errorFindings, type Finding, unmanagedFinding } from "../../../shared/preview/findings.ts";
-import { withInferences } from "../../../shared/preview/inference.ts";
+import { isCommandProbe, newGuardFindings } from "../../../shared/preview/guards.ts";
+import { Inference } from "../../../shared/preview/inference.ts";
 import { deletedDeclarations, deletionsIn } from "../../../shared/preview/leftovers.ts";
 import { OwnName } from "../../../shared/preview/own-name.ts";
 import { signatureOf } from "../../../shared/preview/signature.ts";
@@ -12,6 +13,7 @@ import type { Diagnostic, Outcome } from "../../../shared/protocol/diagnostic.ts
 import type { Hash } from "../../../shared/protocol/hash.ts";
 import { ownValue } from "../../../shared/protocol/json.ts";
 import type { Plan, Step } from "../../../shared/protocol/plan.ts";
+import type { ProbeKey } from "../../../shared/protocol/probe.ts";
 import type { Snapshot } from "../../../shared/protocol/snapshot.ts";
 import { isSameList } from "../../../shared/store/records/part-cache.ts";
 import { readRevision, type Revision } from "../../../shared/store/records/revisions.ts";
@@ -78,7 +80,8 @@ export class Previewer {
       observedVersions,
       history: new NodeHistory(this.sources, this.#reads, known),
     };
-    const observations = withInferences(this.#currentAnswers(node, catalog.value), catalog.value.probes);
+    const inference = new Inference(snapshot.observations);
+    const observations = inference.complete(this.#currentAnswers(node, catalog.value), catalog.value.probes);
     const planned = catalog.value.plan({ ...snapshot, observations });
     if (!planned.ok) return rejected(planned.diagnostics, own);
 
@@ -86,22 +89,24 @@ export class Previewer {
     const orderOnly = orderOnlySteps(steps);
     const context = {
       own,
+      known: inference,
       blobs: planned.value.blobs,
       observations,
       orderOnly,
       versions: this.revision.secrets,
     };
     const findings = await this.#stepFindings(node, planned.value.plan, context);
-    const unmanaged = await this.#unmanaged(
-      node,
-      catalog.value,
-      steps.filter(({ name }) => !orderOnly.has(name)),
-    );
+    const expected = steps.filter(({ name }) => !orderOnly.has(name));
+    const unmanaged = await this.#unmanaged(node, catalog.value, expected);
     return {
       outcome: outcomeOf(steps),
       signature: signatureOf(findings),
       hostname: own.hostname,
-      findings: [...findings, ...unmanaged.map((declaration) => unmanagedFinding(declaration, own))],
+      findings: [
+        ...findings,
+        ...(await this.#newGuards(node, catalog.value, expected, context)),
+        ...unmanaged.map((declaration) => unmanagedFinding(declaration, own)),
+      ],
       warnings: [...catalog.diagnostics, ...planned.diagnostics],
     };
   }
@@ -139,6 +144,22 @@ export class Previewer {
     return plan.stages.flatMap(({ steps }, index) =>
       steps.map((step) => stepFinding(step, index + 1, diffs?.get(step), context)),
     );
+  }
+
+  /** An expected step shows its guards itself. */
+  async #newGuards(
+    { configuration, record }: PreviewedNode,
+    catalog: Catalog,
+    expected: readonly Step[],
+    context: PlanContext,
+  ): Promise<Finding[]> {
+    const probes = new Set(catalog.probes.filter(isCommandProbe));
+    if (probes.size > 0 && record.probes) {
+      const assigned = await this.sources.partCache.read<ProbeKey[]>(configuration.name, record.probes.part);
+      for (const probe of assigned) probes.delete(probe);
+    }
+    for (const { probe } of expected.flatMap(({ guards = [] }) => guards)) probes.delete(probe);
+    return probes.size === 0 ? [] : newGuardFindings(catalog.execs().values(), probes, context);
   }
 
   /** What the node was given and the policy drops, unless the plan deletes it. */

@@ -30,22 +30,38 @@ export const StepPosition = Type.Object({
 });
 export type StepPosition = Type.Static<typeof StepPosition>;
 
-export const PreviewCommand = Type.Object({
+const commandFields = {
   command: Type.Union([Type.String(), Lines]),
   user: Type.Optional(Type.String()),
   cwd: Type.Optional(Type.String()),
   env: Type.Optional(Type.Record(Type.String(), Type.String())),
+};
+
+export const PreviewCommand = Type.Object({
+  ...commandFields,
   stdin: Type.Optional(Type.String({ description: "Left out where it is a file's content" })),
   ...onNodes,
 });
 export type PreviewCommand = Type.Static<typeof PreviewCommand>;
 
+/** A command that the policy gives as `unless` or `onlyif`. */
+export const PreviewGuard = Type.Object({
+  mode: Type.Enum(["unless", "onlyif"]),
+  ...commandFields,
+  ...onNodes,
+});
+export type PreviewGuard = Type.Static<typeof PreviewGuard>;
+
+/** The guards that a node has not had, of an exec that is not expected to run. They run all the same. */
+export const NewGuards = Type.Object({ declaration: Type.String(), guards: Type.Array(PreviewGuard) });
+export type NewGuards = Type.Static<typeof NewGuards>;
+
 export type PreviewValue = FieldChange & OnNodes;
 
 export const PreviewDiff = Type.Object({
   path: Type.String(),
-  basis: Type.Enum(["exact", "drifted", "unknown", "partial", "sensitive"], {
-    description: "Unless it is exact, the hunks are the change between two revisions",
+  basis: Type.Enum(["exact", "drifted", "unobserved", "unknown", "partial", "sensitive"], {
+    description: "Unless it is exact, the hunks tell only what the policy declares",
   }),
   created: Type.Optional(Type.Literal(true)),
   note: Type.Optional(Type.String({ description: "Why there are no hunks, or not all" })),
@@ -84,6 +100,7 @@ export const PreviewStep = Type.Object({
   ),
   positions: Type.Array(StepPosition),
   commands: Type.Array(PreviewCommand),
+  guards: Type.Array(PreviewGuard),
   changes: Type.Unsafe<readonly PreviewValue[]>(Type.Array(AnyObject)),
   diffs: Type.Array(PreviewDiff),
   hunks: Type.Array(PreviewHunk),
@@ -95,6 +112,7 @@ export const PreviewSection = Type.Object({
   outcome: PreviewOutcome,
   nodes: Type.Array(Type.String()),
   steps: Type.Array(PreviewStep),
+  newGuards: Type.Array(NewGuards),
   unmanaged: Type.Array(Type.String(), { description: "Declarations that will no longer be managed" }),
   diagnostics: Type.Unsafe<readonly (Diagnostic & OnNodes)[]>(Type.Array(AnyObject)),
   varies: Type.Optional(

@@ -1,0 +1,76 @@
+import type { PreviewGuard } from "../protocol/api/preview-sections.ts";
+import type { CatalogExec } from "../protocol/catalog-exec.ts";
+import { isSecretText } from "../protocol/content.ts";
+import { isJsonObject, type Json, type JsonObject } from "../protocol/json.ts";
+import type { Step } from "../protocol/plan.ts";
+import { HIDDEN, parseProbeKey, type ProbeKey, type SealedSubject } from "../protocol/probe.ts";
+import { type SecretVersions, shownText } from "./content.ts";
+import { type Detail, distinct, type Finding, type Keyed, keyed } from "./findings.ts";
+import type { OwnName } from "./own-name.ts";
+import { isOwnCommand } from "./steps.ts";
+
+// A guard's command runs on the node like any other, and also when its exec does not.
+
+const COMMAND_PROBE = "command";
+
+interface GuardContext {
+  readonly own: OwnName;
+  readonly versions: SecretVersions;
+}
+
+export function isCommandProbe(probe: ProbeKey): boolean {
+  return (
+    probe.startsWith(COMMAND_PROBE) ||
+    (probe.startsWith("sealed=") && probe.includes(`"kind":"${COMMAND_PROBE}"`))
+  );
+}
+
+export function guardDetails(
+  { guards = [], sensitive }: Pick<Step, "guards" | "sensitive">,
+  { own, versions }: GuardContext,
+): Keyed<Detail>[] {
+  return guards.flatMap(({ probe, mode }) => {
+    const command = commandOf(probe, versions);
+    if (command === undefined) return [];
+    // The guards of a sensitive exec may repeat its input.
+    return [
+      keyed({ guard: { mode, ...(sensitive ? { command: HIDDEN } : command) } }, own, sensitive && command),
+    ];
+  });
+}
+
+/** A finding for each of the policy's own execs that asks one of these probes. */
+export function newGuardFindings(
+  execs: Iterable<CatalogExec>,
+  probes: ReadonlySet<ProbeKey>,
+  context: GuardContext,
+): Finding[] {
+  return [...execs].flatMap((exec) => {
+    const guards = exec.guards.filter(({ probe }) => probes.has(probe));
+    if (guards.length === 0 || !isOwnCommand({ declaration: exec.declaration() })) return [];
+    return {
+      subject: keyed({ newGuardsOf: exec.declaration() }, context.own),
+      details: distinct(guardDetails({ ...exec, guards }, context)),
+    };
+  });
+}
+
+/** `probe('command', …)` takes any subject, which only the node checks. */
+function commandOf(key: ProbeKey, versions: SecretVersions): Omit<PreviewGuard, "mode"> | undefined {
+  if (!isCommandProbe(key)) return undefined;
+  const probe = parseProbeKey(key);
+  const { kind, subject } = probe.kind === "sealed" ? (probe.subject as SealedSubject) : probe;
+  if (kind !== COMMAND_PROBE) return undefined;
+  const shown = (word: Json | undefined): string =>
+    typeof word === "string" || isSecretText(word) ? shownText(word, versions) : JSON.stringify(word ?? null);
+  const { command, user, cwd, env } =
+    isJsonObject(subject) && !("$secret" in subject) ? subject : ({ command: subject } as JsonObject);
+  return {
+    command: Array.isArray(command) ? command.map(shown) : shown(command),
+    user: user ? shown(user) : undefined,
+    cwd: cwd ? shown(cwd) : undefined,
+    env: isJsonObject(env)
+      ? Object.fromEntries(Object.entries(env).map(([name, value]) => [name, shown(value)]))
+      : undefined,
+  };
+}
