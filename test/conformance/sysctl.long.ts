@@ -5,7 +5,9 @@ import { sharedServer } from "../types/server.ts";
 describeOnHosts(
   "sysctl on a host",
   () => {
-    const server = sharedServer((bare) => bare.sh("ip link add eth0.100 type bridge"));
+    const server = sharedServer((bare) =>
+      bare.sh("ip link add eth0.100 type bridge; ip link add access0 type bridge"),
+    );
     const live = (path: string) => server.sh(`cat /proc/sys/net/${path}`);
 
     test.each(["net.ipv4.route.flush", "net.ipv6.route.flush"])(
@@ -59,6 +61,24 @@ describeOnHosts(
       ["exec { 'flush': command => ['mosa:sysctl', 'net.ipv4.route.flush', '1'] }", "can only be written"],
     ])("%s says why it fails", async (declaration, problem) => {
       expect((await server.apply(declaration)).problems).toContain(problem);
+    });
+
+    test.each([
+      ["ipv4/conf/lo/forwarding", "0", "ipv4/ip_forward"],
+      ["ipv4/conf/default/forwarding", "0", "ipv4/ip_forward"],
+      ["ipv4/conf/all/accept_redirects", "1", "ipv4/ip_forward"],
+      ["ipv6/conf/access0/forwarding", "0", "ipv6/conf/all/forwarding"],
+    ])("net/%s = %s outlasts net/%s at boot, and can be removed", async (path, value, other) => {
+      const policy = (rest) => `sysctl { 'net/${path}': ${rest} } sysctl { 'net/${other}': value => 1 }`;
+      await server.sh("rm -f /etc/sysctl.d/*");
+      await server.converge(policy(`value => ${1 - Number(value)}`));
+      await server.converge(policy(`value => ${value}`));
+      await server.sh(
+        `echo 0 > /proc/sys/net/${other}; /lib/systemd/systemd-sysctl --prefix=/net/${path} --prefix=/net/${other}`,
+      );
+      expect([await live(path), await live(other)]).toEqual([value, "1"]);
+      await server.converge(policy("ensure => 'absent'"));
+      expect(await server.sh("cat /etc/sysctl.d/*")).toBe(`net.${other.replaceAll("/", ".")} = 1`);
     });
 
     test("a setting comes after those that would overwrite it", async () => {

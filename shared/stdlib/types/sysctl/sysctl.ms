@@ -17,7 +17,13 @@ define single sysctl(
     $plain = $name
   }
   // The last file by name wins at boot.
-  $path = "/etc/sysctl.d/zz-mosa-${replace($name, '/', '_')}.conf"
+  $usual_path = "/etc/sysctl.d/zz-mosa-${replace($name, '/', '_')}.conf"
+  // These could be overwritten at boot by a setting whose name comes later, so their file may have to follow that one's.
+  $late_path = replace($usual_path, '/zz-', '/zzz-')
+  $precedes_all = $of_interface != undef && $of_interface[3] < 'all'
+  $is_forwarding = match($name, '^net\.ipv4\.conf\.(?!all\.).+\.forwarding$')
+  $is_redirects = $name == 'net.ipv4.conf.all.accept_redirects'
+  $paths = $precedes_all || $is_forwarding || $is_redirects ? [$usual_path, $late_path] : [$usual_path]
 
   if $name != $plain {
     sysctl { $plain:
@@ -25,7 +31,7 @@ define single sysctl(
       value => $value,
     }
   } else if $ensure == 'absent' {
-    file { $path:
+    file { $paths:
       ensure => 'absent',
     }
   } else {
@@ -40,6 +46,9 @@ define single sysctl(
       $text = join([for $word in $words: hex_to_decimal($word)], ' ')
     }
     $content = "$name = $text\n"
+    // Turning IPv4 forwarding on turns it on for each interface, and accept_redirects off.
+    $is_late = $precedes_all || ($is_forwarding && $text == '0') || ($is_redirects && $text != '0')
+    $path = $is_late ? $late_path : $usual_path
 
     $setting = $name == 'net.ipv4.conf.all.forwarding' ? 'net.ipv4.ip_forward' : $name
     claim('sysctl', $setting, { 'value' => $text })
@@ -77,6 +86,14 @@ define single sysctl(
       mode => '0644',
       parents => true,
       depends => exec["set sysctl $name"],
+    }
+    for $other in $paths {
+      if $other != $path {
+        file { $other:
+          ensure => 'absent',
+          depends => file[$path],
+        }
+      }
     }
   }
 }
