@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { describeOnHosts } from "../support/throwaway-host.ts";
+import { until } from "../support/until.ts";
 import { sharedServer } from "../types/server.ts";
 import { publicKey, startSshd } from "./daemons.ts";
 
@@ -101,6 +102,52 @@ describeOnHosts(
         expect(await logIn(name)).toBe("in");
       });
 
+      test("a new key leaves the owners and modes that sshd accepts", async () => {
+        const name = await userAfter("chown -R root:$USER .ssh; chmod -R g+rX .ssh");
+        await server.converge(`user { '${name}': ssh_keys => [${publicKey("phone")}] }`);
+        expect([await logIn(name), await logIn(name, "phone")]).toEqual(["refused", "in"]);
+        await server.converge(`user { '${name}': ssh_keys => [] }`);
+        expect(await server.sh(`cd ~${name}; stat -c '%U %a' .ssh .ssh/*`)).toBe("root 750\nroot 640");
+      });
+
+      test("a purge of .ssh leaves the keys, however the home is spelt", async () => {
+        await server.converge(`${withKey("slashed", "home => '/srv//slashed/'")}
+          file { '/srv/slashed/.ssh': ensure => 'directory', purge => true }`);
+        expect(await logIn("slashed")).toBe("in");
+      });
+
+      test.each([
+        [
+          "options",
+          String.raw`sed 's/^/Restrict,from="127.0.0.1,::1",command="echo \\"in\\"" /' ed25519.pub`,
+          "in",
+        ],
+        ["an RSA key", "cat rsa.pub", "in"],
+        ["an ECDSA key", "cat ecdsa.pub", "in"],
+        ["a key that is cut short", "cut -c-76 ed25519.pub", "refused"],
+        ["a key that has lost a character", "sed s/.//90 rsa.pub", "refused"],
+        ["a key that is broken in two", "sed 's/./& /88' rsa.pub", "refused"],
+        ["a key under another type's name", "sed s/ssh-ed25519/ssh-rsa/ ed25519.pub", "refused"],
+        ["a mistyped option", `sed 's/^/form="127.0.0.1" /' ed25519.pub`, "refused"],
+        ["an option without quotes", "sed 's/^/from=127.0.0.1 /' ed25519.pub", "refused"],
+        ["a space between options", "sed 's/^/no-pty, no-user-rc /' ed25519.pub", "refused"],
+      ])("warns of a line only if sshd refuses it: %s", async (_, print, login) => {
+        const name = await userAfter(`cd /opt/keys; type=${/(\w+)\.pub/.exec(print)[1]}
+          [ -e $type ] || ssh-keygen -q -t $type -N '' -f $type; cp $type tried; ${print} > /policy/tried.pub`);
+        await server.converge(`user { '${name}': ssh_keys => [to_string(source('tried.pub'))] }`);
+        expect(await logIn(name, "tried")).toBe(login);
+        const { stdout, stderr } = await server.host.mosa(["plan", "/policy"]);
+        expect((stdout + stderr).includes("sshd will ignore key 1")).toBe(login === "refused");
+      });
+
+      test("names the keys after a run in which a file gave the home a mode that sshd refuses", async () => {
+        await server.apply(`${withKey("sharer")}
+          file { '/home/sharer': ensure => 'directory', owner => 'sharer', group => 'adm', mode => '0775' }`);
+        const { stdout, stderr } = await server.host.mosa(["apply", "/policy"]);
+        expect(await logIn("sharer")).toBe("refused");
+        expect(stdout + stderr).toMatch(/not as declared[^]*\/home\/sharer is writable by its group/i);
+      });
+
       test("moves keys out of authorized_keys2", async () => {
         const name = await userAfter("mv .ssh/authorized_keys{,2}");
         await server.converge(withKey(name));
@@ -138,6 +185,26 @@ describeOnHosts(
         expect(await server.sh("id -u fixed; id -u fixedd; getent group exact")).toBe(
           "5001\n499\nexact:x:6001:",
         );
+      });
+
+      test("a uid passes from a user that is removed to a new one in one run", async () => {
+        await server.converge("user { 'leaver': uid => 4140 }");
+        await server.converge(
+          "user { 'heir': uid => 4140 } user { 'leaver': uid => 4140, ensure => 'absent' }",
+        );
+        expect(await server.sh("id -un 4140")).toBe("heir");
+      });
+
+      test("/nonexistent is made neither for a new user nor for one that moves there", async () => {
+        await server.sh("useradd evicted");
+        await server.converge("user { ['unhoused', 'evicted']: home => '/nonexistent' }");
+        expect(await server.exists("/nonexistent")).toBe(false);
+      });
+
+      test("the home that a system user gets for its keys comes before the files in it", async () => {
+        await server.converge(`file { '/home/robot/bin/tool': content => '', parents => true }
+          ${withKey("robot", "system => true")}`);
+        expect(await server.sh("stat -c %U ~robot; ssh-as robot")).toBe("robot\nin");
       });
 
       test("a policy's own order comes before that", async () => {
@@ -199,6 +266,23 @@ describeOnHosts(
         const { problems } = await server.apply(removal(name));
         expect(await state()).toBe(before);
         expect(problems).toContain(problem);
+      });
+
+      test("a home that could not be removed is removed by the next run", async () => {
+        const name = await userAfter("mount --bind -o ro .. ..");
+        expect((await server.apply(removal(name))).state).toBe("failed");
+        await server.sh(`umount /srv/${name}`);
+        await server.converge(removal(name));
+        expect(await server.sh(`getent passwd ${name} || ls /srv/${name}`)).toBe("");
+      });
+
+      test("the home of a user with a running process stays", async () => {
+        const name = await userAfter("");
+        const pid = await server.sh(`setpriv --reuid=${name} sleep 1d &> /dev/null & echo $!`);
+        await until("it runs as the user", () => server.sh(`pgrep -u ${name} || :`));
+        expect((await server.apply(removal(name))).problems).toContain(`used by process ${pid}`);
+        expect(await logIn(name)).toBe("in");
+        await server.sh(`kill ${pid}`);
       });
 
       test("follows no link out of the home, and does not mind a missing one", async () => {

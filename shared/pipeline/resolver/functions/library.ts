@@ -6,6 +6,7 @@ import { decodeSource } from "../../parser/decode.ts";
 import type { FunctionCall } from "./call.ts";
 import { defineFunction, type FunctionTable, pure } from "./descriptor.ts";
 import type { Inputs } from "./inputs.ts";
+import { sshKeyFault } from "./ssh-key.ts";
 
 /** The functions that only the standard types can call. Stored revisions use them, so none is ever removed. */
 export const LIBRARY_FUNCTIONS: FunctionTable = {
@@ -21,6 +22,7 @@ export const LIBRARY_FUNCTIONS: FunctionTable = {
   decode_text: defineFunction({ parameters: ["content"], reads: [], evaluate: decodeText }),
   hex_to_decimal: pure(["text"], hexToDecimal),
   merge_ranges: pure(["text"], mergeRanges),
+  ssh_key_fault: pure(["line"], (call) => sshKeyFault(call.string(0)) ?? null),
 };
 
 /** Whether the node's agent has a builtin or a kind of probe, and if one is given, that option or field of it. */

@@ -41,6 +41,11 @@ define single user(
     user::absent { $name:
       remove_home => $remove_home,
     }
+    if $uid != undef {
+      user::freed_uid { "$uid":
+        after => user::absent[$name],
+      }
+    }
   } else {
     if $uid != undef {
       claim('uid', "$uid", { 'user' => $name })
@@ -77,7 +82,7 @@ define single user(
       after => [
         $gid == undef ? group::present[[$group ?? $name] + ($groups ?? [])] : group::present[],
         group::numbered[],
-        $uid != undef ? undef : $system ? user::numbered_system[] : user::numbered[],
+        $uid != undef ? user::freed_uid["$uid"] : $system ? user::numbered_system[] : user::numbered[],
       ],
     }
     if $uid != undef && $uid < 1000 {
@@ -89,19 +94,20 @@ define single user(
         depends => exec["set up user $name"],
       }
     }
-    if $makes_home {
-      // An account that was there before, such as a package's, may lack its home on purpose.
-      if ($home ?? $create_home) != undef && agent_has('home') {
-        exec { "make the home of $name":
-          command => ['mosa:home', $name],
-          unless => probe('home', $name, { 'missing' => false }),
-          depends => exec["set up user $name"],
-        }
-      }
-      $parts = [for $part in split($home ?? "/home/$name", '/') if $part != '': $part]
-      file::home { '/' + join($parts, '/'):
+    // An account that was there before, such as a package's, may lack its home on purpose.
+    if $makes_home && ($home ?? $create_home) != undef && agent_has('home') {
+      exec { "make the home of $name":
+        command => ['mosa:home', $name],
+        unless => probe('home', $name, { 'missing' => false }),
         depends => exec["set up user $name"],
-        after => exec["make the home of $name"],
+      }
+    }
+    $usual_home = $name == 'root' ? '/root' : "/home/$name"
+    $home_parts = [for $part in split($home ?? $usual_home, '/') if $part != '' && $part != '.': $part]
+    if $makes_home || ($ssh_keys ?? []) != [] {
+      file::home { '/' + join($home_parts, '/'):
+        depends => exec["set up user $name"],
+        after => $makes_home ? exec["make the home of $name"] : user::ssh_keys[$name],
       }
     }
     if $password != undef {
@@ -111,7 +117,7 @@ define single user(
       }
     }
     if $ssh_keys != undef {
-      $key_file = "${home ?? ($name == 'root' ? '/root' : "/home/$name")}/.ssh/authorized_keys"
+      $key_file = '/' + join($home_parts + ['.ssh', 'authorized_keys'], '/')
       $key_lines = {
         'with' => [for $key in $ssh_keys: trim($key)],
         'only' => true,
@@ -138,6 +144,9 @@ define single user::numbered($name) {}
 define single user::numbered_system($name) {}
 
 define single group::numbered($name) {}
+
+// Follows the removal of a user that had this uid. The user that is to have it follows the mark.
+define multiple user::freed_uid($names) {}
 
 define single user::absent($name, $remove_home) {
   if $name == 'root' {
@@ -173,6 +182,12 @@ define single user::ssh_keys($name, $ssh_keys) {
         "Each of ssh_keys is one line of a .pub file, such as 'ssh-ed25519 AAAA… laptop'.",
         'ssh_keys',
       )
+    }
+  }
+  for $index, $key in $ssh_keys {
+    $fault = ssh_key_fault(trim($key))
+    if $fault != undef {
+      warn("sshd will ignore key ${index + 1} of $name: $fault.", 'ssh_keys')
     }
   }
   $needs_access = $keys != [] && agent_has('ssh_keys', 'refusals')

@@ -4,7 +4,7 @@ import { ifExists, NothingChangedError } from "../../../host/files/errors.ts";
 import { UserError } from "../../../protocol/errors.ts";
 import type { BuiltinState } from "../../descriptors/builtin.ts";
 import { type LocalAccounts, readAccounts, readTable } from "./database.ts";
-import { makeHome } from "./home.ts";
+import { makeHome, NO_HOME } from "./home.ts";
 
 /** An exit status of useradd. */
 const HOME_NOT_MADE = 12;
@@ -38,11 +38,12 @@ export async function setUpUser(args: UserArguments, call: BuiltinCall): Promise
     const wanted = args[key];
     if (wanted !== undefined && wanted !== String(user?.[key] ?? "")) changes.set(flag, wanted);
   }
+  const makesHome = args.create_home && args.home !== NO_HOME;
   if (user === undefined) {
     // useradd would insist on creating the group of the user's name.
     if (!changes.has("-g") && accounts.gid(name) !== undefined) changes.set("-g", name);
     const kind = args.system ? ["--system"] : [];
-    const home = args.create_home ? "--create-home" : "--no-create-home";
+    const home = makesHome ? "--create-home" : "--no-create-home";
     const exit = await call.run(["useradd", ...kind, home, ...[...changes].flat(), name]);
     if (exit === 0) return "changed";
     if (exit === HOME_NOT_MADE) await undoUseradd(name, accounts, call);
@@ -57,7 +58,7 @@ export async function setUpUser(args: UserArguments, call: BuiltinCall): Promise
   } else {
     await mustRun(call, ["usermod", ...[...changes].flat(), name]);
   }
-  if (newHome !== undefined && args.create_home) await makeHome(readAccounts().requireUser(name));
+  if (newHome !== undefined && makesHome) await makeHome(readAccounts().requireUser(name));
   return "changed";
 }
 

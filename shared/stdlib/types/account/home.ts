@@ -3,14 +3,15 @@ import { type BuiltinCall, mustRun } from "../../../host/executor/builtin-call.t
 import { ifExists, NothingChangedError } from "../../../host/files/errors.ts";
 import { locate } from "../../../host/files/location.ts";
 import { makeDirectory } from "../../../host/files/make-directory.ts";
-import { refuseMounts } from "../../../host/files/remove.ts";
+import { refuseMounts, removePath } from "../../../host/files/remove.ts";
 import { UserError } from "../../../protocol/errors.ts";
 import { type BuiltinState, stateOf } from "../../descriptors/builtin.ts";
 import type { ProbeContext } from "../../descriptors/probe.ts";
 import { type LocalAccounts, type LocalUser, readAccounts } from "./database.ts";
+import { hasProcesses } from "./processes.ts";
 
 /** By convention, the home of the accounts that have none. */
-const NO_HOME = "/nonexistent";
+export const NO_HOME = "/nonexistent";
 
 export function observeHome(name: string, context: ProbeContext): { missing: boolean } {
   const user = context.once(readAccounts).user(name);
@@ -38,12 +39,16 @@ export async function removeUserAndHome(
   const accounts = readAccounts();
   const user = accounts.user(name);
   if (user === undefined) return "unchanged";
+  const hasHome = ifExists(() => lstatSync(user.home)) !== undefined;
   try {
-    if (ifExists(() => lstatSync(user.home))) requireOwnHome(name, user, accounts);
+    if (hasHome) requireOwnHome(name, user, accounts);
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     throw new NothingChangedError(`${error.message}; without remove_home, only the user is removed`);
   }
+  // The home goes first: without the account, the next run could not find what is left of it.
+  // userdel refuses a user that has processes, and names one.
+  if (hasHome && !hasProcesses(user.uid)) await removePath(user.home, { force: true });
   await mustRun(call, ["userdel", "--remove", name]);
   return "changed";
 }

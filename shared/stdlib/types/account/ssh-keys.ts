@@ -78,15 +78,23 @@ export async function setSshKeys(
   const directory = join(user.home, ".ssh");
   const keyFile = join(directory, KEYS);
   const owned = { owner: String(user.uid), group: String(user.gid) };
+  const rules = new SshdRules(name, accounts);
   await makeHome(user);
   if (usable) await refuseOthersKeys(user, keyFile);
-  // A link to another directory of the user's own, such as one for dotfiles, stays.
-  if (!ifExists(() => lstatSync(directory))?.isSymbolicLink())
+  // A link to another directory of the user's own, such as one for dotfiles, stays. So do an owner and a mode that sshd
+  // accepts: the files may be root's so that the user cannot add a key.
+  const oldDirectory = ifExists(() => lstatSync(directory));
+  if (!oldDirectory?.isSymbolicLink() && !(oldDirectory?.isDirectory() && rules.accepts(oldDirectory)))
     await makeDirectory(directory, { ...owned, mode: 0o700 });
+  const oldFile = ifExists(() => lstatSync(keyFile));
+  const access =
+    oldFile?.isFile() && rules.accepts(oldFile)
+      ? { owner: String(oldFile.uid), group: String(oldFile.gid), mode: oldFile.mode & 0o666 }
+      : { ...owned, mode: 0o600 };
   // The keys come before the home, so that one is revoked even where the home cannot be mended.
-  await writeFile(keyFile, stdin, { ...owned, mode: 0o600, force: true });
+  await writeFile(keyFile, stdin, { ...access, force: true });
   await removePath(join(directory, OLD_KEYS), { force: true });
-  if (usable) await makeUsable(user, keyFile, new SshdRules(name, accounts));
+  if (usable) await makeUsable(user, keyFile, rules);
   return "changed";
 }
 

@@ -48,6 +48,11 @@ export class SshdRules {
     return closed.map((entry) => ({ ...entry, reason: `is closed to ${this.name}` }));
   }
 
+  /** Whether any sshd accepts this owner and mode on a file of keys, or on its directory. */
+  accepts(stats: Stats): boolean {
+    return (stats.mode & GROUP_WRITE) === 0 && this.whyUnsafe(stats) === undefined && this.isOpen(stats);
+  }
+
   private whyUnsafe({ uid, gid, mode }: Stats): string | undefined {
     if (uid !== 0 && uid !== this.user.uid) return `belongs to uid ${uid}`;
     if (mode & OTHERS_WRITE) return "is writable by anyone";
