@@ -37,7 +37,10 @@ export interface Row {
 
   /** By the argument that each tries. The row's own arguments are applied again after each. */
   changes: Record<string, Variant | Variant[]>;
-  /** The arguments that leave nothing on the node to change, each with the test that covers it. */
+  /**
+   * The arguments that leave nothing on the node to change. Each has the path of a test file that passes it, or, if it
+   * is among the row's own arguments, the part of the row that rests on it.
+   */
   withoutEffect?: Record<string, string>;
   /** Scripts that undo one of its effects by hand, by what they do. */
   damage: Record<string, string>;

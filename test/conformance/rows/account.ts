@@ -7,6 +7,7 @@ const TABLES = ["passwd", "shadow", "group", "gshadow", "subuid", "subgid"].flat
   `/etc/${name}-`,
 ]);
 const KEYS = "/home/ann/.ssh/authorized_keys";
+const rangeOf = (table) => `getent ${table} app | awk -F: '{ print $3 < 1000 ? "system" : "regular" }'`;
 
 export const rows: Row[] = [
   {
@@ -79,9 +80,6 @@ export const rows: Row[] = [
         state: { entry: "Ann Åberg:/srv/none:/bin/sh", home: "", keys: "", login: "refused" },
       },
     },
-    withoutEffect: {
-      system: "test/types/account.test.ts: a system user takes the declared group of its name",
-    },
     damage: {
       "the loss of the account": "userdel ann",
       "other attributes": "usermod --gid web --groups ops --shell /bin/bash --comment other ann",
@@ -101,6 +99,44 @@ export const rows: Row[] = [
     },
   },
   {
+    type: "user",
+    title: "of the system",
+    name: "app",
+    arguments: { system: "true", shell: "'/usr/sbin/nologin'" },
+    inspect: {
+      range: rangeOf("passwd"),
+      group: rangeOf("group"),
+      shell: "getent passwd app | cut -d: -f7",
+      home: "stat -c %U /home/app",
+    },
+    state: { range: "system", group: "system", shell: "/usr/sbin/nologin", home: "" },
+    touches: [...TABLES, "/home/app"],
+    changes: {
+      create_home: { arguments: { create_home: "true" }, state: { home: "app" }, cleanUp: "rmdir /home/app" },
+    },
+    withoutEffect: { system: "the creation of this row" },
+    damage: { "the loss of the account": "userdel app", "a login shell": "usermod --shell /bin/sh app" },
+    failure: {
+      obstruct: "groupadd --system app; mount --bind -o ro /etc/passwd{,}",
+      clear: "umount /etc/passwd",
+    },
+    removal: { arguments: { ensure: "'absent'" }, state: { range: "", group: "", shell: "" } },
+  },
+  {
+    type: "group",
+    title: "of the system",
+    name: "app",
+    arguments: { system: "true" },
+    inspect: { range: rangeOf("group") },
+    state: { range: "system" },
+    touches: TABLES,
+    changes: {},
+    withoutEffect: { system: "the creation of this row" },
+    damage: { "its loss": "groupdel app" },
+    failure: { obstruct: "mount --bind -o ro /etc/gshadow{,}", clear: "umount /etc/gshadow" },
+    removal: { arguments: { ensure: "'absent'" }, state: { range: "" } },
+  },
+  {
     type: "group",
     prepare: (server) => server.sh("groupadd --gid 4400 web"),
     name: "ops",
@@ -109,9 +145,6 @@ export const rows: Row[] = [
     state: { entry: "ops:x:4300:", others: "web:x:4400:" },
     touches: TABLES,
     changes: { gid: { arguments: { gid: "4301" }, state: { entry: "ops:x:4301:" } } },
-    withoutEffect: {
-      system: "test/types/account.test.ts: a system user takes the declared group of its name",
-    },
     damage: { "its loss": "groupdel ops", "another gid": "groupmod --gid 4999 ops" },
     failure: { obstruct: "groupadd ops; groupadd --gid 4300 squatter", clear: "groupdel squatter" },
     removal: { arguments: { ensure: "'absent'" }, state: { entry: "" } },

@@ -1,6 +1,7 @@
 import type { Row } from "../row.ts";
 
 const FILE = "/srv/server.conf";
+const OTHER = "/srv/other.conf";
 
 export const rows: Row[] = [
   {
@@ -11,10 +12,11 @@ export const rows: Row[] = [
       ),
     name: "port",
     arguments: { path: `'${FILE}'`, text: "'Port 2222'", match: "'^#?Port '", above: "'^Match '" },
-    inspect: { lines: `paste -sd , ${FILE}`, access: `stat -c '%a %G' ${FILE}` },
-    state: { lines: "Name a,Port 2222,Match x,Port 1", access: "640 adm" },
-    touches: [FILE],
+    inspect: { lines: `paste -sd , ${FILE}`, access: `stat -c '%a %G' ${FILE}`, other: `cat ${OTHER}` },
+    state: { lines: "Name a,Port 2222,Match x,Port 1", access: "640 adm", other: "" },
+    touches: [FILE, OTHER],
     changes: {
+      path: { arguments: { path: `'${OTHER}'` }, state: { other: "Port 2222" }, cleanUp: `rm ${OTHER}` },
       text: { arguments: { text: "'Port 3333'" }, state: { lines: "Name a,Port 3333,Match x,Port 1" } },
       match: {
         arguments: { match: "'^Nothing'", text: "'Port 3333'" },
@@ -25,7 +27,6 @@ export const rows: Row[] = [
         state: { lines: "Name a,Port 3333,Port 2222,Match x,Port 1" },
       },
     },
-    withoutEffect: { path: "test/host/line.test.ts" },
     damage: {
       "another value": `sed -i 's/2222/22/' ${FILE}`,
       "a comment sign": `sed -i 's/^Port 2222/#&/' ${FILE}`,

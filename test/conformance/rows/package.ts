@@ -52,7 +52,7 @@ export const rows: Row[] = [
       start: "test/types/apt.test.ts",
       recommends: "test/types/apt.test.ts",
       timeout: "test/conformance/apt.long.ts",
-      provider: "test/conformance/rows/package.ts",
+      provider: "this row, and the one with dnf",
     },
     damage: {
       "its removal": "dpkg --remove tool",
