@@ -2,7 +2,7 @@ import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import type { Secrets } from "../protocol/content.ts";
 import { UserError } from "../protocol/errors.ts";
 import { sha256 } from "../protocol/hash.ts";
-import type { JsonObject } from "../protocol/json.ts";
+import { type JsonObject, ownValue } from "../protocol/json.ts";
 import {
   differences,
   type Observation,
@@ -101,12 +101,25 @@ class ProbeRound implements ProbeContext {
       const observer = this.observers.get(kind) ?? (await this.load(kind));
       const observation = await observer(fillJson(subject, this.secrets), this);
       if ("error" in observation) throw new UserError(JSON.stringify(observation.error));
-      return { holds: differences(hashed, observation).length === 0 };
+      const differing = differences(hashed, observation).map(({ field }) => field);
+      if (differing.length === 0) return { holds: true };
+      if (kind !== "file" || typeof subject !== "string") return { holds: false };
+      const fields = openFields(sealed.expected, observation);
+      return { holds: false, sameContent: !differing.includes("content"), fields };
     } catch (error) {
       const { Redactor } = await import("./secrets/redactor.ts");
       return { error: new Redactor(this.secrets).text(causeOf(error)) };
     }
   }
+}
+
+/** What was seen of the fields that are expected without a secret, the content aside. */
+function openFields(expected: JsonObject, observation: Observation): JsonObject {
+  return Object.fromEntries(
+    Object.entries(expected)
+      .filter(([field, value]) => field !== "content" && typeof value !== "object")
+      .map(([field]) => [field, ownValue(observation, field) ?? null]),
+  );
 }
 
 function failure(error: unknown): Observation {

@@ -8,6 +8,7 @@ import { unifiedDiff } from "../protocol/unified-diff.ts";
 import type { FileEffect } from "../stdlib/descriptors/builtin.ts";
 import { fileEffectOf } from "../stdlib/file-effects.ts";
 import { type ContentSource, type SecretVersions, shownBytes } from "./content.ts";
+import { matchesLine } from "./lines.ts";
 
 // Snapshots hold hashes. But where a hash is that of what an earlier revision wrote, the old content is known exactly.
 
@@ -72,7 +73,10 @@ function oldContent(
   const rendered = (versions: SecretVersions): Uint8Array =>
     shownBytes(stdin, { blobs: new Map(), versions });
   const holds = isSecretText(stdin)
-    ? guards.map(({ probe }) => observations.get(probe)?.holds).find((answer) => answer !== undefined)
+    ? guards
+        .map(({ probe }) => observations.get(probe))
+        .map((answer) => answer?.sameContent ?? answer?.holds)
+        .find((answer) => answer !== undefined)
     : observed?.type === "file"
       ? observed.content === hashWanted(writer)
       : undefined;
@@ -102,20 +106,21 @@ function hashWanted({ guards = [] }: Pick<Step, "guards">): unknown {
 
 /** Of a file that a step only edits, no more is known than the text that is declared. */
 function compareText(
-  { does, path }: FileEffect,
+  { does, path, match }: Exclude<FileEffect, { does: "delete" }>,
   text: Buffer,
   former: CatalogExec | undefined,
   earlier: EarlierCatalog | undefined,
 ): DiffSides {
   if (does === "remove-text") return { path, basis: "partial", before: asLines(text) };
   const added = { path, basis: "partial", before: new Uint8Array(), after: asLines(text) } as const;
-  if (does === "add-text") return added;
+  if (!match) return added;
   if (earlier === undefined) return { ...added, isOpen: true };
   const effect = former && fileEffectOf(former.command);
   if (former?.stdin === undefined || former.sensitive) return added;
   if (effect?.path !== path || effect.does === "remove-text") return added;
   const before = asLines(shownBytes(former.stdin, { blobs: new Map(), versions: earlier.versions }));
-  return before.equals(added.after) ? added : { ...added, before };
+  const isReplaced = !before.equals(added.after) && matchesLine(match, before.toString());
+  return isReplaced ? { ...added, before } : added;
 }
 
 function asLines(text: Buffer): Buffer {

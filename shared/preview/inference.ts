@@ -1,7 +1,6 @@
 import { posix } from "node:path";
-import { RE2JS } from "re2js";
 import { isSecretText } from "../protocol/content.ts";
-import { canonicalJson, type Json, type JsonObject } from "../protocol/json.ts";
+import { canonicalJson, isJsonObject, type Json, type JsonObject } from "../protocol/json.ts";
 import { groupBy } from "../protocol/lists.ts";
 import {
   differences,
@@ -14,6 +13,7 @@ import {
 } from "../protocol/probe.ts";
 import type { Snapshot } from "../protocol/snapshot.ts";
 import { probedPath } from "../protocol/step-files.ts";
+import { matchesLine } from "./lines.ts";
 
 type Observations = Snapshot["observations"];
 type Answered = Probe & { readonly answer: Observation };
@@ -71,14 +71,9 @@ export class Inference {
       const isSameRule = kind === "line" && line.match === match && line.above === above;
       return isSameRule && answer.present === true && answer.others === 0;
     });
-    const [old, next] = [(earlier?.subject as Line | undefined)?.text, text].map((line) =>
-      line?.replace(/\r?\n$/, ""),
-    );
-    if (!match || !old || !next || old === next) return undefined;
-    const pattern = RE2JS.compile(match);
-    return [old, next].every((line) => pattern.matcher(line).find())
-      ? { present: false, others: 1 }
-      : undefined;
+    const old = (earlier?.subject as Line | undefined)?.text;
+    if (!match || !old || !text || old.trimEnd() === text.trimEnd()) return undefined;
+    return matchesLine(match, old) && matchesLine(match, text) ? { present: false, others: 1 } : undefined;
   }
 
   #inferSealed({ kind, subject: path, expected }: SealedSubject): Observation | undefined {
@@ -91,8 +86,12 @@ export class Inference {
   }
 
   #fieldsOf(path: string): JsonObject {
-    const entries = ["file", "path"].map((kind) => this.observations.get(probeKey(kind, path)));
-    const fields = entries.find((entry) => entry && !("error" in entry)) ?? this.#heldBy(path) ?? {};
+    const entries = [
+      ...["file", "path"].map((kind) => this.observations.get(probeKey(kind, path))),
+      this.#heldBy(path),
+      ...this.#answersAbout(path).map(({ answer }) => answer.fields),
+    ];
+    const fields = entries.filter(isJsonObject).find((entry) => !("error" in entry)) ?? {};
     return Object.fromEntries(Object.entries(fields).filter(([field]) => field !== "content"));
   }
 

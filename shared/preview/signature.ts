@@ -24,11 +24,11 @@ export function signatureOf(findings: readonly Finding[]): string | null {
 /** Only what a preview shows, since anyone who may see that sees the signature too. */
 function risksOf(step: StepSubject, details: readonly Detail[]): unknown[] {
   if (step.orderOnly) return [];
+  const commands = details.filter((detail) => "command" in detail || "guard" in detail);
   const purged = details.filter((detail) => "change" in detail && detail.change.field === "files");
-  return [
-    ...(isOwnCommand(step) ? details.filter((detail) => "command" in detail || "guard" in detail) : []),
-    ...(step.action === "remove" || step.reboot ? [[step.name, purged]] : []),
-  ];
+  // A purge's command lists the files that stay.
+  if (step.action === "remove" || step.reboot) return [[step.name, purged.length > 0 ? purged : commands]];
+  return isOwnCommand(step) ? commands : [];
 }
 
 function mostGeneral<T>({ value, general }: Keyed<T>): T {

@@ -97,7 +97,11 @@ function changesOf(step: Step, { observations, versions, known }: PlanContext): 
   };
   const declared = (step.guards ?? [])
     .filter(isHidden)
-    .flatMap((guard) => declaredChanges(expectedBy(guard), known.fieldsFor(guard.probe)))
+    .flatMap((guard) =>
+      declaredChanges(expectedBy(guard), known.fieldsFor(guard.probe)).filter(
+        ({ field }) => field !== "content" || observations.get(guard.probe)?.sameContent !== true,
+      ),
+    )
     .map((change) => (isSecretText(change.to) ? { ...change, to: shownText(change.to, versions) } : change));
   return [...observed, ...declared];
 }

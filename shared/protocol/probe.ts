@@ -18,6 +18,7 @@ export type Observation = JsonObject;
 /**
  * The subject of kind `sealed`, which wraps a probe that holds a secret. The agent fills the secret in,
  * compares, and answers `{ holds: boolean }`. An expected `content` is still text here, not yet a hash.
+ * Of a file that differs, today's agents add `sameContent`, and as `fields` what they saw of the rest.
  */
 export type SealedSubject = {
   readonly kind: string;

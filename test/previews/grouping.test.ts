@@ -200,6 +200,15 @@ describe("nothing hides", () => {
     ]);
   });
 
+  test("a standard type's removal that goes further on one node has its own signature", () => {
+    const origin = { declaration: "user['al']", place: "site.ms:3:1" };
+    const changes = [{ field: "exists", from: true, to: false }];
+    const [a, b] = fleetOf(2, (at) => [
+      exec("remove user al", at === 1 ? "userdel --remove al" : "userdel al", { origin, changes }),
+    ]);
+    expect(signatureOf(a.findings)).not.toBe(signatureOf(b.findings));
+  });
+
   test("a word that differs on every node does not hide the one that is of another kind", () => {
     const shown = (word: (at: number) => string) =>
       text(fleetOf(30, (at) => [exec("x", `drop ${at === 20 ? "everything" : word(at)}`)]));

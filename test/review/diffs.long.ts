@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { ownSteps } from "../previews/own-plan.ts";
@@ -124,6 +124,8 @@ describe("a diff", () => {
     expect(await site.text(line("yes"))).toMatch(
       /^10 nodes: 1 change .*\n +~ line.*\n.*only the declared text is known\n.*\n.*\n +@@\n +-Root no\n +\+Root yes\n/,
     );
+    const unrelated = await site.text(line("yes").replaceAll("Root", "Other"));
+    expect(unrelated).toMatch(/@@\n +\+Other yes\n/);
     expect(await site.text(line("yes"), "--live")).toMatch(
       /@@ -1,2 \+1,2 @@\n +Port 22\n +-Root no\n +\+Root yes\n/,
     );
@@ -192,6 +194,20 @@ describe("drift", () => {
     );
     expect(stdout.match(new RegExp(undone, "g"))).toHaveLength(1);
     expect((await fleet.api("GET", "/v1/nodes/n4")).state).toBe("drifted");
+  });
+
+  test("of a file with a secret, it tells a changed mode from changed content", async () => {
+    const site = new Site("loosened");
+    await fleet.api("PUT", "/v1/secrets/_default/loose", { value: "marked-value" });
+    await site.apply(conf("${secret('loose')}", "mode => '0600'"));
+    chmodSync(site.path("n1/conf"), 0o644);
+    writeFileSync(site.path("n2/conf"), "by hand");
+    const view = JSON.parse((await fleet.mosa(["drift", "--live", "--json"])).stdout);
+    expect(ownSteps(view, "n1")[0].basis).toBeUndefined();
+    expect(["n1", "n2"].map((node) => ownSteps(view, node))).toMatchObject([
+      [{ changes: [{ field: "mode", from: "0644", to: "0600" }] }],
+      [{ changes: [{ field: "content" }], basis: "drifted" }],
+    ]);
   });
 
   test("each node is compared with the revision that it has", async () => {
@@ -298,17 +314,19 @@ test("on an undrifted fleet a rollout makes exactly the changes and diffs that w
   const cases = fc.record({
     roles: fc.array(fc.nat(2), { minLength: NODES.length, maxLength: NODES.length }),
     files: fc.array(file, { minLength: 2, maxLength: 6 }),
+    settings: fc.tuple(line, line),
     purge: fc.boolean(),
     live: fc.boolean(),
   });
 
   let count = 0;
-  const property = fc.asyncProperty(cases, async ({ roles, files, purge, live }) => {
+  const property = fc.asyncProperty(cases, async ({ roles, files, settings, purge, live }) => {
     const site = new Site(`generated-${count++}`);
     const policy = (isNew: boolean) =>
       [
         `file { $dir: ensure => 'directory', purge => ${purge} }`,
         `exec { 'reload': command => "echo \${node.normal.role}", refresh_only => true }`,
+        `line { 'key': path => "$dir/settings", text => "key ${settings[Number(isNew)]}", match => '^key ' }`,
         ...files.map(({ lines: old, edits, modes, role, fate, notifies }, at) => {
           if (fate === (isNew ? "dropped" : "added")) return "";
           const content = [...old];
@@ -351,7 +369,11 @@ test("on an undrifted fleet a rollout makes exactly the changes and diffs that w
           expect([live, step.basis]).toEqual([false, "unknown"]);
           expect(values(changes)).toMatchObject(values(step.changes));
           expect(step.diff?.replace(/^--- .*/, "--- /dev/null")).toBe(diff);
-        } else expect([values(changes), diff]).toEqual([values(step.changes), step.diff]);
+        } else {
+          expect(values(changes)).toEqual(values(step.changes));
+          // The line is all that its file holds, so even a partial diff is the whole.
+          expect(step.diff).toBe(diff);
+        }
       }
     }
   });

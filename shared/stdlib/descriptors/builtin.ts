@@ -28,7 +28,8 @@ export type BuiltinDiff<Arguments> = (
 
 /** What a builtin does to a file, as far as its arguments say. The content or text is the step's input. */
 export type FileEffect =
-  | { readonly does: "write" | "add-text" | "replace-text" | "remove-text"; readonly path: string }
+  /** With `match`, the lines that match it go. */
+  | { readonly does: "write" | "add-text" | "remove-text"; readonly path: string; readonly match?: string }
   /** With `sparing`, the path is a directory that loses its other files. */
   | { readonly does: "delete"; readonly path: string; readonly sparing?: readonly string[] };
 

@@ -22,8 +22,9 @@ export const line: TypeDescriptor = {
       load: async () => (await import("./edit.ts")).editLine,
       loadDiff: async () => (await import("./edit.ts")).diffOfEdit,
       effect: ({ path, match, absent }) => ({
-        does: absent ? "remove-text" : match ? "replace-text" : "add-text",
+        does: absent ? "remove-text" : "add-text",
         path,
+        match,
       }),
     }),
   ],
