@@ -3,17 +3,17 @@ import type { Step } from "../protocol/plan.ts";
 
 /**
  * The names of the steps that are as declared now and only follow one that may undo that, of the refreshes that only
- * those could cause, and of the refusals that no snapshot calls for. A reboot is never among them. The steps must be in
- * the plan's order.
+ * those could cause, and of the refusals that no snapshot calls for. A reboot is never among them, nor are the `edited`.
+ * The steps must be in the plan's order.
  */
-export function orderOnlySteps(steps: readonly Step[]): Set<string> {
+export function orderOnlySteps(steps: readonly Step[], edited: readonly Step[] = []): Set<string> {
   const [orderOnly, refreshed] = [new Set<string>(), new Set<string>()];
   for (const step of steps) {
     const { name, when, unobserved, refreshOnly, reboot, refreshes = [] } = step;
     const isExpected =
       when === "refresh"
         ? refreshed.has(name)
-        : when === "always" || (unobserved && !isRefusal(step)) || refreshOnly;
+        : when === "always" || (unobserved && !isRefusal(step)) || refreshOnly || edited.includes(step);
     if (isExpected) for (const receiver of refreshes) refreshed.add(receiver);
     else if (!reboot) orderOnly.add(name);
   }

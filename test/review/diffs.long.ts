@@ -249,6 +249,18 @@ describe("nothing hides", () => {
     expect((await site.preview(policy("old"))).sections).toMatchObject([{ steps: [], newGuards: [] }]);
   });
 
+  test("an edited command is shown if an earlier step may make its guard permit it", async () => {
+    const site = new Site("edited");
+    const policy = (text: string, command: string) => `${conf(text)}
+      exec { 'copy': command => '${command}', unless => 'cmp conf copy', cwd => $dir, depends => file["$dir/conf"] }`;
+    await site.apply(policy("1", "cp conf copy"));
+    expect(await site.text(policy("2", "cp conf copy"))).toMatch(/Not expected to run.*exec\['copy'\]/);
+    const edited = policy("2", "cp conf copy; touch ran");
+    expect(await site.text(edited)).toContain("$ cp conf copy; touch ran");
+    await site.apply(edited);
+    expect(existsSync(site.path("n0/ran"))).toBe(true);
+  });
+
   test("a command that differs on every node still starts with one canary", async () => {
     const site = new Site("own");
     const { nodes } = await site.roll(site.of(`exec { 'x': command => "echo \${node.normal.ip}" }`), {

@@ -21,6 +21,7 @@ import { readSecretRules, secretRefusal, type SecretRules } from "../../../share
 import { resolveForNode } from "../resolving.ts";
 import { BatchReads } from "./batch-reads.ts";
 import { Differ } from "./differ.ts";
+import { editedRechecks } from "./edited-rechecks.ts";
 import { NodeHistory } from "./history.ts";
 import type { KnownNode, PreviewSources } from "./inputs.ts";
 
@@ -86,15 +87,9 @@ export class Previewer {
     if (!planned.ok) return rejected(planned.diagnostics, own);
 
     const steps = planned.value.plan.stages.flatMap((stage) => stage.steps);
-    const orderOnly = orderOnlySteps(steps);
-    const context = {
-      own,
-      known: inference,
-      blobs: planned.value.blobs,
-      observations,
-      orderOnly,
-      versions: this.revision.secrets,
-    };
+    const source = { blobs: planned.value.blobs, versions: this.revision.secrets };
+    const orderOnly = orderOnlySteps(steps, await editedRechecks(steps, node.history, source));
+    const context = { ...source, own, known: inference, observations, orderOnly };
     const findings = await this.#stepFindings(node, planned.value.plan, context);
     const expected = steps.filter(({ name }) => !orderOnly.has(name));
     const unmanaged = await this.#unmanaged(node, catalog.value, expected);
