@@ -12,7 +12,7 @@ import { needsOf } from "./needs.ts";
 import { Order } from "./order/order.ts";
 import { plan } from "./planner/plan.ts";
 import { reduce } from "./reducer/reduce.ts";
-import { type Declaration, isInternal, referenceTo } from "./resolver/declaration.ts";
+import { type Declaration, isInternal } from "./resolver/declaration.ts";
 import type { ResolvedPolicy } from "./resolver/resolve.ts";
 import { convert } from "./stepconverter/convert.ts";
 
@@ -40,11 +40,13 @@ export class NodeCatalog implements Catalog {
   }
 
   managed(): readonly string[] {
-    const references: string[] = [];
-    for (const declaration of this.#resolved.declarations) {
-      for (const name of namesWritten(declaration)) references.push(referenceTo(declaration, [name]));
+    const { declarations, references } = this.#resolved;
+    const managed: string[] = [];
+    for (const declaration of declarations) {
+      const { site } = declaration;
+      if (site) for (const name of namesWritten(declaration)) managed.push(references.of(site, name));
     }
-    return references;
+    return managed;
   }
 
   execs(): CatalogExcerpt {
@@ -69,8 +71,8 @@ export class NodeCatalog implements Catalog {
 }
 
 /** The names that the policy itself declared. It may declare a name again that a standard type declared first. */
-function namesWritten(declaration: Declaration): Iterable<string> {
+function namesWritten(declaration: Declaration): readonly string[] {
   if (!isInternal(declaration)) return declaration.names;
   const { repeats } = declaration;
-  return repeats ? new Set(repeats.filter(({ site }) => !site.file.library).map(({ name }) => name)) : [];
+  return repeats ? [...new Set(repeats.filter(({ site }) => !site.file.library).map(({ name }) => name))] : [];
 }

@@ -59,6 +59,9 @@ export interface Finding {
 
 /** `hidden` is what the value stands for and does not show. It counts towards the key. */
 export function keyed<T>(value: T, own: OwnName, hidden?: unknown): Keyed<T> {
+  const json = JSON.stringify([value, hidden]);
+  // Most values hold neither the name nor a placeholder, which one search of the whole shows.
+  if (!own.mayAlter(json)) return { key: digestOfJson(json), value, general: undefined };
   const literal = escapePlaceholders([value, hidden] as const);
   return chain([literal, own.without(literal)]);
 }
@@ -102,5 +105,9 @@ export function distinct<T>(items: readonly Keyed<T>[]): Keyed<T>[] {
 }
 
 export function digest(value: unknown): string {
-  return hash("sha256", JSON.stringify(value), "base64url").slice(0, 22);
+  return digestOfJson(JSON.stringify(value));
+}
+
+function digestOfJson(json: string): string {
+  return hash("sha256", json, "base64url").slice(0, 22);
 }

@@ -40,8 +40,9 @@ export class Inference {
 
   /** Adds to `answers` those that follow for the other probes. */
   complete(answers: Observations, probes: readonly ProbeKey[]): Observations {
-    const inferred = probes.flatMap((probe) => {
-      const answer = answers.has(probe) ? undefined : this.#infer(parseProbeKey(probe));
+    const unanswered = probes.filter((probe) => !answers.has(probe));
+    const inferred = unanswered.flatMap((probe) => {
+      const answer = this.#infer(parseProbeKey(probe));
       return answer ? [[probe, answer] as const] : [];
     });
     return inferred.length === 0 ? answers : new Map([...answers, ...inferred]);

@@ -24,6 +24,11 @@ export class OwnName {
     this.#names = names.sort((a, b) => b.text.length - a.text.length);
   }
 
+  /** False if `escapePlaceholders` and `without` would leave the value with this JSON as it is. JSON escapes nothing in a name. */
+  mayAlter(json: string): boolean {
+    return json.includes("${") || this.#names.some(({ text }) => json.includes(text));
+  }
+
   /** Returns the identical value if none of its strings holds the name. */
   without<T>(value: T): T {
     return mapStrings(value, (text) => this.#replace(text, 0));

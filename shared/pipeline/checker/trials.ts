@@ -54,7 +54,7 @@ export function* trialEvaluations(
       ({ code, notes }) => !(mayReject && code === "fail" && notes === undefined),
     );
     if (!diagnostics.failed)
-      yield* outcomeOf(() => sortVertices(new Graph(registry.all, relationships.resolved).vertices))
+      yield* outcomeOf(() => sortVertices(new Graph(registry.all, relationships.resolved, "related").vertices))
         .diagnostics;
   }
 }

@@ -33,13 +33,17 @@ export class Graph {
   /** By declaration id. One that no relationship names shares its owner's extent. */
   readonly #extents: (Extent | undefined)[] = [];
 
-  constructor(all: readonly Declaration[], relationships: readonly Relationship[]) {
+  /** An exec that no relationship names is part of no cycle, so a search for those needs only the `related` execs. */
+  constructor(all: readonly Declaration[], relationships: readonly Relationship[], execs: "all" | "related") {
     const named = new Uint8Array(all.length);
     for (const { subjects, targets } of relationships) {
       for (const { id } of targets) named[id] = 1;
       if (targets.length > 0) for (const { id } of subjects) named[id] = 1;
     }
-    for (const declaration of all) this.#place(declaration, named[declaration.id] === 1);
+    for (const declaration of all) {
+      const { id, exec } = declaration;
+      this.#place(declaration, named[id] === 1 || (exec !== undefined && execs === "all"));
+    }
     for (const { id, repeats } of all) {
       if (repeats !== undefined)
         for (const { owner } of repeats) contain(this.#extentOf(owner), this.#extents[id], true);
@@ -51,10 +55,10 @@ export class Graph {
     return declaration && this.#extents[declaration.id];
   }
 
-  #place(declaration: Declaration, named: boolean): void {
+  #place(declaration: Declaration, isNeeded: boolean): void {
     const { site, owner, exec, repeats } = declaration;
     const outer = site && this.#extentOf(owner);
-    if (!named && exec === undefined && repeats === undefined) return void this.#extents.push(outer);
+    if (!isNeeded && repeats === undefined) return void this.#extents.push(outer);
     const start = this.#vertex(declaration);
     const extent = { start, end: exec === undefined ? this.#vertex(declaration) : start };
     if (exec === undefined) connect(start, extent.end);

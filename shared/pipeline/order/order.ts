@@ -17,7 +17,7 @@ export class Order {
   get sorted(): readonly Vertex[] {
     const { all, relationships, impliedRelationships } = this.#resolved;
     return (this.#sorted ??= sortVertices(
-      new Graph(all, relationships.concat(impliedRelationships())).vertices,
+      new Graph(all, relationships.concat(impliedRelationships()), "all").vertices,
     ));
   }
 
@@ -29,6 +29,6 @@ export class Order {
   /** Throws if there is a cycle. Implied relationships are soft edges, so they need not be looked up for this. */
   check(): void {
     const { all, relationships } = this.#resolved;
-    if (relationships.length > 0) sortVertices(new Graph(all, relationships).vertices);
+    if (relationships.length > 0) sortVertices(new Graph(all, relationships, "related").vertices);
   }
 }

@@ -8,6 +8,7 @@ import type { Catalog, NodeInputs } from "../evaluation.ts";
 import { UnknownValue } from "./values/unknown.ts";
 import type { Declaration, Relationship } from "./declaration.ts";
 import type { CompiledPolicy } from "./policy/compiled-policy.ts";
+import type { ReferenceTexts } from "./policy/reference-texts.ts";
 import type { ContentHashes } from "./values/content-hashes.ts";
 import type { Definition } from "./binder/definition.ts";
 import { configurationInput, factsInput, type NodeData } from "./evaluator/node-data.ts";
@@ -30,6 +31,7 @@ export interface ResolvedPolicy {
   readonly secrets: readonly string[];
   readonly parameters: Catalog["parameters"];
   readonly hashes: ContentHashes;
+  readonly references: ReferenceTexts;
   readonly edition: Edition;
 }
 
@@ -103,6 +105,7 @@ function resultOf(evaluator: Evaluator, node: string, { block }: Roots): Outcome
     declarationList: { declarations },
     registry: { all },
     relationships: { resolved: relationships },
+    policy: { references },
     hashes,
     edition,
   } = evaluator;
@@ -125,6 +128,7 @@ function resultOf(evaluator: Evaluator, node: string, { block }: Roots): Outcome
       secrets,
       parameters,
       hashes,
+      references,
       edition,
     },
     diagnostics,

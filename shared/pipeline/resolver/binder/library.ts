@@ -10,6 +10,7 @@ import { definitionOf, type Definition } from "./definition.ts";
 export class Library {
   readonly #files = new Map<string, SourceFile>();
   readonly #definitions = new Map<string, Definition>();
+  readonly #identities = new Map<string, TypeIdentity>();
   readonly #parsed = new Set<SourceFile>();
 
   constructor(files: Files) {
@@ -29,8 +30,11 @@ export class Library {
     return this.#files.has(name) && !name.includes("::");
   }
 
+  /** Always the same object, whose key a map finds without comparing its text. */
   identify(name: string): TypeIdentity {
-    return { name, key: `library ${name}` };
+    const identity = this.#identities.get(name) ?? { name, key: `library ${name}` };
+    if (this.#files.has(name)) this.#identities.set(name, identity);
+    return identity;
   }
 
   load(name: string, diagnostics: DiagnosticList): void {

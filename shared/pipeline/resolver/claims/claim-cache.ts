@@ -4,7 +4,8 @@ import { equal, type EqualityOptions } from "../values/equality.ts";
 import { type Claim, CONTENT, type MadeClaim } from "./claim.ts";
 
 /** About one for each kind of node that a policy has. */
-const MAX_ENTRIES = 32;
+const MAX_ENTRIES = 64;
+const SAMPLED_SHARES = [0.25, 0.5, 0.75, 1];
 /** Larger content is not kept between evaluations. */
 const MAX_KEPT_LENGTH = 64 * 1024;
 
@@ -19,10 +20,10 @@ interface ConsistentClaims {
  * same objects from the define cache, and recognizing a list is many times faster than searching it.
  */
 export class ClaimCache {
-  readonly #byLength = new Map<number, ConsistentClaims>();
+  readonly #lists = new Map<string, ConsistentClaims>();
 
   has(made: readonly MadeClaim[], span: Span): boolean {
-    const known = this.#byLength.get(made.length);
+    const known = this.#lists.get(keyOf(made));
     if (known === undefined) return false;
     const options = { budget: new Budget(Infinity), span, placeholders: true } as const;
     return made.every(({ claim }, index) => {
@@ -37,12 +38,18 @@ export class ClaimCache {
 
   add(made: readonly MadeClaim[], alone: readonly boolean[]): void {
     if (made.some(({ claim }, index) => !alone[index] && isLarge(claim))) return;
-    if (this.#byLength.size >= MAX_ENTRIES) this.#byLength.clear();
+    if (this.#lists.size >= MAX_ENTRIES) this.#lists.clear();
     const claims = made.map(({ claim }) =>
       isLarge(claim) ? { ...claim, aspects: new Map([...claim.aspects, [CONTENT, null]]) } : claim,
     );
-    this.#byLength.set(made.length, { claims, alone });
+    this.#lists.set(keyOf(made), { claims, alone });
   }
+}
+
+/** A few samples, which tell most roles apart even if they make as many claims. */
+function keyOf(made: readonly MadeClaim[]): string {
+  const nameAt = (share: number): string | undefined => made[Math.ceil(made.length * share) - 1]?.claim.name;
+  return [made.length, ...SAMPLED_SHARES.map(nameAt)].join("\n");
 }
 
 function isAlike(a: Claim, b: Claim, alone: boolean, options: EqualityOptions): boolean {

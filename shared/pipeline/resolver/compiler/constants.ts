@@ -11,6 +11,12 @@ export function constant(value: Value): Evaluate {
   return evaluate;
 }
 
+/** Undefined unless all are constants. */
+export function constantsOf(expressions: readonly Evaluate[]): readonly Value[] | undefined {
+  const values = expressions.map((each) => each.constant);
+  return values.includes(undefined) ? undefined : (values as Value[]);
+}
+
 /**
  * Evaluates an expression at compile time if all its operands are constants. One that fails or costs too
  * much is left as it is, so that it affects only the nodes that reach it.

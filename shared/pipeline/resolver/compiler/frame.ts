@@ -39,6 +39,8 @@ export interface Site {
   readonly definition: Definition | undefined;
   readonly title: Evaluate;
   readonly arguments: readonly Evaluate[];
+  /** The values of the arguments, if all are constants. */
+  readonly constants: readonly Value[] | undefined;
   /** Whether any of the arguments is a relationship. */
   readonly hasRelationships: boolean;
   /** The body of the define that it declares, from its first execution on. */

@@ -7,7 +7,7 @@ import type { Scope } from "../binder/scope.ts";
 import { repeatedArgument } from "../binder/signature.ts";
 import { mismatch } from "../values/mismatch.ts";
 import { isArray } from "../values/value.ts";
-import { constant, failing } from "./constants.ts";
+import { constant, constantsOf, failing } from "./constants.ts";
 import { ExpressionCompiler } from "./expressions.ts";
 import type { CompiledVariables, Evaluate, Execute, Frame, Site } from "./frame.ts";
 import { compileIteration } from "./iteration.ts";
@@ -84,13 +84,16 @@ export class StatementCompiler {
     if (this.#scope.loop !== undefined) expressions.state.declaresInLoop = true;
     const unresolved = declared instanceof Unresolved;
     const error = unresolved ? declared.error : this.#errorIn(node);
+    // The title is evaluated first, so the evaluator recovers from this as from any error in a declaration.
+    const title = error === undefined ? expressions.compile(node.title) : failing(error);
+    const compiled = node.arguments.map(({ value }) => expressions.compile(value));
     const site: Site = {
       syntax: node,
       variables: this.#variables,
       definition: unresolved || declared === "class" ? undefined : declared,
-      // The title is evaluated first, so the evaluator recovers from this as from any error in a declaration.
-      title: error === undefined ? expressions.compile(node.title) : failing(error),
-      arguments: node.arguments.map(({ value }) => expressions.compile(value)),
+      title,
+      arguments: compiled,
+      constants: constantsOf(compiled),
       hasRelationships: node.arguments.some(isRelationship),
       body: undefined,
       expansion: undefined,

@@ -1,6 +1,6 @@
 import { EXEC_TYPE } from "../binder/definition.ts";
 import type { MadeClaim } from "../claims/claim.ts";
-import type { EvaluationContext, Expansion, Frame, Site } from "../compiler/frame.ts";
+import type { Evaluate, EvaluationContext, Expansion, Frame, Site } from "../compiler/frame.ts";
 import { type Declaration, nameOf } from "../declaration.ts";
 import type { Value } from "../values/value.ts";
 import type { DeclarationList } from "./declaration-list.ts";
@@ -74,7 +74,7 @@ export function captureExpansion(
   const relationships = [...written.slice(before.written), ...implied.slice(before.implied)].map(
     ({ argument, value, subjects }) => ({
       argument,
-      value,
+      value: typeof value === "function" ? evaluatedOnce(value) : value,
       subjects: subjects.map(({ id }) => id - before.id),
     }),
   );
@@ -84,10 +84,23 @@ export function captureExpansion(
   return { name, values, slots: frame.slots, work, execs, relationships, claims };
 }
 
+/** An implied relationship reads only the cached slots, so its references are the same on every node. */
+function evaluatedOnce(evaluate: Evaluate): Evaluate {
+  let known: { readonly value: Value; readonly work: number } | undefined;
+  return (frame) => {
+    const { budget } = frame.evaluation;
+    const { left } = budget;
+    if (known !== undefined && known.work <= left) budget.charge(known.work);
+    else known = { value: evaluate(frame), work: left - budget.left };
+    return known.value;
+  };
+}
+
 /** Relationship arguments may differ, since a body cannot read them. */
 function hasArguments(cached: Expansion, owner: Declaration, values: readonly Value[]): boolean {
+  if (cached.name !== nameOf(owner)) return false;
   return (
-    cached.name === nameOf(owner) &&
+    cached.values === values ||
     cached.values.every(
       (value, index) => value === values[index] || owner.site?.arguments[index]?.relationship !== undefined,
     )

@@ -47,6 +47,9 @@ function declareMultiple(
   instantiation: Instantiation,
 ): Declaration[] {
   const named = evaluator.registry.named(definition.type);
+  const declareFresh = (fresh: readonly string[]): Declaration =>
+    expand(evaluator, evaluator.registry.add(definition, fresh, instantiation), site, fresh, instantiation);
+  if (names.length === 1 && !named.has(names[0] ?? "")) return [declareFresh(names)];
   const subjects = new Set<Declaration>();
   const fresh: string[] = [];
   for (const name of new Set(names)) {
@@ -54,10 +57,7 @@ function declareMultiple(
     if (first === undefined) fresh.push(name);
     else subjects.add(declareAgain(evaluator, first, name, instantiation));
   }
-  if (fresh.length > 0)
-    subjects.add(
-      expand(evaluator, evaluator.registry.add(definition, fresh, instantiation), site, fresh, instantiation),
-    );
+  if (fresh.length > 0) subjects.add(declareFresh(fresh));
   return [...subjects];
 }
 

@@ -3,7 +3,6 @@ import { DiagnosticList } from "../../diagnostics/list.ts";
 import type { Span } from "../../diagnostics/span.ts";
 import type { Edition } from "../../edition.ts";
 import type { Name } from "../../parser/ast.ts";
-import { printReference } from "../../printer/values.ts";
 import { type Definition, EXEC_TYPE } from "../binder/definition.ts";
 import type { MadeClaim } from "../claims/claim.ts";
 import { evaluateAll } from "../compiler/composites.ts";
@@ -12,6 +11,7 @@ import { type Declaration, isImplied, type Ownership } from "../declaration.ts";
 import type { Engines } from "../engines/engines.ts";
 import type { Inputs } from "../functions/inputs.ts";
 import type { CompiledPolicy } from "../policy/compiled-policy.ts";
+import type { ReferenceTexts } from "../policy/reference-texts.ts";
 import type { Budget } from "../values/budget.ts";
 import type { ContentHashes } from "../values/content-hashes.ts";
 import { UnknownValue } from "../values/unknown.ts";
@@ -147,7 +147,7 @@ export class Evaluator implements EvaluatorState {
     if (syntax.type !== "exec") this.nonExecStatements++;
     try {
       const names = namesIn(site.title(frame), syntax);
-      if (only && isLeftOut(site, names, only)) return;
+      if (only && isLeftOut(site, names, only, this.policy.references)) return;
       for (const name of names) this.budget.spend(DECLARATION_WORK + (name.length >> 3), syntax.title);
       const values = argumentValues(site, frame, observe !== undefined);
       const instantiation = { owner, item, site: syntax, values };
@@ -211,15 +211,18 @@ function isLeftOut(
   { syntax, definition }: Site,
   names: readonly string[],
   only: ReadonlySet<string>,
+  references: ReferenceTexts,
 ): boolean {
   if (syntax.file.library || definition === undefined) return false;
   const isLeaf = definition.type === EXEC_TYPE || definition.syntax.file.library;
-  return isLeaf && !names.some((name) => only.has(printReference(syntax.type, [name])));
+  return isLeaf && !names.some((name) => only.has(references.of(syntax, name)));
 }
 
 /** An implied relationship is evaluated only when it is needed, unless `all` is set. */
-function argumentValues(site: Site, frame: Frame, all: boolean): Value[] {
-  if (all || !site.hasRelationships) return evaluateAll(site.arguments, frame);
+function argumentValues(site: Site, frame: Frame, all: boolean): readonly Value[] {
+  if (all) return evaluateAll(site.arguments, frame);
+  if (site.constants !== undefined) return site.constants;
+  if (!site.hasRelationships) return evaluateAll(site.arguments, frame);
   return site.syntax.arguments.map((argument, index) =>
     isImplied(argument) ? null : (site.arguments[index]?.(frame) ?? null),
   );

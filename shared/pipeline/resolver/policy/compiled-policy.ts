@@ -15,6 +15,7 @@ import type { Body, Site } from "../compiler/frame.ts";
 import { Engines } from "../engines/engines.ts";
 import { ContentHashes } from "../values/content-hashes.ts";
 import { PolicyFiles } from "./files.ts";
+import { ReferenceTexts } from "./reference-texts.ts";
 
 /** A policy that is ready to be evaluated for any number of nodes. Each body is compiled when first needed. */
 export class CompiledPolicy {
@@ -24,6 +25,7 @@ export class CompiledPolicy {
   readonly engines: Engines;
   readonly edition: Edition;
   readonly hashes = new ContentHashes();
+  readonly references = new ReferenceTexts();
   readonly claimCache = new ClaimCache();
   readonly #bodies = new Map<Definition, Body>();
   readonly #specializedBodies = new Map<string, Body>();
