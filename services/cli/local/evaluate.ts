@@ -7,7 +7,8 @@ import type { EvaluationSession } from "./session.ts";
 
 export async function resolveCatalog(session: EvaluationSession): Promise<Catalog> {
   limitOptimizer(session.policy);
-  const program = accept(await compilePolicy(session.policy));
+  // There is no second node that a cache could serve.
+  const program = accept(await compilePolicy(session.policy, { cacheDefines: false }));
   return accept(session.resolve((inputs) => program.resolve(inputs)));
 }
 

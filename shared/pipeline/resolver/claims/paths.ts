@@ -11,7 +11,14 @@ export function pathClaim(path: string, aspects: ValueMap, follows: boolean): Cl
   const name = /\/\.?(?:\/|$)/.test(path)
     ? path.replace(/\/(?:\.?(?:\/|$))+/g, "/").replace(/(.)\/$/, "$1")
     : path;
-  return { kind: PATH, name, aspects, parent: name === "/" ? undefined : posix.dirname(name), follows };
+  return { kind: PATH, name, aspects, parent: parentOf(name), follows };
+}
+
+/** `dirname` reads a character at a time, which is slow in a process that has just started. */
+function parentOf(name: string): string | undefined {
+  const end = name.lastIndexOf("/");
+  if (end > 0) return name.slice(0, end);
+  return name === "/" ? undefined : posix.dirname(name);
 }
 
 /** The claims, with each path that leads through a declared link replaced by the one that it leads to. */

@@ -34,7 +34,12 @@ export function textFrom(parts: readonly Part[], whole: Span): Evaluate {
   );
 }
 
-export function mapOf(entries: readonly { readonly key: Part; readonly value: Evaluate }[]): Evaluate {
+interface MapEntry {
+  readonly key: Part;
+  readonly value: Evaluate;
+}
+
+export function mapOf(entries: readonly MapEntry[]): Evaluate {
   const build: Evaluate = (frame) => {
     const map = new Map<string, Value>();
     entries.forEach((entry) => {
@@ -49,9 +54,22 @@ export function mapOf(entries: readonly { readonly key: Part; readonly value: Ev
     return map;
   };
   return folded(
-    build,
+    withFixedKeys(entries) ?? build,
     entries.flatMap(({ key, value }) => [key.evaluate, value]),
   );
+}
+
+/** Undefined unless the keys are different constant strings, which need no checking as the map is built. */
+function withFixedKeys(entries: readonly MapEntry[]): Evaluate | undefined {
+  const fixed = new Map<string, Evaluate>();
+  for (const { key, value } of entries)
+    if (typeof key.evaluate.constant === "string") fixed.set(key.evaluate.constant, value);
+  if (fixed.size < entries.length) return undefined;
+  return (frame) => {
+    const map = new Map<string, Value>();
+    fixed.forEach((value, key) => map.set(key, value.constant === undefined ? value(frame) : value.constant));
+    return map;
+  };
 }
 
 export function referenceTo(type: TypeIdentity, names: Evaluate, span: Span): Evaluate {
