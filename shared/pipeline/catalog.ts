@@ -74,5 +74,7 @@ export class NodeCatalog implements Catalog {
 function namesWritten(declaration: Declaration): readonly string[] {
   if (!isInternal(declaration)) return declaration.names;
   const { repeats } = declaration;
-  return repeats ? [...new Set(repeats.filter(({ site }) => !site.file.library).map(({ name }) => name))] : [];
+  return repeats
+    ? [...new Set(repeats.filter(({ site }) => !site.file.library).map(({ name }) => name))]
+    : [];
 }

@@ -54,7 +54,8 @@ export function* trialEvaluations(
       ({ code, notes }) => !(mayReject && code === "fail" && notes === undefined),
     );
     if (!diagnostics.failed)
-      yield* outcomeOf(() => sortVertices(new Graph(registry.all, relationships.resolved, "related").vertices))
-        .diagnostics;
+      yield* outcomeOf(() =>
+        sortVertices(new Graph(registry.all, relationships.resolved, "related").vertices),
+      ).diagnostics;
   }
 }

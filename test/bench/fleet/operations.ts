@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { PreviewView } from "../../../shared/protocol/api/previews.ts";
 import { isFinal } from "../../../shared/protocol/run.ts";
 import { CONNECTIONS, CONTROLLERS } from "../../../shared/store/records/presence.ts";
 import { RUN_TOTALS } from "../../../shared/store/redis/run-keys.ts";
@@ -30,15 +31,12 @@ export async function convergedRuns({ client, store }: Rig, nodes: number) {
   ]);
 }
 
-export async function preview({ client }: Rig, revision: string, nodes: number) {
-  const { id } = await client.post<{ id: string }>("/v1/previews", { revision, diff: true });
+export async function preview({ client }: Rig, revision: string, nodes: number, diff: boolean) {
+  const { id } = await client.post<{ id: string }>("/v1/previews", { revision, diff });
   const view = await until(
     "the preview ends",
     async () => {
-      const found = await client.get<{ state: string; groups: { nodes: string[]; steps: unknown[] }[] }>(
-        `/v1/previews/${id}`,
-        { waitMs: 5000 },
-      );
+      const found = await client.get<PreviewView>(`/v1/previews/${id}`, { waitMs: 5000 });
       return ["done", "failed"].includes(found.state) && found;
     },
     LONG_MS,
@@ -48,6 +46,13 @@ export async function preview({ client }: Rig, revision: string, nodes: number) 
     group?.nodes.length === nodes && group.steps.length === 3,
     "The preview is not 3 changes everywhere",
     view,
+  );
+  const diffs = view.sections.flatMap(({ steps }) => steps.flatMap((step) => step.diffs));
+  const exact = diffs.filter(({ basis }) => basis === "exact");
+  check(
+    diffs.length === (diff ? 3 : 0) && exact.length === diffs.length,
+    "The diffs are not as asked",
+    diffs,
   );
 }
 
