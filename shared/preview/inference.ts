@@ -27,6 +27,10 @@ type Line = {
   readonly above?: string;
 };
 
+/** The subject of the probe `deb_change`. */
+type PackageChange = { readonly name: string; readonly to: string };
+
+const OTHER_PACKAGES = "(any package that depends on it)";
 const OTHER_FILES = "(and any other file that the policy does not declare)";
 
 /**
@@ -61,6 +65,8 @@ export class Inference {
     if (kind === "unmanaged") return inferPurge(subject as Purge, this.observations);
     if (kind === "line") return this.#inferLine(subject as Line);
     if (kind === "sealed") return this.#inferSealed(subject as SealedSubject);
+    if (kind === "deb_change") return inferDebChange(subject as PackageChange, this.observations);
+    if (kind === "rpm_removal") return withRemovals(this.observations.get(probeKey("rpm", subject)), true);
     const entry = kind === "file" ? this.observations.get(probeKey("path", subject)) : undefined;
     return entry?.type === "file" ? undefined : entry;
   }
@@ -124,6 +130,16 @@ function differsAroundSecrets(a: Json | undefined, b: Json | undefined): boolean
     canonicalJson($secret.filter((part) => typeof part !== "string")),
   );
   return secretsOfA === secretsOfB && canonicalJson(a) !== canonicalJson(b);
+}
+
+function inferDebChange({ name, to }: PackageChange, observations: Observations): Observation | undefined {
+  const known = observations.get(probeKey(to === "latest" ? "deb_update" : "deb", name));
+  return withRemovals(known, to === "absent" || to === "purged");
+}
+
+/** Only the node can tell what goes along with a package. */
+function withRemovals(known: Observation | undefined, isRemoval: boolean): Observation | undefined {
+  return known && { ...known, also_removed: isRemoval && known.present === true ? [OTHER_PACKAGES] : [] };
 }
 
 function inferPurge({ path, keep = [] }: Purge, observations: Observations): Observation | undefined {

@@ -315,6 +315,51 @@ describeOnHosts(
       expect(await packages()).toEqual(["lib 1.0", "twin 1.0"]);
     });
 
+    test.each([
+      ["app", "package { 'lib': ensure => 'absent' }", { "remove package lib": "app" }],
+      ["lib=1.0 twin=1.0", "package { 'lib': ensure => 'purged' }", { "purge package lib": "twin" }],
+      ["app", "package { ['lib', 'app']: ensure => 'absent' }", {}],
+      ["modern", "package { 'lib': ensure => '1.0' }", { "install package lib": "modern" }],
+      [
+        "app postman",
+        "package { ['bystander', 'rival', 'unknown', 'pushy'] : } package { 'courier': ensure => 'latest' }",
+        { "install package rival": "app,lib", "install package courier": "postman" },
+      ],
+    ])(
+      "with %s, the plan of %s names what else is removed, and changes nothing",
+      async (first, policy, expected) => {
+        await byHand(`install ${first}`);
+        const state = () => server.sh("ls -l --full-time /var/cache/apt /var/lib/dpkg; ls /tmp");
+        const before = await state();
+        const removals = (await server.plan(policy)).flatMap(({ name, changes }) =>
+          changes.flatMap(
+            (change) =>
+              /^also_removed: (.*) → $/
+                .exec(change)
+                ?.slice(1)
+                .map((list) => [name, list]) ?? [],
+          ),
+        );
+        expect(Object.fromEntries(removals)).toEqual(expected);
+        expect(await state()).toBe(before);
+      },
+    );
+
+    test("a removal is planned although there is no room for its simulation", async () => {
+      await byHand("install bystander");
+      await server.host.write({
+        "/policy/site.ms": "node default { package { 'bystander': ensure => 'absent' } }",
+      });
+      const { stdout } = await server.host.mosa(["plan", "/policy"], { env: { TMPDIR: "/nonexistent" } });
+      expect(stdout).toContain("1 to change");
+    });
+
+    test("a plan that removes nothing takes one simulation", async () => {
+      await takeCalls(server);
+      await server.plan("package { ['app', 'bystander', 'postman']: }");
+      expect(await takeCalls(server)).toEqual([expect.stringContaining("--simulate")]);
+    });
+
     test("what an installation removes is reported, once", async () => {
       await byHand("install app");
       const run = await server.apply("package { ['rival', 'bystander']: }");

@@ -10,6 +10,7 @@ const RPMS = [
   ...inTwoVersions({ name: "core", tags: "Provides: installonlypkg(kernel)" }),
   ...inTwoVersions({ name: "postman", tags: "Provides: mta" }),
   { name: "app", tags: "Requires: lib" },
+  { name: "plugin", tags: "Requires: app" },
   { name: "modern", tags: "Requires: lib >= 2.0" },
   { name: "successor", tags: "Obsoletes: postman < 9" },
   { name: "fork", tags: "Provides: lib\nConflicts: lib" },
@@ -79,6 +80,13 @@ describeOnHosts(
       await expectRefused(
         "package { ['lib', 'fork']: ensure => 'absent' } package { 'app': }",
         /app.* requires lib/,
+      );
+    });
+
+    test("the plan of a removal names the dependants, and theirs", async () => {
+      await startWith("lib-2.0", "app-1.0", "plugin-1.0", "core-1.0");
+      expect(await server.drift("package { 'lib': ensure => 'absent' }")).toContain(
+        "also_removed: app,plugin → ",
       );
     });
 

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { describeOnHosts } from "../support/throwaway-host.ts";
 import { sharedServer } from "./server.ts";
-import { forgetPackages, recordCalls, takeCalls, tinyRepository } from "./tiny-packages.ts";
+import { forgetPackages, recordCalls, takeCalls, takeStepCalls, tinyRepository } from "./tiny-packages.ts";
 
 describeOnHosts(
   "apt_repository",
@@ -36,7 +36,7 @@ describeOnHosts(
         package { 'vendored': }
         ${vendor("source('vendor.asc')")}
         apt_repository { 'empty': uri => 'file:/srv/empty', suite => './', trusted => true }`);
-      expect(await takeCalls(server)).toEqual([
+      expect(await takeStepCalls(server)).toEqual([
         expect.stringMatching(/update$/),
         expect.stringMatching(/--simulate install vendored$/),
         expect.stringMatching(/--no-remove install vendored$/),

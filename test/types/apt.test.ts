@@ -3,7 +3,7 @@ import { offerRepository } from "../support/debian-packages.ts";
 import { describeOnHosts } from "../support/throwaway-host.ts";
 import { until } from "../support/until.ts";
 import { sharedServer } from "./server.ts";
-import { forgetPackages, recordCalls, takeCalls, tinyRepository } from "./tiny-packages.ts";
+import { forgetPackages, recordCalls, takeStepCalls, tinyRepository } from "./tiny-packages.ts";
 
 const TEN = Array.from({ length: 10 }, (_, index) => `tiny${index}`);
 
@@ -43,7 +43,7 @@ describeOnHosts(
     });
     const versionOf = (name) => server.sh(`dpkg-query --show --showformat='\${Version}' ${name}`);
     const aptActions = async () =>
-      (await takeCalls(server)).map((call) => / (update|install|remove|--simulate)\b/.exec(call)[1]);
+      (await takeStepCalls(server)).map((call) => / (update|install|remove|--simulate)\b/.exec(call)[1]);
 
     test("ten missing packages take one refresh of the index and one installation", async () => {
       await server.sh("rm -rf /var/lib/apt/lists/*; : > /calls");

@@ -70,6 +70,11 @@ export function recordCalls(server: Server, program: string) {
     chmod +x /usr/local/sbin/${program}`);
 }
 
+/** Those of apt-get that steps made, without the simulations of probes. */
+export async function takeStepCalls(server: Server) {
+  return (await takeCalls(server)).filter((call) => !call.includes("Dir::Cache::pkgcache"));
+}
+
 /** The calls noted since it was last asked. */
 export async function takeCalls(server: Server) {
   return (await server.sh("touch /calls; cat /calls; : > /calls")).split("\n").filter(Boolean);

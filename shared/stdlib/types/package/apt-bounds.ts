@@ -20,6 +20,17 @@ export interface Breach {
   readonly constraint: string | undefined;
 }
 
+/** What `apt-get install` is given for a package. */
+export function wordsToInstall(
+  { name, id, version }: Omit<DeclaredDeb, "absent">,
+  database: DpkgDatabase,
+): string[] {
+  if (version !== undefined) return [`${isPresent(database.get(id)) ? id : name}=${version}`];
+  // apt refuses a virtual name that several packages provide, even if one of them is installed.
+  const satisfying = database.satisfying(id).filter((deb) => deb.id === id || deb.selection !== "hold");
+  return satisfying.length > 0 ? satisfying.map((deb) => deb.id) : [name];
+}
+
 /** Reads what `apt-get --simulate` prints. */
 export function parseSimulation(text: string): AptChanges {
   const removed = [...text.matchAll(/^(?:Remv|Purg) (\S+)/gm)].map(([, id = ""]) => id);

@@ -1,5 +1,5 @@
 import type { BuiltinCall } from "../../../host/executor/builtin-call.ts";
-import { capture } from "../../../host/process/capture.ts";
+import { capture, type Captured } from "../../../host/process/capture.ts";
 import { MINUTE } from "../../../protocol/duration.ts";
 import { UserError } from "../../../protocol/errors.ts";
 import {
@@ -100,9 +100,9 @@ export class AptGet {
   }
 
   private async simulate(action: string, words: readonly string[]): Promise<Simulation> {
-    const { exit, stdout, stderr } = await capture(
-      [...APT_GET, ...this.options, "--simulate", action, ...words],
-      { signal: this.call.signal, timeoutMs: SIMULATION_TIMEOUT_MS },
+    const { exit, stdout, stderr } = await simulateAptGet(
+      [...this.options, action, ...words],
+      this.call.signal,
     );
     if (exit !== 0) return { solved: false, exit, output: stdout + stderr };
     const changes = parseSimulation(stdout);
@@ -111,6 +111,10 @@ export class AptGet {
     const incoming = changes.removed.size > 0 && arriving.length > 0 ? await lookUp(arriving, database) : [];
     return { solved: true, changes, breaches: findBreaches(changes, this.declared, database, incoming) };
   }
+}
+
+export function simulateAptGet(words: readonly string[], signal: AbortSignal | undefined): Promise<Captured> {
+  return capture([...APT_GET, "--simulate", ...words], { signal, timeoutMs: SIMULATION_TIMEOUT_MS });
 }
 
 /** For the repairs that apt does not make. Where one fails, apt or the step's guard tells what is still wrong. */

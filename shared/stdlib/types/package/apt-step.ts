@@ -1,7 +1,7 @@
 import type { BuiltinCall } from "../../../host/executor/builtin-call.ts";
 import { MINUTE } from "../../../protocol/duration.ts";
 import { UserError } from "../../../protocol/errors.ts";
-import type { DeclaredDeb } from "./apt-bounds.ts";
+import { type DeclaredDeb, wordsToInstall } from "./apt-bounds.ts";
 import { providersOfVirtual } from "./apt-cache.ts";
 import { AptGet, PackageRefusal, refreshIndex, tryDpkg } from "./apt-get.ts";
 import { indexAge, isIndexFresh } from "./apt-index.ts";
@@ -67,12 +67,7 @@ export class AptStep {
   private async installOnce(): Promise<void> {
     await this.finishInterruptedWork();
     const database = readDpkgDatabase();
-    const words = this.targets.flatMap(({ name, id, version }) => {
-      if (version !== undefined) return [`${isPresent(database.get(id)) ? id : name}=${version}`];
-      // apt refuses a virtual name that several packages provide, even if one of them is installed.
-      const satisfying = database.satisfying(id).filter((deb) => deb.id === id || deb.selection !== "hold");
-      return satisfying.length > 0 ? satisfying.map((deb) => deb.id) : [name];
-    });
+    const words = this.targets.flatMap((target) => wordsToInstall(target, database));
     await this.aptGet.run({ action: "install", words, title: `installing ${this.names()}` });
     const after = readDpkgDatabase();
     const incomplete = this.targets.flatMap(({ id }) => after.satisfying(id)).find((deb) => deb.incomplete);

@@ -1,4 +1,5 @@
 import type { ProbeContext } from "../../descriptors/probe.ts";
+import { wordsToInstall } from "./apt-bounds.ts";
 import { identify, listUpgradable, providersOfVirtual } from "./apt-cache.ts";
 import { isPresent, isReady, readAutomatic, readDpkgDatabase } from "./dpkg.ts";
 
@@ -10,6 +11,12 @@ interface DebState {
   readonly version: string | null;
   readonly held: boolean;
   readonly automatic: boolean;
+}
+
+/** It has the fields that tell whether the change is due. */
+interface DebChange extends Partial<Pick<DebState, "installed" | "present" | "purged" | "version">> {
+  readonly latest?: boolean;
+  readonly also_removed: string[];
 }
 
 export async function observeDeb(name: string, context: ProbeContext): Promise<DebState> {
@@ -38,6 +45,48 @@ export async function observeDebUpdate(name: string, context: ProbeContext): Pro
   if (movable.length === 0) return { latest: true };
   const upgradable = await context.once(upgradableIds);
   return { latest: !movable.some(({ id }) => upgradable.has(id)) };
+}
+
+/** `to` is `installed`, `latest`, a version, `absent` or `purged`. */
+export async function observeDebChange(
+  { name, to }: { readonly name: string; readonly to: string },
+  context: ProbeContext,
+): Promise<DebChange> {
+  const { installed, present, purged, version } = await observeDeb(name, context);
+  const forecast = async (
+    isDue: boolean,
+    action: "install" | "remove",
+    wanted?: string,
+  ): Promise<string[]> => {
+    if (!isDue) return [];
+    const database = context.once(readDpkgDatabase);
+    const id = await identify(name, database);
+    const words = action === "remove" ? [id] : wordsToInstall({ name, id, version: wanted }, database);
+    const { aptForecast } = await import("./apt-forecast.ts");
+    try {
+      return await context.once(aptForecast).alsoRemoved(action, words);
+    } catch {
+      // A full /tmp must not keep a package from being removed. The step simulates it again, and reports what goes.
+      return [];
+    }
+  };
+  switch (to) {
+    case "absent":
+    case "purged":
+      return { present, purged, also_removed: await forecast(present, "remove") };
+    case "installed":
+      return { installed, also_removed: await forecast(!installed, "install") };
+    case "latest": {
+      const { latest } = await observeDebUpdate(name, context);
+      return { latest, also_removed: await forecast(!latest, "install") };
+    }
+    default:
+      return {
+        installed,
+        version,
+        also_removed: await forecast(!installed || version !== to, "install", to),
+      };
+  }
 }
 
 export async function observeDebVirtual(

@@ -11,11 +11,7 @@ define single package::apt(
   if $removing {
     $action = $ensure == 'absent' ? 'remove' : 'purge'
     $command = ['mosa:apt', $action]
-    $done = probe(
-      'deb',
-      $name,
-      $ensure == 'absent' ? { 'present' => false } : { 'purged' => true },
-    )
+    $wanted = $ensure == 'absent' ? { 'present' => false } : { 'purged' => true }
     if agent_has('deb_virtual') {
       exec { "fail while another package provides $name":
         command => $command + [$name],
@@ -34,19 +30,27 @@ define single package::apt(
     }
     $command = ['mosa:apt', 'install'] + [for $flag in keys($flags) if $flags[$flag]: $flag]
     if $ensure == 'latest' {
-      $done = probe('deb_update', $name, { 'latest' => true })
+      $wanted = { 'latest' => true }
       // Installing refreshes a stale index by itself, but only a fresh one tells whether there is a newer version.
       package::index { 'apt':
         before => exec["install package $name"],
       }
     } else {
-      $done = probe('deb', $name, { 'installed' => true, 'version' => $version })
+      $wanted = { 'installed' => true, 'version' => $version }
     }
     if agent_has('mosa:apt-manual') {
       package::manual { $name:
         timeout => $timeout,
       }
     }
+  }
+
+  if agent_has('deb_change') {
+    // `also_removed` is empty once the package is as declared. Until then, it shows what else the step removes.
+    $change = { 'name' => $name, 'to' => $version ?? ($ensure == 'present' ? 'installed' : $ensure) }
+    $done = probe('deb_change', $change, merge($wanted, { 'also_removed' => [] }))
+  } else {
+    $done = probe($ensure == 'latest' ? 'deb_update' : 'deb', $name, $wanted)
   }
 
   // A hold is in the way of these. It gets a step of its own, whose name shows in the plan that it will fail.

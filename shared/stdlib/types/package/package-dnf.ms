@@ -10,11 +10,16 @@ define single package::dnf(
   $flags = $recommends == undef ? [] : ["--setopt=install_weak_deps=$recommends"]
 
   if $ensure in ['absent', 'purged'] {
+    if agent_has('rpm_removal') {
+      $removed = probe('rpm_removal', $name, { 'present' => false, 'also_removed' => [] })
+    } else {
+      $removed = probe('rpm', $name, { 'present' => false })
+    }
     exec { "remove package $name":
       command => $dnf + ['remove'],
       batch => [$name],
       stdin => $declared,
-      unless => probe('rpm', $name, { 'present' => false }),
+      unless => $removed,
       timeout => $timeout,
     }
     if agent_has('rpm', 'providers') {

@@ -1,4 +1,4 @@
-import { answerOf } from "../../../host/process/capture.ts";
+import { answerOf, capture } from "../../../host/process/capture.ts";
 import { MINUTE } from "../../../protocol/duration.ts";
 import type { ProbeContext } from "../../descriptors/probe.ts";
 import { fullName, readRpmDatabase, type RpmVersion } from "./rpm.ts";
@@ -30,6 +30,25 @@ export async function observeRpmVersion(
   context: ProbeContext,
 ): Promise<{ installed: boolean }> {
   return { installed: (await context.once(readRpmDatabase)).hasVersion(name, version) };
+}
+
+export async function observeRpmRemoval(
+  name: string,
+  context: ProbeContext,
+): Promise<{ present: boolean; also_removed: string[] }> {
+  const present = (await context.once(readRpmDatabase)).named(name).length > 0;
+  return { present, also_removed: present ? await dependantsOf(name) : [] };
+}
+
+/** rpm names only the direct ones, so it is asked until the removal would succeed. */
+async function dependantsOf(name: string): Promise<string[]> {
+  const labels = new Set<string>();
+  for (let known = -1; known < labels.size;) {
+    known = labels.size;
+    const { stderr } = await capture(["rpm", "--erase", "--test", "--allmatches", name, ...labels]);
+    for (const [label] of stderr.matchAll(/(?<= is needed by \(installed\) )\S+/g)) labels.add(label);
+  }
+  return [...new Set(Array.from(labels, (label) => label.replace(/-[^-]+-[^-]+$/, "")))].toSorted();
 }
 
 export async function observeRpmUpdate(name: string, context: ProbeContext): Promise<{ latest: boolean }> {

@@ -29,6 +29,12 @@ export const packages: TypeDescriptor = {
       load: async () => (await import("./deb-probes.ts")).observeDebUpdate,
     }),
     defineProbe({
+      kind: "deb_change",
+      subject: mapOf({ name: packageName, to: safeName("a state or a version") }),
+      fields: ["installed", "present", "purged", "version", "latest", "also_removed"],
+      load: async () => (await import("./deb-probes.ts")).observeDebChange,
+    }),
+    defineProbe({
       kind: "deb_virtual",
       subject: packageName,
       fields: ["providers"],
@@ -51,6 +57,12 @@ export const packages: TypeDescriptor = {
       subject: mapOf({ name: packageName, version: safeName("a version") }),
       fields: ["installed"],
       load: async () => (await import("./rpm-probes.ts")).observeRpmVersion,
+    }),
+    defineProbe({
+      kind: "rpm_removal",
+      subject: packageName,
+      fields: ["present", "also_removed"],
+      load: async () => (await import("./rpm-probes.ts")).observeRpmRemoval,
     }),
     defineProbe({
       kind: "rpm_update",
