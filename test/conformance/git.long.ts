@@ -65,6 +65,21 @@ describeOnHosts(
       expect(await sh("cat /opt/moving/old/file")).toBe("one");
     });
 
+    test("a submodule that is dropped goes, at any depth, unless it holds something else", async () => {
+      await sh(`origin inner; origin clean; origin used; origin middle; submodule inner
+        origin dropping; submodule clean; submodule used; submodule middle; git tag before`);
+      await server.converge(checkout("dropping"));
+      await sh(`cd /opt/dropping/used; echo .env > "$(git rev-parse --git-path info/exclude)"; touch .env
+        cd /srv/middle; git rm -q inner; commit two
+        cd /srv/dropping; git rm -q clean used; git -C middle pull -q; commit two`);
+      await server.converge(checkout("dropping"));
+      expect(await sh("cd /opt/dropping; echo * middle/* used/.env*")).toBe("file middle used middle/file used/.env");
+      await server.converge(checkout("dropping", "revision => 'before'"));
+      expect(await sh("cd /opt/dropping; cat clean/file middle/inner/file; rm used/.env")).toBe("one\none");
+      await server.converge(checkout("dropping"));
+      await server.converge(absent("dropping"));
+    });
+
     test("every way to name a commit settles", async () => {
       const [full, short, tagId, upper] = (
         await sh(`origin names
@@ -128,6 +143,9 @@ describeOnHosts(
       ["tag", "commit mine; git tag mine; git checkout -q --detach HEAD^", " mine"],
       ["stash", "echo > file; git stash -q", "WIP on"],
       ["file", "git config status.showUntrackedFiles no; touch notes", "?? notes"],
+      ["hidden-edit", "git update-index --skip-worktree file; echo mine > file", " M file"],
+      ["assumed-edit", "git update-index --assume-unchanged file; echo mine > file", " M file"],
+      ["repository", "echo /lib > .git/info/exclude; git init -q lib/own; cd lib/own; commit mine", "lib/own"],
       ["worktree", "git worktree add -q /opt/beside", "worktree /opt/beside"],
     ])("absent needs force where there is a local %s", async (kind, script, message) => {
       await sh(`origin ${kind}`);
@@ -137,10 +155,11 @@ describeOnHosts(
       await server.converge(absent(kind, "force => true"));
     });
 
-    test("absent needs no force for the repository's own tag on no branch, or for a deleted file", async () => {
+    test("absent needs no force for the repository's own tag on no branch, a deleted file or an ignored clone", async () => {
       await sh("origin tagged; git checkout -q --detach; commit release; git tag v1; git checkout -q main");
       await server.converge(checkout("tagged"));
-      await sh("rm /opt/tagged/file");
+      await sh(`cd /opt/tagged; rm file; git update-index --skip-worktree file
+        echo /lib > .git/info/exclude; git clone -q /srv/file lib/clone; touch lib/built`);
       await server.converge(absent("tagged"));
     });
 

@@ -26,6 +26,29 @@ define single git(
       git rev-parse --quiet --verify refs/mosa/checkout ||
         git log -g -1 --format=%H --grep-reflog="^checkout: .* to [0-9a-f]\{40,\}$" 2> /dev/null || true
     ',
+    // Prints what exists nowhere else, also within submodules and ignored repositories. Ignored files count if $1 is
+    // "matching". Only the repository can tell its own tags from local ones.
+    'local_work' => '
+      unpushed() {
+        git log --oneline --ignore-missing --stdin --all --not --remotes --glob=refs/mosa $(eval "$last_checkout") --
+      }
+      changes() { listed=$(git status --porcelain "$@"); printf %s "$listed" | grep -v "^ D " || true; }
+      index=$(git rev-parse --git-path index)
+      [ ! -e "$index" ] || changes --untracked-files=normal --ignored="$1"
+      # The flags skip-worktree and assume-unchanged hide edits, so these are looked for with a fresh index.
+      if git ls-files -v | grep -q "^[Sa-z]"; then
+        (export GIT_INDEX_FILE="$index.mosa"; git read-tree HEAD; changes --untracked-files=no; rm "$GIT_INDEX_FILE")
+      fi
+      commits=$(unpushed < /dev/null)
+      [ -z "$commits" ] || git ls-remote --heads --tags origin | cut -f 1 | sed "s/^/^/" | unpushed
+      git worktree list | sed "1d; /prunable$/d; s/^/worktree /"
+      git -c core.quotePath=false ls-files --cached --others |
+        while IFS= read -r path; do
+          [ -e "$path/.git" ] && [ ! -L "$path" ] || continue
+          work=$(cd "./$path" && sh -ec "$local_work" sh "$1" < /dev/null)
+          [ -z "$work" ] || printf "In %s:\n%s\n" "$PWD/${path%/}" "$work"
+        done
+    ',
   })
 
   if $ensure == 'absent' {
@@ -105,11 +128,26 @@ define single git::checkout(
     printf "Local commits in %s would be lost; put them on a branch, or force discards them:\n%s\n" "$PWD" "$lost"
     exit 1
   '
+  // git leaves behind a submodule that a commit has dropped. It goes if it holds nothing but the repository's files.
+  $remove_dropped = '
+    modules=$(git rev-parse --absolute-git-dir)/modules
+    [ -d "$modules" ] || exit 0
+    git -c core.quotePath=false ls-files --others --exclude-standard | while IFS= read -r path; do
+      [ -f "${path%/}/.git" ] && [ ! -L "$path" ] || continue
+      case $(git -C "$path" rev-parse --absolute-git-dir) in "$modules"/*) ;; *) continue ;; esac
+      if work=$(cd "./$path" && sh -ec "$local_work" sh matching < /dev/null) && [ -z "$work" ]; then
+        rm -rf "./$path"
+      else
+        printf "%s is no longer a submodule, and stays for its local work:\n%s\n" "$PWD/${path%/}" "$work"
+      fi
+    done
+  '
   // Runs in the checkout, and then in each submodule that the level above has put in place. When one clone fails, git
   // leaves the others without files, and later takes them for complete.
   $finish = '
     [ -e "$(git rev-parse --git-path index)" ] || git reset --quiet --hard
     git update-ref refs/mosa/checkout HEAD
+    sh -ec "$remove_dropped"
     [ -e .gitmodules ] || exit 0
     git submodule --quiet init
     git submodule --quiet sync
@@ -171,6 +209,7 @@ define single git::checkout(
       // A name such as 20240115 may be a commit or a tag.
       'digits' => match($revision, '^[0-9a-fA-F]{7,64}$') ? lower($revision) : '',
       'keep_commits' => $keep_commits,
+      'remove_dropped' => $remove_dropped,
       'finish' => $finish,
     }),
     unless => probe(
@@ -191,19 +230,6 @@ define single git::checkout(
 
 // Empties a checkout's directory.
 define single git::removal($name, $env, $owner = undef, $timeout = undef) {
-  // Runs in the checkout and in each submodule, and prints what exists nowhere else. Only the repository can tell its own
-  // tags from local ones.
-  $local_work = '
-    unpushed() {
-      git log --oneline --ignore-missing --stdin --all --not --remotes --glob=refs/mosa $(eval "$last_checkout") --
-    }
-    index=$(git rev-parse --git-path index)
-    changes=$([ ! -e "$index" ] || git status --porcelain --untracked-files=normal)
-    printf %s "$changes" | grep -v "^ D " || true
-    commits=$(unpushed < /dev/null)
-    [ -z "$commits" ] || git ls-remote --heads --tags origin | cut -f 1 | sed "s/^/^/" | unpushed
-    git worktree list | sed "1d; /prunable$/d; s/^/worktree /"
-  '
   $script = '
     [ ! -L "$directory" ] || exit 0
     cd -P "$directory"
@@ -212,8 +238,7 @@ define single git::removal($name, $env, $owner = undef, $timeout = undef) {
       case $mount/ in "$escaped"*) printf "Something is mounted on %s.\n" "$mount"; exit 1 ;; esac
     done < /proc/self/mountinfo
     if ! $force; then
-      work=$(sh -ec "$local_work" && { [ ! -e .gitmodules ] ||
-        git submodule --quiet foreach --recursive "sh -ec \"\$local_work\""; })
+      work=$(sh -ec "$local_work" sh no)
       [ -z "$work" ] || { printf "Local work would be lost; force discards it:\n%s\n" "$work"; exit 1; }
     fi
     find . -mindepth 1 -maxdepth 1 ! -name .git -exec rm -rf {} +
@@ -221,7 +246,7 @@ define single git::removal($name, $env, $owner = undef, $timeout = undef) {
   '
   exec { "remove checkout $name":
     command => ['sh', '-ec', $script],
-    env => merge($env, { 'local_work' => $local_work }),
+    env => $env,
     user => $owner,
     timeout => $timeout,
     unless => probe('path', "$name/.git", { 'exists' => false }),
