@@ -224,6 +224,13 @@ describeOnHosts("files on a host", () => {
     expect(await server.sh("find /etc/systemd/system -name '.mosa*'")).toBe("");
   });
 
+  test("a validator that is given %s is told of '%'", async () => {
+    const run = await server.apply(
+      "file { '/etc/checked': content => 'true', validate => ['sh', '-n', '%s'] }",
+    );
+    expect(run.problems).toContain("exactly '%'");
+  });
+
   describe("a bind-mounted file", () => {
     test("is written in a read-only directory, as a container's /etc/hosts is", async () => {
       await server.sh(`mkdir /sealed; mount -t tmpfs none /sealed; touch /sealed/hosts; mount -o remount,ro /sealed

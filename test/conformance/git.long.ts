@@ -73,7 +73,9 @@ describeOnHosts(
         cd /srv/middle; git rm -q inner; commit two
         cd /srv/dropping; git rm -q clean used; git -C middle pull -q; commit two`);
       await server.converge(checkout("dropping"));
-      expect(await sh("cd /opt/dropping; echo * middle/* used/.env*")).toBe("file middle used middle/file used/.env");
+      expect(await sh("cd /opt/dropping; echo * middle/* used/.env*")).toBe(
+        "file middle used middle/file used/.env",
+      );
       await server.converge(checkout("dropping", "revision => 'before'"));
       expect(await sh("cd /opt/dropping; cat clean/file middle/inner/file; rm used/.env")).toBe("one\none");
       await server.converge(checkout("dropping"));
@@ -145,7 +147,11 @@ describeOnHosts(
       ["file", "git config status.showUntrackedFiles no; touch notes", "?? notes"],
       ["hidden-edit", "git update-index --skip-worktree file; echo mine > file", " M file"],
       ["assumed-edit", "git update-index --assume-unchanged file; echo mine > file", " M file"],
-      ["repository", "echo /lib > .git/info/exclude; git init -q lib/own; cd lib/own; commit mine", "lib/own"],
+      [
+        "repository",
+        "echo /lib > .git/info/exclude; git init -q lib/own; cd lib/own; commit mine",
+        "lib/own",
+      ],
       ["worktree", "git worktree add -q /opt/beside", "worktree /opt/beside"],
     ])("absent needs force where there is a local %s", async (kind, script, message) => {
       await sh(`origin ${kind}`);

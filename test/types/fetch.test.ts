@@ -62,6 +62,15 @@ describeOnHosts(
       ).toBe("old");
     });
 
+    test("a directory with files gives way only to force", async () => {
+      await server.sh("mkdir /opt/taken; touch /opt/taken/file");
+      expect((await server.apply(download("/opt/taken", "tool", "tool"))).problems).toContain(
+        "force => true",
+      );
+      await server.converge(download("/opt/taken", "tool", "tool", "force => true"));
+      expect(await server.sh("cat /opt/taken")).toBe("tool");
+    });
+
     test("a secret header arrives as it was written", async () => {
       const token = `${AWKWARD} \\n`;
       await server.host.write({ "/secrets.json": JSON.stringify({ token }) });

@@ -26,6 +26,7 @@ export const rows: Row[] = [
       group: { arguments: { group: "'staff'" }, state: { attributes: "750 daemon staff" } },
     },
     withoutEffect: {
+      force: "test/types/fetch.test.ts",
       headers: "test/types/fetch.test.ts",
       parents: "the loss of its directory, below",
       timeout: "test/conformance/fetch-timeout.long.ts",

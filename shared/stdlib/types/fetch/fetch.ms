@@ -8,11 +8,13 @@ define single download(
   $owner: string = undef,
   $group: string = undef,
   $parents: boolean = false,
+  $force: boolean = false,
   $timeout: string | number = undef,
 ) {
   if $ensure == 'absent' {
     file { $name:
       ensure => 'absent',
+      force => $force,
     }
   } else {
     fetch::check { "download $name":
@@ -30,6 +32,7 @@ define single download(
         "owner=${owner ?? ''}",
         "group=${group ?? ''}",
         "parents=$parents",
+        "force=$force",
       ],
       stdin => join(
         [$url ?? ''] + [for $header in keys($headers): "$header: ${headers[$header]}"],

@@ -63,8 +63,12 @@ export async function purge(
 function validation(command: readonly string[], call: BuiltinCall): WriteOptions {
   async function validate(words: readonly string[]): Promise<void> {
     const exit = await call.run(words);
-    if (exit !== 0)
-      throw new NothingChangedError(`'${command.join(" ")}' rejected the new content (exit status ${exit})`);
+    if (exit === 0) return;
+    const meansPath = !command.includes("%") && command.some((word) => /(^|[\s=])%s?(\s|$)/.test(word));
+    const hint = meansPath ? "; only a word that is exactly '%' stands for its path" : "";
+    throw new NothingChangedError(
+      `'${command.join(" ")}' rejected the new content (exit status ${exit})${hint}`,
+    );
   }
   if (command.length === 0) return {};
   if (!command.includes("%")) return { validateInPlace: () => validate(command) };
