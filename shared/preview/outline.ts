@@ -146,17 +146,18 @@ function foldLines<T extends OnNodes>(
   }));
 }
 
-/** The changes say more than a builtin or a standard type's script does, unless it has an input or runs a validator. */
+/** The changes say more than a standard type's builtin or script does, unless it has an input or runs a validator. */
 function isWorthShowing(
   { command, stdin, ...rest }: PreviewCommand,
   step: PreviewStep,
   hasDiff: boolean,
 ): boolean {
   const words = [command].flat();
+  if (isOwnCommand(step))
+    return command !== step.name || (stdin ?? rest.user ?? rest.cwd ?? rest.env ?? rest.nodes) !== undefined;
   if (words[0]?.startsWith(BUILTIN_PREFIX))
     return (stdin !== undefined && !hasDiff) || (words.includes("--") && step.action !== "remove");
-  if (!isOwnCommand(step)) return !words.some((word) => word.includes("\n"));
-  return command !== step.name || (stdin ?? rest.user ?? rest.cwd ?? rest.env ?? rest.nodes) !== undefined;
+  return !words.some((word) => word.includes("\n"));
 }
 
 function commandLines({ command, user, cwd, env = {}, stdin }: PreviewCommand): string[] {

@@ -1,6 +1,9 @@
 import { type Detail, digest, type Finding, type Keyed, type StepSubject } from "./findings.ts";
 import { isOwnCommand } from "./steps.ts";
 
+/** What a purge deletes, and the packages that go along with another. */
+const REMOVED_FIELDS: ReadonlySet<string> = new Set(["files", "also_removed"]);
+
 /**
  * What a node's canary must have in common with it, as `PLACES.RISKS`: digests of the places of the declarations that
  * change or may change, and of the commands, removals and reboots. Null if the plan is empty.
@@ -25,9 +28,10 @@ export function signatureOf(findings: readonly Finding[]): string | null {
 function risksOf(step: StepSubject, details: readonly Detail[]): unknown[] {
   if (step.orderOnly) return [];
   const commands = details.filter((detail) => "command" in detail || "guard" in detail);
-  const purged = details.filter((detail) => "change" in detail && detail.change.field === "files");
+  const removed = details.filter((detail) => "change" in detail && REMOVED_FIELDS.has(detail.change.field));
   // A purge's command lists the files that stay.
-  if (step.action === "remove" || step.reboot) return [[step.name, purged.length > 0 ? purged : commands]];
+  if (removed.length > 0) return [[step.name, removed]];
+  if (step.action === "remove" || step.reboot) return [[step.name, commands]];
   return isOwnCommand(step) ? commands : [];
 }
 

@@ -62,6 +62,11 @@ describe("plan", () => {
     ]);
   });
 
+  test("shows a builtin that the policy runs itself", async () => {
+    const box = new Sandbox().declare("exec { 'tidy': command => ['mosa:remove', '@/old', 'force=true'] }");
+    expect((await box.run("plan")).stdout).toContain("$ mosa:remove @/old force=true");
+  });
+
   test("gives its stages as JSON", async () => {
     const { node, stages } = await site().json("plan");
     expect(node).toBe("box");

@@ -159,6 +159,22 @@ describe("nothing hides", () => {
     exec("migrate", at === 7 ? "rm -rf /srv" : "make"),
   ]);
 
+  test("a builtin that the policy runs itself is shown", () => {
+    const tidy = exec("tidy", "", { command: ["mosa:remove", "/srv", "force=true"] });
+    expect(text(fleetOf(1, () => [tidy]))).toContain("$ mosa:remove /srv force=true");
+  });
+
+  test("a node on which a package takes others along has its own signature", () => {
+    const install = (from: string[]) =>
+      exec("install package postfix", "", {
+        origin: { declaration: "package['postfix']", place: "site.ms:2:1" },
+        command: ["mosa:apt", "install"],
+        changes: from.length > 0 ? [{ field: "also_removed", from, to: [] }] : [],
+      });
+    const [plain, costly] = fleetOf(2, (at) => [install(at === 0 ? [] : ["exim4"])]);
+    expect(signatureOf(costly.findings)).not.toBe(signatureOf(plain.findings));
+  });
+
   test("a command that differs on one node of many is in every format, and has its own signature", () => {
     expect(text(odd)).toContain("$ rm -rf /srv  (on n7)");
     expect(renderMarkdown(view(odd))).toContain("$ rm -rf /srv  (on n7)");

@@ -55,12 +55,12 @@ function entryOf(step: PlannedStep, paint: Paint): Entry {
   return { name, origin, mark: markOfPlanned(when, actionOf(changes)), details, note: stepNote(step) };
 }
 
-/** Omits builtins and the scripts inside standard types, where the step's changes are more informative. */
+/** Omits the builtins and scripts inside standard types, where the step's changes are more informative. */
 function renderCommand({ name, origin, command, batch = [] }: PlannedStep, paint: Paint): string[] {
   if (command === undefined || command === name) return [];
   const words = [command].flat();
-  const innerScript = !origin.declaration.startsWith("exec[") && words.some((word) => word.includes("\n"));
-  if (innerScript || words[0]?.startsWith(BUILTIN_PREFIX)) return [];
+  const isMechanism = words[0]?.startsWith(BUILTIN_PREFIX) || words.some((word) => word.includes("\n"));
+  if (isMechanism && !origin.declaration.startsWith("exec[")) return [];
   return plain(commandText(command, batch))
     .split("\n")
     .map((line) => paint("dim", line));
