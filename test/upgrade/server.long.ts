@@ -1,12 +1,15 @@
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { Deployment } from "./deployment.ts";
 import { RELEASES } from "./releases.ts";
 import { KEPT_RUNS, RECORDS } from "./scenarios/records.ts";
 import { ROLLOUTS } from "./scenarios/rollouts.ts";
-import { RUNS } from "./scenarios/runs.ts";
-import { PATHS } from "./scenarios/scenario.ts";
+import { NEVER_RETURNING, RUNS } from "./scenarios/runs.ts";
+import { IN_PLACE, PATHS, type UpgradePath } from "./scenarios/scenario.ts";
 import { upgrade } from "./upgrade.ts";
 import { startWebhook, type Webhook } from "./webhook.ts";
+
+const deploymentFor = (path: UpgradePath) =>
+  Deployment.create(path === "same data directory" ? "server" : "services");
 
 for (const release of RELEASES) {
   describe.each(PATHS)(`from ${release.name}, %s`, (path) => {
@@ -16,7 +19,7 @@ for (const release of RELEASES) {
     let upgraded: Awaited<ReturnType<typeof upgrade>>;
 
     beforeAll(async () => {
-      server = await Deployment.create(path === "same data directory" ? "server" : "services");
+      server = await deploymentFor(path);
       webhook = await startWebhook();
       upgraded = await upgrade(server, release, scenarios, { path, webhook });
     });
@@ -49,5 +52,17 @@ for (const release of RELEASES) {
     test("the server has logged no error", () => {
       expect(server.errors).toEqual([]);
     });
+  });
+
+  test.each(IN_PLACE)(`from ${release.name}, %s: ${NEVER_RETURNING.title}`, async (path) => {
+    const server = await deploymentFor(path);
+    const webhook = await startWebhook();
+    onTestFinished(async () => {
+      await server.stop();
+      webhook.close();
+    });
+    const { prepared } = await upgrade(server, release, [NEVER_RETURNING], { path, webhook, patience: "2s" });
+    await prepared[0]!.check();
+    expect(server.errors).toEqual([]);
   });
 }

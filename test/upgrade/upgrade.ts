@@ -10,12 +10,11 @@ import type { Scenario, Setting, UpgradePath } from "./scenarios/scenario.ts";
 /** The release gives no agent up and deletes nothing, so that both are left to today's build. */
 const RELEASE_FLAGS = ["--patience", "1h", "--collect-every", "1h"];
 
-/** The patience has to last until the scenarios' checks have started their absent agents. */
-const TODAY_FLAGS = ["--patience", "25s", "--collect-every", "200ms"];
+const TODAY_FLAGS = ["--collect-every", "200ms"];
 
 /** Prepares the scenarios on the release's server, and replaces that with today's while the agents keep running. */
 export async function upgrade(server: Deployment, release: Release, scenarios: Scenario[], setting: Setting) {
-  const { path, webhook } = setting;
+  const { path, webhook, patience = "1h" } = setting;
   await server.startServer(release, [...RELEASE_FLAGS, "--webhook", webhook.url]);
   const prepared = await Promise.all(
     scenarios.map(async (scenario) => {
@@ -46,7 +45,7 @@ export async function upgrade(server: Deployment, release: Release, scenarios: S
   await server.stopServer(path === "same Redis" ? "SIGKILL" : "SIGTERM");
   await withFrozen(agents, async () => {
     if (path === "restored backup") await server.restore(TODAY, backup);
-    await server.startServer(TODAY, [...TODAY_FLAGS, "--webhook", webhook.url]);
+    await server.startServer(TODAY, [...TODAY_FLAGS, "--patience", patience, "--webhook", webhook.url]);
   });
   return { prepared, evaluated, before, after: await readAll() };
 }

@@ -28,25 +28,6 @@ export const RUNS: Scenario[] = [
     },
   },
   {
-    title: "a run and a rollout whose agents never return give them up",
-    environment: "gone",
-    sameAnswers: "never",
-    paths: IN_PLACE,
-    async prepare(env) {
-      const [a, b] = await env.addNodes("a", "b");
-      await env.rollOut(env.policy("v1"));
-      await Promise.all([env.stopAgent(a), env.stopAgent(b)]);
-      const run = await env.server.queue(a);
-      const rollout = await env.startRollout(env.policy("v2"), { select: `name=${b}` });
-      return {
-        async check() {
-          expect((await env.server.ended(run)).state).toBe("unreachable");
-          expect((await env.settles(rollout, "halted")).counts.unreachable).toBe(1);
-        },
-      };
-    },
-  },
-  {
     title: "a run in the middle of a step ends, the step having started once, and the next run follows",
     environment: "applying",
     sameAnswers: "in place",
@@ -184,3 +165,23 @@ export const RUNS: Scenario[] = [
     },
   },
 ];
+
+/** It needs a short patience, which would race with the scenarios whose agents return. So it has its own server. */
+export const NEVER_RETURNING: Scenario = {
+  title: "a run and a rollout whose agents never return give them up",
+  environment: "gone",
+  sameAnswers: "never",
+  async prepare(env) {
+    const [a, b] = await env.addNodes("a", "b");
+    await env.rollOut(env.policy("v1"));
+    await Promise.all([env.stopAgent(a), env.stopAgent(b)]);
+    const run = await env.server.queue(a);
+    const rollout = await env.startRollout(env.policy("v2"), { select: `name=${b}` });
+    return {
+      async check() {
+        expect((await env.server.ended(run)).state).toBe("unreachable");
+        expect((await env.settles(rollout, "halted")).counts.unreachable).toBe(1);
+      },
+    };
+  },
+};

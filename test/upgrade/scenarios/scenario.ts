@@ -10,6 +10,8 @@ export const PATHS: UpgradePath[] = [...IN_PLACE, "restored backup"];
 export interface Setting {
   path: UpgradePath;
   webhook: Webhook;
+  /** Of today's server. By default it gives no agent up. */
+  patience?: string;
 }
 
 /** Something that a release leaves behind, and what today's build must make of it. */
