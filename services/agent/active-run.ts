@@ -78,7 +78,14 @@ export class ActiveRun {
     const { host } = this.node;
     const facts = await this.node.collectFacts();
     const observations = await host.observe(probes, secrets, this.#stopping.signal);
-    return { type: "observed", key, facts, owed: host.pendingRefreshes(), observations };
+    return {
+      type: "observed",
+      key,
+      facts,
+      owed: host.pendingRefreshes(),
+      observations,
+      ledger: await host.ledger(),
+    };
   }
 
   async #execute({ key, order, delayMs }: StageRequest): Promise<Reply> {

@@ -28,6 +28,8 @@ export class ControllerConnection {
   #timeout: NodeJS.Timeout;
   /** Those of the last request that listed any. */
   #probes: readonly ProbeKey[] = [];
+  /** It seldom changes, so it is seldom hashed. */
+  #lastLedger: { readonly summary: unknown; readonly id: string } | undefined;
   #wasWelcomed = false;
   #isDraining = false;
 
@@ -94,7 +96,22 @@ export class ControllerConnection {
   #answer(request: ControllerRequest): void {
     if (this.#isDraining) return;
     const replied = this.dispatcher.dispatch(request);
-    void replied.then((reply) => this.socket.send(encodeReply(deduplicated(reply, request))));
+    void replied.then((reply) => this.socket.send(encodeReply(this.#deduplicated(reply, request))));
+  }
+
+  /** Replaces what the server already holds by its id. */
+  #deduplicated(reply: Reply, request: ControllerRequest): Reply {
+    if (reply.type !== "observed" || request.type !== "observe") return reply;
+    const { observations, ledger } = reply;
+    const id = partIdOf(JSON.stringify(observations));
+    if (this.#lastLedger?.summary !== ledger)
+      this.#lastLedger = { summary: ledger, id: partIdOf(JSON.stringify(ledger)) };
+    const ledgerId = this.#lastLedger?.id;
+    return {
+      ...reply,
+      observations: id === request.stored ? id : observations,
+      ledger: ledgerId === request.storedLedger ? ledgerId : ledger,
+    };
   }
 
   #send(message: AgentMessage): void {
@@ -105,13 +122,6 @@ export class ControllerConnection {
     clearTimeout(this.#timeout);
     return setTimeout(() => this.socket.terminate(), milliseconds).unref();
   }
-}
-
-/** Replaces observations that the server already holds by their id. */
-function deduplicated(reply: Reply, request: ControllerRequest): Reply {
-  if (reply.type !== "observed" || request.type !== "observe") return reply;
-  const id = partIdOf(JSON.stringify(reply.observations));
-  return id === request.stored ? { ...reply, observations: id } : reply;
 }
 
 /** A report that is too large loses its output and diffs, so that the steps' states still arrive. */

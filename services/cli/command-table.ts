@@ -7,6 +7,7 @@ export const COMMAND_GROUPS: Readonly<Record<string, Readonly<Record<string, str
     inspect: "Print one stage of the pipeline",
     plan: "Show what applying a policy would change",
     apply: "Bring this machine to the state that a policy describes",
+    forget: "List what a policy has left behind on this machine, or let it go",
     why: "Show where a declaration and its values came from",
     facts: "Print this machine's facts",
   },

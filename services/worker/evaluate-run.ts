@@ -9,6 +9,7 @@ import type { ProbeKey } from "../../shared/protocol/probe.ts";
 import type { Evaluation, PartId, ProbeSet, Run } from "../../shared/protocol/run.ts";
 import { kindOf } from "../../shared/protocol/run-kinds.ts";
 import type { Snapshot } from "../../shared/protocol/snapshot.ts";
+import { stagesToExecute } from "../../shared/protocol/stage-progress.ts";
 import { partsOf } from "../../shared/store/content.ts";
 import { putPart, readPart } from "../../shared/store/records/parts.ts";
 import { readSnapshot } from "../../shared/store/records/snapshots.ts";
@@ -37,10 +38,11 @@ export async function evaluateRun(
   );
   const writer = new PartWriter(sources, transaction, run, peers);
   if (!catalog.ok) return writer.rejected(catalog.diagnostics);
-  if (!isObserved(run, catalog.value, snapshot)) {
+  const probes = catalog.value.probesFor(snapshot.ledger);
+  if (!isObserved(run, probes, snapshot)) {
     return {
       kind: "needs-probes",
-      probes: writer.probeSet(probesToAsk(run, catalog.value, snapshot), catalog.value),
+      probes: writer.probeSet(probesToAsk(run, probes, snapshot), catalog.value),
     };
   }
 
@@ -57,18 +59,19 @@ export async function evaluateRun(
   return {
     kind: "planned",
     plan: writer.part(plan),
-    stages: plan.stages.length,
+    stages: stagesToExecute(plan),
     steps: plan.stages.reduce((count, stage) => count + stage.steps.length, 0),
-    probes: writer.probeSet(catalog.value.probes, catalog.value),
+    probes: writer.probeSet(probes, catalog.value),
     parameters: writer.part(catalog.value.parameters),
     blobs: generated.map(([hash]) => hash),
     ...writer.optionalParts([...catalog.diagnostics, ...planned.diagnostics]),
     isVerifiable: true,
     needsDiffs: diffed.length > 0 || undefined,
+    amendsLedger: (executesPlan && plan.amendments !== undefined) || undefined,
   };
 }
 
-function isObserved(run: Run, { probes }: Catalog, { observations }: Snapshot): boolean {
+function isObserved(run: Run, probes: readonly ProbeKey[], { observations }: Snapshot): boolean {
   // The first round may have gone out without the secret that a sealed probe needs.
   const lackedSecret = (probe: ProbeKey): boolean =>
     run.round === 1 && probe.startsWith("sealed=") && observations.get(probe)?.error !== undefined;
@@ -76,7 +79,7 @@ function isObserved(run: Run, { probes }: Catalog, { observations }: Snapshot): 
 }
 
 /** A dry run of another revision keeps the assigned one's probes in the snapshot, for later previews. */
-function probesToAsk(run: Run, { probes }: Catalog, { observations }: Snapshot): readonly ProbeKey[] {
+function probesToAsk(run: Run, probes: readonly ProbeKey[], { observations }: Snapshot): readonly ProbeKey[] {
   const isTrial = !kindOf(run).convergesNode && run.revision !== run.previousRevision;
   return isTrial ? [...new Set([...observations.keys(), ...probes])] : probes;
 }

@@ -76,6 +76,8 @@ export class WorkerMetrics {
       execs: () => catalog.execs(),
       needs: () => catalog.needs(),
       plan,
+      probesFor: (ledger) => catalog.probesFor(ledger),
+      leftBehind: (snapshot) => catalog.leftBehind(snapshot),
       drift: (snapshot) => catalog.drift(snapshot),
     };
   }

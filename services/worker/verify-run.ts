@@ -17,11 +17,11 @@ export async function verifyRun(
   const planned = plannedOf(run);
   if (!run.revision || !run.configuration || !run.snapshot || !run.finalSnapshot || !planned)
     throw new Error(`Run ${run.id} lacks an input.`);
-  const { probes, observations } = run.finalSnapshot;
+  const { probes, observations, ledger } = run.finalSnapshot;
   const [{ program }, configuration, snapshot, peers] = await Promise.all([
     programs(run.revision),
     readPart<Configuration>(content, run.node, run.configuration),
-    readSnapshot(content, run.node, { ...run.snapshot, probes, observations }, partCache),
+    readSnapshot(content, run.node, { ...run.snapshot, probes, observations, ledger }, partCache),
     planned.peers === undefined ? {} : readPart<PeerAnswers>(content, run.node, planned.peers),
   ]);
   const catalog = program.ok

@@ -3,11 +3,13 @@ import { resolve } from "node:path";
 import type { Secrets } from "../protocol/content.ts";
 import { UserError } from "../protocol/errors.ts";
 import type { ExecuteRequest, Host, StageChannel } from "../protocol/host.ts";
+import type { LedgerSummary } from "../protocol/ledger.ts";
 import type { Step } from "../protocol/plan.ts";
 import type { Observation, ProbeKey } from "../protocol/probe.ts";
 import type { StepResult } from "../protocol/step-result.ts";
 import type { Executor } from "./executor/stage.ts";
 import { causeOf } from "./files/errors.ts";
+import { Ledger } from "./ledger/ledger.ts";
 import { observe } from "./observe.ts";
 import { disclosedObservation } from "./sensitive/observations.ts";
 import { SensitiveContent } from "./sensitive/sensitive-content.ts";
@@ -28,10 +30,13 @@ interface HeldLock {
   readonly unlock: () => void;
   executor?: Executor;
   sensitive?: SensitiveContent;
+  ledger?: Promise<Ledger>;
 }
 
 class LocalHost implements Host {
   private held: HeldLock | undefined;
+  /** An agent reads it again only if another process has written it. */
+  private lastLedger: Ledger | undefined;
 
   constructor(
     private readonly state: StateDirectory,
@@ -59,8 +64,12 @@ class LocalHost implements Host {
     return new PendingRefreshes(this.state).list();
   }
 
+  async ledger(): Promise<LedgerSummary> {
+    return (await this.openLedger()).summary();
+  }
+
   async observe(probes: readonly ProbeKey[], secrets: Secrets, signal?: AbortSignal): Promise<Observation[]> {
-    const answers = await observe(probes, secrets, signal);
+    const answers = await observe(probes, secrets, () => this.openLedger(), signal);
     const sensitive = this.sensitiveContent();
     sensitive.noteSecrets(secrets);
     sensitive.noteProbes(probes, answers);
@@ -76,6 +85,7 @@ class LocalHost implements Host {
       this.state,
       held.bootId,
       this.sensitiveContent(),
+      await this.openLedger(),
     );
     return held.executor.execute(request, channel);
   }
@@ -85,7 +95,8 @@ class LocalHost implements Host {
     secrets: Secrets,
     fetchBlob: StageChannel["fetchBlob"],
   ): Promise<(string | undefined)[]> {
-    return (await import("./diff.ts")).diffsOfSteps(steps, secrets, this.sensitiveContent(), fetchBlob);
+    const known = { sensitive: this.sensitiveContent(), ledger: await this.openLedger() };
+    return (await import("./diff.ts")).diffsOfSteps(steps, secrets, known, fetchBlob);
   }
 
   close(): void {
@@ -97,6 +108,19 @@ class LocalHost implements Host {
   private sensitiveContent(): SensitiveContent {
     if (this.held === undefined) return new SensitiveContent(this.state);
     return (this.held.sensitive ??= new SensitiveContent(this.state));
+  }
+
+  private openLedger(): Promise<Ledger> {
+    return this.held === undefined ? this.readLedger() : (this.held.ledger ??= this.readLedger());
+  }
+
+  private async readLedger(): Promise<Ledger> {
+    if (this.lastLedger?.isCurrent()) return this.lastLedger;
+    const ledger = (this.lastLedger = new Ledger(this.state));
+    if (ledger.openings.length > 0) await (await import("./ledger/closing.ts")).closeInterrupted(ledger);
+    // On a full disk, the next run tries again.
+    if (this.held) await ledger.save().catch(() => {});
+    return ledger;
   }
 
   private readBootId(): string {

@@ -3,6 +3,7 @@ import type { Secrets } from "../protocol/content.ts";
 import { UserError } from "../protocol/errors.ts";
 import { sha256 } from "../protocol/hash.ts";
 import { type JsonObject, ownValue } from "../protocol/json.ts";
+import { LEDGER_PROBE } from "../protocol/ledger.ts";
 import {
   differences,
   type Observation,
@@ -11,9 +12,12 @@ import {
   type SealedSubject,
 } from "../protocol/probe.ts";
 import { SENSITIVE_PROBE } from "../protocol/step-files.ts";
-import type { Observer, ProbeContext } from "../stdlib/descriptors/probe.ts";
+import type { Observer } from "../stdlib/descriptors/probe.ts";
 import { PROBES } from "../stdlib/registry.ts";
 import { causeOf } from "./files/errors.ts";
+import { Keepers } from "./ledger/keepers.ts";
+import type { Ledger } from "./ledger/ledger.ts";
+import { ProbeScope } from "./probe-scope.ts";
 import { fillJson } from "./secrets/fill.ts";
 
 /** File probes use blocking calls, the fastest kind. After this many probes, the event loop gets to run. */
@@ -23,9 +27,10 @@ const SLICE = 500;
 export async function observe(
   probes: readonly ProbeKey[],
   secrets: Secrets,
+  ledger: () => Promise<Ledger>,
   signal?: AbortSignal,
 ): Promise<Observation[]> {
-  const round = new ProbeRound(secrets, signal);
+  const round = new ProbeRound(secrets, signal, ledger);
   const answers: Observation[] = [];
   try {
     for (let start = 0; start < probes.length; start += SLICE) {
@@ -39,27 +44,15 @@ export async function observe(
 }
 
 /** The probes that are asked together, and what they share. */
-class ProbeRound implements ProbeContext {
+class ProbeRound extends ProbeScope {
   private readonly observers = new Map<string, Observer>();
-  private readonly reads = new Map<unknown, unknown>();
-  private readonly cleanUps: (() => void)[] = [];
 
   constructor(
     private readonly secrets: Secrets,
-    readonly signal: AbortSignal | undefined,
-  ) {}
-
-  once<T>(read: (context: ProbeContext) => T): T {
-    if (!this.reads.has(read)) this.reads.set(read, read(this));
-    return this.reads.get(read) as T;
-  }
-
-  defer(cleanUp: () => void): void {
-    this.cleanUps.push(cleanUp);
-  }
-
-  close(): void {
-    for (const cleanUp of this.cleanUps) cleanUp();
+    signal: AbortSignal | undefined,
+    private readonly ledger: () => Promise<Ledger>,
+  ) {
+    super(signal);
   }
 
   /** Starts them all before it waits for any. An observer that answers at once costs no promise. */
@@ -83,13 +76,22 @@ class ProbeRound implements ProbeContext {
   private async load(kind: string): Promise<Observer> {
     // The host takes note of the question, and has nothing to answer.
     if (kind === SENSITIVE_PROBE) return () => ({});
-    const observer: Observer | undefined =
-      kind === "sealed"
-        ? (subject) => this.observeSealed(subject as SealedSubject)
-        : await PROBES.get(kind)?.load();
+    const observer = await (kind === LEDGER_PROBE ? this.loadLedger() : this.loadStandard(kind));
     if (observer === undefined) throw new UserError(`this version of Mosa has no probe of kind '${kind}'`);
     this.observers.set(kind, observer);
     return observer;
+  }
+
+  private async loadStandard(kind: string): Promise<Observer | undefined> {
+    return kind === "sealed"
+      ? (subject) => this.observeSealed(subject as SealedSubject)
+      : PROBES.get(kind)?.load();
+  }
+
+  private async loadLedger(): Promise<Observer> {
+    const { observeLedger } = await import("./ledger/restoration.ts");
+    const context = { ledger: await this.ledger(), keepers: new Keepers(), probes: this };
+    return (subject) => observeLedger(subject, context);
   }
 
   /** Compares on the node, so that neither a secret nor its hash leaves it. */

@@ -1,5 +1,6 @@
 import type { ExecNeeds } from "../protocol/capabilities.ts";
-import type { Outcome } from "../protocol/diagnostic.ts";
+import type { Diagnostic, Outcome } from "../protocol/diagnostic.ts";
+import type { LedgerSummary, LeftBehind } from "../protocol/ledger.ts";
 import { probeKey, type ProbeKey } from "../protocol/probe.ts";
 import type { Snapshot } from "../protocol/snapshot.ts";
 import { SENSITIVE_PROBE, writtenPaths } from "../protocol/step-files.ts";
@@ -11,10 +12,14 @@ import { execsIn } from "./excerpt.ts";
 import { needsOf } from "./needs.ts";
 import { Order } from "./order/order.ts";
 import { plan } from "./planner/plan.ts";
+import { LedgerComparison } from "./pruning/comparison.ts";
+import { probeFor } from "./pruning/fates.ts";
+import { Pruning } from "./pruning/pruning.ts";
 import { reduce } from "./reducer/reduce.ts";
 import { type Declaration, isInternal } from "./resolver/declaration.ts";
 import type { ResolvedPolicy } from "./resolver/resolve.ts";
 import { convert } from "./stepconverter/convert.ts";
+import { StepBuilder } from "./stepconverter/step.ts";
 
 /** The stages after the resolver, for one node. */
 export class NodeCatalog implements Catalog {
@@ -23,6 +28,8 @@ export class NodeCatalog implements Catalog {
   readonly parameters: Catalog["parameters"];
   readonly #resolved: ResolvedPolicy;
   readonly #order: Order;
+  /** With the ledger that was last asked about. */
+  #comparison: LedgerComparison | undefined;
 
   constructor(resolved: ResolvedPolicy) {
     const probes = new Set<ProbeKey>();
@@ -37,6 +44,13 @@ export class NodeCatalog implements Catalog {
     this.parameters = resolved.parameters;
     this.#resolved = resolved;
     this.#order = new Order(resolved);
+  }
+
+  probesFor(ledger: LedgerSummary | undefined): readonly ProbeKey[] {
+    const { prunes } = this.#resolved.pruning;
+    const dropped = ledger === undefined ? [] : this.#compare(ledger).dropped;
+    if (dropped.length === 0) return this.probes;
+    return [...new Set([...this.probes, ...dropped.flatMap((each) => probeFor(each, prunes) ?? [])])];
   }
 
   managed(): readonly string[] {
@@ -58,16 +72,44 @@ export class NodeCatalog implements Catalog {
   }
 
   plan(snapshot: Snapshot, around: AroundStage = (_, work) => work()): Outcome<Planned> {
-    return outcomeOf(() => {
-      const reduced = around("reduce", () => reduce(this.#resolved, this.#order, snapshot));
-      const converted = around("convert", () => convert(this.#resolved, this.#order, reduced, snapshot));
-      return { plan: around("plan", () => plan(this.#resolved.node, converted)), blobs: converted.blobs };
+    const [resolved, order] = [this.#resolved, this.#order];
+    const outcome = outcomeOf(() => {
+      const pruning = this.#pruning(snapshot);
+      const reduced = around("reduce", () => reduce(resolved, order, snapshot, pruning?.disturbed()));
+      const builder = new StepBuilder(snapshot, resolved, pruning);
+      const converted = around("convert", () => convert(resolved, order, reduced, builder));
+      const declared = around("plan", () => plan(resolved.node, converted));
+      return { plan: pruning?.complete(declared, reduced) ?? declared, blobs: converted.blobs };
     });
+    return { ...outcome, diagnostics: [...outcome.diagnostics, ...ledgerWarnings(snapshot.ledger)] };
   }
 
   drift(snapshot: Snapshot): Drift[] {
     return findDrift(this.#resolved.declarations, snapshot);
   }
+
+  leftBehind(snapshot: Snapshot): LeftBehind[] {
+    return this.#pruning(snapshot)?.leftBehind() ?? [];
+  }
+
+  #pruning(snapshot: Snapshot): Pruning | undefined {
+    const { ledger } = snapshot;
+    return ledger && new Pruning(this.#resolved, this.#order, this.#compare(ledger), snapshot);
+  }
+
+  #compare(ledger: LedgerSummary): LedgerComparison {
+    if (this.#comparison?.ledger !== ledger)
+      this.#comparison = new LedgerComparison(this.#resolved, this.#order, ledger);
+    return this.#comparison;
+  }
+}
+
+function ledgerWarnings(ledger: LedgerSummary | undefined): Diagnostic[] {
+  if (ledger?.lost === undefined) return [];
+  const message = `The node's ledger ${ledger.lost}. Nothing that Mosa did before then will be taken back.`;
+  const suggestion =
+    "To end this warning, run 'mosa node forget NODE --all', or without a fleet 'mosa forget DIR --all'.";
+  return [{ severity: "warning", code: "lost-ledger", message, suggestion }];
 }
 
 /** The names that the policy itself declared. It may declare a name again that a standard type declared first. */

@@ -21,6 +21,8 @@ const CORRECTIONS = {
   jsonFaults: 2,
   /** A node is told which paths are sensitive, also when they need no step. */
   sensitiveProbes: 2,
+  /** `mosa.yaml` is read, any declaration takes `keep`, and `exec` takes `undo`. */
+  pruning: 2,
 } as const;
 
 /** Which corrections hold for a policy. */

@@ -4,6 +4,7 @@ import type { Configuration } from "../protocol/nodes/configuration.ts";
 import type { Outcome } from "../protocol/diagnostic.ts";
 import type { Hash } from "../protocol/hash.ts";
 import type { JsonObject } from "../protocol/json.ts";
+import type { LedgerSummary, LeftBehind } from "../protocol/ledger.ts";
 import type { PeerAnswers, PeerQuery } from "../protocol/nodes/peers.ts";
 import type { Plan } from "../protocol/plan.ts";
 import type { ProbeKey } from "../protocol/probe.ts";
@@ -19,6 +20,10 @@ export interface NodeInputs {
   /** Those of the node's agent, which the standard types adapt to. */
   readonly capabilities: Capabilities;
   readonly peers: PeerAnswers;
+  /** On one machine, where the policy is. One without a name goes by that in the ledger. */
+  readonly directory?: string;
+  /** A rollback takes back what is held under this name, whether or not the policy prunes. */
+  readonly takesBack?: string;
 }
 
 /** A parsed policy. It holds nothing of any node, so one serves a whole fleet. */
@@ -46,6 +51,8 @@ export type CatalogExcerpt = ReadonlyMap<string, CatalogExec>;
 export interface Catalog {
   /** Every probe that a guard asks, once each, in manifest order. */
   readonly probes: readonly ProbeKey[];
+  /** Those, and the probes that tell what can be taken back. */
+  probesFor(ledger: LedgerSummary | undefined): readonly ProbeKey[];
   /** The names given to `secret()`. */
   readonly secrets: readonly string[];
   /** Class parameters, for the node's runtime record. */
@@ -60,6 +67,8 @@ export interface Catalog {
   plan(snapshot: Snapshot, around?: AroundStage): Outcome<Planned>;
   /** What is not as declared in a snapshot that was taken after the plan's last stage. */
   drift(snapshot: Snapshot): Drift[];
+  /** What the policy no longer declares, and is still on the node. */
+  leftBehind(snapshot: Snapshot): LeftBehind[];
 }
 
 export type PlanStage = "reduce" | "convert" | "plan";

@@ -20,6 +20,7 @@ import type { Declaration } from "./resolver/declaration.ts";
 import { loadPolicy } from "./resolver/policy/compiled-policy.ts";
 import { resolve, type ResolvedPolicy } from "./resolver/resolve.ts";
 import { convert } from "./stepconverter/convert.ts";
+import { StepBuilder } from "./stepconverter/step.ts";
 
 /** Each manifest's syntax tree, printed as source without comments. */
 export function inspectSyntax(files: Files): Outcome<{ readonly file: string; readonly text: string }[]> {
@@ -87,7 +88,12 @@ export class Inspection {
   steps(snapshot: Snapshot): Outcome<InspectionEntry[]> {
     return outcomeOf(() => {
       const reduced = reduce(this.#resolved, this.#order, snapshot);
-      const { steps } = convert(this.#resolved, this.#order, reduced, snapshot);
+      const { steps } = convert(
+        this.#resolved,
+        this.#order,
+        reduced,
+        new StepBuilder(snapshot, this.#resolved),
+      );
       return [...steps].map(([exec, task]) => stepEntry(this.#entry(exec), task));
     });
   }

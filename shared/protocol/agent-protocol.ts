@@ -22,6 +22,8 @@ export interface ObserveRequest {
   readonly probes?: readonly ProbeKey[];
   /** The id of the observations that the server holds. If the new ones have the same id, the reply holds only that. */
   readonly stored?: PartId;
+  /** The same for the summary of the ledger. */
+  readonly storedLedger?: PartId;
   readonly secrets: Secrets;
 }
 

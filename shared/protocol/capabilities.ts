@@ -70,6 +70,10 @@ export function capabilitiesOf(hello: { readonly capabilities?: Capabilities }):
   return { probes, builtins, messages, steps };
 }
 
+export function keepsLedger({ steps }: Capabilities): boolean {
+  return steps.includes("ledger");
+}
+
 /** What one exec of a catalog asks of an agent. */
 export interface ExecNeeds extends Pick<Step, "command" | "batch"> {
   readonly guards: readonly Guard[];

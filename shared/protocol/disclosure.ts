@@ -3,7 +3,8 @@ import type { Plan, Step } from "./plan.ts";
 import { shownChanges } from "./probe.ts";
 
 /** What may be shown of a step. A sensitive one loses its input, its environment, and its guards, which repeat them. */
-export function disclosedStep(step: Step): Step {
+export function disclosedStep(whole: Step): Step {
+  const step = { ...whole, ledger: undefined };
   if (!step.sensitive) return step;
   const changes = step.changes && shownChanges(step.changes, true);
   return { ...step, stdin: undefined, env: undefined, guards: undefined, changes };
@@ -15,5 +16,9 @@ export function disclosedPlan(plan: Plan, diffs: NodeDiffs): Plan {
     ...disclosedStep(step),
     diff: reportedDiff(diffs, step),
   });
-  return { ...plan, stages: plan.stages.map(({ steps }) => ({ steps: steps.map(shown) })) };
+  return {
+    ...plan,
+    amendments: undefined,
+    stages: plan.stages.map(({ steps }) => ({ steps: steps.map(shown) })),
+  };
 }

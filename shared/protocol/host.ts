@@ -1,6 +1,7 @@
 import type { Secrets } from "./content.ts";
 import { UserError } from "./errors.ts";
 import type { Hash } from "./hash.ts";
+import type { Amendment, LedgerSummary } from "./ledger.ts";
 import type { Step } from "./plan.ts";
 import type { Observation, ProbeKey } from "./probe.ts";
 import type { StepResult } from "./step-result.ts";
@@ -11,6 +12,8 @@ export interface ExecuteRequest {
   readonly plan: Hash;
   readonly index: number;
   readonly steps: readonly Step[];
+  /** They are made before any step starts. */
+  readonly amendments?: readonly Amendment[];
   readonly secrets: Secrets;
   /** Whether results carry diffs. */
   readonly diff: boolean;
@@ -36,6 +39,8 @@ export interface Host {
   lock(): Promise<{ release(): void }>;
   /** The `refresh_only` steps, by name, that were refreshed and have not succeeded since. */
   pendingRefreshes(): readonly string[];
+  /** The same object, for as long as the ledger has not changed. */
+  ledger(): Promise<LedgerSummary>;
   /** Answers in the order asked, always afresh. A probe that fails gives an `error` observation. */
   observe(probes: readonly ProbeKey[], secrets: Secrets, signal?: AbortSignal): Promise<Observation[]>;
   /** Needs the lock. Gives a result for each step: from the journal, if this run has started it before. */

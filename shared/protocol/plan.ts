@@ -1,5 +1,16 @@
 import type { Content, Text } from "./content.ts";
+import {
+  type Amendment,
+  EXEC_KIND,
+  kindNameOf,
+  type LedgerNote,
+  type LeftBehind,
+  type Removal,
+} from "./ledger.ts";
 import type { Difference, Guard } from "./probe.ts";
+
+/** The place of a step that takes something back. */
+export const NOT_DECLARED = "no longer declared";
 
 /** Where a step came from. Places are `file:line:column`. */
 export interface Origin {
@@ -45,6 +56,11 @@ export interface Step {
   readonly parallel?: true;
   readonly sensitive?: true;
 
+  readonly ledger?: LedgerNote;
+  readonly removal?: Removal;
+  /** Why its change cannot be taken back. */
+  readonly irreversible?: string;
+
   /** The `refreshOnly` steps, by name, that a change by this one refreshes. */
   readonly refreshes?: readonly string[];
   /** The `refreshOnly` steps, by name, whose refresh is no longer pending once this one has made its change. */
@@ -70,6 +86,9 @@ export interface Plan {
   readonly node: string;
   readonly stages: readonly Stage[];
   readonly gates: readonly Gate[];
+  /** They are made before the first stage, even if there is none. */
+  readonly amendments?: readonly Amendment[];
+  readonly leftBehind?: readonly LeftBehind[];
 }
 
 export const DEFAULT_STEP_TIMEOUT_MS = 15 * 60_000;
@@ -86,4 +105,11 @@ export function builtinOf(command: Step["command"]): BuiltinCommand | undefined 
   if (typeof command === "string") return undefined;
   const [name, ...words] = command;
   return name?.startsWith(BUILTIN_PREFIX) ? { name, words } : undefined;
+}
+
+/** Whether the node's ledger says what the step does. An undo is an ordinary command. */
+export function isRestore<T extends Pick<Step, "removal">>(
+  step: T,
+): step is T & { readonly removal: Removal } {
+  return step.removal !== undefined && kindNameOf(step.removal.thing) !== EXEC_KIND;
 }

@@ -70,6 +70,8 @@ export interface SnapshotParts {
   readonly observations: PartId;
   /** Absent for an agent that states none. */
   readonly capabilities?: PartId;
+  /** Absent for an agent that keeps none. */
+  readonly ledger?: PartId;
   /** The `NodeDiffs` of the dry run that took it. */
   readonly diffs?: PartId;
 }
@@ -89,6 +91,8 @@ export interface PlannedEvaluation {
   readonly isVerifiable?: true;
   /** It is a dry run's, and its agent is to be asked for diffs. */
   readonly needsDiffs?: true;
+  /** Its first stage changes the ledger, also if it has no steps. */
+  readonly amendsLedger?: true;
 }
 
 /** What a worker made of one round's snapshot. */
@@ -163,7 +167,7 @@ export interface Run extends RunRequest {
   readonly tally: Readonly<Partial<Record<StepState, number>>>;
   /** Taken after the last stage, and kept only until the run ends. */
   readonly finalSnapshot?: SnapshotParts;
-  /** Only a run that executed something has one. */
+  /** Only a run that executed something, or amended the ledger, has one. */
   readonly verification?: Verification;
   /** Why it is being cancelled, while the agent has yet to report the stage that it was sent. */
   readonly cancelling?: string;

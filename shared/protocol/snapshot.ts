@@ -1,5 +1,6 @@
 import type { Capabilities } from "./capabilities.ts";
 import type { JsonObject } from "./json.ts";
+import type { LedgerSummary } from "./ledger.ts";
 import type { Observation, ProbeKey } from "./probe.ts";
 
 /** What a node reports of itself. `classes` lists its flags, such as `debian_12`. */
@@ -12,5 +13,7 @@ export interface Snapshot {
   readonly owed: readonly string[];
   /** What the node's agent can do. Absent for one of the first release, and where there is no agent. */
   readonly capabilities?: Capabilities;
+  /** Absent for an agent that keeps none. */
+  readonly ledger?: LedgerSummary;
   readonly observations: ReadonlyMap<ProbeKey, Observation>;
 }

@@ -4,6 +4,7 @@ import type { StepResult, StepState } from "./step-result.ts";
 export interface StageSelection {
   readonly runnable: readonly Step[];
   readonly skipped: readonly StepResult[];
+  readonly amendments: Plan["amendments"];
 }
 
 /** Splits a stage into the steps to execute and those that an earlier failure, or a forbidden reboot, rules out. */
@@ -23,7 +24,12 @@ export function selectSteps(
     else if (step.reboot && !allowReboot) skipped.push(forbiddenReboot(step, plan, earlier));
     else runnable.push(step);
   }
-  return { runnable, skipped };
+  return { runnable, skipped, amendments: index === 0 ? plan.amendments : undefined };
+}
+
+/** A plan that only amends the ledger takes a stage for that. */
+export function stagesToExecute({ stages, amendments }: Plan): number {
+  return Math.max(stages.length, amendments === undefined ? 0 : 1);
 }
 
 const REBOOT_PENDING = "a reboot is pending; it runs in a rollout or with --allow-reboot";

@@ -17,5 +17,5 @@ export const CAPABILITIES: Capabilities = {
   probes: Object.fromEntries([...PROBES.values()].map(({ kind, fields }) => [kind, fields])),
   builtins: Object.fromEntries([...BUILTINS.values()].map(({ name, options }) => [name, options])),
   messages: CONTROLLER_MESSAGE_TYPES,
-  steps: ["verify"],
+  steps: ["verify", "ledger"],
 };

@@ -79,9 +79,13 @@ test("a secret reaches files and commands, and nothing that is reported or store
     { output: "[redacted]\n", patch: { normal: { k: "[redacted]" } } },
   ]);
   expect(reports[3].stdout).toContain("Apply failed on box: 1 failed.");
-  const stored = execFileSync("find", [box.state, "-type", "f", "-exec", "cat", "{}", "+"], {
-    encoding: "utf8",
-  });
+  const read = (...filter: string[]) =>
+    execFileSync("find", [box.state, "-type", "f", ...filter, "-exec", "cat", "{}", "+"], {
+      encoding: "utf8",
+    });
+  // The ledger has what was there before, and the hash of what Mosa left.
+  expect(read()).not.toContain(MARKED);
+  const stored = read("!", "-path", "*/ledger/*");
   expect(stored).toContain("[redacted]");
   for (const leak of [
     MARKED,

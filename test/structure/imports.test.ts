@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { eagerImports, filesMatching, imports, sources } from "./sources.ts";
 
-/** Beside its descriptor and manifest, a type's folder holds code that runs on a host. */
-const HOST_CODE_OF_A_TYPE = /^shared\/stdlib\/types\/[^/]+\/(?!type\.ts$).*\.ts$/;
+/** Beside its descriptors and manifest, a type's folder holds code that runs on a host. */
+const HOST_CODE_OF_A_TYPE = /^shared\/stdlib\/types\/[^/]+\/(?!(type|thing)\.ts$).*\.ts$/;
 const areaOf = (path: string) =>
   HOST_CODE_OF_A_TYPE.test(path) ? "shared/host" : path.split("/").slice(0, 2).join("/");
 const isOurs = (path: string) => /^(services|shared)\//.test(path);

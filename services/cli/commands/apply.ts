@@ -1,16 +1,16 @@
 import { randomUUID } from "node:crypto";
 import type { Command } from "commander";
 import { UserError } from "../../../shared/protocol/errors.ts";
+import { stagesToExecute } from "../../../shared/protocol/stage-progress.ts";
 import { missingSecrets, planCatalog, resolveCatalog } from "../local/evaluate.ts";
 import type { Applied, ApplyOptions } from "../local/execute-plan.ts";
 import { addOutputOptions, signalChanges } from "../local/options.ts";
 import { openSession } from "../local/session.ts";
+import { renderLeftBehind } from "../render/left-behind.ts";
 import { renderConverged } from "../render/plan.ts";
 import { renderDrift, summarizeResults } from "../render/results.ts";
 import { examples } from "../support/options.ts";
 import { type Paint, painterFor, plainLine, printJson, printResult } from "../support/output.ts";
-
-const NOTHING_TO_DO: Applied = { state: "unchanged", steps: [], drift: [] };
 
 export function define(command: Command): void {
   addOutputOptions(command.argument("<dir>", "the policy"))
@@ -31,9 +31,9 @@ async function apply(directory: string, options: ApplyOptions): Promise<void> {
   const lock = await session.host.lock();
   try {
     const planned = await planCatalog(catalog, session);
-    const outcome =
-      planned.plan.stages.length === 0
-        ? NOTHING_TO_DO
+    const outcome: Applied =
+      stagesToExecute(planned.plan) === 0
+        ? { state: "unchanged", steps: [], drift: [], leftBehind: planned.plan.leftBehind ?? [] }
         : await (await import("../local/execute-plan.ts")).applyPlan(id, catalog, planned, session, options);
     printOutcome(id, planned.plan.node, outcome, options);
   } finally {
@@ -45,8 +45,11 @@ function printOutcome(id: string, node: string, outcome: Applied, options: Apply
   const { state } = outcome;
   if (state !== "changed" && state !== "unchanged") process.exitCode = 1;
   else if (state === "changed") signalChanges(options);
-  if (options.json) printJson({ id, node, ...outcome });
-  else printResult(renderOutcome(node, outcome, painterFor(process.stdout)));
+  if (options.json) return printJson({ id, node, ...outcome });
+  const paint = painterFor(process.stdout);
+  const summary = renderOutcome(node, outcome, paint);
+  const leftBehind = renderLeftBehind(outcome.leftBehind, paint, "'mosa forget DIR' lists all");
+  printResult(leftBehind === "" ? summary : `${summary}\n\n${leftBehind}`);
 }
 
 function renderOutcome(node: string, { state, steps, drift }: Applied, paint: Paint): string {

@@ -38,7 +38,7 @@ async function inspect(stage: (typeof STAGES)[number], directory: string, option
   const entries = await withInspection(directory, options, async (inspection, session) =>
     stage === "resolved"
       ? inspection.resolved()
-      : accept(inspection[stage](await session.snapshot(inspection.probes))),
+      : accept(inspection[stage](await session.snapshot({ probesFor: () => inspection.probes }))),
   );
   if (options.json) printJson({ declarations: entries });
   else if (entries.length > 0) printResult(plain(printEntries(entries)));

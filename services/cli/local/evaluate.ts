@@ -13,7 +13,7 @@ export async function resolveCatalog(session: EvaluationSession): Promise<Catalo
 }
 
 export async function planCatalog(catalog: Catalog, session: EvaluationSession): Promise<Planned> {
-  return accept(catalog.plan(await session.snapshot(catalog.probes)));
+  return accept(catalog.plan(await session.snapshot(catalog)));
 }
 
 /** Says which secrets the policy uses and was not given, if any. */

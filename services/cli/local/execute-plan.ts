@@ -1,8 +1,15 @@
 import type { Catalog, Planned } from "../../../shared/pipeline/evaluation.ts";
 import { type Hash, sha256 } from "../../../shared/protocol/hash.ts";
 import type { StageChannel } from "../../../shared/protocol/host.ts";
+import type { LeftBehind } from "../../../shared/protocol/ledger.ts";
+import { leftBehindByRun } from "../../../shared/protocol/left-behind.ts";
 import type { Origin } from "../../../shared/protocol/plan.ts";
-import { finalStateOf, selectSteps, STOPPED } from "../../../shared/protocol/stage-progress.ts";
+import {
+  finalStateOf,
+  selectSteps,
+  stagesToExecute,
+  STOPPED,
+} from "../../../shared/protocol/stage-progress.ts";
 import type { StepResult } from "../../../shared/protocol/step-result.ts";
 import { type Drift, driftBeyond } from "../../../shared/protocol/verification.ts";
 import { type ResultWithOrigin, renderStepResults } from "../render/results.ts";
@@ -22,6 +29,7 @@ export interface Applied {
   readonly state: ReturnType<typeof finalStateOf>;
   readonly steps: readonly AppliedStep[];
   readonly drift: readonly Drift[];
+  readonly leftBehind: readonly LeftBehind[];
 }
 
 const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
@@ -35,10 +43,15 @@ export async function applyPlan(
   options: ApplyOptions,
 ): Promise<Applied> {
   const steps = await executePlan(run, planned, session, options);
-  if (steps.some(({ reason }) => reason === STOPPED)) return { state: "interrupted", steps, drift: [] };
+  const { plan } = planned;
+  const unobserved = { steps, drift: [], leftBehind: plan.leftBehind ?? [] };
+  if (steps.some(({ reason }) => reason === STOPPED)) return { state: "interrupted", ...unobserved };
   const state = finalStateOf((wanted) => steps.some((step) => step.state === wanted));
-  const drift = state === "unchanged" ? [] : catalog.drift(await session.snapshot(catalog.probes));
-  return { state, steps, drift: driftBeyond(steps, drift) };
+  const removes = plan.stages.some((stage) => stage.steps.some(({ removal }) => removal));
+  if (state === "unchanged" && !removes) return { state, ...unobserved };
+  const snapshot = await session.snapshot(catalog);
+  const drift = driftBeyond(steps, catalog.drift(snapshot));
+  return { state, steps, drift, leftBehind: leftBehindByRun(plan, catalog.leftBehind(snapshot)) };
 }
 
 /**
@@ -60,12 +73,19 @@ export async function executePlan(
   const stop = (): void => channel.stop();
   for (const signal of STOP_SIGNALS) process.once(signal, stop);
   try {
-    for (const [index, { steps }] of plan.stages.entries()) {
-      const { runnable, skipped } = selectSteps(plan, index, applied, options.allowReboot ?? false);
-      const executed =
-        runnable.length === 0 ? [] : await host.execute({ ...request, index, steps: runnable }, channel);
+    for (let index = 0; index < stagesToExecute(plan); index++) {
+      const { runnable, skipped, amendments } = selectSteps(
+        plan,
+        index,
+        applied,
+        options.allowReboot ?? false,
+      );
+      const isIdle = runnable.length === 0 && amendments === undefined;
+      const executed = isIdle
+        ? []
+        : await host.execute({ ...request, index, steps: runnable, amendments }, channel);
       const results = new Map([...executed, ...skipped].map((result) => [result.name, result]));
-      for (const { name, origin } of steps) {
+      for (const { name, origin } of plan.stages[index]?.steps ?? []) {
         const result = results.get(name);
         if (result === undefined) continue;
         channel.onResult(result);

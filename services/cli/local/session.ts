@@ -1,10 +1,11 @@
+import { realpathSync } from "node:fs";
 import { homedir, hostname } from "node:os";
 import { isAbsolute, join } from "node:path";
 import type { Command } from "commander";
 import { createFactSource } from "../../../shared/host/facts/source.ts";
 import { openHost } from "../../../shared/host/host.ts";
 import { readPolicyFiles } from "../../../shared/host/policy-directory.ts";
-import type { NodeInputs } from "../../../shared/pipeline/evaluation.ts";
+import type { Catalog, NodeInputs } from "../../../shared/pipeline/evaluation.ts";
 import { blankConfiguration, type Configuration } from "../../../shared/protocol/nodes/configuration.ts";
 import type { Secrets } from "../../../shared/protocol/content.ts";
 import { UserError } from "../../../shared/protocol/errors.ts";
@@ -12,7 +13,6 @@ import type { Host } from "../../../shared/protocol/host.ts";
 import { isNodeName } from "../../../shared/protocol/names.ts";
 import type { PeerQuery } from "../../../shared/protocol/nodes/peers.ts";
 import type { Policy } from "../../../shared/protocol/policy/policy.ts";
-import type { ProbeKey } from "../../../shared/protocol/probe.ts";
 import type { Facts, Snapshot } from "../../../shared/protocol/snapshot.ts";
 import { standardLibrary } from "../../../shared/stdlib/library.ts";
 import { CAPABILITIES } from "../../../shared/stdlib/registry.ts";
@@ -36,7 +36,7 @@ export interface EvaluationSession {
   readonly policy: Policy;
   /** Calls `attempt` until it no longer asks for other nodes. */
   resolve<T extends object>(attempt: (inputs: NodeInputs) => T | NeedsPeers): T;
-  snapshot(probes: readonly ProbeKey[]): Promise<Snapshot>;
+  snapshot(catalog: Pick<Catalog, "probesFor">): Promise<Snapshot>;
 }
 
 /** A session on this host, which can also execute the plan. */
@@ -89,13 +89,17 @@ export async function openSession(directory: string, options: SessionOptions): P
         facts,
         capabilities: CAPABILITIES,
         peers: {},
+        directory: realpathSync(directory),
       }),
-    async snapshot(probes) {
+    async snapshot(catalog) {
       const owed = host.pendingRefreshes();
+      const ledger = await host.ledger();
+      const probes = catalog.probesFor(ledger);
       const answers = await host.observe(probes, secrets);
       return {
         facts,
         owed,
+        ledger,
         observations: new Map(probes.map((probe, index) => [probe, answers[index] ?? {}])),
       };
     },

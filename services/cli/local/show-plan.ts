@@ -27,7 +27,7 @@ export async function showPlan(
   const stages = plan.stages.map(({ steps }) => ({
     steps: steps.map((step): PlannedStep => ({ ...disclosedStep(step), diff: diffs?.get(step) })),
   }));
-  if (options.json) printJson({ ...plan, stages });
+  if (options.json) printJson({ ...plan, stages, amendments: undefined });
   else printResult(renderPlan({ ...plan, stages }, painterFor(process.stdout)));
 }
 

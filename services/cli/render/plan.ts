@@ -6,16 +6,22 @@ import { commandText, stepNote } from "../../../shared/protocol/step-wording.ts"
 import { counted, tally } from "../../../shared/protocol/wording.ts";
 import { type Paint, plain, plainLine } from "../support/output.ts";
 import { type Entry, indented, markOfPlanned, renderChanges, renderDiff, renderEntries } from "./details.ts";
+import { renderLeftBehind } from "./left-behind.ts";
 
 /** What rendering needs of a step, so that a plan without its inputs will do. */
 export type PlannedStep = Pick<Step, "name" | "when" | "origin"> & Partial<Step> & { readonly diff?: string };
 
-export interface ShownPlan extends Pick<Plan, "node"> {
+export interface ShownPlan extends Pick<Plan, "node" | "leftBehind"> {
   readonly stages: readonly { readonly steps: readonly PlannedStep[] }[];
 }
 
 /** The stages with their changes, and a summary. */
-export function renderPlan({ node, stages }: ShownPlan, paint: Paint): string {
+export function renderPlan(plan: ShownPlan, paint: Paint): string {
+  const leftBehind = renderLeftBehind(plan.leftBehind ?? [], paint, "--json lists all");
+  return [renderStages(plan, paint), leftBehind].filter(Boolean).join("\n\n");
+}
+
+function renderStages({ node, stages }: ShownPlan, paint: Paint): string {
   const steps = stages.flatMap((stage) => stage.steps);
   if (steps.length === 0) return renderConverged(node, paint);
   const sections = stages.map((stage, index) =>
@@ -51,6 +57,7 @@ function entryOf(step: PlannedStep, paint: Paint): Entry {
     ...renderChanges(shownChanges(changes, step.sensitive), paint),
     ...renderCommand(step, paint),
     ...renderDiff(step.diff, paint),
+    ...(step.irreversible ? [paint("yellow", `cannot be restored: ${plainLine(step.irreversible)}`)] : []),
   ];
   return { name, origin, mark: markOfPlanned(when, actionOf(changes)), details, note: stepNote(step) };
 }

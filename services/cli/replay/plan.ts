@@ -15,8 +15,19 @@ export async function planFromRecording(
   directory: string | undefined,
   options: PlanOptions,
 ): Promise<void> {
-  const { run, configuration, facts, owed, capabilities, observations, peers, conclusion, files, library } =
-    readRecording(file);
+  const {
+    run,
+    configuration,
+    facts,
+    owed,
+    capabilities,
+    ledger,
+    observations,
+    peers,
+    conclusion,
+    files,
+    library,
+  } = readRecording(file);
   const program = await compilePolicy({
     files: directory === undefined ? decodeFiles(files) : readPolicyFiles(directory),
     library: decodeFiles(library),
@@ -25,6 +36,7 @@ export async function planFromRecording(
     facts,
     owed,
     capabilities,
+    ledger,
     observations: new Map(observations.map(({ probe, answer }) => [probe, answer])),
   };
   const outcome = replay(program, { configuration, snapshot, peers });

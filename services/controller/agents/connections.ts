@@ -1,5 +1,5 @@
 import type { Hello } from "../../../shared/protocol/api/agent-messages.ts";
-import { capabilitiesOf } from "../../../shared/protocol/capabilities.ts";
+import { capabilitiesOf, keepsLedger } from "../../../shared/protocol/capabilities.ts";
 import type { Hash } from "../../../shared/protocol/hash.ts";
 import { BLANK_NODE, ENROLMENTS, NODES } from "../../../shared/store/records/nodes.ts";
 import { putPart } from "../../../shared/store/records/parts.ts";
@@ -45,9 +45,10 @@ export function recordConnect(
     if (!floodControl.mayStore(name, transaction.bytes)) throw new ProtocolError(STORAGE_REFUSAL);
     const nothing = (): string => putPart(content, transaction, name, []);
     const observed = node.snapshot ?? { takenAt: now, probes: nothing(), observations: nothing() };
+    const ledger = keepsLedger(capabilitiesOf(hello)) ? node.snapshot?.ledger : undefined;
     transaction
       .expect(enrolment)
-      .replace(row, { ...node, snapshot: { ...observed, ...facts, capabilities } })
+      .replace(row, { ...node, snapshot: { ...observed, ...facts, capabilities, ledger } })
       .put(CONNECTIONS, name, {
         id,
         controller: controllerId,

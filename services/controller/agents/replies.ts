@@ -35,7 +35,9 @@ function observedEvent(
   reply: Observed,
 ): RunEvent {
   const stored = node.snapshot;
-  const { observations } = reply;
+  const { observations, ledger } = reply;
+  if (typeof ledger === "string" && ledger !== stored?.ledger)
+    return { kind: "faulted", reason: "Its agent referred to a ledger that is not stored." };
   if (typeof observations === "string" && observations !== stored?.observations) {
     return { kind: "faulted", reason: "Its agent referred to observations that are not stored." };
   }
@@ -50,6 +52,8 @@ function observedEvent(
     facts,
     moment,
     capabilities: stored?.capabilities,
+    ledger:
+      typeof ledger === "object" ? putPart(content, transaction, run.node, ledger, stored?.ledger) : ledger,
     probes: run.probes?.part ?? putPart(content, transaction, run.node, [], stored?.probes),
     observations:
       typeof observations === "string"

@@ -37,6 +37,7 @@ export async function observeRequest(
     run: run.id,
     probes,
     stored: node.snapshot?.observations,
+    storedLedger: node.snapshot?.ledger,
     secrets,
   };
 }
@@ -67,8 +68,19 @@ export async function stageRequest(
   deps: RunReader & SecretStores,
   { run, node }: RunWithNode,
 ): Promise<StageRequest> {
-  const [{ runnable }, secrets] = await Promise.all([selectStage(deps, run), secretsForStage(deps, run)]);
-  const order = { run: run.id, plan: planIdOf(run), index: run.stage, steps: runnable, secrets, diff: true };
+  const [{ runnable: steps, amendments }, secrets] = await Promise.all([
+    selectStage(deps, run),
+    secretsForStage(deps, run),
+  ]);
+  const order = {
+    run: run.id,
+    plan: planIdOf(run),
+    index: run.stage,
+    steps,
+    amendments,
+    secrets,
+    diff: true,
+  };
   const isFirstRelease = node.snapshot?.capabilities === undefined;
   return {
     type: "stage",

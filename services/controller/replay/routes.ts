@@ -89,6 +89,7 @@ async function recordingOf({ store, content }: Dependencies, run: Run): Promise<
     facts: snapshot.facts,
     owed: [...snapshot.owed],
     capabilities: snapshot.capabilities,
+    ledger: snapshot.ledger,
     observations: [...snapshot.observations].map(([probe, answer]) => ({ probe, answer })),
     peers,
     conclusion,

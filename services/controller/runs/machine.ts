@@ -134,7 +134,7 @@ function followEvaluation(run: Run, now: number): Run {
         evaluation: undefined,
       };
     case "planned":
-      if (evaluation.steps === 0) return end(run, "unchanged", now);
+      if (evaluation.steps === 0 && !evaluation.amendsLedger) return end(run, "unchanged", now);
       if (evaluation.needsDiffs) return enter(run, "observing", now);
       if (!kindOf(run).executesPlan) return end(run, "changed", now);
       return { ...enter(run, "applying", now), probes: evaluation.probes };
@@ -153,7 +153,8 @@ function followReport(run: Run, results: readonly StepResult[], now: number): Ru
   if (failure && endsAtFirstFailure) return conclude(next, now);
   if (next.stage !== stageCount(run)) return next;
   const executedAnything = tally.changed ?? tally.failed ?? tally.interrupted;
-  return evaluatesPolicy && executedAnything ? { ...next, round: run.round + 1 } : conclude(next, now);
+  const isStale = executedAnything ?? plannedOf(run)?.amendsLedger;
+  return evaluatesPolicy && isStale ? { ...next, round: run.round + 1 } : conclude(next, now);
 }
 
 /** The final state depends on whether the node may have been touched. */

@@ -1,15 +1,23 @@
 import { rmSync } from "node:fs";
 import { formatDuration } from "../../protocol/duration.ts";
-import { type BuiltinCommand, builtinOf, DEFAULT_STEP_TIMEOUT_MS, type Step } from "../../protocol/plan.ts";
+import {
+  type BuiltinCommand,
+  builtinOf,
+  DEFAULT_STEP_TIMEOUT_MS,
+  isRestore,
+  type Step,
+} from "../../protocol/plan.ts";
 import { STOPPED } from "../../protocol/stage-progress.ts";
+import type { BuiltinState } from "../../stdlib/descriptors/builtin.ts";
 import type { Workspace } from "../files/change.ts";
 import { causeOf, NothingChangedError } from "../files/errors.ts";
+import { restore } from "../ledger/restore.ts";
 import { type CommandSpec, prepareCommand } from "../process/command.ts";
 import { Deadline } from "../process/deadline.ts";
 import { fillText } from "../secrets/fill.ts";
 import { newPatchFile, readPatch } from "../state/patch-file.ts";
 import type { ResultRule } from "../state/process-record.ts";
-import type { ChildOptions } from "./builtin-call.ts";
+import type { BuiltinCall, ChildOptions } from "./builtin-call.ts";
 import type { AttemptResult, StageContext } from "./context.ts";
 import type { StepBatch } from "./grouping.ts";
 
@@ -71,7 +79,7 @@ export class Attempt {
     if (this.step.user !== undefined)
       throw new NothingChangedError(`the builtin ${name} cannot run as another user`);
     const signal = (): AbortSignal => this.signal();
-    const state = await this.context.builtins.run(name, [...words, ...this.batchWords()], {
+    const call: BuiltinCall = {
       stdin,
       workspace,
       get signal() {
@@ -82,8 +90,21 @@ export class Attempt {
       background: () => this.input.background(),
       run: (command, { resumable, ...options } = {}) =>
         this.spawn(command, options, resumable ? this.resultRule() : undefined),
-    });
+    };
+    const state = await (isRestore(this.step)
+      ? this.restore(call)
+      : this.context.builtins.run(name, [...words, ...this.batchWords()], call));
     return { state, exit: state === "changed" ? 0 : null, touched: state === "changed" };
+  }
+
+  private restore(call: BuiltinCall): Promise<BuiltinState> {
+    const { ledger, keepers } = this.context;
+    return restore(
+      this.batch.flatMap(({ removal }) => removal ?? []),
+      ledger,
+      keepers,
+      call,
+    );
   }
 
   private async runCommand(): Promise<AttemptResult> {

@@ -134,7 +134,7 @@ export class BatchExecution {
   }
 }
 
-function withWarnings(result: StepResult, earlier: readonly (string | undefined)[]): StepResult {
+export function withWarnings(result: StepResult, earlier: readonly (string | undefined)[]): StepResult {
   const warning = [...earlier, result.warning].filter(Boolean).join("; ");
   return warning === "" ? result : { ...result, warning };
 }

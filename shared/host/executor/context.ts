@@ -1,5 +1,7 @@
 import type { ExecuteRequest, StageChannel } from "../../protocol/host.ts";
 import type { StepResult } from "../../protocol/step-result.ts";
+import type { Keepers } from "../ledger/keepers.ts";
+import type { Ledger } from "../ledger/ledger.ts";
 import type { Redactor } from "../secrets/redactor.ts";
 import type { SensitiveContent } from "../sensitive/sensitive-content.ts";
 import type { StateDirectory } from "../state/directory.ts";
@@ -18,6 +20,8 @@ export interface StageContext {
   readonly builtins: BuiltinRunner;
   readonly sensitive: SensitiveContent;
   readonly redactor: Redactor;
+  readonly ledger: Ledger;
+  readonly keepers: Keepers;
 }
 
 /** How an attempt at a command ended. */

@@ -4,7 +4,8 @@ import { editedPath } from "../../protocol/step-files.ts";
 import type { StepResult } from "../../protocol/step-result.ts";
 import { Workspace } from "../files/change.ts";
 import { causeOf } from "../files/errors.ts";
-import { BatchExecution, type ExecutedStep, loadInput } from "./batch.ts";
+import { Tracking } from "../ledger/tracking.ts";
+import { BatchExecution, type ExecutedStep, loadInput, withWarnings } from "./batch.ts";
 import { bareResult, type StageContext } from "./context.ts";
 import { isBatch, type StepBatch, type StepGroup } from "./grouping.ts";
 import { askGuards } from "./guards.ts";
@@ -33,11 +34,14 @@ class GroupExecution {
   private readonly permitted = new Map<Step, readonly Difference[]>();
   /** The refreshes that will no longer be pending once the group has ended. */
   private readonly toSettle = new Set<string>();
+  private readonly tracking: Tracking;
 
   constructor(
     private readonly context: StageContext,
     private readonly onBackground: () => void,
-  ) {}
+  ) {
+    this.tracking = new Tracking(context);
+  }
 
   async run(group: StepGroup): Promise<StepResult[]> {
     const batches = await this.loadInputs(await this.checkGuards(group));
@@ -90,10 +94,11 @@ class GroupExecution {
     const steps = batches.flatMap(({ batch }) => batch);
     const reboots = steps.filter((step) => step.reboot && step.refreshOnly).map(({ name }) => name);
     try {
-      await this.recordStart(steps);
+      await this.recordStart(batches);
       // A reboot that succeeds leaves no process to settle its refresh afterwards.
       await refreshes.settle(reboots);
     } catch (error) {
+      await this.tracking.end([]);
       return this.record(steps.map((step) => this.failure(step, error)));
     }
     const workspace = new Workspace();
@@ -109,6 +114,7 @@ class GroupExecution {
         }
       }),
     );
+    await this.tracking.end(this.results);
     if (this.results.some(({ state }) => state === "failed")) await refreshes.add(reboots).catch(() => {});
   }
 
@@ -116,7 +122,8 @@ class GroupExecution {
    * What the steps refresh is pending on disk before they start, so that a crash cannot lose it. It is settled again
    * afterwards, unless one of them touched something.
    */
-  private async recordStart(steps: readonly Step[]): Promise<void> {
+  private async recordStart(batches: readonly LoadedBatch[]): Promise<void> {
+    const steps = batches.flatMap(({ batch }) => batch);
     const { refreshes, journal, request, bootId, sensitive } = this.context;
     const added = steps.flatMap((step) => step.refreshes ?? []).filter((name) => !refreshes.has(name));
     for (const name of added) this.toSettle.add(name);
@@ -126,6 +133,7 @@ class GroupExecution {
     // Once more, since earlier steps may have changed where their paths lead.
     sensitive.noteSteps(steps);
     await sensitive.store();
+    await this.tracking.begin(batches.flatMap(({ batch, stdin }) => batch.map((step) => ({ step, stdin }))));
   }
 
   private trackRefreshes({ step, result: { state }, touched }: ExecutedStep): void {
@@ -143,7 +151,9 @@ class GroupExecution {
   private recordEnd({ step, result }: ExecutedStep): void {
     const found = result.state === "unchanged" ? [] : (this.permitted.get(step) ?? []);
     const changes = found.map((change) => this.redacted(change));
-    const complete = changes.length > 0 ? { ...result, changes } : result;
+    const irreversible = result.state === "changed" ? this.tracking.warningFor(step) : undefined;
+    const warned = withWarnings(result, [irreversible && this.context.redactor.text(irreversible)]);
+    const complete = changes.length > 0 ? { ...warned, changes } : warned;
     // A shutdown interrupts Mosa too. Such a step stays open in the journal, for the next boot id to decide.
     if (step.reboot && result.state === "interrupted") this.results.push(complete);
     else this.record([complete]);

@@ -1,6 +1,8 @@
 import { canonicalJson } from "../../protocol/json.ts";
+import { nameOfThing } from "../../protocol/ledger.ts";
 import type { Step } from "../../protocol/plan.ts";
 import { BUILTINS } from "../../stdlib/registry.ts";
+import { thingKindOf } from "../../stdlib/things/kinds.ts";
 
 /** One step, or several that differ only in their `batch` words and so make one command. */
 export type StepBatch = readonly [Step, ...Step[]];
@@ -67,6 +69,9 @@ const MAY_DIFFER_IN_A_BATCH: ReadonlySet<string> = new Set<keyof Step>([
   "batch",
   "refreshes",
   "waitsAt",
+  "ledger",
+  "removal",
+  "irreversible",
 ]);
 
 function batchKey(step: Step): string {
@@ -76,7 +81,8 @@ function batchKey(step: Step): string {
 }
 
 /** The path that a step and its guards touch, if they touch no other. Steps for unrelated paths can run together. */
-function onlyPathOf({ command, guards = [], batch, reboot }: Step): string | undefined {
+function onlyPathOf({ command, guards = [], batch, reboot, removal }: Step): string | undefined {
+  if (removal) return thingKindOf(removal.thing)?.onlyPath?.(nameOfThing(removal.thing));
   if (typeof command === "string" || batch || reboot) return undefined;
   const [name = "", path = ""] = command;
   if (!BUILTINS.get(name)?.touchesOnlyItsPath) return undefined;

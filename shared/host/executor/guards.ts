@@ -27,10 +27,10 @@ export async function askGuards(
 
 export async function observeGuards(
   steps: readonly Step[],
-  { request, channel, sensitive }: StageContext,
+  { request, channel, sensitive, ledger }: StageContext,
 ): Promise<Map<ProbeKey, Observation>> {
   const probes = [...new Set(steps.flatMap(({ guards = [] }) => guards.map(({ probe }) => probe)))];
-  const answers = await observe(probes, request.secrets, channel.signal);
+  const answers = await observe(probes, request.secrets, async () => ledger, channel.signal);
   return new Map(
     probes.map((probe, index) => [probe, disclosedObservation(probe, answers[index] ?? {}, sensitive)]),
   );

@@ -4,6 +4,8 @@ import type { ExecuteRequest, StageChannel } from "../../protocol/host.ts";
 import type { Step } from "../../protocol/plan.ts";
 import { STOPPED } from "../../protocol/stage-progress.ts";
 import type { StepResult } from "../../protocol/step-result.ts";
+import { Keepers } from "../ledger/keepers.ts";
+import type { Ledger } from "../ledger/ledger.ts";
 import type { SensitiveContent } from "../sensitive/sensitive-content.ts";
 import type { StateDirectory } from "../state/directory.ts";
 import { Journal, pruneJournals } from "../state/journal.ts";
@@ -23,12 +25,14 @@ const WENT_DOWN = "Mosa or the machine went down while it ran, so it is not repe
 export class Executor {
   private readonly journals = new Map<string, Journal>();
   private readonly builtins = new BuiltinRunner();
+  private readonly keepers = new Keepers();
   private readonly refreshes: PendingRefreshes;
 
   constructor(
     private readonly state: StateDirectory,
     private readonly bootId: string,
     private readonly sensitive: SensitiveContent,
+    private readonly ledger: Ledger,
   ) {
     this.refreshes = new PendingRefreshes(state);
     sensitive.importJournals();
@@ -43,6 +47,7 @@ export class Executor {
     this.sensitive.noteSecrets(request.secrets);
     this.sensitive.noteSteps(request.steps);
     await this.sensitive.store().catch(() => {});
+    await this.amendLedger(request);
     const context = this.contextFor(request, channel);
     const results = await resultsInJournal(context);
     const groups = groupSteps(request.steps.filter(({ name }) => !results.has(name)));
@@ -51,16 +56,38 @@ export class Executor {
       channel.onResult?.(result);
     });
     await context.journal.flush();
+    // Its log holds all that this would write.
+    await this.ledger.save().catch(() => {});
     await this.sensitive.save().catch(() => {});
     return request.steps.map(({ name }) => results.get(name) ?? bareResult(name, "skipped", STOPPED));
   }
 
+  private async amendLedger({ amendments = [], steps }: ExecuteRequest): Promise<void> {
+    this.ledger.amend(amendments);
+    await this.ledger.save().catch((error: unknown) => {
+      // Otherwise each step fails for the same cause, and says so.
+      if (steps.length === 0) throw error;
+    });
+  }
+
   private contextFor(request: ExecuteRequest, channel: StageChannel): StageContext {
-    const { state, bootId, refreshes, builtins, sensitive } = this;
+    const { state, bootId, refreshes, builtins, sensitive, ledger, keepers } = this;
     const journal = this.journals.get(request.run) ?? new Journal(state.journal, request.run);
     this.journals.set(request.run, journal);
     const redactor = sensitive.redactor(request.secrets);
-    return { request, channel, state, bootId, journal, refreshes, builtins, sensitive, redactor };
+    return {
+      request,
+      channel,
+      state,
+      bootId,
+      journal,
+      refreshes,
+      builtins,
+      sensitive,
+      redactor,
+      ledger,
+      keepers,
+    };
   }
 }
 

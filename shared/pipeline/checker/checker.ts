@@ -6,7 +6,12 @@ import { childrenOf, stringLiteralsIn } from "../parser/walk.ts";
 import { type Bindings, Unresolved } from "../resolver/binder/bindings.ts";
 import { CLASS_TYPE, classInDefine, type Definition, isDefine } from "../resolver/binder/definition.ts";
 import type { Scope } from "../resolver/binder/scope.ts";
-import { missingArgument, parameterFor, repeatedArgument } from "../resolver/binder/signature.ts";
+import {
+  isBuiltInArgument,
+  missingArgument,
+  parameterFor,
+  repeatedArgument,
+} from "../resolver/binder/signature.ts";
 import { errorsInScope } from "../resolver/binder/variable-errors.ts";
 import { notAReference, undeclared } from "../resolver/evaluator/relationships.ts";
 import type { FileFormat } from "../resolver/functions/descriptor.ts";
@@ -119,10 +124,13 @@ class Checker {
   }
 
   #arguments(node: Ast.DeclarationNode, definition: Definition): void {
-    const own = node.arguments.filter(({ relationship }) => relationship === undefined);
-    const filled = own.map((argument) => {
+    const filled = node.arguments.map((argument) => {
       const value = argument.value.kind === "literal" ? argument.value.value : null;
-      return this.#diagnostics.attempt(() => parameterFor(definition, argument, value, this.#budget));
+      return this.#diagnostics.attempt(
+        () =>
+          isBuiltInArgument(definition, argument, value) ||
+          parameterFor(definition, argument, value, this.#budget),
+      );
     });
     // A misspelt argument is most likely the missing one, and a class may get its arguments from the node.
     if (filled.includes(undefined) || definition.type === CLASS_TYPE) return;

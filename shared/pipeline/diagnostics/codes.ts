@@ -6,6 +6,7 @@ export const CODES = [
   "unexpected-character",
   "unterminated",
   "invalid-number",
+  "invalid-setting",
   // Definitions
   "duplicate-definition",
   "invalid-definition",
@@ -46,6 +47,8 @@ export const CODES = [
   // Order
   "undeclared-target",
   "order-cycle",
+  // The ledger
+  "lost-ledger",
   // Limits
   "limit",
 ] as const;

@@ -22,15 +22,28 @@ export interface Remaining {
 
 export type Reduced = ReadonlyMap<Declaration, Remaining>;
 
+/** The execs that steps before the first declared one may give something to do. */
+export interface Disturbed {
+  readonly rechecked: readonly Declaration[];
+  readonly refreshed: readonly Declaration[];
+}
+
 /** The execs that will run, may run, or must be checked again after those. */
-export function reduce({ declarations }: ResolvedPolicy, order: Order, snapshot: Snapshot): Reduced {
+export function reduce(
+  { declarations }: ResolvedPolicy,
+  order: Order,
+  snapshot: Snapshot,
+  disturbed?: Disturbed,
+): Reduced {
   const due = dueExecs(declarations, snapshot);
+  for (const each of disturbed?.rechecked ?? [])
+    if (!due.has(each) && !each.exec?.refreshOnly) due.set(each, "recheck");
+  const refreshed = new Set(disturbed?.refreshed);
   const remaining = new Map<Declaration, Remaining>();
-  if (due.size === 0) {
+  if (due.size === 0 && refreshed.size === 0) {
     order.check();
     return remaining;
   }
-  const refreshed = new Set<Declaration>();
   let pairs = 0;
   const atOrAfterStep = new Uint8Array(order.sorted.length);
   for (const { id, declaration, incoming } of order.sorted) {

@@ -17,6 +17,9 @@ export interface Exec {
   /** With `direct`, it ignores refreshes of the declarations that contain it. */
   readonly refreshOnly: boolean | "direct";
   readonly options: ExecOptions;
+  /** The command that takes it back. */
+  readonly undo: Step["command"] | undefined;
+  readonly keep: boolean;
 }
 
 export type ExecOptions = Pick<

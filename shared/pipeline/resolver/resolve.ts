@@ -5,6 +5,7 @@ import { diagnosticOf, DiagnosticError } from "../diagnostics/error.ts";
 import { didYouMean, quoted } from "../diagnostics/wording.ts";
 import type { Edition } from "../edition.ts";
 import type { Catalog, NodeInputs } from "../evaluation.ts";
+import { pruningScope, type PruningScope } from "../pruning/scope.ts";
 import { UnknownValue } from "./values/unknown.ts";
 import type { Declaration, Relationship } from "./declaration.ts";
 import type { CompiledPolicy } from "./policy/compiled-policy.ts";
@@ -33,6 +34,9 @@ export interface ResolvedPolicy {
   readonly hashes: ContentHashes;
   readonly references: ReferenceTexts;
   readonly edition: Edition;
+  /** The classes and defines that were declared with `keep => true`. */
+  readonly kept: ReadonlySet<Declaration>;
+  readonly pruning: PruningScope;
 }
 
 export type ResolveResult = Outcome<ResolvedPolicy> | { readonly needsPeers: readonly PeerQuery[] };
@@ -59,10 +63,11 @@ export function resolve(
       peers,
     };
     const evaluator = evaluate(policy, roots, { ...options, node: data, budget: new Budget() });
-    const outcome = resultOf(evaluator, node, roots);
+    const isMatched = roots.block !== undefined || roots.runList.length > 0;
+    const outcome = resultOf(evaluator, node, roots, pruningScope(policy.settings, inputs, isMatched));
     const overLimit = outcome.diagnostics.some(({ code }) => code === "limit");
     if (unanswered.size > 0 && !overLimit) return { needsPeers: [...unanswered.values()] };
-    if (roots.block !== undefined || roots.runList.length > 0) return outcome;
+    if (isMatched) return outcome;
     if (inputs.setting === "machine") throw nothingMatches(policy, node);
     return { ...outcome, diagnostics: [diagnosticOf(nothingMatches(policy, node), "warning")] };
   } catch (error) {
@@ -99,7 +104,12 @@ function nothingMatches({ definitions }: CompiledPolicy, node: string): Diagnost
   return new DiagnosticError("no-matching-node", message, undefined, { suggestion });
 }
 
-function resultOf(evaluator: Evaluator, node: string, { block }: Roots): Outcome<ResolvedPolicy> {
+function resultOf(
+  evaluator: Evaluator,
+  node: string,
+  { block }: Roots,
+  pruning: PruningScope,
+): Outcome<ResolvedPolicy> {
   const {
     diagnostics: { all: diagnostics },
     declarationList: { declarations },
@@ -108,6 +118,7 @@ function resultOf(evaluator: Evaluator, node: string, { block }: Roots): Outcome
     policy: { references },
     hashes,
     edition,
+    kept,
   } = evaluator;
   if (evaluator.incomplete) return { ok: false, diagnostics };
   const parameters = {
@@ -130,6 +141,8 @@ function resultOf(evaluator: Evaluator, node: string, { block }: Roots): Outcome
       hashes,
       references,
       edition,
+      kept,
+      pruning,
     },
     diagnostics,
   };

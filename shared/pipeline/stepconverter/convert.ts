@@ -1,12 +1,11 @@
 import type { Hash } from "../../protocol/hash.ts";
 import type { Step } from "../../protocol/plan.ts";
-import type { Snapshot } from "../../protocol/snapshot.ts";
 import type { Edge } from "../order/graph.ts";
 import type { Order } from "../order/order.ts";
 import type { Reduced } from "../reducer/reduce.ts";
 import type { Declaration } from "../resolver/declaration.ts";
 import type { ResolvedPolicy } from "../resolver/resolve.ts";
-import { StepBuilder } from "./step.ts";
+import type { StepBuilder } from "./step.ts";
 
 /**
  * A step and the tasks that it directly waits for. A task with no step is a join: it only waits for several
@@ -30,9 +29,8 @@ export function convert(
   resolved: ResolvedPolicy,
   order: Order,
   reduced: Reduced,
-  snapshot: Snapshot,
+  builder: StepBuilder,
 ): Converted {
-  const builder = new StepBuilder(snapshot, resolved);
   const tasks: PlanTask[] = [];
   const byExec = new Map<Declaration, PlanTask>();
   const sorted = reduced.size === 0 ? [] : order.sorted;

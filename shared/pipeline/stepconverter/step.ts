@@ -3,6 +3,7 @@ import type { Hash } from "../../protocol/hash.ts";
 import type { Step } from "../../protocol/plan.ts";
 import { type Difference, differences } from "../../protocol/probe.ts";
 import type { Snapshot } from "../../protocol/snapshot.ts";
+import type { Pruning } from "../pruning/pruning.ts";
 import type { Remaining } from "../reducer/reduce.ts";
 import { type Declaration, type Exec, nameOf, originOf } from "../resolver/declaration.ts";
 import type { ResolvedPolicy } from "../resolver/resolve.ts";
@@ -16,8 +17,10 @@ export class StepBuilder {
   readonly blobs = new Map<Hash, Uint8Array>();
   readonly #snapshot: Snapshot;
   readonly #resolved: ResolvedPolicy;
+  readonly #pruning: Pruning | undefined;
 
-  constructor(snapshot: Snapshot, resolved: ResolvedPolicy) {
+  constructor(snapshot: Snapshot, resolved: ResolvedPolicy, pruning?: Pruning) {
+    this.#pruning = pruning;
     this.#snapshot = snapshot;
     this.#resolved = resolved;
   }
@@ -37,6 +40,7 @@ export class StepBuilder {
       ...(guards.length > 0 && { guards }),
       ...(verify && this.#resolved.edition.verifiedSteps && { verify }),
       ...(refreshOnly && { refreshOnly: true }),
+      ...this.#pruning?.annotate(declaration, exec),
       ...(refreshes.length > 0 && { refreshes: refreshes.map(nameOf) }),
     };
   }

@@ -3,6 +3,7 @@ import type { Capabilities } from "../capabilities.ts";
 import type { Difference } from "../probe.ts";
 import { STEP_STATES, type StepResult } from "../step-result.ts";
 import { AnyObject, CLOSED, NodeName, Nullable, Sha256 } from "./common.ts";
+import { LedgerSummarySchema } from "./ledger.ts";
 
 const Key = Type.String({ maxLength: 512 });
 const PendingRefreshNames = Type.Unsafe<readonly string[]>(Type.Array(Type.String()));
@@ -54,6 +55,8 @@ const Observed = Type.Object({
   owed: PendingRefreshNames,
   /** Or the request's `stored`, when they came out the same. */
   observations: Type.Union([Type.Array(AnyObject), Key]),
+  /** Or the request's `storedLedger`. The agents of the first release keep none. */
+  ledger: Type.Optional(Type.Union([LedgerSummarySchema, Key])),
 });
 
 const Reported = Type.Object({

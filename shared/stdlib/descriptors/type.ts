@@ -1,5 +1,6 @@
 import type { BuiltinDescriptor } from "./builtin.ts";
 import type { ProbeDescriptor } from "./probe.ts";
+import type { ThingKind } from "./thing.ts";
 
 /**
  * What one folder of `types` adds to Mosa. The pipeline and the controller load it too, so it reaches code that
@@ -10,4 +11,6 @@ export interface TypeDescriptor {
   readonly manifests?: Readonly<Record<string, string>>;
   readonly probes?: readonly ProbeDescriptor[];
   readonly builtins?: readonly BuiltinDescriptor[];
+  /** What the ledger records of its changes. */
+  readonly things?: readonly ThingKind[];
 }

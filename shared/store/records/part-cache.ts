@@ -6,15 +6,16 @@ import { putPart, readPart } from "./parts.ts";
 
 const CACHED_ITEMS = 200_000;
 const ITEMS_PER_OBJECT = 200;
+const ITEMS_PER_ENTRY = 5;
 
 /**
- * The parts that many nodes have alike: lists of probes and declarations, and agents' capabilities. Few of them then
+ * The parts that many nodes have alike: lists of probes and declarations, ledgers, and agents' capabilities. Few of them then
  * need reading, parsing or hashing. A part's id is the hash of its content, so this cache can change no result.
  */
 export class PartCache {
   readonly #parts = new LRUCache<PartId, object>({
     maxSize: CACHED_ITEMS,
-    sizeCalculation: (part) => (Array.isArray(part) ? part.length + 1 : ITEMS_PER_OBJECT),
+    sizeCalculation: itemsIn,
   });
 
   constructor(private readonly content: ContentStore) {}
@@ -38,6 +39,13 @@ export class PartCache {
     this.#parts.set(id, list);
     return id;
   }
+}
+
+function itemsIn(part: object): number {
+  if (Array.isArray(part)) return part.length + 1;
+  return "entries" in part && Array.isArray(part.entries)
+    ? part.entries.length * ITEMS_PER_ENTRY + 1
+    : ITEMS_PER_OBJECT;
 }
 
 export function isSameList(list: readonly string[], other: readonly string[] | undefined): boolean {

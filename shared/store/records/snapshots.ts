@@ -1,4 +1,5 @@
 import type { Capabilities } from "../../protocol/capabilities.ts";
+import type { LedgerSummary } from "../../protocol/ledger.ts";
 import type { Observation, ProbeKey } from "../../protocol/probe.ts";
 import type { PartId, SnapshotParts } from "../../protocol/run.ts";
 import type { Facts, Snapshot } from "../../protocol/snapshot.ts";
@@ -57,16 +58,17 @@ export async function readSnapshot(
 ): Promise<Snapshot> {
   const readShared = <T extends object>(id: PartId): Promise<T> =>
     partCache?.read<T>(node, id) ?? readPart<T>(content, node, id);
-  const [{ facts, owed }, probes, answers, capabilities] = await Promise.all([
+  const [{ facts, owed }, probes, answers, capabilities, ledger] = await Promise.all([
     readFacts(content, node, parts),
     readShared<ProbeKey[]>(parts.probes),
     readPart<Observation[]>(content, node, parts.observations),
     parts.capabilities === undefined ? undefined : readShared<Capabilities>(parts.capabilities),
+    parts.ledger === undefined ? undefined : readShared<LedgerSummary>(parts.ledger),
   ]);
   const observations = new Map<ProbeKey, Observation>();
   probes.forEach((probe, index) => {
     const answer = answers[index];
     if (answer !== undefined) observations.set(probe, answer);
   });
-  return { facts, owed, observations, capabilities };
+  return { facts, owed, observations, capabilities, ledger };
 }

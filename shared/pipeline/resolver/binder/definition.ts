@@ -1,12 +1,15 @@
 import { DiagnosticError } from "../../diagnostics/error.ts";
 import type { DiagnosticList } from "../../diagnostics/list.ts";
 import type { Span } from "../../diagnostics/span.ts";
+import type { Edition } from "../../edition.ts";
 import { type DefinitionNode, type Name, relationshipKind, type TypeNode } from "../../parser/ast.ts";
 import { NODE_VARIABLES } from "../functions/node-variables.ts";
 import type { TypeIdentity } from "../values/value.ts";
 
 export const CLASS_TYPE: TypeIdentity = { name: "class", key: "class" };
 export const EXEC_TYPE: TypeIdentity = { name: "exec", key: "exec" };
+
+export const KEEP = "keep";
 
 export interface Parameter {
   readonly name: Name;
@@ -25,6 +28,8 @@ export interface Definition {
   /** The other parameters. */
   readonly parameters: ReadonlyMap<string, Parameter>;
   readonly required: readonly Parameter[];
+  /** Whether `keep` is the language's argument for it, and no parameter of its own. */
+  readonly takesKeep: boolean;
 }
 
 export function isDefine({ form }: DefinitionNode): boolean {
@@ -41,6 +46,7 @@ export function classInDefine(span: Span): DiagnosticError {
 export function definitionOf(
   syntax: DefinitionNode,
   type: TypeIdentity,
+  edition: Edition,
   diagnostics: DiagnosticList,
 ): Definition {
   const titleName = syntax.form === "single" ? "name" : syntax.form === "multiple" ? "names" : undefined;
@@ -59,7 +65,8 @@ export function definitionOf(
     const message = `A define ${syntax.form} needs the parameter $${titleName}.`;
     diagnostics.error(new DiagnosticError("invalid-definition", message, name));
   }
-  return { name: name.text, type, syntax, title, parameters, required };
+  const takesKeep = edition.pruning && !parameters.has(KEEP);
+  return { name: name.text, type, syntax, title, parameters, required, takesKeep };
 }
 
 function checkParameterName(name: Name, earlier: Parameter | undefined, titleName: string | undefined): void {

@@ -45,10 +45,11 @@ export class Definitions {
   readonly #library: Library;
 
   constructor(manifests: readonly Manifest[], library: Policy["library"], diagnostics: DiagnosticList) {
-    this.#exec = execDefinition(editionOf(library));
-    this.#library = new Library(library);
+    const edition = editionOf(library);
+    this.#exec = execDefinition(edition);
+    this.#library = new Library(library, edition);
     for (const syntax of manifests.flatMap(({ definitions }) => definitions)) {
-      const definition = definitionOf(syntax, typeOf(syntax), diagnostics);
+      const definition = definitionOf(syntax, typeOf(syntax), edition, diagnostics);
       this.own.push(definition);
       this.reachable.add(definition);
       diagnostics.attempt(() => this.#register(definition));

@@ -25,6 +25,8 @@ const SIGNATURE = `define single exec(
   $parallel: boolean = undef,
   $sensitive: boolean = undef,
   $verify: boolean = undef,
+  $undo: string | [string | number] = undef,
+  $keep: boolean = undef,
 ) {}`;
 
 type Numeric = number | Fraction;
@@ -57,13 +59,17 @@ export interface ExecArguments {
   readonly parallel?: boolean;
   readonly sensitive?: boolean;
   readonly verify?: boolean;
+  readonly undo?: string | readonly CommandWord[];
+  readonly keep?: boolean;
 }
 
 /** `exec` as a define with no body, so that its arguments are checked as any type's are. */
-export function execDefinition({ verifiedSteps }: Edition): Definition {
+export function execDefinition(edition: Edition): Definition {
   const diagnostics = new DiagnosticList();
-  const text = verifiedSteps ? SIGNATURE : SIGNATURE.replace(/\$verify.*/, "");
+  let text = SIGNATURE;
+  if (!edition.verifiedSteps) text = text.replace(/\$verify.*/, "");
+  if (!edition.pruning) text = text.replace(/\$(undo|keep).*/g, "");
   const [syntax] = parseManifest(new SourceFile("<library>/exec", text, true), diagnostics).definitions;
   if (syntax === undefined) throw new Error("The signature of exec does not parse.");
-  return definitionOf(syntax, EXEC_TYPE, diagnostics);
+  return definitionOf(syntax, EXEC_TYPE, edition, diagnostics);
 }

@@ -1,6 +1,7 @@
 import type { Files } from "../../../protocol/policy/policy.ts";
 import type { DiagnosticList } from "../../diagnostics/list.ts";
 import type { SourceFile } from "../../diagnostics/span.ts";
+import type { Edition } from "../../edition.ts";
 import { decodeSource } from "../../parser/decode.ts";
 import { parseManifest } from "../../parser/parse.ts";
 import type { TypeIdentity } from "../values/value.ts";
@@ -12,8 +13,10 @@ export class Library {
   readonly #definitions = new Map<string, Definition>();
   readonly #identities = new Map<string, TypeIdentity>();
   readonly #parsed = new Set<SourceFile>();
+  readonly #edition: Edition;
 
-  constructor(files: Files) {
+  constructor(files: Files, edition: Edition) {
+    this.#edition = edition;
     for (const [path, bytes] of files) {
       const file = decodeSource(`<library>/${path}`, bytes, true);
       for (const [, name = ""] of file.text.matchAll(/^define\s+\w+\s+([\w:]+)/gm))
@@ -43,7 +46,7 @@ export class Library {
     this.#parsed.add(file);
     for (const syntax of parseManifest(file, diagnostics).definitions) {
       const [{ text }] = syntax.names;
-      this.#definitions.set(text, definitionOf(syntax, this.identify(text), diagnostics));
+      this.#definitions.set(text, definitionOf(syntax, this.identify(text), this.#edition, diagnostics));
     }
   }
 

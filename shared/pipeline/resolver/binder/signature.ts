@@ -3,9 +3,10 @@ import type { Span } from "../../diagnostics/span.ts";
 import { didYouMean, listed } from "../../diagnostics/wording.ts";
 import { type Argument, RELATIONSHIPS } from "../../parser/ast.ts";
 import type { Budget } from "../values/budget.ts";
+import { mismatch } from "../values/mismatch.ts";
 import { conforms, typeViolation } from "../values/types.ts";
 import type { Value } from "../values/value.ts";
-import { CLASS_TYPE, type Definition, type Parameter } from "./definition.ts";
+import { CLASS_TYPE, type Definition, KEEP, type Parameter } from "./definition.ts";
 
 /** Argument names of other tools, with the name to suggest for each. */
 const SYNONYMS: ReadonlyMap<string, string> = new Map([
@@ -33,6 +34,14 @@ export function parameterFor(
   const { type } = parameter;
   if (type === undefined || value === null || conforms(value, type, budget, argument)) return parameter;
   throw typeViolation(`The argument ${argument.key}`, value, type, budget, argument.value);
+}
+
+/** Whether an argument fills no parameter, since the language gives it its meaning. Throws if its value is unfit. */
+export function isBuiltInArgument(definition: Definition, argument: Argument, value: Value): boolean {
+  if (argument.relationship !== undefined) return true;
+  if (argument.key !== KEEP || !definition.takesKeep) return false;
+  if (value === null || typeof value === "boolean") return true;
+  throw mismatch("keep must be true or false", value, argument.value, undefined, "invalid-argument");
 }
 
 function unknownArgument(definition: Definition, argument: Argument): DiagnosticError {

@@ -43,6 +43,8 @@ export interface Site {
   readonly constants: readonly Value[] | undefined;
   /** Whether any of the arguments is a relationship. */
   readonly hasRelationships: boolean;
+  /** The index of the argument `keep`. It is negative if there is none. */
+  readonly keepIndex: number;
   /** The body of the define that it declares, from its first execution on. */
   body: Body | undefined;
   /** Its entry in the define cache. It is kept here because a lookup in a map would slow every hit. */

@@ -2,7 +2,7 @@ import type { DiagnosticError } from "../../diagnostics/error.ts";
 import type * as Ast from "../../parser/ast.ts";
 import { headOf } from "../../parser/ast.ts";
 import { Unresolved } from "../binder/bindings.ts";
-import { classInDefine, isDefine } from "../binder/definition.ts";
+import { classInDefine, isDefine, KEEP } from "../binder/definition.ts";
 import type { Scope } from "../binder/scope.ts";
 import { repeatedArgument } from "../binder/signature.ts";
 import { mismatch } from "../values/mismatch.ts";
@@ -95,6 +95,7 @@ export class StatementCompiler {
       arguments: compiled,
       constants: constantsOf(compiled),
       hasRelationships: node.arguments.some(isRelationship),
+      keepIndex: node.arguments.findIndex(({ key }) => key === KEEP),
       body: undefined,
       expansion: undefined,
     };

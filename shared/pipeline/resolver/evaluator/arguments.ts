@@ -6,7 +6,7 @@ import type { Body, Slots } from "../compiler/frame.ts";
 import { type Declaration, type Instantiation, spanOf } from "../declaration.ts";
 import type { Definition } from "../binder/definition.ts";
 import type { ExecArguments } from "../binder/exec-signature.ts";
-import { missingArgument, parameterFor } from "../binder/signature.ts";
+import { isBuiltInArgument, missingArgument, parameterFor } from "../binder/signature.ts";
 import type { Budget } from "../values/budget.ts";
 import { equal } from "../values/equality.ts";
 import { fromJson } from "../values/json.ts";
@@ -42,8 +42,8 @@ export function bindArguments(
   budget: Budget,
 ): Slots {
   site.arguments.forEach((argument, index) => {
-    if (argument.relationship !== undefined) return;
     const value = values[index] ?? null;
+    if (isBuiltInArgument(definition, argument, value)) return;
     const { slot } = parameterFor(definition, argument, value, budget);
     if (value !== null) slots[slot] = value;
   });
@@ -80,8 +80,8 @@ export function execArguments(
 ): ExecArguments {
   const passed: Record<string, Value> = {};
   site.arguments.forEach((argument, index) => {
-    if (argument.relationship !== undefined) return;
     const value = values[index] ?? null;
+    if (isBuiltInArgument(definition, argument, value)) return;
     parameterFor(definition, argument, value, budget);
     if (value !== null) passed[argument.key] = value;
   });

@@ -63,6 +63,7 @@ export class Evaluator implements EvaluatorState {
   readonly classes: Classes;
   readonly unknownParameters: ReadonlySet<Name>;
   readonly secrets = new Set<string>();
+  readonly kept = new Set<Declaration>();
   readonly claims: MadeClaim[] = [];
   readonly forcing: EvaluationContext["forcing"] = [];
   readonly diagnostics = new DiagnosticList();
@@ -156,6 +157,8 @@ export class Evaluator implements EvaluatorState {
           ? names.map((name) => this.classes.declare(name, instantiation))
           : declareDefine(this, definition, site, names, instantiation);
       if (site.hasRelationships) this.relationships.add(site, values, frame, subjects);
+      if (site.keepIndex >= 0 && values[site.keepIndex] === true)
+        for (const subject of subjects) if (subject.definition.takesKeep) this.kept.add(subject);
       if (observe === undefined) return;
       for (const subject of subjects)
         if (subject.values === values) observe("around", subject, site.variables, frame);

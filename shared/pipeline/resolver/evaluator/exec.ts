@@ -49,9 +49,8 @@ export class ExecReader {
 
   read(name: string): Exec {
     const { command: written = name, stdin, refresh_only: refreshOnly = false } = this.#arguments;
-    const command =
-      typeof written === "string" ? this.#word("command", written) : this.#words("command", written);
-    if (command.length === 0) throw this.#refuse("command", "The command is empty.");
+    const { undo, keep = false } = this.#arguments;
+    const command = this.#command("command", written);
     if (typeof stdin === "string") this.#evaluation.budget.read(stdin.length, this.#site);
     if (stdin instanceof Secret) this.#evaluation.budget.read(JSON.stringify(stdin.parts).length, this.#site);
     const options = this.#options();
@@ -63,7 +62,16 @@ export class ExecReader {
       verify: this.#verifyMode(guards),
       refreshOnly,
       options,
+      undo: undo === undefined ? undefined : this.#command("undo", undo),
+      keep,
     };
+  }
+
+  #command(argument: string, written: string | readonly CommandWord[]): Exec["command"] {
+    const command =
+      typeof written === "string" ? this.#word(argument, written) : this.#words(argument, written);
+    if (command.length === 0) throw this.#refuse(argument, "The command is empty.");
+    return command;
   }
 
   #options(): ExecOptions {

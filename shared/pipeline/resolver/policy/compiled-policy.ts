@@ -6,6 +6,7 @@ import { DiagnosticList } from "../../diagnostics/list.ts";
 import { type Edition, editionOf } from "../../edition.ts";
 import type { DeclarationNode } from "../../parser/ast.ts";
 import { parseManifests } from "../../parser/manifests.ts";
+import { NO_SETTINGS, type PolicySettings, readSettings } from "../../settings.ts";
 import { Binder } from "../binder/binder.ts";
 import type { Definition } from "../binder/definition.ts";
 import { Definitions } from "../binder/definitions.ts";
@@ -24,18 +25,26 @@ export class CompiledPolicy {
   readonly files: PolicyFiles;
   readonly engines: Engines;
   readonly edition: Edition;
+  readonly settings: PolicySettings;
   readonly hashes = new ContentHashes();
   readonly references = new ReferenceTexts();
   readonly claimCache = new ClaimCache();
   readonly #bodies = new Map<Definition, Body>();
   readonly #specializedBodies = new Map<string, Body>();
 
-  constructor(definitions: Definitions, files: PolicyFiles, engines: Engines, edition: Edition) {
+  constructor(
+    definitions: Definitions,
+    files: PolicyFiles,
+    engines: Engines,
+    edition: Edition,
+    settings: PolicySettings,
+  ) {
     this.definitions = definitions;
     this.binder = new Binder(definitions);
     this.files = files;
     this.engines = engines;
     this.edition = edition;
+    this.settings = settings;
   }
 
   bodyOf(definition: Definition): Body {
@@ -70,12 +79,13 @@ export async function loadPolicy({ files, library }: Policy): Promise<Outcome<Co
   const diagnostics = new DiagnosticList();
   const passed = exceededPolicyLimit(files);
   if (passed !== undefined) diagnostics.error(new DiagnosticError("limit", passed, undefined));
+  const edition = editionOf(library);
   const manifests = diagnostics.failed ? [] : parseManifests(files, diagnostics);
+  const settings = edition.pruning ? await readSettings(files, diagnostics) : NO_SETTINGS;
   if (diagnostics.failed) return { ok: false, diagnostics: diagnostics.all };
   const definitions = new Definitions(manifests, library, diagnostics);
   if (diagnostics.failed) return { ok: false, diagnostics: diagnostics.all };
-  const edition = editionOf(library);
   const engines = await Engines.load(definitions.requiredEngines(), edition);
-  const value = new CompiledPolicy(definitions, new PolicyFiles(files), engines, edition);
+  const value = new CompiledPolicy(definitions, new PolicyFiles(files), engines, edition, settings);
   return { ok: true, value, diagnostics: diagnostics.all };
 }

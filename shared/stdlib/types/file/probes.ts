@@ -4,6 +4,7 @@ import { isMissing } from "../../../host/files/errors.ts";
 import { FileHasher } from "../../../host/files/hash.ts";
 import { codeOf } from "../../../protocol/errors.ts";
 import type { Hash } from "../../../protocol/hash.ts";
+import { SAVED_LIMITS } from "../../../protocol/ledger.ts";
 import type { ProbeContext } from "../../descriptors/probe.ts";
 
 interface PathState {
@@ -15,6 +16,8 @@ interface PathState {
   uid?: number;
   gid?: number;
   target?: string;
+  /** It is too large for the ledger to save. */
+  large?: true;
 }
 
 interface FileState extends PathState {
@@ -74,24 +77,29 @@ function describe(
   const fields: FileState = {
     exists,
     type: typeOf(stats),
-    mode: (stats.mode & 0o7777).toString(8).padStart(4, "0"),
+    mode: modeOf(stats),
     owner: owner?.name ?? String(stats.uid),
     group: group?.name ?? String(stats.gid),
     uid: stats.uid,
     gid: stats.gid,
   };
   if (stats.isSymbolicLink()) fields.target = readlinkSync(path);
+  if (stats.isFile() && stats.size > SAVED_LIMITS.fileBytes) fields.large = true;
   if (content !== undefined) fields.content = content;
   return fields;
 }
 
-function typeOf(stats: Stats): PathState["type"] {
+export function modeOf({ mode }: Stats): string {
+  return (mode & 0o7777).toString(8).padStart(4, "0");
+}
+
+export function typeOf(stats: Stats): PathState["type"] {
   if (stats.isFile()) return "file";
   if (stats.isDirectory()) return "directory";
   return stats.isSymbolicLink() ? "link" : "other";
 }
 
-function statsOf(stat: typeof statSync, path: string): Stats | undefined {
+export function statsOf(stat: typeof statSync, path: string): Stats | undefined {
   try {
     return stat(path, { throwIfNoEntry: false });
   } catch (error) {
@@ -104,6 +112,6 @@ function newAccounts(): Accounts {
   return new Accounts();
 }
 
-function newHasher(): FileHasher {
+export function newHasher(): FileHasher {
   return new FileHasher();
 }

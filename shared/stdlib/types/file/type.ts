@@ -5,8 +5,9 @@ import { defineProbe } from "../../descriptors/probe.ts";
 import { absolutePath, anyText, flag, mapOf, optional } from "../../descriptors/readers.ts";
 import type { TypeDescriptor } from "../../descriptors/type.ts";
 import manifest from "./file.ms";
+import { pathRules, purgeRules } from "./thing.ts";
 
-const PATH_FIELDS = ["exists", "type", "mode", "owner", "group", "uid", "gid", "target"] as const;
+const PATH_FIELDS = ["exists", "type", "mode", "owner", "group", "uid", "gid", "target", "large"] as const;
 
 /** The options of every builtin that makes a path. */
 export const FILE_OPTIONS = {
@@ -19,6 +20,10 @@ export const FILE_OPTIONS = {
 
 export const file: TypeDescriptor = {
   manifests: { "file.ms": manifest },
+  things: [
+    { ...pathRules, load: async () => (await import("./keeper.ts")).pathKeeper },
+    { ...purgeRules, load: async () => (await import("./keeper.ts")).purgeKeeper },
+  ],
   probes: [
     defineProbe({
       kind: "path",

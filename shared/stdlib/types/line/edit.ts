@@ -1,4 +1,5 @@
 import type { BuiltinCall } from "../../../host/executor/builtin-call.ts";
+import type { Workspace } from "../../../host/files/change.ts";
 import { NothingChangedError } from "../../../host/files/errors.ts";
 import { readFile } from "../../../host/files/read-file.ts";
 import { writeFile } from "../../../host/files/write-file.ts";
@@ -26,13 +27,20 @@ export async function editLine(
   args: LineArguments,
   { stdin, workspace }: BuiltinCall,
 ): Promise<BuiltinState> {
-  const { path, before, after } = await diffOfEdit(args, stdin);
-  if (after === undefined) return "unchanged";
+  return stateOf(await writeEdited(await diffOfEdit(args, stdin), workspace));
+}
+
+/** Fails if the file is no longer what the edit was made to. */
+export async function writeEdited(
+  { path, before, after }: ContentChange,
+  workspace: Workspace,
+): Promise<boolean> {
+  if (after === undefined) return false;
   function beforeReplacing(): void {
     if (!Buffer.from(before ?? []).equals(readFile(path) ?? new Uint8Array()))
       throw new NothingChangedError(`another program changed ${path} while it was being edited`);
   }
-  return stateOf(await writeFile(path, after, { follow: true, workspace, beforeReplacing }));
+  return writeFile(path, after, { follow: true, workspace, beforeReplacing });
 }
 
 export async function diffOfEdit(

@@ -83,11 +83,11 @@ export function withoutLine(content: Buffer, rule: LineRule): Buffer {
   );
 }
 
-function joined({ bom, rest }: SplitFile, lines: readonly string[]): Buffer {
+export function joined({ bom, rest }: SplitFile, lines: readonly string[]): Buffer {
   return Buffer.from(bom + lines.join("") + rest, "latin1");
 }
 
-function split(content: Buffer | undefined, rule: LineRule): SplitFile {
+export function split(content: Buffer | undefined, rule: LineRule): SplitFile {
   const whole = content?.toString("latin1") ?? "";
   if (/^(?:\u00ff\u00fe|\u00fe\u00ff)/.test(whole))
     throw new NothingChangedError("the file is UTF-16, which line cannot edit");

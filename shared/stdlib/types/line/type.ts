@@ -3,9 +3,11 @@ import { defineProbe } from "../../descriptors/probe.ts";
 import { absolutePath, anyText, flag, mapOf, optional } from "../../descriptors/readers.ts";
 import type { TypeDescriptor } from "../../descriptors/type.ts";
 import manifest from "./line.ms";
+import { lineRules } from "./thing.ts";
 
 export const line: TypeDescriptor = {
   manifests: { "line.ms": manifest },
+  things: [{ ...lineRules, load: async () => (await import("./keeper.ts")).lineKeeper }],
   probes: [
     defineProbe({
       kind: "line",

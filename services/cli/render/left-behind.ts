@@ -1,0 +1,23 @@
+import type { LeftBehind } from "../../../shared/protocol/ledger.ts";
+import {
+  describeLeftBehind,
+  LEFT_BEHIND_HEADING,
+  whyLeftBehind,
+} from "../../../shared/protocol/left-behind.ts";
+import { grouped } from "../../../shared/protocol/wording.ts";
+import { type Paint, plainLine } from "../support/output.ts";
+
+const MAX_LISTED = 20;
+
+/** A line for each. Empty if there is nothing. `rest` says where to see those that a long list leaves out. */
+export function renderLeftBehind(all: readonly LeftBehind[], paint: Paint, rest?: string): string {
+  if (all.length === 0) return "";
+  const listed = rest === undefined ? all : all.slice(0, MAX_LISTED);
+  const lines = listed.map(
+    (each) =>
+      `  ${plainLine(describeLeftBehind(each))}  ${paint("dim", plainLine(`${each.declaration}; ${whyLeftBehind(each)}`))}`,
+  );
+  const more =
+    listed.length < all.length ? [`  and ${grouped(all.length - listed.length)} more; ${rest}`] : [];
+  return [paint("yellow", `${LEFT_BEHIND_HEADING}:`), ...lines, ...more].join("\n");
+}

@@ -1,0 +1,81 @@
+import { EXEC_KIND, kindNameOf, nameOfThing, type ThingState } from "../../protocol/ledger.ts";
+import type { ProbeContext } from "../../stdlib/descriptors/probe.ts";
+import { thingKindOf } from "../../stdlib/things/kinds.ts";
+import { withSeenChange } from "../../stdlib/things/recording.ts";
+import { differingAspects, pickAspects } from "../../stdlib/things/states.ts";
+import { inProbeScope } from "../probe-scope.ts";
+import { Keepers } from "./keepers.ts";
+import type { Ledger } from "./ledger.ts";
+import type { Opening, StoredEntry } from "./stored.ts";
+
+export interface ClosingContext {
+  readonly ledger: Ledger;
+  readonly keepers: Keepers;
+  readonly probes: ProbeContext;
+}
+
+/** What only the step can tell of an exec. After a crash, it may have had its effect, and an undo may not. */
+export type ExecOutcome = "done" | "not-done" | "unknown";
+
+/** The thing's entry, now that its step has ended. */
+export async function entryAfter(
+  opening: Opening,
+  outcome: ExecOutcome,
+  context: ClosingContext,
+): Promise<StoredEntry | undefined> {
+  const { thing, note, start, aspects, unsaved } = opening;
+  if (kindNameOf(thing) === EXEC_KIND) return execEntryAfter(opening, outcome, context.ledger.entry(thing));
+  const keeper = await context.keepers.of(thing);
+  const kept = { name: nameOfThing(thing), memo: opening.memo };
+  const end = await readEnd(opening, context);
+  if (differingAspects(start, end).length === 0) return context.ledger.entry(thing);
+  const defaults = pickAspects((await keeper.defaults?.(kept.name, end)) ?? {}, aspects);
+  const memo = (await keeper.review?.(kept)) ?? kept.memo;
+  const entry = context.ledger.entry(thing);
+  const change = withSeenChange(entry, { thing, start, end, defaults, unsaved });
+  const holders = { ...entry?.holders, ...(note && { [note.policy]: note.holder }) };
+  if (change === undefined || Object.keys(holders).length === 0) return undefined;
+  return { ...change, holders, memo, withheld: entry?.withheld ?? opening.withheld };
+}
+
+/** Closes what an earlier process left open. One that cannot be read now stays open for the next time. */
+export function closeInterrupted(ledger: Ledger): Promise<void> {
+  return inProbeScope(async (probes) => {
+    const context = { ledger, keepers: new Keepers(), probes };
+    for (const opening of ledger.openings) {
+      await entryAfter(opening, "unknown", context).then(
+        (entry) => ledger.close({ id: opening.id, thing: opening.thing, entry }, false),
+        () => {},
+      );
+    }
+  });
+}
+
+async function readEnd(opening: Opening, { keepers, probes }: ClosingContext): Promise<ThingState> {
+  const { thing, memo, start, aspects, intended } = opening;
+  const existence = thingKindOf(thing)?.existence;
+  const isNew = existence !== undefined && start[existence.aspect] === existence.absent;
+  const wants = (aspect: string): boolean => isNew || aspect in start || aspects.includes(aspect);
+  const end = await (await keepers.of(thing)).read({ name: nameOfThing(thing), memo }, wants, probes);
+  const changed = differingAspects(start, end).filter(
+    (aspect) => aspect in end && aspect !== existence?.aspect,
+  );
+  // The members of a set are told apart, so another's cannot pass for Mosa's.
+  return {
+    ...end,
+    ...pickAspects(
+      intended,
+      changed.filter((aspect) => !Array.isArray(end[aspect])),
+    ),
+  };
+}
+
+function execEntryAfter(
+  { thing, note }: Opening,
+  outcome: ExecOutcome,
+  entry: StoredEntry | undefined,
+): StoredEntry | undefined {
+  if (note === undefined) return outcome === "done" ? undefined : entry;
+  if (outcome === "not-done") return entry;
+  return { thing, holders: { ...entry?.holders, [note.policy]: note.holder }, before: {}, left: {} };
+}

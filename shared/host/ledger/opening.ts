@@ -1,0 +1,85 @@
+import { EXEC_KIND, kindNameOf, type LedgerNote, nameOfThing, type Removal } from "../../protocol/ledger.ts";
+import type { Step } from "../../protocol/plan.ts";
+import { usesSecret } from "../../protocol/step-files.ts";
+import type { ProbeContext } from "../../stdlib/descriptors/probe.ts";
+import type { DeclaredThing, StartingStep } from "../../stdlib/descriptors/thing.ts";
+import { changedBy, thingKindOf } from "../../stdlib/things/kinds.ts";
+import { unrecorded } from "../../stdlib/things/recording.ts";
+import type { SensitiveContent } from "../sensitive/sensitive-content.ts";
+import type { Keepers } from "./keepers.ts";
+import type { Ledger } from "./ledger.ts";
+import { readRestoration } from "./restoration.ts";
+import type { Opening } from "./stored.ts";
+
+export interface OpeningContext {
+  readonly ledger: Ledger;
+  readonly keepers: Keepers;
+  readonly sensitive: SensitiveContent;
+  readonly probes: ProbeContext;
+}
+
+export type NewOpening = Omit<Opening, "id">;
+
+const NO_STATE = { start: {}, aspects: [], intended: {} };
+
+/** Reads, and saves, what a step is about to change. What it makes on the way comes first. */
+export async function openingsFor(
+  step: Step,
+  stdin: Uint8Array | undefined,
+  context: OpeningContext,
+): Promise<NewOpening[]> {
+  if (step.removal) return openRemoval(step.removal, context);
+  if (step.ledger === undefined) return [];
+  const { thing, ...note } = step.ledger;
+  if (kindNameOf(thing) === EXEC_KIND)
+    return context.ledger.entry(thing) ? [] : [{ thing, note, ...NO_STATE }];
+  const declared = changedBy(step);
+  if (declared?.thing !== thing) return [];
+  const starting = { step, stdin, declared: declared.state };
+  const keeper = await context.keepers.of(thing);
+  const byproducts = (await keeper.byproducts?.(nameOfThing(thing), starting)) ?? [];
+  const openings: NewOpening[] = [];
+  for (const byproduct of byproducts)
+    openings.push(
+      await openChange(byproduct, note, { step, stdin: undefined, declared: byproduct.state }, context),
+    );
+  return [...openings, await openChange(declared, note, starting, context)];
+}
+
+async function openChange(
+  { thing, state }: DeclaredThing,
+  note: Omit<LedgerNote, "thing">,
+  starting: StartingStep,
+  { ledger, keepers, sensitive, probes }: OpeningContext,
+): Promise<NewOpening> {
+  const [name, keeper, entry] = [nameOfThing(thing), await keepers.of(thing), ledger.entry(thing)];
+  const memo = await keeper.remember?.({ name, memo: entry?.memo }, starting);
+  const start = await keeper.read({ name, memo }, (aspect) => aspect in state, probes);
+  const unsaved = await keeper.save?.(name, unrecorded(entry, start), state, ledger.saved);
+  return {
+    thing,
+    note,
+    start,
+    aspects: Object.keys(state),
+    intended: keeper.intended?.(starting) ?? {},
+    memo,
+    unsaved,
+    withheld: isWithheld(thing, starting.step, sensitive) || undefined,
+  };
+}
+
+async function openRemoval(removal: Removal, context: OpeningContext): Promise<NewOpening[]> {
+  const { thing } = removal;
+  const entry = context.ledger.entry(thing);
+  if (entry === undefined) return [];
+  if (kindNameOf(thing) === EXEC_KIND) return [{ thing, ...NO_STATE }];
+  const { now, target } = await readRestoration(entry, removal.aspects, context);
+  return [{ thing, start: now, aspects: Object.keys(target), intended: target, memo: entry.memo }];
+}
+
+function isWithheld(thing: string, step: Step, sensitive: SensitiveContent): boolean {
+  const kind = thingKindOf(thing);
+  if (kind?.privateAspects === undefined) return false;
+  const path = kind.contentPath?.(nameOfThing(thing));
+  return path === undefined || step.sensitive === true || usesSecret(step) || !sensitive.mayShow(path);
+}

@@ -1,0 +1,95 @@
+import type { Step } from "../../protocol/plan.ts";
+import type { StepResult } from "../../protocol/step-result.ts";
+import { nameOfThing } from "../../protocol/ledger.ts";
+import { causeOf } from "../files/errors.ts";
+import { inProbeScope } from "../probe-scope.ts";
+import { entryAfter, type ExecOutcome } from "./closing.ts";
+import { type NewOpening, type OpeningContext, openingsFor } from "./opening.ts";
+import type { Opening } from "./stored.ts";
+
+export interface StepWithInput {
+  readonly step: Step;
+  readonly stdin: Uint8Array | undefined;
+}
+
+/** Records what the steps of one group change. */
+export class Tracking {
+  readonly #context: Omit<OpeningContext, "probes">;
+  readonly #warnings = new Map<Step, string>();
+  /** The first step that concerns each opening. */
+  readonly #steps = new Map<string, Step>();
+  #openings: readonly Opening[] = [];
+
+  constructor(context: Omit<OpeningContext, "probes">) {
+    this.#context = context;
+  }
+
+  /** If it throws, the steps must not start. */
+  async begin(steps: readonly StepWithInput[]): Promise<void> {
+    const tracked = steps.filter(({ step }) => step.ledger ?? step.removal);
+    if (tracked.length === 0) return;
+    const { ledger } = this.#context;
+    await ledger.create();
+    const found = await inProbeScope((probes) =>
+      Promise.all(tracked.map((each) => this.#read(each, { ...this.#context, probes }))),
+    );
+    const fresh = tracked.flatMap(({ step }, index) => this.#firstOnes(step, found[index] ?? []));
+    if (fresh.length > 0) this.#openings = await ledger.open(fresh);
+  }
+
+  /** Why a step's change cannot be taken back, if it cannot. */
+  warningFor(step: Step): string | undefined {
+    return this.#warnings.get(step);
+  }
+
+  /** What cannot be read now stays open, and is tried again in the next run. */
+  async end(results: readonly StepResult[]): Promise<void> {
+    if (this.#openings.length === 0) return;
+    const { ledger } = this.#context;
+    const byName = new Map(results.map((result) => [result.name, result]));
+    await inProbeScope(async (probes) => {
+      for (const opening of this.#openings) {
+        const { id, thing } = opening;
+        const step = this.#steps.get(thing);
+        await entryAfter(opening, outcomeOf(step, byName.get(step?.name ?? "")), {
+          ...this.#context,
+          probes,
+        }).then(
+          (entry) => ledger.close({ id, thing, entry }, true),
+          () => {},
+        );
+      }
+    });
+  }
+
+  /** A thing that cannot be read keeps no step from running, as it did not before there was a ledger. */
+  async #read({ step, stdin }: StepWithInput, context: OpeningContext): Promise<NewOpening[]> {
+    try {
+      const openings = await openingsFor(step, stdin, context);
+      const flawed = openings.find(({ unsaved }) => unsaved);
+      if (flawed)
+        this.#warnings.set(
+          step,
+          `${nameOfThing(flawed.thing)} cannot be restored: ${flawed.unsaved?.reason}`,
+        );
+      return openings;
+    } catch (error) {
+      if (step.ledger) this.#warnings.set(step, `this cannot be taken back: ${causeOf(error)}`);
+      return [];
+    }
+  }
+
+  /** Steps that run together may all be about to make the same directory. */
+  #firstOnes(step: Step, openings: readonly NewOpening[]): NewOpening[] {
+    const fresh = openings.filter(({ thing }) => !this.#steps.has(thing));
+    for (const { thing } of fresh) this.#steps.set(thing, step);
+    return fresh;
+  }
+}
+
+/** A command that failed may have done a part, which only a guard can tell later. */
+function outcomeOf(step: Step | undefined, result: StepResult | undefined): ExecOutcome {
+  if (result?.state === "changed") return "done";
+  if (result?.state === "interrupted") return "unknown";
+  return result?.state === "failed" && step?.ledger?.holder.undo?.guard ? "unknown" : "not-done";
+}

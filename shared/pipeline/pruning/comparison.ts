@@ -1,0 +1,142 @@
+import { ownValue } from "../../protocol/json.ts";
+import {
+  type Amendment,
+  type Dropped,
+  EXEC_KIND,
+  type Holder,
+  kindNameOf,
+  type LedgerEntry,
+  type LedgerSummary,
+  nameOfThing,
+  type Thing,
+} from "../../protocol/ledger.ts";
+import { thingKindOf } from "../../stdlib/things/kinds.ts";
+import { isAbsent, isReplaced, restorableAspects } from "../../stdlib/things/restoring.ts";
+import type { Order } from "../order/order.ts";
+import type { ResolvedPolicy } from "../resolver/resolve.ts";
+import { type Declared, DeclaredThings } from "./declared.ts";
+import { holderOf, isSameData, isSameHolder } from "./holders.ts";
+
+/** What the ledger has of this policy's, and the catalog lacks. */
+export interface DroppedEntry extends Dropped {
+  readonly entry: LedgerEntry;
+  readonly holder: Holder;
+  /** The name that the holder has before the amendments. */
+  readonly heldAs: string;
+}
+
+/** Compares a node's ledger with its catalog. It needs no observations. */
+export class LedgerComparison {
+  /** In the order in which they were made. */
+  readonly dropped: DroppedEntry[] = [];
+  /** They bring the ledger's holders up to date. */
+  readonly amendments: Amendment[] = [];
+  readonly ledger: LedgerSummary;
+  readonly declared: DeclaredThings;
+  readonly #resolved: ResolvedPolicy;
+  readonly #order: Order;
+  #entries: Map<Thing, LedgerEntry> | undefined;
+
+  constructor(resolved: ResolvedPolicy, order: Order, ledger: LedgerSummary) {
+    this.#resolved = resolved;
+    this.#order = order;
+    this.ledger = ledger;
+    this.declared = new DeclaredThings(resolved.declarations);
+    for (const entry of ledger.entries) this.#compare(entry);
+  }
+
+  get entries(): Map<Thing, LedgerEntry> {
+    return (this.#entries ??= new Map(this.ledger.entries.map((entry) => [entry.thing, entry])));
+  }
+
+  #compare(entry: LedgerEntry): void {
+    const held = this.#adopted(entry);
+    const declared = this.declared.all.get(entry.thing);
+    const wanted = declared ?? this.#asContainer(entry);
+    if (wanted === undefined) return held && this.#drop(entry, held);
+    const holder = declared || !held ? holderOf(wanted, this.#resolved, this.#order) : held;
+    if (held === undefined || !isSameHolder(held, holder)) this.#hold(entry.thing, holder);
+    if (held === undefined || wanted.isWhole) return;
+    const part = droppedPart(entry, wanted);
+    if (part !== undefined && !holder.keep && !this.#isShared(entry)) this.#add(part, entry, holder);
+  }
+
+  /** This policy's holder. One under a former name gets its present one. */
+  #adopted({ thing, holders }: LedgerEntry): Holder | undefined {
+    const { policy, formerNames } = this.#resolved.pruning;
+    let held = ownValue(holders, policy);
+    for (const former of formerNames) {
+      const holder = ownValue(holders, former);
+      if (holder === undefined) continue;
+      if (held === undefined) this.#hold(thing, (held = holder));
+      this.amendments.push({ do: "release", thing, policy: former });
+    }
+    return held;
+  }
+
+  #asContainer({ thing, left }: LedgerEntry): Declared | undefined {
+    const container = this.declared.containers.get(thing);
+    return container && Object.entries(container.state).every(([aspect, value]) => left[aspect] === value)
+      ? container
+      : undefined;
+  }
+
+  #drop(entry: LedgerEntry, holder: Holder): void {
+    const { thing, left } = entry;
+    const covers = thingKindOf(thing)?.coveredBy?.(nameOfThing(thing), left) ?? [];
+    if (covers.some((cover) => this.declared.all.has(cover))) return;
+    if (kindNameOf(thing) === EXEC_KIND && this.#followRenaming(entry, holder)) return;
+    if (this.#isShared(entry) && !holder.keep)
+      this.amendments.push({ do: "release", thing, policy: this.#resolved.pruning.policy });
+    else this.#add({ thing }, entry, holder);
+  }
+
+  #add(part: Dropped, entry: LedgerEntry, holder: Holder): void {
+    const { policy, formerNames } = this.#resolved.pruning;
+    const heldAs = [policy, ...formerNames].find((name) => Object.hasOwn(entry.holders, name)) ?? policy;
+    this.dropped.push({ ...part, entry, holder, heldAs });
+  }
+
+  /** An exec that is undone in the same way is the same exec, under another name. */
+  #followRenaming(entry: LedgerEntry, { undo }: Holder): boolean {
+    if (undo === undefined) return false;
+    for (const [thing, declared] of this.declared.all) {
+      if (kindNameOf(thing) !== EXEC_KIND || !isSameCommand(declared, undo.command)) continue;
+      const holder = holderOf(declared, this.#resolved, this.#order);
+      if (holder.undo?.cwd !== undo.cwd || holder.undo?.user !== undo.user) continue;
+      if (!isSameData(holder.undo?.env, undo.env)) continue;
+      this.amendments.push({ do: "rename", thing: entry.thing, to: thing });
+      this.#hold(thing, holder);
+      return true;
+    }
+    return false;
+  }
+
+  #isShared({ holders }: LedgerEntry): boolean {
+    const { policy, formerNames } = this.#resolved.pruning;
+    return Object.keys(holders).some((name) => name !== policy && !formerNames.includes(name));
+  }
+
+  #hold(thing: Thing, holder: Holder): void {
+    this.amendments.push({ do: "hold", thing, policy: this.#resolved.pruning.policy, holder });
+  }
+}
+
+function isSameCommand({ execs: [{ exec }] }: Declared, command: string | readonly string[]): boolean {
+  return exec?.undo !== undefined && isSameData([exec.undo], [command]);
+}
+
+/** What Mosa did to a thing that is still declared, and that the declaration no longer accounts for. */
+function droppedPart(entry: LedgerEntry, { state }: Declared): Dropped | undefined {
+  const { thing, before, left } = entry;
+  const existence = thingKindOf(thing)?.existence?.aspect ?? "";
+  const wanted = state[existence] ?? left[existence];
+  if (wanted !== left[existence]) {
+    const isWantedBack = wanted === before[existence] && isReplaced(entry) && !isAbsent(thing, before);
+    return isWantedBack ? { thing } : undefined;
+  }
+  let aspects: string[] | undefined;
+  for (const aspect in restorableAspects(entry))
+    if (aspect !== existence && !(aspect in state)) (aspects ??= []).push(aspect);
+  return aspects && { thing, aspects };
+}

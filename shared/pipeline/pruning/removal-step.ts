@@ -1,0 +1,54 @@
+import { type Dropped, ledgerProbe, nameOfThing, RESTORE_BUILTIN, type Undo } from "../../protocol/ledger.ts";
+import { NOT_DECLARED, type Step } from "../../protocol/plan.ts";
+import { differences } from "../../protocol/probe.ts";
+import type { Snapshot } from "../../protocol/snapshot.ts";
+import { labelOf, thingKindOf } from "../../stdlib/things/kinds.ts";
+import { earlierState, isAbsent } from "../../stdlib/things/restoring.ts";
+import type { DroppedEntry } from "./comparison.ts";
+
+type Action = Omit<Step, "when" | "origin">;
+
+/** The step that takes a dropped entry back. Its name may clash with a declared one. */
+export function removalStep(
+  dropped: DroppedEntry,
+  when: Step["when"],
+  policy: string,
+  { observations }: Snapshot,
+): Step {
+  const { thing, aspects, holder } = dropped;
+  const action = holder.undo ? undoAction(dropped, holder.undo) : restoreAction(dropped);
+  const isUnobserved = action.guards?.some(({ probe }) => !observations.has(probe));
+  return {
+    ...action,
+    when,
+    origin: { declaration: holder.declaration, place: NOT_DECLARED },
+    ...(isUnobserved && { unobserved: true }),
+    removal: { policy, thing, ...(aspects && { aspects }) },
+  };
+}
+
+function undoAction({ thing }: Dropped, { guard, ...command }: Undo): Action {
+  return {
+    name: `undo ${nameOfThing(thing)}`,
+    ...command,
+    ...(guard && { guards: [guard], verify: "warn" }),
+  };
+}
+
+function restoreAction({ thing, aspects, entry }: DroppedEntry): Action {
+  const target = earlierState(entry, aspects);
+  const probe = ledgerProbe({ thing, aspects }, true);
+  // The guards of a batch are asked before any of it has gone, so it checks for itself what is still needed.
+  const isBatched = thingKindOf(thing)?.isBatched;
+  return {
+    name: `${isAbsent(thing, target) ? "remove" : "restore"} ${labelOf(entry)}`,
+    changes: differences(target, entry.left),
+    ...(isBatched
+      ? { command: [RESTORE_BUILTIN, thingKindOf(thing)?.kind ?? ""], batch: [thing] }
+      : { command: [RESTORE_BUILTIN, thing, ...(aspects ?? [])] }),
+    guards: [
+      { probe, expected: { verdict: "removable", ...(!isBatched && { neededBy: null }) }, mode: "onlyif" },
+      { probe, expected: target, mode: "unless" },
+    ],
+  };
+}

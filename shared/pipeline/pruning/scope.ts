@@ -1,0 +1,33 @@
+import type { NodeInputs } from "../evaluation.ts";
+import type { PolicySettings } from "../settings.ts";
+
+/** Which of a ledger's entries are an evaluation's, and whether it may take them back. */
+export interface PruningScope {
+  /** The name that it holds things under. */
+  readonly policy: string;
+  /** What is held under these names becomes its own. */
+  readonly formerNames: readonly string[];
+  readonly prunes: boolean;
+}
+
+/** A policy without a name goes by its source. No name that a policy may have begins like this. */
+const UNNAMED = "@";
+
+export function sourceName(directory: string | undefined): string {
+  return UNNAMED + (directory ?? "fleet");
+}
+
+/** An empty catalog that comes of no node block matching says nothing of the node. */
+export function pruningScope(
+  { name, prune }: PolicySettings,
+  { directory, takesBack }: NodeInputs,
+  isMatched: boolean,
+): PruningScope {
+  const source = sourceName(directory);
+  const policy = name ?? source;
+  return {
+    policy,
+    formerNames: [...new Set([source, takesBack ?? source])].filter((former) => former !== policy),
+    prunes: takesBack !== undefined || (prune && isMatched),
+  };
+}

@@ -1,0 +1,52 @@
+import { kindNameOf, type LedgerEntry, nameOfThing, type Thing } from "../../protocol/ledger.ts";
+import { groupBy } from "../../protocol/lists.ts";
+import type { Step } from "../../protocol/plan.ts";
+import { type Guard, parseProbeKey, type Probe, type SealedSubject } from "../../protocol/probe.ts";
+import type { DeclaredThing, ThingKind } from "../descriptors/thing.ts";
+import { TYPES } from "../types/index.ts";
+
+const ALL_KINDS = TYPES.flatMap(({ things = [] }) => things);
+const KINDS: ReadonlyMap<string, ThingKind> = new Map(ALL_KINDS.map((kind) => [kind.kind, kind]));
+const DECLARERS = groupBy(
+  ALL_KINDS.flatMap(({ declaredBy }) => Object.entries(declaredBy)),
+  ([probeKind]) => probeKind,
+);
+
+/** Undefined for an exec, and for a kind that a later release added. */
+export function thingKindOf(thing: Thing): ThingKind | undefined {
+  return KINDS.get(kindNameOf(thing));
+}
+
+/** The thing that a guard wants in some state. If several kinds claim it, the first in the list of types has it. */
+export function declaredBy(guard: Guard, command: Step["command"]): DeclaredThing | undefined {
+  if (guard.mode !== "unless") return undefined;
+  const probe = parseProbeKey(guard.probe);
+  const sealed = probe.kind === "sealed";
+  const { kind, subject } = sealed ? (probe.subject as SealedSubject as Probe) : probe;
+  const { expected } = sealed ? (probe.subject as SealedSubject) : guard;
+  for (const [, declare] of DECLARERS.get(kind) ?? []) {
+    const declared = declare({ subject, expected, sealed, command });
+    if (declared !== undefined) return declared;
+  }
+  return undefined;
+}
+
+/** The first of an exec's guards that declares a thing says what the exec changes. */
+export function changedBy({
+  guards = [],
+  command,
+}: Pick<Step, "guards" | "command">): DeclaredThing | undefined {
+  for (const guard of guards) {
+    const declared = declaredBy(guard, command);
+    if (declared !== undefined) return declared;
+  }
+  return undefined;
+}
+
+/** Words for a thing, such as `directory /srv`. */
+export function labelOf({ thing, before, left }: Pick<LedgerEntry, "thing" | "before" | "left">): string {
+  const kind = thingKindOf(thing);
+  if (kind === undefined) return `${kindNameOf(thing)} ${nameOfThing(thing)}`;
+  const isGone = kind.existence !== undefined && left[kind.existence.aspect] === kind.existence.absent;
+  return kind.label(nameOfThing(thing), isGone ? before : left);
+}

@@ -1,0 +1,117 @@
+import { isJsonObject, type Json } from "../../../protocol/json.ts";
+import { NO_ROOM, SAVED_LIMITS, type Thing, thingOf, type ThingState } from "../../../protocol/ledger.ts";
+import { MIB } from "../../../protocol/limits.ts";
+import { HIDDEN, probeKey } from "../../../protocol/probe.ts";
+import { anyText } from "../../descriptors/readers.ts";
+import type { DeclaredThing, GuardedCommand, PlannedChange, ThingRules } from "../../descriptors/thing.ts";
+
+export const TOO_LARGE = `its content is over the ${SAVED_LIMITS.fileBytes / MIB} MiB that are saved of a file`;
+export const FULL_DIRECTORY = "what a directory holds is not saved";
+export const SPECIAL_FILE = "a device, FIFO or socket is not saved";
+
+const UNIT_DIRECTORY = "/etc/systemd/system/";
+const UNIT_NAME = /^[^/]+\.(service|socket|timer|target|path|(auto)?mount|swap|slice)$/;
+const ASPECTS = ["type", "target", "content", "mode", "uid", "gid"];
+
+export const pathRules: ThingRules = {
+  kind: "path",
+  declaredBy: { path: declaredPath, file: declaredPath, checksum: declaredDownload },
+  existence: { aspect: "type", absent: "absent" },
+  privateAspects: ["content"],
+  contentPath: (path) => path,
+  label: (path, { type }) => (unitAt(path) ? `unit ${unitAt(path)}` : `${anyText(type) ?? "path"} ${path}`),
+  containers: (path, { type }) => (type === "absent" ? [] : directoriesAbove(path)),
+  coveredBy: (path, { type }) => (type === "absent" ? [thingOf("purge", parentOf(path))] : []),
+  alias: (path) => path.slice(path.lastIndexOf("/")),
+  onlyPath: (path) => (isReadBySystemd(path) ? undefined : path),
+  observed(path, observations) {
+    const answer = observations.get(probeKey("file", path)) ?? observations.get(probeKey("path", path));
+    if (answer === undefined || "error" in answer) return undefined;
+    const isKnown = (aspect: string): boolean =>
+      aspect !== "content" || (answer.type === "file" && answer.content !== HIDDEN && !answer.sensitive);
+    return Object.fromEntries(
+      Object.entries(answer).filter(([key]) => ASPECTS.includes(key) && isKnown(key)),
+    );
+  },
+  irreversible,
+};
+
+/** It has no state of its own. The files that it deletes stay deleted while it is declared. */
+export const purgeRules: ThingRules = {
+  kind: "purge",
+  declaredBy: {
+    unmanaged: ({ subject }) =>
+      isJsonObject(subject) && typeof subject.path === "string"
+        ? { thing: thingOf("purge", plainPath(subject.path)), state: {} }
+        : undefined,
+  },
+  label: (path) => `purge of ${path}`,
+};
+
+export function pathThing(path: string): Thing {
+  return thingOf("path", plainPath(path));
+}
+
+/** One spelling for each path, as far as that is possible without following links. */
+export function plainPath(path: string): string {
+  if (!/\/\.?(\/|$)/.test(path)) return path;
+  const parts = path.split("/").filter((part) => part !== "" && part !== ".");
+  return `/${parts.join("/")}`;
+}
+
+/** Nearest first, without the root. */
+export function pathsAbove(path: string): string[] {
+  const above: string[] = [];
+  for (let parent = parentOf(path); parent !== "/"; parent = parentOf(parent)) above.push(parent);
+  return above;
+}
+
+export function directoriesAbove(path: string): DeclaredThing[] {
+  return pathsAbove(path).map((above) => ({ thing: thingOf("path", above), state: { type: "directory" } }));
+}
+
+/** The name of the systemd unit that a file defines. */
+export function unitAt(path: string): string | undefined {
+  const name = path.slice(UNIT_DIRECTORY.length);
+  return path.startsWith(UNIT_DIRECTORY) && UNIT_NAME.test(name) ? name : undefined;
+}
+
+export function isReadBySystemd(path: string): boolean {
+  return path.startsWith(UNIT_DIRECTORY);
+}
+
+function parentOf(path: string): string {
+  return path.slice(0, Math.max(0, path.lastIndexOf("/"))) || "/";
+}
+
+function declaredPath({ subject, expected, sealed }: GuardedCommand): DeclaredThing | undefined {
+  if (typeof subject !== "string" || !subject.startsWith("/")) return undefined;
+  const state: Record<string, Json> = {};
+  for (const field in expected) {
+    const aspect = field === "owner" ? "uid" : field === "group" ? "gid" : field;
+    if (aspect === "type" || (aspect === "content" && !sealed)) state[aspect] = expected[field] ?? null;
+    else if (ASPECTS.includes(aspect)) state[aspect] = null;
+  }
+  // Whatever takes a file's place decides its content too.
+  if (state.type !== undefined && state.type !== "file") state.content = null;
+  return { thing: pathThing(subject), state };
+}
+
+function declaredDownload({ subject, expected: { sha256 } }: GuardedCommand): DeclaredThing | undefined {
+  if (typeof subject !== "string" || sha256 === undefined) return undefined;
+  return { thing: pathThing(subject), state: { type: "file", content: sha256 } };
+}
+
+function irreversible({ declared, command, observation, entry, isFull }: PlannedChange): string | undefined {
+  const { type, large } = observation;
+  if (type === "directory")
+    return declared.type !== "directory" && command.includes("force=true") ? FULL_DIRECTORY : undefined;
+  if (type === "other") return SPECIAL_FILE;
+  if (type !== "file" || !changesContent(declared, observation)) return undefined;
+  if (entry && (entry.before.type !== entry.left.type || "content" in entry.before)) return undefined;
+  return large ? TOO_LARGE : isFull ? NO_ROOM : undefined;
+}
+
+function changesContent({ content }: ThingState, observation: ThingState): boolean {
+  return content === null || (content !== undefined && content !== observation.content);
+}
