@@ -41,6 +41,8 @@ export interface LedgerEntry {
   readonly left: ThingState;
   /** Of a thing that Mosa made: what its declared aspects would be if they had not been declared. */
   readonly defaults?: ThingState;
+  /** It stays as Mosa left it while this is declared, such as the archive that replaced it. */
+  readonly partOf?: Thing;
   /** An aspect that cannot return. */
   readonly unsaved?: { readonly aspect: string; readonly reason: string };
 }

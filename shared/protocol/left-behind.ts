@@ -2,7 +2,7 @@ import { UserError } from "./errors.ts";
 import { type Amendment, type LeftBehind, type LeftBehindReason, nameOfThing } from "./ledger.ts";
 import type { Plan } from "./plan.ts";
 
-export const LEFT_BEHIND_HEADING = "No longer declared, and still there";
+export const LEFT_BEHIND_HEADING = "No longer declared, and not taken back";
 
 const REASONS: Readonly<Record<LeftBehindReason, string>> = {
   "not-pruned": "the policy does not prune",

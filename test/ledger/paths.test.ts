@@ -146,7 +146,7 @@ test("a file over the limit is marked before it is changed, and then stays", asy
   const results = await box.converge(policy);
   expect(results.map(({ warning }) => /cannot be restored/.test(warning ?? ""))).toEqual([true, true]);
   expect(await box.changes("")).toEqual([]);
-  expect(await box.leftBehind()).toEqual(["file @/large: unsaved", "directory @/d: unsaved"]);
+  expect(await box.leftBehind()).toEqual(["file @/large: unsaved", "removal of directory @/d: unsaved"]);
 });
 
 test("a saved content that is damaged is not put back", async () => {

@@ -110,7 +110,7 @@ describe("whose things they are", () => {
     await box.converge(FILE);
     const { stdout } = await box.declare("").run("apply");
     expect(stdout).toContain(
-      "No longer declared, and still there:\n  file @/f  file['@/f']; the policy does not prune",
+      "No longer declared, and not taken back:\n  file @/f  file['@/f']; the policy does not prune",
     );
     expect(await box.settings("site").changes("")).toEqual(["remove file @/f"]);
   });

@@ -28,6 +28,7 @@ export interface AttemptInput {
   print(chunk: Buffer | string): void;
   warn(text: string): void;
   background(): void;
+  willReplace(step: Step, paths: readonly string[]): Promise<void>;
 }
 
 /** One attempt at a batch's command, within its timeout. */
@@ -87,6 +88,7 @@ export class Attempt {
       },
       print: (text) => this.input.print(text),
       warn: (text) => this.input.warn(text),
+      willReplace: (paths) => this.input.willReplace(this.step, paths),
       background: () => this.input.background(),
       run: (command, { resumable, ...options } = {}) =>
         this.spawn(command, options, resumable ? this.resultRule() : undefined),

@@ -28,6 +28,8 @@ export interface BuiltinCall {
   print(text: string): void;
   /** Gives the step a warning. Of a batch, the first step gets it. */
   warn(text: string): void;
+  /** Has the ledger save files that the step's guard does not name. They return when the step's own thing goes. */
+  willReplace(paths: readonly string[]): Promise<void>;
   /**
    * Lets the stage's later steps start while this one goes on. The stage still ends only when it has.
    * Call it once the change is made and all that is left is to wait, so that several steps share their wait.

@@ -25,9 +25,9 @@ function released(
 ): StoredEntry | undefined {
   if (!Object.hasOwn(entry.holders, policy)) return entry;
   if (aspects !== undefined) {
-    const { holders, memo, withheld } = entry;
+    const { holders, memo, withheld, partOf } = entry;
     const rest = withoutRecordOf(entry, aspects);
-    return rest && { ...rest, holders, memo, withheld };
+    return rest && { ...rest, holders, memo, withheld, partOf };
   }
   const others = Object.entries(entry.holders).filter(([name]) => name !== policy);
   return others.length > 0 ? { ...entry, holders: Object.fromEntries(others) } : undefined;

@@ -1,4 +1,4 @@
-import { EXEC_KIND, kindNameOf, type LedgerNote, nameOfThing, type Removal } from "../../protocol/ledger.ts";
+import { EXEC_KIND, kindNameOf, type LedgerNote, nameOfThing, type Removal, thingOf } from "../../protocol/ledger.ts";
 import type { Step } from "../../protocol/plan.ts";
 import { usesSecret } from "../../protocol/step-files.ts";
 import type { ProbeContext } from "../../stdlib/descriptors/probe.ts";
@@ -44,6 +44,20 @@ export async function openingsFor(
       await openChange(byproduct, note, { step, stdin: undefined, declared: byproduct.state }, context),
     );
   return [...openings, await openChange(declared, note, starting, context)];
+}
+
+/** The same for files that a step finds in its way. Nothing is known of what it will put there. */
+export function openingsForPaths({ ledger, ...step }: Step, paths: readonly string[], context: OpeningContext): Promise<NewOpening[]> {
+  if (ledger === undefined) return Promise.resolve([]);
+  const { thing: partOf, ...note } = ledger;
+  const state = { content: null };
+  return Promise.all(
+    paths.map(async (path) => {
+      const starting = { step, stdin: undefined, declared: state };
+      const opening = await openChange({ thing: thingOf("path", path), state }, note, starting, context);
+      return { ...opening, aspects: [], intended: {}, partOf };
+    }),
+  );
 }
 
 async function openChange(

@@ -11,7 +11,7 @@ export interface StoredEntry extends LedgerEntry {
 }
 
 /** A thing that a step is about to change. It is on disk before the step starts. */
-export interface Opening extends Pick<StoredEntry, "thing" | "memo" | "withheld" | "unsaved"> {
+export interface Opening extends Pick<StoredEntry, "thing" | "memo" | "withheld" | "unsaved" | "partOf"> {
   readonly id: number;
   /** Absent for a step that takes a change back. */
   readonly note?: Omit<LedgerNote, "thing">;

@@ -4,13 +4,15 @@ import { nameOfThing } from "../../protocol/ledger.ts";
 import { causeOf } from "../files/errors.ts";
 import { inProbeScope } from "../probe-scope.ts";
 import { entryAfter, type ExecOutcome } from "./closing.ts";
-import { type NewOpening, type OpeningContext, openingsFor } from "./opening.ts";
+import { type NewOpening, type OpeningContext, openingsFor, openingsForPaths } from "./opening.ts";
 import type { Opening } from "./stored.ts";
 
 export interface StepWithInput {
   readonly step: Step;
   readonly stdin: Uint8Array | undefined;
 }
+
+type ReadOpenings = (context: OpeningContext) => Promise<NewOpening[]>;
 
 /** Records what the steps of one group change. */
 export class Tracking {
@@ -27,14 +29,12 @@ export class Tracking {
   /** If it throws, the steps must not start. */
   async begin(steps: readonly StepWithInput[]): Promise<void> {
     const tracked = steps.filter(({ step }) => step.ledger ?? step.removal);
-    if (tracked.length === 0) return;
-    const { ledger } = this.#context;
-    await ledger.create();
-    const found = await inProbeScope((probes) =>
-      Promise.all(tracked.map((each) => this.#read(each, { ...this.#context, probes }))),
-    );
-    const fresh = tracked.flatMap(({ step }, index) => this.#firstOnes(step, found[index] ?? []));
-    if (fresh.length > 0) this.#openings = await ledger.open(fresh);
+    await this.#open(tracked.map(({ step, stdin }) => [step, (context) => openingsFor(step, stdin, context)]));
+  }
+
+  /** For a step that has begun, before it replaces these files. */
+  async addPaths(step: Step, paths: readonly string[]): Promise<void> {
+    if (step.ledger && paths.length > 0) await this.#open([[step, (context) => openingsForPaths(step, paths, context)]]);
   }
 
   /** Why a step's change cannot be taken back, if it cannot. */
@@ -62,10 +62,21 @@ export class Tracking {
     });
   }
 
-  /** A thing that cannot be read keeps no step from running, as it did not before there was a ledger. */
-  async #read({ step, stdin }: StepWithInput, context: OpeningContext): Promise<NewOpening[]> {
+  async #open(reads: readonly (readonly [Step, ReadOpenings])[]): Promise<void> {
+    if (reads.length === 0) return;
+    const { ledger } = this.#context;
+    await ledger.create();
+    const found = await inProbeScope((probes) =>
+      Promise.all(reads.map(([step, read]) => this.#read(step, read({ ...this.#context, probes })))),
+    );
+    const fresh = reads.flatMap(([step], index) => this.#firstOnes(step, found[index] ?? []));
+    if (fresh.length > 0) this.#openings = this.#openings.concat(await ledger.open(fresh));
+  }
+
+  /** A thing that cannot be read keeps no step from running. */
+  async #read(step: Step, reading: Promise<NewOpening[]>): Promise<NewOpening[]> {
     try {
-      const openings = await openingsFor(step, stdin, context);
+      const openings = await reading;
       const flawed = openings.find(({ unsaved }) => unsaved);
       if (flawed)
         this.#warnings.set(

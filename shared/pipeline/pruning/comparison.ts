@@ -82,9 +82,9 @@ export class LedgerComparison {
   }
 
   #drop(entry: LedgerEntry, holder: Holder): void {
-    const { thing, left } = entry;
+    const { thing, left, partOf = [] } = entry;
     const covers = thingKindOf(thing)?.coveredBy?.(nameOfThing(thing), left) ?? [];
-    if (covers.some((cover) => this.declared.all.has(cover))) return;
+    if (covers.concat(partOf).some((cover) => this.declared.all.has(cover))) return;
     if (kindNameOf(thing) === EXEC_KIND && this.#followRenaming(entry, holder)) return;
     if (this.#isShared(entry) && !holder.keep)
       this.amendments.push({ do: "release", thing, policy: this.#resolved.pruning.policy });

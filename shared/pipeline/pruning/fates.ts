@@ -41,7 +41,7 @@ export function decideFates(
     const seen = kindNameOf(each.thing) === EXEC_KIND ? fateOfExec : fateOfThing;
     let fate = seen(each, prunes, observations);
     const isStale = prunes && !each.holder.keep && earlier.concerns(each.thing, each.entry.before);
-    if (fate.is !== "removed" && isStale) fate = { is: "removed", when: "recheck", after: [] };
+    if (isStale && (fate.is !== "removed" || fate.after.length > 0)) fate = { is: "removed", when: "recheck", after: [] };
     if (fate.is === "removed") earlier.add(each);
     fates.set(each, fate);
   }

@@ -11,7 +11,7 @@ export class Overlap {
   add({ thing, aspects }: DroppedEntry): void {
     for (const each of withOverlaps(thing)) this.#touched.add(each);
     if (aspects !== undefined) return;
-    this.#replaced.add(thing);
+    for (const each of withOverlaps(thing)) this.#replaced.add(each);
     const alias = aliasOf(thing);
     if (alias !== undefined) this.#aliases.add(alias);
   }

@@ -3,6 +3,7 @@ import type { Plan, Step } from "../../protocol/plan.ts";
 import type { Snapshot } from "../../protocol/snapshot.ts";
 import { nameList } from "../../protocol/wording.ts";
 import { changedBy, labelOf, thingKindOf } from "../../stdlib/things/kinds.ts";
+import { isAbsent } from "../../stdlib/things/restoring.ts";
 import type { Order } from "../order/order.ts";
 import type { Disturbed, Reduced } from "../reducer/reduce.ts";
 import { type Declaration, type Exec, nameOf } from "../resolver/declaration.ts";
@@ -88,7 +89,7 @@ export class Pruning {
       return {
         thing,
         ...(aspects && { aspects }),
-        label: labelOf(entry),
+        label: isAbsent(thing, entry.left) ? `removal of ${labelOf(entry)}` : labelOf(entry),
         policy: heldAs,
         declaration,
         ...whyOf(fate),

@@ -33,6 +33,7 @@ export const LedgerSummarySchema = Type.Unsafe<LedgerSummary>(
         before: AnyObject,
         left: AnyObject,
         defaults: Type.Optional(AnyObject),
+        partOf: Type.Optional(Type.String()),
         unsaved: Type.Optional(Type.Object({ aspect: Type.String(), reason: Type.String() })),
       }),
     ),

@@ -108,7 +108,7 @@ export interface Keeper {
   /** It may leave out an aspect that is costly to read, unless `wants` it. */
   read(thing: KeptThing, wants: (aspect: string) => boolean, context: ProbeContext): Promise<ThingState>;
   /** Called before each step. It gives the new memo: what `read` and `restore` will need besides the name. */
-  remember?(thing: KeptThing, starting: StartingStep): Promise<Json>;
+  remember?(thing: KeptThing, starting: StartingStep): Promise<Json | undefined>;
   /** Called after each step that changed the thing, also after a crash, to add to the memo. */
   review?(thing: KeptThing): Promise<Json>;
   /** The other things that the step may change, each with the values that it means them to have. */

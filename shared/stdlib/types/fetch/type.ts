@@ -7,10 +7,12 @@ import type { TypeDescriptor } from "../../descriptors/type.ts";
 import { FILE_OPTIONS } from "../file/type.ts";
 import type { ArchiveSubject } from "./archive/probe.ts";
 import manifest from "./fetch.ms";
+import { archiveRules } from "./thing.ts";
 
 /** `download` and `archive`. */
 export const fetching: TypeDescriptor = {
   manifests: { "fetch.ms": manifest },
+  things: [{ ...archiveRules, load: async () => (await import("./archive/keeper.ts")).archiveKeeper }],
   probes: [
     defineProbe({
       kind: "checksum",

@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, readdirSync, readlinkSync, statSync } from "node:fs";
+import { existsSync, lstatSync, lutimesSync, readdirSync, readlinkSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { type BuiltinCall, mustRun } from "../../../host/executor/builtin-call.ts";
 import { causeOf, ifExists } from "../../../host/files/errors.ts";
@@ -38,6 +38,13 @@ export const pathKeeper: Keeper = {
     if (stats.isSymbolicLink()) return { type: "link", target: readlinkSync(name), uid, gid };
     const content = stats.isFile() && wants("content") && (await context.once(newHasher).hash(name, size));
     return { type: typeOf(stats), ...(content && { content }), mode: modeOf(stats), uid, gid };
+  },
+
+  /** An archive knows its files by their time, so one of those gets its time back with its content. */
+  async remember({ name, memo }, { declared }) {
+    if (memo !== undefined) return memo;
+    const stats = "content" in declared ? statsOf(lstatSync, name) : undefined;
+    return stats?.isFile() && (await isInArchive(name)) ? stats.mtimeMs : undefined;
   },
 
   byproducts: async (path) => missingParents(path),
@@ -80,6 +87,8 @@ export const pathKeeper: Keeper = {
       if (unit !== undefined)
         await (await import("../service/retire.ts")).retireUnitFile({ name: unit }, call);
       await restorePath(restoration, call);
+      const { memo } = restoration;
+      if (typeof memo === "number" && "content" in target) lutimesSync(name, new Date(), memo / 1000);
       if (concernsSystemd) await mustRun(call, ["systemctl", "daemon-reload"]);
     }
   },
@@ -116,6 +125,11 @@ export function missingParents(path: string): DeclaredThing[] {
     missing.unshift({ thing: pathThing(above), state: { type: "directory" } });
   }
   return missing;
+}
+
+async function isInArchive(path: string): Promise<boolean> {
+  const { isReceiptName } = await import("../fetch/archive/receipt.ts");
+  return pathsAbove(path).some((directory) => ifExists(() => readdirSync(directory))?.some(isReceiptName));
 }
 
 async function saveContent(path: string, saved: ContentKeeper): Promise<LedgerEntry["unsaved"]> {

@@ -80,12 +80,14 @@ export function isReadBySystemd(path: string): boolean {
   return path.startsWith(UNIT_DIRECTORY);
 }
 
-function parentOf(path: string): string {
+export function parentOf(path: string): string {
   return path.slice(0, Math.max(0, path.lastIndexOf("/"))) || "/";
 }
 
 function declaredPath({ subject, expected, sealed }: GuardedCommand): DeclaredThing | undefined {
   if (typeof subject !== "string" || !subject.startsWith("/")) return undefined;
+  // A guard that only looks for it tells of a checkout.
+  if (expected.type === undefined && subject.endsWith("/.git")) return undefined;
   const state: Record<string, Json> = {};
   for (const field in expected) {
     const aspect = field === "owner" ? "uid" : field === "group" ? "gid" : field;

@@ -5,9 +5,11 @@ import { defineProbe } from "../../descriptors/probe.ts";
 import { absolutePath, anyText, mapOf, safeName } from "../../descriptors/readers.ts";
 import type { TypeDescriptor } from "../../descriptors/type.ts";
 import manifest from "./git.ms";
+import { checkoutRules } from "./thing.ts";
 
 export const git: TypeDescriptor = {
   manifests: { "git.ms": manifest },
+  things: [{ ...checkoutRules, load: async () => (await import("./keeper.ts")).checkoutKeeper }],
   probes: [
     defineProbe({
       kind: "git",

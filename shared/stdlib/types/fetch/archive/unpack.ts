@@ -118,6 +118,8 @@ async function install(
     sequence: isMending && previous !== undefined ? previous.sequence : shared.nextSequence(),
   };
 
+  const replaced = placements.filter(({ action, entry }) => action === "write" && entry.origin === "found");
+  await call.willReplace(replaced.map(({ entry }) => tree.nameOf(entry.path)));
   // On record before they are written, so that a run that is cut short leaves nothing unaccounted for.
   const planned = [...placements.map(({ entry }) => entry), ...leftovers];
   await writeReceipt(receipt, {
