@@ -117,7 +117,11 @@ class LocalHost implements Host {
   private async readLedger(): Promise<Ledger> {
     if (this.lastLedger?.isCurrent()) return this.lastLedger;
     const ledger = (this.lastLedger = new Ledger(this.state));
-    if (ledger.openings.length > 0) await (await import("./ledger/closing.ts")).closeInterrupted(ledger);
+    if (ledger.openings.length > 0) {
+      const { cleanUpInterrupted, closeInterrupted } = await import("./ledger/closing.ts");
+      if (this.held) await cleanUpInterrupted(ledger);
+      await closeInterrupted(ledger);
+    }
     // On a full disk, the next run tries again.
     if (this.held) await ledger.save().catch(() => {});
     return ledger;

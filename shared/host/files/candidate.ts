@@ -1,7 +1,7 @@
 import { closeSync, fstatSync, mkdirSync, openSync, renameSync } from "node:fs";
 import { UserError } from "../../protocol/errors.ts";
 import type { Handle } from "./handle.ts";
-import type { Location } from "./location.ts";
+import { locate, type LocateOptions, type Location } from "./location.ts";
 import { TemporaryPath } from "./temporary-path.ts";
 
 /** systemd checks a unit against its name: a mount's path, a socket's service. */
@@ -48,7 +48,7 @@ export class Candidate {
   pathForValidator(): string {
     const { name } = this.location;
     if (this.enclosure && SYSTEMD_UNIT.test(name)) return this.enclosure.pathOf(name);
-    const beside = this.temporary(`-${NAME_ENDING.exec(name)?.[0]}`);
+    const beside = this.temporary(endingOf(name));
     renameSync(this.pinned, beside.pinned);
     this.pinned = beside.pinned;
     return beside.path;
@@ -69,6 +69,20 @@ export class Candidate {
     this.temporaries.add(temporary);
     return temporary;
   }
+}
+
+/** Removes the candidates for a path that a crash has left. Otherwise only its next write would. */
+export function removeCandidates(path: string, options: LocateOptions): void {
+  const location = locate(path, options);
+  try {
+    for (const ending of [undefined, endingOf(location.name)]) new TemporaryPath(location, ending).remove();
+  } finally {
+    location.close();
+  }
+}
+
+function endingOf(name: string): string {
+  return `-${NAME_ENDING.exec(name)?.[0]}`;
 }
 
 function openNew(path: string): number {

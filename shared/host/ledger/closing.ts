@@ -52,6 +52,18 @@ export function closeInterrupted(ledger: Ledger): Promise<void> {
   });
 }
 
+/** Deletes what the steps that an earlier process left open had written halfway. It needs the lock. */
+export async function cleanUpInterrupted(ledger: Ledger): Promise<void> {
+  const keepers = new Keepers();
+  for (const { thing } of ledger.openings) {
+    try {
+      (await keepers.of(thing)).cleanUp?.(nameOfThing(thing));
+    } catch {
+      // An exec has no keeper, and a path's directory may never have been made.
+    }
+  }
+}
+
 async function readEnd(opening: Opening, { keepers, probes }: ClosingContext): Promise<ThingState> {
   const { thing, memo, start, aspects, intended } = opening;
   const existence = thingKindOf(thing)?.existence?.aspect;

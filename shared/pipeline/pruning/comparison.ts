@@ -129,11 +129,12 @@ function isSameCommand({ execs: [{ exec }] }: Declared, command: string | readon
 /** What Mosa did to a thing that is still declared, and that the declaration no longer accounts for. */
 function droppedPart(entry: LedgerEntry, { state }: Declared): Dropped | undefined {
   const { thing, before, left } = entry;
-  const existence = thingKindOf(thing)?.existence?.aspect ?? "";
+  const kind = thingKindOf(thing);
+  const existence = kind?.existence?.aspect ?? "";
   const wanted = state[existence] ?? left[existence];
   if (wanted !== left[existence]) {
-    const isWantedBack = wanted === before[existence] && isReplaced(entry) && !isAbsent(thing, before);
-    return isWantedBack ? { thing } : undefined;
+    const isWantedBack = wanted === before[existence] && !isAbsent(thing, before);
+    return isReplaced(entry) && (isWantedBack || kind?.isInTheWay?.(left, state)) ? { thing } : undefined;
   }
   let aspects: string[] | undefined;
   for (const aspect in restorableAspects(entry))

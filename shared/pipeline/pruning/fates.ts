@@ -35,17 +35,35 @@ export function decideFates(
   prunes: boolean,
   observations: Observations,
 ): Map<DroppedEntry, Fate> {
+  const observed = dropped.toReversed().map((each) => {
+    const fateOf = kindNameOf(each.thing) === EXEC_KIND ? fateOfExec : fateOfThing;
+    return [each, fateOf(each, prunes, observations)] as const;
+  });
+  if (!prunes) return new Map(observed);
+  // A removal that turns out to be blocked changes nothing for the later ones, which may then be blocked too.
+  for (const blocked = new Set<DroppedEntry>(); ; ) {
+    const fates = withoutBlocked(withRechecks(observed, blocked));
+    const fresh = [...fates].filter(([each, { is }]) => is === "needed" && !blocked.has(each));
+    if (fresh.length === 0) return fates;
+    for (const [each] of fresh) blocked.add(each);
+  }
+}
+
+/** What was observed of a thing no longer holds once an earlier removal has touched it. */
+function withRechecks(
+  observed: readonly (readonly [DroppedEntry, Fate])[],
+  blocked: ReadonlySet<DroppedEntry>,
+): Map<DroppedEntry, Fate> {
   const fates = new Map<DroppedEntry, Fate>();
   const earlier = new Overlap();
-  for (const each of dropped.toReversed()) {
-    const seen = kindNameOf(each.thing) === EXEC_KIND ? fateOfExec : fateOfThing;
-    let fate = seen(each, prunes, observations);
-    const isStale = prunes && !each.holder.keep && earlier.concerns(each.thing, each.entry.before);
-    if (isStale && (fate.is !== "removed" || fate.after.length > 0)) fate = { is: "removed", when: "recheck", after: [] };
-    if (fate.is === "removed") earlier.add(each);
+  for (const [each, seen] of observed) {
+    const isFree = seen.is === "removed" && seen.after.length === 0;
+    const isStale = !isFree && !each.holder.keep && earlier.concerns(each.thing, each.entry.before);
+    const fate: Fate = isStale ? { is: "removed", when: "recheck", after: [] } : seen;
+    if (fate.is === "removed" && !blocked.has(each)) earlier.add(each);
     fates.set(each, fate);
   }
-  return withoutBlocked(fates);
+  return fates;
 }
 
 function fateOfThing(dropped: DroppedEntry, prunes: boolean, observations: Observations): Fate {

@@ -45,6 +45,8 @@ export interface ThingRules {
   containers?(name: string, declared: ThingState): readonly DeclaredThing[];
   /** It stays as Mosa left it while one of these is declared. */
   coveredBy?(name: string, left: ThingState): readonly Thing[];
+  /** Whether what Mosa left has to go first, because a step that wants another type of thing would refuse it. */
+  isInTheWay?(left: ThingState, declared: ThingState): boolean;
   /** What a change to it also changes, and the reverse. */
   overlaps?(name: string): readonly Thing[];
   /** Equal for names that may lead to the same thing. */
@@ -111,6 +113,8 @@ export interface Keeper {
   remember?(thing: KeptThing, starting: StartingStep): Promise<Json | undefined>;
   /** Called after each step that changed the thing, also after a crash, to add to the memo. */
   review?(thing: KeptThing): Promise<Json>;
+  /** Deletes what a step that was cut short may have left beside it. */
+  cleanUp?(name: string): void;
   /** The other things that the step may change, each with the values that it means them to have. */
   byproducts?(name: string, starting: StartingStep): Promise<readonly DeclaredThing[]>;
   /** What a changed aspect is taken to be left as, whatever is read. So nobody else's edit passes for Mosa's. */

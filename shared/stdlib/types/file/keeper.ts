@@ -1,6 +1,7 @@
 import { existsSync, lstatSync, lutimesSync, readdirSync, readlinkSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { type BuiltinCall, mustRun } from "../../../host/executor/builtin-call.ts";
+import { removeCandidates } from "../../../host/files/candidate.ts";
 import { causeOf, ifExists } from "../../../host/files/errors.ts";
 import { makeDirectory } from "../../../host/files/make-directory.ts";
 import { makeLink } from "../../../host/files/make-link.ts";
@@ -46,6 +47,8 @@ export const pathKeeper: Keeper = {
     const stats = "content" in declared ? statsOf(lstatSync, name) : undefined;
     return stats?.isFile() && (await isInArchive(name)) ? stats.mtimeMs : undefined;
   },
+
+  cleanUp: (path) => removeCandidates(path, { follow: false }),
 
   byproducts: async (path) => missingParents(path),
 

@@ -22,6 +22,8 @@ export const pathRules: ThingRules = {
   label: (path, { type }) => (unitAt(path) ? `unit ${unitAt(path)}` : `${anyText(type) ?? "path"} ${path}`),
   containers: (path, { type }) => (type === "absent" ? [] : directoriesAbove(path)),
   coveredBy: (path, { type }) => (type === "absent" ? [thingOf("purge", parentOf(path))] : []),
+  isInTheWay: (left, { type, content }) =>
+    type === "directory" ? left.type === "link" : type === "file" && content === undefined && left.type !== "absent",
   alias: (path) => path.slice(path.lastIndexOf("/")),
   onlyPath: (path) => (isReadBySystemd(path) ? undefined : path),
   observed(path, observations) {

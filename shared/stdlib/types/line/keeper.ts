@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { removeCandidates } from "../../../host/files/candidate.ts";
 import { readFile } from "../../../host/files/read-file.ts";
 import { type Hash, sha256 } from "../../../protocol/hash.ts";
 import type { Json } from "../../../protocol/json.ts";
@@ -37,6 +38,8 @@ export const lineKeeper: Keeper = {
     if (lines.length === 0) return { present: false };
     return { present: true, lines: sha256(lines.map(({ raw }) => raw.replace(/\r?\n$/, "")).join("\n")) };
   },
+
+  cleanUp: (name) => removeCandidates(parseLineName(name).path, { follow: true }),
 
   /** A file that is made for a line is empty once the line is taken out. */
   async byproducts(name) {
