@@ -88,7 +88,10 @@ class OneNodeFleet {
     for (const watcher of watchers) watcher.close();
     await restarted;
     if (restarted === undefined) expect(code, stdout + stderr).toBe(0);
-    else if (code !== 0) await this.#mosa("rollout", "abort");
+    else if (code !== 0) {
+ const [{ id }] = JSON.parse((await this.#mosa("rollout", "list", "--json")).stdout);
+ await this.#mosa("rollout", "abort", id);
+ }
     return restarted !== undefined;
   }
 

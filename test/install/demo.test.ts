@@ -50,7 +50,7 @@ test("on a terminal it gives its tour, stays for the commands that it suggests, 
   );
 
   expect(screen).toMatch(
-    /Hello from web-5[^]*changed nothing[^]*halted: 1 failed, 4 pending[^]*All five answer again/,
+    /Hello from web-5[^]*changed nothing[^]*halted: 1 failed, 4 pending[^]*All five answer again[^]*has left all five nodes/,
   );
   expect(screen).toMatch(/^5 nodes: 1 change/m);
   const running = processesIn(temporary);

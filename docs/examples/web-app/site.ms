@@ -28,6 +28,10 @@ class app($directory, $port = 0, $greeting = 'Hello', $runtime = 'node') {
     }),
   }
 
+  file { "$directory/NOTICE":
+    content => "The demo ends by taking this file out of the policy.\n",
+  }
+
   exec { 'restart the app':
     command => $control + ['restart', $runtime],
     refresh_only => true,
@@ -39,6 +43,7 @@ class app($directory, $port = 0, $greeting = 'Hello', $runtime = 'node') {
   exec { 'keep the app running':
     command => $control + ['restart', $runtime],
     unless => $control + ['status'],
+    undo => $control + ['stop'],
     depends => exec['restart the app'],
     timeout => '1m',
   }

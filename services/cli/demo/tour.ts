@@ -1,4 +1,4 @@
-import { cpSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, readFileSync, writeFileSync } from "node:fs";
 import { get } from "node:http";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
@@ -13,6 +13,7 @@ import type { Sandbox } from "./sandbox.ts";
 
 const EXAMPLE = new URL("../../docs/examples/web-app", import.meta.url);
 const ROLL_OUT = ["rollout", "start", "policy", "--batch", "2", "--yes"];
+const NOTICE = /^ *file \{ "\$directory\/NOTICE":[^}]*\}\n\n/m;
 
 /** Runs the commands that an operator would, and checks each outcome. */
 export class Tour {
@@ -33,6 +34,7 @@ export class Tour {
     const halted = await this.#rollOutBrokenRevision();
     writeFileSync(template, good);
     await this.#rollBack(halted);
+    await this.#prune();
   }
 
   async #rollOut(): Promise<void> {
@@ -78,6 +80,17 @@ export class Tour {
     check((await this.#mosa("rollout", "rollback", id)) === 0, "the rollback succeeds");
     await this.#checkApps(this.fleet.nodes);
     this.#printSuccess("All five answer again.");
+  }
+
+  async #prune(): Promise<void> {
+    this.#heading("5. Delete a file from the policy");
+    const haveNotice = (): DemoNode[] => this.fleet.nodes.filter(({ directory }) => existsSync(join(directory, "NOTICE")));
+    check(haveNotice().length === this.fleet.nodes.length, "every node has the file");
+    const manifest = this.sandbox.path("policy", "site.ms");
+    writeFileSync(manifest, readFileSync(manifest, "utf8").replace(NOTICE, ""));
+    check((await this.#mosa(...ROLL_OUT)) === 0, "the rollout is done");
+    check(haveNotice().length === 0, "the file is removed");
+    this.#printSuccess("What left the policy has left all five nodes.");
   }
 
   /** All that a run on the node would alter. */

@@ -1,0 +1,2 @@
+name: load-balancer
+prune: true
