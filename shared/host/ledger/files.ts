@@ -1,3 +1,4 @@
+import { isAscii } from "node:buffer";
 import { appendFileSync, existsSync, mkdirSync, renameSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { sha256 } from "../../protocol/hash.ts";
@@ -46,9 +47,9 @@ export class LedgerFiles {
 
   read(): { contents: LedgerContents; log: LogRecord[] } {
     this.#stamp = this.#readStamp();
-    const text = this.#state.read(ENTRIES);
-    const file = text === undefined ? undefined : parseEntries(text);
-    if (file === undefined) return { contents: { entries: [], open: [], lost: this.#loss(text) }, log: [] };
+    const bytes = this.#state.readBytes(ENTRIES);
+    const file = bytes && (checked(bytes) as EntriesFile | undefined);
+    if (file === undefined) return { contents: { entries: [], open: [], lost: this.#loss(bytes !== undefined) }, log: [] };
     this.#isSound = true;
     this.#generation = file.generation;
     return { contents: file, log: (this.#state.read(this.#log()) ?? "").split("\n").flatMap(parseRecord) };
@@ -90,8 +91,8 @@ export class LedgerFiles {
     appendFileSync(this.#path(this.#log()), lines.join(""), { mode: 0o600 });
   }
 
-  #loss(text: string | undefined): string | undefined {
-    if (text !== undefined) return "was damaged";
+  #loss(hasFile: boolean): string | undefined {
+    if (hasFile) return "was damaged";
     return existsSync(this.#path(MARKER)) ? "was lost" : undefined;
   }
 
@@ -117,17 +118,15 @@ export class LedgerFiles {
   }
 }
 
-function parseEntries(text: string): EntriesFile | undefined {
-  return checked(text) as EntriesFile | undefined;
-}
-
 function parseRecord(line: string): LogRecord[] {
-  const record = checked(line) as LogRecord | undefined;
+  const record = checked(Buffer.from(line)) as LogRecord | undefined;
   return record ? [record] : [];
 }
 
 /** JSON that follows its own hash and one more character. */
-function checked(text: string): unknown {
-  const [hash, json] = [text.slice(0, 64), text.slice(65)];
-  return hash === sha256(json) ? JSON.parse(json) : undefined;
+function checked(bytes: Buffer): unknown {
+  const json = bytes.subarray(65);
+  if (bytes.toString("latin1", 0, 64) !== sha256(json)) return undefined;
+  // Decoding is several times as fast if it is known to be needless.
+  return JSON.parse(json.toString(isAscii(json) ? "latin1" : "utf8"));
 }

@@ -9,8 +9,8 @@ import { type Closing, disclosedEntry, type Opening, type StoredEntry } from "./
 export class Ledger {
   readonly saved: SavedContents;
   readonly #files: LedgerFiles;
-  /** In the order in which they were made. */
-  readonly #entries = new Map<Thing, StoredEntry>();
+  /** In the order in which they were made. A converged run never looks one up, and so leaves them a list. */
+  #stored: readonly StoredEntry[] | Map<Thing, StoredEntry>;
   readonly #open = new Map<number, Opening>();
   #lost: string | undefined;
   #isFull: true | undefined;
@@ -24,7 +24,7 @@ export class Ledger {
     const { contents, log } = this.#files.read();
     this.#lost = contents.lost;
     this.#isFull = contents.isFull;
-    for (const entry of contents.entries) this.#entries.set(entry.thing, entry);
+    this.#stored = contents.entries;
     for (const opening of contents.open) this.#add(opening);
     for (const record of log) {
       if ("open" in record) this.#add(record.open);
@@ -49,7 +49,7 @@ export class Ledger {
 
   summary(): LedgerSummary {
     return (this.#summary ??= {
-      entries: Array.from(this.#entries.values(), disclosedEntry),
+      entries: [...this.#stored.values()].map(disclosedEntry),
       ...(this.#lost !== undefined && { lost: this.#lost }),
       ...(this.#isFull && { isFull: true }),
     });
@@ -100,6 +100,11 @@ export class Ledger {
     this.#isFull = this.saved.isFull || undefined;
     this.#noteChange();
     await this.#write();
+  }
+
+  get #entries(): Map<Thing, StoredEntry> {
+    if (!(this.#stored instanceof Map)) this.#stored = new Map(this.#stored.map((entry) => [entry.thing, entry]));
+    return this.#stored;
   }
 
   async #write(): Promise<void> {

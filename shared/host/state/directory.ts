@@ -19,8 +19,12 @@ export class StateDirectory {
 
   /** Undefined if the file is missing. */
   read(name: string): string | undefined {
+    return this.readBytes(name)?.toString();
+  }
+
+  readBytes(name: string): Buffer | undefined {
     try {
-      return readFileSync(join(this.path, name), "utf8");
+      return readFileSync(join(this.path, name));
     } catch (error) {
       if (isMissing(error)) return undefined;
       throw explained(error, `read the state directory ${this.path}`);

@@ -29,6 +29,11 @@ export class RefreshIndex {
     }
   }
 
+  /** Whether nothing notifies anything. */
+  get isEmpty(): boolean {
+    return this.#notified.size === 0;
+  }
+
   /** The `refresh_only` execs that a change by this exec refreshes. */
   by(exec: Declaration): Declaration[] {
     return [...new Set(this.notifiedBy(exec).flatMap((notified) => this.#receivers.get(notified) ?? []))];
@@ -36,7 +41,7 @@ export class RefreshIndex {
 
   /** The declarations that a change by this exec notifies. */
   notifiedBy(exec: Declaration): Declaration[] {
-    if (this.#notified.size === 0) return [];
+    if (this.isEmpty) return [];
     const senders = enclosing(exec, (inner) => !isHelper(inner));
     return [...senders].flatMap((sender) => this.#notified.get(sender)?.flat() ?? []);
   }

@@ -137,7 +137,7 @@ function droppedPart(entry: LedgerEntry, { state }: Declared): Dropped | undefin
     return isReplaced(entry) && (isWantedBack || kind?.isInTheWay?.(left, state)) ? { thing } : undefined;
   }
   let aspects: string[] | undefined;
-  for (const aspect in restorableAspects(entry))
+  for (const aspect in restorableAspects(entry, kind))
     if (aspect !== existence && !(aspect in state)) (aspects ??= []).push(aspect);
   return aspects && { thing, aspects };
 }

@@ -2,19 +2,20 @@ import { isSecretText } from "../../protocol/content.ts";
 import { canonicalJson, type Json } from "../../protocol/json.ts";
 import type { Holder, Undo } from "../../protocol/ledger.ts";
 import type { Order } from "../order/order.ts";
-import { type Declaration, enclosing, type Exec, referenceTo, writtenAs } from "../resolver/declaration.ts";
+import { type Declaration, enclosing, type Exec, isInternal, referenceTo, writtenAs } from "../resolver/declaration.ts";
 import type { ResolvedPolicy } from "../resolver/resolve.ts";
 import type { Declared } from "./declared.ts";
 
 /** What the ledger is to keep of a thing's declaration. */
 export function holderOf({ execs }: Declared, { kept }: ResolvedPolicy, { refreshes }: Order): Holder {
-  const [first] = execs;
+  const first = execs[0];
   const { written, names } = writtenAs(first);
   const declaration = referenceTo(written, names);
+  // This runs for each entry of each node, and most declarations say none of the rest.
+  if (isInternal(first) && execs.length === 1 && kept.size === 0 && refreshes.isEmpty) return { declaration };
   const keep = execs.some((exec) => isKept(exec, kept));
   const notified = execs.flatMap((exec) => refreshes.notifiedBy(exec));
   const undo = first.exec && undoOf(first.exec);
-  if (!keep && notified.length === 0 && undo === undefined) return { declaration };
   const notifies = [
     ...new Set(notified.flatMap((each) => each.names.map((name) => referenceTo(each, [name])))),
   ];

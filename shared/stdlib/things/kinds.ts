@@ -8,8 +8,8 @@ import { TYPES } from "../types/index.ts";
 const ALL_KINDS = TYPES.flatMap(({ things = [] }) => things);
 const KINDS: ReadonlyMap<string, ThingKind> = new Map(ALL_KINDS.map((kind) => [kind.kind, kind]));
 const DECLARERS = groupBy(
-  ALL_KINDS.flatMap(({ declaredBy }) => Object.entries(declaredBy)),
-  ([probeKind]) => probeKind,
+  ALL_KINDS.flatMap(({ declaredBy }) => Object.entries(declaredBy).map(([probe, declare]) => ({ probe, declare }))),
+  ({ probe }) => probe,
 );
 
 /** Undefined for an exec, and for a kind that a later release added. */
@@ -24,7 +24,7 @@ export function declaredBy(guard: Guard, command: Step["command"]): DeclaredThin
   const sealed = probe.kind === "sealed";
   const { kind, subject } = sealed ? (probe.subject as SealedSubject as Probe) : probe;
   const { expected } = sealed ? (probe.subject as SealedSubject) : guard;
-  for (const [, declare] of DECLARERS.get(kind) ?? []) {
+  for (const { declare } of DECLARERS.get(kind) ?? []) {
     const declared = declare({ subject, expected, sealed, command });
     if (declared !== undefined) return declared;
   }

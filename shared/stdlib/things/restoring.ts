@@ -8,8 +8,8 @@ import { isEquivalent, isSameValue, pickAspects, withChange } from "./states.ts"
 type Recorded = Pick<LedgerEntry, "thing" | "before" | "left" | "defaults" | "unsaved">;
 
 /** Whether Mosa made it, deleted it, or put another type of thing in its place. */
-export function isReplaced({ thing, before, left }: Recorded): boolean {
-  const aspect = thingKindOf(thing)?.existence?.aspect;
+export function isReplaced({ thing, before, left }: Recorded, kind = thingKindOf(thing)): boolean {
+  const aspect = kind?.existence?.aspect;
   return aspect !== undefined && before[aspect] !== left[aspect];
 }
 
@@ -19,8 +19,8 @@ export function isAbsent(thing: string, state: ThingState): boolean {
 }
 
 /** What each aspect returns to while the thing itself stays. */
-export function restorableAspects(entry: Recorded): ThingState {
-  return isReplaced(entry) ? (entry.defaults ?? {}) : entry.before;
+export function restorableAspects(entry: Recorded, kind = thingKindOf(entry.thing)): ThingState {
+  return isReplaced(entry, kind) ? (entry.defaults ?? {}) : entry.before;
 }
 
 /** The state that a removal aims at: of the whole thing, or of some aspects. */

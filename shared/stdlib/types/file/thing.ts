@@ -12,6 +12,11 @@ export const SPECIAL_FILE = "a device, FIFO or socket is not saved";
 const UNIT_DIRECTORY = "/etc/systemd/system/";
 const UNIT_NAME = /^[^/]+\.(service|socket|timer|target|path|(auto)?mount|swap|slice)$/;
 const ASPECTS = ["type", "target", "content", "mode", "uid", "gid"];
+const ASPECT_OF_FIELD: ReadonlyMap<string, string> = new Map([
+  ...ASPECTS.map((aspect) => [aspect, aspect] as const),
+  ["owner", "uid"],
+  ["group", "gid"],
+]);
 
 export const pathRules: ThingRules = {
   kind: "path",
@@ -92,9 +97,9 @@ function declaredPath({ subject, expected, sealed }: GuardedCommand): DeclaredTh
   if (expected.type === undefined && subject.endsWith("/.git")) return undefined;
   const state: Record<string, Json> = {};
   for (const field in expected) {
-    const aspect = field === "owner" ? "uid" : field === "group" ? "gid" : field;
-    if (aspect === "type" || (aspect === "content" && !sealed)) state[aspect] = expected[field] ?? null;
-    else if (ASPECTS.includes(aspect)) state[aspect] = null;
+    const aspect = ASPECT_OF_FIELD.get(field);
+    if (aspect !== undefined)
+      state[aspect] = aspect === "type" || (aspect === "content" && !sealed) ? (expected[field] ?? null) : null;
   }
   // Whatever takes a file's place decides its content too.
   if (state.type !== undefined && state.type !== "file") state.content = null;
