@@ -64,7 +64,10 @@ class OneNodeFleet {
 
   async start() {
     this.#spawn(["server", "--data", "/srv/mosa", "--listen", "127.0.0.1:8470"]);
-    await until("the server is ready", async () => (await this.host.run(["curl", "-fs", `${URL}/readyz`])).code === 0);
+    await until(
+      "the server is ready",
+      async () => (await this.host.run(["curl", "-fs", `${URL}/readyz`])).code === 0,
+    );
     await this.#startAgent();
   }
 
@@ -89,9 +92,9 @@ class OneNodeFleet {
     await restarted;
     if (restarted === undefined) expect(code, stdout + stderr).toBe(0);
     else if (code !== 0) {
- const [{ id }] = JSON.parse((await this.#mosa("rollout", "list", "--json")).stdout);
- await this.#mosa("rollout", "abort", id);
- }
+      const [{ id }] = JSON.parse((await this.#mosa("rollout", "list", "--json")).stdout);
+      await this.#mosa("rollout", "abort", id);
+    }
     return restarted !== undefined;
   }
 
@@ -124,7 +127,10 @@ class OneNodeFleet {
 }
 
 const policies = policiesOf([...PLAIN_SLOTS, ...HOST_SLOTS]).map((text) => text.replaceAll("@/", `${ROOT}/`));
-const killedRollout = fc.record({ policy: policies, killAt: fc.option(fc.integer({ min: 1, max: 60 }), { nil: undefined }) });
+const killedRollout = fc.record({
+  policy: policies,
+  killAt: fc.option(fc.integer({ min: 1, max: 60 }), { nil: undefined }),
+});
 
 describeOnSystemd(
   "pruning",

@@ -25,9 +25,15 @@ test("a download goes, or gives way to the file that it replaced", async () => {
 describe("an archive", () => {
   test("goes with its directories, also after another version and an edit by the policy", async () => {
     const box = new PrunedBox();
-    await box.converge(`archive { '@/opt/app': path => '${tarball(box, "one", { "bin/a": "1", old: "" })}' }`);
-    await box.converge(`archive { '@/opt/app': path => '${tarball(box, "two", { "bin/a": "22", conf: "" })}' }`);
-    await box.converge(`archive { '@/opt/app': path => '${box.home}/two.tar' } file { '@/opt/app/conf': content => 'x' }`);
+    await box.converge(
+      `archive { '@/opt/app': path => '${tarball(box, "one", { "bin/a": "1", old: "" })}' }`,
+    );
+    await box.converge(
+      `archive { '@/opt/app': path => '${tarball(box, "two", { "bin/a": "22", conf: "" })}' }`,
+    );
+    await box.converge(
+      `archive { '@/opt/app': path => '${box.home}/two.tar' } file { '@/opt/app/conf': content => 'x' }`,
+    );
     await box.converge("");
     expect([box.list(), await box.leftBehind()]).toEqual([[], []]);
   });
@@ -56,10 +62,14 @@ describe("an archive", () => {
 
 describe("a checkout", () => {
   const git = (directory: string, ...args: string[]) =>
-    execFileSync("git", ["-C", directory, "-c", "user.name=Test", "-c", "user.email=test@example.com", ...args], {
-      encoding: "utf8",
-      stdio: "pipe",
-    }).trim();
+    execFileSync(
+      "git",
+      ["-C", directory, "-c", "user.name=Test", "-c", "user.email=test@example.com", ...args],
+      {
+        encoding: "utf8",
+        stdio: "pipe",
+      },
+    ).trim();
 
   function withRepository() {
     const box = new PrunedBox();
@@ -71,13 +81,16 @@ describe("a checkout", () => {
     git(repository, "commit", "--allow-empty", "-m", "released");
     git(repository, "tag", "v1");
     git(repository, "checkout", "main");
-    const declare = (revision: string) => `git { '@/srv/app': repository => '${repository}', revision => '${revision}' }`;
+    const declare = (revision: string) =>
+      `git { '@/srv/app': repository => '${repository}', revision => '${revision}' }`;
     return { box, repository, declare, app: box.path("srv/app") };
   }
 
   test("goes with the files that the policy put in it", async () => {
     const { box, declare } = withRepository();
-    await box.converge(`${declare("main")} file { ['@/srv/app/.env', '@/srv/app/a']: content => 'x', after => git[] }`);
+    await box.converge(
+      `${declare("main")} file { ['@/srv/app/.env', '@/srv/app/a']: content => 'x', after => git[] }`,
+    );
     await box.converge("");
     expect([box.list(), await box.leftBehind()]).toEqual([[], []]);
   });

@@ -31,7 +31,10 @@ export const PLAIN_SLOTS: readonly Slot[] = [
   asPath("@/old.conf"),
   asPath("@/d/e/new", ", parents => true"),
   ["file { '@/d': ensure => 'directory' }", "file { '@/d': ensure => 'directory', mode => '0750' }"],
-  ["file { '@/conf.d': ensure => 'directory', purge => true }", "file { '@/conf.d': ensure => 'directory', mode => '0700' }"],
+  [
+    "file { '@/conf.d': ensure => 'directory', purge => true }",
+    "file { '@/conf.d': ensure => 'directory', mode => '0700' }",
+  ],
   ["file { '@/conf.d/ours': content => 'a' }", "file { '@/conf.d/stranger': content => 'b' }"],
   [
     port(2),

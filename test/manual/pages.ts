@@ -58,7 +58,7 @@ export const ON_A_BARE_HOST = "docs/security.md";
 
 /** The pages whose examples another test runs, and in which languages. */
 const RUN_ELSEWHERE: Record<string, string[]> = {
-  // test/install/tutorial.test.ts
+  // test/install/tutorial.long.ts
   "docs/tutorial.md": ["sh"],
   // test/review/ci.long.ts
   "docs/ci.md": ["sh"],

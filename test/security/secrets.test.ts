@@ -101,7 +101,11 @@ test("a marked secret reaches the node's files, and is nowhere else", async () =
     Redis: await redisContents(fleet),
     "the export": readFileSync(exported, "utf8"),
     logs: [fleet.controller, ...fleet.workers, ...fleet.agents.values()].map(({ output }) => output).join(""),
-    "the journal, the agent's metrics and the data directory": directoryContents(fleet.directory),
+    "the journal, the agent's metrics and the data directory": directoryContents(fleet.directory).replace(
+      // The node's ledger knows its files by their hashes.
+      directoryContents(join(fleet.directory, "state/db/ledger")).trim(),
+      (ledger) => ledger.replaceAll(sha256(marked), ""),
+    ),
   };
   expect(places.Redis).toContain("bad password [redacted]");
   expect(directoryContents(join(fleet.directory, "state/db"))).toContain("prints");

@@ -84,7 +84,8 @@ export class Tour {
 
   async #prune(): Promise<void> {
     this.#heading("5. Delete a file from the policy");
-    const haveNotice = (): DemoNode[] => this.fleet.nodes.filter(({ directory }) => existsSync(join(directory, "NOTICE")));
+    const haveNotice = (): DemoNode[] =>
+      this.fleet.nodes.filter(({ directory }) => existsSync(join(directory, "NOTICE")));
     check(haveNotice().length === this.fleet.nodes.length, "every node has the file");
     const manifest = this.sandbox.path("policy", "site.ms");
     writeFileSync(manifest, readFileSync(manifest, "utf8").replace(NOTICE, ""));

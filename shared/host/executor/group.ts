@@ -104,10 +104,15 @@ class GroupExecution {
     const workspace = new Workspace();
     const verifier = new Verifier(this.context);
     const background = batches.length === 1 ? this.onBackground : (): void => {};
-    const willReplace = (step: Step, paths: readonly string[]): Promise<void> => this.tracking.addPaths(step, paths);
+    const willReplace = (step: Step, paths: readonly string[]): Promise<void> =>
+      this.tracking.addPaths(step, paths);
     await Promise.all(
       batches.map(async ({ batch, stdin }) => {
-        const execution = new BatchExecution({ stdin, workspace, background, willReplace }, verifier, this.context);
+        const execution = new BatchExecution(
+          { stdin, workspace, background, willReplace },
+          verifier,
+          this.context,
+        );
         for (const executed of await execution.run(batch)) {
           this.trackRefreshes(executed);
           this.trackContent(executed);

@@ -36,7 +36,13 @@ export async function entryAfter(
   const change = withSeenChange(entry, { thing, start, end, defaults, unsaved });
   const holders = { ...entry?.holders, ...(note && { [note.policy]: note.holder }) };
   if (change === undefined || Object.keys(holders).length === 0) return undefined;
-  return { ...change, holders, memo, withheld: entry?.withheld ?? opening.withheld, partOf: opening.partOf ?? entry?.partOf };
+  return {
+    ...change,
+    holders,
+    memo,
+    withheld: entry?.withheld ?? opening.withheld,
+    partOf: opening.partOf ?? entry?.partOf,
+  };
 }
 
 /** Closes what an earlier process left open. One that cannot be read now stays open for the next time. */
@@ -68,14 +74,13 @@ async function readEnd(opening: Opening, { keepers, probes }: ClosingContext): P
   const { thing, memo, start, aspects, intended } = opening;
   const existence = thingKindOf(thing)?.existence?.aspect;
   const keeper = await keepers.of(thing);
-  const read = (wants: (aspect: string) => boolean): Promise<ThingState> => keeper.read({ name: nameOfThing(thing), memo }, wants, probes);
+  const read = (wants: (aspect: string) => boolean): Promise<ThingState> =>
+    keeper.read({ name: nameOfThing(thing), memo }, wants, probes);
   // Of a new thing all is recorded, and one is to be expected where there was none.
   const isNew = isAbsent(thing, start);
   let end = await read((aspect) => isNew || aspect in start || aspects.includes(aspect));
   if (!isNew && existence !== undefined && end[existence] !== start[existence]) end = await read(() => true);
-  const changed = differingAspects(start, end).filter(
-    (aspect) => aspect in end && aspect !== existence,
-  );
+  const changed = differingAspects(start, end).filter((aspect) => aspect in end && aspect !== existence);
   // The members of a set are told apart, so another's cannot pass for Mosa's.
   return {
     ...end,

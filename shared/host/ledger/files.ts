@@ -49,7 +49,8 @@ export class LedgerFiles {
     this.#stamp = this.#readStamp();
     const bytes = this.#state.readBytes(ENTRIES);
     const file = bytes && (checked(bytes) as EntriesFile | undefined);
-    if (file === undefined) return { contents: { entries: [], open: [], lost: this.#loss(bytes !== undefined) }, log: [] };
+    if (file === undefined)
+      return { contents: { entries: [], open: [], lost: this.#loss(bytes !== undefined) }, log: [] };
     this.#isSound = true;
     this.#generation = file.generation;
     return { contents: file, log: (this.#state.read(this.#log()) ?? "").split("\n").flatMap(parseRecord) };

@@ -103,7 +103,8 @@ export class Ledger {
   }
 
   get #entries(): Map<Thing, StoredEntry> {
-    if (!(this.#stored instanceof Map)) this.#stored = new Map(this.#stored.map((entry) => [entry.thing, entry]));
+    if (!(this.#stored instanceof Map))
+      this.#stored = new Map(this.#stored.map((entry) => [entry.thing, entry]));
     return this.#stored;
   }
 

@@ -1,4 +1,11 @@
-import { EXEC_KIND, kindNameOf, type LedgerNote, nameOfThing, type Removal, thingOf } from "../../protocol/ledger.ts";
+import {
+  EXEC_KIND,
+  kindNameOf,
+  type LedgerNote,
+  nameOfThing,
+  type Removal,
+  thingOf,
+} from "../../protocol/ledger.ts";
 import type { Step } from "../../protocol/plan.ts";
 import { usesSecret } from "../../protocol/step-files.ts";
 import type { ProbeContext } from "../../stdlib/descriptors/probe.ts";
@@ -47,7 +54,11 @@ export async function openingsFor(
 }
 
 /** The same for files that a step finds in its way. Nothing is known of what it will put there. */
-export function openingsForPaths({ ledger, ...step }: Step, paths: readonly string[], context: OpeningContext): Promise<NewOpening[]> {
+export function openingsForPaths(
+  { ledger, ...step }: Step,
+  paths: readonly string[],
+  context: OpeningContext,
+): Promise<NewOpening[]> {
   if (ledger === undefined) return Promise.resolve([]);
   const { thing: partOf, ...note } = ledger;
   const state = { content: null };

@@ -29,12 +29,15 @@ export class Tracking {
   /** If it throws, the steps must not start. */
   async begin(steps: readonly StepWithInput[]): Promise<void> {
     const tracked = steps.filter(({ step }) => step.ledger ?? step.removal);
-    await this.#open(tracked.map(({ step, stdin }) => [step, (context) => openingsFor(step, stdin, context)]));
+    await this.#open(
+      tracked.map(({ step, stdin }) => [step, (context) => openingsFor(step, stdin, context)]),
+    );
   }
 
   /** For a step that has begun, before it replaces these files. */
   async addPaths(step: Step, paths: readonly string[]): Promise<void> {
-    if (step.ledger && paths.length > 0) await this.#open([[step, (context) => openingsForPaths(step, paths, context)]]);
+    if (step.ledger && paths.length > 0)
+      await this.#open([[step, (context) => openingsForPaths(step, paths, context)]]);
   }
 
   /** Why a step's change cannot be taken back, if it cannot. */

@@ -2,7 +2,14 @@ import { isSecretText } from "../../protocol/content.ts";
 import { canonicalJson, type Json } from "../../protocol/json.ts";
 import type { Holder, Undo } from "../../protocol/ledger.ts";
 import type { Order } from "../order/order.ts";
-import { type Declaration, enclosing, type Exec, isInternal, referenceTo, writtenAs } from "../resolver/declaration.ts";
+import {
+  type Declaration,
+  enclosing,
+  type Exec,
+  isInternal,
+  referenceTo,
+  writtenAs,
+} from "../resolver/declaration.ts";
 import type { ResolvedPolicy } from "../resolver/resolve.ts";
 import type { Declared } from "./declared.ts";
 

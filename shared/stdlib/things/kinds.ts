@@ -8,7 +8,9 @@ import { TYPES } from "../types/index.ts";
 const ALL_KINDS = TYPES.flatMap(({ things = [] }) => things);
 const KINDS: ReadonlyMap<string, ThingKind> = new Map(ALL_KINDS.map((kind) => [kind.kind, kind]));
 const DECLARERS = groupBy(
-  ALL_KINDS.flatMap(({ declaredBy }) => Object.entries(declaredBy).map(([probe, declare]) => ({ probe, declare }))),
+  ALL_KINDS.flatMap(({ declaredBy }) =>
+    Object.entries(declaredBy).map(([probe, declare]) => ({ probe, declare })),
+  ),
   ({ probe }) => probe,
 );
 

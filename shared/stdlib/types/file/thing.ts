@@ -28,7 +28,9 @@ export const pathRules: ThingRules = {
   containers: (path, { type }) => (type === "absent" ? [] : directoriesAbove(path)),
   coveredBy: (path, { type }) => (type === "absent" ? [thingOf("purge", parentOf(path))] : []),
   isInTheWay: (left, { type, content }) =>
-    type === "directory" ? left.type === "link" : type === "file" && content === undefined && left.type !== "absent",
+    type === "directory"
+      ? left.type === "link"
+      : type === "file" && content === undefined && left.type !== "absent",
   alias: (path) => path.slice(path.lastIndexOf("/")),
   onlyPath: (path) => (isReadBySystemd(path) ? undefined : path),
   observed(path, observations) {
@@ -99,7 +101,8 @@ function declaredPath({ subject, expected, sealed }: GuardedCommand): DeclaredTh
   for (const field in expected) {
     const aspect = ASPECT_OF_FIELD.get(field);
     if (aspect !== undefined)
-      state[aspect] = aspect === "type" || (aspect === "content" && !sealed) ? (expected[field] ?? null) : null;
+      state[aspect] =
+        aspect === "type" || (aspect === "content" && !sealed) ? (expected[field] ?? null) : null;
   }
   // Whatever takes a file's place decides its content too.
   if (state.type !== undefined && state.type !== "file") state.content = null;

@@ -39,7 +39,8 @@ export const checkoutKeeper: Keeper = {
   },
 
   async restore(restorations, call) {
-    for (const { name, target } of restorations) await (target.exists ? moveBack(name, target, call) : empty(name));
+    for (const { name, target } of restorations)
+      await (target.exists ? moveBack(name, target, call) : empty(name));
   },
 };
 

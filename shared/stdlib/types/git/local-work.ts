@@ -10,7 +10,12 @@ export async function localWork(checkout: string, git: Git): Promise<string[]> {
   const list = async (...args: string[]): Promise<string[]> =>
     (await git(checkout, [...args, "-z"])).split("\0").slice(0, -1);
   const status = ["status", "--porcelain", "--no-renames", "--ignore-submodules=all"];
-  const changes = await list("--no-optional-locks", ...status, "--untracked-files=normal", "--ignored=matching");
+  const changes = await list(
+    "--no-optional-locks",
+    ...status,
+    "--untracked-files=normal",
+    "--ignored=matching",
+  );
   const tracked = await list("ls-files", "-v", "--stage");
   const pathIn = (entry: string): string => join(checkout, entry.slice(entry.indexOf("\t") + 1));
   const work = [
