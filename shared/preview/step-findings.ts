@@ -2,7 +2,7 @@ import type { PreviewCommand, PreviewDiff, PreviewValue } from "../protocol/api/
 import { isSecretText } from "../protocol/content.ts";
 import type { JsonObject } from "../protocol/json.ts";
 import { MIB } from "../protocol/limits.ts";
-import { builtinOf, type Step } from "../protocol/plan.ts";
+import { builtinOf, isRestore, type Step } from "../protocol/plan.ts";
 import {
   differences,
   type Guard,
@@ -121,7 +121,9 @@ function commandDetail(step: Step, context: PlanContext): Keyed<Detail> {
   const { command, batch = [], user, cwd, env, sensitive } = step;
   const isContent = step.guards?.some((guard) => "content" in expectedBy(guard));
   const stdin =
-    isContent || BUILTINS.get(builtinOf(command)?.name ?? "")?.hasIncidentalInput ? undefined : step.stdin;
+    isContent || isRestore(step) || BUILTINS.get(builtinOf(command)?.name ?? "")?.hasIncidentalInput
+      ? undefined
+      : step.stdin;
   const variables = Object.entries(env ?? {}).map(
     ([name, text]) => [name, sensitive ? HIDDEN : shownText(text, context.versions)] as const,
   );

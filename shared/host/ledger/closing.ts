@@ -24,17 +24,18 @@ export async function entryAfter(
   outcome: ExecOutcome,
   context: ClosingContext,
 ): Promise<StoredEntry | undefined> {
-  const { thing, note, start, aspects, unsaved } = opening;
+  const { thing, note, start, aspects, unsaved, isCompanion } = opening;
   if (kindNameOf(thing) === EXEC_KIND) return execEntryAfter(opening, outcome, context.ledger.entry(thing));
   const keeper = await context.keepers.of(thing);
-  const kept = { name: nameOfThing(thing), memo: opening.memo };
-  const end = await readEnd(opening, context);
-  if (differingAspects(start, end).length === 0) return context.ledger.entry(thing);
-  const defaults = pickAspects((await keeper.defaults?.(kept.name, end)) ?? {}, aspects);
-  const memo = (await keeper.review?.(kept)) ?? kept.memo;
+  const name = nameOfThing(thing);
+  const memo = (await keeper.review?.({ name, memo: opening.memo }, context.probes)) ?? opening.memo;
+  const end = await readEnd({ ...opening, memo }, context);
   const entry = context.ledger.entry(thing);
-  const change = withSeenChange(entry, { thing, start, end, defaults, unsaved });
-  const holders = { ...entry?.holders, ...(note && { [note.policy]: note.holder }) };
+  if (differingAspects(start, end).length === 0) return entry && { ...entry, memo };
+  const defaults = pickAspects((await keeper.defaults?.(name, end, context.probes)) ?? {}, aspects);
+  const change = withSeenChange(isCompanion ? undefined : entry, { thing, start, end, defaults, unsaved });
+  const noted = note && { [note.policy]: note.holder };
+  const holders = isCompanion ? { ...noted, ...entry?.holders } : { ...entry?.holders, ...noted };
   if (change === undefined || Object.keys(holders).length === 0) return undefined;
   return {
     ...change,

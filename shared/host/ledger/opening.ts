@@ -1,3 +1,4 @@
+import { ownValue } from "../../protocol/json.ts";
 import {
   EXEC_KIND,
   kindNameOf,
@@ -12,7 +13,9 @@ import type { ProbeContext } from "../../stdlib/descriptors/probe.ts";
 import type { DeclaredThing, StartingStep } from "../../stdlib/descriptors/thing.ts";
 import { changedBy, thingKindOf } from "../../stdlib/things/kinds.ts";
 import { unrecorded } from "../../stdlib/things/recording.ts";
+import { isAbsent } from "../../stdlib/things/restoring.ts";
 import type { SensitiveContent } from "../sensitive/sensitive-content.ts";
+import { openCompanions } from "./companions.ts";
 import type { Keepers } from "./keepers.ts";
 import type { Ledger } from "./ledger.ts";
 import { readRestoration } from "./restoration.ts";
@@ -35,7 +38,7 @@ export async function openingsFor(
   stdin: Uint8Array | undefined,
   context: OpeningContext,
 ): Promise<NewOpening[]> {
-  if (step.removal) return openRemoval(step.removal, context);
+  if (step.removal) return openRemoval(step.removal, stdin, context);
   if (step.ledger === undefined) return [];
   const { thing, ...note } = step.ledger;
   if (kindNameOf(thing) === EXEC_KIND)
@@ -50,7 +53,12 @@ export async function openingsFor(
     openings.push(
       await openChange(byproduct, note, { step, stdin: undefined, declared: byproduct.state }, context),
     );
-  return [...openings, await openChange(declared, note, starting, context)];
+  const own = await openChange(declared, note, starting, context);
+  const companions = isAbsent(thing, declared.state)
+    ? await openCompanions(own, note, { isPruned: false }, context)
+    : [];
+  // They stay as the step leaves them for as long as it is declared.
+  return [...openings, own, ...companions.map((companion) => ({ ...companion, partOf: thing }))];
 }
 
 /** The same for files that a step finds in its way. Nothing is known of what it will put there. */
@@ -78,9 +86,9 @@ async function openChange(
   { ledger, keepers, sensitive, probes }: OpeningContext,
 ): Promise<NewOpening> {
   const [name, keeper, entry] = [nameOfThing(thing), await keepers.of(thing), ledger.entry(thing)];
-  const memo = await keeper.remember?.({ name, memo: entry?.memo }, starting);
+  const memo = await keeper.remember?.({ name, memo: entry?.memo }, starting, probes);
   const start = await keeper.read({ name, memo }, (aspect) => aspect in state, probes);
-  const unsaved = await keeper.save?.(name, unrecorded(entry, start), state, ledger.saved);
+  const unsaved = await keeper.save?.(name, unrecorded(entry, start), state, ledger.saved, probes);
   return {
     thing,
     note,
@@ -93,13 +101,25 @@ async function openChange(
   };
 }
 
-async function openRemoval(removal: Removal, context: OpeningContext): Promise<NewOpening[]> {
-  const { thing } = removal;
+async function openRemoval(
+  removal: Removal,
+  stdin: Uint8Array | undefined,
+  context: OpeningContext,
+): Promise<NewOpening[]> {
+  const { thing, policy } = removal;
   const entry = context.ledger.entry(thing);
   if (entry === undefined) return [];
   if (kindNameOf(thing) === EXEC_KIND) return [{ thing, ...NO_STATE }];
   const { now, target } = await readRestoration(entry, removal.aspects, context);
-  return [{ thing, start: now, aspects: Object.keys(target), intended: target, memo: entry.memo }];
+  const holder = ownValue(entry.holders, policy);
+  const companions =
+    holder && isAbsent(thing, target)
+      ? await openCompanions(entry, { policy, holder }, { isPruned: true, stdin }, context)
+      : [];
+  return [
+    { thing, start: now, aspects: Object.keys(target), intended: target, memo: entry.memo },
+    ...companions,
+  ];
 }
 
 function isWithheld(thing: string, step: Step, sensitive: SensitiveContent): boolean {

@@ -19,6 +19,8 @@ export interface Opening extends Pick<StoredEntry, "thing" | "memo" | "withheld"
   /** The aspects that the step decides. */
   readonly aspects: readonly string[];
   readonly intended: ThingState;
+  /** Its start takes the place of what an entry has of it. */
+  readonly isCompanion?: true;
 }
 
 /** What came of an opening. Without an entry, the thing is as it was before Mosa. */

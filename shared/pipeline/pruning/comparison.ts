@@ -94,7 +94,7 @@ export class LedgerComparison {
   #add(part: Dropped, entry: LedgerEntry, holder: Holder): void {
     const { policy, formerNames } = this.#resolved.pruning;
     const heldAs = [policy, ...formerNames].find((name) => Object.hasOwn(entry.holders, name)) ?? policy;
-    this.dropped.push({ ...part, entry, holder, heldAs });
+    for (const each of separately(part, entry)) this.dropped.push({ ...each, entry, holder, heldAs });
   }
 
   /** An exec that is undone in the same way is the same exec, under another name. */
@@ -140,4 +140,12 @@ function droppedPart(entry: LedgerEntry, { state }: Declared): Dropped | undefin
   for (const aspect in restorableAspects(entry, kind))
     if (aspect !== existence && !(aspect in state)) (aspects ??= []).push(aspect);
   return aspects && { thing, aspects };
+}
+
+function separately(part: Dropped, entry: LedgerEntry): Dropped[] {
+  const { thing, aspects } = part;
+  const kind = thingKindOf(thing);
+  if (!kind?.hasSeparateAspects || (aspects === undefined && isReplaced(entry))) return [part];
+  const all = aspects ?? Object.keys(entry.before).filter((aspect) => aspect !== kind.existence?.aspect);
+  return all.map((aspect) => ({ thing, aspects: [aspect] }));
 }

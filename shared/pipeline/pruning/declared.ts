@@ -1,5 +1,13 @@
-import { EXEC_KIND, nameOfThing, type Thing, thingOf, type ThingState } from "../../protocol/ledger.ts";
+import {
+  EXEC_KIND,
+  kindNameOf,
+  nameOfThing,
+  type Thing,
+  thingOf,
+  type ThingState,
+} from "../../protocol/ledger.ts";
 import { changedBy, declaredBy, thingKindOf } from "../../stdlib/things/kinds.ts";
+import { isAbsent } from "../../stdlib/things/restoring.ts";
 import { type Declaration, type Exec, isInternal, nameOf } from "../resolver/declaration.ts";
 
 /** What a catalog says of one thing. */
@@ -28,6 +36,13 @@ export class DeclaredThings {
   /** Those that are there only for the sake of others, such as the directories that `parents` made. */
   get containers(): ReadonlyMap<Thing, Declared> {
     return (this.#containers ??= this.#findContainers());
+  }
+
+  /** The names of those of a kind that are to be there. */
+  namesOf(kind: string): string[] {
+    return [...this.all].flatMap(([thing, { state }]) =>
+      kindNameOf(thing) === kind && !isAbsent(thing, state) ? nameOfThing(thing) : [],
+    );
   }
 
   #addStandard(declaration: Declaration, exec: Exec): void {

@@ -118,7 +118,12 @@ export class Pruning {
       when: Step["when"],
       after: readonly Thing[],
     ): void => {
-      const step = removalStep(dropped, when, this.#resolved.pruning.policy, this.#snapshot);
+      const step = removalStep(dropped, when, {
+        policy: this.#resolved.pruning.policy,
+        snapshot: this.#snapshot,
+        declared: this.#comparison.declared,
+        isLate: list === tasks.last,
+      });
       const refreshes = this.#refreshedBy(dropped).map(nameOf);
       const name = unusedName(step.name, taken);
       list.push({

@@ -43,7 +43,7 @@ function mayNeed({ command, cwd = "", user = "" }: Step, { thing, step }: Remova
 
 /** What needs a thing comes before it, and a batch takes the place of its last step. */
 function inOrder(tasks: readonly RemovalTask[]): RemovalTask[] {
-  const byThing = new Map(tasks.map((task) => [task.thing, task]));
+  const byThing = groupBy(tasks, ({ thing }) => thing);
   const batches = groupBy(tasks, (task) => (task.step.batch ? kindNameOf(task.thing) : task));
   const batchOf = (task: RemovalTask): readonly RemovalTask[] =>
     batches.get(task.step.batch ? kindNameOf(task.thing) : task) ?? [];

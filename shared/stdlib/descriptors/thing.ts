@@ -37,7 +37,12 @@ export interface ThingRules {
   readonly privateAspects?: readonly string[];
   /** The file that the private aspects tell of. If it may be shown, so may they. */
   contentPath?(name: string): string;
-  /** The removals of this kind are one call of `restore`, made when the last of them is reached. */
+  /** Each aspect of one that stays returns by a step of its own, so that somebody's change to one keeps no other. */
+  readonly hasSeparateAspects?: true;
+  /**
+   * The removals of this kind are one call of `restore`, made when the last of them is reached. Its input has a line
+   * with the name of each such thing that is declared to be there.
+   */
   readonly isBatched?: true;
   /** Words for a step's name or a list, such as `directory /srv`. */
   label(name: string, state: ThingState): string;
@@ -89,6 +94,21 @@ export interface StartingStep {
   readonly declared: ThingState;
 }
 
+export interface StartingRemoval {
+  /** Otherwise it is declared absent. */
+  readonly isPruned: boolean;
+  /** That of `restore`. */
+  readonly stdin?: Uint8Array | undefined;
+  readonly isRecorded: (thing: Thing) => boolean;
+}
+
+/** A thing that Mosa changes for another's sake, such as a package's dependency. */
+export interface Companion extends Pick<LedgerEntry, "thing" | "partOf"> {
+  /** As it was before Mosa. */
+  readonly start: ThingState;
+  readonly memo: Json;
+}
+
 /** Contents that are kept for restoring, by hash. One is kept for as long as its hash is among an entry's `before`. */
 export interface ContentKeeper {
   /** Throws if there is no room. */
@@ -110,9 +130,15 @@ export interface Keeper {
   /** It may leave out an aspect that is costly to read, unless `wants` it. */
   read(thing: KeptThing, wants: (aspect: string) => boolean, context: ProbeContext): Promise<ThingState>;
   /** Called before each step. It gives the new memo: what `read` and `restore` will need besides the name. */
-  remember?(thing: KeptThing, starting: StartingStep): Promise<Json | undefined>;
-  /** Called after each step that changed the thing, also after a crash, to add to the memo. */
-  review?(thing: KeptThing): Promise<Json>;
+  remember?(thing: KeptThing, starting: StartingStep, context: ProbeContext): Promise<Json | undefined>;
+  /** Called after each step, also after a crash, and before `read`. It gives the new memo. */
+  review?(thing: KeptThing, context: ProbeContext): Promise<Json>;
+  /** Asked before a step removes it: what came with it and may outlast it, and what may go with it. */
+  companions?(
+    thing: KeptThing,
+    removal: StartingRemoval,
+    context: ProbeContext,
+  ): Promise<readonly Companion[]>;
   /** Deletes what a step that was cut short may have left beside it. */
   cleanUp?(name: string): void;
   /** The other things that the step may change, each with the values that it means them to have. */
@@ -125,9 +151,10 @@ export interface Keeper {
     before: ThingState,
     declared: ThingState,
     saved: ContentKeeper,
+    context: ProbeContext,
   ): Promise<LedgerEntry["unsaved"]>;
   /** What a new thing gets when nothing is declared of it. */
-  defaults?(name: string, made: ThingState): Promise<ThingState>;
+  defaults?(name: string, made: ThingState, context: ProbeContext): Promise<ThingState>;
   /** What keeps it from being restored now. */
   obstacle?(restoration: Restoration, context: ProbeContext): Promise<Obstacle | undefined>;
   /** It is given several only if the kind `isBatched`. It fails by throwing. */
