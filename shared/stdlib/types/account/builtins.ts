@@ -9,7 +9,7 @@ import { makeHome, NO_HOME } from "./home.ts";
 /** An exit status of useradd. */
 const HOME_NOT_MADE = 12;
 /** The gid of `nogroup` or `nobody`. */
-const NO_GROUP = "65534";
+export const NO_GROUP = "65534";
 
 /** The flags that useradd and usermod have in common. */
 const ATTRIBUTES = [

@@ -60,6 +60,14 @@ export class LocalAccounts {
     return [...new Set([...primary, ...listed.split(",").filter(Boolean)])];
   }
 
+  usersWith(uid: number): string[] {
+    return [...this.users].filter(([, row]) => row[2] === String(uid)).map(([name]) => name);
+  }
+
+  groupWith(gid: number): string | undefined {
+    return [...this.groups].find(([, row]) => row[2] === String(gid))?.[0];
+  }
+
   gid(group: string): number | undefined {
     const id = this.groups.get(group)?.[2];
     return id === undefined ? undefined : Number(id);

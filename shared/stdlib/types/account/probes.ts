@@ -24,9 +24,13 @@ export function observeGroup(name: string, context: ProbeContext): { exists: boo
 
 /** Only a hash of the hash leaves the node, so there is nothing to crack. */
 export function observePassword(name: string, context: ProbeContext): { content: Hash | null } {
-  const field = context.once(readAccounts).passwordField(name);
-  const hash = field === "x" ? context.once(readShadow).get(name)?.[1] : field;
+  const hash = passwordOf(name, context);
   return { content: hash === undefined ? null : sha256(hash) };
+}
+
+export function passwordOf(name: string, context: ProbeContext): string | undefined {
+  const field = context.once(readAccounts).passwordField(name);
+  return field === "x" ? context.once(readShadow).get(name)?.[1] : field;
 }
 
 function readShadow(): ReadonlyMap<string, readonly string[]> {

@@ -43,21 +43,29 @@ export async function observeSshKeys(
   };
 }
 
-/** Anything but a plain file is replaced unread: its owner could point it at a file that only root may see. */
+export function keyFilesOf(home: string): string[] {
+  return [KEYS, OLD_KEYS].map((name) => join(home, ".ssh", name));
+}
+
 function keysIn(path: string): string[] | null {
-  const entry = ifExists(() => lstatSync(path));
-  if (entry === undefined) return [];
-  if (!entry.isFile()) return null;
+  if (ifExists(() => lstatSync(path)) === undefined) return [];
+  const text = readKeyFile(path);
+  return text === undefined ? null : keyLines(text);
+}
+
+/** Anything but a plain file is replaced unread: its owner could point it at a file that only root may see. */
+export function readKeyFile(path: string): string | undefined {
+  if (!ifExists(() => lstatSync(path))?.isFile()) return undefined;
   try {
-    return keyLines(readFile(path, { follow: false, maxBytes: MAX_KEY_FILE_BYTES })?.toString() ?? "");
+    return readFile(path, { follow: false, maxBytes: MAX_KEY_FILE_BYTES })?.toString() ?? "";
   } catch (error) {
-    if (error instanceof UserError) return null;
+    if (error instanceof UserError) return undefined;
     throw error;
   }
 }
 
 /** `trim()` would also drop a byte order mark, which spoils a line for sshd. */
-function keyLines(text: string): string[] {
+export function keyLines(text: string): string[] {
   return text
     .split("\n")
     .map((line) => /[^ \t](.*[^ \t\r])?/s.exec(line)?.[0] ?? "")

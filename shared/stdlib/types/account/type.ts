@@ -3,11 +3,17 @@ import { defineProbe } from "../../descriptors/probe.ts";
 import { anyText, flag, safeName } from "../../descriptors/readers.ts";
 import type { TypeDescriptor } from "../../descriptors/type.ts";
 import manifest from "./account.ms";
+import { groupRules, sshKeyRules, userRules } from "./thing.ts";
 
 const userName = safeName("a user's name");
 
 export const account: TypeDescriptor = {
   manifests: { "account.ms": manifest },
+  things: [
+    { ...userRules, load: async () => (await import("./user-keeper.ts")).userKeeper },
+    { ...groupRules, load: async () => (await import("./group-keeper.ts")).groupKeeper },
+    { ...sshKeyRules, load: async () => (await import("./key-keeper.ts")).sshKeyKeeper },
+  ],
   probes: [
     defineProbe({
       kind: "user",
