@@ -32,9 +32,18 @@ export async function hasDeadDaemon({ SourcePath: script, SubState }: UnitStatus
 }
 
 export function isScriptEnabled(name: string): boolean {
+  return scriptLinks(name).some((link) => link.startsWith("S"));
+}
+
+/** A script that was disabled has them too. */
+export function hasScriptLinks(name: string): boolean {
+  return scriptLinks(name).length > 0;
+}
+
+function scriptLinks(name: string): string[] {
   return ["2", "3", "4", "5", "S"]
     .flatMap((level) => namesIn(`/etc/rc${level}.d`))
-    .some((link) => link.startsWith("S") && link.slice(3) === name);
+    .filter((link) => link.slice(3) === name);
 }
 
 /** The status is asked only at the end of the wait, since a script may return before its daemon has written its id. */
