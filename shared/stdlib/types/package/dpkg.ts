@@ -21,6 +21,9 @@ export interface Deb {
   readonly coinstallable: boolean;
   /** The ids that it stands in for. */
   readonly provides: readonly string[];
+  /** As its control file lists them, with those of `Pre-Depends`. */
+  readonly depends: string;
+  readonly recommends: string;
 }
 
 /** Whether any of its files but the configuration are there. */
@@ -84,6 +87,8 @@ export class DpkgDatabase {
         incomplete: state === "half-installed" || flag === "reinstreq",
         coinstallable: multiArch === "same",
         provides: provided.map((other) => (multiArch === "foreign" ? other : this.idOf(other, architecture))),
+        depends: `${field(stanza, "Pre-Depends") ?? ""}, ${field(stanza, "Depends") ?? ""}`,
+        recommends: field(stanza, "Recommends") ?? "",
       };
     });
   }

@@ -7,6 +7,7 @@ import type { TypeDescriptor } from "../../descriptors/type.ts";
 import aptManifest from "./package-apt.ms";
 import dnfManifest from "./package-dnf.ms";
 import manifest from "./package.ms";
+import { packageRules } from "./thing.ts";
 
 const packageName = safeName("a package's name");
 
@@ -15,6 +16,7 @@ const DNF_FLAGS = ["--setopt=install_weak_deps=true", "--setopt=install_weak_dep
 
 export const packages: TypeDescriptor = {
   manifests: { "package.ms": manifest, "package-apt.ms": aptManifest, "package-dnf.ms": dnfManifest },
+  things: [{ ...packageRules, load: async () => (await import("./keeper.ts")).packageKeeper }],
   probes: [
     defineProbe({
       kind: "deb",

@@ -1,0 +1,69 @@
+import { type Thing, thingOf, type ThingState } from "../../../protocol/ledger.ts";
+import { isJsonObject, type Json } from "../../../protocol/json.ts";
+import { probeKey } from "../../../protocol/probe.ts";
+import type { DeclaredThing, GuardedCommand, ThingRules } from "../../descriptors/thing.ts";
+
+/** Suffixes that never make a name mean another package. */
+const ANY_ARCHITECTURE = /(:(all|any|native)|\.noarch)$/;
+/** Those that do not, on a node of that architecture. */
+const MAYBE_NATIVE = [
+  ":amd64",
+  ":arm64",
+  ":ppc64el",
+  ":s390x",
+  ":riscv64",
+  ".x86_64",
+  ".aarch64",
+  ".ppc64le",
+  ".s390x",
+  ".riscv64",
+];
+
+export const packageRules: ThingRules = {
+  kind: "package",
+  declaredBy: {
+    deb: declaredPackage,
+    deb_update: declaredPackage,
+    deb_change: declaredPackage,
+    rpm: declaredPackage,
+    rpm_update: declaredPackage,
+    rpm_removal: declaredPackage,
+    rpm_version: declaredPackage,
+  },
+  existence: { aspect: "installed", absent: false },
+  isBatched: true,
+  label: (name) => `package ${name}`,
+  coveredBy(name) {
+    const bare = withoutNativeSuffix(name);
+    return ["", ...MAYBE_NATIVE].map((suffix) => packageThing(bare + suffix));
+  },
+  observed(name, observations): ThingState | undefined {
+    const answer = observations.get(probeKey("deb", name)) ?? observations.get(probeKey("rpm", name));
+    if (answer === undefined || "error" in answer) return undefined;
+    const { present, installed, automatic } = answer;
+    if (present) return { installed: true, ...(automatic !== undefined && { automatic }) };
+    // Only the node knows whether Mosa installed the package that provides the name.
+    return installed ? undefined : { installed: false, dependencies: [] };
+  },
+};
+
+export function packageThing(name: string): Thing {
+  return thingOf("package", name.replace(ANY_ARCHITECTURE, ""));
+}
+
+export function withoutNativeSuffix(name: string): string {
+  const suffix = MAYBE_NATIVE.find((each) => name.endsWith(each));
+  return suffix === undefined ? name : name.slice(0, -suffix.length);
+}
+
+function declaredPackage({ subject, expected }: GuardedCommand): DeclaredThing | undefined {
+  const name: Json | undefined = isJsonObject(subject) ? subject.name : subject;
+  if (typeof name !== "string") return undefined;
+  const thing = packageThing(name);
+  if (expected.present === false || expected.purged || expected.installed === false)
+    return { thing, state: { installed: false } };
+  // To install or upgrade a package is also to mark it.
+  if (expected.installed || expected.present || expected.latest)
+    return { thing, state: { installed: true, automatic: null } };
+  return expected.automatic === undefined ? undefined : { thing, state: { automatic: expected.automatic } };
+}
