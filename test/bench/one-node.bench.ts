@@ -3,7 +3,7 @@ import { afterAll, beforeAll, test } from "vitest";
 import { describeOnHosts } from "../support/throwaway-host.ts";
 import { BenchHost, type Comparison, type Timing } from "./one-node/bench-host.ts";
 import { measureResident } from "./one-node/resident.ts";
-import { ansible, cfengine, mosa, puppet, type Tool } from "./one-node/tools.ts";
+import { ansible, cfengine, mosa, mosaWithoutLedger, puppet, type Tool } from "./one-node/tools.ts";
 import { fileWorkload, guardWorkload } from "./one-node/workloads.ts";
 
 const rounds = Number(process.env.BENCH_ROUNDS ?? 11);
@@ -53,6 +53,14 @@ describeOnHosts(
       report(
         `  CFEngine / Mosa: ${(rival.seconds / own.seconds).toFixed(2)}${target ? ` (target ${target})` : ""}`,
       );
+    });
+
+    test("the ledger's share of a converged run", async () => {
+      // The difference is smaller than the noise of a few rounds.
+      const comparison = { workload: files(1000), from: "converged", rounds: rounds * 9 } as const;
+      const [kept, none] = await bench.race([mosa, mosaWithoutLedger], comparison);
+      report(`\n1,000 files, converged\n${shown(mosa, kept)}\n${shown(mosaWithoutLedger, none)}`);
+      report(`  ${((kept.seconds / none.seconds - 1) * 100).toFixed(1)}% more (target 5% at most)`);
     });
 
     test("ten times the declarations", async () => {

@@ -27,7 +27,7 @@ test.for(["external", "private"] as const)(
       injected,
       runs: Object.fromEntries(byState.map(([state, runs]) => [state, runs.length])),
       rollouts: history.rollouts.length,
-      stepsStarted: history.ledger.filter(({ event }) => event === "start").length,
+      stepsStarted: history.trace.filter(({ event }) => event === "start").length,
       acknowledgedEdits: history.acknowledgedTags.length,
       incompleteNodes: [...history.incompleteNodes],
       underFaults,

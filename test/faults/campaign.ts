@@ -10,7 +10,7 @@ import { isStored, readContents } from "./contents.ts";
 import { coverageOf } from "./coverage.ts";
 import { FaultInjector, type FaultOptions } from "./faults.ts";
 import type { History } from "./history.ts";
-import { readLedger } from "./hosts.ts";
+import { readTrace } from "./hosts.ts";
 import { Loops } from "./loops.ts";
 import { Observer } from "./observer.ts";
 import { policyAt } from "./policy.ts";
@@ -241,7 +241,7 @@ class Campaign {
     return {
       rollouts: await Promise.all(rollouts),
       runs: [...this.observer.runs.values()],
-      ledger: readLedger(this.cluster.directory),
+      trace: readTrace(this.cluster.directory),
       revisions: workload.rollouts.revisions,
       backups: this.backups.taken,
     };

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { violationsIn } from "./checker.ts";
-import { at, backup, change, type Example, example, inspection, ledger, member, steps } from "./examples.ts";
+import { at, backup, change, type Example, example, inspection, trace, member, steps } from "./examples.ts";
 
 /** Each history is wrong in one way, and the checker must find just that. */
 function finds(cases: [violation: string, history: Example][]) {
@@ -16,19 +16,19 @@ function accepts(cases: [what: string, history: Example][]) {
 }
 
 const ALL_CHANGED = steps("left changed, right changed, configure changed, restart changed");
-const STAGE_ONE = ledger("a1 left, a1 right");
+const STAGE_ONE = trace("a1 left, a1 right");
 
 test("a sound history passes", () => expect(violationsIn(example({}))).toEqual([]));
 
 describe("runs", () => {
-  const twoRuns = [...change("a1"), ...ledger("a2 left, a2 right")];
+  const twoRuns = [...change("a1"), ...trace("a2 left, a2 right")];
   finds([
     ["run a9 is lost", { acceptedRuns: ["a9"] }],
     ["run a2 is still applying", { runs: { a2: { state: "applying", endedAt: null } } }],
     ["ended as failed, then as changed", { seenEnded: new Map([["a1", "failed"]]) }],
-    ["3 runs ended 4 times", { ledger: [...twoRuns, ...change("b1")], endings: 4 }],
-    ["overlapped", { ledger: ledger("a1 left, start a1 right, a2 left, a2 right, end a1 right") }],
-    ["run a1 ran before run a2, which was queued first", { ledger: twoRuns, acceptedRuns: ["a2", "a1"] }],
+    ["3 runs ended 4 times", { trace: [...twoRuns, ...change("b1")], endings: 4 }],
+    ["overlapped", { trace: trace("a1 left, start a1 right, a2 left, a2 right, end a1 right") }],
+    ["run a1 ran before run a2, which was queued first", { trace: twoRuns, acceptedRuns: ["a2", "a1"] }],
     [
       "is changed, though extra is failed",
       { runs: { a1: { steps: [...ALL_CHANGED, ...steps("extra failed")] } } },
@@ -53,24 +53,24 @@ describe("runs", () => {
 describe("steps", () => {
   const cutOff = { state: "interrupted", steps: steps("left changed, right interrupted") };
   finds([
-    ["started twice", { ledger: [...ledger("start a1 left"), ...change("a1")] }],
-    ["after a later stage began", { ledger: ledger("a1 left, start a1 right, a1 restart, end a1 right") }],
+    ["started twice", { trace: [...trace("start a1 left"), ...change("a1")] }],
+    ["after a later stage began", { trace: trace("a1 left, start a1 right, a1 restart, end a1 right") }],
     ["run a2 is changed, and ran no step", { runs: { a2: { steps: steps("left changed, right changed") } } }],
     [
       "step restart never ended",
       {
-        ledger: ledger("a1 left, a1 right, start a1 restart"),
+        trace: trace("a1 left, a1 right, start a1 restart"),
         runs: { a1: { steps: steps("left changed, right changed, restart changed") } },
       },
     ],
     [
       "configure started without left",
-      { ledger: ledger("a1 configure"), runs: { a1: { state: "cancelled" } }, cancelRequests: ["a1"] },
+      { trace: trace("a1 configure"), runs: { a1: { state: "cancelled" } }, cancelRequests: ["a1"] },
     ],
     [
       "restart started without right",
       {
-        ledger: ledger("a1 left, start a1 right, a1 restart"),
+        trace: trace("a1 left, start a1 right, a1 restart"),
         runs: { a1: { ...cutOff, steps: [...cutOff.steps, ...steps("restart changed")] } },
       },
     ],
@@ -79,28 +79,28 @@ describe("steps", () => {
     [
       "is not started, yet it ran left",
       {
-        ledger: [...change("a1"), ...ledger("a2 left")],
+        trace: [...change("a1"), ...trace("a2 left")],
         runs: { a2: { state: "cancelled", startedAt: null } },
         cancelRequests: ["a2"],
       },
     ],
     [
       "dry run a2 ran left",
-      { ledger: [...change("a1"), ...ledger("a2 left")], runs: { a2: { kind: "dry-run" } } },
+      { trace: [...change("a1"), ...trace("a2 left")], runs: { a2: { kind: "dry-run" } } },
     ],
-    ["run a1 of a ran on b", { ledger: change("a1", { host: "b" }) }],
-    ["run a1 ran steps for b on a", { ledger: change("a1", { node: "b" }) }],
+    ["run a1 of a ran on b", { trace: change("a1", { host: "b" }) }],
+    ["run a1 ran steps for b on a", { trace: change("a1", { node: "b" }) }],
     [
       "of version 2 ran steps of version 1",
       {
-        ledger: ledger("a1 left, a1 right", { version: 1, disk: "2/2", loaded: "2/2" }),
+        trace: trace("a1 left, a1 right", { version: 1, disk: "2/2", loaded: "2/2" }),
         runs: { a1: { revision: "v2" } },
       },
     ],
-    ["succeeded without right, which has no guard", { ledger: ledger("a1 left") }],
+    ["succeeded without right, which has no guard", { trace: trace("a1 left") }],
     [
       "reports step configure, which never started",
-      { ledger: ledger("a1 left, a1 right, a1 restart"), runs: { a1: { steps: ALL_CHANGED } } },
+      { trace: trace("a1 left, a1 right, a1 restart"), runs: { a1: { steps: ALL_CHANGED } } },
     ],
     [
       "step restart ran in run a1, which reports it as unchanged",
@@ -110,34 +110,34 @@ describe("steps", () => {
       "step restart ran in run a1, which reports it as nothing",
       { runs: { a1: { steps: ALL_CHANGED.slice(0, 3) } } },
     ],
-    ["step restart ended in run a1 without a start", { ledger: [...STAGE_ONE, ...ledger("end a1 restart")] }],
+    ["step restart ended in run a1 without a start", { trace: [...STAGE_ONE, ...trace("end a1 restart")] }],
     [
       "as changed, and it failed",
       {
-        ledger: ledger("a1 left, start a1 right, fail a1 right"),
+        trace: trace("a1 left, start a1 right, fail a1 right"),
         runs: { a1: { state: "changed", steps: ALL_CHANGED.slice(0, 2) } },
       },
     ],
     [
       "as failed, and it did not fail",
-      { ledger: STAGE_ONE, runs: { a1: { state: "failed", steps: steps("left changed, right failed") } } },
+      { trace: STAGE_ONE, runs: { a1: { state: "failed", steps: steps("left changed, right failed") } } },
     ],
     [
       "converge run a1 ran health",
-      { ledger: [...STAGE_ONE, ...ledger("a1 health")], runs: { a1: { kind: "converge" } } },
+      { trace: [...STAGE_ONE, ...trace("a1 health")], runs: { a1: { kind: "converge" } } },
     ],
   ]);
   accepts([
-    ["a step that was cut off", { ledger: ledger("a1 left, start a1 right"), runs: { a1: cutOff } }],
-    ["a step that was cut off before its first line", { ledger: ledger("a1 left"), runs: { a1: cutOff } }],
-    ["a step that ended after Mosa had given it up", { ledger: STAGE_ONE, runs: { a1: cutOff } }],
+    ["a step that was cut off", { trace: trace("a1 left, start a1 right"), runs: { a1: cutOff } }],
+    ["a step that was cut off before its first line", { trace: trace("a1 left"), runs: { a1: cutOff } }],
+    ["a step that ended after Mosa had given it up", { trace: STAGE_ONE, runs: { a1: cutOff } }],
   ]);
 });
 
 describe("convergence and secrets", () => {
   const eitherSecret = new Map([["v2", { version: 2, serials: [2, 3] as [number, number] }]]);
   finds([
-    ["without the restart that was pending", { ledger: ledger("a1 left, a1 right, a1 configure") }],
+    ["without the restart that was pending", { trace: trace("a1 left, a1 right, a1 configure") }],
     ["has version 2/2 and runs 1/1", { inspections: [inspection({ loaded: "1/1" })] }],
     [
       "a is called converged, and has version 1, not 2",
@@ -145,12 +145,12 @@ describe("convergence and secrets", () => {
     ],
     [
       "run a1 succeeded, and a has version 1, not 2",
-      { ledger: [...ledger("a1 left, a1 right", { disk: "1/2" }), ...change("a2")] },
+      { trace: [...trace("a1 left, a1 right", { disk: "1/2" }), ...change("a2")] },
     ],
     [
       "run a2 found nothing to do, and quiet has version 1, not 2",
       {
-        ledger: ledger("a1 configure, a1 restart", { version: 1, host: "quiet", node: "quiet" }),
+        trace: trace("a1 configure, a1 restart", { version: 1, host: "quiet", node: "quiet" }),
         runs: { a1: { node: "quiet", rollout: null }, a2: { node: "quiet", state: "unchanged" } },
         rollout: {},
         acknowledgedTags: [],
@@ -158,14 +158,14 @@ describe("convergence and secrets", () => {
     ],
     ["a is called failing, though its last run", { inspections: [inspection({ state: "failing" })] }],
     ["ends converged on version 2, not converged on 3", { finalVersion: 3 }],
-    ["has secret 3, which version 2 does not pin", { ledger: change("a1", { disk: "2/3", loaded: "2/3" }) }],
+    ["has secret 3, which version 2 does not pin", { trace: change("a1", { disk: "2/3", loaded: "2/3" }) }],
     [
       "has secret 1, which version 2 does not pin",
       { inspections: [inspection({ disk: "2/1", loaded: "2/1" })] },
     ],
     [
       "version 2 came with the secrets 2 and 3",
-      { ledger: [...change("a1"), ...change("b1", { disk: "2/3", loaded: "2/3" })], revisions: eitherSecret },
+      { trace: [...change("a1"), ...change("b1", { disk: "2/3", loaded: "2/3" })], revisions: eitherSecret },
     ],
     ["the secret's value is in the log of worker", { leaks: ["the log of worker"] }],
     ["version 3 of the secret is lost", { secretVersion: 3 }],
@@ -182,7 +182,7 @@ const HOOKS = { before: "drain", health: "check", after: "undrain" };
 
 /** A node's way through a rollout with hooks, as runs 1 to 4. */
 function withHooks(node: string) {
-  return [...ledger(`${node}1 before`), ...change(`${node}2`), ...ledger(`${node}3 health, ${node}4 after`)];
+  return [...trace(`${node}1 before`), ...change(`${node}2`), ...trace(`${node}3 health, ${node}4 after`)];
 }
 
 describe("waves", () => {
@@ -193,32 +193,32 @@ describe("waves", () => {
   finds([
     [
       "had 2 nodes in flight",
-      { ledger: ledger("start a1 left, b1 left, b1 right, end a1 left, a1 right"), rollout: {} },
+      { trace: trace("start a1 left, b1 left, b1 right, end a1 left, a1 right"), rollout: {} },
     ],
     // Their steps follow one another, but by Mosa's own times each run began before the others had ended.
     [
       "had 3 nodes in flight",
-      { ledger: three, runs: { a1: staggered(0), b1: staggered(2), c1: staggered(4) }, rollout: {} },
+      { trace: three, runs: { a1: staggered(0), b1: staggered(2), c1: staggered(4) }, rollout: {} },
     ],
     // No two runs overlap, but b was drained before a had been put back.
     [
       "had 2 nodes in flight",
-      { ledger: [...a.slice(0, 2), ...b, ...a.slice(2)], rollout: { options: HOOKS } },
+      { trace: [...a.slice(0, 2), ...b, ...a.slice(2)], rollout: { options: HOOKS } },
     ],
     ["wave 1 of rollout r has a size of 2", { rollout: { waves: [wave(1, 2)] } }],
     [
       "took 3 nodes, and announced 1",
-      { ledger: three, rollout: { waves: [wave(1)], nodes: ["a", "b", "c"].map((name) => member(name)) } },
+      { trace: three, rollout: { waves: [wave(1)], nodes: ["a", "b", "c"].map((name) => member(name)) } },
     ],
     [
       "wave 2 of rollout r began before wave 1 had ended",
-      { ledger: three, rollout: { nodes: [member("a", { wave: 2 }), member("b")] } },
+      { trace: three, rollout: { nodes: [member("a", { wave: 2 }), member("b")] } },
     ],
   ]);
-  accepts([["nodes that go one after another", { ledger: [...a, ...b], rollout: { options: HOOKS } }]]);
+  accepts([["nodes that go one after another", { trace: [...a, ...b], rollout: { options: HOOKS } }]]);
 
   test("the checker finds three runs in a wave of one whose steps start in turn and never end", () => {
-    const history = example({ ledger: ledger("start a1 left, start b1 left, start c1 left"), rollout: {} });
+    const history = example({ trace: trace("start a1 left, start b1 left, start c1 left"), rollout: {} });
     expect(violationsIn(history)).toContain("rollout r had 3 nodes in flight");
   });
 });
@@ -230,19 +230,19 @@ describe("rollouts and rollbacks", () => {
   const rolledBack = { state: "rolled_back", rollback: true, requested: ["rollback"] };
   const failed = member("b", { state: "failed" });
   finds([
-    ["run a2 moved a to another revision, outside any rollout", { ledger: versions(1, 2) }],
+    ["run a2 moved a to another revision, outside any rollout", { trace: versions(1, 2) }],
     [
       "a is assigned a revision that its last run did not bring",
       { contents: { nodes: [{ name: "a", tags: ["t"], queue: [], revision: "v1" }] } },
     ],
-    ["run a1 brought another revision than its rollout's", { ledger: versions(1), rollout: {} }],
+    ["run a1 brought another revision than its rollout's", { trace: versions(1), rollout: {} }],
     [
       "run a3 rolled a back to a revision that it did not have before",
-      { ledger: versions(1, 2, 3), runs: afterVersion1, rollout: rolledBack },
+      { trace: versions(1, 2, 3), runs: afterVersion1, rollout: rolledBack },
     ],
     [
       "is rolled back, and left its revision on a",
-      { ledger: versions(1, 2), runs: afterVersion1, rollout: rolledBack },
+      { trace: versions(1, 2), runs: afterVersion1, rollout: rolledBack },
     ],
     [
       "calls b rolled back, and no run restored it",
@@ -262,7 +262,7 @@ describe("rollouts and rollbacks", () => {
     ],
     [
       "rolled back, which nobody asked for",
-      { ledger: versions(1, 2, 1), runs: afterVersion1, rollout: { ...rolledBack, requested: [] } },
+      { trace: versions(1, 2, 1), runs: afterVersion1, rollout: { ...rolledBack, requested: [] } },
     ],
     ["did not roll back", { rollout: { requested: ["rollback"], acknowledged: ["rollback"] } }],
     ["did not roll back", { rollout: { state: "halted", nodes: [failed], options: { autoRollback: true } } }],
@@ -270,7 +270,7 @@ describe("rollouts and rollbacks", () => {
   accepts([
     [
       "a rollback to the earlier revision",
-      { ledger: versions(1, 2, 1), runs: afterVersion1, rollout: rolledBack },
+      { trace: versions(1, 2, 1), runs: afterVersion1, rollout: rolledBack },
     ],
   ]);
 });
@@ -278,7 +278,7 @@ describe("rollouts and rollbacks", () => {
 describe("hooks and health checks", () => {
   const sound = withHooks("a");
   const without = (...names: string[]) => sound.filter(({ step }) => !names.includes(step));
-  const unhealthy = [...without("health", "after"), ...ledger("start a3 health, fail a3 health")];
+  const unhealthy = [...without("health", "after"), ...trace("start a3 health, fail a3 health")];
   const passed = { options: HOOKS, nodes: [member("a", { run: "a2" })] };
   const halted = {
     options: HOOKS,
@@ -287,38 +287,38 @@ describe("hooks and health checks", () => {
     drained: ["a"],
   };
   finds([
-    ["run a2 changed a, which was not drained", { ledger: without("before"), rollout: passed }],
+    ["run a2 changed a, which was not drained", { trace: without("before"), rollout: passed }],
     [
       "put a back without a health check that passed",
-      { ledger: without("health"), rollout: { ...halted, drained: [] } },
+      { trace: without("health"), rollout: { ...halted, drained: [] } },
     ],
     [
       "put a back without a health check that passed",
-      { ledger: [...unhealthy, ...ledger("a4 after")], rollout: halted },
+      { trace: [...unhealthy, ...trace("a4 after")], rollout: halted },
     ],
     [
       "ignored the failed health check of a",
-      { ledger: unhealthy, rollout: { ...halted, nodes: passed.nodes } },
+      { trace: unhealthy, rollout: { ...halted, nodes: passed.nodes } },
     ],
     [
       "is done, and a passed 0 health checks",
-      { ledger: change("a2"), rollout: { ...passed, options: { health: "check" } } },
+      { trace: change("a2"), rollout: { ...passed, options: { health: "check" } } },
     ],
     [
       "is done, and a passed 1 health checks",
-      { ledger: sound, rollout: { ...passed, options: { ...HOOKS, bakeMs: 250 } } },
+      { trace: sound, rollout: { ...passed, options: { ...HOOKS, bakeMs: 250 } } },
     ],
-    ["left a drained, and does not say so", { ledger: unhealthy, rollout: { ...halted, drained: [] } }],
-    ["lists a as drained, and has put it back", { ledger: sound, rollout: { ...passed, drained: ["a"] } }],
-    ["is done, and never put a back", { ledger: without("after"), rollout: { ...passed, drained: ["a"] } }],
+    ["left a drained, and does not say so", { trace: unhealthy, rollout: { ...halted, drained: [] } }],
+    ["lists a as drained, and has put it back", { trace: sound, rollout: { ...passed, drained: ["a"] } }],
+    ["is done, and never put a back", { trace: without("after"), rollout: { ...passed, drained: ["a"] } }],
     [
       "run a1 ran steps for a on a",
-      { ledger: without("after"), rollout: { options: { ...HOOKS, hooksOn: "name=b" } } },
+      { trace: without("after"), rollout: { options: { ...HOOKS, hooksOn: "name=b" } } },
     ],
   ]);
   accepts([
-    ["a node that is drained, changed, checked and put back", { ledger: sound, rollout: passed }],
-    ["an unhealthy node that stays drained", { ledger: unhealthy, rollout: halted }],
+    ["a node that is drained, changed, checked and put back", { trace: sound, rollout: passed }],
+    ["an unhealthy node that stays drained", { trace: unhealthy, rollout: halted }],
   ]);
 });
 
@@ -348,7 +348,7 @@ describe("schedules", () => {
 describe("stored data", () => {
   const four = [1, 2, 3, 4].flatMap((n) => change(`a${n}`));
   const keeping = (...ids: string[]): Example => ({
-    ledger: four,
+    trace: four,
     contents: { runs: ids.map((id) => ({ id, node: "a", state: "changed" })) },
   });
   const privateRedis = { processes: [[1], [2]], leftBehind: [], adminTokens: ["x"] };

@@ -44,7 +44,7 @@ export class Cluster {
     this.program = program;
     if (redis === "private") this.privateRedis = new PrivateRedis(this.data);
     for (const node of this.nodes) mkdirSync(join(this.hosts, node), { recursive: true });
-    writeFileSync(join(this.directory, "ledger"), "");
+    writeFileSync(join(this.directory, "trace"), "");
   }
 
   get token() {

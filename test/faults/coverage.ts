@@ -2,22 +2,14 @@ import type { History } from "./history.ts";
 import { didConverge } from "./rules/lookups.ts";
 
 /** How often a campaign exercised each feature. A fleet that did nothing would break no rule either. */
-export function coverageOf({
-  ledger,
-  runs,
-  rollouts,
-  backups,
-  inspections,
-  contents,
-  privateRedis,
-}: History) {
+export function coverageOf({ trace, runs, rollouts, backups, inspections, contents, privateRedis }: History) {
   const count = <T>(items: T[], holds: (item: T) => unknown) => items.filter(holds).length;
   const entries = (step: string, event: string) =>
-    count(ledger, (entry) => entry.step === step && entry.event === event);
+    count(trace, (entry) => entry.step === step && entry.event === event);
   const rolledBack = rollouts.filter(
     ({ state, nodes }) => state === "rolled_back" && nodes.some((node) => node.rolledBack),
   );
-  const restarts = ledger.filter(({ step, event }) => step === "restart" && event === "end");
+  const restarts = trace.filter(({ step, event }) => step === "restart" && event === "end");
   const kept = new Set(contents.runs.map(({ id }) => id));
   return {
     changedRuns: count(runs, (run) => didConverge(run) && run.state === "changed"),

@@ -1,5 +1,5 @@
 import type { RunView } from "../../shared/protocol/api/runs.ts";
-import type { Backup, Contents, History, Inspection, LedgerEntry, RolloutRecord } from "./history.ts";
+import type { Backup, Contents, History, Inspection, TraceEntry, RolloutRecord } from "./history.ts";
 import { groupBy } from "./rules/lookups.ts";
 
 // Builds small histories for the checker's tests. A run's node is the first letter of its id. Version N of the
@@ -7,9 +7,9 @@ import { groupBy } from "./rules/lookups.ts";
 
 type Fields = Record<string, unknown>;
 
-export interface Example extends Partial<Omit<History, "ledger" | "runs" | "rollouts" | "contents">> {
-  ledger?: LedgerEntry[];
-  /** By id. The runs in the ledger exist without being named here. */
+export interface Example extends Partial<Omit<History, "trace" | "runs" | "rollouts" | "contents">> {
+  trace?: TraceEntry[];
+  /** By id. The runs in the trace exist without being named here. */
   runs?: Record<string, Fields>;
   /** Of the one rollout, `r`, which brings version 2. */
   rollout?: Fields;
@@ -17,7 +17,7 @@ export interface Example extends Partial<Omit<History, "ledger" | "runs" | "roll
 }
 
 /** Entries such as `start a1 left`. Without the event, as in `a1 left`, the step starts and ends. */
-export function ledger(text: string, fields: Partial<LedgerEntry> = {}) {
+export function trace(text: string, fields: Partial<TraceEntry> = {}) {
   return text.split(", ").flatMap((entry) => {
     const words = entry.split(" ");
     const [run, step] = words.slice(-2) as [string, string];
@@ -26,14 +26,14 @@ export function ledger(text: string, fields: Partial<LedgerEntry> = {}) {
     const state = { disk: `${version}/${version}`, loaded: `${version}/${version}` };
     const events = words.length === 3 ? [words[0]] : ["start", "end"];
     return events.map(
-      (event) => ({ event, host: node, run, step, node, version, ...state, ...fields }) as LedgerEntry,
+      (event) => ({ event, host: node, run, step, node, version, ...state, ...fields }) as TraceEntry,
     );
   });
 }
 
 /** A run that changes its node's configuration. */
-export function change(run: string, fields?: Partial<LedgerEntry>) {
-  return ledger(["left", "right", "configure", "restart"].map((step) => `${run} ${step}`).join(", "), fields);
+export function change(run: string, fields?: Partial<TraceEntry>) {
+  return trace(["left", "right", "configure", "restart"].map((step) => `${run} ${step}`).join(", "), fields);
 }
 
 /** A run's results, from pairs such as `left changed`. */
@@ -69,7 +69,7 @@ export function backup(fields: Partial<Backup> = {}, restored: Partial<Contents>
 }
 
 export function example({
-  ledger: entries = change("a1"),
+  trace: entries = change("a1"),
   runs: given = {},
   rollout,
   contents,
@@ -87,7 +87,7 @@ export function example({
     revision: own.findLast(({ kind, startedAt }) => kind === "converge" && startedAt)?.revision ?? null,
   }));
   return {
-    ledger: entries,
+    trace: entries,
     inspections: [inspection()],
     acceptedRuns: [],
     cancelRequests: [],
@@ -111,7 +111,7 @@ export function example({
   };
 }
 
-function runOf(id: string, index: number, entries: LedgerEntry[], fields: Fields) {
+function runOf(id: string, index: number, entries: TraceEntry[], fields: Fields) {
   const ended = entries.filter(({ event }) => event !== "start");
   const results = ended.map(({ step, event }) => ({
     name: step,

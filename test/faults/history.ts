@@ -12,7 +12,7 @@ export interface HostState {
 }
 
 /** A line that a step wrote, with the state of its host at that moment. */
-export interface LedgerEntry extends HostState {
+export interface TraceEntry extends HostState {
   event: "start" | "end" | "fail";
   /** Where it ran. */
   host: string;
@@ -76,7 +76,7 @@ export interface PrivateRedisRecord {
 
 /** What the hosts recorded, what the operator did, and what Mosa reported. */
 export interface History {
-  ledger: LedgerEntry[];
+  trace: TraceEntry[];
   inspections: Inspection[];
 
   acceptedRuns: string[];

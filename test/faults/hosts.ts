@@ -1,17 +1,17 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { linesOf } from "../support/steps.ts";
-import type { HostState, LedgerEntry } from "./history.ts";
+import type { HostState, TraceEntry } from "./history.ts";
 
 // Reads the files that step.sh writes.
 
-export function readLedger(directory: string) {
-  return linesOf(join(directory, "ledger")).map(parseEntry);
+export function readTrace(directory: string) {
+  return linesOf(join(directory, "trace")).map(parseEntry);
 }
 
 export function parseEntry(line: string) {
   const [event, host, run, step, node, version, disk, loaded] = line.split(" ");
-  return { event, host, run, step, node, version: Number(version), disk, loaded } as LedgerEntry;
+  return { event, host, run, step, node, version: Number(version), disk, loaded } as TraceEntry;
 }
 
 /** `secrets` has each value at its serial number. A file with any other content counts as serial 0. */

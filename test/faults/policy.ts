@@ -4,10 +4,10 @@ const STEP_SCRIPT = fileURLToPath(new URL("step.sh", import.meta.url));
 
 export const SECRET_NAME = "password";
 
-/** The stage of each step that writes to the ledger. `restart` is a refresh, after a new configuration or secret. */
+/** The stage of each step that writes to the trace. `restart` is a refresh, after a new configuration or secret. */
 export const STAGES: Record<string, number> = { left: 1, right: 1, configure: 2, restart: 3 };
 
-/** A rollout's commands, which write to the ledger too. */
+/** A rollout's commands, which write to the trace too. */
 export const COMMANDS = ["before", "health", "after"];
 
 /** The steps that every run on a node has. Quiet nodes have none, so their runs can end `unchanged`. */

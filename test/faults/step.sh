@@ -14,7 +14,7 @@ look() {
 
 log() {
   look
-  echo "$1 ${FAULT_HOST##*/} $MOSA_RUN $step $node $version $disk $loaded" >> ../../ledger
+  echo "$1 ${FAULT_HOST##*/} $MOSA_RUN $step $node $version $disk $loaded" >> ../../trace
 }
 
 log start

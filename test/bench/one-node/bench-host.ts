@@ -50,6 +50,7 @@ export class BenchHost {
   /** Each tool's median. They alternate, so that a busy moment falls on all alike, and every result is checked. */
   async race(tools: Tool[], { workload, from, rounds }: Comparison): Promise<Timing[]> {
     const entries = tools.map((tool) => this.enter(tool, workload));
+    for (const { prepare } of entries) if (prepare) await this.time(prepare);
     if (from === "converged") for (const { command } of entries) await this.time(command);
     for (let round = 0; round < rounds; round++) {
       for (const { command, work, timings } of entries) {
@@ -91,7 +92,7 @@ export class BenchHost {
   private enter(tool: Tool, workload: Comparison["workload"]) {
     const work = workload(this.newDirectory());
     const policy = writeTree(this.newDirectory(), { [tool.policyFile]: tool.policy(work) });
-    return { work, command: tool.command(policy), timings: [] as Timing[] };
+    return { work, prepare: tool.prepare?.(policy), command: tool.command(policy), timings: [] as Timing[] };
   }
 
   /** Moves the files aside: after a deletion, ext4 spends time avoiding the inodes that were just freed. */

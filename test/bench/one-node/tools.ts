@@ -7,6 +7,8 @@ export interface Tool {
   policy(workload: Workload): string;
   /** Shell that applies the policy in a directory. */
   command(directory: string): string;
+  /** Shell that runs once, before any `command`. */
+  prepare?(directory: string): string;
   version: string;
 }
 
@@ -25,6 +27,13 @@ export const mosa: Tool = {
     ),
   command: (directory) => `node '${MOSA}' apply ${directory} --state ${directory}/.state`,
   version: `echo Mosa $(node '${MOSA}' --version) on Node $(node --version)`,
+};
+
+/** Its first run makes the files, and its later ones start from another state directory, which has no record of that. */
+export const mosaWithoutLedger: Tool = {
+  ...mosa,
+  name: "No ledger",
+  prepare: (directory) => `node '${MOSA}' apply ${directory} --state ${directory}/.first-state`,
 };
 
 export const cfengine: Tool = {

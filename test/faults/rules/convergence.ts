@@ -24,7 +24,7 @@ export function* successMeansConverged(history: History) {
 
 /** A run that finds nothing to do writes no line, so it is judged by the last line before it. */
 export function* unchangedMeansConverged(history: History) {
-  const entriesOf = groupBy(history.ledger, ({ run }) => run);
+  const entriesOf = groupBy(history.trace, ({ run }) => run);
   for (const [node, runs] of assignments(history)) {
     let known: HostState | undefined;
     for (const run of runs) {
@@ -55,9 +55,9 @@ export function* successClearsAFailure({ runs, inspections, incompleteNodes }: H
 }
 
 /** Where a rotation raced with a push, the revision may pin either value, but the same one for every node and run. */
-export function* aRevisionHasOneSecret({ ledger, runs }: History) {
+export function* aRevisionHasOneSecret({ trace, runs }: History) {
   const successes = new Set(runs.filter(didConverge).map(({ id }) => id));
-  const restarts = ledger.filter(
+  const restarts = trace.filter(
     ({ run, step, event }) => successes.has(run) && step === "restart" && event === "end",
   );
   for (const [version, entries] of groupBy(restarts, (entry) => entry.version)) {
@@ -67,11 +67,11 @@ export function* aRevisionHasOneSecret({ ledger, runs }: History) {
 }
 
 /** No run may succeed and leave a change of the configuration that no restart has followed. */
-export function* refreshesAreKept({ ledger, runs }: History) {
+export function* refreshesAreKept({ trace, runs }: History) {
   const successes = new Set(runs.filter(didConverge).map(({ id }) => id));
-  const lastEntry = new Map(ledger.map(({ run }, index) => [run, index]));
+  const lastEntry = new Map(trace.map(({ run }, index) => [run, index]));
   const pending = new Set<string>();
-  for (const [index, { event, host, run, step }] of ledger.entries()) {
+  for (const [index, { event, host, run, step }] of trace.entries()) {
     if (step === "configure") pending.add(host);
     if (step === "restart" && event === "end") pending.delete(host);
     if (lastEntry.get(run) === index && successes.has(run) && pending.has(host))

@@ -17,7 +17,7 @@ function entriesByNode(history: History) {
 }
 
 /** A rollout with hooks restarts a node only between its before hook and its after hook. */
-export function* changesAreDrained({ ledger, runs, rollouts, incompleteNodes }: History) {
+export function* changesAreDrained({ trace, runs, rollouts, incompleteNodes }: History) {
   const withHooks = new Set(rollouts.filter(({ options }) => options.before).map(({ id }) => id));
   const guarded = new Set(
     runs
@@ -25,7 +25,7 @@ export function* changesAreDrained({ ledger, runs, rollouts, incompleteNodes }: 
       .map(({ id }) => id),
   );
   const drained = new Set<string>();
-  for (const { node, run, step, event } of ledger) {
+  for (const { node, run, step, event } of trace) {
     if (step === "before" && event === "end") drained.add(node);
     if (step === "after") drained.delete(node);
     if (step in STAGES && guarded.has(run) && !drained.has(node))

@@ -1,6 +1,6 @@
 import type { RunView } from "../../../shared/protocol/api/runs.ts";
 import { isSuccess } from "../../../shared/protocol/run.ts";
-import type { History, LedgerEntry } from "../history.ts";
+import type { History, TraceEntry } from "../history.ts";
 
 // What several rules ask of a history.
 
@@ -26,19 +26,19 @@ export function isInWave({ rollout, by }: RunView) {
   return rollout !== null && by !== "catch-up";
 }
 
-/** Each run whose end was seen, with its entries in the ledger. */
-export function endedRuns({ runs, ledger, seenEnded }: History) {
-  const entries = groupBy(ledger, ({ run }) => run);
+/** Each run whose end was seen, with its entries in the trace. */
+export function endedRuns({ runs, trace, seenEnded }: History) {
+  const entries = groupBy(trace, ({ run }) => run);
   return runs
     .filter(({ id }) => seenEnded.has(id))
     .map((run) => ({ run, entries: entries.get(run.id) ?? [] }));
 }
 
-/** The ledger's entries that a rollout's waves wrote, by rollout. */
-export function entriesByRollout({ runs, ledger }: History) {
+/** The trace's entries that a rollout's waves wrote, by rollout. */
+export function entriesByRollout({ runs, trace }: History) {
   const rolloutOf = new Map(runs.filter(isInWave).map(({ id, rollout }) => [id, rollout]));
-  const groups = groupBy(ledger, ({ run }) => rolloutOf.get(run));
-  return (rollout: string): LedgerEntry[] => groups.get(rollout) ?? [];
+  const groups = groupBy(trace, ({ run }) => rolloutOf.get(run));
+  return (rollout: string): TraceEntry[] => groups.get(rollout) ?? [];
 }
 
 /** By node, the runs that converge and have started, in that order. Each assigned its revision to the node. */

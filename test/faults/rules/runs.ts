@@ -3,9 +3,9 @@ import type { History } from "../history.ts";
 import { endedRuns, groupBy } from "./lookups.ts";
 
 export function* everyRunEndsOnce(history: History) {
-  const { runs, acceptedRuns, seenEnded, endings, ledger, incompleteNodes } = history;
+  const { runs, acceptedRuns, seenEnded, endings, trace, incompleteNodes } = history;
   const known = new Set(runs.map(({ id }) => id));
-  const executed = ledger.filter(({ host }) => !incompleteNodes.has(host)).map(({ run }) => run);
+  const executed = trace.filter(({ host }) => !incompleteNodes.has(host)).map(({ run }) => run);
   for (const id of [...(incompleteNodes.size === 0 ? acceptedRuns : []), ...executed]) {
     if (!known.has(id)) yield `run ${id} is lost`;
   }
@@ -47,10 +47,10 @@ export function* tallyCountsTheSteps(history: History) {
   }
 }
 
-export function* runsNeverOverlap({ ledger }: History) {
+export function* runsNeverOverlap({ trace }: History) {
   const current = new Map<string, string>();
   const superseded = new Set<string>();
-  for (const { host, run, step } of ledger) {
+  for (const { host, run, step } of trace) {
     if (superseded.has(run)) yield `${host}: ${step} of run ${run} overlapped run ${current.get(host)}`;
     else if (current.get(host) !== run) {
       superseded.add(current.get(host) ?? "");
@@ -59,9 +59,9 @@ export function* runsNeverOverlap({ ledger }: History) {
   }
 }
 
-export function* queuesKeepTheirOrder({ ledger, acceptedRuns }: History) {
+export function* queuesKeepTheirOrder({ trace, acceptedRuns }: History) {
   const places = new Map(acceptedRuns.map((id, place) => [id, place]));
-  const accepted = ledger.filter(({ run }) => places.has(run));
+  const accepted = trace.filter(({ run }) => places.has(run));
   for (const [host, entries] of groupBy(accepted, (entry) => entry.host)) {
     const order = [...new Set(entries.map(({ run }) => run))];
     for (const [at, run] of order.slice(1).entries()) {

@@ -1,10 +1,10 @@
 import type { RunView } from "../../../shared/protocol/api/runs.ts";
-import type { History, LedgerEntry } from "../history.ts";
+import type { History, TraceEntry } from "../history.ts";
 import { COMMANDS, STAGES, unguardedSteps } from "../policy.ts";
 import { didConverge, endedRuns, groupBy } from "./lookups.ts";
 
 /** Compares, in both directions, the steps that each run reports with those that its host recorded. */
-export function* reportsMatchTheLedger(history: History) {
+export function* reportsMatchTheTrace(history: History) {
   for (const { run, entries } of endedRuns(history)) {
     const mismatch = runMismatch(run, entries);
     if (mismatch) yield mismatch;
@@ -12,7 +12,7 @@ export function* reportsMatchTheLedger(history: History) {
   }
 }
 
-function runMismatch(run: RunView, entries: LedgerEntry[]) {
+function runMismatch(run: RunView, entries: TraceEntry[]) {
   const { id, kind, state, node } = run;
   const [first] = entries;
   if (kind === "dry-run") return first && `dry run ${id} ran ${first.step}`;
@@ -25,7 +25,7 @@ function runMismatch(run: RunView, entries: LedgerEntry[]) {
   return didConverge(run) && left ? `run ${id} succeeded without ${left}, which has no guard` : undefined;
 }
 
-function* stepMismatches({ id, steps }: RunView, entries: LedgerEntry[], step: string) {
+function* stepMismatches({ id, steps }: RunView, entries: TraceEntry[], step: string) {
   // A bake repeats its check, as `health 1/2` and so on.
   const results = steps.filter(({ name }) => name.split(" ")[0] === step);
   const reported = (state: string) => results.filter((result) => result.state === state).length;
@@ -44,8 +44,8 @@ function* stepMismatches({ id, steps }: RunView, entries: LedgerEntry[], step: s
   else if (failures < failed) yield `run ${id} reports step ${step} as failed, and it did not fail`;
 }
 
-export function* stagesKeepTheirOrder({ ledger }: History) {
-  const staged = ledger.filter(({ step }) => step in STAGES);
+export function* stagesKeepTheirOrder({ trace }: History) {
+  const staged = trace.filter(({ step }) => step in STAGES);
   for (const [run, entries] of groupBy(staged, (entry) => entry.run)) {
     const started = new Set(unguardedSteps(entries[0]!.node));
     for (const [at, { step, event }] of entries.entries()) {

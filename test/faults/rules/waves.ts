@@ -1,9 +1,9 @@
 import { isSuccess } from "../../../shared/protocol/run.ts";
-import type { History, LedgerEntry } from "../history.ts";
+import type { History, TraceEntry } from "../history.ts";
 import { STAGES } from "../policy.ts";
 import { CLOCK_SLACK_MS, entriesByRollout, groupBy, isInWave } from "./lookups.ts";
 
-/** When a node was in flight, in places of the ledger or in milliseconds. */
+/** When a node was in flight, in places of the trace or in milliseconds. */
 interface Span {
   node: string;
   from: number;
@@ -17,7 +17,7 @@ function mostAtOnce(spans: Span[]) {
 }
 
 /** From a run's first line to its last. A step with no end goes on for ever, unless it is known to be cut off. */
-function runSpans(entries: LedgerEntry[], wasCutOff: (run: string) => boolean): Span[] {
+function runSpans(entries: TraceEntry[], wasCutOff: (run: string) => boolean): Span[] {
   return [...groupBy(entries, ({ run }) => run)].map(([run, own]) => {
     const from = entries.indexOf(own[0]!);
     const starts = own.filter(({ event }) => event === "start").length;
@@ -27,7 +27,7 @@ function runSpans(entries: LedgerEntry[], wasCutOff: (run: string) => boolean): 
 }
 
 /** From a node's before hook to its after hook. With two converging runs between them, a rollback came between. */
-function drainSpans(entries: LedgerEntry[]): Span[] {
+function drainSpans(entries: TraceEntry[]): Span[] {
   return entries.flatMap(({ node, step, event }, from) => {
     if (step !== "before" || event !== "start") return [];
     const to = entries.findIndex((entry, at) => at > from && entry.node === node && entry.step === "after");
