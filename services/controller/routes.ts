@@ -44,7 +44,7 @@ export async function addRoutes(
   metricsRoutes(app, { ...components, summaries, isPublic: settings.publicMetrics });
   accessRoutes(app, { ...components, fingerprint: transport.fingerprint });
   secretRoutes(app, { store, dataDirectory });
-  nodeRoutes(app, { store, inventory, presence, staleAfterMs });
+  nodeRoutes(app, { ...components, staleAfterMs });
   nodeDocumentRoutes(app, { ...components, allowNodeEdits, chefOrganization, nodeBodyBytes });
   revisionRoutes(app, { store, content });
   runRoutes(app, components);

@@ -12,6 +12,7 @@ import type { Snapshot } from "../../shared/protocol/snapshot.ts";
 import { stagesToExecute } from "../../shared/protocol/stage-progress.ts";
 import { partsOf } from "../../shared/store/content.ts";
 import { putPart, readPart } from "../../shared/store/records/parts.ts";
+import { putLeftBehind, readPruningInputs } from "../../shared/store/records/pruning.ts";
 import { readSnapshot } from "../../shared/store/records/snapshots.ts";
 import type { Transaction } from "../../shared/store/transaction.ts";
 import { withinReach } from "./peer-reach.ts";
@@ -26,14 +27,15 @@ export async function evaluateRun(
 ): Promise<Evaluation> {
   const { content, partCache, programs, findPeers } = sources;
   if (!run.revision || !run.configuration || !run.snapshot) throw new Error(`Run ${run.id} lacks an input.`);
-  const [{ program, fileHashes, reach }, configuration, snapshot] = await Promise.all([
+  const [{ program, fileHashes, reach }, configuration, snapshot, pruning] = await Promise.all([
     programs(run.revision),
     readPart<Configuration>(content, run.node, run.configuration),
     readSnapshot(content, run.node, run.snapshot, partCache),
+    readPruningInputs(content, run.node, run, run.task.takesBack),
   ]);
   const { catalog, peers } = await resolveForNode(
     program,
-    { configuration, snapshot },
+    { configuration, snapshot, pruning },
     withinReach(findPeers, reach),
   );
   const writer = new PartWriter(sources, transaction, run, peers);
@@ -68,6 +70,7 @@ export async function evaluateRun(
     isVerifiable: true,
     needsDiffs: diffed.length > 0 || undefined,
     amendsLedger: (executesPlan && plan.amendments !== undefined) || undefined,
+    leftBehind: putLeftBehind(content, transaction, run.node, catalog.value.leftBehind(snapshot)),
   };
 }
 

@@ -1,15 +1,13 @@
 import type { Catalog, Program, WithPeers } from "../../shared/pipeline/evaluation.ts";
 import { withinCapabilities } from "../../shared/pipeline/needs.ts";
-import { fleetInputs } from "../../shared/pipeline/replay.ts";
+import { fleetInputs, type RecordedInputs } from "../../shared/pipeline/replay.ts";
 import type { Outcome } from "../../shared/protocol/diagnostic.ts";
-import type { Configuration } from "../../shared/protocol/nodes/configuration.ts";
 import {
   type Peer,
   type PeerAnswers,
   type PeerQuery,
   peerQueryKey,
 } from "../../shared/protocol/nodes/peers.ts";
-import type { Snapshot } from "../../shared/protocol/snapshot.ts";
 
 export type FindPeers = (query: PeerQuery) => Promise<readonly Peer[]>;
 
@@ -22,14 +20,14 @@ export interface ResolvedNode {
 /** Resolves a policy for one node and its agent, looking up other nodes as it asks for them. */
 export async function resolveForNode(
   program: Outcome<Program>,
-  { configuration, snapshot }: { readonly configuration: Configuration; readonly snapshot: Snapshot },
+  node: Omit<RecordedInputs, "peers">,
   findPeers: FindPeers,
 ): Promise<ResolvedNode> {
   if (!program.ok) return { catalog: program, peers: {} };
   const { outcome, peers } = await answeringPeers(findPeers, (peers) =>
-    program.value.resolve(fleetInputs({ configuration, snapshot, peers })),
+    program.value.resolve(fleetInputs({ ...node, peers })),
   );
-  return { catalog: withinCapabilities(outcome, snapshot), peers };
+  return { catalog: withinCapabilities(outcome, node.snapshot), peers };
 }
 
 /** Evaluates again with each round of answers, until no more are needed. */

@@ -50,7 +50,7 @@ export class NodeCatalog implements Catalog {
     const { prunes } = this.#resolved.pruning;
     const dropped = ledger === undefined ? [] : this.#compare(ledger).dropped;
     if (dropped.length === 0) return this.probes;
-    return [...new Set([...this.probes, ...dropped.flatMap((each) => probeFor(each, prunes) ?? [])])];
+    return [...new Set([...this.probes, ...dropped.flatMap((each) => probeFor(each, prunes(each.thing)) ?? [])])];
   }
 
   managed(): readonly string[] {
@@ -81,7 +81,9 @@ export class NodeCatalog implements Catalog {
       const declared = around("plan", () => plan(resolved.node, converted));
       return { plan: pruning?.complete(declared, reduced) ?? declared, blobs: converted.blobs };
     });
-    return { ...outcome, diagnostics: [...outcome.diagnostics, ...ledgerWarnings(snapshot.ledger)] };
+    const isAccepted = resolved.pruning.forgotten.some((each) => each.do === "accept-loss");
+    const warnings = isAccepted ? [] : ledgerWarnings(snapshot.ledger);
+    return { ...outcome, diagnostics: [...outcome.diagnostics, ...warnings] };
   }
 
   drift(snapshot: Snapshot): Drift[] {

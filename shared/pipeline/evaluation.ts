@@ -4,7 +4,7 @@ import type { Configuration } from "../protocol/nodes/configuration.ts";
 import type { Outcome } from "../protocol/diagnostic.ts";
 import type { Hash } from "../protocol/hash.ts";
 import type { JsonObject } from "../protocol/json.ts";
-import type { LedgerSummary, LeftBehind } from "../protocol/ledger.ts";
+import type { LedgerSummary, LeftBehind, PruningInputs } from "../protocol/ledger.ts";
 import type { PeerAnswers, PeerQuery } from "../protocol/nodes/peers.ts";
 import type { Plan } from "../protocol/plan.ts";
 import type { ProbeKey } from "../protocol/probe.ts";
@@ -12,7 +12,7 @@ import type { Facts, Snapshot } from "../protocol/snapshot.ts";
 import type { Drift } from "../protocol/verification.ts";
 
 /** All that resolving may read besides the policy. */
-export interface NodeInputs {
+export interface NodeInputs extends PruningInputs {
   /** On one machine `'localhost'` matches, and matching nothing is an error. */
   readonly setting: "machine" | "fleet";
   readonly configuration: Configuration;
@@ -22,8 +22,6 @@ export interface NodeInputs {
   readonly peers: PeerAnswers;
   /** On one machine, where the policy is. One without a name goes by that in the ledger. */
   readonly directory?: string;
-  /** A rollback takes back what is held under this name, whether or not the policy prunes. */
-  readonly takesBack?: string;
 }
 
 /** A parsed policy. It holds nothing of any node, so one serves a whole fleet. */

@@ -1,5 +1,6 @@
 import { capabilitiesOf } from "../protocol/capabilities.ts";
 import type { Outcome } from "../protocol/diagnostic.ts";
+import type { PruningInputs } from "../protocol/ledger.ts";
 import type { Configuration } from "../protocol/nodes/configuration.ts";
 import type { PeerAnswers } from "../protocol/nodes/peers.ts";
 import type { Conclusion } from "../protocol/replay.ts";
@@ -11,11 +12,13 @@ export interface RecordedInputs {
   readonly configuration: Configuration;
   readonly snapshot: Snapshot;
   readonly peers: PeerAnswers;
+  readonly pruning?: PruningInputs;
 }
 
-export function fleetInputs({ configuration, snapshot, peers }: RecordedInputs): NodeInputs {
+export function fleetInputs({ configuration, snapshot, peers, pruning }: RecordedInputs): NodeInputs {
   const { facts } = snapshot;
-  return { setting: "fleet", configuration, facts, capabilities: capabilitiesOf(snapshot), peers };
+  const capabilities = capabilitiesOf(snapshot);
+  return { ...pruning, setting: "fleet", configuration, facts, capabilities, peers };
 }
 
 /** Evaluates a policy from what a run recorded, and from nothing else. */

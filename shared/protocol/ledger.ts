@@ -71,6 +71,19 @@ export type Amendment =
   /** Ends the warning about a lost ledger. */
   | { readonly do: "accept-loss" };
 
+/** An amendment by which an operator lets something go. */
+export type Forgetting = Extract<Amendment, { readonly do: "release" | "accept-loss" }>;
+
+/** What a fleet's operators have decided about a node's ledger. It is an input of an evaluation. */
+export interface PruningInputs {
+  /** A rollback takes back what is held under this name, whether or not the policy prunes. */
+  readonly takesBack?: string;
+  /** It spares these, which were left behind before its rollout. */
+  readonly spared?: readonly Thing[];
+  /** The ledger counts as amended by these, and the plan passes them on. */
+  readonly forgotten?: readonly Forgetting[];
+}
+
 /** Under what a step's change is recorded. */
 export interface LedgerNote {
   readonly policy: string;

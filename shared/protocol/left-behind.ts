@@ -1,5 +1,5 @@
 import { UserError } from "./errors.ts";
-import { type Amendment, type LeftBehind, type LeftBehindReason, nameOfThing } from "./ledger.ts";
+import { type Forgetting, type LeftBehind, type LeftBehindReason, nameOfThing } from "./ledger.ts";
 import type { Plan } from "./plan.ts";
 
 export const LEFT_BEHIND_HEADING = "No longer declared, and not taken back";
@@ -24,7 +24,7 @@ export function whyLeftBehind({ reason, detail }: LeftBehind): string {
 }
 
 /** What a run reports: what its last snapshot shows, and what only its plan did, since the ledger then let it go. */
-export function leftBehindByRun({ leftBehind = [] }: Plan, atEnd: readonly LeftBehind[]): LeftBehind[] {
+export function leftBehindByRun({ leftBehind = [] }: Pick<Plan, "leftBehind">, atEnd: readonly LeftBehind[]): LeftBehind[] {
   return [...atEnd, ...leftBehind.filter(({ reason }) => reason === "no-undo")];
 }
 
@@ -38,8 +38,8 @@ export function namedLeftBehind(all: readonly LeftBehind[], words: readonly stri
 }
 
 /** The amendments that let them go. `everything` also ends the warning about a lost ledger. */
-export function forgetting(chosen: readonly LeftBehind[], everything: boolean): Amendment[] {
-  const releases = chosen.map(({ thing, policy, aspects }): Amendment => ({
+export function forgetting(chosen: readonly LeftBehind[], everything: boolean): Forgetting[] {
+  const releases = chosen.map(({ thing, policy, aspects }): Forgetting => ({
     do: "release",
     thing,
     policy,

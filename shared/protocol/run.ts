@@ -1,6 +1,7 @@
 import type { Commit } from "./api/revisions.ts";
 import { HOUR } from "./duration.ts";
 import type { Hash } from "./hash.ts";
+import type { PruningInputs } from "./ledger.ts";
 import type { StepState } from "./step-result.ts";
 
 export const ACTIVE_RUN_STATES = ["queued", "observing", "evaluating", "applying"] as const;
@@ -32,6 +33,7 @@ export interface CommandTask {
   readonly kind: "command";
   readonly revision?: never;
   readonly allowReboot?: never;
+  readonly takesBack?: never;
   /** Names its steps, such as `health`. */
   readonly name: string;
   readonly command: string;
@@ -42,10 +44,16 @@ export interface CommandTask {
   readonly pauseMs: number;
 }
 
-/** What a run is to do. run-kinds.ts describes each kind. A `revision` is used in place of the node's assigned one. */
+/** What a run evaluates. */
+export interface PolicyTask extends Pick<PruningInputs, "takesBack"> {
+  /** It is used in place of the node's assigned one. */
+  readonly revision?: Hash;
+}
+
+/** What a run is to do. run-kinds.ts describes each kind. */
 export type Task =
-  | { readonly kind: "converge"; readonly revision?: Hash; readonly allowReboot: boolean }
-  | { readonly kind: "dry-run"; readonly revision?: Hash; readonly allowReboot?: never }
+  | (PolicyTask & { readonly kind: "converge"; readonly allowReboot: boolean })
+  | (PolicyTask & { readonly kind: "dry-run"; readonly allowReboot?: never })
   | CommandTask;
 
 export const DEFAULT_RUN_TIMEOUT_MS = HOUR;
@@ -76,6 +84,19 @@ export interface SnapshotParts {
   readonly diffs?: PartId;
 }
 
+/** A stored list of what is left behind. An empty one is not stored. */
+export interface LeftBehindPart {
+  readonly part: PartId;
+  readonly count: number;
+}
+
+/** The stored `PruningInputs`, but for the task's own. */
+export interface PruningParts {
+  /** Lists what was left behind before the rollout that is being rolled back. */
+  readonly spared?: PartId;
+  readonly forgotten?: PartId;
+}
+
 export interface PlannedEvaluation {
   readonly kind: "planned";
   readonly plan: PartId;
@@ -93,6 +114,8 @@ export interface PlannedEvaluation {
   readonly needsDiffs?: true;
   /** Its first stage changes the ledger, also if it has no steps. */
   readonly amendsLedger?: true;
+  /** Before any step, so also what the plan removes. */
+  readonly leftBehind?: LeftBehindPart;
 }
 
 /** What a worker made of one round's snapshot. */
@@ -110,12 +133,13 @@ export const VERIFICATION_KINDS = ["passed", "drifted", "missed"] as const;
 
 /** Whether the node was as declared after a run's last stage. */
 export type Verification =
-  | { readonly kind: "passed" }
+  | { readonly kind: "passed"; readonly leftBehind?: LeftBehindPart }
   | {
       readonly kind: "drifted";
       readonly drift: PartId;
       /** Describes the first exec among them that would have failed as a step. */
       readonly failure?: string;
+      readonly leftBehind?: LeftBehindPart;
     }
   | { readonly kind: "missed"; readonly reason: string };
 
@@ -139,7 +163,7 @@ export interface RunRequest {
 }
 
 /** Times are milliseconds by Redis's clock. */
-export interface Run extends RunRequest {
+export interface Run extends RunRequest, PruningParts {
   /** Grows with every write, so a writer that read an older record is refused. */
   readonly fence: number;
   readonly state: RunState;
@@ -175,4 +199,10 @@ export interface Run extends RunRequest {
 
 export function plannedOf({ evaluation }: Run): PlannedEvaluation | undefined {
   return evaluation?.kind === "planned" ? evaluation : undefined;
+}
+
+/** What was left behind when the run last looked. */
+export function leftBehindOf(run: Run): LeftBehindPart | undefined {
+  const { verification } = run;
+  return (verification && verification.kind !== "missed" ? verification : plannedOf(run))?.leftBehind;
 }

@@ -135,6 +135,7 @@ export const ROUTES: Record<string, Row> = {
 
   "GET /v1/nodes": row("viewer", "filtered"),
   "GET /v1/nodes/:name": row("viewer", "refused"),
+  "POST /v1/nodes/:name/forget": row("operator", "refused", { ...mayConflict, body: { all: true } }),
   "PUT /v1/nodes/:name/lock": row("operator", "refused", { ...mayConflict, body: { reason: "repair" } }),
   "DELETE /v1/nodes/:name/lock": row("operator", "refused", { statuses: [200, 409] }),
 

@@ -2,13 +2,12 @@ import { randomUUID } from "node:crypto";
 import type { Command } from "commander";
 import { UserError } from "../../../shared/protocol/errors.ts";
 import { forgetting, namedLeftBehind } from "../../../shared/protocol/left-behind.ts";
-import { counted } from "../../../shared/protocol/wording.ts";
 import { resolveCatalog } from "../local/evaluate.ts";
 import { executePlan } from "../local/execute-plan.ts";
 import { addSessionOptions, openSession, type SessionOptions } from "../local/session.ts";
-import { renderLeftBehind } from "../render/left-behind.ts";
+import { renderForgetting } from "../render/left-behind.ts";
 import { examples, jsonOption } from "../support/options.ts";
-import { painterFor, printJson, printResult } from "../support/output.ts";
+import { painterFor, printJsonOrText } from "../support/output.ts";
 
 interface ForgetOptions extends SessionOptions {
   readonly all?: boolean;
@@ -41,12 +40,8 @@ async function forget(directory: string, words: readonly string[], options: Forg
       const plan = { node: "", stages: [], gates: [], amendments: forgetting(forgotten, all) };
       await executePlan(`local-${randomUUID()}`, { plan, blobs: new Map() }, session, options);
     }
-    const remaining = leftBehind.filter((each) => !forgotten.includes(each));
-    if (json) return printJson({ forgotten, leftBehind: remaining });
-    const done = all || words.length > 0 ? `Forgot ${counted(forgotten.length, "thing")}.\n` : "";
-    printResult(
-      done + (renderLeftBehind(remaining, painterFor(process.stdout)) || "Nothing is left behind."),
-    );
+    const result = { forgotten, leftBehind: leftBehind.filter((each) => !forgotten.includes(each)) };
+    printJsonOrText({ json }, result, renderForgetting(result, all || words.length > 0, painterFor(process.stdout)));
   } finally {
     lock.release();
   }

@@ -1,10 +1,11 @@
+import type { Forgotten } from "../../../shared/protocol/api/nodes.ts";
 import type { LeftBehind } from "../../../shared/protocol/ledger.ts";
 import {
   describeLeftBehind,
   LEFT_BEHIND_HEADING,
   whyLeftBehind,
 } from "../../../shared/protocol/left-behind.ts";
-import { grouped } from "../../../shared/protocol/wording.ts";
+import { counted, grouped } from "../../../shared/protocol/wording.ts";
 import { type Paint, plainLine } from "../support/output.ts";
 
 const MAX_LISTED = 20;
@@ -20,4 +21,10 @@ export function renderLeftBehind(all: readonly LeftBehind[], paint: Paint, rest?
   const more =
     listed.length < all.length ? [`  and ${grouped(all.length - listed.length)} more; ${rest}`] : [];
   return [paint("yellow", `${LEFT_BEHIND_HEADING}:`), ...lines, ...more].join("\n");
+}
+
+/** What remains, after a count of what was forgotten if anything was to be. */
+export function renderForgetting({ forgotten, leftBehind }: Forgotten, isAsked: boolean, paint: Paint): string {
+  const done = isAsked ? `Forgot ${counted(forgotten.length, "thing")}.\n` : "";
+  return done + (renderLeftBehind(leftBehind, paint) || "Nothing is left behind.");
 }

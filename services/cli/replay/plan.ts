@@ -24,6 +24,7 @@ export async function planFromRecording(
     ledger,
     observations,
     peers,
+    pruning,
     conclusion,
     files,
     library,
@@ -39,7 +40,7 @@ export async function planFromRecording(
     ledger,
     observations: new Map(observations.map(({ probe, answer }) => [probe, answer])),
   };
-  const outcome = replay(program, { configuration, snapshot, peers });
+  const outcome = replay(program, { configuration, snapshot, peers, pruning });
   const differences = conclusionDifferences(conclusion, conclusionOf(outcome));
   const comparison = { run: run.id, node: configuration.name, planned: outcome.ok, differences };
   printProgress(`${renderComparison(comparison, painterFor(process.stderr))}\n`);

@@ -5,6 +5,7 @@ import { isFinal, isSuccess, type RunState } from "../../../shared/protocol/run.
 import { RUN_KINDS } from "../../../shared/protocol/run-kinds.ts";
 import { UNVERIFIED } from "../../../shared/protocol/verification.ts";
 import { renderDiagnostics } from "../language/diagnostics.ts";
+import { renderLeftBehind } from "../render/left-behind.ts";
 import { renderPlan, type ShownPlan } from "../render/plan.ts";
 import { renderDrift, renderStepResults, summarizeResults } from "../render/results.ts";
 import { commitCell } from "../revisions/render.ts";
@@ -38,6 +39,7 @@ export function runDetails(
     run.diagnostics.length > 0 && renderDiagnostics(run.diagnostics, paint),
     plan ? renderPlan(plan, paint) : renderStepResults(run.steps, paint, { unchanged }),
     renderDrift(run.drift, paint),
+    !plan && renderLeftBehind(run.leftBehind ?? [], paint, `'mosa node status ${run.node}' lists all`),
     run.verification === "missed" && paint("yellow", UNVERIFIED),
     run.reason !== null && !isExplained && paint(colourOfState(run.state), plainLine(run.reason)),
   ]

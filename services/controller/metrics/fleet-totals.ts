@@ -72,6 +72,12 @@ function addNodes(registry: Registry, nodes: readonly NodeSummary[]): void {
     "Runs that are queued or under way.",
     total((node) => node.runs),
   );
+  addGauge(
+    registry,
+    "mosa_left_behind",
+    "Things that a policy no longer declares, and that are still on their nodes.",
+    total((node) => node.leftBehind),
+  );
 }
 
 async function addRuns(registry: Registry, runHistory: RunHistory): Promise<void> {

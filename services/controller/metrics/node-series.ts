@@ -39,6 +39,11 @@ const FAMILIES: readonly Family[] = [
     value: (node) => node.runs,
   },
   {
+    name: "mosa_node_left_behind",
+    help: "Things that its policy no longer declares, and that are still there. Left out if there are none.",
+    value: (node) => node.leftBehind || undefined,
+  },
+  {
     name: "mosa_node_last_check_timestamp_seconds",
     help: "When a run or a drift check last judged it.",
     value: ({ checkedAt }) => checkedAt && checkedAt / 1000,

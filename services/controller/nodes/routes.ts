@@ -1,15 +1,17 @@
 import Type from "typebox";
 import { NodeName, PageOf } from "../../../shared/protocol/api/common.ts";
-import { LockBody, NodesQuery, NodeStatus } from "../../../shared/protocol/api/nodes.ts";
+import { ForgetBody, Forgotten, LockBody, NodesQuery, NodeStatus, NodeView } from "../../../shared/protocol/api/nodes.ts";
 import type { App } from "../http/app.ts";
+import { forgetOnNode, type ForgettingStores } from "./forgetting.ts";
 import { lockNode, revokeNode, unlockNode } from "./locks.ts";
 import { findNode } from "./records.ts";
 import { visibleNodes } from "./selection.ts";
-import { listStatuses, readStatus, type StatusSources } from "./status.ts";
+import { listStatuses, readStatus, type StatusSources, viewNode } from "./status.ts";
 
-const ONE_NODE = { params: Type.Object({ name: NodeName }), response: { 200: NodeStatus } };
+const NAME = Type.Object({ name: NodeName });
+const ONE_NODE = { params: NAME, response: { 200: NodeStatus } };
 
-export function nodeRoutes(app: App, sources: StatusSources): void {
+export function nodeRoutes(app: App, sources: StatusSources & ForgettingStores): void {
   const config = { access: "viewer" } as const;
   app.get(
     "/v1/nodes",
@@ -25,9 +27,22 @@ export function nodeRoutes(app: App, sources: StatusSources): void {
   );
   app.get(
     "/v1/nodes/:name",
-    { config, schema: { summary: "How a node is doing", ...ONE_NODE } },
+    { config, schema: { summary: "How a node is doing", params: NAME, response: { 200: NodeView } } },
     async ({ caller, params }) =>
-      readStatus(sources, (await findNode(sources.store, caller, params.name)).value),
+      viewNode(sources, (await findNode(sources.store, caller, params.name)).value),
+  );
+  app.post(
+    "/v1/nodes/:name/forget",
+    {
+      config: { access: "operator" },
+      schema: {
+        summary: "Drop what is left behind from a node's ledger, and leave it on the node",
+        params: NAME,
+        body: ForgetBody,
+        response: { 200: Forgotten },
+      },
+    },
+    async ({ caller, params, body }) => forgetOnNode(sources, caller, params.name, body),
   );
   lockRoutes(app, sources);
 }

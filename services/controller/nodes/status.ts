@@ -1,10 +1,12 @@
 import { DEFAULT_PAGE_SIZE, type Page, timestamp } from "../../../shared/protocol/api/common.ts";
-import type { NodesQuery, NodeStatus } from "../../../shared/protocol/api/nodes.ts";
+import type { NodesQuery, NodeStatus, NodeView } from "../../../shared/protocol/api/nodes.ts";
 import { type Configuration, tagsOf } from "../../../shared/protocol/nodes/configuration.ts";
 import { parseSelector } from "../../../shared/protocol/nodes/selector.ts";
+import type { ContentStore } from "../../../shared/store/content.ts";
 import type { Inventory } from "../../../shared/store/inventory.ts";
 import { BLANK_NODE, type NodeRecord, NODES } from "../../../shared/store/records/nodes.ts";
 import { type ConnectionRecord, CONNECTIONS } from "../../../shared/store/records/presence.ts";
+import { readLeftBehind } from "../../../shared/store/records/pruning.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import type { Presence } from "../presence/presence.ts";
 import { nodeState } from "./state.ts";
@@ -42,6 +44,17 @@ export async function readStatus(sources: StatusSources, configuration: Configur
   return (await readStatuses(sources, [configuration]))[0] as NodeStatus;
 }
 
+export async function viewNode(
+  sources: StatusSources & { readonly content: ContentStore },
+  configuration: Configuration,
+): Promise<NodeView> {
+  const { store, content } = sources;
+  const { name } = configuration;
+  const [record = BLANK_NODE, connection] = await Promise.all([store.get(NODES, name), store.get(CONNECTIONS, name)]);
+  const leftBehind = await readLeftBehind(content, name, record.leftBehind?.part);
+  return { ...statusOf(sources, configuration, record, connection), leftBehind };
+}
+
 async function readStatuses(
   sources: StatusSources,
   configurations: readonly Configuration[],
@@ -75,5 +88,6 @@ function statusOf(
     checkedAt: condition ? timestamp(condition.at) : null,
     queue: [...record.queue],
     lock: lock ? { ...lock, at: timestamp(lock.at) } : null,
+    leftBehindCount: record.leftBehind?.count ?? 0,
   };
 }

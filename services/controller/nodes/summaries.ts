@@ -17,6 +17,8 @@ export interface NodeSummary {
   readonly revision: string | undefined;
   /** How many of its runs have not ended. */
   readonly runs: number;
+  /** How many things are no longer declared, and still there. */
+  readonly leftBehind: number;
   readonly isConnected: boolean;
   /** The latest, which may be closed. */
   readonly connection: ConnectionRecord | undefined;
@@ -89,6 +91,7 @@ export class NodeSummaries {
       checkedAt: record.condition?.at,
       revision: record.revision,
       runs: record.queue.length,
+      leftBehind: record.leftBehind?.count ?? 0,
       isConnected: presence.isConnected(connection),
       connection,
     };

@@ -76,7 +76,7 @@ async function replayOnWorker({ store, jobs, notifier }: Dependencies, run: Run)
 }
 
 async function recordingOf({ store, content }: Dependencies, run: Run): Promise<Recording> {
-  const { revision, configuration, snapshot, observedAt, peers, conclusion } = await readPastEvaluation(
+  const { revision, configuration, snapshot, observedAt, peers, pruning, conclusion } = await readPastEvaluation(
     content,
     run,
   );
@@ -92,6 +92,7 @@ async function recordingOf({ store, content }: Dependencies, run: Run): Promise<
     ledger: snapshot.ledger,
     observations: [...snapshot.observations].map(([probe, answer]) => ({ probe, answer })),
     peers,
+    pruning,
     conclusion,
     files: encodeFiles(policy.files),
     library: encodeFiles(policy.library),

@@ -1,26 +1,17 @@
 import { formatDuration } from "../../../shared/protocol/duration.ts";
 import type { Hash } from "../../../shared/protocol/hash.ts";
-import {
-  isFinal,
-  type PartId,
-  plannedOf,
-  type ProbeSet,
-  type Run,
-  type RunRequest,
-  type RunState,
-  type SnapshotParts,
-} from "../../../shared/protocol/run.ts";
+import { isFinal, type PartId, plannedOf, type ProbeSet, type PruningParts, type Run, type RunRequest, type RunState, type SnapshotParts } from "../../../shared/protocol/run.ts";
 import { fixedPlanOf, kindOf } from "../../../shared/protocol/run-kinds.ts";
 import type { Facts } from "../../../shared/protocol/snapshot.ts";
 import { finalStateOf } from "../../../shared/protocol/stage-progress.ts";
 import type { StepResult } from "../../../shared/protocol/step-result.ts";
-import type { Move } from "../../../shared/store/records/nodes.ts";
+import type { NodeRecord } from "../../../shared/store/records/nodes.ts";
 
 // A run as a pure state machine. Late and repeated events return the same run. Effects are not queued,
 // where a crash could lose them, but follow from the state: see `awaitedBy`.
 
 /** What a run fixes as it starts, and works from until it ends. */
-export interface RunPins {
+export interface RunPins extends PruningParts {
   readonly environment: string;
   readonly configuration: PartId;
   readonly revision?: Hash;
@@ -29,7 +20,7 @@ export interface RunPins {
 }
 
 export type RunEvent =
-  | { readonly kind: "started"; readonly pins: RunPins; readonly moves?: readonly Move[] }
+  | ({ readonly kind: "started"; readonly pins: RunPins } & Pick<NodeRecord, "moves" | "departure">)
   | { readonly kind: "observed"; readonly snapshot: SnapshotParts; readonly facts: Facts }
   | { readonly kind: "evaluated" }
   | { readonly kind: "reported"; readonly results: readonly StepResult[] }

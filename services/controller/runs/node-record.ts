@@ -1,6 +1,7 @@
 import type { NodeCondition } from "../../../shared/protocol/nodes/node-state.ts";
-import { type FinalRunState, isFinal, isSuccess, plannedOf, type Run } from "../../../shared/protocol/run.ts";
+import { type FinalRunState, isFinal, isSuccess, leftBehindOf, plannedOf, type Run } from "../../../shared/protocol/run.ts";
 import { kindOf } from "../../../shared/protocol/run-kinds.ts";
+import type { StepResult } from "../../../shared/protocol/step-result.ts";
 import type { NodeRecord } from "../../../shared/store/records/nodes.ts";
 import type { RunEvent } from "./machine.ts";
 
@@ -8,12 +9,20 @@ import type { RunEvent } from "./machine.ts";
 export function nodeAfter(before: NodeRecord, run: Run, event: RunEvent): NodeRecord {
   let node = before;
   if (event.kind === "started" && kindOf(run).convergesNode && run.revision !== node.revision) {
-    node = { ...node, revision: run.revision, moves: event.moves };
+    node = { ...node, revision: run.revision, moves: event.moves, departure: event.departure };
   }
   if (event.kind === "observed") node = { ...node, snapshot: event.snapshot };
   if (event.kind === "diffed" && node.snapshot)
     node = { ...node, snapshot: { ...node.snapshot, diffs: event.diffs } };
+  if (event.kind === "reported" && node.forgotten !== undefined && hasAmendedLedger(run, event.results))
+    node = { ...node, forgotten: undefined };
   return isFinal(run.state) ? afterEnd(node, run, run.state) : node;
+}
+
+/** Amendments go with the first stage. If the agent cannot write its ledger, no step of that succeeds. */
+function hasAmendedLedger(run: Run, results: readonly StepResult[]): boolean {
+  const isWritten = results.length === 0 || results.some(({ state }) => state === "changed" || state === "unchanged");
+  return run.stage === 1 && plannedOf(run)?.amendsLedger === true && isWritten;
 }
 
 function afterEnd(before: NodeRecord, run: Run, state: FinalRunState): NodeRecord {
@@ -29,7 +38,7 @@ function afterEnd(before: NodeRecord, run: Run, state: FinalRunState): NodeRecor
   // A run of another revision says nothing of how the node stands with its own.
   if (run.revision === undefined || run.revision !== node.revision) return node;
   const planned = plannedOf(run);
-  if (planned) node = { ...node, probes: planned.probes, probesStalled: undefined };
+  if (planned) node = { ...node, probes: planned.probes, probesStalled: undefined, leftBehind: leftBehindOf(run) };
   const [move, ...earlier] = node.moves ?? [];
   if (move && convergesNode && isSuccess(state))
     node = { ...node, moves: [{ ...move, succeeded: true }, ...earlier] };

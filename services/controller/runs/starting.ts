@@ -1,12 +1,15 @@
+import { type Capabilities, keepsLedger } from "../../../shared/protocol/capabilities.ts";
 import type { Hash } from "../../../shared/protocol/hash.ts";
 import type { Configuration } from "../../../shared/protocol/nodes/configuration.ts";
 import type { Run } from "../../../shared/protocol/run.ts";
 import { kindOf } from "../../../shared/protocol/run-kinds.ts";
+import type { ContentStore } from "../../../shared/store/content.ts";
 import type { LoadedRun } from "../../../shared/store/live-runs.ts";
 import { movesAfterLeaving } from "../../../shared/store/records/moves.ts";
-import { CONFIGURATIONS, ENVIRONMENTS, type NodeRecord } from "../../../shared/store/records/nodes.ts";
-import { putPart } from "../../../shared/store/records/parts.ts";
+import { CONFIGURATIONS, type Departure, ENVIRONMENTS, type NodeRecord } from "../../../shared/store/records/nodes.ts";
+import { putPart, readPart } from "../../../shared/store/records/parts.ts";
 import { PERMITS } from "../../../shared/store/records/permits.ts";
+import { pruningPartsOf } from "../../../shared/store/records/pruning.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import type { Transaction } from "../../../shared/store/transaction.ts";
 import type { RunEvent } from "./machine.ts";
@@ -35,8 +38,10 @@ export async function startingEvent(
     return { kind: "cancelled", reason: describeMove(configuration) };
   const revision = await revisionFor(store, run, node, environment);
   const isMove = kindOf(run).convergesNode && revision !== node.revision;
+  const { takesBack } = run.task;
   return {
     kind: "started",
+    departure: isMove && takesBack === undefined ? await departureOf(content, run.node, node) : node.departure,
     moves: isMove ? await movesAfterLeaving(store, node, run.rollout) : undefined,
     pins: {
       environment,
@@ -44,7 +49,16 @@ export async function startingEvent(
       revision,
       previousRevision: node.revision,
       probes: node.probesStalled ? undefined : node.probes,
+      ...pruningPartsOf(node, takesBack),
     },
+  };
+}
+
+async function departureOf(content: ContentStore, name: string, node: NodeRecord): Promise<Departure> {
+  const part = node.snapshot?.capabilities;
+  return {
+    keptLedger: part !== undefined && keepsLedger(await readPart<Capabilities>(content, name, part)),
+    leftBehind: node.leftBehind?.part,
   };
 }
 

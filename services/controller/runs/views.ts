@@ -3,12 +3,13 @@ import type { Commit } from "../../../shared/protocol/api/revisions.ts";
 import type { RunSummary, RunView, StepView } from "../../../shared/protocol/api/runs.ts";
 import type { Diagnostic } from "../../../shared/protocol/diagnostic.ts";
 import type { Plan, Stage } from "../../../shared/protocol/plan.ts";
-import { isFinal, type Run } from "../../../shared/protocol/run.ts";
+import { isFinal, leftBehindOf, type Run } from "../../../shared/protocol/run.ts";
 import { skippedStep } from "../../../shared/protocol/stage-progress.ts";
 import type { StepResult } from "../../../shared/protocol/step-result.ts";
 import { type Drift, driftBeyond } from "../../../shared/protocol/verification.ts";
 import type { ContentStore } from "../../../shared/store/content.ts";
 import { readPart } from "../../../shared/store/records/parts.ts";
+import { readLeftBehind } from "../../../shared/store/records/pruning.ts";
 import type { RunHistory } from "../../../shared/store/run-history.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import { readCommits } from "./commits.ts";
@@ -53,14 +54,15 @@ function summaryOf(run: Run, commit: Commit | undefined): RunSummary {
 export async function viewRun({ store, runHistory, content }: RunReader, run: Run): Promise<RunView> {
   const wasApplied = run.state === "applying" || run.spentMs.applying !== undefined;
   const diagnosticsPart = run.evaluation?.kind === "needs-probes" ? undefined : run.evaluation?.diagnostics;
-  const [plan, reported, drift, diagnostics] = await Promise.all([
+  const [plan, reported, drift, leftBehind, diagnostics] = await Promise.all([
     wasApplied ? readPlan(content, run) : undefined,
     wasApplied ? runHistory.results(run.id) : [],
     run.verification?.kind === "drifted" ? readPart<Drift[]>(content, run.node, run.verification.drift) : [],
+    readLeftBehind(content, run.node, isFinal(run.state) ? leftBehindOf(run)?.part : undefined),
     diagnosticsPart === undefined ? [] : readPart<Diagnostic[]>(content, run.node, diagnosticsPart),
   ]);
   const steps = plan ? stepsOf(run, plan, reported) : [];
-  return { ...(await summarizeRun(store, run)), steps, drift: driftBeyond(steps, drift), diagnostics };
+  return { ...(await summarizeRun(store, run)), steps, drift: driftBeyond(steps, drift), leftBehind, diagnostics };
 }
 
 function stepsOf(run: Run, plan: Plan, reported: readonly StepResult[][]): StepView[] {

@@ -1,8 +1,9 @@
 import type { VNode } from "preact";
-import type { NodeStatus } from "../../../shared/protocol/api/nodes.ts";
+import type { NodeStatus, NodeView } from "../../../shared/protocol/api/nodes.ts";
 import type { QueuedRuns } from "../../../shared/protocol/api/runs.ts";
 import { isSuccess } from "../../../shared/protocol/run.ts";
 import { hrefs, navigate } from "../app/location.ts";
+import { LeftBehindBanner } from "../components/left-behind.tsx";
 import { type Api, url } from "../data/api.ts";
 import { useLive } from "../data/live.ts";
 import { Action } from "../components/action.tsx";
@@ -28,7 +29,7 @@ interface Props {
 }
 
 export function NodePage({ name, tab, query }: Props): VNode {
-  const live = useLive<NodeStatus>(url`/v1/nodes/${name}`, 1500);
+  const live = useLive<NodeView>(url`/v1/nodes/${name}`, 1500);
   const current = TABS.find(([key]) => key === tab)?.[0];
   return (
     <Loaded live={live}>
@@ -50,6 +51,13 @@ export function NodePage({ name, tab, query }: Props): VNode {
                 <FailureExcerpt run={node.lastRun.id} />
               </Banner>
             )}
+          {current === undefined && (
+            <LeftBehindBanner all={node.leftBehind}>
+              <p>
+                <code>mosa node forget {name}</code> lets them go.
+              </p>
+            </LeftBehindBanner>
+          )}
           <nav class="tabs" aria-label="This node">
             {TABS.map(([key, label]) => (
               <a key={label} href={hrefs.node(name, key)} aria-current={key === current ? "page" : undefined}>

@@ -4,6 +4,7 @@ import type { RunGraph } from "../../../shared/protocol/api/dashboard.ts";
 import type { RunView } from "../../../shared/protocol/api/runs.ts";
 import { RUN_KINDS } from "../../../shared/protocol/run-kinds.ts";
 import { hrefs } from "../app/location.ts";
+import { LeftBehindBanner } from "../components/left-behind.tsx";
 import { url } from "../data/api.ts";
 import { useLive } from "../data/live.ts";
 import { Action } from "../components/action.tsx";
@@ -32,6 +33,7 @@ export function RunPage({ id, query }: { readonly id: string; readonly query: UR
           <RunHeading run={run} />
           {run.reason !== null && <Banner state={run.state} title={run.reason} />}
           <VerificationBanner run={run} />
+          <LeftBehindBanner all={run.leftBehind} />
           {run.diagnostics.length > 0 && (
             <Card title="Diagnostics">
               <div class="padded stack">

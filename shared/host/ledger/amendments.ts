@@ -1,5 +1,5 @@
 import type { Amendment, Thing } from "../../protocol/ledger.ts";
-import { withoutRecordOf } from "../../stdlib/things/recording.ts";
+import { released } from "../../stdlib/things/releasing.ts";
 import type { StoredEntry } from "./stored.ts";
 
 /** Makes an amendment to the entries, whose order it keeps. */
@@ -13,24 +13,9 @@ export function amend(
   const amended =
     amendment.do === "hold"
       ? { ...entry, holders: { ...entry.holders, [amendment.policy]: amendment.holder } }
-      : released(entry, amendment.policy, amendment.aspects);
+      : released(entry, amendment);
   if (amended === undefined) entries.delete(entry.thing);
-  else entries.set(entry.thing, amended);
-}
-
-function released(
-  entry: StoredEntry,
-  policy: string,
-  aspects: readonly string[] | undefined,
-): StoredEntry | undefined {
-  if (!Object.hasOwn(entry.holders, policy)) return entry;
-  if (aspects !== undefined) {
-    const { holders, memo, withheld, partOf } = entry;
-    const rest = withoutRecordOf(entry, aspects);
-    return rest && { ...rest, holders, memo, withheld, partOf };
-  }
-  const others = Object.entries(entry.holders).filter(([name]) => name !== policy);
-  return others.length > 0 ? { ...entry, holders: Object.fromEntries(others) } : undefined;
+  else entries.set(entry.thing, { ...amended, memo: entry.memo, withheld: entry.withheld });
 }
 
 function rename(entries: Map<Thing, StoredEntry>, renamed: StoredEntry, to: Thing): void {

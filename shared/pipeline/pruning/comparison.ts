@@ -11,6 +11,7 @@ import {
   type Thing,
 } from "../../protocol/ledger.ts";
 import { thingKindOf } from "../../stdlib/things/kinds.ts";
+import { withoutForgotten } from "../../stdlib/things/releasing.ts";
 import { isAbsent, isReplaced, restorableAspects } from "../../stdlib/things/restoring.ts";
 import type { Order } from "../order/order.ts";
 import type { ResolvedPolicy } from "../resolver/resolve.ts";
@@ -30,11 +31,13 @@ export class LedgerComparison {
   /** In the order in which they were made. */
   readonly dropped: DroppedEntry[] = [];
   /** They bring the ledger's holders up to date. */
-  readonly amendments: Amendment[] = [];
+  readonly amendments: Amendment[];
   readonly ledger: LedgerSummary;
   readonly declared: DeclaredThings;
   readonly #resolved: ResolvedPolicy;
   readonly #order: Order;
+  /** Without what has been forgotten. */
+  readonly #remembered: readonly LedgerEntry[];
   #entries: Map<Thing, LedgerEntry> | undefined;
 
   constructor(resolved: ResolvedPolicy, order: Order, ledger: LedgerSummary) {
@@ -42,11 +45,14 @@ export class LedgerComparison {
     this.#order = order;
     this.ledger = ledger;
     this.declared = new DeclaredThings(resolved.declarations);
-    for (const entry of ledger.entries) this.#compare(entry);
+    const { forgotten } = resolved.pruning;
+    this.amendments = [...forgotten];
+    this.#remembered = withoutForgotten(ledger.entries, forgotten);
+    for (const entry of this.#remembered) this.#compare(entry);
   }
 
   get entries(): Map<Thing, LedgerEntry> {
-    return (this.#entries ??= new Map(this.ledger.entries.map((entry) => [entry.thing, entry])));
+    return (this.#entries ??= new Map(this.#remembered.map((entry) => [entry.thing, entry])));
   }
 
   #compare(entry: LedgerEntry): void {

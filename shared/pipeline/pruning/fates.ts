@@ -10,6 +10,7 @@ import { judgeGuard, type ProbeKey } from "../../protocol/probe.ts";
 import type { Snapshot } from "../../protocol/snapshot.ts";
 import type { DroppedEntry } from "./comparison.ts";
 import { Overlap } from "./overlap.ts";
+import type { PruningScope } from "./scope.ts";
 
 /** What becomes of a dropped entry. */
 export type Fate =
@@ -32,17 +33,16 @@ export function probeFor({ thing, aspects, holder }: DroppedEntry, prunes: boole
 /** Newest first, which is the order of removal. */
 export function decideFates(
   dropped: readonly DroppedEntry[],
-  prunes: boolean,
+  scope: PruningScope,
   observations: Observations,
 ): Map<DroppedEntry, Fate> {
   const observed = dropped.toReversed().map((each) => {
     const fateOf = kindNameOf(each.thing) === EXEC_KIND ? fateOfExec : fateOfThing;
-    return [each, fateOf(each, prunes, observations)] as const;
+    return [each, fateOf(each, scope.prunes(each.thing), observations)] as const;
   });
-  if (!prunes) return new Map(observed);
   // A removal that turns out to be blocked changes nothing for the later ones, which may then be blocked too.
-  for (const blocked = new Set<DroppedEntry>(); ;) {
-    const fates = withoutBlocked(withRechecks(observed, blocked));
+  for (const blocked = new Set<DroppedEntry>(); ; ) {
+    const fates = withoutBlocked(withRechecks(observed, scope, blocked));
     const fresh = [...fates].filter(([each, { is }]) => is === "needed" && !blocked.has(each));
     if (fresh.length === 0) return fates;
     for (const [each] of fresh) blocked.add(each);
@@ -52,13 +52,15 @@ export function decideFates(
 /** What was observed of a thing no longer holds once an earlier removal has touched it. */
 function withRechecks(
   observed: readonly (readonly [DroppedEntry, Fate])[],
+  scope: PruningScope,
   blocked: ReadonlySet<DroppedEntry>,
 ): Map<DroppedEntry, Fate> {
   const fates = new Map<DroppedEntry, Fate>();
   const earlier = new Overlap();
   for (const [each, seen] of observed) {
     const isFree = seen.is === "removed" && seen.after.length === 0;
-    const isStale = !isFree && !each.holder.keep && earlier.concerns(each.thing, each.entry.before);
+    const mayGo = scope.prunes(each.thing) && !each.holder.keep;
+    const isStale = !isFree && mayGo && earlier.concerns(each.thing, each.entry.before);
     const fate: Fate = isStale ? { is: "removed", when: "recheck", after: [] } : seen;
     if (fate.is === "removed" && !blocked.has(each)) earlier.add(each);
     fates.set(each, fate);

@@ -29,7 +29,7 @@ export class Pruning {
     this.#order = order;
     this.#comparison = comparison;
     this.#snapshot = snapshot;
-    this.#fates = decideFates(comparison.dropped, resolved.pruning.prunes, snapshot.observations);
+    this.#fates = decideFates(comparison.dropped, resolved.pruning, snapshot.observations);
   }
 
   /** The declared execs that the removals, which come first, may give something to do. */

@@ -1,3 +1,4 @@
+import type { Forgetting, Thing } from "../../protocol/ledger.ts";
 import type { NodeInputs } from "../evaluation.ts";
 import type { PolicySettings } from "../settings.ts";
 
@@ -7,7 +8,8 @@ export interface PruningScope {
   readonly policy: string;
   /** What is held under these names becomes its own. */
   readonly formerNames: readonly string[];
-  readonly prunes: boolean;
+  readonly prunes: (thing: Thing) => boolean;
+  readonly forgotten: readonly Forgetting[];
 }
 
 /** A policy without a name goes by its source. No name that a policy may have begins like this. */
@@ -20,14 +22,23 @@ export function sourceName(directory: string | undefined): string {
 /** An empty catalog that comes of no node block matching says nothing of the node. */
 export function pruningScope(
   { name, prune }: PolicySettings,
-  { directory, takesBack }: NodeInputs,
+  { directory, takesBack, spared, forgotten = [] }: NodeInputs,
   isMatched: boolean,
 ): PruningScope {
   const source = sourceName(directory);
   const policy = name ?? source;
+  const formerNames = [...new Set([source, takesBack ?? source])].filter((former) => former !== policy);
+  const stays = new Set(spared);
   return {
     policy,
-    formerNames: [...new Set([source, takesBack ?? source])].filter((former) => former !== policy),
-    prunes: takesBack !== undefined || (prune && isMatched),
+    formerNames,
+    prunes: (thing) => (prune && isMatched) || (takesBack !== undefined && !stays.has(thing)),
+    forgotten: forgotten.flatMap((each) => underEach([policy, ...formerNames], each)),
   };
+}
+
+/** A run may have given a thing's holder another name since the thing was listed. */
+function underEach(names: readonly string[], forgetting: Forgetting): Forgetting[] {
+  if (forgetting.do !== "release") return [forgetting];
+  return [...new Set([forgetting.policy, ...names])].map((policy) => ({ ...forgetting, policy }));
 }

@@ -1,6 +1,6 @@
 import Type from "typebox";
-import type { LedgerSummary } from "../ledger.ts";
-import { AnyObject } from "./common.ts";
+import { type LedgerSummary, LEFT_BEHIND_REASONS, type LeftBehind, type PruningInputs } from "../ledger.ts";
+import { AnyObject, CLOSED } from "./common.ts";
 
 const Strings = Type.Array(Type.String());
 const Yes = Type.Optional(Type.Literal(true));
@@ -40,4 +40,39 @@ export const LedgerSummarySchema = Type.Unsafe<LedgerSummary>(
     lost: Type.Optional(Type.String({ maxLength: 200 })),
     isFull: Yes,
   }),
+);
+
+const droppedFields = {
+  thing: Type.String({ description: "Such as path:/etc/motd" }),
+  aspects: Type.Optional(Type.Array(Type.String(), { description: "Only these, such as mode" })),
+  policy: Type.String({ description: "The name under which the ledger holds it" }),
+};
+
+export const LeftBehindList = Type.Array(
+  Type.Unsafe<LeftBehind>(
+    Type.Object({
+      ...droppedFields,
+      label: Type.String(),
+      declaration: Type.String(),
+      reason: Type.Enum(LEFT_BEHIND_REASONS),
+      detail: Type.Optional(Type.String()),
+    }),
+  ),
+  { description: "What the policy no longer declares, and is still on the node" },
+);
+
+const ForgettingSchema = Type.Union([
+  Type.Object({ do: Type.Literal("release"), ...droppedFields }),
+  Type.Object({ do: Type.Literal("accept-loss") }),
+]);
+
+export const PruningInputsSchema = Type.Unsafe<PruningInputs>(
+  Type.Object(
+    {
+      takesBack: Type.Optional(Type.String()),
+      spared: Type.Optional(Strings),
+      forgotten: Type.Optional(Type.Array(ForgettingSchema)),
+    },
+    CLOSED,
+  ),
 );

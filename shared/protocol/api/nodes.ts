@@ -12,6 +12,7 @@ import {
   SelectorText,
   Timestamp,
 } from "./common.ts";
+import { LeftBehindList } from "./ledger.ts";
 
 export const NodeStatus = Type.Object({
   name: Type.String(),
@@ -27,8 +28,26 @@ export const NodeStatus = Type.Object({
   checkedAt: Nullable(Timestamp),
   queue: Type.Array(Type.String(), { description: "The ids of its runs that have not ended, oldest first" }),
   lock: Nullable(Type.Object({ reason: Type.String(), by: Type.String(), at: Timestamp })),
+  leftBehindCount: Type.Integer({ description: "How many things are no longer declared, and still there" }),
 });
 export type NodeStatus = Type.Static<typeof NodeStatus>;
+
+export const NodeView = Type.Object({ ...NodeStatus.properties, leftBehind: LeftBehindList });
+export type NodeView = Type.Static<typeof NodeView>;
+
+export const ForgetBody = Type.Object(
+  {
+    things: Type.Optional(
+      Type.Array(Type.String(), { minItems: 1, description: "Paths, names or declarations" }),
+    ),
+    all: Type.Optional(Type.Literal(true, { description: "Also ends the warning about a lost ledger" })),
+  },
+  CLOSED,
+);
+export type ForgetBody = Type.Static<typeof ForgetBody>;
+
+export const Forgotten = Type.Object({ forgotten: LeftBehindList, leftBehind: LeftBehindList });
+export type Forgotten = Type.Static<typeof Forgotten>;
 
 export const NodesQuery = Type.Object({
   ...PageQuery,

@@ -4,7 +4,7 @@ import type { PeerAnswers } from "../nodes/peers.ts";
 import { type Conclusion, RECORDING_FORMAT, RECORDING_VERSION } from "../replay.ts";
 import { AgentCapabilities } from "./agent-messages.ts";
 import { AnyObject, Diagnostics, Timestamp } from "./common.ts";
-import { LedgerSummarySchema } from "./ledger.ts";
+import { LedgerSummarySchema, PruningInputsSchema } from "./ledger.ts";
 import { PushBody } from "./revisions.ts";
 import { PlanView } from "./runs.ts";
 
@@ -41,6 +41,7 @@ export const Recording = Type.Object({
   ledger: Type.Optional(LedgerSummarySchema),
   observations: Type.Array(Type.Object({ probe: Type.String(), answer: AnyObject })),
   peers: Type.Unsafe<PeerAnswers>(Type.Record(Type.String(), Type.Array(Peer))),
+  pruning: Type.Optional(PruningInputsSchema),
   conclusion: Type.Unsafe<Conclusion>(
     Type.Union([
       Type.Object({ plan: PlanView }, { additionalProperties: false }),

@@ -7,6 +7,7 @@ import { STEP_STATES } from "../step-result.ts";
 import type { Drift } from "../verification.ts";
 import { Differences, StepResultFields } from "./agent-messages.ts";
 import { CLOSED, Diagnostics, NodeName, Nullable, SelectorText, Timestamp } from "./common.ts";
+import { LeftBehindList } from "./ledger.ts";
 import { Commit } from "./revisions.ts";
 
 export const RunState = Type.Enum([...ACTIVE_RUN_STATES, ...FINAL_RUN_STATES]);
@@ -64,6 +65,7 @@ export const RunView = Type.Object({
     description:
       "What was not as declared after the last stage, but for the steps that failed or were skipped",
   }),
+  leftBehind: LeftBehindList,
   diagnostics: Diagnostics,
 });
 export type RunView = Type.Static<typeof RunView>;

@@ -1,7 +1,7 @@
 import type { Hash } from "../../protocol/hash.ts";
 import type { Configuration, Runtime } from "../../protocol/nodes/configuration.ts";
 import type { NodeCondition } from "../../protocol/nodes/node-state.ts";
-import type { FinalRunState, PartId, ProbeSet, SnapshotParts } from "../../protocol/run.ts";
+import type { FinalRunState, LeftBehindPart, PartId, ProbeSet, SnapshotParts } from "../../protocol/run.ts";
 import { keyOf, table, tableWithStoredNames } from "../table.ts";
 
 /** A change of a node's assigned revision. */
@@ -14,6 +14,13 @@ export interface Move {
   readonly succeeded?: true;
 }
 
+/** How a node stood when it last moved, other than by a rollback that takes things back. */
+export interface Departure {
+  /** Its agent kept a ledger, which therefore has all that was done since. */
+  readonly keptLedger: boolean;
+  readonly leftBehind?: PartId;
+}
+
 /** Mosa's own bookkeeping for a node. It starts with the node's first connection, run or lock. */
 export interface NodeRecord {
   /** The ids of the runs that have not ended, oldest first. Only the first can be active. */
@@ -22,6 +29,11 @@ export interface NodeRecord {
   readonly revision?: Hash;
   /** Newest first. Read them with `unsettledMoves`. */
   readonly moves?: readonly Move[];
+  readonly departure?: Departure;
+  /** What the last run or drift check found, less what has been forgotten since. */
+  readonly leftBehind?: LeftBehindPart;
+  /** The `Forgetting`s that its agent has yet to be sent. */
+  readonly forgotten?: PartId;
   /** The probes of the last plan for the assigned revision. */
   readonly probes?: ProbeSet;
   /** A run ended while it waited for those probes. One may hang, so runs start without them until the next plan. */

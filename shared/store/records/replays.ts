@@ -1,4 +1,5 @@
 import type { ReplayView } from "../../protocol/api/replays.ts";
+import type { PruningInputs } from "../../protocol/ledger.ts";
 import type { Configuration } from "../../protocol/nodes/configuration.ts";
 import type { Diagnostic } from "../../protocol/diagnostic.ts";
 import { MINUTE } from "../../protocol/duration.ts";
@@ -13,6 +14,7 @@ import type { Snapshot } from "../../protocol/snapshot.ts";
 import type { ContentStore } from "../content.ts";
 import { type ExpiringValue, expiringValue } from "../table.ts";
 import { readPart } from "./parts.ts";
+import { readPruningInputs } from "./pruning.ts";
 import { readSnapshot } from "./snapshots.ts";
 
 export type ReplayAnswer = ReplayView | { readonly failure: string };
@@ -28,6 +30,7 @@ export interface PastEvaluation {
   readonly snapshot: Snapshot;
   readonly observedAt: number;
   readonly peers: PeerAnswers;
+  readonly pruning: PruningInputs;
   readonly conclusion: Conclusion;
 }
 
@@ -39,15 +42,16 @@ export async function readPastEvaluation(content: ContentStore, run: Run): Promi
   if (!revision || !run.configuration || !run.snapshot || !evaluation || evaluation.kind === "needs-probes") {
     throw new UserError(`Run ${id} (${run.state}) has not been evaluated, so there is nothing to replay.`);
   }
-  const [configuration, snapshot, peers, conclusion] = await Promise.all([
+  const [configuration, snapshot, peers, pruning, conclusion] = await Promise.all([
     readPart<Configuration>(content, node, run.configuration),
     readSnapshot(content, node, run.snapshot),
     evaluation.peers === undefined ? {} : readPart<PeerAnswers>(content, node, evaluation.peers),
+    readPruningInputs(content, node, run, run.task.takesBack),
     evaluation.kind === "planned"
       ? readPart<Plan>(content, node, evaluation.plan).then((plan) => ({ plan }))
       : readErrors(content, node, evaluation.diagnostics),
   ]);
-  return { revision, configuration, snapshot, observedAt: run.snapshot.takenAt, peers, conclusion };
+  return { revision, configuration, snapshot, observedAt: run.snapshot.takenAt, peers, pruning, conclusion };
 }
 
 async function readErrors(
