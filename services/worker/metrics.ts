@@ -76,6 +76,7 @@ export class WorkerMetrics {
       execs: () => catalog.execs(),
       needs: () => catalog.needs(),
       plan,
+      prunes: catalog.prunes,
       probesFor: (ledger) => catalog.probesFor(ledger),
       leftBehind: (snapshot) => catalog.leftBehind(snapshot),
       drift: (snapshot) => catalog.drift(snapshot),

@@ -15,6 +15,7 @@ import { plan } from "./planner/plan.ts";
 import { LedgerComparison } from "./pruning/comparison.ts";
 import { probeFor } from "./pruning/fates.ts";
 import { Pruning } from "./pruning/pruning.ts";
+import { mayPrune } from "./pruning/scope.ts";
 import { reduce } from "./reducer/reduce.ts";
 import { type Declaration, isInternal } from "./resolver/declaration.ts";
 import type { ResolvedPolicy } from "./resolver/resolve.ts";
@@ -24,6 +25,7 @@ import { StepBuilder } from "./stepconverter/step.ts";
 /** The stages after the resolver, for one node. */
 export class NodeCatalog implements Catalog {
   readonly probes: readonly ProbeKey[];
+  readonly prunes: boolean;
   readonly secrets: readonly string[];
   readonly parameters: Catalog["parameters"];
   readonly #resolved: ResolvedPolicy;
@@ -40,6 +42,7 @@ export class NodeCatalog implements Catalog {
         for (const path of writtenPaths(exec)) probes.add(probeKey(SENSITIVE_PROBE, path));
     }
     this.probes = [...probes];
+    this.prunes = resolved.pruning.prunes;
     this.secrets = resolved.secrets;
     this.parameters = resolved.parameters;
     this.#resolved = resolved;
@@ -47,10 +50,10 @@ export class NodeCatalog implements Catalog {
   }
 
   probesFor(ledger: LedgerSummary | undefined): readonly ProbeKey[] {
-    const { prunes } = this.#resolved.pruning;
+    const { pruning } = this.#resolved;
     const dropped = ledger === undefined ? [] : this.#compare(ledger).dropped;
     if (dropped.length === 0) return this.probes;
-    return [...new Set([...this.probes, ...dropped.flatMap((each) => probeFor(each, prunes(each.thing)) ?? [])])];
+    return [...new Set([...this.probes, ...dropped.flatMap((each) => probeFor(each, mayPrune(pruning, each.thing)) ?? [])])];
   }
 
   managed(): readonly string[] {

@@ -51,6 +51,8 @@ export interface Catalog {
   readonly probes: readonly ProbeKey[];
   /** Those, and the probes that tell what can be taken back. */
   probesFor(ledger: LedgerSummary | undefined): readonly ProbeKey[];
+  /** Whether its plan takes back what it no longer declares. */
+  readonly prunes: boolean;
   /** The names given to `secret()`. */
   readonly secrets: readonly string[];
   /** Class parameters, for the node's runtime record. */

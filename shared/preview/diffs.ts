@@ -1,12 +1,14 @@
 import type { PreviewDiff } from "../protocol/api/preview-sections.ts";
 import type { CatalogExec } from "../protocol/catalog-exec.ts";
 import { isSecretText } from "../protocol/content.ts";
-import type { Step } from "../protocol/plan.ts";
-import { probeKey } from "../protocol/probe.ts";
+import { kindNameOf, nameOfThing, type Removal, type Thing } from "../protocol/ledger.ts";
+import { isRestore, type Step } from "../protocol/plan.ts";
+import { type Difference, probeKey } from "../protocol/probe.ts";
 import type { Snapshot } from "../protocol/snapshot.ts";
 import { unifiedDiff } from "../protocol/unified-diff.ts";
 import type { FileEffect } from "../stdlib/descriptors/builtin.ts";
 import { fileEffectOf } from "../stdlib/file-effects.ts";
+import { changedBy, thingKindOf } from "../stdlib/things/kinds.ts";
 import { type ContentSource, type SecretVersions, shownBytes } from "./content.ts";
 import { matchesLine } from "./lines.ts";
 
@@ -41,6 +43,7 @@ export function compare(
   context: DiffContext,
   earlier: EarlierCatalog | undefined,
 ): DiffSides | undefined {
+  if (isRestore(step)) return compareRestored(step, step.removal, context, earlier);
   const effect = fileEffectOf(step.command);
   if (effect === undefined || effect.does === "delete") return undefined;
   const { path } = effect;
@@ -54,6 +57,37 @@ export function compare(
   if ((observed ?? context.observations.get(probeKey("path", path)))?.type === "absent")
     return { path, basis: "exact", after: content };
   return { path, after: content, ...oldContent(path, step, context, earlier) };
+}
+
+/** What goes is what an earlier revision wrote. What returns is saved on the node. */
+function compareRestored(
+  step: Step,
+  { thing }: Removal,
+  context: DiffContext,
+  earlier: EarlierCatalog | undefined,
+): DiffSides | undefined {
+  const [kind, name] = [kindNameOf(thing), nameOfThing(thing)];
+  const changeOf = (field: string): Difference | undefined => step.changes?.find((each) => each.field === field);
+  let sides: DiffSides;
+  if (kind === "line") sides = droppedLine(thing, earlier);
+  else if (kind === "path" && (changeOf("type")?.from === "file" || changeOf("content")?.to))
+    sides = { path: name, ...oldContent(name, step, context, earlier) };
+  else return undefined;
+  if (sides.before === undefined) return { ...sides, basis: "on-node" };
+  const returns = Boolean(changeOf("content")?.to ?? changeOf("lines")?.to);
+  return returns ? { ...sides, basis: "saved", after: new Uint8Array() } : sides;
+}
+
+function droppedLine(thing: Thing, earlier: EarlierCatalog | undefined): DiffSides {
+  const [file = thing] = thingKindOf(thing)?.overlaps?.(nameOfThing(thing)) ?? [];
+  const path = nameOfThing(file);
+  const writer = [...(earlier?.execs.values() ?? [])].find(
+    (exec) => exec.command.includes(path) && changedBy(exec)?.thing === thing,
+  );
+  if (!earlier || writer?.stdin === undefined) return { path, basis: "partial", isOpen: true };
+  if (writer.sensitive || fileEffectOf(writer.command)?.does === "remove-text") return { path, basis: "partial" };
+  const text = shownBytes(writer.stdin, { blobs: new Map(), versions: earlier.versions });
+  return { path, basis: "partial", before: asLines(text), after: new Uint8Array() };
 }
 
 function oldContent(

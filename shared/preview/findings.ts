@@ -1,19 +1,13 @@
 import { hash } from "node:crypto";
-import type {
-  PreviewCommand,
-  PreviewDiff,
-  PreviewGuard,
-  PreviewStep,
-  PreviewValue,
-  StepPosition,
-} from "../protocol/api/preview-sections.ts";
+import type { PreviewCommand, PreviewDiff, PreviewedThing, PreviewGuard, PreviewStep, PreviewValue, StepPosition } from "../protocol/api/preview-sections.ts";
 import type { Diagnostic } from "../protocol/diagnostic.ts";
 import { groupBy } from "../protocol/lists.ts";
 import type { Hunk } from "./hunks.ts";
 import { escapePlaceholders, type OwnName } from "./own-name.ts";
 
-// A finding is one thing that a preview found on a node: a step, an exec's new guards, a dropped declaration, or the
-// errors at one place. Findings with the same subject merge, and keep each of their details with the nodes that have it.
+// A finding is one thing that a preview found on a node: a step, an exec's new guards, a dropped declaration, a thing
+// that is left behind, or the errors at one place. Findings with the same subject merge, and keep
+// each of their details with the nodes that have it.
 
 export type StepSubject = Omit<
   PreviewStep,
@@ -24,6 +18,7 @@ export type Subject =
   | { readonly step: StepSubject }
   | { readonly newGuardsOf: string }
   | { readonly unmanaged: string }
+  | { readonly leftBehind: PreviewedThing }
   | { readonly errorsAt: string };
 
 export interface Details {
@@ -76,6 +71,10 @@ type Form<T> = readonly [value: T, hidden: unknown];
 
 export function unmanagedFinding(declaration: string, own: OwnName): Finding {
   return { subject: keyed({ unmanaged: declaration }, own), details: [] };
+}
+
+export function leftBehindFinding(thing: PreviewedThing, own: OwnName): Finding {
+  return { subject: keyed({ leftBehind: thing }, own), details: [] };
 }
 
 /** The keys leave out the notes, so that two roles that reach the same bad line have the same error. */

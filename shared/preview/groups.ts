@@ -65,7 +65,7 @@ function viewOf({ outcome, findings }: Group, unsorted: readonly string[], varie
 }
 
 function changeOf(
-  { name, when, declaration, unobserved, refreshOnly, reboot }: StepSubject,
+  { name, when, declaration, unobserved, refreshOnly, reboot, takesBack, irreversible }: StepSubject,
   details: readonly Variant[],
 ): PreviewChange {
   const changes = variantsOf("change", details).filter((change): change is Difference => "from" in change);
@@ -76,6 +76,8 @@ function changeOf(
     unobserved,
     refreshOnly,
     reboot,
+    takesBack,
+    irreversible,
     origin: { declaration, place: variantsOf("position", details)[0]?.place ?? "" },
     changes: changes.length > 0 ? changes : undefined,
     command: variantsOf("command", details)[0]?.command,

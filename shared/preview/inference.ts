@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { isSecretText } from "../protocol/content.ts";
 import { canonicalJson, isJsonObject, type Json, type JsonObject } from "../protocol/json.ts";
+import { LEDGER_PROBE, type LedgerQuestion, type LedgerSummary } from "../protocol/ledger.ts";
 import { groupBy } from "../protocol/lists.ts";
 import {
   differences,
@@ -13,6 +14,7 @@ import {
 } from "../protocol/probe.ts";
 import type { Snapshot } from "../protocol/snapshot.ts";
 import { probedPath } from "../protocol/step-files.ts";
+import { LedgerAnswers } from "./ledger-answers.ts";
 import { matchesLine } from "./lines.ts";
 
 type Observations = Snapshot["observations"];
@@ -39,8 +41,12 @@ const OTHER_FILES = "(and any other file that the policy does not declare)";
  */
 export class Inference {
   #byPath: ReadonlyMap<string | undefined, ProbeKey[]> | undefined;
+  #ledgerAnswers: LedgerAnswers | undefined;
 
-  constructor(private readonly observations: Observations) {}
+  constructor(
+    private readonly observations: Observations,
+    private readonly ledger?: LedgerSummary,
+  ) {}
 
   /** Adds to `answers` those that follow for the other probes. */
   complete(answers: Observations, probes: readonly ProbeKey[]): Observations {
@@ -62,6 +68,7 @@ export class Inference {
 
   #infer({ kind, subject }: Probe): Observation | undefined {
     if (kind === "path") return this.observations.get(probeKey("file", subject));
+    if (kind === LEDGER_PROBE) return this.#inferLedger(subject as unknown as LedgerQuestion);
     if (kind === "unmanaged") return inferPurge(subject as Purge, this.observations);
     if (kind === "line") return this.#inferLine(subject as Line);
     if (kind === "sealed") return this.#inferSealed(subject as SealedSubject);
@@ -69,6 +76,11 @@ export class Inference {
     if (kind === "rpm_removal") return withRemovals(this.observations.get(probeKey("rpm", subject)), true);
     const entry = kind === "file" ? this.observations.get(probeKey("path", subject)) : undefined;
     return entry?.type === "file" ? undefined : entry;
+  }
+
+  #inferLedger(question: LedgerQuestion): Observation | undefined {
+    this.#ledgerAnswers ??= new LedgerAnswers(this.ledger?.entries ?? [], this.observations);
+    return this.#ledgerAnswers.infer(question);
   }
 
   /** Where one text is the only match of a pattern, another text that matches is missing. */

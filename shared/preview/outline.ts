@@ -24,7 +24,7 @@ export interface StepOutline {
   readonly changes: readonly Folded<PreviewValue>[];
   /** With the guards. */
   readonly commands: readonly Folded<readonly string[]>[];
-  /** Why a diff is missing, or is not exactly what will happen. */
+  /** Why it cannot be taken back, and why a diff is missing or is not exactly what will happen. */
   readonly caveats: readonly string[];
   /** The lines of a unified diff. A hunk's header ends with the nodes that have it. */
   readonly diff: readonly string[];
@@ -37,10 +37,12 @@ const CAVEATS: Readonly<Record<PreviewDiff["basis"], string | undefined>> = {
   unknown: "The file may exist already. Whatever it holds is replaced with this",
   partial: "Of this file, only the declared text is known",
   sensitive: "The content is sensitive, so there is no diff",
+  saved: "What was there before Mosa returns. Only the node has that, so it is not in this diff",
+  "on-node": "Only the node has the content, so there is no diff",
 };
 
 /** A diff says more than these fields: a file's hashes, and a line's counts. */
-const DIFFED_FIELDS = ["content", "present", "others"];
+const DIFFED_FIELDS = ["content", "present", "others", "lines"];
 
 /** Such as `3 changes, 1 to refresh, with 1 removal`. */
 export function summarizeSection(section: PreviewSection): string {
@@ -124,7 +126,7 @@ export function outlineOf(step: PreviewStep): StepOutline {
       fold(values, ({ from, to }) => JSON.stringify([from, to])),
     ),
     commands: [...foldLines(commands, commandLines), ...outlineOfGuards(step.guards)],
-    caveats: caveatsOf(step.diffs),
+    caveats: [...(step.irreversible ? [`Cannot be restored: ${step.irreversible}`] : []), ...caveatsOf(step.diffs)],
     diff,
   };
 }
@@ -187,7 +189,7 @@ function diffLines({ diffs, hunks }: PreviewStep): string[] {
   const [first] = diffs;
   if (first === undefined || hunks.length === 0) return [];
   const header = diffHeader({ ...first, created: diffs.every(({ created }) => created) || undefined });
-  const hasNoRanges = diffs.every(({ basis }) => basis === "partial" || basis === "unknown");
+  const hasNoRanges = diffs.every(({ basis }) => basis === "partial" || basis === "unknown" || basis === "saved");
   return [
     ...header,
     ...fold(hunks, ({ lines }) => lines.join("\n")).flatMap((hunk) => shownHunk(hunk, hasNoRanges)),
@@ -205,4 +207,10 @@ function shownHunk(
   const sample = contexts.length > 1 && `context as ${onNodes(context.nodes ?? [])}`;
   const heading = [caption, sample].filter(Boolean).join("; ");
   return [[hasNoRanges ? "@@" : range, heading].filter(Boolean).join(" "), ...body];
+}
+
+/** Undefined if all keep one. */
+export function describeWithoutLedger(nodes: readonly string[]): string | undefined {
+  if (nodes.length === 0) return undefined;
+  return `The agents of these nodes keep no ledger, so nothing is taken back there until they are upgraded: ${nameList(nodes)}.`;
 }

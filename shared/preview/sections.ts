@@ -1,11 +1,4 @@
-import {
-  type OnNodes,
-  PREVIEW_OUTCOMES,
-  type PreviewHunk,
-  type PreviewOutcome,
-  type PreviewSection,
-  type PreviewStep,
-} from "../protocol/api/preview-sections.ts";
+import { type OnNodes, PREVIEW_OUTCOMES, type PreviewHunk, type PreviewLeftBehind, type PreviewOutcome, type PreviewSection, type PreviewStep } from "../protocol/api/preview-sections.ts";
 import { groupBy } from "../protocol/lists.ts";
 import type { Details, Finding, StepSubject, Variant } from "./findings.ts";
 import { type Group, mergeFinding, comparableFindings } from "./merging.ts";
@@ -13,18 +6,7 @@ import { certaintyOf } from "./steps.ts";
 
 /** States each finding once, under exactly the nodes that have it. Errors come first, and then what is certain. */
 export function sectionsOf(groups: readonly Group[]): PreviewSection[] {
-  const indexes = new Map(groups.map((group, index) => [group, index]));
-  const bySubject = groupBy(
-    comparableFindings(groups).flatMap(({ found }) => found),
-    ({ compared }) => compared.key,
-  );
-  const byNodes = groupBy(bySubject.values(), (same) => same.map(({ group }) => indexes.get(group)).join());
-  const found = [...byNodes.values()].map((subjects) =>
-    sectionOf(
-      subjects[0].map(({ group }) => group),
-      subjects.map(mergeFinding),
-    ),
-  );
+  const found = sharedFindings(groups).map(({ holders, findings }) => sectionOf(holders, findings));
   const idle = groups.filter(({ findings }) => findings.length === 0).map((group) => sectionOf([group], []));
   return [...found, ...idle].sort(
     (a, b) =>
@@ -32,6 +14,30 @@ export function sectionsOf(groups: readonly Group[]): PreviewSection[] {
       rankWithinOutcome(a) - rankWithinOutcome(b) ||
       b.nodes.length - a.nodes.length,
   );
+}
+
+/** Like the sections, for the groups of what is left behind. What most nodes have comes first. */
+export function leftBehindOn(groups: readonly Group[]): PreviewLeftBehind[] {
+  return sharedFindings(groups)
+    .map(({ holders, findings }) => ({
+      nodes: holders.flatMap(({ nodes }) => nodes).sort(),
+      things: findings.flatMap(({ subject: { value } }) => ("leftBehind" in value ? [value.leftBehind] : [])),
+    }))
+    .sort((a, b) => b.nodes.length - a.nodes.length);
+}
+
+/** Each finding once, together with the others that exactly the same groups have. */
+function sharedFindings(groups: readonly Group[]): { holders: Group[]; findings: Finding[] }[] {
+  const indexes = new Map(groups.map((group, index) => [group, index]));
+  const bySubject = groupBy(
+    comparableFindings(groups).flatMap(({ found }) => found),
+    ({ compared }) => compared.key,
+  );
+  const byNodes = groupBy(bySubject.values(), (same) => same.map(({ group }) => indexes.get(group)).join());
+  return [...byNodes.values()].map((subjects) => ({
+    holders: subjects[0].map(({ group }) => group),
+    findings: subjects.map(mergeFinding),
+  }));
 }
 
 function rankWithinOutcome({ steps: [first], newGuards, unmanaged }: PreviewSection): number {

@@ -31,7 +31,7 @@ function risksOf(step: StepSubject, details: readonly Detail[]): unknown[] {
   const removed = details.filter((detail) => "change" in detail && REMOVED_FIELDS.has(detail.change.field));
   // A purge's command lists the files that stay.
   if (removed.length > 0) return [[step.name, removed]];
-  if (step.action === "remove" || step.reboot) return [[step.name, commands]];
+  if (step.action === "remove" || step.takesBack || step.reboot) return [[step.name, commands]];
   return isOwnCommand(step) ? commands : [];
 }
 

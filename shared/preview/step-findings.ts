@@ -1,6 +1,7 @@
 import type { PreviewCommand, PreviewDiff, PreviewValue } from "../protocol/api/preview-sections.ts";
 import { isSecretText } from "../protocol/content.ts";
 import type { JsonObject } from "../protocol/json.ts";
+import type { Removal } from "../protocol/ledger.ts";
 import { MIB } from "../protocol/limits.ts";
 import { builtinOf, isRestore, type Step } from "../protocol/plan.ts";
 import {
@@ -15,6 +16,7 @@ import type { Snapshot } from "../protocol/snapshot.ts";
 import { actionOf } from "../protocol/step-action.ts";
 import { fileEffectOf } from "../stdlib/file-effects.ts";
 import { BUILTINS } from "../stdlib/registry.ts";
+import { thingKindOf } from "../stdlib/things/kinds.ts";
 import { type ContentSource, shownContent, shownText } from "./content.ts";
 import { chain, type Detail, distinct, type Finding, type Keyed, keyed } from "./findings.ts";
 import { guardDetails } from "./guards.ts";
@@ -39,6 +41,7 @@ export interface StepDiff extends Pick<PreviewDiff, "path" | "basis"> {
 
 // Nodes that end up with the same content have the same change, whatever each holds now.
 const OLD_CONTENT = "(current)";
+const EARLIER_CONTENT = "(as it was)";
 const NAMED_CONTENT = "(new, with the node's name)";
 const SECRET_CONTENT = "(new, with a secret)";
 const MAX_SEARCHED_BYTES = MIB;
@@ -50,8 +53,8 @@ export function stepFinding(
   diff: StepDiff | undefined,
   context: PlanContext,
 ): Finding {
-  const { name, when, origin, unobserved, refreshOnly, reboot } = step;
-  const changes = changesOf(step, context);
+  const { name, when, origin, unobserved, refreshOnly, reboot, removal, irreversible } = step;
+  const changes = removal ? restoredValues(step, removal) : changesOf(step, context);
   const orderOnly = context.orderOnly.has(name) || undefined;
   const action =
     orderOnly || isRefusal(step) ? "change" : deletes(step, changes) ? "remove" : actionOf(changes);
@@ -64,6 +67,8 @@ export function stepFinding(
     refreshOnly,
     reboot,
     orderOnly,
+    takesBack: removal && (true as const),
+    irreversible,
   };
   return {
     subject: keyed({ step: subject }, context.own),
@@ -79,10 +84,19 @@ export function stepFinding(
   };
 }
 
-/** The removals that `actionOf` cannot tell: of matching lines, and of a directory that is in the way. */
-function deletes({ command }: Step, changes: readonly PreviewValue[]): boolean {
+/** The removals that `actionOf` cannot tell: of what Mosa put in a thing's place, of matching lines, and of a directory that is in the way. */
+function deletes({ command, removal }: Step, changes: readonly PreviewValue[]): boolean {
+  if (removal) return removal.aspects === undefined && actionOf(changes) !== "create";
   if (changes.some(({ field, from }) => field === "type" && from === "directory")) return true;
   return changes.some(({ field }) => field === "others") && fileEffectOf(command)?.does === "remove-text";
+}
+
+/** The hashes of contents would make each node's step its own. */
+function restoredValues({ changes = [] }: Step, { thing }: Removal): PreviewValue[] {
+  const hashed = thingKindOf(thing)?.privateAspects ?? [];
+  return changes.map(({ field, from, to }) =>
+    hashed.includes(field) ? { field, from: from && OLD_CONTENT, to: to && EARLIER_CONTENT } : { field, from, to },
+  );
 }
 
 /** What the snapshot shows to differ, and what is declared of all that it does not show. */

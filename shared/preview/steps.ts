@@ -3,7 +3,7 @@ import type { Step } from "../protocol/plan.ts";
 
 /**
  * The names of the steps that are as declared now and only follow one that may undo that, of the refreshes that only
- * those could cause, and of the refusals that no snapshot calls for. A reboot is never among them, nor are the `edited`.
+ * those could cause, and of the refusals that no snapshot calls for. No reboot or removal is among them, nor are the `edited`.
  * The steps must be in the plan's order.
  */
 export function orderOnlySteps(steps: readonly Step[], edited: readonly Step[] = []): Set<string> {
@@ -13,7 +13,7 @@ export function orderOnlySteps(steps: readonly Step[], edited: readonly Step[] =
     const isExpected =
       when === "refresh"
         ? refreshed.has(name)
-        : when === "always" || (unobserved && !isRefusal(step)) || refreshOnly || edited.includes(step);
+        : when === "always" || (unobserved && !isRefusal(step)) || refreshOnly || step.removal || edited.includes(step);
     if (isExpected) for (const receiver of refreshes) refreshed.add(receiver);
     else if (!reboot) orderOnly.add(name);
   }

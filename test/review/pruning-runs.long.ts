@@ -152,7 +152,7 @@ describe("forgetting", () => {
     const site = await startSite("lost");
     await site.run(file("a"));
     await site.disconnect();
-    const ledger = join(fleet.directory, "state", site.node, "ledger");
+    const ledger = join(fleet.directory, "state", site.node, "ledger/entries");
     writeFileSync(ledger, readFileSync(ledger).subarray(0, 20));
     await site.connect();
     const codes = async () => (await site.run("")).diagnostics.map(({ code }: { code: string }) => code);

@@ -3,8 +3,9 @@ import type { PreviewView } from "../../../shared/protocol/api/previews.ts";
 import { describeCommit } from "../../../shared/protocol/commit.ts";
 import { counted, nameList } from "../../../shared/protocol/wording.ts";
 import { renderDiagnostics } from "../language/diagnostics.ts";
+import { indented } from "../render/details.ts";
 import { type Paint, plainLine } from "../support/output.ts";
-import { DIFF_MARKER, headline, sectionLines } from "./sections.ts";
+import { DIFF_MARKER, headline, leftBehindHeadline, sectionLines, thingLines } from "./sections.ts";
 import { caveats, risks, title, totals } from "./wording.ts";
 
 interface Block {
@@ -43,11 +44,15 @@ export function renderMarkdown(view: PreviewView): string {
     .join("\n\n");
 }
 
-function blocksOf({ sections, warnings }: PreviewView): Block[] {
-  const blocks = sections.map((section) => ({
-    heading: `### ${escaped(headline(section))}\n\n${escaped(nameList(section.nodes))}`,
-    lines: sectionLines(section, unpainted),
-  }));
+function blocksOf({ sections, leftBehind, warnings }: PreviewView): Block[] {
+  const block = (text: string, nodes: readonly string[], lines: string[]): Block => ({
+    heading: `### ${escaped(text)}\n\n${escaped(nameList(nodes))}`,
+    lines,
+  });
+  const blocks = [
+    ...sections.map((each) => block(headline(each), each.nodes, sectionLines(each, unpainted))),
+    ...leftBehind.map((each) => block(leftBehindHeadline(each), each.nodes, indented(thingLines(each, unpainted), 2))),
+  ];
   if (warnings.length === 0) return blocks;
   return [...blocks, { heading: "### Warnings", lines: renderDiagnostics(warnings, unpainted).split("\n") }];
 }

@@ -6,7 +6,8 @@ import {
   type StepOutline,
   summarizeSection,
 } from "../../../shared/preview/outline.ts";
-import type { PreviewSection, PreviewStep } from "../../../shared/protocol/api/preview-sections.ts";
+import type { PreviewLeftBehind, PreviewSection, PreviewStep } from "../../../shared/protocol/api/preview-sections.ts";
+import { LEFT_BEHIND_HEADING } from "../../../shared/protocol/left-behind.ts";
 import { groupBy } from "../../../shared/protocol/lists.ts";
 import { stepNote } from "../../../shared/protocol/step-wording.ts";
 import { counted } from "../../../shared/protocol/wording.ts";
@@ -19,6 +20,7 @@ import {
   renderDiff,
   renderEntries,
 } from "../render/details.ts";
+import { leftBehindLines } from "../render/left-behind.ts";
 import { type Paint, plainLine } from "../support/output.ts";
 
 /** Stands before each line of a diff, after its indentation. No text of a policy or a node reaches a line with one. */
@@ -42,6 +44,14 @@ export function sectionLines(section: PreviewSection, paint: Paint): string[] {
     ...(unmanaged.length > 0 ? [paint("yellow", "No longer managed, and left as it is:")] : []),
     ...indented(unmanaged.map(plainLine), 2),
   ];
+}
+
+export function leftBehindHeadline({ nodes }: PreviewLeftBehind): string {
+  return `${counted(nodes.length, "node")}: ${LEFT_BEHIND_HEADING.toLowerCase()}`;
+}
+
+export function thingLines({ things }: PreviewLeftBehind, paint: Paint): string[] {
+  return leftBehindLines(things, paint, "--json lists all");
 }
 
 function errorLines({ diagnostics }: PreviewSection, paint: Paint): string[] {

@@ -1,4 +1,5 @@
-import { mayRemove, removes } from "../../../shared/preview/outline.ts";
+import { describeMassRemoval } from "../../../shared/preview/mass-removal.ts";
+import { describeWithoutLedger, mayRemove, removes } from "../../../shared/preview/outline.ts";
 import type { PreviewStep } from "../../../shared/protocol/api/preview-sections.ts";
 import type { PreviewView } from "../../../shared/protocol/api/previews.ts";
 import { formatDuration, SECOND } from "../../../shared/protocol/duration.ts";
@@ -24,7 +25,7 @@ export function totals({ revision, tally: nodes }: PreviewView): string {
 }
 
 /** What must not be overlooked, wherever in a long preview it stands. */
-export function risks({ revision, sections }: PreviewView): string[] {
+export function risks({ revision, sections, massRemoval }: PreviewView): string[] {
   const subject = revision === null ? "A run" : "It";
   const sentence = (verb: string, wanted: (step: PreviewStep) => unknown): string[] => {
     const found = sections.filter(({ steps }) => steps.some(wanted));
@@ -36,7 +37,9 @@ export function risks({ revision, sections }: PreviewView): string[] {
   return [
     ...sentence("removes something from", removes),
     ...sentence("may remove something from", mayRemove),
+    ...sentence("changes something that cannot be restored on", ({ irreversible }) => irreversible),
     ...sentence("can reboot", ({ reboot }) => reboot),
+    ...(massRemoval ? [describeMassRemoval(massRemoval)] : []),
   ];
 }
 
@@ -52,6 +55,7 @@ export function caveats(view: PreviewView): string[] {
   return [
     ...snapshotAge(view),
     ...missed,
+    ...[describeWithoutLedger(view.withoutLedger) ?? []].flat(),
     ...(!view.live && steps.some(isInexact) ? ["To ask the nodes what is not known, add --live."] : []),
     ...(!view.diff && hasContent ? ["To see how the files change, add --diff."] : []),
   ];

@@ -24,6 +24,7 @@ export interface StartOptions extends Omit<RolloutOptions, "bakeMs" | "timeoutMs
   readonly timeout?: number;
   readonly diff?: boolean;
   readonly yes?: boolean;
+  readonly allowMassRemoval?: boolean;
 }
 
 export function defineStart(command: Command): void {
@@ -65,6 +66,7 @@ export function withStartOptions(command: Command): Command {
     .option("--auto-rollback", "roll back when it halts")
     .option("--diff", "show how the content of files changes (default)")
     .option("--no-diff", "do not")
+    .option("--allow-mass-removal", "go ahead although a node would lose most of what it has")
     .option("-y, --yes", "do not ask")
     .option("--detach", "do not wait for it")
     .addOption(jsonOption());
@@ -101,7 +103,7 @@ export async function rollOut(client: Client, pushed: Pushed, given: StartOption
   await attach(client, id, { detach, json, after: 0, successStates: ["done"], asks: !yes });
 }
 
-async function confirmPreview(preview: PreviewView, { json, yes }: StartOptions): Promise<void> {
+async function confirmPreview(preview: PreviewView, { json, yes, allowMassRemoval }: StartOptions): Promise<void> {
   const { error: errors } = preview.tally;
   if (json || errors > 0) printProgress(`${renderPreview(preview, painterFor(process.stderr))}\n`);
   else printResult(`${renderPreview(preview, painterFor(process.stdout))}\n`);
@@ -111,6 +113,8 @@ async function confirmPreview(preview: PreviewView, { json, yes }: StartOptions)
       `The policy has errors on ${counted(errors, "node")}, so nothing was applied.${advice}`,
     );
   }
+  if (preview.massRemoval && !allowMassRemoval)
+    throw new UserError("This is a mass removal, so nothing was applied. If it is meant, pass --allow-mass-removal.");
   if (yes) return;
   if (!hasTerminal())
     throw new UserError("There is no terminal to ask on, so nothing was applied. Pass --yes to go ahead.");

@@ -24,6 +24,7 @@ export interface PreviewRequest {
   readonly nodes: readonly string[];
   readonly by: string;
   readonly diff?: boolean;
+  readonly takesBack?: string;
   readonly live?: boolean;
   /** How long the nodes of a live preview have to observe. */
   readonly timeoutMs?: number;
@@ -119,6 +120,7 @@ function newPreview(request: PreviewRequest, now: number): Preview {
     environment,
     by,
     diff: request.diff || undefined,
+    takesBack: request.takesBack,
     total: nodes.length,
     batches: Math.ceil(nodes.length / BATCH_NODES),
     evaluated: 0,

@@ -1,10 +1,10 @@
 import { onePerSite } from "../../../shared/preview/findings.ts";
 import { groupsOf } from "../../../shared/preview/groups.ts";
+import { massRemovalOn } from "../../../shared/preview/mass-removal.ts";
 import { regroup } from "../../../shared/preview/merging.ts";
 import { HOSTNAME } from "../../../shared/preview/own-name.ts";
-import { sectionsOf } from "../../../shared/preview/sections.ts";
+import { leftBehindOn, sectionsOf } from "../../../shared/preview/sections.ts";
 import { timestamp } from "../../../shared/protocol/api/common.ts";
-import type { PreviewSection } from "../../../shared/protocol/api/preview-sections.ts";
 import type { PreviewNode, PreviewSummary, PreviewView } from "../../../shared/protocol/api/previews.ts";
 import {
   type BatchFindings,
@@ -49,16 +49,19 @@ export async function viewPreview(
   preview: Preview,
 ): Promise<PreviewView> {
   const nodes = await readNodeOutcomes(store, preview);
-  const { groups, warnings } = await joinBatches(previewFindings, preview.id, finishedBatches(preview));
+  const { groups, leftBehind = [], warnings } = await joinBatches(previewFindings, preview.id, finishedBatches(preview));
   const tally = { error: 0, changed: 0, "may-change": 0, unchanged: 0, unknown: 0 };
   for (const { outcome } of nodes) tally[outcome]++;
-  const sections = sectionsOf(groups);
+  const [sections, staying] = [sectionsOf(groups), leftBehindOn(leftBehind)];
   return {
     ...summarizePreview(preview),
     tally,
     sections,
     groups: groupsOf(groups),
-    hostnames: hostnamesIn(sections, nodes),
+    hostnames: hostnamesIn([sections, staying], nodes),
+    leftBehind: staying,
+    massRemoval: massRemovalOn(nodes) ?? null,
+    withoutLedger: nodes.flatMap(({ name, withoutLedger }) => (withoutLedger ? [name] : [])).sort(),
     warnings,
     snapshots: snapshotAges(nodes),
     unobserved: preview.state === "done" && preview.live ? await unobservedNodes(store, preview) : [],
@@ -66,11 +69,12 @@ export async function viewPreview(
 }
 
 export async function viewPreviewNodes(store: Store, preview: Preview): Promise<PreviewNode[]> {
-  return (await readNodeOutcomes(store, preview)).map(({ name, outcome, signature, snapshotAt }) => ({
+  return (await readNodeOutcomes(store, preview)).map(({ name, outcome, signature, snapshotAt, massRemoval }) => ({
     name,
     outcome,
     signature,
     snapshotAt: snapshotAt === undefined ? null : timestamp(snapshotAt),
+    massRemoval,
   }));
 }
 
@@ -101,6 +105,7 @@ async function joinBatches(
         );
   return {
     groups: regroup(parts.flatMap(({ groups }) => groups)),
+    leftBehind: regroup(parts.flatMap(({ leftBehind = [] }) => leftBehind)),
     warnings: onePerSite(parts.flatMap(({ warnings }) => warnings)),
   };
 }
@@ -110,13 +115,13 @@ function expired(id: string): never {
 }
 
 function hostnamesIn(
-  sections: readonly PreviewSection[],
+  findings: unknown,
   nodes: readonly NodeOutcome[],
 ): Record<string, string> {
   const named = nodes.flatMap(({ name, hostname }) =>
     hostname === undefined ? [] : [[name, hostname] as const],
   );
-  return named.length > 0 && JSON.stringify(sections).includes(HOSTNAME) ? Object.fromEntries(named) : {};
+  return named.length > 0 && JSON.stringify(findings).includes(HOSTNAME) ? Object.fromEntries(named) : {};
 }
 
 function snapshotAges(nodes: readonly NodeOutcome[]): PreviewView["snapshots"] {

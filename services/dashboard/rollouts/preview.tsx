@@ -1,16 +1,13 @@
 import type { VNode } from "preact";
 import { fold } from "../../../shared/preview/folding.ts";
-import {
-  foldRechecks,
-  outlineOf,
-  outlineOfGuards,
-  type StepOutline,
-  summarizeSection,
-} from "../../../shared/preview/outline.ts";
+import { describeMassRemoval } from "../../../shared/preview/mass-removal.ts";
+import { describeWithoutLedger, foldRechecks, outlineOf, outlineOfGuards, type StepOutline, summarizeSection } from "../../../shared/preview/outline.ts";
 import type { PreviewSection, PreviewStep } from "../../../shared/protocol/api/preview-sections.ts";
 import type { PreviewView } from "../../../shared/protocol/api/previews.ts";
 import { stepNote } from "../../../shared/protocol/step-wording.ts";
 import { counted } from "../../../shared/protocol/wording.ts";
+import { Banner } from "../components/banner.tsx";
+import { LeftBehindBanner } from "../components/left-behind.tsx";
 import { url } from "../data/api.ts";
 import { useLive } from "../data/live.ts";
 import { Changes, Diagnostics } from "../components/changes.tsx";
@@ -47,14 +44,30 @@ export function Preview({ rollout }: { readonly rollout: string }): VNode {
 
 function Findings({ view }: { readonly view: PreviewView }): VNode {
   const { sections, rechecks } = foldRechecks(view.sections);
+  const withoutLedger = describeWithoutLedger(view.withoutLedger);
   return (
     <>
+      {view.massRemoval && (
+        <div class="padded">
+          <Banner state="failed" title={describeMassRemoval(view.massRemoval)} />
+        </div>
+      )}
       <TruncatedList items={sections} initial={8}>
         {(section) => (
           <Section key={sections.indexOf(section)} section={section} isOpen={section === sections[0]} />
         )}
       </TruncatedList>
       {rechecks && <p class="padded quiet">{rechecks}</p>}
+      <TruncatedList items={view.leftBehind} initial={4}>
+        {({ nodes, things }) => (
+          <div class="padded" key={nodes.join()}>
+            <LeftBehindBanner all={things}>
+              <NodeNames names={nodes} />
+            </LeftBehindBanner>
+          </div>
+        )}
+      </TruncatedList>
+      {withoutLedger && <p class="padded quiet">{withoutLedger}</p>}
       {view.warnings.length > 0 && (
         <div class="padded">
           <Diagnostics diagnostics={view.warnings} />

@@ -101,8 +101,8 @@ function scopeOf(open: readonly [Step, DiffSides][], context: DiffContext): Exce
         printReference("exec", [`cat > ${path}`]),
       ]),
     ),
-    execs: open.flatMap(([{ name }, { path, basis }]) =>
-      basis !== "partial" && isObserved(path, context) ? [name] : [],
+    execs: open.flatMap(([{ name, removal }, { path, basis }]) =>
+      basis !== "partial" && !removal && isObserved(path, context) ? [name] : [],
     ),
   };
 }

@@ -1,3 +1,4 @@
+import type { PruningInputs } from "../../../shared/protocol/ledger.ts";
 import type { NodeDiffs } from "../../../shared/protocol/node-diffs.ts";
 import type { Configuration } from "../../../shared/protocol/nodes/configuration.ts";
 import type { SnapshotParts } from "../../../shared/protocol/run.ts";
@@ -5,6 +6,7 @@ import type { Snapshot } from "../../../shared/protocol/snapshot.ts";
 import { CONFIGURATIONS, type NodeRecord, NODES } from "../../../shared/store/records/nodes.ts";
 import { MissingPartError, readPart } from "../../../shared/store/records/parts.ts";
 import { observingRunId, type Preview } from "../../../shared/store/records/previews.ts";
+import { pruningPartsOf, readPruningInputs } from "../../../shared/store/records/pruning.ts";
 import { readSnapshot } from "../../../shared/store/records/snapshots.ts";
 import type { RunHistory } from "../../../shared/store/run-history.ts";
 import type { Store } from "../../../shared/store/store.ts";
@@ -22,12 +24,13 @@ export interface KnownNode {
   /** With the parts of that snapshot. */
   readonly record: Partial<NodeRecord> & { readonly snapshot: SnapshotParts };
   readonly diffs: NodeDiffs;
+  readonly pruning: PruningInputs;
 }
 
 /** In the order of the names, with nothing for a node that has no snapshot or has left the environment. */
 export async function readKnownNodes(
   sources: PreviewSources,
-  { id, environment, live }: Preview,
+  { id, environment, live, takesBack }: Preview,
   batch: number,
   names: readonly string[],
 ): Promise<(KnownNode | undefined)[]> {
@@ -44,8 +47,8 @@ export async function readKnownNodes(
       const snapshot = runs[at]?.snapshot ?? records[at]?.snapshot;
       // Retention may have deleted a snapshot that was replaced since the record was read.
       const readAgain = async (): Promise<KnownNode | undefined> =>
-        readKnownNode(sources, configuration, await store.get(NODES, configuration.name));
-      return readKnownNode(sources, configuration, { ...records[at], snapshot })
+        readKnownNode(sources, configuration, await store.get(NODES, configuration.name), takesBack);
+      return readKnownNode(sources, configuration, { ...records[at], snapshot }, takesBack)
         .catch(ifMissing(readAgain))
         .catch(ifMissing(() => undefined));
     }),
@@ -56,14 +59,16 @@ async function readKnownNode(
   { content, partCache }: PreviewSources,
   configuration: Configuration,
   record: Partial<NodeRecord> | undefined,
+  takesBack: string | undefined,
 ): Promise<KnownNode | undefined> {
   if (record?.snapshot === undefined) return undefined;
   const parts = record.snapshot;
-  const [snapshot, diffs] = await Promise.all([
+  const [snapshot, diffs, pruning] = await Promise.all([
     readSnapshot(content, configuration.name, parts, partCache),
     parts.diffs === undefined ? {} : readPart<NodeDiffs>(content, configuration.name, parts.diffs),
+    readPruningInputs(content, configuration.name, pruningPartsOf(record, takesBack), takesBack),
   ]);
-  return { configuration, snapshot, diffs, record: { ...record, snapshot: parts } };
+  return { configuration, snapshot, diffs, pruning, record: { ...record, snapshot: parts } };
 }
 
 function ifMissing<T>(fallBack: () => T): (error: unknown) => T {

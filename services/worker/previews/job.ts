@@ -2,6 +2,7 @@ import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { onePerSite } from "../../../shared/preview/findings.ts";
 import { regroup } from "../../../shared/preview/merging.ts";
 import { OwnName } from "../../../shared/preview/own-name.ts";
+import { capabilitiesOf, keepsLedger } from "../../../shared/protocol/capabilities.ts";
 import { messageOf, UserError } from "../../../shared/protocol/errors.ts";
 import type { Hash } from "../../../shared/protocol/hash.ts";
 import type { Log } from "../../../shared/support/log.ts";
@@ -70,19 +71,31 @@ async function evaluateBatch(
   for (const [at, name] of names.entries()) {
     if (await hasEnded()) return undefined;
     const node = known[at];
-    previews.push({ ...(await previewOf(name, node)), name, snapshotAt: node?.record.snapshot.takenAt });
+    previews.push({
+      ...(await previewOf(name, node)),
+      name,
+      snapshotAt: node?.record.snapshot.takenAt,
+      withoutLedger: (node && !keepsLedger(capabilitiesOf(node.snapshot))) || undefined,
+    });
     // A run on this worker waits for one node, not for the batch.
     await yieldToEventLoop();
   }
   return {
-    nodes: previews.map(({ name, outcome, signature, hostname, snapshotAt }) => ({
+    nodes: previews.map(({ name, outcome, signature, hostname, snapshotAt, massRemoval, withoutLedger }) => ({
       name,
       outcome,
       signature,
       hostname,
       snapshotAt,
+      massRemoval,
+      withoutLedger,
     })),
     groups: regroup(previews.map(({ name, outcome, findings }) => ({ outcome, nodes: [name], findings }))),
+    leftBehind: regroup(
+      previews.flatMap(({ name, leftBehind: findings = [] }) =>
+        findings.length > 0 ? [{ outcome: "unchanged", nodes: [name], findings }] : [],
+      ),
+    ),
     warnings: onePerSite(previews.flatMap((node) => node.warnings)),
   };
 }

@@ -1,26 +1,26 @@
 import type { Catalog, Program } from "../../../shared/pipeline/evaluation.ts";
 import type { SecretVersions } from "../../../shared/preview/content.ts";
-import { errorFindings, type Finding, unmanagedFinding } from "../../../shared/preview/findings.ts";
+import { errorFindings, type Finding, leftBehindFinding, unmanagedFinding } from "../../../shared/preview/findings.ts";
 import { isCommandProbe, newGuardFindings } from "../../../shared/preview/guards.ts";
 import { Inference } from "../../../shared/preview/inference.ts";
-import { deletedDeclarations, deletionsIn } from "../../../shared/preview/leftovers.ts";
 import { OwnName } from "../../../shared/preview/own-name.ts";
 import { signatureOf } from "../../../shared/preview/signature.ts";
 import { type PlanContext, stepFinding } from "../../../shared/preview/step-findings.ts";
 import { orderOnlySteps } from "../../../shared/preview/steps.ts";
 import type { PreviewOutcome } from "../../../shared/protocol/api/preview-sections.ts";
+import type { PreviewNode } from "../../../shared/protocol/api/previews.ts";
 import type { Diagnostic, Outcome } from "../../../shared/protocol/diagnostic.ts";
 import type { Hash } from "../../../shared/protocol/hash.ts";
 import { ownValue } from "../../../shared/protocol/json.ts";
 import type { Plan, Step } from "../../../shared/protocol/plan.ts";
 import type { ProbeKey } from "../../../shared/protocol/probe.ts";
 import type { Snapshot } from "../../../shared/protocol/snapshot.ts";
-import { isSameList } from "../../../shared/store/records/part-cache.ts";
 import { readRevision, type Revision } from "../../../shared/store/records/revisions.ts";
 import { readSecretRules, secretRefusal, type SecretRules } from "../../../shared/store/records/secrets.ts";
 import { resolveForNode } from "../resolving.ts";
 import { BatchReads } from "./batch-reads.ts";
 import { Differ } from "./differ.ts";
+import { findDropped } from "./dropped.ts";
 import { editedRechecks } from "./edited-rechecks.ts";
 import { NodeHistory } from "./history.ts";
 import type { KnownNode, PreviewSources } from "./inputs.ts";
@@ -30,6 +30,8 @@ export interface NodePreview {
   readonly signature: string | null;
   readonly hostname?: string;
   readonly findings: readonly Finding[];
+  readonly leftBehind?: readonly Finding[];
+  readonly massRemoval?: PreviewNode["massRemoval"];
   readonly warnings: readonly Diagnostic[];
 }
 
@@ -81,8 +83,9 @@ export class Previewer {
       observedVersions,
       history: new NodeHistory(this.sources, this.#reads, known),
     };
-    const inference = new Inference(snapshot.observations);
-    const observations = inference.complete(this.#currentAnswers(node, catalog.value), catalog.value.probes);
+    const inference = new Inference(snapshot.observations, snapshot.ledger);
+    const probes = catalog.value.probesFor(snapshot.ledger);
+    const observations = inference.complete(this.#currentAnswers(node, catalog.value), probes);
     const planned = catalog.value.plan({ ...snapshot, observations });
     if (!planned.ok) return rejected(planned.diagnostics, own);
 
@@ -92,7 +95,7 @@ export class Previewer {
     const context = { ...source, own, known: inference, observations, orderOnly };
     const findings = await this.#stepFindings(node, planned.value.plan, context);
     const expected = steps.filter(({ name }) => !orderOnly.has(name));
-    const unmanaged = await this.#unmanaged(node, catalog.value, expected);
+    const { unmanaged, leftBehind, massRemoval } = await findDropped(this.sources, node, catalog.value, { ...planned.value.plan, expected });
     return {
       outcome: outcomeOf(steps),
       signature: signatureOf(findings),
@@ -102,6 +105,8 @@ export class Previewer {
         ...(await this.#newGuards(node, catalog.value, expected, context)),
         ...unmanaged.map((declaration) => unmanagedFinding(declaration, own)),
       ],
+      leftBehind: leftBehind.map((thing) => leftBehindFinding(thing, own)),
+      massRemoval,
       warnings: [...catalog.diagnostics, ...planned.diagnostics],
     };
   }
@@ -155,29 +160,6 @@ export class Previewer {
     }
     for (const { probe } of expected.flatMap(({ guards = [] }) => guards)) probes.delete(probe);
     return probes.size === 0 ? [] : newGuardFindings(catalog.execs().values(), probes, context);
-  }
-
-  /** What the node was given and the policy drops, unless the plan deletes it. */
-  async #unmanaged(
-    { configuration, record, history }: PreviewedNode,
-    catalog: Catalog,
-    steps: readonly Step[],
-  ): Promise<string[]> {
-    const parts = new Set([record.probes?.managed, ...(await history.moves()).map((move) => move.managed)]);
-    const managed = catalog.managed();
-    const dropped = new Set<string>();
-    for (const part of parts) {
-      const before = part && (await this.sources.partCache.read<string[]>(configuration.name, part));
-      if (!before || isSameList(managed, before)) continue;
-      const kept = new Set(managed);
-      for (const declaration of before) if (!kept.has(declaration)) dropped.add(declaration);
-    }
-    const deletions = dropped.size > 0 ? deletionsIn(steps) : [];
-    if (deletions.length > 0) {
-      for await (const { execs } of history.excerpts({ declarations: new Set(dropped) }))
-        for (const declaration of deletedDeclarations(execs.values(), deletions)) dropped.delete(declaration);
-    }
-    return [...dropped];
   }
 }
 

@@ -10,7 +10,7 @@ import { judgeGuard, type ProbeKey } from "../../protocol/probe.ts";
 import type { Snapshot } from "../../protocol/snapshot.ts";
 import type { DroppedEntry } from "./comparison.ts";
 import { Overlap } from "./overlap.ts";
-import type { PruningScope } from "./scope.ts";
+import { mayPrune, type PruningScope } from "./scope.ts";
 
 /** What becomes of a dropped entry. */
 export type Fate =
@@ -38,7 +38,7 @@ export function decideFates(
 ): Map<DroppedEntry, Fate> {
   const observed = dropped.toReversed().map((each) => {
     const fateOf = kindNameOf(each.thing) === EXEC_KIND ? fateOfExec : fateOfThing;
-    return [each, fateOf(each, scope.prunes(each.thing), observations)] as const;
+    return [each, fateOf(each, mayPrune(scope, each.thing), observations)] as const;
   });
   // A removal that turns out to be blocked changes nothing for the later ones, which may then be blocked too.
   for (const blocked = new Set<DroppedEntry>(); ; ) {
@@ -59,7 +59,7 @@ function withRechecks(
   const earlier = new Overlap();
   for (const [each, seen] of observed) {
     const isFree = seen.is === "removed" && seen.after.length === 0;
-    const mayGo = scope.prunes(each.thing) && !each.holder.keep;
+    const mayGo = mayPrune(scope, each.thing) && !each.holder.keep;
     const isStale = !isFree && mayGo && earlier.concerns(each.thing, each.entry.before);
     const fate: Fate = isStale ? { is: "removed", when: "recheck", after: [] } : seen;
     if (fate.is === "removed" && !blocked.has(each)) earlier.add(each);

@@ -8,7 +8,9 @@ export interface PruningScope {
   readonly policy: string;
   /** What is held under these names becomes its own. */
   readonly formerNames: readonly string[];
-  readonly prunes: (thing: Thing) => boolean;
+  readonly prunes: boolean;
+  /** They stay although it prunes. */
+  readonly spared: ReadonlySet<Thing>;
   readonly forgotten: readonly Forgetting[];
 }
 
@@ -28,13 +30,18 @@ export function pruningScope(
   const source = sourceName(directory);
   const policy = name ?? source;
   const formerNames = [...new Set([source, takesBack ?? source])].filter((former) => former !== policy);
-  const stays = new Set(spared);
+  const prunesItself = prune && isMatched;
   return {
     policy,
     formerNames,
-    prunes: (thing) => (prune && isMatched) || (takesBack !== undefined && !stays.has(thing)),
+    prunes: prunesItself || takesBack !== undefined,
+    spared: new Set(prunesItself ? [] : spared),
     forgotten: forgotten.flatMap((each) => underEach([policy, ...formerNames], each)),
   };
+}
+
+export function mayPrune({ prunes, spared }: PruningScope, thing: Thing): boolean {
+  return prunes && !spared.has(thing);
 }
 
 /** A run may have given a thing's holder another name since the thing was listed. */

@@ -1,7 +1,9 @@
 import Type from "typebox";
 import type { Diagnostic } from "../diagnostic.ts";
+import type { LeftBehind } from "../ledger.ts";
 import { type FieldChange, STEP_ACTIONS } from "../step-action.ts";
 import { AnyObject } from "./common.ts";
+import { LeftBehindList } from "./ledger.ts";
 
 // What a preview found, with each thing stated once. In any text, `${node.name}` and `${facts.hostname}` stand for each
 // node's own, and `$${node.name}` and `$${facts.hostname}` for just those characters.
@@ -60,7 +62,7 @@ export type PreviewValue = FieldChange & OnNodes;
 
 export const PreviewDiff = Type.Object({
   path: Type.String(),
-  basis: Type.Enum(["exact", "drifted", "unobserved", "unknown", "partial", "sensitive"], {
+  basis: Type.Enum(["exact", "drifted", "unobserved", "unknown", "partial", "sensitive", "saved", "on-node"], {
     description: "Unless it is exact, the hunks tell only what the policy declares",
   }),
   created: Type.Optional(Type.Literal(true)),
@@ -86,6 +88,8 @@ export const stepFlags = {
   unobserved: Type.Optional(Type.Literal(true, { description: "It may change" })),
   refreshOnly: Type.Optional(Type.Literal(true)),
   reboot: Type.Optional(Type.Literal(true)),
+  takesBack: Type.Optional(Type.Literal(true, { description: "It takes back what is no longer declared" })),
+  irreversible: Type.Optional(Type.String({ description: "Why its change could not be taken back" })),
 };
 
 /** A node's own step is this, with those members of each list that hold for it. */
@@ -122,3 +126,15 @@ export const PreviewSection = Type.Object({
   ),
 });
 export type PreviewSection = Type.Static<typeof PreviewSection>;
+
+/** What will be left behind on exactly these nodes. */
+export const PreviewLeftBehind = Type.Object({
+  nodes: Type.Array(Type.String()),
+  things: Type.Unsafe<readonly PreviewedThing[]>(LeftBehindList),
+});
+export type PreviewLeftBehind = Type.Static<typeof PreviewLeftBehind>;
+
+export interface PreviewedThing extends LeftBehind {
+  /** The node's present revision still declares it. */
+  readonly new?: true;
+}

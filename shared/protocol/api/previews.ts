@@ -12,7 +12,7 @@ import {
   Timestamp,
 } from "./common.ts";
 import { Commit, NamedCommit } from "./revisions.ts";
-import { PreviewOutcome, PreviewSection, stepFlags } from "./preview-sections.ts";
+import { PreviewLeftBehind, PreviewOutcome, PreviewSection, stepFlags } from "./preview-sections.ts";
 
 const targetFields = {
   select: Type.Optional(SelectorText),
@@ -66,6 +66,15 @@ export const PreviewGroup = Type.Object({
 });
 export type PreviewGroup = Type.Static<typeof PreviewGroup>;
 
+/** Counts things: those that are taken back, and all that the nodes have. */
+const removalCounts = { removed: Type.Integer(), total: Type.Integer() };
+
+export const MassRemoval = Type.Object(
+  { nodes: Type.Array(Type.String()), ...removalCounts },
+  { description: "The nodes that would each lose most of what they have" },
+);
+export type MassRemoval = Type.Static<typeof MassRemoval>;
+
 export const PreviewNode = Type.Object({
   name: Type.String(),
   outcome: PreviewOutcome,
@@ -76,6 +85,7 @@ export const PreviewNode = Type.Object({
     }),
   ),
   snapshotAt: Nullable(Timestamp),
+  massRemoval: Type.Optional(Type.Object(removalCounts, { description: "It would lose most of what it has" })),
 });
 export type PreviewNode = Type.Static<typeof PreviewNode>;
 
@@ -108,6 +118,9 @@ export const PreviewView = Type.Object({
   hostnames: Type.Record(Type.String(), Type.String(), {
     description: "By node, what ${facts.hostname} stands for. Empty if no text has it",
   }),
+  leftBehind: Type.Array(PreviewLeftBehind, { description: "Besides what is listed as unmanaged" }),
+  massRemoval: Nullable(MassRemoval),
+  withoutLedger: Type.Array(Type.String(), { description: "The nodes whose agents keep no ledger" }),
   warnings: Diagnostics,
   snapshots: Nullable(Type.Object({ oldestAt: Timestamp, newestAt: Timestamp, oldestNode: Type.String() })),
   unobserved: Type.Array(Type.Object({ reason: Type.String(), nodes: Type.Array(Type.String()) }), {

@@ -56,6 +56,9 @@ export const StartRolloutBody = Type.Object(
     preview: Type.Optional(
       Type.String({ description: "A preview of this revision and these nodes. Without it, one is made" }),
     ),
+    allowMassRemoval: Type.Optional(
+      Type.Boolean({ description: "Start it although a node would lose most of what it has" }),
+    ),
     ...optionFields,
   },
   CLOSED,

@@ -1,7 +1,7 @@
 import { type FirstReleaseGroup, fromStoredGroup } from "../../preview/first-release.ts";
 import type { Group } from "../../preview/merging.ts";
 import type { PreviewOutcome } from "../../protocol/api/preview-sections.ts";
-import type { PreviewSummary } from "../../protocol/api/previews.ts";
+import type { PreviewNode, PreviewSummary } from "../../protocol/api/previews.ts";
 import type { Commit } from "../../protocol/api/revisions.ts";
 import type { Diagnostic } from "../../protocol/diagnostic.ts";
 import type { Hash } from "../../protocol/hash.ts";
@@ -22,6 +22,8 @@ export interface Preview {
   readonly environment: string;
   readonly by: string;
   readonly diff?: true;
+  /** That of the rollback which it previews. */
+  readonly takesBack?: string;
   readonly total: number;
   readonly batches: number;
   /** How many nodes have a result. */
@@ -46,10 +48,14 @@ export interface NodeOutcome {
   /** Set if it differs from the name. */
   readonly hostname?: string;
   readonly snapshotAt?: number;
+  readonly massRemoval?: PreviewNode["massRemoval"];
+  readonly withoutLedger?: true;
 }
 
 export interface BatchFindings {
   readonly groups: readonly Group[];
+  /** Apart, since it lasts from one revision to the next, and must split no group of like plans. */
+  readonly leftBehind?: readonly Group[];
   readonly warnings: readonly Diagnostic[];
 }
 

@@ -1,4 +1,5 @@
-import type { PreviewGroup, PreviewView } from "../../../../shared/protocol/api/previews.ts";
+import { massRemovalOn } from "../../../../shared/preview/mass-removal.ts";
+import type { MassRemoval, PreviewGroup, PreviewView } from "../../../../shared/protocol/api/previews.ts";
 import { SECOND } from "../../../../shared/protocol/duration.ts";
 import { HttpError } from "../../http/errors.ts";
 import type { PreviewRequest, Previews } from "../../previews/previews.ts";
@@ -7,6 +8,8 @@ export interface CleanPreview {
   readonly preview: PreviewView;
   /** Of the nodes that have changes, or may. */
   readonly signatures: ReadonlyMap<string, string>;
+  /** Among the rollout's own nodes. */
+  readonly massRemoval: MassRemoval | undefined;
 }
 
 const WAIT_MS = 100 * SECOND;
@@ -17,8 +20,9 @@ export async function requireCleanPreview(
   wanted: PreviewRequest,
   given: string | undefined,
 ): Promise<CleanPreview> {
-  const { id, revision } = await (given === undefined ? previews.start(wanted) : previews.find(given));
+  const { id, revision, takesBack } = await (given === undefined ? previews.start(wanted) : previews.find(given));
   if (revision !== wanted.revision) throw new HttpError(409, `Preview ${id} is of another revision.`);
+  if (takesBack !== undefined) throw new HttpError(409, `Preview ${id} is of a rollback.`);
   const preview = await previews.waitFor(id, WAIT_MS);
   if (preview.state === "failed") throw new HttpError(409, `Preview ${id} failed. ${preview.reason}`);
   if (preview.state !== "done") {
@@ -40,7 +44,8 @@ export async function requireCleanPreview(
   const view = await previews.view(preview);
   const broken = wanted.nodes.filter((name) => previewed.get(name)?.outcome === "error");
   if (broken.length > 0) throw new HttpError(422, describeErrors(broken, view.groups));
-  return { preview: view, signatures };
+  const massRemoval = massRemovalOn(wanted.nodes.flatMap((name) => previewed.get(name) ?? []));
+  return { preview: view, signatures, massRemoval };
 }
 
 function describeErrors([first = "", ...others]: readonly string[], groups: readonly PreviewGroup[]): string {

@@ -1,3 +1,4 @@
+import { describeMassRemoval } from "../../../../shared/preview/mass-removal.ts";
 import type { RolloutOptions, StartRolloutBody } from "../../../../shared/protocol/api/rollouts.ts";
 import { UserError } from "../../../../shared/protocol/errors.ts";
 import { newId } from "../../../../shared/protocol/ids.ts";
@@ -15,6 +16,7 @@ import { type Member, type Rollout, ROLLOUT_PREVIEWS } from "../../../../shared/
 import type { Store } from "../../../../shared/store/store.ts";
 import { Transaction } from "../../../../shared/store/transaction.ts";
 import type { Caller } from "../../access/caller.ts";
+import { HttpError } from "../../http/errors.ts";
 import { selectReachable, selectTargets } from "../../nodes/selection.ts";
 import type { Previews } from "../../previews/previews.ts";
 import { commitFor, usableRevision } from "../../revisions/finding.ts";
@@ -42,7 +44,7 @@ export async function startRollout(
   body: StartRolloutBody,
 ): Promise<Rollout> {
   const { store, inventory, previews } = starter;
-  const { revision, commit: named, preview: given, ...options } = body;
+  const { revision, commit: named, preview: given, allowMassRemoval, ...options } = body;
   const known = await usableRevision(store, caller, revision);
   const { environment } = known;
   const commit = commitFor(known, caller, named);
@@ -60,15 +62,19 @@ export async function startRollout(
   const capped = await membersWithCapValues(inventory, targets, options.maxPer);
   const isWhole = await coversEnvironment(inventory, draft, nodes.length);
 
-  const { preview, signatures } = await requireCleanPreview(
+  const { preview, signatures, massRemoval } = await requireCleanPreview(
     previews,
     { ...common, nodes, diff: true },
     given,
   );
+  if (massRemoval && !allowMassRemoval) {
+    const advice = "If that is meant, pass --allow-mass-removal, or in the API 'allowMassRemoval'.";
+    throw new HttpError(409, `${describeMassRemoval(massRemoval)} Nothing was applied. ${advice}`);
+  }
   const members = capped.map((member) => ({ ...member, signature: signatures.get(member.name) }));
   return store.update(async (transaction) => {
     const rollout = await create(starter, transaction, draft, members, isWhole);
-    const detail = revisionDetail(revision, nodes.length);
+    const detail = revisionDetail(revision, nodes.length) + (massRemoval ? ", a mass removal" : "");
     audit(transaction, {
       by: caller.name,
       action: "rollout.start",
