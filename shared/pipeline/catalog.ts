@@ -53,7 +53,12 @@ export class NodeCatalog implements Catalog {
     const { pruning } = this.#resolved;
     const dropped = ledger === undefined ? [] : this.#compare(ledger).dropped;
     if (dropped.length === 0) return this.probes;
-    return [...new Set([...this.probes, ...dropped.flatMap((each) => probeFor(each, mayPrune(pruning, each.thing)) ?? [])])];
+    return [
+      ...new Set([
+        ...this.probes,
+        ...dropped.flatMap((each) => probeFor(each, mayPrune(pruning, each.thing)) ?? []),
+      ]),
+    ];
   }
 
   managed(): readonly string[] {

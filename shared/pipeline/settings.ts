@@ -1,8 +1,9 @@
-import type { Files } from "../protocol/policy/policy.ts";
+import type { Policy } from "../protocol/policy/policy.ts";
 import { DiagnosticError } from "./diagnostics/error.ts";
 import type { DiagnosticList } from "./diagnostics/list.ts";
 import type { SourceFile, Span } from "./diagnostics/span.ts";
 import { didYouMean, listed, quoted } from "./diagnostics/wording.ts";
+import { editionOf } from "./edition.ts";
 import { decodeSource } from "./parser/decode.ts";
 import { isMap, type Value, type ValueMap } from "./resolver/values/value.ts";
 
@@ -15,15 +16,19 @@ export interface PolicySettings {
   readonly prune: boolean;
 }
 
-export const NO_SETTINGS: PolicySettings = { name: undefined, prune: false };
+const NO_SETTINGS: PolicySettings = { name: undefined, prune: false };
 
 const KEYS: readonly string[] = ["name", "prune"] satisfies (keyof PolicySettings)[];
 const NAME = /^[A-Za-z0-9][\w.-]{0,63}$/;
 const BLANK_LINE = /^ *(#.*)?$/;
 const PLAIN_LINE = /^(\w+): +(?!True|TRUE|False|FALSE|[Nn]ull|NULL)([A-Za-z][\w.-]*) *(?: #.*)?$/;
 
-export async function readSettings(files: Files, diagnostics: DiagnosticList): Promise<PolicySettings> {
-  const bytes = files.get(SETTINGS_FILE);
+/** In a revision from before there were settings, the file is like any other. */
+export async function settingsOf(
+  { files, library }: Policy,
+  diagnostics: DiagnosticList,
+): Promise<PolicySettings> {
+  const bytes = editionOf(library).pruning ? files.get(SETTINGS_FILE) : undefined;
   const file = bytes && diagnostics.attempt(() => decodeSource(SETTINGS_FILE, bytes));
   if (file === undefined) return NO_SETTINGS;
   const entries = plainEntries(file.text) ?? (await parsedEntries(file, diagnostics));

@@ -67,7 +67,8 @@ function compareRestored(
   earlier: EarlierCatalog | undefined,
 ): DiffSides | undefined {
   const [kind, name] = [kindNameOf(thing), nameOfThing(thing)];
-  const changeOf = (field: string): Difference | undefined => step.changes?.find((each) => each.field === field);
+  const changeOf = (field: string): Difference | undefined =>
+    step.changes?.find((each) => each.field === field);
   let sides: DiffSides;
   if (kind === "line") sides = droppedLine(thing, earlier);
   else if (kind === "path" && (changeOf("type")?.from === "file" || changeOf("content")?.to))
@@ -85,7 +86,8 @@ function droppedLine(thing: Thing, earlier: EarlierCatalog | undefined): DiffSid
     (exec) => exec.command.includes(path) && changedBy(exec)?.thing === thing,
   );
   if (!earlier || writer?.stdin === undefined) return { path, basis: "partial", isOpen: true };
-  if (writer.sensitive || fileEffectOf(writer.command)?.does === "remove-text") return { path, basis: "partial" };
+  if (writer.sensitive || fileEffectOf(writer.command)?.does === "remove-text")
+    return { path, basis: "partial" };
   const text = shownBytes(writer.stdin, { blobs: new Map(), versions: earlier.versions });
   return { path, basis: "partial", before: asLines(text), after: new Uint8Array() };
 }

@@ -7,7 +7,7 @@ import { TYPES } from "../stdlib/types/index.ts";
 const STANDARD_TYPES: ReadonlySet<string> = new Set([
   "exec",
   ...TYPES.flatMap(({ manifests = {} }) => Object.values(manifests)).flatMap(
-    (manifest) => manifest.match(/(?<=^define )\w+/gm) ?? [],
+    (manifest) => manifest.match(/(?<=^define \w+ )\w+/gm) ?? [],
   ),
 ]);
 
@@ -19,7 +19,9 @@ export function isStandard(declaration: string): boolean {
 /** Those that pruning leaves as they are, since the ledger has nothing of theirs. */
 export function unrecordedAmong(dropped: readonly string[], { entries }: LedgerSummary): string[] {
   if (dropped.length === 0) return [];
-  const recorded = new Set(entries.flatMap(({ holders }) => Object.values(holders).map(({ declaration }) => declaration)));
+  const recorded = new Set(
+    entries.flatMap(({ holders }) => Object.values(holders).map(({ declaration }) => declaration)),
+  );
   return dropped.filter((declaration) => isStandard(declaration) && !recorded.has(declaration));
 }
 

@@ -1,5 +1,13 @@
 import { hash } from "node:crypto";
-import type { PreviewCommand, PreviewDiff, PreviewedThing, PreviewGuard, PreviewStep, PreviewValue, StepPosition } from "../protocol/api/preview-sections.ts";
+import type {
+  PreviewCommand,
+  PreviewDiff,
+  PreviewedThing,
+  PreviewGuard,
+  PreviewStep,
+  PreviewValue,
+  StepPosition,
+} from "../protocol/api/preview-sections.ts";
 import type { Diagnostic } from "../protocol/diagnostic.ts";
 import { groupBy } from "../protocol/lists.ts";
 import type { Hunk } from "./hunks.ts";

@@ -33,12 +33,30 @@ export interface FirstReleaseGroup extends Pick<PreviewGroup, "outcome" | "nodes
 
 /** The first release's view has none of the optional keys. */
 export type AnyReleasePreview = Omit<PreviewView, NewerKeys> & Partial<Pick<PreviewView, NewerKeys>>;
-type NewerKeys = "cancelledBy" | "commit" | "diff" | "sections" | "hostnames" | "leftBehind" | "massRemoval" | "withoutLedger";
+type NewerKeys =
+  | "cancelledBy"
+  | "commit"
+  | "diff"
+  | "sections"
+  | "hostnames"
+  | "leftBehind"
+  | "massRemoval"
+  | "withoutLedger";
 
 export function completeView(view: AnyReleasePreview): PreviewView {
   const { cancelledBy = null, commit = null, diff = false, hostnames = {} } = view;
   const sections = view.sections ?? sectionsOf(view.groups.map(fromViewedGroup));
-  return { leftBehind: [], massRemoval: null, withoutLedger: [], ...view, cancelledBy, commit, diff, sections, hostnames };
+  return {
+    leftBehind: [],
+    massRemoval: null,
+    withoutLedger: [],
+    ...view,
+    cancelledBy,
+    commit,
+    diff,
+    sections,
+    hostnames,
+  };
 }
 
 /** From a batch's result. */

@@ -1,5 +1,4 @@
 import {
-  type Assessment,
   type LedgerEntry,
   ledgerProbe,
   type LedgerQuestion,
@@ -19,7 +18,7 @@ const HASH = /^[0-9a-f]{64}$/;
 /** What a node would answer to a ledger probe, as far as its snapshot tells. */
 export class LedgerAnswers {
   readonly #entries: ReadonlyMap<Thing, LedgerEntry>;
-  #contents: ReadonlyMap<Thing, readonly { readonly inner: Thing }[]> | undefined;
+  #contents: ReadonlyMap<Thing | undefined, readonly LedgerEntry[]> | undefined;
 
   constructor(
     entries: readonly LedgerEntry[],
@@ -33,10 +32,11 @@ export class LedgerAnswers {
     const entry = this.#entries.get(thing);
     if (entry === undefined || thingKindOf(thing) === undefined) return undefined;
     const answer =
-      this.observations.get(ledgerProbe(question, !obstacles)) ?? assess(entry, aspects, this.#stateOf(entry));
+      this.observations.get(ledgerProbe(question, !obstacles)) ??
+      assess(entry, aspects, this.#stateOf(entry));
     const goes = obstacles && answer.verdict === "removable" && !aspects && isAbsent(thing, entry.before);
-    const neededBy: Assessment["neededBy"] = goes ? this.#within(thing) : [];
-    return neededBy.length > 0 ? { ...answer, neededBy: [...neededBy] } : (answer as Observation);
+    const neededBy = goes ? this.#within(thing) : [];
+    return neededBy.length > 0 ? { ...answer, neededBy } : (answer as Observation);
   }
 
   /** An aspect that is not known counts as Mosa left it. So does one whose value the node withheld. */
@@ -51,16 +51,14 @@ export class LedgerAnswers {
     return { ...left, ...withoutAspects(observed, withheld ?? []) };
   }
 
-  /** The ledger's things that need this one. Only the node knows of any others. */
+  /** The ledger's things that are directly in this one. Only the node knows of any others. */
   #within(container: Thing): Thing[] {
     this.#contents ??= groupBy(
-      [...this.#entries.values()].flatMap(({ thing: inner, left }) =>
-        (thingKindOf(inner)?.containers?.(nameOfThing(inner), left) ?? []).map(({ thing }) => ({ thing, inner })),
-      ),
-      ({ thing }) => thing,
+      this.#entries.values(),
+      ({ thing, left }) => thingKindOf(thing)?.containers?.(nameOfThing(thing), left)[0]?.thing,
     );
     return (this.#contents.get(container) ?? [])
-      .map(({ inner }) => inner)
-      .filter((inner) => !isAbsent(inner, this.#stateOf(this.#entries.get(inner) as LedgerEntry)));
+      .filter((entry) => !isAbsent(entry.thing, this.#stateOf(entry)))
+      .map(({ thing }) => thing);
   }
 }

@@ -19,7 +19,9 @@ export function massRemovalIn(
   return removed > staying ? { removed, total: removed + staying } : undefined;
 }
 
-export function massRemovalOn(all: readonly Pick<PreviewNode, "name" | "massRemoval">[]): MassRemoval | undefined {
+export function massRemovalOn(
+  all: readonly Pick<PreviewNode, "name" | "massRemoval">[],
+): MassRemoval | undefined {
   const sum: MassRemoval = { nodes: [], removed: 0, total: 0 };
   for (const { name, massRemoval } of all) {
     if (massRemoval === undefined) continue;

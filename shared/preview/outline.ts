@@ -126,7 +126,10 @@ export function outlineOf(step: PreviewStep): StepOutline {
       fold(values, ({ from, to }) => JSON.stringify([from, to])),
     ),
     commands: [...foldLines(commands, commandLines), ...outlineOfGuards(step.guards)],
-    caveats: [...(step.irreversible ? [`Cannot be restored: ${step.irreversible}`] : []), ...caveatsOf(step.diffs)],
+    caveats: [
+      ...(step.irreversible ? [`Cannot be restored: ${step.irreversible}`] : []),
+      ...caveatsOf(step.diffs),
+    ],
     diff,
   };
 }
@@ -189,7 +192,9 @@ function diffLines({ diffs, hunks }: PreviewStep): string[] {
   const [first] = diffs;
   if (first === undefined || hunks.length === 0) return [];
   const header = diffHeader({ ...first, created: diffs.every(({ created }) => created) || undefined });
-  const hasNoRanges = diffs.every(({ basis }) => basis === "partial" || basis === "unknown" || basis === "saved");
+  const hasNoRanges = diffs.every(
+    ({ basis }) => basis === "partial" || basis === "unknown" || basis === "saved",
+  );
   return [
     ...header,
     ...fold(hunks, ({ lines }) => lines.join("\n")).flatMap((hunk) => shownHunk(hunk, hasNoRanges)),

@@ -1,4 +1,12 @@
-import { type OnNodes, PREVIEW_OUTCOMES, type PreviewHunk, type PreviewLeftBehind, type PreviewOutcome, type PreviewSection, type PreviewStep } from "../protocol/api/preview-sections.ts";
+import {
+  type OnNodes,
+  PREVIEW_OUTCOMES,
+  type PreviewHunk,
+  type PreviewLeftBehind,
+  type PreviewOutcome,
+  type PreviewSection,
+  type PreviewStep,
+} from "../protocol/api/preview-sections.ts";
 import { groupBy } from "../protocol/lists.ts";
 import type { Details, Finding, StepSubject, Variant } from "./findings.ts";
 import { type Group, mergeFinding, comparableFindings } from "./merging.ts";

@@ -95,7 +95,9 @@ function deletes({ command, removal }: Step, changes: readonly PreviewValue[]): 
 function restoredValues({ changes = [] }: Step, { thing }: Removal): PreviewValue[] {
   const hashed = thingKindOf(thing)?.privateAspects ?? [];
   return changes.map(({ field, from, to }) =>
-    hashed.includes(field) ? { field, from: from && OLD_CONTENT, to: to && EARLIER_CONTENT } : { field, from, to },
+    hashed.includes(field)
+      ? { field, from: from && OLD_CONTENT, to: to && EARLIER_CONTENT }
+      : { field, from, to },
   );
 }
 

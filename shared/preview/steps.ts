@@ -13,7 +13,11 @@ export function orderOnlySteps(steps: readonly Step[], edited: readonly Step[] =
     const isExpected =
       when === "refresh"
         ? refreshed.has(name)
-        : when === "always" || (unobserved && !isRefusal(step)) || refreshOnly || step.removal || edited.includes(step);
+        : when === "always" ||
+          (unobserved && !isRefusal(step)) ||
+          refreshOnly ||
+          step.removal ||
+          edited.includes(step);
     if (isExpected) for (const receiver of refreshes) refreshed.add(receiver);
     else if (!reboot) orderOnly.add(name);
   }

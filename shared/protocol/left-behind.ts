@@ -24,7 +24,10 @@ export function whyLeftBehind({ reason, detail }: LeftBehind): string {
 }
 
 /** What a run reports: what its last snapshot shows, and what only its plan did, since the ledger then let it go. */
-export function leftBehindByRun({ leftBehind = [] }: Pick<Plan, "leftBehind">, atEnd: readonly LeftBehind[]): LeftBehind[] {
+export function leftBehindByRun(
+  { leftBehind = [] }: Pick<Plan, "leftBehind">,
+  atEnd: readonly LeftBehind[],
+): LeftBehind[] {
   return [...atEnd, ...leftBehind.filter(({ reason }) => reason === "no-undo")];
 }
 

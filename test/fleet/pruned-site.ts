@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
-import { expect } from "vitest";
+import { expect, onTestFinished } from "vitest";
+import type { PreviewView } from "../../shared/protocol/api/previews.ts";
 import { Scenario } from "../rollouts/scenario.ts";
 import type { Fleet } from "../support/fleet.ts";
 import { until } from "../support/until.ts";
@@ -18,8 +19,10 @@ export class PrunedSite extends Scenario {
     super(fleet, environment);
   }
 
+  /** Its agents end with the test. */
   static async start(fleet: Fleet, environment: string, count = 1) {
     const site = new PrunedSite(fleet, environment);
+    onTestFinished(() => site.stop());
     await Promise.all(Array.from({ length: count }, () => site.addNode()));
     return site;
   }
@@ -46,8 +49,8 @@ export class PrunedSite extends Scenario {
     await until(`${node} is away`, async () => !(await this.status(node)).connected);
   }
 
-  stop() {
-    return Promise.all(this.nodes.map((node) => this.fleet.agents.get(node)!.stop("SIGKILL")));
+  async stop() {
+    await Promise.all(this.nodes.map((node) => this.fleet.agents.get(node)!.stop("SIGKILL")));
   }
 
   files(declarations: string, settings: string | null = PRUNES) {
@@ -80,7 +83,7 @@ export class PrunedSite extends Scenario {
     const revision = await this.push(declarations, settings);
     const { id } = await this.fleet.api("POST", "/v1/previews", { revision, diff: true, ...options });
     return until("the preview is done", async () => {
-      const view = await this.fleet.api("GET", `/v1/previews/${id}?waitMs=5000`);
+      const view: PreviewView = await this.fleet.api("GET", `/v1/previews/${id}?waitMs=5000`);
       return view.state === "done" && view;
     });
   }
@@ -112,5 +115,5 @@ export const file = (name: string, content = name, more = "") =>
   `file { "$dir/${name}": content => "${content}\\n", ${more} }\n`;
 
 /** Such as `a: kept`. */
-export const reasons = ({ leftBehind }: { leftBehind: { thing: string; reason: string }[] }) =>
+export const reasons = ({ leftBehind }: { leftBehind: readonly { thing: string; reason: string }[] }) =>
   leftBehind.map(({ thing, reason }) => `${thing.split(/[/:]/).at(-1)}: ${reason}`).sort();

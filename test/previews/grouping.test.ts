@@ -80,7 +80,7 @@ function view(nodes: Group[], batch = 50) {
     hostnames: {},
     commit: null,
   };
-  const notes = { warnings: [], unobserved: [], snapshots: null };
+  const notes = { warnings: [], unobserved: [], snapshots: null, leftBehind: [], withoutLedger: [] };
   return {
     ...rest,
     ...notes,

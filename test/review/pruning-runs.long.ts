@@ -1,6 +1,6 @@
 import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { NODES } from "../../shared/store/records/nodes.ts";
 import { file, KEEPS, PrunedSite, PRUNES, reasons } from "../fleet/pruned-site.ts";
 import { Fleet } from "../support/fleet.ts";
@@ -12,11 +12,7 @@ beforeAll(async () => {
 });
 afterAll(() => fleet.stop());
 
-async function startSite(name: string) {
-  const site = await PrunedSite.start(fleet, name);
-  onTestFinished(async () => void (await site.stop()));
-  return site;
-}
+const startSite = (name: string, count?: number) => PrunedSite.start(fleet, name, count);
 
 const exec = (name: string, more = "") =>
   `exec { '${name}': command => "touch $dir/${name}", creates => "$dir/${name}", ${more} }\n`;
@@ -95,20 +91,27 @@ describe("forgetting", () => {
     const site = await startSite("away");
     await site.run(file("a") + file("b"), null);
     await site.run("", null);
-    const gauge = async () => /^mosa_node_left_behind\{node="away-1"\} (\d+)/m.exec(await fleet.api("GET", "/metrics/nodes"))?.[1];
+    const gauge = async () =>
+      /^mosa_node_left_behind\{node="away-1"\} (\d+)/m.exec(await fleet.api("GET", "/metrics/nodes"))?.[1];
     await until("they are counted", async () => (await gauge()) === "2");
     expect(await fleet.api("GET", "/metrics")).toMatch(/^mosa_left_behind [1-9]/m);
     expect((await site.mosa("node", "status", site.node)).text).toContain(
-      "No longer declared, and still there:\n  file /away-1/a  file['/away-1/a']; the policy does not prune",
+      "No longer declared, and not taken back:\n  file /away-1/a  file['/away-1/a']; the policy does not prune",
     );
 
     await site.disconnect();
     await fleet.assign(site.files(""), [site.node], site.environment);
     const queued = await fleet.queue(site.node);
-    expect((await site.mosa("node", "forget", site.node, site.at("a"))).text).toMatch(/^Forgot 1 thing.\n.*\n.*away-1\/b/);
+    expect((await site.mosa("node", "forget", site.node, site.at("a"))).text).toMatch(
+      /^Forgot 1 thing.\n.*\n.*away-1\/b/,
+    );
     await until("it is counted", async () => (await gauge()) === "1");
     const { items } = await fleet.api("GET", "/v1/audit");
-    expect(items[0]).toMatchObject({ action: "node.forget", subject: site.node, detail: `file ${site.at("a")}` });
+    expect(items[0]).toMatchObject({
+      action: "node.forget",
+      subject: site.node,
+      detail: `file ${site.at("a")}`,
+    });
 
     await site.connect();
     expect(await fleet.ended(queued)).toMatchObject({ state: "changed", leftBehind: [] });
@@ -124,7 +127,10 @@ describe("forgetting", () => {
     await site.run(file("a"), KEEPS);
     await site.run("", KEEPS);
     await site.mosa("node", "forget", site.node, "--all");
-    expect(await site.run("", PRUNES, { dryRun: true })).toMatchObject({ state: "unchanged", leftBehind: [] });
+    expect(await site.run("", PRUNES, { dryRun: true })).toMatchObject({
+      state: "unchanged",
+      leftBehind: [],
+    });
     expect((await site.run("include missing")).state).toBe("failed");
     for (let count = 0; count < 2; count++) expect((await site.run("")).state).toBe("unchanged");
     expect(site.list()).toEqual(["a"]);

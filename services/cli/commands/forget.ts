@@ -41,7 +41,11 @@ async function forget(directory: string, words: readonly string[], options: Forg
       await executePlan(`local-${randomUUID()}`, { plan, blobs: new Map() }, session, options);
     }
     const result = { forgotten, leftBehind: leftBehind.filter((each) => !forgotten.includes(each)) };
-    printJsonOrText({ json }, result, renderForgetting(result, all || words.length > 0, painterFor(process.stdout)));
+    printJsonOrText(
+      { json },
+      result,
+      renderForgetting(result, all || words.length > 0, painterFor(process.stdout)),
+    );
   } finally {
     lock.release();
   }

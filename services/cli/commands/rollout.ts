@@ -51,20 +51,28 @@ function defineAction(parent: Command, action: RolloutAction, description: strin
   const startsWaves = action !== "pause" && action !== "abort";
   if (startsWaves) command.option("--detach", "do not wait for it");
   if (action === "rollback")
-    command.addOption(new Option("--dry-run", "only show what it would change").conflicts("detach"));
+    command
+      .option("--prune", "take back what it added, even if its policy does not prune")
+      .addOption(new Option("--dry-run", "only show what it would change").conflicts("detach"));
   command
     .addOption(jsonOption())
     .addHelpText("after", examples(`mosa rollout ${action} ${EXAMPLE_ID}`))
-    .action(async (id: string, options: AttachOptions & { readonly dryRun?: boolean }) => {
-      const client = new Client();
-      if (options.dryRun) return previewRollback(client, id, options);
-      const { next: after } = await client.get<{ next: number }>(path`/v1/rollouts/${id}/progress`);
-      const { rollback } = await client.post<RolloutSummary>(path`/v1/rollouts/${id}/${action}`);
-      const successStates: RolloutState[] = [rollback ? "rolled_back" : "done", "paused"];
-      await (startsWaves
-        ? attach(client, id, { ...options, after, successStates })
-        : showRollout(client, id, options));
-    });
+    .action(
+      async (
+        id: string,
+        options: AttachOptions & { readonly dryRun?: boolean; readonly prune?: boolean },
+      ) => {
+        const client = new Client();
+        const query = options.prune ? "?prune=true" : "";
+        if (options.dryRun) return previewRollback(client, id, query, options);
+        const { next: after } = await client.get<{ next: number }>(path`/v1/rollouts/${id}/progress`);
+        const { rollback } = await client.post<RolloutSummary>(path`/v1/rollouts/${id}/${action}` + query);
+        const successStates: RolloutState[] = [rollback ? "rolled_back" : "done", "paused"];
+        await (startsWaves
+          ? attach(client, id, { ...options, after, successStates })
+          : showRollout(client, id, options));
+      },
+    );
 }
 
 async function list({ state, env, limit, json }: ListOptions): Promise<void> {

@@ -1,10 +1,17 @@
 import { type Command, Option } from "commander";
-import type { ForgetBody, Forgotten, NodeStatus, NodeView } from "../../../shared/protocol/api/nodes.ts";
+import type { ForgetBody, Forgotten, NodeStatus, NodeDetails } from "../../../shared/protocol/api/nodes.ts";
 import { UserError } from "../../../shared/protocol/errors.ts";
 import { NODE_STATES, type NodeState } from "../../../shared/protocol/nodes/node-state.ts";
 import { Client, path } from "../fleet/client.ts";
 import { renderForgetting, renderLeftBehind } from "../render/left-behind.ts";
-import { type JsonOption, painterFor, printJsonOrText, printProgress, table, toSeconds } from "../support/output.ts";
+import {
+  type JsonOption,
+  painterFor,
+  printJsonOrText,
+  printProgress,
+  table,
+  toSeconds,
+} from "../support/output.ts";
 import type { TargetOptions } from "./changing.ts";
 import { asNodeName, subcommand } from "./subcommand.ts";
 
@@ -20,7 +27,12 @@ export function defineStatusCommands(node: Command): void {
     .option("--select <selector>", "only the nodes that match, such as tag=web,env=prod")
     .addOption(new Option("--state <state>", "only the nodes in this state").choices(NODE_STATES))
     .action(list);
-  verb(node, "status", "Show a node's connection, last run, queue, lock and what is left behind", "web-1").action(status);
+  verb(
+    node,
+    "status",
+    "Show a node's connection, last run, queue, lock and what is left behind",
+    "web-1",
+  ).action(status);
   verb(node, "forget", "Leave on a node for good what its policy no longer declares", "web-1 /etc/app.conf")
     .argument("[things...]", "paths, names or declarations; with none, what is left behind is only listed")
     .option("--all", "forget all that is left behind")
@@ -66,7 +78,7 @@ async function list(options: TargetOptions & { readonly state?: NodeState }): Pr
 }
 
 async function status(name: string, options: JsonOption): Promise<void> {
-  const node = await new Client().get<NodeView>(path`/v1/nodes/${name}`);
+  const node = await new Client().get<NodeDetails>(path`/v1/nodes/${name}`);
   const { lastRun, lock: held } = node;
   const properties = {
     environment: node.environment,
@@ -80,7 +92,11 @@ async function status(name: string, options: JsonOption): Promise<void> {
   };
   const rows = Object.entries(properties).flatMap(([label, value]) => (value ? [[`  ${label}`, value]] : []));
   const leftBehind = renderLeftBehind(node.leftBehind ?? [], painterFor(process.stdout));
-  printJsonOrText(options, node, [`${name}: ${node.state}\n${table(rows)}`, leftBehind].filter(Boolean).join("\n\n"));
+  printJsonOrText(
+    options,
+    node,
+    [`${name}: ${node.state}\n${table(rows)}`, leftBehind].filter(Boolean).join("\n\n"),
+  );
 }
 
 async function forget(
@@ -94,7 +110,7 @@ async function forget(
   const isAsked = all ?? things.length > 0;
   const result: Forgotten = isAsked
     ? await client.post(path`/v1/nodes/${name}/forget`, (all ? { all } : { things }) satisfies ForgetBody)
-    : { forgotten: [], leftBehind: (await client.get<NodeView>(path`/v1/nodes/${name}`)).leftBehind };
+    : { forgotten: [], leftBehind: (await client.get<NodeDetails>(path`/v1/nodes/${name}`)).leftBehind };
   printJsonOrText(options, result, renderForgetting(result, isAsked, painterFor(process.stdout)));
 }
 

@@ -51,7 +51,9 @@ function blocksOf({ sections, leftBehind, warnings }: PreviewView): Block[] {
   });
   const blocks = [
     ...sections.map((each) => block(headline(each), each.nodes, sectionLines(each, unpainted))),
-    ...leftBehind.map((each) => block(leftBehindHeadline(each), each.nodes, indented(thingLines(each, unpainted), 2))),
+    ...leftBehind.map((each) =>
+      block(leftBehindHeadline(each), each.nodes, indented(thingLines(each, unpainted), 2)),
+    ),
   ];
   if (warnings.length === 0) return blocks;
   return [...blocks, { heading: "### Warnings", lines: renderDiagnostics(warnings, unpainted).split("\n") }];

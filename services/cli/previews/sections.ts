@@ -6,7 +6,11 @@ import {
   type StepOutline,
   summarizeSection,
 } from "../../../shared/preview/outline.ts";
-import type { PreviewLeftBehind, PreviewSection, PreviewStep } from "../../../shared/protocol/api/preview-sections.ts";
+import type {
+  PreviewLeftBehind,
+  PreviewSection,
+  PreviewStep,
+} from "../../../shared/protocol/api/preview-sections.ts";
 import { LEFT_BEHIND_HEADING } from "../../../shared/protocol/left-behind.ts";
 import { groupBy } from "../../../shared/protocol/lists.ts";
 import { stepNote } from "../../../shared/protocol/step-wording.ts";

@@ -1,5 +1,9 @@
 import { foldRechecks } from "../../../shared/preview/outline.ts";
-import type { PreviewLeftBehind, PreviewOutcome, PreviewSection } from "../../../shared/protocol/api/preview-sections.ts";
+import type {
+  PreviewLeftBehind,
+  PreviewOutcome,
+  PreviewSection,
+} from "../../../shared/protocol/api/preview-sections.ts";
 import type { PreviewView } from "../../../shared/protocol/api/previews.ts";
 import { nameList } from "../../../shared/protocol/wording.ts";
 import { renderDiagnostics } from "../language/diagnostics.ts";

@@ -8,6 +8,7 @@ import type {
 import { isSuccess } from "../../../shared/protocol/run.ts";
 import { counted, nameList, tally } from "../../../shared/protocol/wording.ts";
 import { indented } from "../render/details.ts";
+import { leftBehindLines } from "../render/left-behind.ts";
 import { commitCell, commitLine } from "../revisions/render.ts";
 import { colourOfState } from "../runs/render.ts";
 import { type Colour, type Paint, plainLine, table, toSeconds } from "../support/output.ts";
@@ -117,8 +118,9 @@ function noteOn({ phase, rolledBack, reason }: RolloutNode): string {
   return [rolledBack && "Rolled back.", reason].filter(Boolean).join(" ");
 }
 
-function describeNotUndone({ nodes, declarations, note }: NotUndone, paint: Paint): string[] {
+function describeNotUndone({ nodes, declarations, note, leftBehind }: NotUndone, paint: Paint): string[] {
   const heading = paint("yellow", `Not undone on ${nameList(nodes)}:`);
+  if (leftBehind) return [heading, ...indented(leftBehindLines(leftBehind, paint), 2)];
   return [heading, ...indented([...declarations, ...(note === null ? [] : [note])].map(plainLine), 2)];
 }
 

@@ -9,19 +9,20 @@ import { renderPreview } from "../previews/text.ts";
 import { type JsonOption, type Paint, painterFor, printJsonOrText } from "../support/output.ts";
 
 /** Prints what a rollback would change, and changes nothing. */
-export async function previewRollback(client: Client, id: string, options: JsonOption): Promise<void> {
-  const starting = client.post<RollbackPreview>(path`/v1/rollouts/${id}/rollback-preview`);
+export async function previewRollback(
+  client: Client,
+  id: string,
+  query: string,
+  options: JsonOption,
+): Promise<void> {
+  const starting = client.post<RollbackPreview>(path`/v1/rollouts/${id}/rollback-preview` + query);
   const previews = await cancellingOnSignal(
     client,
     starting.then((started) => started.previews),
     (ids) => Promise.all(ids.map((preview) => awaitPreview(client, preview))),
   );
-  const { unassigned } = await starting;
-  printJsonOrText(
-    options,
-    { previews, unassigned },
-    render(previews, unassigned, painterFor(process.stdout)),
-  );
+  const started = await starting;
+  printJsonOrText(options, { ...started, previews }, render(previews, started, painterFor(process.stdout)));
   if (previews.some(({ tally }) => tally.error > 0)) process.exitCode = 1;
 }
 
@@ -37,16 +38,25 @@ export async function describeRollback(
     const previews = await Promise.all(
       rollbackPreview.previews.map((preview) => client.get<PreviewView>(path`/v1/previews/${preview}`)),
     );
-    return render(previews, rollbackPreview.unassigned, paint);
+    return render(previews, rollbackPreview, paint);
   } catch (error) {
     if (error instanceof UserError) return `The rollback's preview cannot be shown. ${error.message}`;
     throw error;
   }
 }
 
-function render(previews: readonly PreviewView[], unassigned: readonly string[], paint: Paint): string {
+function render(
+  previews: readonly PreviewView[],
+  { unassigned, emptyRevision }: RollbackPreview,
+  paint: Paint,
+): string {
   const sections = previews.flatMap((preview) => [
-    paint("bold", `Back to revision ${preview.revision?.slice(0, 12)}:`),
+    paint(
+      "bold",
+      preview.revision === emptyRevision
+        ? "Back to an empty revision, as there was none before:"
+        : `Back to revision ${preview.revision?.slice(0, 12)}:`,
+    ),
     preview.state === "done" ? renderPreview(preview, paint) : "Its preview was not done in time.",
   ]);
   if (unassigned.length > 0)

@@ -103,7 +103,10 @@ export async function rollOut(client: Client, pushed: Pushed, given: StartOption
   await attach(client, id, { detach, json, after: 0, successStates: ["done"], asks: !yes });
 }
 
-async function confirmPreview(preview: PreviewView, { json, yes, allowMassRemoval }: StartOptions): Promise<void> {
+async function confirmPreview(
+  preview: PreviewView,
+  { json, yes, allowMassRemoval }: StartOptions,
+): Promise<void> {
   const { error: errors } = preview.tally;
   if (json || errors > 0) printProgress(`${renderPreview(preview, painterFor(process.stderr))}\n`);
   else printResult(`${renderPreview(preview, painterFor(process.stdout))}\n`);
@@ -114,7 +117,9 @@ async function confirmPreview(preview: PreviewView, { json, yes, allowMassRemova
     );
   }
   if (preview.massRemoval && !allowMassRemoval)
-    throw new UserError("This is a mass removal, so nothing was applied. If it is meant, pass --allow-mass-removal.");
+    throw new UserError(
+      "This is a mass removal, so nothing was applied. If it is meant, pass --allow-mass-removal.",
+    );
   if (yes) return;
   if (!hasTerminal())
     throw new UserError("There is no terminal to ask on, so nothing was applied. Pass --yes to go ahead.");

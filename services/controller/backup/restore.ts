@@ -4,14 +4,11 @@ import { UserError } from "../../../shared/protocol/errors.ts";
 import { type BackupHeader, decodeBytes, readArchive } from "../../../shared/store/backup/archive.ts";
 import type { Backups } from "../../../shared/store/backup/backups.ts";
 import { CONFIGURATIONS } from "../../../shared/store/records/nodes.ts";
-import type { RolloutStore } from "../../../shared/store/rollout-store.ts";
-import type { Store } from "../../../shared/store/store.ts";
 import { suspendRollouts } from "../rollouts/actions.ts";
+import type { RolloutStores } from "../rollouts/transition.ts";
 import { advance } from "../runs/machine.ts";
 
-interface Dependencies {
-  readonly store: Store;
-  readonly rolloutStore: RolloutStore;
+interface Dependencies extends Omit<RolloutStores, "hasWebhook"> {
   readonly backups: Backups;
 }
 
@@ -34,11 +31,8 @@ export function checkBackup(path: string, dataDirectory: string): Promise<Backup
 }
 
 /** Loads a checked backup. The fleet has moved on since, so no run or rollout in it goes on by itself. */
-export async function restore(
-  { store, rolloutStore, backups }: Dependencies,
-  path: string,
-  dataDirectory: string,
-): Promise<Restored> {
+export async function restore(deps: Dependencies, path: string, dataDirectory: string): Promise<Restored> {
+  const { store, backups } = deps;
   const files: string[] = [];
   const { createdAt } = await backups.restore(path, {
     writeFile: (file, content) => {
@@ -47,7 +41,7 @@ export async function restore(
     },
     endRun: (run) =>
       advance(run, { kind: "abandoned", reason: "The fleet was restored from a backup." }, store.now()),
-    finish: () => suspendRollouts({ store, rolloutStore, hasWebhook: false }),
+    finish: () => suspendRollouts({ ...deps, hasWebhook: false }),
   });
   return { createdAt, nodes: (await store.ids(CONFIGURATIONS)).length, files };
 }

@@ -1,6 +1,13 @@
 import Type from "typebox";
 import { NodeName, PageOf } from "../../../shared/protocol/api/common.ts";
-import { ForgetBody, Forgotten, LockBody, NodesQuery, NodeStatus, NodeView } from "../../../shared/protocol/api/nodes.ts";
+import {
+  ForgetBody,
+  Forgotten,
+  LockBody,
+  NodesQuery,
+  NodeStatus,
+  NodeDetails,
+} from "../../../shared/protocol/api/nodes.ts";
 import type { App } from "../http/app.ts";
 import { forgetOnNode, type ForgettingStores } from "./forgetting.ts";
 import { lockNode, revokeNode, unlockNode } from "./locks.ts";
@@ -27,7 +34,7 @@ export function nodeRoutes(app: App, sources: StatusSources & ForgettingStores):
   );
   app.get(
     "/v1/nodes/:name",
-    { config, schema: { summary: "How a node is doing", params: NAME, response: { 200: NodeView } } },
+    { config, schema: { summary: "How a node is doing", params: NAME, response: { 200: NodeDetails } } },
     async ({ caller, params }) =>
       viewNode(sources, (await findNode(sources.store, caller, params.name)).value),
   );

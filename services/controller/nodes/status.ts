@@ -1,5 +1,5 @@
 import { DEFAULT_PAGE_SIZE, type Page, timestamp } from "../../../shared/protocol/api/common.ts";
-import type { NodesQuery, NodeStatus, NodeView } from "../../../shared/protocol/api/nodes.ts";
+import type { NodesQuery, NodeStatus, NodeDetails } from "../../../shared/protocol/api/nodes.ts";
 import { type Configuration, tagsOf } from "../../../shared/protocol/nodes/configuration.ts";
 import { parseSelector } from "../../../shared/protocol/nodes/selector.ts";
 import type { ContentStore } from "../../../shared/store/content.ts";
@@ -47,10 +47,13 @@ export async function readStatus(sources: StatusSources, configuration: Configur
 export async function viewNode(
   sources: StatusSources & { readonly content: ContentStore },
   configuration: Configuration,
-): Promise<NodeView> {
+): Promise<NodeDetails> {
   const { store, content } = sources;
   const { name } = configuration;
-  const [record = BLANK_NODE, connection] = await Promise.all([store.get(NODES, name), store.get(CONNECTIONS, name)]);
+  const [record = BLANK_NODE, connection] = await Promise.all([
+    store.get(NODES, name),
+    store.get(CONNECTIONS, name),
+  ]);
   const leftBehind = await readLeftBehind(content, name, record.leftBehind?.part);
   return { ...statusOf(sources, configuration, record, connection), leftBehind };
 }

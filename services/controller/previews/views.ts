@@ -49,7 +49,11 @@ export async function viewPreview(
   preview: Preview,
 ): Promise<PreviewView> {
   const nodes = await readNodeOutcomes(store, preview);
-  const { groups, leftBehind = [], warnings } = await joinBatches(previewFindings, preview.id, finishedBatches(preview));
+  const {
+    groups,
+    leftBehind = [],
+    warnings,
+  } = await joinBatches(previewFindings, preview.id, finishedBatches(preview));
   const tally = { error: 0, changed: 0, "may-change": 0, unchanged: 0, unknown: 0 };
   for (const { outcome } of nodes) tally[outcome]++;
   const [sections, staying] = [sectionsOf(groups), leftBehindOn(leftBehind)];
@@ -69,13 +73,15 @@ export async function viewPreview(
 }
 
 export async function viewPreviewNodes(store: Store, preview: Preview): Promise<PreviewNode[]> {
-  return (await readNodeOutcomes(store, preview)).map(({ name, outcome, signature, snapshotAt, massRemoval }) => ({
-    name,
-    outcome,
-    signature,
-    snapshotAt: snapshotAt === undefined ? null : timestamp(snapshotAt),
-    massRemoval,
-  }));
+  return (await readNodeOutcomes(store, preview)).map(
+    ({ name, outcome, signature, snapshotAt, massRemoval }) => ({
+      name,
+      outcome,
+      signature,
+      snapshotAt: snapshotAt === undefined ? null : timestamp(snapshotAt),
+      massRemoval,
+    }),
+  );
 }
 
 function finishedBatches({ state, batches }: Preview): number[] {
@@ -114,10 +120,7 @@ function expired(id: string): never {
   throw new HttpError(404, `Preview ${id} has expired.`);
 }
 
-function hostnamesIn(
-  findings: unknown,
-  nodes: readonly NodeOutcome[],
-): Record<string, string> {
+function hostnamesIn(findings: unknown, nodes: readonly NodeOutcome[]): Record<string, string> {
   const named = nodes.flatMap(({ name, hostname }) =>
     hostname === undefined ? [] : [[name, hostname] as const],
   );

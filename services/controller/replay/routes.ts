@@ -76,10 +76,8 @@ async function replayOnWorker({ store, jobs, notifier }: Dependencies, run: Run)
 }
 
 async function recordingOf({ store, content }: Dependencies, run: Run): Promise<Recording> {
-  const { revision, configuration, snapshot, observedAt, peers, pruning, conclusion } = await readPastEvaluation(
-    content,
-    run,
-  );
+  const { revision, configuration, snapshot, observedAt, peers, pruning, conclusion } =
+    await readPastEvaluation(content, run);
   const policy = await readPolicy(content, await readRevision(store, revision));
   return {
     format: RECORDING_FORMAT,

@@ -17,13 +17,15 @@ export function actOnRollout(
   id: string,
   action: RolloutAction,
   by: string,
+  prune = false,
 ): Promise<Rollout> {
   const { store } = stores;
   const act = async (transaction: Transaction): Promise<Rollout> => {
     const loaded = await loadFor(stores, transaction, id, action);
     const { environment, commit } = loaded.state.rollout;
-    audit(transaction, { by, action: `rollout.${action}`, subject: id, environment, commit });
-    return (await transitionRollout(stores, transaction, loaded, { kind: "acted", action, by })).state
+    const detail = prune ? "with prune" : undefined;
+    audit(transaction, { by, action: `rollout.${action}`, subject: id, environment, commit, detail });
+    return (await transitionRollout(stores, transaction, loaded, { kind: "acted", action, by, prune })).state
       .rollout;
   };
   return withDriverPaused(store, id, () => store.update(act));
@@ -34,18 +36,12 @@ export async function previewRollback(
   stores: RolloutStores & { readonly previews: Previews },
   id: string,
   by: string,
+  prune = false,
 ): Promise<RollbackPreview> {
-  const { store, previews } = stores;
   const { state } = await loadFor(stores, new Transaction(), id, "rollback");
-  const { members, newcomers } = await findAffected(store, state);
-  const { parts, unassigned } = await startRollbackPreviews(
-    store,
-    previews,
-    state.rollout,
-    [...members, ...newcomers],
-    by,
-  );
-  return { previews: parts.map(({ preview }) => preview.id), unassigned };
+  const { members, newcomers } = await findAffected(stores.store, state);
+  const rollout = prune ? { ...state.rollout, prune } : state.rollout;
+  return (await startRollbackPreviews(stores, rollout, [...members, ...newcomers], by)).view;
 }
 
 /** Loads a rollout that allows the action, and reopens it in the transaction if it has finished. */

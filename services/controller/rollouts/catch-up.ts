@@ -1,7 +1,7 @@
 import { SECOND } from "../../../shared/protocol/duration.ts";
 import { sha256 } from "../../../shared/protocol/hash.ts";
 import { newId } from "../../../shared/protocol/ids.ts";
-import { DEFAULT_RUN_TIMEOUT_MS, type RunRequest } from "../../../shared/protocol/run.ts";
+import { DEFAULT_RUN_TIMEOUT_MS, type PolicyTask, type RunRequest } from "../../../shared/protocol/run.ts";
 import { markDue } from "../../../shared/store/due-set.ts";
 import { CONFIGURATIONS, NODES } from "../../../shared/store/records/nodes.ts";
 import { PERMITS } from "../../../shared/store/records/permits.ts";
@@ -83,7 +83,7 @@ async function queueCatchUp(
 
   const attempt = catchUp.attempt + 1;
   const request = {
-    ...requestFor(node, `${permit}-${attempt}`, catchUp.revision),
+    ...requestFor(node, `${permit}-${attempt}`, catchUp),
     rollout: catchUp.rollout,
     permit,
   };
@@ -98,8 +98,8 @@ async function queueCatchUp(
 }
 
 /** Outside a wave nothing limits how many nodes go down at once, so a reboot stays pending. */
-function requestFor(node: string, id: string, revision?: string): RunRequest {
-  const task = { kind: "converge", allowReboot: false, revision } as const;
+function requestFor(node: string, id: string, { revision, takesBack }: PolicyTask = {}): RunRequest {
+  const task = { kind: "converge", allowReboot: false, revision, takesBack } as const;
   return { id, node, task, by: "catch-up", bulk: true, timeoutMs: DEFAULT_RUN_TIMEOUT_MS };
 }
 

@@ -13,7 +13,7 @@ export async function complete(
   state: RolloutWithMembers,
 ): Promise<void> {
   const { rollout } = state;
-  const { id, environment } = rollout;
+  const { id, environment, takesBack } = rollout;
   const members = state.members.filter((member) => takesPart(rollout, member));
   const behind = new Map<string, Hash | undefined>(
     members
@@ -33,7 +33,7 @@ export async function complete(
   const nodes = await store.getMany(NODES, [...behind.keys()]);
   for (const [index, [node, revision]] of [...behind].entries()) {
     if (revision === undefined) continue;
-    const catchUp = { rollout: id, fence: rollout.fence, environment, revision, attempt: 0 };
+    const catchUp = { rollout: id, fence: rollout.fence, environment, revision, takesBack, attempt: 0 };
     putCatchUp(transaction, node, { ...catchUp, from: nodes[index]?.revision });
   }
 }

@@ -4,6 +4,7 @@ import { EnvironmentName, PageOf, PageQuery, WaitUntil } from "../../../shared/p
 import { PreviewView } from "../../../shared/protocol/api/previews.ts";
 import {
   RollbackPreview,
+  RollbackQuery,
   type RolloutAction,
   RolloutNode,
   RolloutNodeState,
@@ -35,7 +36,6 @@ const ACTIONS: readonly (readonly [RolloutAction, string])[] = [
   ["resume", "Continue a paused rollout, or past the failures of a halted one"],
   ["abort", "End a rollout, and leave its nodes as they are"],
   ["retry", "Run the failed nodes again, then go on"],
-  ["rollback", "Converge the nodes that it touched to their earlier revision"],
 ];
 
 const params = Type.Object({ id: Type.String() });
@@ -69,31 +69,42 @@ function changingRoutes(app: App, deps: Dependencies): void {
       schema: {
         summary: "Start previews of what a rollback would change",
         params,
+        querystring: RollbackQuery,
         response: { 200: RollbackPreview },
       },
     },
-    async ({ caller, params: { id } }) => {
+    async ({ caller, params: { id }, query }) => {
       await findRollout(deps.store, caller, id);
-      return previewRollback(deps, id, caller.name);
+      return previewRollback(deps, id, caller.name, query.prune);
     },
   );
   for (const [action, summary] of ACTIONS) {
     app.post(
       `/v1/rollouts/:id/${action}`,
       { config, schema: { summary, params, response } },
-      async (request) => {
-        const { id, hookEnvironments = [] } = await findRollout(
-          deps.store,
-          request.caller,
-          request.params.id,
-        );
-        if (action !== "pause" && action !== "abort") {
-          for (const environment of hookEnvironments) requireReach(request.caller, environment);
-        }
-        return summarizeRollout(await actOnRollout(deps, id, action, request.caller.name));
-      },
+      ({ caller, params: { id } }) => actAs(caller, deps, id, action),
     );
   }
+  const summary = "Converge the nodes that it touched to their earlier revision";
+  app.post(
+    "/v1/rollouts/:id/rollback",
+    { config, schema: { summary, params, querystring: RollbackQuery, response } },
+    ({ caller, params: { id }, query }) => actAs(caller, deps, id, "rollback", query.prune),
+  );
+}
+
+async function actAs(
+  caller: Caller,
+  deps: Dependencies,
+  id: string,
+  action: RolloutAction,
+  prune?: boolean,
+): Promise<RolloutSummary> {
+  const { hookEnvironments = [] } = await findRollout(deps.store, caller, id);
+  if (action !== "pause" && action !== "abort") {
+    for (const environment of hookEnvironments) requireReach(caller, environment);
+  }
+  return summarizeRollout(await actOnRollout(deps, id, action, caller.name, prune));
 }
 
 function listingRoutes(app: App, { store, rolloutStore, runHistory }: RolloutReader): void {

@@ -5,21 +5,20 @@ import { markDue } from "../../../shared/store/due-set.ts";
 import { PERMITS } from "../../../shared/store/records/permits.ts";
 import { membersOf, type Rollout, ROLLOUTS } from "../../../shared/store/records/rollouts.ts";
 import type { RolloutStore } from "../../../shared/store/rollout-store.ts";
-import type { Store } from "../../../shared/store/store.ts";
 import { type Row, rowOf } from "../../../shared/store/table.ts";
 import type { Transaction } from "../../../shared/store/transaction.ts";
 import { complete, undoCompletion } from "./completion.ts";
 import type { RolloutEffect } from "./machine/effects.ts";
 import { advance, type RolloutEvent } from "./machine/machine.ts";
 import { isLive, isSettled, type RolloutWithMembers } from "./machine/state.ts";
+import { type NotUndoneStores, putFoundNotUndone } from "./not-undone.ts";
 import { viewMember } from "./views.ts";
 import { putNotice } from "./webhook.ts";
 
 /** How often a rollout that is under way is checked for a driver. */
 export const DRIVER_CHECK_MS = SECOND;
 
-export interface RolloutStores {
-  readonly store: Store;
+export interface RolloutStores extends NotUndoneStores {
   readonly rolloutStore: RolloutStore;
   /** Without a webhook, no notices are stored. */
   readonly hasWebhook: boolean;
@@ -73,14 +72,18 @@ export function publishRollout(rolloutStore: RolloutStore, transaction: Transact
 }
 
 async function writeEffect(
-  { store, hasWebhook }: RolloutStores,
+  stores: RolloutStores,
   transaction: Transaction,
   state: RolloutWithMembers,
   effect: RolloutEffect,
 ): Promise<void> {
+  const { store, hasWebhook } = stores;
   if (effect.kind === "permit") transaction.put(PERMITS, effect.run, true);
   if (effect.kind === "revoke") transaction.delete(PERMITS, effect.run);
-  if (effect.kind === "complete") await complete(store, transaction, state);
+  if (effect.kind === "complete") {
+    await complete(store, transaction, state);
+    await putFoundNotUndone(stores, transaction, state);
+  }
   if (effect.kind === "undo-completion") await undoCompletion(store, transaction, state.rollout);
   if (effect.kind === "state-changed" && hasWebhook) putNotice(transaction, effect.rollout);
 }

@@ -1,6 +1,16 @@
 import { formatDuration } from "../../../shared/protocol/duration.ts";
 import type { Hash } from "../../../shared/protocol/hash.ts";
-import { isFinal, type PartId, plannedOf, type ProbeSet, type PruningParts, type Run, type RunRequest, type RunState, type SnapshotParts } from "../../../shared/protocol/run.ts";
+import {
+  isFinal,
+  type PartId,
+  plannedOf,
+  type ProbeSet,
+  type PruningParts,
+  type Run,
+  type RunRequest,
+  type RunState,
+  type SnapshotParts,
+} from "../../../shared/protocol/run.ts";
 import { fixedPlanOf, kindOf } from "../../../shared/protocol/run-kinds.ts";
 import type { Facts } from "../../../shared/protocol/snapshot.ts";
 import { finalStateOf } from "../../../shared/protocol/stage-progress.ts";

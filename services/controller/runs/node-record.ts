@@ -1,5 +1,12 @@
 import type { NodeCondition } from "../../../shared/protocol/nodes/node-state.ts";
-import { type FinalRunState, isFinal, isSuccess, leftBehindOf, plannedOf, type Run } from "../../../shared/protocol/run.ts";
+import {
+  type FinalRunState,
+  isFinal,
+  isSuccess,
+  leftBehindOf,
+  plannedOf,
+  type Run,
+} from "../../../shared/protocol/run.ts";
 import { kindOf } from "../../../shared/protocol/run-kinds.ts";
 import type { StepResult } from "../../../shared/protocol/step-result.ts";
 import type { NodeRecord } from "../../../shared/store/records/nodes.ts";
@@ -21,7 +28,8 @@ export function nodeAfter(before: NodeRecord, run: Run, event: RunEvent): NodeRe
 
 /** Amendments go with the first stage. If the agent cannot write its ledger, no step of that succeeds. */
 function hasAmendedLedger(run: Run, results: readonly StepResult[]): boolean {
-  const isWritten = results.length === 0 || results.some(({ state }) => state === "changed" || state === "unchanged");
+  const isWritten =
+    results.length === 0 || results.some(({ state }) => state === "changed" || state === "unchanged");
   return run.stage === 1 && plannedOf(run)?.amendsLedger === true && isWritten;
 }
 
@@ -38,7 +46,8 @@ function afterEnd(before: NodeRecord, run: Run, state: FinalRunState): NodeRecor
   // A run of another revision says nothing of how the node stands with its own.
   if (run.revision === undefined || run.revision !== node.revision) return node;
   const planned = plannedOf(run);
-  if (planned) node = { ...node, probes: planned.probes, probesStalled: undefined, leftBehind: leftBehindOf(run) };
+  if (planned)
+    node = { ...node, probes: planned.probes, probesStalled: undefined, leftBehind: leftBehindOf(run) };
   const [move, ...earlier] = node.moves ?? [];
   if (move && convergesNode && isSuccess(state))
     node = { ...node, moves: [{ ...move, succeeded: true }, ...earlier] };

@@ -6,7 +6,12 @@ import { kindOf } from "../../../shared/protocol/run-kinds.ts";
 import type { ContentStore } from "../../../shared/store/content.ts";
 import type { LoadedRun } from "../../../shared/store/live-runs.ts";
 import { movesAfterLeaving } from "../../../shared/store/records/moves.ts";
-import { CONFIGURATIONS, type Departure, ENVIRONMENTS, type NodeRecord } from "../../../shared/store/records/nodes.ts";
+import {
+  CONFIGURATIONS,
+  type Departure,
+  ENVIRONMENTS,
+  type NodeRecord,
+} from "../../../shared/store/records/nodes.ts";
 import { putPart, readPart } from "../../../shared/store/records/parts.ts";
 import { PERMITS } from "../../../shared/store/records/permits.ts";
 import { pruningPartsOf } from "../../../shared/store/records/pruning.ts";
@@ -41,7 +46,8 @@ export async function startingEvent(
   const { takesBack } = run.task;
   return {
     kind: "started",
-    departure: isMove && takesBack === undefined ? await departureOf(content, run.node, node) : node.departure,
+    departure:
+      isMove && takesBack === undefined ? await departureOf(content, run.node, node) : node.departure,
     moves: isMove ? await movesAfterLeaving(store, node, run.rollout) : undefined,
     pins: {
       environment,

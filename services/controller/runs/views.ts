@@ -62,7 +62,13 @@ export async function viewRun({ store, runHistory, content }: RunReader, run: Ru
     diagnosticsPart === undefined ? [] : readPart<Diagnostic[]>(content, run.node, diagnosticsPart),
   ]);
   const steps = plan ? stepsOf(run, plan, reported) : [];
-  return { ...(await summarizeRun(store, run)), steps, drift: driftBeyond(steps, drift), leftBehind, diagnostics };
+  return {
+    ...(await summarizeRun(store, run)),
+    steps,
+    drift: driftBeyond(steps, drift),
+    leftBehind,
+    diagnostics,
+  };
 }
 
 function stepsOf(run: Run, plan: Plan, reported: readonly StepResult[][]): StepView[] {

@@ -1,6 +1,10 @@
 import type { ComponentChildren, VNode } from "preact";
 import type { LeftBehind } from "../../../shared/protocol/ledger.ts";
-import { describeLeftBehind, LEFT_BEHIND_HEADING, whyLeftBehind } from "../../../shared/protocol/left-behind.ts";
+import {
+  describeLeftBehind,
+  LEFT_BEHIND_HEADING,
+  whyLeftBehind,
+} from "../../../shared/protocol/left-behind.ts";
 import { Banner } from "./banner.tsx";
 import { TruncatedList } from "./lists.tsx";
 
@@ -25,7 +29,8 @@ export function LeftBehindLines({ all }: { readonly all: readonly LeftBehind[] }
     <TruncatedList items={all} initial={10}>
       {(each) => (
         <p key={each.thing}>
-          <code>{describeLeftBehind(each)}</code> <code class="quiet">{each.declaration}</code> {whyLeftBehind(each)}
+          <code>{describeLeftBehind(each)}</code> <code class="quiet">{each.declaration}</code>{" "}
+          {whyLeftBehind(each)}
         </p>
       )}
     </TruncatedList>

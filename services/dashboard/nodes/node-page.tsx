@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { NodeStatus, NodeView } from "../../../shared/protocol/api/nodes.ts";
+import type { NodeStatus, NodeDetails } from "../../../shared/protocol/api/nodes.ts";
 import type { QueuedRuns } from "../../../shared/protocol/api/runs.ts";
 import { isSuccess } from "../../../shared/protocol/run.ts";
 import { hrefs, navigate } from "../app/location.ts";
@@ -29,7 +29,7 @@ interface Props {
 }
 
 export function NodePage({ name, tab, query }: Props): VNode {
-  const live = useLive<NodeView>(url`/v1/nodes/${name}`, 1500);
+  const live = useLive<NodeDetails>(url`/v1/nodes/${name}`, 1500);
   const current = TABS.find(([key]) => key === tab)?.[0];
   return (
     <Loaded live={live}>

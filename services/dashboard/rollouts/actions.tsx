@@ -38,8 +38,8 @@ export function RolloutActions({ rollout }: { readonly rollout: RolloutView }): 
           kind={state === "halted" ? "primary" : undefined}
           perform={does("rollback")}
         >
-          Each node that it touched is converged to the revision that it had before. What that revision does
-          not manage stays, and is listed afterwards.
+          Each node that it touched is converged to the revision that it had before. If this one prunes, what
+          it added is taken back. What stays is listed afterwards.
         </Action>
       )}
       {state === "paused" && <Action label="Resume" kind="primary" perform={does("resume")} />}

@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import type { NotUndone, RolloutNode, RolloutView } from "../../../shared/protocol/api/rollouts.ts";
 import { counted } from "../../../shared/protocol/wording.ts";
 import { hrefs } from "../app/location.ts";
+import { LeftBehindLines } from "../components/left-behind.tsx";
 import { TruncatedList, NodeNames } from "../components/lists.tsx";
 import { Banner } from "../components/banner.tsx";
 import { FailureExcerpt } from "../runs/failure-excerpt.tsx";
@@ -60,7 +61,16 @@ function Failure({ node, headline }: { readonly node: RolloutNode; readonly head
   );
 }
 
-function NotUndoneEntry({ entry: { nodes, declarations, note } }: { readonly entry: NotUndone }): VNode {
+function NotUndoneEntry({ entry }: { readonly entry: NotUndone }): VNode {
+  const { nodes, declarations, note, leftBehind } = entry;
+  if (leftBehind) {
+    return (
+      <div>
+        <NodeNames names={nodes} />
+        <LeftBehindLines all={leftBehind} />
+      </div>
+    );
+  }
   return (
     <p class="not-undone">
       <NodeNames names={nodes} />

@@ -1,7 +1,14 @@
 import type { VNode } from "preact";
 import { fold } from "../../../shared/preview/folding.ts";
 import { describeMassRemoval } from "../../../shared/preview/mass-removal.ts";
-import { describeWithoutLedger, foldRechecks, outlineOf, outlineOfGuards, type StepOutline, summarizeSection } from "../../../shared/preview/outline.ts";
+import {
+  describeWithoutLedger,
+  foldRechecks,
+  outlineOf,
+  outlineOfGuards,
+  type StepOutline,
+  summarizeSection,
+} from "../../../shared/preview/outline.ts";
 import type { PreviewSection, PreviewStep } from "../../../shared/protocol/api/preview-sections.ts";
 import type { PreviewView } from "../../../shared/protocol/api/previews.ts";
 import { stepNote } from "../../../shared/protocol/step-wording.ts";

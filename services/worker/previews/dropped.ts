@@ -22,7 +22,8 @@ export async function findDropped(
   sources: PreviewSources,
   node: NodeWithHistory,
   catalog: Catalog,
-  { leftBehind = [], expected }: Pick<Plan, "leftBehind"> & { readonly expected: readonly Step[] },
+  { leftBehind = [] }: Plan,
+  expected: readonly Step[],
 ): Promise<DroppedFindings> {
   const { given, dropped } = await compareDeclarations(sources, node, catalog);
   const unmanaged = await withoutDeleted(node.history, notTakenBack(node, catalog, dropped), expected);

@@ -1,6 +1,11 @@
 import type { Catalog, Program } from "../../../shared/pipeline/evaluation.ts";
 import type { SecretVersions } from "../../../shared/preview/content.ts";
-import { errorFindings, type Finding, leftBehindFinding, unmanagedFinding } from "../../../shared/preview/findings.ts";
+import {
+  errorFindings,
+  type Finding,
+  leftBehindFinding,
+  unmanagedFinding,
+} from "../../../shared/preview/findings.ts";
 import { isCommandProbe, newGuardFindings } from "../../../shared/preview/guards.ts";
 import { Inference } from "../../../shared/preview/inference.ts";
 import { OwnName } from "../../../shared/preview/own-name.ts";
@@ -95,7 +100,13 @@ export class Previewer {
     const context = { ...source, own, known: inference, observations, orderOnly };
     const findings = await this.#stepFindings(node, planned.value.plan, context);
     const expected = steps.filter(({ name }) => !orderOnly.has(name));
-    const { unmanaged, leftBehind, massRemoval } = await findDropped(this.sources, node, catalog.value, { ...planned.value.plan, expected });
+    const { unmanaged, leftBehind, massRemoval } = await findDropped(
+      this.sources,
+      node,
+      catalog.value,
+      planned.value.plan,
+      expected,
+    );
     return {
       outcome: outcomeOf(steps),
       signature: signatureOf(findings),

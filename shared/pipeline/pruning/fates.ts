@@ -41,7 +41,7 @@ export function decideFates(
     return [each, fateOf(each, mayPrune(scope, each.thing), observations)] as const;
   });
   // A removal that turns out to be blocked changes nothing for the later ones, which may then be blocked too.
-  for (const blocked = new Set<DroppedEntry>(); ; ) {
+  for (const blocked = new Set<DroppedEntry>(); ;) {
     const fates = withoutBlocked(withRechecks(observed, scope, blocked));
     const fresh = [...fates].filter(([each, { is }]) => is === "needed" && !blocked.has(each));
     if (fresh.length === 0) return fates;

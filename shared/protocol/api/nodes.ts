@@ -32,8 +32,8 @@ export const NodeStatus = Type.Object({
 });
 export type NodeStatus = Type.Static<typeof NodeStatus>;
 
-export const NodeView = Type.Object({ ...NodeStatus.properties, leftBehind: LeftBehindList });
-export type NodeView = Type.Static<typeof NodeView>;
+export const NodeDetails = Type.Object({ ...NodeStatus.properties, leftBehind: LeftBehindList });
+export type NodeDetails = Type.Static<typeof NodeDetails>;
 
 export const ForgetBody = Type.Object(
   {

@@ -62,9 +62,12 @@ export type PreviewValue = FieldChange & OnNodes;
 
 export const PreviewDiff = Type.Object({
   path: Type.String(),
-  basis: Type.Enum(["exact", "drifted", "unobserved", "unknown", "partial", "sensitive", "saved", "on-node"], {
-    description: "Unless it is exact, the hunks tell only what the policy declares",
-  }),
+  basis: Type.Enum(
+    ["exact", "drifted", "unobserved", "unknown", "partial", "sensitive", "saved", "on-node"],
+    {
+      description: "Unless it is exact, the hunks tell only what the policy declares",
+    },
+  ),
   created: Type.Optional(Type.Literal(true)),
   note: Type.Optional(Type.String({ description: "Why there are no hunks, or not all" })),
   ...onNodes,

@@ -85,7 +85,9 @@ export const PreviewNode = Type.Object({
     }),
   ),
   snapshotAt: Nullable(Timestamp),
-  massRemoval: Type.Optional(Type.Object(removalCounts, { description: "It would lose most of what it has" })),
+  massRemoval: Type.Optional(
+    Type.Object(removalCounts, { description: "It would lose most of what it has" }),
+  ),
 });
 export type PreviewNode = Type.Static<typeof PreviewNode>;
 

@@ -2,6 +2,7 @@ import Type from "typebox";
 import { DAY } from "../duration.ts";
 import { ACTIVE_RUN_STATES, FINAL_RUN_STATES } from "../run.ts";
 import { CLOSED, Nullable, SelectorText, Sha256, Timestamp } from "./common.ts";
+import { LeftBehindList } from "./ledger.ts";
 import { Commit, NamedCommit } from "./revisions.ts";
 
 export const RolloutState = Type.Enum(["running", "paused", "halted", "done", "aborted", "rolled_back"]);
@@ -131,14 +132,26 @@ export const NotUndone = Type.Object({
   nodes: Type.Array(Type.String()),
   declarations: Type.Array(Type.String(), { description: "Those that the earlier revision does not manage" }),
   note: Nullable(Type.String({ description: "Why the declarations cannot be listed" })),
+  leftBehind: Type.Optional(LeftBehindList),
 });
 export type NotUndone = Type.Static<typeof NotUndone>;
+
+export const RollbackQuery = Type.Object({
+  prune: Type.Optional(
+    Type.Boolean({ description: "Take back what the rollout added, even if its policy does not prune" }),
+  ),
+});
 
 export const RollbackPreview = Type.Object({
   previews: Type.Array(Type.String(), { description: "The id of a preview for each earlier revision" }),
   unassigned: Type.Array(Type.String(), {
     description: "The nodes that had no revision, and stay as they are",
   }),
+  emptyRevision: Type.Optional(
+    Type.String({
+      description: "What the nodes that had no revision get, in a rollback that takes things back",
+    }),
+  ),
 });
 export type RollbackPreview = Type.Static<typeof RollbackPreview>;
 

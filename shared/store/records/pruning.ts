@@ -38,7 +38,10 @@ export async function readPruningInputs(
 ): Promise<PruningInputs> {
   return {
     takesBack,
-    spared: spared === undefined ? undefined : (await readLeftBehind(content, node, spared)).map(({ thing }) => thing),
+    spared:
+      spared === undefined
+        ? undefined
+        : (await readLeftBehind(content, node, spared)).map(({ thing }) => thing),
     forgotten: forgotten === undefined ? undefined : await readPart<Forgetting[]>(content, node, forgotten),
   };
 }

@@ -37,6 +37,10 @@ export interface Rollout {
   readonly reason?: string;
   /** A rollback is `settling` until no node is in flight. Only then does it find out which nodes to restore. */
   readonly rollback?: "settling" | "restoring";
+  /** An operator has asked for its rollback to take things back. */
+  readonly prune?: true;
+  /** Its revision's name in the ledgers, once it is `restoring` and takes things back. */
+  readonly takesBack?: string;
   readonly revision: Hash;
   readonly commit?: Commit;
   readonly environment: string;
@@ -134,6 +138,8 @@ export interface CatchUp {
   readonly fence: number;
   readonly environment: string;
   readonly revision: Hash;
+  /** That of the rollback which it missed. */
+  readonly takesBack?: string;
   /** The node's revision at that time. If it now has another, a newer rollout has reached it. */
   readonly from?: Hash;
   /** Counts the runs that were queued for it. */

@@ -2,12 +2,13 @@ import { SECOND } from "../../../../shared/protocol/duration.ts";
 import type { Log } from "../../../../shared/support/log.ts";
 import type { LiveRuns } from "../../../../shared/store/live-runs.ts";
 import { CONNECTIONS } from "../../../../shared/store/records/presence.ts";
-import { NOT_UNDONE, ROLLBACK_PREVIEWS, ROLLOUTS } from "../../../../shared/store/records/rollouts.ts";
+import { ROLLBACK_PREVIEWS, ROLLOUTS } from "../../../../shared/store/records/rollouts.ts";
 import { Transaction } from "../../../../shared/store/transaction.ts";
 import type { PollResult } from "../../background/poll-result.ts";
 import type { Previews } from "../../previews/previews.ts";
 import { type Availability, awaitedBy, type RolloutEvent } from "../machine/machine.ts";
 import { isPending, isSettled, type RolloutWithMembers } from "../machine/state.ts";
+import { putExpectedNotUndone } from "../not-undone.ts";
 import { type LoadedRollout, loadRollout, type RolloutStores, transitionRollout } from "../transition.ts";
 import { type DispatcherDependencies, RunDispatcher } from "./dispatcher.ts";
 import { holdLease } from "./lease.ts";
@@ -91,14 +92,9 @@ export class RolloutDriver {
   }
 
   async #beginRollback(loaded: LoadedRollout): Promise<PollResult> {
-    const { targets, preview, notUndone } = await prepareRollback(
-      this.#deps.store,
-      this.#deps.previews,
-      loaded.state,
-    );
+    const { targets, preview, notUndone } = await prepareRollback(this.#deps, loaded.state);
     const transaction = new Transaction().put(ROLLBACK_PREVIEWS, this.#id, preview);
-    // A second rollback would no longer find what the first one left in place, so the first list stays.
-    if (notUndone.length > 0) transaction.putIfAbsent(NOT_UNDONE, this.#id, notUndone);
+    await putExpectedNotUndone(this.#deps.store, transaction, this.#id, targets, notUndone);
     return this.#commit(transaction, loaded, { kind: "targets", ...targets });
   }
 

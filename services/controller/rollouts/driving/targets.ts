@@ -9,7 +9,8 @@ import type { Previews } from "../../previews/previews.ts";
 import { newcomersWith } from "../completion.ts";
 import type { RollbackTargets } from "../machine/machine.ts";
 import { rollbackRevisionOf, type RolloutWithMembers } from "../machine/state.ts";
-import { type RollbackPart, startRollbackPreviews } from "../rollback-preview.ts";
+import { notUndoneOf } from "../not-undone.ts";
+import { type RollbackPart, type RollbackPreviewer, startRollbackPreviews } from "../rollback-preview.ts";
 
 /** A rollback is urgent, and waits only so long to learn what it leaves behind. */
 const PREVIEW_WAIT_MS = 15 * SECOND;
@@ -41,36 +42,35 @@ function isAffected(rollout: Rollout, member: Member, assigned: Hash | undefined
   return isUnfinished && (assigned === revision || assigned === member.earlier);
 }
 
-/** Finds what a rollback is to restore and what it cannot. Nodes that had no revision before are left with none. */
+/**
+ * Finds what a rollback is to restore and what it cannot. Unless it takes things back, the nodes that had no revision
+ * before are left with none.
+ */
 export async function prepareRollback(
-  store: Store,
-  previews: Previews,
+  previewer: RollbackPreviewer,
   state: RolloutWithMembers,
 ): Promise<{ targets: RollbackTargets; preview: RollbackPreview; notUndone: NotUndone[] }> {
+  const { store, previews } = previewer;
   const { rollout } = state;
   const { members, newcomers } = await findAffected(store, state);
-  const { parts, unassigned } = await startRollbackPreviews(
-    store,
-    previews,
-    rollout,
-    [...members, ...newcomers],
-    rollout.by,
-  );
+  const affected = [...members, ...newcomers];
+  const { parts, view, takingBack } = await startRollbackPreviews(previewer, rollout, affected, rollout.by);
   const leftovers = await Promise.all([
     ...parts.map((part) => previewNotUndone(previews, part)),
-    unassigned.length > 0 ? unassign(store, rollout, unassigned) : [],
+    view.unassigned.length > 0 ? unassign(store, rollout, view.unassigned) : [],
   ]);
-  const names = new Set(members.filter(rollbackRevisionOf).map(({ name }) => name));
+  const isRestored = (member: Member): boolean => (takingBack ?? rollbackRevisionOf(member)) !== undefined;
+  const names = new Set(members.filter(isRestored).map(({ name }) => name));
   return {
-    targets: { names, newcomers: newcomers.filter(rollbackRevisionOf) },
-    preview: { previews: parts.map(({ preview }) => preview.id), unassigned },
+    targets: { names, newcomers: newcomers.filter(isRestored), takingBack },
+    preview: view,
     notUndone: leftovers.flat(),
   };
 }
 
 async function previewNotUndone(
   previews: Previews,
-  { preview: { id }, nodes }: RollbackPart,
+  { preview: { id, takesBack }, nodes }: RollbackPart,
 ): Promise<NotUndone[]> {
   const preview = await previews.waitFor(id, PREVIEW_WAIT_MS);
   if (preview.state !== "done") {
@@ -78,10 +78,18 @@ async function previewNotUndone(
       { nodes, declarations: [], note: "What is left in place is not known: no worker answered in time." },
     ];
   }
-  const { groups } = await previews.view(preview);
-  return groups
-    .filter(({ unmanaged }) => unmanaged.length > 0)
-    .map((group) => ({ nodes: group.nodes, declarations: group.unmanaged, note: null }));
+  const { groups, leftBehind } = await previews.view(preview);
+  // Where it takes things back, its runs will tell what stayed.
+  const staying = takesBack === undefined ? leftBehind : [];
+  return [
+    ...groups.map((group) => ({ nodes: group.nodes, declarations: group.unmanaged, note: null })),
+    ...staying.map((each) =>
+      notUndoneOf(
+        each.nodes,
+        each.things.filter((thing) => thing.new),
+      ),
+    ),
+  ].filter(({ declarations }) => declarations.length > 0);
 }
 
 async function unassign(store: Store, rollout: Rollout, nodes: string[]): Promise<NotUndone[]> {

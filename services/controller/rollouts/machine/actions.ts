@@ -31,7 +31,12 @@ export function refusalOf(
   return undefined;
 }
 
-export function act(state: RolloutWithMembers, action: RolloutAction, by: string): RolloutWithMembers {
+export function act(
+  state: RolloutWithMembers,
+  action: RolloutAction,
+  by: string,
+  prune = false,
+): RolloutWithMembers {
   if (refusalOf(state, action) !== undefined) return state;
   switch (action) {
     case "pause":
@@ -49,7 +54,7 @@ export function act(state: RolloutWithMembers, action: RolloutAction, by: string
       );
     }
     case "rollback":
-      return startRollback(state, `Rolled back by ${by}.`);
+      return startRollback(prune ? withRollout(state, { prune }) : state, `Rolled back by ${by}.`);
   }
 }
 

@@ -1,4 +1,5 @@
 import type { RolloutAction } from "../../../../shared/protocol/api/rollouts.ts";
+import type { Hash } from "../../../../shared/protocol/hash.ts";
 import type { Member, Rollout } from "../../../../shared/store/records/rollouts.ts";
 import { act, startRollback, stop, suspend } from "./actions.ts";
 import { WaveCapacity } from "./capacity.ts";
@@ -22,13 +23,22 @@ export interface RollbackTargets {
   readonly names: ReadonlySet<string>;
   /** More to restore: nodes that got the revision from their environment. */
   readonly newcomers: readonly Member[];
+  readonly takingBack?: TakingBack;
+}
+
+/** How a rollback takes back what its rollout added. */
+export interface TakingBack {
+  /** What the rollout's revision goes by in the ledgers. */
+  readonly name: string;
+  /** For the members that had no revision, if there are any. */
+  readonly emptyRevision?: Hash;
 }
 
 export type RolloutEvent =
   | { readonly kind: "runs-ended"; readonly ends: readonly RunEnd[] }
   | ({ readonly kind: "availability" } & Availability)
   | ({ readonly kind: "targets" } & RollbackTargets)
-  | { readonly kind: "acted"; readonly action: RolloutAction; readonly by: string }
+  | { readonly kind: "acted"; readonly action: RolloutAction; readonly by: string; readonly prune?: boolean }
   | { readonly kind: "superseded"; readonly by: string }
   /** The record comes from a backup, so the fleet may have moved on. */
   | { readonly kind: "restored" };
@@ -70,7 +80,7 @@ function apply(state: RolloutWithMembers, event: RolloutEvent): RolloutWithMembe
     case "targets":
       return awaited === "targets" ? applyTargets(state, event) : state;
     case "acted":
-      return act(state, event.action, event.by);
+      return act(state, event.action, event.by, event.prune);
     case "superseded":
       if (state.rollout.state !== "halted") return state;
       return stop(state, { state: "aborted", reason: `Superseded by rollout ${event.by}.` });
@@ -121,11 +131,16 @@ function skipAbsent(state: RolloutWithMembers, { connected, gone }: Availability
 
 function applyTargets(
   { rollout, members }: RolloutWithMembers,
-  { names, newcomers }: RollbackTargets,
+  { names, newcomers, takingBack }: RollbackTargets,
 ): RolloutWithMembers {
-  const due = (member: Member): Member => ({ ...member, result: undefined, rollback: "due" });
+  const due = (member: Member): Member => ({
+    ...member,
+    earlier: member.earlier ?? takingBack?.emptyRevision,
+    result: undefined,
+    rollback: "due",
+  });
   return {
-    rollout: { ...rollout, rollback: "restoring" },
+    rollout: { ...rollout, rollback: "restoring", takesBack: takingBack?.name },
     members: [
       ...members.map((member) => (names.has(member.name) ? due(member) : member)),
       ...newcomers.map(due),

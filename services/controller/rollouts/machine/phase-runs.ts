@@ -3,6 +3,7 @@ import { MINUTE, SECOND } from "../../../../shared/protocol/duration.ts";
 import {
   type CommandTask,
   DEFAULT_RUN_TIMEOUT_MS,
+  type PolicyTask,
   type RunRequest,
 } from "../../../../shared/protocol/run.ts";
 import type { Member, Rollout } from "../../../../shared/store/records/rollouts.ts";
@@ -64,10 +65,12 @@ function workOf(
   member: Member,
   phase: RolloutPhase,
 ): Pick<RunRequest, "task" | "timeoutMs"> {
-  const revision = member.rollback ? rollbackRevisionOf(member) : rollout.revision;
+  const policy: PolicyTask = member.rollback
+    ? { revision: rollbackRevisionOf(member), takesBack: rollout.takesBack }
+    : { revision: rollout.revision };
   const { timeoutMs = DEFAULT_RUN_TIMEOUT_MS } = rollout.options;
-  if (phase === "check") return { task: { kind: "dry-run", revision }, timeoutMs };
-  if (phase === "converge") return { task: { kind: "converge", allowReboot: true, revision }, timeoutMs };
+  if (phase === "check") return { task: { kind: "dry-run", ...policy }, timeoutMs };
+  if (phase === "converge") return { task: { kind: "converge", allowReboot: true, ...policy }, timeoutMs };
   const task = commandOf(rollout, member, phase);
   return { task, timeoutMs: task.times * (task.timeoutMs + task.pauseMs) + DEADLINE_SLACK_MS };
 }

@@ -20,7 +20,9 @@ export async function requireCleanPreview(
   wanted: PreviewRequest,
   given: string | undefined,
 ): Promise<CleanPreview> {
-  const { id, revision, takesBack } = await (given === undefined ? previews.start(wanted) : previews.find(given));
+  const { id, revision, takesBack } = await (given === undefined
+    ? previews.start(wanted)
+    : previews.find(given));
   if (revision !== wanted.revision) throw new HttpError(409, `Preview ${id} is of another revision.`);
   if (takesBack !== undefined) throw new HttpError(409, `Preview ${id} is of a rollback.`);
   const preview = await previews.waitFor(id, WAIT_MS);

@@ -6,7 +6,7 @@ import { DiagnosticList } from "../../diagnostics/list.ts";
 import { type Edition, editionOf } from "../../edition.ts";
 import type { DeclarationNode } from "../../parser/ast.ts";
 import { parseManifests } from "../../parser/manifests.ts";
-import { NO_SETTINGS, type PolicySettings, readSettings } from "../../settings.ts";
+import { type PolicySettings, settingsOf } from "../../settings.ts";
 import { Binder } from "../binder/binder.ts";
 import type { Definition } from "../binder/definition.ts";
 import { Definitions } from "../binder/definitions.ts";
@@ -81,7 +81,7 @@ export async function loadPolicy({ files, library }: Policy): Promise<Outcome<Co
   if (passed !== undefined) diagnostics.error(new DiagnosticError("limit", passed, undefined));
   const edition = editionOf(library);
   const manifests = diagnostics.failed ? [] : parseManifests(files, diagnostics);
-  const settings = edition.pruning ? await readSettings(files, diagnostics) : NO_SETTINGS;
+  const settings = await settingsOf({ files, library }, diagnostics);
   if (diagnostics.failed) return { ok: false, diagnostics: diagnostics.all };
   const definitions = new Definitions(manifests, library, diagnostics);
   if (diagnostics.failed) return { ok: false, diagnostics: diagnostics.all };

@@ -1,0 +1,91 @@
+import { appendFileSync, writeFileSync } from "node:fs";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { file, KEEPS, PrunedSite, PRUNES, reasons } from "../fleet/pruned-site.ts";
+import { Fleet } from "../support/fleet.ts";
+import { until } from "../support/until.ts";
+
+let fleet: Fleet;
+beforeAll(async () => {
+  fleet = await Fleet.start({ controllerArgs: ["--patience", "1s"] });
+});
+afterAll(() => fleet.stop());
+
+const startSite = (name: string, count?: number) => PrunedSite.start(fleet, name, count);
+
+test("a first rollout that prunes is taken back whole, as its dry run says, and that replays", async () => {
+  const site = await startSite("first", 2);
+  writeFileSync(site.at("old"), "from before\n");
+  writeFileSync(site.at("right"), "right\n");
+  const { id } = await site.apply(file("old") + file("right") + file("d/new", "new", "parents => true"));
+
+  const dry = await site.mosa("rollout", "rollback", id, "--dry-run");
+  expect(dry.text).toMatch(/^Back to an empty revision[^]*-new/);
+  expect(dry.text).not.toMatch(/No longer managed|left as they are/);
+  expect(site.list()).toEqual(["d", "old", "right"]);
+
+  const rollout = await site.act(id, "rollback");
+  expect(rollout).toMatchObject({ state: "rolled_back", notUndone: [] });
+  expect([site.list(), site.read("old"), site.list("first-2")]).toEqual([
+    ["old", "right"],
+    "from before\n",
+    [],
+  ]);
+  const { run } = rollout.nodes[0];
+  expect(await fleet.api("POST", `/v1/runs/${run}/replay`)).toMatchObject({ same: true, steps: 3 });
+  await site.mosa("runs", "replay", run, "--export", site.path("run.json"));
+  expect((await site.mosa("plan", "--replay", site.path("run.json"))).text).toContain("The same plan");
+  expect((await fleet.run(site.node)).state).toBe("unchanged");
+});
+
+test("an automatic rollback takes back what was added, under an earlier revision with no name", async () => {
+  const site = await startSite("automatic");
+  await site.apply(file("a", "one") + file("b"), null);
+  const options = { health: "false", autoRollback: true, before: "true", after: "true" };
+  const rollout = await site.rollOut(file("a", "two") + file("c"), PRUNES, options);
+  expect(rollout).toMatchObject({ state: "rolled_back", notUndone: [] });
+  expect([site.list(), site.read("a")]).toEqual([["a", "b"], "one\n"]);
+});
+
+test("--prune takes back any rollout, spares what was left before it, and lists what stays", async () => {
+  const site = await startSite("asked");
+  await site.apply(file("a") + file("older"), KEEPS);
+  await site.apply(file("a"), KEEPS);
+  const added =
+    file("new") + file("edited") + `exec { 'once': command => "touch $dir/once", creates => "$dir/once" }`;
+  const { id } = await site.apply(file("a") + added, KEEPS);
+  appendFileSync(site.at("edited"), "by hand\n");
+
+  expect((await site.mosa("rollout", "rollback", id, "--dry-run")).text).not.toContain("removal");
+  expect((await site.mosa("rollout", "rollback", id, "--dry-run", "--prune")).text).toContain(
+    "with 2 removals",
+  );
+  const { code, text } = await site.mosa("rollout", "rollback", id, "--prune");
+  expect([code, site.list()]).toEqual([0, ["a", "edited", "older", "once"]]);
+  expect(text).toContain(
+    "Not undone on asked-1:\n  file /asked-1/edited  file['/asked-1/edited']; somebody else has changed it",
+  );
+  const { notUndone } = await site.view(id);
+  expect(notUndone.map(reasons)).toEqual([["edited: changed", "once: no-undo"]]);
+});
+
+test("without --prune, a rollback of a policy that does not prune removes nothing", async () => {
+  const site = await startSite("plain");
+  await site.apply(file("a"), KEEPS);
+  const { id } = await site.apply(file("a") + file("b"), KEEPS);
+  const { notUndone } = await site.act(id, "rollback");
+  expect(site.list()).toEqual(["a", "b"]);
+  expect(notUndone).toEqual([
+    { nodes: site.nodes, declarations: [expect.stringContaining("/b")], note: null },
+  ]);
+});
+
+test("a node that was away is restored when it catches up", async () => {
+  const site = await startSite("absent", 2);
+  await site.apply(file("a"), "name: before\n");
+  const { id } = await site.apply(file("a") + file("b"));
+  await site.disconnect("absent-2");
+  expect((await site.act(id, "rollback")).state).toBe("rolled_back");
+  expect([site.list(), site.list("absent-2")]).toEqual([["a"], ["a", "b"]]);
+  await site.connect("absent-2");
+  await until("it has caught up", () => site.list("absent-2").join() === "a");
+});
