@@ -8,8 +8,11 @@ import { configurationInput, factsInput } from "../../shared/pipeline/resolver/e
 import { FUNCTIONS } from "../../shared/pipeline/resolver/functions/table.ts";
 import { loadPolicy } from "../../shared/pipeline/resolver/policy/compiled-policy.ts";
 import { Budget } from "../../shared/pipeline/resolver/values/budget.ts";
+import { capabilitiesOf } from "../../shared/protocol/capabilities.ts";
 import { peerQueryKey } from "../../shared/protocol/nodes/peers.ts";
-import { filesOf, inputsOf, policyOf, snapshotOf, valueOf } from "./support.ts";
+import { standardLibrary } from "../../shared/stdlib/library.ts";
+import { CAPABILITIES } from "../../shared/stdlib/registry.ts";
+import { filesOf, inputsOf, policyOf, programOf, snapshotOf, valueOf } from "./support.ts";
 
 const SEEDED = { seed: 20_260_103, numRuns: 400 };
 
@@ -83,6 +86,11 @@ const STATEMENTS: ((id: string, value: string, later?: string) => string)[] = [
   (id, value, later) =>
     later ? `if ends_with($name, '0') { ${later} { "$name/${id}": } }` : exec(id, value),
   (id, value, later) => (later ? `${later} { "$name/${id}": }` : exec(id, value)),
+  (id, value, later) =>
+    later ? `for $i in [1, 2] { ${later} { "$name/${id}$i": after => exec["own $i"] } }` : exec(id, value),
+  (id, value) => `shared { ['all', "$name ${id}", "\${${value}}" == '' ? 'none' : 'some']: }`,
+  () => "shared { [$facts.role, 'all']: }",
+  (id) => exec(id, "''", "after => exec[declared('exec', 'own')]"),
 ];
 
 const defines = fc.record({
@@ -104,6 +112,11 @@ const shapes = fc.record({
   ),
 });
 
+/** Which of its names a statement declares first depends on all the statements before it. */
+const SHARED = `define multiple shared($names) {
+  for $name in $names { exec { "shared $name": stdin => join($names), creates => '/absent' } }
+}`;
+
 function generatedPolicy(shape: typeof shapes extends fc.Arbitrary<infer T> ? T : never) {
   const count = shape.defines.length;
   const texts = shape.defines.map((define, index) => {
@@ -117,11 +130,11 @@ function generatedPolicy(shape: typeof shapes extends fc.Arbitrary<infer T> ? T 
   const block = `node default {\nexec { "own \${facts.role}": }\n${declarations.join("\n")}\n}\n`;
   return {
     own: block + texts.slice(0, shape.firstStandard).join(""),
-    standard: texts.slice(shape.firstStandard).join(""),
+    standard: texts.slice(shape.firstStandard).join("") + SHARED,
   };
 }
 
-/** Some come twice in a row and some alternate, since a define is cached the second time that it is expanded. */
+/** Some come twice in a row and some alternate, since the expansion that was used last is tried first. */
 const NODES = [0, 0, 1, 2, 1, 3, 3, 0].map((index) => {
   const environment = index < 2 ? "prod" : "test";
   const query = peerQueryKey({ selector: `tag=db,env=${environment}`, facts: [] });
@@ -167,6 +180,72 @@ test("the define cache changes no node's plan, secrets or diagnostics", async ()
   expect(policiesWithHits).toBeGreaterThan(SEEDED.numRuns / 5);
 });
 
+/** Declarations of the standard types that read the facts, the agent's capabilities or each other. */
+const STANDARD = [
+  "package { 'a': }",
+  "package { ['a', 'b']: }",
+  "package { 'c': ensure => $facts.role == 'web' ? 'absent' : '1.0' }",
+  "package { 'd:amd64': }",
+  "if $facts.role == 'db' { package { ['b', 'e']: } }",
+  "if $facts.role == 'db' { package { 'd': ensure => 'absent' } }",
+  "service { 'a': enable => true, subscribe => file[] }",
+  "service { 'b': ensure => 'stopped' }",
+  "systemd_unit { 'a.service': content => 'unit' }",
+  "file { \"/etc/systemd/system/${facts.role}.service\": content => 'unit' }",
+  "file { '/etc/systemd/system': ensure => 'directory', purge => true }",
+  "for $each in ['u', 'v'] { user { $each: home => \"/srv/$each\", keep => true } }",
+  "if $facts.role == 'web' { user { 'w': uid => 1500 } }",
+  "if $facts.role == 'db' { file { '/srv/u': owner => 'u', ensure => 'directory' } }",
+  "if $facts.role == 'db' { user { 'x': uid => 1500 } user { 'y': uid => 1500 } }",
+  "cron { 'job': command => 'true', schedule => '@daily', user => 'w' }",
+  "cron { 'odd': command => 'true', schedule => '*/90 * * * *' }",
+  "sysctl { 'net/ipv4/ip_forward': value => 1 }",
+];
+
+const standardNodes = fc
+  .record({
+    role: fc.constantFrom("web", "db"),
+    os: fc.record({ family: fc.constantFrom("debian", "redhat") }),
+    init: fc.constantFrom("systemd", "sysv"),
+    architecture: fc.constantFrom("x86_64", "aarch64"),
+    capabilities: fc.constantFrom(CAPABILITIES, capabilitiesOf({})),
+  })
+  .map(({ capabilities, ...facts }) => inputsOf("n", { facts, capabilities }));
+
+test("the define cache changes nothing that the standard types declare", async () => {
+  let reused = 0;
+  const policies = fc.shuffledSubarray(STANDARD, { minLength: 4 });
+  const fleets = fc.array(standardNodes, { minLength: 10, maxLength: 10 });
+  const property = fc.asyncProperty(policies, fleets, async (statements, nodes) => {
+    const policy = policyOf(`node default {\n${statements.join("\n")}\n}`, standardLibrary());
+    const evaluateAll = async (cacheDefines: boolean) => {
+      const program = valueOf(await compilePolicy(policy, { cacheDefines }));
+      return nodes.map((inputs) => resultOf(program, inputs));
+    };
+    const [cached, uncached] = [await evaluateAll(true), await evaluateAll(false)];
+    expect(JSON.stringify(cached, null, 1)).toBe(JSON.stringify(uncached, null, 1));
+    reused += reusedSteps(cached);
+  });
+  await fc.assert(property, { ...SEEDED, numRuns: 25 });
+  expect(reused).toBeGreaterThan(500);
+});
+
+test.each([
+  "package { 'a': }",
+  "service { 'a': }",
+  "user { 'a': home => '/srv/a' }",
+  "cron { 'a': command => 'true', schedule => '@daily', user => 'a' }",
+  "sysctl { 'vm.swappiness': value => 1 }",
+])("every exec of %s is reused on a node that differs in other facts", async (statement) => {
+  const program = await programOf(`node default { ${statement} }`, standardLibrary());
+  const [first, second] = ["a", "b"].map((hostname) => {
+    const facts = { hostname, os: { family: "debian" }, init: "systemd" };
+    return resultOf(program, inputsOf(hostname, { facts, capabilities: structuredClone(CAPABILITIES) }));
+  });
+  expect(second.steps).not.toEqual([]);
+  expect(reusedSteps([first, second])).toBe(second.steps.length);
+});
+
 test("the generated defines call every function that reads anything", () => {
   const reading = [...FUNCTIONS].filter(([, { reads }]) => reads.length > 0).map(([name]) => name);
   const leavesText = [...FIXED, ...VARYING].join(" ");
@@ -202,7 +281,8 @@ test.each([
 });
 
 test("a cached define costs the same work, and runs out of it at the same place", async () => {
-  const policy = valueOf(await loadPolicy(policyOf(`node default { leaf { 'a': } } ${LEAF}`)));
+  const branch = "define single branch($name) { leaf { $name: } $unused = upper($name) }";
+  const policy = valueOf(await loadPolicy(policyOf(`node default { branch { 'a': } } ${branch} ${LEAF}`)));
   const roots = { block: policy.definitions.nodes.match("n", false), runList: [] };
   const node = {
     facts: factsInput({}),

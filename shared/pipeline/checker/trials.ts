@@ -18,7 +18,7 @@ function unknown(): never {
 }
 
 const UNKNOWN_NODE: NodeData = {
-  facts: { all: unknown, get: unknown },
+  facts: { all: unknown, get: unknown, textOf: unknown },
   configuration: { all: unknown, name: unknown, environment: unknown, classSettings: () => undefined },
   capabilities: CAPABILITIES,
   peers: unknown,

@@ -30,7 +30,7 @@ export class ClaimCache {
       const kept = known.claims[index];
       if (claim === kept) return true;
       if (kept === undefined || !isAlike(kept, claim, known.alone[index] === true, options)) return false;
-      // The newer one may be from the define cache, which fills only in the second evaluation.
+      // The newer one may be from the define cache, and then the next node has the very same object.
       if (!isLarge(claim)) known.claims[index] = claim;
       return true;
     });

@@ -1,5 +1,5 @@
 import type { Bindings } from "../binder/bindings.ts";
-import { type Input, type Inputs, sameForEveryNode } from "../functions/inputs.ts";
+import { allowCaching, type Input, type Inputs } from "../functions/inputs.ts";
 import type { CompiledVariables, Frame } from "./frame.ts";
 
 const NO_INPUTS = Object.freeze({});
@@ -7,7 +7,6 @@ const NO_INPUTS = Object.freeze({});
 /** What the compiler learns about one body. Branches that a constant rules out are not compiled, and do not count. */
 export class BodyState {
   readonly variables: CompiledVariables;
-  declaresInLoop = false;
   readonly #reads = new Set<Input>();
 
   constructor(variables: CompiledVariables) {
@@ -19,7 +18,7 @@ export class BodyState {
   }
 
   get cacheable(): boolean {
-    return !this.declaresInLoop && sameForEveryNode(this.#reads);
+    return allowCaching(this.#reads);
   }
 
   /** Notes that the body reads these inputs, and returns the way to get them from a frame. */

@@ -16,7 +16,7 @@ export function compileBody(definition: Definition, bindings: Bindings, site?: D
   const state = BodyState.empty(bindings);
   const expressions = new ExpressionCompiler(state);
   const defaults = compileDefaults(definition, expressions, site);
-  const statements = new StatementCompiler(expressions, syntax, bindings.scope).block(syntax.body, true);
+  const statements = new StatementCompiler(expressions, syntax).block(syntax.body, true);
   const initialSlots = Array.from(bindings.scope.variables, (_, slot) =>
     literalDefault(syntax.parameters[slot]),
   );
@@ -25,7 +25,7 @@ export function compileBody(definition: Definition, bindings: Bindings, site?: D
     initialSlots,
     work: expressions.work + initialSlots.length,
     span: syntax.names[0],
-    cacheable: syntax.form === "single" && state.cacheable,
+    cacheable: state.cacheable,
     postponed: readsDeclarations(bindings),
     execute: sequence([...defaults, statements]),
   };

@@ -1,12 +1,12 @@
 import type { Span } from "../../diagnostics/span.ts";
-import type { Argument, DeclarationNode, IfNode, Name } from "../../parser/ast.ts";
+import type { DeclarationNode, IfNode, Name } from "../../parser/ast.ts";
 import type { Bindings } from "../binder/bindings.ts";
 import type { Definition } from "../binder/definition.ts";
 import type { Variable } from "../binder/scope.ts";
 import type { Claim } from "../claims/claim.ts";
-import type { Declaration, Exec, Ownership } from "../declaration.ts";
+import type { Exec, Ownership } from "../declaration.ts";
 import type { CallContext } from "../functions/call.ts";
-import type { Inputs } from "../functions/inputs.ts";
+import type { Inputs, NodeRead } from "../functions/inputs.ts";
 import type { Value } from "../values/value.ts";
 
 /** The variables' values in one execution of a body, or one iteration of a loop. */
@@ -47,37 +47,45 @@ export interface Site {
   readonly keepIndex: number;
   /** The body of the define that it declares, from its first execution on. */
   body: Body | undefined;
-  /** Its entry in the define cache. It is kept here because a lookup in a map would slow every hit. */
-  expansion: Expansion | undefined;
+  /** Its part of the define cache. */
+  cache: SiteCache | undefined;
 }
 
-/** All that one execution of a cacheable body produced. It holds no reference to that evaluation. */
+export interface SiteCache {
+  /** The one that was used last. Trying it first spares most hits a lookup. */
+  recent: Expansion | undefined;
+  /** All of them, by their first name. */
+  readonly expansions: Map<string, readonly Expansion[]>;
+  /** How much more it may keep, as work. */
+  room: number;
+}
+
+/** What one execution of a body, or the reading of one exec, did. It holds no reference to that evaluation. */
 export interface Expansion {
-  readonly name: string;
+  readonly names: readonly string[];
   readonly values: readonly Value[];
-  readonly slots: Slots;
+  /** All that it learnt of the node. */
+  readonly reads: readonly NodeRead[];
+  /** Without the work of realizing what it declared. */
   readonly work: number;
-  readonly execs: readonly CachedExec[];
-  readonly relationships: readonly CachedRelationship[];
-  readonly claims: readonly CachedClaim[];
+  readonly effects: readonly Effect[];
+  readonly exec: Exec | undefined;
 }
 
-interface CachedExec extends Pick<Declaration, "definition" | "names"> {
-  readonly site: DeclarationNode;
-  readonly exec: Exec;
+export type Effect =
+  | { readonly kind: "claim"; readonly claim: Claim; readonly item: string | undefined }
+  | ({ readonly kind: "statement"; readonly frame: DetachedFrame } & EvaluatedStatement);
+
+/** A declaration statement whose title and arguments have been evaluated. */
+export interface EvaluatedStatement {
+  readonly site: Site;
+  readonly names: readonly string[];
+  readonly values: readonly Value[];
 }
 
-interface CachedClaim {
-  readonly claim: Claim;
-  /** An index into the expansion's execs. It is negative if the define itself made the claim. */
-  readonly exec: number;
-}
-
-interface CachedRelationship {
-  readonly argument: Argument;
-  readonly value: Value | Evaluate;
-  /** Indexes into the expansion's execs. */
-  readonly subjects: readonly number[];
+/** A frame without its evaluation. */
+export interface DetachedFrame extends Pick<Frame, "slots" | "item"> {
+  readonly outer: DetachedFrame | undefined;
 }
 
 /** A definition's compiled body. */
@@ -88,7 +96,7 @@ export interface Body {
   /** What one execution costs, without its loops. */
   readonly work: number;
   readonly span: Span;
-  /** A `single` define that declares nothing in a loop, and for equal arguments does the same on every node. */
+  /** Whether the define cache can note all that it reads of the node. */
   readonly cacheable: boolean;
   /** It may read the node's other declarations, so it is executed after all bodies that do not. */
   readonly postponed: boolean;
@@ -112,6 +120,8 @@ export interface EvaluationContext extends CallContext {
   readonly forcing: { readonly frame: Frame; readonly name: Name }[];
   /** The class parameters that the checker treats as unknown. */
   readonly unknownParameters: ReadonlySet<Name>;
+  /** How often `inputsFor` was called. */
+  readonly inputUses: number;
   /** Compiled code gets these only through `BodyState.use`, which notes what it reads. */
   inputsFor(ownership: Ownership): Inputs;
   /** Returns if the error is an `UnknownValue`, and otherwise throws it again. */

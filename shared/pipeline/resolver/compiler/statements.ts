@@ -3,7 +3,6 @@ import type * as Ast from "../../parser/ast.ts";
 import { headOf } from "../../parser/ast.ts";
 import { Unresolved } from "../binder/bindings.ts";
 import { classInDefine, isDefine, KEEP } from "../binder/definition.ts";
-import type { Scope } from "../binder/scope.ts";
 import { repeatedArgument } from "../binder/signature.ts";
 import { mismatch } from "../values/mismatch.ts";
 import { isArray } from "../values/value.ts";
@@ -46,13 +45,11 @@ export class StatementCompiler {
   readonly #expressions: ExpressionCompiler;
   readonly #variables: CompiledVariables;
   readonly #definition: Ast.DefinitionNode;
-  readonly #scope: Scope;
 
-  constructor(expressions: ExpressionCompiler, definition: Ast.DefinitionNode, scope: Scope) {
+  constructor(expressions: ExpressionCompiler, definition: Ast.DefinitionNode) {
     this.#expressions = expressions;
     this.#variables = expressions.state.variables;
     this.#definition = definition;
-    this.#scope = scope;
   }
 
   /** A block is `unconditional` if every execution of its scope reaches it. */
@@ -81,7 +78,6 @@ export class StatementCompiler {
   #declaration(node: Ast.DeclarationNode): Execute {
     const expressions = this.#expressions;
     const declared = this.#variables.bindings.declarations.of(node);
-    if (this.#scope.loop !== undefined) expressions.state.declaresInLoop = true;
     const unresolved = declared instanceof Unresolved;
     const error = unresolved ? declared.error : this.#errorIn(node);
     // The title is evaluated first, so the evaluator recovers from this as from any error in a declaration.
@@ -97,7 +93,7 @@ export class StatementCompiler {
       hasRelationships: node.arguments.some(isRelationship),
       keepIndex: node.arguments.findIndex(({ key }) => key === KEEP),
       body: undefined,
-      expansion: undefined,
+      cache: undefined,
     };
     return (frame) => frame.evaluation.declare(site, frame);
   }
@@ -146,10 +142,7 @@ export class StatementCompiler {
   #for(node: Ast.ForNode): Execute {
     const { bindings } = this.#variables;
     const inner = new ExpressionCompiler(this.#expressions.state);
-    const body = new StatementCompiler(inner, this.#definition, bindings.loops.of(node)).block(
-      node.body,
-      true,
-    );
+    const body = new StatementCompiler(inner, this.#definition).block(node.body, true);
     const iterate = compileIteration(node, bindings, this.#expressions.compile(node.collection), inner.work);
     return (frame) => iterate(frame, body);
   }

@@ -1,144 +1,134 @@
-import { EXEC_TYPE } from "../binder/definition.ts";
-import type { MadeClaim } from "../claims/claim.ts";
-import type { Evaluate, EvaluationContext, Expansion, Frame, Site } from "../compiler/frame.ts";
+import type {
+  DetachedFrame,
+  Expansion,
+  Frame,
+  Site,
+  SiteCache,
+  EvaluatedStatement,
+} from "../compiler/frame.ts";
 import { type Declaration, nameOf } from "../declaration.ts";
 import type { Value } from "../values/value.ts";
-import type { DeclarationList } from "./declaration-list.ts";
-import type { Registry } from "./registry.ts";
-import type { Relationships } from "./relationships.ts";
+import { answerTo } from "./inputs.ts";
+import { Recorder } from "./recorder.ts";
+import type { EvaluatorState } from "./state.ts";
+
+// Most declarations are the same on most nodes, and repeating a body's effects is many times faster than executing
+// it. What it declares is realized as usual, so duplicates, limits and postponed bodies need no care here.
 
 /** Work is a proxy for size here, so that large content is not kept between evaluations. */
-const MAX_CACHED_WORK = 20_000;
+const MAX_WORK = 20_000;
+/** What one statement may keep, for all its names. */
+const ROOM = 200_000;
+/** What an expansion takes of the room, besides its work. */
+const OVERHEAD = 200;
+/** A name with more expansions than this probably has one for each node, and is given up. */
+const MAX_VARIANTS = 8;
+const GIVEN_UP: readonly Expansion[] = [];
 
-/** The parts of an evaluation that expanding a define adds to. */
-export interface ExpansionTarget extends EvaluationContext {
-  readonly registry: Registry;
-  readonly declarationList: DeclarationList;
-  readonly relationships: Relationships;
-  /** How many statements have declared something other than execs. */
-  readonly nonExecStatements: number;
-  readonly claims: MadeClaim[];
-  /** Whether a statement failed or was skipped, so that what it would have declared is missing. */
-  readonly incomplete: boolean;
-  /** How many warnings were given, repeated ones included. */
-  readonly warningCount: number;
-}
-
-/**
- * Adds a define's contents to an evaluation from the expansion that its statement has cached, and returns whether
- * it could. Most files are the same on most nodes, and copying is several times faster than executing the body.
- */
+/** Realizes a declaration's contents from an expansion that its statement has cached, and returns whether it could. */
 export function reuseExpansion(
-  target: ExpansionTarget,
-  { expansion }: Site,
+  evaluator: EvaluatorState,
+  { cache }: Site,
   owner: Declaration,
   values: readonly Value[],
 ): boolean {
-  if (expansion === undefined || !hasArguments(expansion, owner, values) || !fits(target, expansion, owner))
-    return false;
-  copy(target, expansion, owner);
-  return true;
+  const expansion = cache && find(cache, evaluator, owner, values);
+  if (expansion !== undefined) repeat(evaluator, expansion, owner);
+  return expansion !== undefined;
 }
 
-/** Calls `execute`, and returns what that added, unless it failed, warned, is too large or is not all execs. */
-export function captureExpansion(
-  target: ExpansionTarget,
-  name: string,
+/** Calls `execute`, and caches what that did if there is room, unless it failed, warned or is too large. */
+export function recordExpansion(
+  evaluator: EvaluatorState,
+  site: Site,
+  owner: Declaration,
   values: readonly Value[],
-  execute: () => Frame | undefined,
-): Expansion | undefined {
-  const {
-    registry,
-    budget,
-    relationships: { written, implied },
-  } = target;
-  const before = {
-    id: registry.all.length,
-    written: written.length,
-    implied: implied.length,
-    claims: target.claims.length,
-    work: budget.left,
-    nonExecStatements: target.nonExecStatements,
-    warnings: target.warningCount,
-  };
-  const frame = execute();
-  const work = before.work - budget.left;
-  if (frame === undefined || target.incomplete || work > MAX_CACHED_WORK) return undefined;
-  if (target.nonExecStatements > before.nonExecStatements) return undefined;
-  if (target.warningCount > before.warnings) return undefined;
-  const execs = registry.all
-    .slice(before.id)
-    .flatMap(({ definition, names, site, exec }) =>
-      site && exec ? [{ definition, names, site, exec }] : [],
-    );
-  const relationships = [...written.slice(before.written), ...implied.slice(before.implied)].map(
-    ({ argument, value, subjects }) => ({
-      argument,
-      value: typeof value === "function" ? evaluatedOnce(value) : value,
-      subjects: subjects.map(({ id }) => id - before.id),
-    }),
-  );
-  const claims = target.claims
-    .slice(before.claims)
-    .map(({ claim, by }) => ({ claim, exec: (by.owner?.id ?? -1) - before.id }));
-  return { name, values, slots: frame.slots, work, execs, relationships, claims };
+  execute: () => void,
+): void {
+  const cache = (site.cache ??= emptyCache());
+  const variants = cache.expansions.get(nameOf(owner));
+  if (cache.room <= 0 || variants === GIVEN_UP) return execute();
+  const { budget } = evaluator;
+  const { left } = budget;
+  const recorder = (evaluator.recorder = new Recorder());
+  try {
+    execute();
+  } finally {
+    evaluator.recorder = undefined;
+  }
+  if (evaluator.incomplete) return;
+  const work = left - budget.left;
+  const { reads, effects, innerWork, discarded } = recorder;
+  const expansion = { names: owner.names, values, reads, work: work - innerWork, effects, exec: owner.exec };
+  const keeps = !discarded && work <= MAX_WORK && variants?.length !== MAX_VARIANTS;
+  cache.expansions.set(nameOf(owner), keeps ? [...(variants ?? []), expansion] : GIVEN_UP);
+  cache.room -= OVERHEAD + (keeps ? work : 0);
 }
 
-/** An implied relationship reads only the cached slots, so its references are the same on every node. */
-function evaluatedOnce(evaluate: Evaluate): Evaluate {
-  let known: { readonly value: Value; readonly work: number } | undefined;
-  return (frame) => {
-    const { budget } = frame.evaluation;
-    const { left } = budget;
-    if (known !== undefined && known.work <= left) budget.charge(known.work);
-    else known = { value: evaluate(frame), work: left - budget.left };
-    return known.value;
-  };
+/** Realizes a statement of the body that is being recorded. What happens inside it is not that body's doing. */
+export function recordStatement(
+  evaluator: EvaluatorState,
+  recorder: Recorder,
+  statement: EvaluatedStatement,
+  frame: Frame,
+): void {
+  const { left } = evaluator.budget;
+  evaluator.recorder = undefined;
+  evaluator.realizeStatement(recorder.addStatement(statement, frame, emptyCache()), frame);
+  evaluator.recorder = recorder;
+  recorder.innerWork += left - evaluator.budget.left;
+}
+
+function emptyCache(): SiteCache {
+  return { recent: undefined, expansions: new Map(), room: ROOM };
+}
+
+function find(
+  cache: SiteCache,
+  evaluator: EvaluatorState,
+  owner: Declaration,
+  values: readonly Value[],
+): Expansion | undefined {
+  const { recent, expansions } = cache;
+  if (recent !== undefined && hasArguments(recent, owner, values) && readsAlike(recent, evaluator))
+    return recent;
+  return (cache.recent = expansions
+    .get(nameOf(owner))
+    ?.find((each) => hasArguments(each, owner, values) && readsAlike(each, evaluator)));
 }
 
 /** Relationship arguments may differ, since a body cannot read them. */
-function hasArguments(cached: Expansion, owner: Declaration, values: readonly Value[]): boolean {
-  if (cached.name !== nameOf(owner)) return false;
+function hasArguments(cached: Expansion, { names, site }: Declaration, values: readonly Value[]): boolean {
+  const sameNames =
+    cached.names === names ||
+    (cached.names.length === names.length && cached.names.every((name, index) => name === names[index]));
   return (
-    cached.values === values ||
-    cached.values.every(
-      (value, index) => value === values[index] || owner.site?.arguments[index]?.relationship !== undefined,
-    )
+    sameNames &&
+    (cached.values === values ||
+      cached.values.every(
+        (value, index) => value === values[index] || site?.arguments[index]?.relationship !== undefined,
+      ))
   );
 }
 
-/** Where a limit would be passed or an exec declared twice, the body is executed so that it reports the error. */
-function fits(
-  { registry, budget }: ExpansionTarget,
-  { work, execs }: Expansion,
-  owner: Declaration,
-): boolean {
-  const taken = registry.named(EXEC_TYPE);
-  return (
-    work <= budget.left &&
-    registry.hasRoom(execs.length, owner) &&
-    execs.every(({ names }) => !taken.has(names[0] ?? ""))
-  );
+function readsAlike({ reads }: Expansion, evaluator: EvaluatorState): boolean {
+  for (const { question, answer } of reads) if (answerTo(question, evaluator) !== answer) return false;
+  return true;
 }
 
-function copy(
-  target: ExpansionTarget,
-  { slots, work, execs, relationships, claims }: Expansion,
-  owner: Declaration,
-): void {
-  target.budget.charge(work);
-  const declared = execs.map(({ definition, names, site, exec }) => {
-    const declaration = target.registry.add(definition, names, { owner, item: undefined, site, values: [] });
-    declaration.exec = exec;
-    target.declarationList.add(declaration);
-    return declaration;
-  });
-  const frame = { slots, outer: undefined, evaluation: target, owner, item: undefined };
-  for (const { claim, exec } of claims)
-    target.claims.push({ claim, by: exec < 0 ? frame : { owner: declared[exec], item: undefined } });
-  for (const { argument, value, subjects: indexes } of relationships) {
-    const subjects =
-      indexes.length === declared.length ? declared : declared.filter((_, index) => indexes.includes(index));
-    target.relationships.push({ argument, value, frame, subjects });
+function repeat(evaluator: EvaluatorState, { work, effects, exec }: Expansion, owner: Declaration): void {
+  evaluator.budget.charge(work);
+  owner.exec = exec;
+  for (const effect of effects) {
+    if (effect.kind === "claim") evaluator.claim(effect.claim, { owner, item: effect.item });
+    else evaluator.realizeStatement(effect, attached(effect.frame, evaluator, owner));
   }
+}
+
+function attached(
+  { slots, outer, item }: DetachedFrame,
+  evaluation: EvaluatorState,
+  owner: Declaration,
+): Frame {
+  return { slots, outer: outer && attached(outer, evaluation, owner), evaluation, owner, item };
 }

@@ -1,11 +1,11 @@
 import { headOf } from "../../parser/ast.ts";
-import type { Body, Frame, Site, Slots } from "../compiler/frame.ts";
+import type { Body, Site, Slots } from "../compiler/frame.ts";
 import { type Declaration, type Instantiation, nameOf } from "../declaration.ts";
 import { type Definition, EXEC_TYPE } from "../binder/definition.ts";
 import { conforms, typeViolation } from "../values/types.ts";
 import type { Value } from "../values/value.ts";
 import { bindArguments, differingParameter, execArguments, requireArguments } from "./arguments.ts";
-import { captureExpansion, reuseExpansion } from "./define-cache.ts";
+import { recordExpansion, reuseExpansion } from "./define-cache.ts";
 import { ExecReader } from "./exec.ts";
 import type { EvaluatorState } from "./state.ts";
 import { declaredTwice } from "./registry.ts";
@@ -29,14 +29,23 @@ export function declareDefine(
       instantiation,
     );
     if (definition.type !== EXEC_TYPE) return expand(evaluator, declaration, site, name, instantiation);
-    const passed = execArguments(definition, instantiation, evaluator.budget);
-    const reader = new ExecReader(passed, site.syntax, evaluator);
-    declaration.exec = reader.read(name);
-    if (reader.claim)
-      evaluator.claims.push({ claim: reader.claim, by: { owner: declaration, item: undefined } });
+    const { values } = instantiation;
+    // Only the execs of a cached body have a cache. Any other has new arguments each time.
+    if (site.cache === undefined) readExec(evaluator, declaration, instantiation);
+    else if (!reuseExpansion(evaluator, site, declaration, values))
+      recordExpansion(evaluator, site, declaration, values, () =>
+        readExec(evaluator, declaration, instantiation),
+      );
     evaluator.declarationList.add(declaration);
     return declaration;
   });
+}
+
+function readExec(evaluator: EvaluatorState, declaration: Declaration, instantiation: Instantiation): void {
+  const passed = execArguments(declaration.definition, instantiation, evaluator.budget);
+  const reader = new ExecReader(passed, instantiation.site, evaluator);
+  declaration.exec = reader.read(nameOf(declaration));
+  if (reader.claim) evaluator.claim(reader.claim, { owner: declaration, item: undefined });
 }
 
 function declareMultiple(
@@ -88,35 +97,51 @@ function expand(
   title: Value,
   instantiation: Instantiation,
 ): Declaration {
-  // A statement has no body before its first execution. On one machine most have no second, so that is not cached.
-  // In an excerpt, the policy's own defines lack some of their contents.
-  const { cacheDefines, only } = evaluator.options;
-  const isWhole = only === undefined || declaration.definition.syntax.file.library;
-  const useCache = cacheDefines === true && isWhole && site.body?.cacheable === true;
-  if (!useCache || !reuseExpansion(evaluator, site, declaration, instantiation.values))
-    executeBody(evaluator, declaration, site, title, instantiation, useCache && site.expansion === undefined);
+  const body = evaluator.policy.bodyFor(declaration.definition, site);
+  const { values } = instantiation;
+  if (body.postponed)
+    postpone(
+      evaluator,
+      declaration,
+      site,
+      values,
+      slotsFor(evaluator, declaration, body, title, instantiation),
+    );
+  else if (!usesCache(evaluator, declaration, body))
+    evaluator.execute(body, declaration, slotsFor(evaluator, declaration, body, title, instantiation));
+  else if (!reuseExpansion(evaluator, site, declaration, values))
+    recordExpansion(evaluator, site, declaration, values, () =>
+      evaluator.execute(body, declaration, slotsFor(evaluator, declaration, body, title, instantiation)),
+    );
   evaluator.declarationList.add(declaration);
   return declaration;
 }
 
-function executeBody(
+/** The slots are filled at once, so that a wrong argument is reported in its place. */
+function postpone(
   evaluator: EvaluatorState,
   declaration: Declaration,
   site: Site,
-  title: Value,
-  instantiation: Instantiation,
-  addToCache: boolean,
+  values: readonly Value[],
+  slots: Slots,
 ): void {
   const body = evaluator.policy.bodyFor(declaration.definition, site);
-  if (body.postponed) {
-    const slots = slotsFor(evaluator, declaration, body, title, instantiation);
-    return evaluator.declarationList.postpone(() => evaluator.execute(body, declaration, slots));
-  }
-  const execute = (): Frame | undefined =>
-    evaluator.execute(body, declaration, slotsFor(evaluator, declaration, body, title, instantiation));
-  if (addToCache)
-    site.expansion = captureExpansion(evaluator, nameOf(declaration), instantiation.values, execute);
-  else execute();
+  evaluator.declarationList.postpone(() => {
+    if (!usesCache(evaluator, declaration, body)) evaluator.execute(body, declaration, slots);
+    else if (!reuseExpansion(evaluator, site, declaration, values))
+      recordExpansion(evaluator, site, declaration, values, () =>
+        evaluator.execute(body, declaration, slots),
+      );
+  });
+}
+
+/** In an excerpt, the policy's own defines lack some of their contents. */
+function usesCache({ options }: EvaluatorState, { definition }: Declaration, { cacheable }: Body): boolean {
+  return (
+    options.cacheDefines === true &&
+    cacheable &&
+    (options.only === undefined || definition.syntax.file.library)
+  );
 }
 
 function slotsFor(

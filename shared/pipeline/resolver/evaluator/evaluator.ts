@@ -4,9 +4,9 @@ import type { Span } from "../../diagnostics/span.ts";
 import type { Edition } from "../../edition.ts";
 import type { Name } from "../../parser/ast.ts";
 import { type Definition, EXEC_TYPE } from "../binder/definition.ts";
-import type { MadeClaim } from "../claims/claim.ts";
+import type { Claim, MadeClaim } from "../claims/claim.ts";
 import { evaluateAll } from "../compiler/composites.ts";
-import type { Body, EvaluationContext, Frame, Site, Slots } from "../compiler/frame.ts";
+import type { Body, EvaluationContext, Frame, Site, Slots, EvaluatedStatement } from "../compiler/frame.ts";
 import { type Declaration, isImplied, type Ownership } from "../declaration.ts";
 import type { Engines } from "../engines/engines.ts";
 import type { Inputs } from "../functions/inputs.ts";
@@ -20,9 +20,11 @@ import { namesIn } from "./arguments.ts";
 import { Classes } from "./classes.ts";
 import { contradictionDiagnostics } from "./contradictions.ts";
 import { DeclarationList } from "./declaration-list.ts";
+import { recordStatement } from "./define-cache.ts";
 import { declareDefine } from "./defines.ts";
 import { BodyInputs } from "./inputs.ts";
 import { locate } from "./locate.ts";
+import type { Recorder } from "./recorder.ts";
 import { Registry } from "./registry.ts";
 import { Relationships } from "./relationships.ts";
 import type { EvaluatorOptions, EvaluatorState, Roots } from "./state.ts";
@@ -31,13 +33,22 @@ const DECLARATION_WORK = 20;
 const DIAGNOSTIC_WORK = 2000;
 const UNKNOWN_VALUE_WORK = 100;
 
+/** Evaluates a policy for one node, and returns the evaluator that holds the result. */
+export function evaluate(policy: CompiledPolicy, roots: Roots, options: EvaluatorOptions): Evaluator {
+  const { budget, cacheDefines } = options;
+  const { left } = budget;
+  const evaluator = evaluateInOrder(policy, roots, options);
+  if (budget.left >= 0 || !cacheDefines) return evaluator;
+  // A cached body is charged all at once, so only its execution can tell where the budget runs out.
+  budget.refund(left - budget.left);
+  return evaluateInOrder(policy, roots, { ...options, cacheDefines: false });
+}
+
 /**
- * Evaluates a policy for one node, and returns the evaluator that holds the result.
- *
  * An include realizes its class at once. If a declaration of that class turns up later, the evaluation starts
  * over with that include deferred, so that the order of the two makes no difference.
  */
-export function evaluate(policy: CompiledPolicy, roots: Roots, options: EvaluatorOptions): Evaluator {
+function evaluateInOrder(policy: CompiledPolicy, roots: Roots, options: EvaluatorOptions): Evaluator {
   const deferredClasses = new Set<Definition>();
   for (;;) {
     const evaluator = new Evaluator(policy, options, deferredClasses);
@@ -68,10 +79,10 @@ export class Evaluator implements EvaluatorState {
   readonly forcing: EvaluationContext["forcing"] = [];
   readonly diagnostics = new DiagnosticList();
   readonly declarationList = new DeclarationList();
-  nonExecStatements = 0;
   /** A data file gives the same warnings each time that it is read, and they are paid for once. */
   readonly #warned = new Set<RawDiagnostic>();
-  warningCount = 0;
+  recorder: Recorder | undefined;
+  inputUses = 0;
   incomplete = false;
   aborted = false;
 
@@ -142,15 +153,25 @@ export class Evaluator implements EvaluatorState {
   }
 
   declare(site: Site, frame: Frame): void {
-    const { syntax, definition } = site;
-    const { owner, item } = frame;
+    const { syntax } = site;
     const { observe, only } = this.options;
-    if (syntax.type !== "exec") this.nonExecStatements++;
     try {
       const names = namesIn(site.title(frame), syntax);
       if (only && isLeftOut(site, names, only, this.policy.references)) return;
       for (const name of names) this.budget.spend(DECLARATION_WORK + (name.length >> 3), syntax.title);
-      const values = argumentValues(site, frame, observe !== undefined);
+      const statement = { site, names, values: argumentValues(site, frame, observe !== undefined) };
+      if (this.recorder === undefined) this.realizeStatement(statement, frame);
+      else recordStatement(this, this.recorder, statement, frame);
+    } catch (error) {
+      this.#recover(error, frame.owner);
+    }
+  }
+
+  realizeStatement({ site, names, values }: EvaluatedStatement, frame: Frame): void {
+    const { syntax, definition } = site;
+    const { owner, item } = frame;
+    const { observe } = this.options;
+    try {
       const instantiation = { owner, item, site: syntax, values };
       const subjects =
         definition === undefined
@@ -175,11 +196,17 @@ export class Evaluator implements EvaluatorState {
   }
 
   inputsFor(ownership: Ownership): Inputs {
+    this.inputUses++;
     return new BodyInputs(this, ownership);
   }
 
+  claim(claim: Claim, by: Ownership): void {
+    this.recorder?.effects.push({ kind: "claim", claim, item: by.item });
+    this.claims.push({ claim, by });
+  }
+
   warn(diagnostic: RawDiagnostic, owner: Declaration | undefined): void {
-    this.warningCount += 1;
+    this.recorder?.discard();
     if (this.#warned.has(diagnostic)) return;
     this.#warned.add(diagnostic);
     this.budget.charge(DIAGNOSTIC_WORK);

@@ -1,5 +1,6 @@
 import { isClass, type Ownership } from "../declaration.ts";
-import type { Inputs } from "../functions/inputs.ts";
+import type { Inputs, NodeQuestion, NodeRead } from "../functions/inputs.ts";
+import { hasCapability } from "./node-data.ts";
 import type { EvaluatorState } from "./state.ts";
 
 /** The inputs as the body of one declaration sees them. One is made for every read, so all parts are lazy. */
@@ -17,7 +18,16 @@ export class BodyInputs implements Inputs {
   }
 
   get facts(): Inputs["facts"] {
-    return this.#evaluator.options.node.facts;
+    const { options, recorder } = this.#evaluator;
+    const { facts } = options.node;
+    if (recorder === undefined) return facts;
+    return {
+      all() {
+        recorder.discard();
+        return facts.all();
+      },
+      get: (key) => this.#noted({ kind: "fact", key }, facts.get(key)),
+    };
   }
 
   get configuration(): Inputs["configuration"] {
@@ -25,7 +35,11 @@ export class BodyInputs implements Inputs {
   }
 
   get capabilities(): Inputs["capabilities"] {
-    return this.#evaluator.options.node.capabilities;
+    const { capabilities } = this.#evaluator.options.node;
+    return {
+      has: (name, part) =>
+        this.#noted({ kind: "capability", name, part }, hasCapability(capabilities, name, part)),
+    };
   }
 
   get peers(): Inputs["peers"] {
@@ -41,7 +55,7 @@ export class BodyInputs implements Inputs {
   }
 
   get claims(): Inputs["claims"] {
-    return { add: (claim) => this.#evaluator.claims.push({ claim, by: this.#ownership }) };
+    return { add: (claim) => this.#evaluator.claim(claim, this.#ownership) };
   }
 
   get declarations(): Inputs["declarations"] {
@@ -54,8 +68,32 @@ export class BodyInputs implements Inputs {
         if (type === undefined) throw policy.definitions.unknownType(name, span);
         return type;
       },
-      namesOf: (type, prefix) => declarationList.namesOf(type, prefix, registry),
-      linesOf: (type) => declarationList.linesOf(type, registry),
+      namesOf: (type, prefix) =>
+        this.#noted({ kind: "names", type, prefix }, declarationList.namesOf(type, prefix, registry)),
+      linesOf: (type) => this.#noted({ kind: "lines", type }, declarationList.linesOf(type, registry)),
     };
+  }
+
+  /** Returns the result of a read, after noting it for the define cache. */
+  #noted<T>(question: NodeQuestion, result: T): T {
+    this.#evaluator.recorder?.reads.push({ question, answer: answerTo(question, this.#evaluator) });
+    return result;
+  }
+}
+
+/** Equal for two nodes only if the read gives the same result on both. */
+export function answerTo(
+  question: NodeQuestion,
+  { options: { node }, declarationList, registry }: EvaluatorState,
+): NodeRead["answer"] {
+  switch (question.kind) {
+    case "fact":
+      return node.facts.textOf(question.key);
+    case "capability":
+      return hasCapability(node.capabilities, question.name, question.part);
+    case "names":
+      return JSON.stringify(declarationList.namesOf(question.type, question.prefix, registry));
+    case "lines":
+      return declarationList.linesOf(question.type, registry);
   }
 }

@@ -1,27 +1,47 @@
-import { isJsonObject, ownValue } from "../../../protocol/json.ts";
+import type { Capabilities } from "../../../protocol/capabilities.ts";
+import { isJsonObject, type Json, ownValue } from "../../../protocol/json.ts";
 import { type Configuration, tagsOf } from "../../../protocol/nodes/configuration.ts";
+import { BUILTIN_PREFIX } from "../../../protocol/plan.ts";
 import type { Facts } from "../../../protocol/snapshot.ts";
 import type { ConfigurationInput, FactsInput, Inputs } from "../functions/inputs.ts";
 import { fromJson } from "../values/json.ts";
 import type { Value } from "../values/value.ts";
 
 /** The inputs that come from outside the policy. */
-export type NodeData = Pick<Inputs, "facts" | "configuration" | "capabilities" | "peers">;
+export interface NodeData extends Pick<Inputs, "configuration" | "peers"> {
+  readonly facts: NodeFacts;
+  readonly capabilities: Capabilities;
+}
 
-/** Converts facts to values as they are read. */
-export function factsInput(facts: Facts): FactsInput {
-  const converted = new Map<string, Value>();
+interface NodeFacts extends FactsInput {
+  /** One top-level fact as JSON, which is quick to compare. */
+  textOf(key: string): string | undefined;
+}
+
+/** Converts facts as they are read. */
+export function factsInput(facts: Facts): NodeFacts {
   let all: Value | undefined;
   return {
     all: () => (all ??= fromJson(facts)),
-    get(key) {
-      const known = converted.get(key);
-      if (known !== undefined) return known;
-      const json = ownValue(facts, key);
-      if (json !== undefined) converted.set(key, fromJson(json));
-      return converted.get(key);
-    },
+    get: convertedOnce(facts, fromJson),
+    textOf: convertedOnce(facts, JSON.stringify),
   };
+}
+
+function convertedOnce<T>(facts: Facts, convert: (json: Json) => T): (key: string) => T | undefined {
+  const converted = new Map<string, T>();
+  return (key) => {
+    const known = converted.get(key);
+    if (known !== undefined) return known;
+    const json = ownValue(facts, key);
+    if (json !== undefined) converted.set(key, convert(json));
+    return converted.get(key);
+  };
+}
+
+export function hasCapability({ builtins, probes }: Capabilities, name: string, part?: string): boolean {
+  const parts = ownValue(name.startsWith(BUILTIN_PREFIX) ? builtins : probes, name);
+  return parts !== undefined && (part === undefined || parts.includes(part));
 }
 
 export function configurationInput(configuration: Configuration): ConfigurationInput {

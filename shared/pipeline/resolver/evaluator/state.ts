@@ -1,12 +1,22 @@
 import type { RawDiagnostic } from "../../diagnostics/error.ts";
 import type { ParameterNode } from "../../parser/ast.ts";
 import type { Definition } from "../binder/definition.ts";
-import type { Body, CompiledVariables, Frame, Slots } from "../compiler/frame.ts";
-import type { Declaration } from "../declaration.ts";
+import type { Claim } from "../claims/claim.ts";
+import type {
+  Body,
+  CompiledVariables,
+  EvaluationContext,
+  Frame,
+  Slots,
+  EvaluatedStatement,
+} from "../compiler/frame.ts";
+import type { Declaration, Ownership } from "../declaration.ts";
 import type { CompiledPolicy } from "../policy/compiled-policy.ts";
 import type { Budget } from "../values/budget.ts";
-import type { ExpansionTarget } from "./define-cache.ts";
+import type { DeclarationList } from "./declaration-list.ts";
 import type { NodeData } from "./node-data.ts";
+import type { Recorder } from "./recorder.ts";
+import type { Registry } from "./registry.ts";
 
 /** Where an evaluation starts. A run list's classes are looked up on demand, since a failure is a diagnostic. */
 export interface Roots {
@@ -33,10 +43,19 @@ export interface EvaluatorOptions {
 }
 
 /** What the code that realizes classes and defines needs of the evaluator. */
-export interface EvaluatorState extends ExpansionTarget {
+export interface EvaluatorState extends EvaluationContext {
   readonly policy: CompiledPolicy;
   readonly options: EvaluatorOptions;
+  readonly registry: Registry;
+  readonly declarationList: DeclarationList;
   readonly secrets: Set<string>;
+  /** Whether a statement failed or was skipped, so that what it would have declared is missing. */
+  readonly incomplete: boolean;
+  /** Set while the innermost body is being recorded for the define cache. */
+  recorder: Recorder | undefined;
+  /** Realizes what a statement declares, and reports its errors. */
+  realizeStatement(statement: EvaluatedStatement, frame: Frame): void;
+  claim(claim: Claim, by: Ownership): void;
   /** Executes a body and reports its errors. Returns the frame if the body reached its end. */
   execute(body: Body, owner: Declaration | undefined, slots: Slots): Frame | undefined;
   warn(warning: RawDiagnostic, owner: Declaration | undefined): void;

@@ -1,4 +1,3 @@
-import type { Capabilities } from "../../../protocol/capabilities.ts";
 import type { JsonObject } from "../../../protocol/json.ts";
 import type { Peer, PeerQuery } from "../../../protocol/nodes/peers.ts";
 import type { RawDiagnostic } from "../../diagnostics/error.ts";
@@ -12,7 +11,8 @@ export interface Inputs {
   readonly files: PolicyFiles;
   readonly facts: FactsInput;
   readonly configuration: ConfigurationInput;
-  readonly capabilities: Capabilities;
+  /** Whether the agent has a builtin or a kind of probe, and if one is given, that option or field of it. */
+  readonly capabilities: { has(name: string, part?: string): boolean };
   /** The names of the secrets that the node needs. Their values never enter the pipeline. */
   readonly secrets: { add(name: string): void };
   /** Throws `UnknownValue` if the query has no answer yet. */
@@ -50,23 +50,34 @@ export interface DeclarationsInput {
   linesOf(type: TypeIdentity): string;
 }
 
+/** A question about the node, in a form that can be kept and asked of another. */
+export type NodeQuestion =
+  | { readonly kind: "fact"; readonly key: string }
+  | { readonly kind: "capability"; readonly name: string; readonly part: string | undefined }
+  | { readonly kind: "names"; readonly type: TypeIdentity; readonly prefix: string }
+  | { readonly kind: "lines"; readonly type: TypeIdentity };
+
+export interface NodeRead {
+  readonly question: NodeQuestion;
+  readonly answer: string | boolean | undefined;
+}
+
 /**
- * Whether an input is fixed by the policy, is kept with a define's expansion, or belongs to the evaluation of one node.
- * Warnings tell nothing of the node, and an expansion that gave one is not cached.
+ * How the define cache treats an input: it is the same for every node, each use is noted in the expansion, or the
+ * body is never cached. A warning, or a read of all the facts, is noted as a reason not to keep that expansion.
  */
-const OWNER: Readonly<Record<Input, "policy" | "expansion" | "node">> = {
-  files: "policy",
-  facts: "node",
-  configuration: "node",
-  capabilities: "node",
-  secrets: "node",
-  peers: "node",
-  declarations: "node",
-  claims: "expansion",
-  warnings: "policy",
+const CACHING: Readonly<Record<Input, "fixed" | "noted" | "never">> = {
+  files: "fixed",
+  facts: "noted",
+  configuration: "never",
+  capabilities: "noted",
+  secrets: "never",
+  peers: "never",
+  declarations: "noted",
+  claims: "noted",
+  warnings: "noted",
 };
 
-/** Whether code that reads only these inputs does the same for every node, given the same variables. */
-export function sameForEveryNode(reads: Iterable<Input>): boolean {
-  return [...reads].every((input) => OWNER[input] !== "node");
+export function allowCaching(reads: Iterable<Input>): boolean {
+  return [...reads].every((input) => CACHING[input] !== "never");
 }

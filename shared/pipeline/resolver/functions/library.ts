@@ -1,5 +1,3 @@
-import { ownValue } from "../../../protocol/json.ts";
-import { BUILTIN_PREFIX } from "../../../protocol/plan.ts";
 import { pathClaim } from "../claims/paths.ts";
 import { DiagnosticError } from "../../diagnostics/error.ts";
 import { decodeSource } from "../../parser/decode.ts";
@@ -25,11 +23,8 @@ export const LIBRARY_FUNCTIONS: FunctionTable = {
   ssh_key_fault: pure(["line"], (call) => sshKeyFault(call.string(0)) ?? null),
 };
 
-/** Whether the node's agent has a builtin or a kind of probe, and if one is given, that option or field of it. */
 function agentHas(call: FunctionCall, { capabilities }: Pick<Inputs, "capabilities">): boolean {
-  const name = call.string(0);
-  const parts = ownValue(name.startsWith(BUILTIN_PREFIX) ? capabilities.builtins : capabilities.probes, name);
-  return parts !== undefined && (!call.has(1) || parts.includes(call.string(1)));
+  return capabilities.has(call.string(0), call.has(1) ? call.string(1) : undefined);
 }
 
 function claim(call: FunctionCall, { claims }: Pick<Inputs, "claims">): null {

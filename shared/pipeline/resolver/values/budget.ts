@@ -19,6 +19,10 @@ export class Budget {
     this.#left -= work;
   }
 
+  refund(work: number): void {
+    this.#left += work;
+  }
+
   spend(work: number, span: Span): void {
     this.#left -= work;
     if (this.#left < 0) throw overLimit("Evaluating this node takes too much work", LIMITS.work, span);
