@@ -5,6 +5,7 @@ import { UserError } from "../../../protocol/errors.ts";
 import type { BuiltinState } from "../../descriptors/builtin.ts";
 import { type LocalAccounts, readAccounts, readTable } from "./database.ts";
 import { makeHome, NO_HOME } from "./home.ts";
+import { idFlagsFor } from "./new-ids.ts";
 
 /** An exit status of useradd. */
 const HOME_NOT_MADE = 12;
@@ -44,7 +45,8 @@ export async function setUpUser(args: UserArguments, call: BuiltinCall): Promise
     if (!changes.has("-g") && accounts.gid(name) !== undefined) changes.set("-g", name);
     const kind = args.system ? ["--system"] : [];
     const home = makesHome ? "--create-home" : "--no-create-home";
-    const exit = await call.run(["useradd", ...kind, home, ...[...changes].flat(), name]);
+    const ids = changes.has("-u") ? [] : await idFlagsFor({ name, home: args.home, system: args.system });
+    const exit = await call.run(["useradd", ...kind, home, ...ids, ...[...changes].flat(), name]);
     if (exit === 0) return "changed";
     if (exit === HOME_NOT_MADE) await undoUseradd(name, accounts, call);
     throw new UserError(`useradd exited with ${exit}`);

@@ -1,7 +1,6 @@
 import { posix } from "node:path";
 import { type BuiltinCall, mustRun } from "../../../host/executor/builtin-call.ts";
 import { causeOf } from "../../../host/files/errors.ts";
-import { answerOf } from "../../../host/process/capture.ts";
 import { sha256 } from "../../../protocol/hash.ts";
 import type { Json } from "../../../protocol/json.ts";
 import type { ThingState } from "../../../protocol/ledger.ts";
@@ -12,6 +11,7 @@ import { unsavedAccount } from "./group-keeper.ts";
 import { passwordOf } from "./probes.ts";
 import { removeUser } from "./remove-user.ts";
 import { userState } from "./thing.ts";
+import { readUseraddDefaults } from "./useradd-defaults.ts";
 
 type UserMemo = {
   /** Only of a user that Mosa made. */
@@ -80,11 +80,6 @@ export const userKeeper: Keeper = {
     }
   },
 };
-
-async function readUseraddDefaults(): Promise<Record<string, string>> {
-  const settings = (await answerOf(["useradd", "--defaults"])).matchAll(/^(\w+)=(.*)$/gm);
-  return Object.fromEntries(Array.from(settings, ([, key, value]) => [key, value]));
-}
 
 function whyUnrestorable(restoration: Restoration, accounts: LocalAccounts): string | undefined {
   const { name, memo, target } = restoration;
