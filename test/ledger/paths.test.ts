@@ -1,4 +1,4 @@
-import { chmodSync, mkdirSync, readdirSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { chmodSync, lchownSync, lstatSync, mkdirSync, readdirSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { SAVED_LIMITS } from "../../shared/protocol/ledger.ts";
@@ -44,6 +44,15 @@ test.each([
   expect(box.tree()).not.toEqual(start);
   await box.converge("");
   expect(box.tree()).toEqual(start);
+});
+
+test.runIf(process.getuid?.() === 0)("a link keeps its owner when its target returns", async () => {
+  const box = new PrunedBox();
+  symlinkSync("first", box.path("l"));
+  lchownSync(box.path("l"), 1, 1);
+  await box.converge("file { '@/l': ensure => 'link', target => 'second', owner => 1, group => 1 }");
+  await box.converge("");
+  expect([box.tree().l, lstatSync(box.path("l")).uid]).toEqual(["-> first", 1]);
 });
 
 test("an argument that is dropped is taken back, and the rest stays", async () => {

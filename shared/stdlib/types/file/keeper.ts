@@ -150,7 +150,7 @@ function earlierContent({ content }: ThingState, saved: ContentKeeper): Uint8Arr
   return typeof content === "string" ? saved.get(content) : undefined;
 }
 
-function restorePath({ name, target, saved }: Restoration, { workspace }: BuiltinCall): Promise<boolean> {
+function restorePath({ name, now, target, saved }: Restoration, { workspace }: BuiltinCall): Promise<boolean> {
   const options = {
     mode: typeof target.mode === "string" ? Number.parseInt(target.mode, 8) : undefined,
     owner: idText(target.uid),
@@ -163,8 +163,12 @@ function restorePath({ name, target, saved }: Restoration, { workspace }: Builti
     case "directory":
       // For a directory, `force` only lets it replace a link.
       return makeDirectory(name, { ...options, force: true });
-    case "link":
-      return makeLink(name, anyText(target.target) ?? readlinkSync(name), options);
+    case "link": {
+      // With another target it is a new link, which would be root's.
+      const { uid, gid } = { ...now, ...target };
+      const owned = { ...options, owner: idText(uid), group: idText(gid) };
+      return makeLink(name, anyText(target.target) ?? readlinkSync(name), owned);
+    }
     default:
       return writeFile(name, earlierContent(target, saved), options);
   }
