@@ -76,6 +76,15 @@ describeOnSystemd("pruning services, with systemd", () => {
     ).toBe("");
   });
 
+  test("the instances of a template that was absent return with it", async () => {
+    await server.host.write({ "/etc/systemd/system/old@.service": AT_BOOT });
+    await server.sh("systemctl start old@1; systemctl enable old@2");
+    await server.converge("systemd_unit { 'old@.service': ensure => 'absent' }");
+    expect([await stateOf("old@1"), await leftBehind(server)]).toEqual(["inactive", []]);
+    await server.converge("");
+    expect([await stateOf("old@1"), await stateOf("old@2")]).toEqual(["active disabled", "inactive enabled"]);
+  });
+
   test("a dropped drop-in restarts the service that it notified", async () => {
     await install("tuned", "systemctl start tuned");
     const environment = () =>

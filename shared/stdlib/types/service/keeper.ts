@@ -8,7 +8,9 @@ import { controlUnit } from "./control.ts";
 import { enablementOf } from "./enablement.ts";
 import { hasScript, hasScriptLinks, isScriptEnabled, isScriptRunning } from "./init-script.ts";
 import { readBootLinks } from "./links.ts";
+import { unitsRestingOn } from "./retire.ts";
 import { serviceStateOf } from "./systemctl.ts";
+import { serviceThing } from "./thing.ts";
 import { findUnit, readAliases, unitFilesOf } from "./unit-files.ts";
 
 type ServiceMemo = {
@@ -66,6 +68,19 @@ export const serviceKeeper: Keeper = {
       }
     }
   },
+};
+
+export const retirementKeeper: Keeper = {
+  read: async () => ({}),
+
+  byproducts: async (file) =>
+    (await unitsRestingOn(file)).map((unit) => ({
+      thing: serviceThing(unit),
+      state: { running: false, enabled: false },
+    })),
+
+  // It has no state, and so never an entry.
+  async restore() {},
 };
 
 function hasSystemd(): boolean {

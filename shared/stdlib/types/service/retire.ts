@@ -51,6 +51,12 @@ export async function retireUnitFile(
   return stateOf(units.length + links.length > 0);
 }
 
+/** The units that retiring a file would stop or disable. */
+export async function unitsRestingOn(name: string): Promise<string[]> {
+  const enabled = readBootLinks().flatMap(({ starts }) => (starts && isDefinedOnlyBy(starts, name) ? starts : []));
+  return [...new Set([...(await orphanedUnits(name)), ...enabled])];
+}
+
 function readAllLinks(): readonly UnitLink[] {
   return [...readBootLinks(), ...linksIn("/run/systemd/system")];
 }

@@ -1,4 +1,4 @@
-import { thingOf, type ThingState } from "../../../protocol/ledger.ts";
+import { type Thing, thingOf, type ThingState } from "../../../protocol/ledger.ts";
 import { type Observation, probeKey } from "../../../protocol/probe.ts";
 import type { DeclaredThing, GuardedCommand, ThingRules } from "../../descriptors/thing.ts";
 import { pathThing, unitAt } from "../file/thing.ts";
@@ -8,8 +8,10 @@ export const serviceRules: ThingRules = {
   declaredBy: { unit: declaredService, service: declaredService },
   existence: { aspect: "exists", absent: false },
   label: (name) => `service ${name}`,
+  coveredBy: (name, { running, enabled }) =>
+    running || enabled ? [] : unitFileNames(name).map((file) => thingOf("retirement", file)),
   overlaps: (name) =>
-    [name, `${name}.service`]
+    unitFileNames(name)
       .map((unit) => `/etc/systemd/system/${unit}`)
       .filter(unitAt)
       .map(pathThing),
@@ -24,6 +26,20 @@ export const serviceRules: ThingRules = {
   },
 };
 
+/** It has no state of its own. The units of an absent unit file stay stopped and disabled while it is declared. */
+export const retirementRules: ThingRules = {
+  kind: "retirement",
+  declaredBy: {
+    unit_file: ({ subject }) =>
+      typeof subject === "string" ? { thing: thingOf("retirement", subject), state: {} } : undefined,
+  },
+  label: (name) => `retirement of ${name}`,
+};
+
+export function serviceThing(unit: string): Thing {
+  return thingOf("service", unit.replace(/\.service$/, ""));
+}
+
 /** One that is starting or restarting counts as running, since it would have to be stopped. */
 export function serviceState({ state, enabled }: Observation): ThingState {
   return {
@@ -32,7 +48,12 @@ export function serviceState({ state, enabled }: Observation): ThingState {
   };
 }
 
+/** The names that a service's file may have, its template's among them. */
+function unitFileNames(name: string): string[] {
+  return [name, `${name}.service`].flatMap((unit) => [unit, unit.replace(/@.+\./, "@.")]);
+}
+
 function declaredService({ subject, expected }: GuardedCommand): DeclaredThing | undefined {
   if (typeof subject !== "string") return undefined;
-  return { thing: thingOf("service", subject.replace(/\.service$/, "")), state: serviceState(expected) };
+  return { thing: serviceThing(subject), state: serviceState(expected) };
 }

@@ -6,7 +6,7 @@ import { defineProbe } from "../../descriptors/probe.ts";
 import { anyText, type Reader, safeName } from "../../descriptors/readers.ts";
 import type { TypeDescriptor } from "../../descriptors/type.ts";
 import manifest from "./service.ms";
-import { serviceRules } from "./thing.ts";
+import { retirementRules, serviceRules } from "./thing.ts";
 
 const START_ACTIONS = ["start", "restart", "reload"] as const;
 const UNIT_ACTIONS = [...START_ACTIONS, "stop", "enable", "disable"] as const;
@@ -14,7 +14,7 @@ const UNIT_ACTIONS = [...START_ACTIONS, "stop", "enable", "disable"] as const;
 /** `service` and `systemd_unit`. */
 export const service: TypeDescriptor = {
   manifests: { "service.ms": manifest },
-  things: [{ ...serviceRules, load: async () => (await import("./keeper.ts")).serviceKeeper }],
+  things: [{ ...serviceRules, load: async () => (await import("./keeper.ts")).serviceKeeper }, { ...retirementRules, load: async () => (await import("./keeper.ts")).retirementKeeper }],
   probes: [
     defineProbe({
       kind: "service",
