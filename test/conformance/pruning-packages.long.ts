@@ -166,6 +166,18 @@ describeOnHosts(
       expect(await leftBehind(server)).toEqual(["package lib: it is needed by tool"]);
     });
 
+    test("the plan says that an earlier version or a purged configuration will not return", async () => {
+      const flawOf = async (declarations: string) => {
+        await server.plan(declarations);
+        return /cannot be restored: (.*)/.exec((await server.host.mosa(["plan", "/policy"])).stdout)?.[1];
+      };
+      await install("base");
+      await server.converge(declare("extra"));
+      expect(await flawOf("package { 'base': ensure => '2.0' }")).toBe("its earlier version does not return");
+      expect(await flawOf("package { 'base': ensure => 'purged' }")).toBe("its configuration is not saved");
+      expect(await flawOf(`package { 'extra': ensure => '2.0' } ${declare("lib")}`)).toBeUndefined();
+    });
+
     test("it stays under another spelling", async () => {
       await server.converge(declare("base"));
       for (const architecture of ["all", await server.sh("dpkg --print-architecture")])

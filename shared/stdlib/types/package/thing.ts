@@ -1,7 +1,7 @@
 import { type Thing, thingOf, type ThingState } from "../../../protocol/ledger.ts";
 import { isJsonObject, type Json } from "../../../protocol/json.ts";
 import { probeKey } from "../../../protocol/probe.ts";
-import type { DeclaredThing, GuardedCommand, ThingRules } from "../../descriptors/thing.ts";
+import type { DeclaredThing, GuardedCommand, PlannedChange, ThingRules } from "../../descriptors/thing.ts";
 
 /** Suffixes that never make a name mean another package. */
 const ANY_ARCHITECTURE = /(:(all|any|native)|\.noarch)$/;
@@ -45,6 +45,7 @@ export const packageRules: ThingRules = {
     // Only the node knows whether Mosa installed the package that provides the name.
     return installed ? undefined : { installed: false, dependencies: [] };
   },
+  irreversible,
 };
 
 export function packageThing(name: string): Thing {
@@ -66,4 +67,10 @@ function declaredPackage({ subject, expected }: GuardedCommand): DeclaredThing |
   if (expected.installed || expected.present || expected.latest)
     return { thing, state: { installed: true, automatic: null } };
   return expected.automatic === undefined ? undefined : { thing, state: { automatic: expected.automatic } };
+}
+
+function irreversible({ declared, command, observation, entry }: PlannedChange): string | undefined {
+  if (entry?.before.installed === false) return undefined;
+  if (declared.installed && observation.installed) return "its earlier version does not return";
+  return command.includes("purge") && observation.purged === false ? "its configuration is not saved" : undefined;
 }
