@@ -4,6 +4,8 @@ import { loadRows } from "./rows.ts";
 import { Subject } from "./subject.ts";
 
 const rows = await loadRows();
+/** It makes the suite half as long again. */
+const THOROUGH = process.env.THOROUGH === "1";
 
 // A row's tests follow one another on one host, and each leaves it as the row declares. Rows run side by side.
 describeOnSystemd("conformance", () => {
@@ -16,13 +18,21 @@ describeOnSystemd("conformance", () => {
 
       step("is created, and then needs no change", () => subject.converge());
 
+      step("leaves the policy, and the host is as at the start", async () => {
+        await subject.prune();
+        await subject.expectAsAtStart();
+        await subject.converge();
+      });
+
       for (const [argument, variants] of Object.entries(row.changes)) {
         for (const variant of [variants].flat()) {
-          step(`follows ${argument} => ${variant.arguments[argument] ?? "undef"}, and back`, async () => {
+          const change = `${argument} => ${variant.arguments[argument] ?? "undef"}`;
+          step(`follows ${change}, and back`, async () => {
             await subject.converge(variant);
             if (variant.cleanUp) await subject.server.sh(variant.cleanUp);
             await subject.restore();
           });
+          if (THOROUGH) step(`has ${change} taken back`, () => subject.takeBack(variant));
         }
       }
 
@@ -32,6 +42,8 @@ describeOnSystemd("conformance", () => {
           await subject.converge();
         });
       }
+
+      step("has its removal taken back", () => subject.takeBack(row.removal));
 
       step("is removed", () => subject.converge(row.removal));
 

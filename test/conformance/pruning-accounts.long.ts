@@ -64,16 +64,19 @@ describeOnHosts(
       test.each([
         ["pat", "quin", ""],
         ["rex", "sal", "system => true, create_home => true"],
-      ])("leaves its home to no successor, and has it again when it returns: %s", async (first, next, more) => {
-        const policy = (name: string) => `group { 'staff2': } user { '${name}': ${LAPTOP}, ${more} }`;
-        await server.converge(policy(first));
-        const ids = await server.sh(`id ${first}`);
-        await server.converge(policy(next));
-        expect(await server.sh(`stat -c %U:%G /home/${first}`)).toBe("UNKNOWN:UNKNOWN");
-        await server.converge(policy(first));
-        expect([await server.sh(`id ${first}`), await logIn(first)]).toEqual([ids, "in"]);
-        await server.converge("");
-      });
+      ])(
+        "leaves its home to no successor, and has it again when it returns: %s",
+        async (first, next, more) => {
+          const policy = (name: string) => `group { 'staff2': } user { '${name}': ${LAPTOP}, ${more} }`;
+          await server.converge(policy(first));
+          const ids = await server.sh(`id ${first}`);
+          await server.converge(policy(next));
+          expect(await server.sh(`stat -c %U:%G /home/${first}`)).toBe("UNKNOWN:UNKNOWN");
+          await server.converge(policy(first));
+          expect([await server.sh(`id ${first}`), await logIn(first)]).toEqual([ids, "in"]);
+          await server.converge("");
+        },
+      );
 
       test("stays once the name is another account's", async () => {
         await server.converge("user { 'cy': }");

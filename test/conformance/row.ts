@@ -13,6 +13,8 @@ export interface Variant {
   state: State;
   /** A script that removes what it leaves behind and the row's own arguments do not name. */
   cleanUp?: string;
+  /** Where the state differs from the row's after it was applied to that, and has left the policy. */
+  irreversible?: State;
 }
 
 /** One declaration of a standard type. conformance.long.ts takes it through its life on a host with real systemd. */
@@ -47,4 +49,8 @@ export interface Row {
   /** Starts from the removed state. `obstruct` makes the run fail when it is partly done, and `clear` ends that. */
   failure: { obstruct: string; clear: string };
   removal: Variant;
+  /** What is not as at the start once it has left the policy. `paths` are among `touches`, or below them. */
+  remains?: { state?: State; paths?: string[] };
+  /** A script that does what pruning leaves to the next use, such as refreshing an index. */
+  catchUp?: string;
 }

@@ -1,12 +1,13 @@
 import { expect } from "vitest";
 import { downloadedRepository, offerRepository } from "../support/debian-packages.ts";
 import { literal, Server } from "../types/server.ts";
-import type { Row, Variant } from "./row.ts";
-import { strayChanges, writtenPaths } from "./written.ts";
+import type { Row, State, Variant } from "./row.ts";
+import { filesAt, strayChanges, writtenPaths } from "./written.ts";
 
 /** A row's declaration on a host of its own. Every run must leave alone all that the row does not name. */
 export class Subject {
   readonly server = new Server();
+  private atStart: { state: State; files: string[] };
 
   constructor(private readonly row: Row) {}
 
@@ -20,6 +21,8 @@ export class Subject {
       );
     }
     await row.prepare?.(server);
+    await this.setPruning(false);
+    this.atStart = { state: await this.inspect(), files: await this.files() };
   }
 
   async stop() {
@@ -40,6 +43,37 @@ export class Subject {
     await this.expectSettled();
   }
 
+  /** Applies an empty policy that prunes, after which a second run must have nothing to do. */
+  async prune() {
+    await this.setPruning(true);
+    try {
+      const run = await this.applyText("");
+      expect(["changed", "unchanged"], run.problems).toContain(run.state);
+      expect(await this.server.apply("")).toMatchObject({ state: "unchanged", steps: [] });
+    } finally {
+      await this.setPruning(false);
+    }
+  }
+
+  async expectAsAtStart() {
+    expect(await this.inspect()).toEqual({ ...this.atStart.state, ...this.row.remains?.state });
+    expect(await this.files()).toEqual(this.atStart.files);
+  }
+
+  /** With a new ledger, the row's state is what was there before Mosa. It must return when the variant leaves. */
+  async takeBack(variant: Variant) {
+    await this.server.sh("rm -r /var/lib/mosa");
+    expect((await this.apply(variant)).state).toBe("changed");
+    await this.prune();
+    if (this.row.catchUp) await this.server.sh(this.row.catchUp);
+    const state = await this.inspect();
+    if (variant.irreversible) {
+      if (variant.cleanUp) await this.server.sh(variant.cleanUp);
+      await this.restore();
+    }
+    expect(state).toEqual({ ...this.row.state, ...variant.irreversible });
+  }
+
   /** Damage that the machine does not show would prove nothing. */
   async damage(script: string) {
     await this.server.sh(script);
@@ -58,9 +92,13 @@ export class Subject {
     });
   }
 
-  private async apply(variant?: Variant, umask?: number) {
+  private apply(variant?: Variant, umask?: number) {
+    return this.applyText(this.declarations(variant), umask);
+  }
+
+  private async applyText(declarations: string, umask?: number) {
     const before = await writtenPaths(this.server);
-    const run = await this.server.apply(this.declarations(variant), {}, umask);
+    const run = await this.server.apply(declarations, {}, umask);
     const stray = strayChanges(before, await writtenPaths(this.server), this.row.touches);
     expect(stray, "paths that the row does not name").toEqual([]);
     return run;
@@ -72,6 +110,14 @@ export class Subject {
       .filter(([, value]) => value !== undefined)
       .map(([key, value]) => `${key} => ${value},`);
     return `${type} { ${literal(name)}: ${written.join(" ")} }\n${beside}`;
+  }
+
+  private setPruning(prune: boolean) {
+    return this.server.host.write({ "/policy/mosa.yaml": `name: site\nprune: ${prune}\n` });
+  }
+
+  private files() {
+    return filesAt(this.server, this.row.touches, this.row.remains?.paths ?? []);
   }
 
   private async inspect() {

@@ -1,5 +1,5 @@
 import { publicKey, startSshd } from "../daemons.ts";
-import type { Row } from "../row.ts";
+import type { Row, State } from "../row.ts";
 
 /** The tools keep a copy of each table under its name and a dash. */
 const TABLES = ["passwd", "shadow", "group", "gshadow", "subuid", "subgid"].flatMap((name) => [
@@ -7,7 +7,11 @@ const TABLES = ["passwd", "shadow", "group", "gshadow", "subuid", "subgid"].flat
   `/etc/${name}-`,
 ]);
 const KEYS = "/home/ann/.ssh/authorized_keys";
+const NO_ANN = { ids: "", entry: "", password: "", home: "", keys: "", login: "refused", left: "" };
 const rangeOf = (table) => `getent ${table} app | awk -F: '{ print $3 < 1000 ? "system" : "regular" }'`;
+
+/** An account that was there before is not made again. */
+const removedForGood = (state: State) => ({ arguments: { ensure: "'absent'" }, state, irreversible: state });
 
 export const rows: Row[] = [
   {
@@ -95,8 +99,10 @@ export const rows: Row[] = [
     failure: { obstruct: "ln -s /srv/unmounted/ann /home/ann", clear: "rm /home/ann" },
     removal: {
       arguments: { ensure: "'absent'", remove_home: "true" },
-      state: { ids: "", entry: "", password: "", home: "", keys: "", login: "refused", left: "" },
+      state: NO_ANN,
+      irreversible: NO_ANN,
     },
+    remains: { state: { left: "/home/ann" }, paths: ["/home/ann"] },
   },
   {
     type: "user",
@@ -112,7 +118,12 @@ export const rows: Row[] = [
     state: { range: "system", group: "system", shell: "/usr/sbin/nologin", home: "" },
     touches: [...TABLES, "/home/app"],
     changes: {
-      create_home: { arguments: { create_home: "true" }, state: { home: "app" }, cleanUp: "rmdir /home/app" },
+      create_home: {
+        arguments: { create_home: "true" },
+        state: { home: "app" },
+        irreversible: { home: "app" },
+        cleanUp: "rmdir /home/app",
+      },
     },
     withoutEffect: { system: "the creation of this row" },
     damage: { "the loss of the account": "userdel app", "a login shell": "usermod --shell /bin/sh app" },
@@ -120,7 +131,7 @@ export const rows: Row[] = [
       obstruct: "groupadd --system app; mount --bind -o ro /etc/passwd{,}",
       clear: "umount /etc/passwd",
     },
-    removal: { arguments: { ensure: "'absent'" }, state: { range: "", group: "", shell: "" } },
+    removal: removedForGood({ range: "", group: "", shell: "" }),
   },
   {
     type: "group",
@@ -134,7 +145,7 @@ export const rows: Row[] = [
     withoutEffect: { system: "the creation of this row" },
     damage: { "its loss": "groupdel app" },
     failure: { obstruct: "mount --bind -o ro /etc/gshadow{,}", clear: "umount /etc/gshadow" },
-    removal: { arguments: { ensure: "'absent'" }, state: { range: "" } },
+    removal: removedForGood({ range: "" }),
   },
   {
     type: "group",
@@ -147,6 +158,6 @@ export const rows: Row[] = [
     changes: { gid: { arguments: { gid: "4301" }, state: { entry: "ops:x:4301:" } } },
     damage: { "its loss": "groupdel ops", "another gid": "groupmod --gid 4999 ops" },
     failure: { obstruct: "groupadd ops; groupadd --gid 4300 squatter", clear: "groupdel squatter" },
-    removal: { arguments: { ensure: "'absent'" }, state: { entry: "" } },
+    removal: removedForGood({ entry: "" }),
   },
 ];

@@ -76,6 +76,7 @@ export const rows: Row[] = [
       "a key that apt cannot read": `chmod 600 ${KEY}`,
     },
     failure: { obstruct: "mv /srv/first /srv/away", clear: "mv /srv/away /srv/first" },
+    catchUp: "apt-get update",
     removal: { arguments: { ensure: "'absent'" }, state: { offered: "", modes: "755" } },
   },
 ];

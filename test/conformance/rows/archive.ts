@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { sha256 } from "../../../shared/protocol/hash.ts";
-import type { Row } from "../row.ts";
+import type { Arguments, Row, State } from "../row.ts";
 
 /** Prints the same bytes each time, on any host. */
 const pack = (version) => `directory=$(mktemp -d); trap 'rm -r "$directory"' EXIT; cd "$directory"; umask 022
@@ -10,10 +10,9 @@ const checksum = (version) => `'${sha256(execFileSync("sh", ["-ec", pack(version
 const files = (owner, top = "") =>
   [`${top}bin 755`, `${top}bin/tool 755`, `${top}link 777`].map((file) => `${file} ${owner}`).join("\n");
 
-const downloaded = {
-  arguments: { path: undefined, url: "'file:///www/2.tar'", sha256: checksum(2) },
-  state: { version: "2" },
-};
+/** What an archive unpacked is not saved. */
+const lasting = (changed: Arguments, state: State) => ({ arguments: changed, state, irreversible: state });
+const second = (changed: Arguments) => lasting(changed, { version: "2" });
 
 export const rows: Row[] = [
   {
@@ -41,14 +40,11 @@ export const rows: Row[] = [
         state: { other: "1" },
         cleanUp: "rm -r /opt/other",
       },
-      path: { arguments: { path: "'/www/2.tar'" }, state: { version: "2" } },
-      url: downloaded,
-      sha256: { arguments: { path: "'/www/2.tar'", sha256: checksum(2) }, state: { version: "2" } },
-      strip: {
-        arguments: { strip: "0" },
-        state: { files: `top 755 daemon\n${files("daemon", "top/")}`, version: "" },
-      },
-      owner: { arguments: { owner: "'nobody'" }, state: { directory: "755 nobody", files: files("nobody") } },
+      path: second({ path: "'/www/2.tar'" }),
+      url: second({ path: undefined, url: "'file:///www/2.tar'", sha256: checksum(2) }),
+      sha256: second({ path: "'/www/2.tar'", sha256: checksum(2) }),
+      strip: lasting({ strip: "0" }, { files: `top 755 daemon\n${files("daemon", "top/")}`, version: "" }),
+      owner: lasting({ owner: "'nobody'" }, { directory: "755 nobody", files: files("nobody") }),
     },
     withoutEffect: {
       headers: "test/types/fetch.test.ts",
@@ -68,6 +64,6 @@ export const rows: Row[] = [
       obstruct: "mv /www/1.tar /www/whole; head -c 1537 /www/whole > /www/1.tar",
       clear: "mv /www/whole /www/1.tar",
     },
-    removal: { arguments: { ensure: "'absent'" }, state: { directory: "", files: "", version: "" } },
+    removal: lasting({ ensure: "'absent'" }, { directory: "", files: "", version: "" }),
   },
 ];

@@ -13,6 +13,8 @@ const REPOSITORIES = `
 const asOwner = (script) =>
   `cd /opt/app; setpriv --reuid=daemon --regid=daemon --clear-groups env HOME=/ sh -ec '${script}'`;
 
+const NOBODYS = { attributes: "755 nobody 755 nobody 644 nobody 644 nobody" };
+
 export const rows: Row[] = [
   {
     type: "git",
@@ -43,7 +45,8 @@ export const rows: Row[] = [
       revision: { arguments: { revision: "'v1'" }, state: { content: "one" } },
       owner: {
         arguments: { owner: "'nobody'" },
-        state: { attributes: "755 nobody 755 nobody 644 nobody 644 nobody" },
+        state: NOBODYS,
+        irreversible: NOBODYS,
       },
     },
     withoutEffect: {
@@ -63,6 +66,7 @@ export const rows: Row[] = [
     removal: {
       arguments: { ensure: "'absent'" },
       state: { content: "", submodule: "", origin: "", attributes: "" },
+      irreversible: { content: "", submodule: "", origin: "", attributes: "755 daemon" },
     },
   },
 ];

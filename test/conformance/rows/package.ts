@@ -13,6 +13,10 @@ const tool = (version) => ({
 const setStatus = (status) =>
   `sed -i '/^Package: tool/,/^$/s/^Status: .*/Status: ${status}/' /var/lib/dpkg/status`;
 
+const REMOVED = "neighbour install ok installed, tool deinstall ok config-files,";
+const NEWEST = { version: "2.0" };
+const NEWEST_RPM = { packages: "neighbour-1.0 tool-2.0" };
+
 export const rows: Row[] = [
   {
     type: "package",
@@ -40,11 +44,12 @@ export const rows: Row[] = [
     touches: ["/opt/tool", "/etc/tool.conf", "/var/lib/dpkg", "/var/lib/apt", "/var/cache/apt"],
     changes: {
       ensure: [
-        { arguments: { ensure: "'2.0'" }, state: { version: "2.0" } },
-        { arguments: { ensure: "'latest'" }, state: { version: "2.0" } },
+        { arguments: { ensure: "'2.0'" }, state: NEWEST, irreversible: NEWEST },
+        { arguments: { ensure: "'latest'" }, state: NEWEST, irreversible: NEWEST },
         {
           arguments: { ensure: "'absent'" },
-          state: { packages: "neighbour install ok installed, tool deinstall ok config-files,", version: "" },
+          state: { packages: REMOVED, version: "" },
+          irreversible: NEWEST,
         },
       ],
     },
@@ -64,7 +69,9 @@ export const rows: Row[] = [
     removal: {
       arguments: { ensure: "'purged'" },
       state: { packages: "neighbour install ok installed,", version: "", configuration: "" },
+      irreversible: NEWEST,
     },
+    remains: { state: { packages: REMOVED, configuration: "755" }, paths: ["/etc/tool.conf"] },
   },
   {
     type: "package",
@@ -79,9 +86,13 @@ export const rows: Row[] = [
     state: { packages: "neighbour-1.0 tool-1.0" },
     // dnf notes the checksum of a local file in its extended attributes.
     touches: ["/srv/rpm", "/var/lib/rpm", "/var/lib/dnf", "/var/cache/dnf"],
-    changes: { ensure: { arguments: { ensure: "'latest'" }, state: { packages: "neighbour-1.0 tool-2.0" } } },
+    changes: { ensure: { arguments: { ensure: "'latest'" }, state: NEWEST_RPM, irreversible: NEWEST_RPM } },
     damage: { "its removal": "rpm --erase tool" },
     failure: { obstruct: "mv /srv/rpm/noarch /srv/away", clear: "mv /srv/away /srv/rpm/noarch" },
-    removal: { arguments: { ensure: "'absent'" }, state: { packages: "neighbour-1.0" } },
+    removal: {
+      arguments: { ensure: "'absent'" },
+      state: { packages: "neighbour-1.0" },
+      irreversible: NEWEST_RPM,
+    },
   },
 ];

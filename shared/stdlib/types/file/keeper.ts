@@ -150,7 +150,10 @@ function earlierContent({ content }: ThingState, saved: ContentKeeper): Uint8Arr
   return typeof content === "string" ? saved.get(content) : undefined;
 }
 
-function restorePath({ name, now, target, saved }: Restoration, { workspace }: BuiltinCall): Promise<boolean> {
+function restorePath(
+  { name, now, target, saved }: Restoration,
+  { workspace }: BuiltinCall,
+): Promise<boolean> {
   const options = {
     mode: typeof target.mode === "string" ? Number.parseInt(target.mode, 8) : undefined,
     owner: idText(target.uid),

@@ -72,5 +72,7 @@ function declaredPackage({ subject, expected }: GuardedCommand): DeclaredThing |
 function irreversible({ declared, command, observation, entry }: PlannedChange): string | undefined {
   if (entry?.before.installed === false) return undefined;
   if (declared.installed && observation.installed) return "its earlier version does not return";
-  return command.includes("purge") && observation.purged === false ? "its configuration is not saved" : undefined;
+  return command.includes("purge") && observation.purged === false
+    ? "its configuration is not saved"
+    : undefined;
 }

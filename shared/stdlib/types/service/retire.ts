@@ -53,7 +53,9 @@ export async function retireUnitFile(
 
 /** The units that retiring a file would stop or disable. */
 export async function unitsRestingOn(name: string): Promise<string[]> {
-  const enabled = readBootLinks().flatMap(({ starts }) => (starts && isDefinedOnlyBy(starts, name) ? starts : []));
+  const enabled = readBootLinks().flatMap(({ starts }) =>
+    starts && isDefinedOnlyBy(starts, name) ? starts : [],
+  );
   return [...new Set([...(await orphanedUnits(name)), ...enabled])];
 }
 

@@ -14,7 +14,10 @@ const UNIT_ACTIONS = [...START_ACTIONS, "stop", "enable", "disable"] as const;
 /** `service` and `systemd_unit`. */
 export const service: TypeDescriptor = {
   manifests: { "service.ms": manifest },
-  things: [{ ...serviceRules, load: async () => (await import("./keeper.ts")).serviceKeeper }, { ...retirementRules, load: async () => (await import("./keeper.ts")).retirementKeeper }],
+  things: [
+    { ...serviceRules, load: async () => (await import("./keeper.ts")).serviceKeeper },
+    { ...retirementRules, load: async () => (await import("./keeper.ts")).retirementKeeper },
+  ],
   probes: [
     defineProbe({
       kind: "service",
