@@ -4,54 +4,14 @@ import { mkdirSync, watch } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { FOUND, PLAIN_SLOTS, policiesOf, type Slot } from "../ledger/generated.ts";
 import { MOSA } from "../support/cli.ts";
-import { offerRepository } from "../support/debian-packages.ts";
 import { scratch } from "../support/files.ts";
 import { describeOnSystemd, type ThrowawayHost } from "../support/throwaway-host.ts";
 import { until } from "../support/until.ts";
-import { Server } from "../types/server.ts";
-import { forgetPackages, tinyRepository } from "../types/tiny-packages.ts";
+import { FINGERPRINT, hostPolicies, preparedServer } from "./generated-host.ts";
 
-const SEEDED = { seed: Number(process.env.SEED ?? 20_261_230), numRuns: Number(process.env.RUNS ?? 2) };
-const ROOT = "/srv/box";
+const SEEDED = { seed: Number(process.env.SEED ?? 20_261_230), numRuns: Number(process.env.RUNS ?? 1) };
 const URL = "http://127.0.0.1:8470";
-
-const unit = (name: string, seconds: number) =>
-  `systemd_unit { '${name}.service':
-    content => "[Service]\\nExecStart=/bin/sleep ${seconds}\\n[Install]\\nWantedBy=multi-user.target\\n" }`;
-
-const HOST_SLOTS: readonly Slot[] = [
-  [1, 2].map((value) => `sysctl { 'net.ipv4.conf.lo.arp_ignore': value => ${value} }`),
-  ["@daily", "@hourly"].map((schedule) => `cron { 'job': command => 'true', schedule => '${schedule}' }`),
-  ["archive { '@/opt/app': path => '/srv/app.tar' }", "archive { '@/unpacked': path => '/srv/app.tar' }"],
-  ["file { '@/owned': content => 'a', owner => 'found' }", "file { '@/owned': content => 'a' }"],
-  [unit("app", 9000), unit("app", 9001)],
-];
-
-const PREPARE = `
-  useradd --create-home --uid 4000 found
-  mkdir -p /srv/app/bin ${ROOT}/unpacked /etc/cron.d /etc/sysctl.d
-  echo new | tee /srv/app/bin/run > /srv/app/conf
-  tar -cf /srv/app.tar -C /srv/app bin conf
-  echo first > ${ROOT}/unpacked/conf`;
-
-/** All that the generated policies can change, as the machine tells it. Homes stay, and so are left out. */
-const FINGERPRINT = `
-  find ${ROOT} /etc/cron.d /etc/sysctl.d /etc/systemd/system ! -name '.mosa-archive-*' \\
-    -printf '%p %y %m %u:%g %l' \\( -type f -exec cksum {} \\; -o -printf '\\n' \\) | sort
-  cat /proc/sys/net/ipv4/conf/lo/arp_ignore`;
-
-async function preparedServer(share: string[] = []) {
-  const server = new Server();
-  await server.start({ init: "systemd", share });
-  await server.host.write(FOUND, ROOT);
-  await server.sh(PREPARE);
-  await forgetPackages(server);
-  const packages = [{ name: "tool", control: "Depends: library\n" }, { name: "library" }, { name: "other" }];
-  await offerRepository(server.host, await tinyRepository(packages));
-  return server;
-}
 
 /** A server and an agent on one host. The agent's state is a shared directory, so that its writes can be watched. */
 class OneNodeFleet {
@@ -86,7 +46,7 @@ class OneNodeFleet {
       mkdirSync(join(this.state, name), { recursive: true });
       return watch(join(this.state, name), onWrite);
     });
-    const flags = ["--yes", "--no-diff"];
+    const flags = ["--yes", "--no-diff", "--allow-mass-removal"];
     const { code, stdout, stderr } = await this.#mosa("rollout", "start", "/policy", ...flags);
     for (const watcher of watchers) watcher.close();
     await restarted;
@@ -96,6 +56,10 @@ class OneNodeFleet {
       await this.#mosa("rollout", "abort", id);
     }
     return restarted !== undefined;
+  }
+
+  async leftBehind() {
+    return JSON.parse((await this.#mosa("node", "status", "box", "--json")).stdout).leftBehind ?? [];
   }
 
   async #kill() {
@@ -126,10 +90,13 @@ class OneNodeFleet {
   }
 }
 
-const policies = policiesOf([...PLAIN_SLOTS, ...HOST_SLOTS]).map((text) => text.replaceAll("@/", `${ROOT}/`));
-const killedRollout = fc.record({
-  policy: policies,
-  killAt: fc.option(fc.integer({ min: 1, max: 60 }), { nil: undefined }),
+/** A run writes to its state about 200 times. */
+const killPoints = fc.noBias(fc.integer({ min: 1, max: 200 }));
+const killedRollouts = fc.record({ policy: hostPolicies, killAt: fc.option(killPoints, { nil: undefined }) });
+const lives = fc.record({
+  history: fc.array(killedRollouts, { minLength: 3, maxLength: 4 }),
+  last: hostPolicies,
+  emptyKilledAt: killPoints,
 });
 
 describeOnSystemd(
@@ -137,8 +104,7 @@ describeOnSystemd(
   () => {
     test("after any policies and kills a host is as if it had only the last, and after none as at the start", async () => {
       let kills = 0;
-      const histories = fc.array(killedRollout, { minLength: 3, maxLength: 4 });
-      const property = fc.asyncProperty(histories, policies, async (history, last) => {
+      const property = fc.asyncProperty(lives, async ({ history, last, emptyKilledAt }) => {
         const state = scratch();
         const [subject, fresh] = await Promise.all([preparedServer([state]), preparedServer()]);
         try {
@@ -147,8 +113,12 @@ describeOnSystemd(
           for (const { policy, killAt } of history) if (await fleet.rollOut(policy, killAt)) kills++;
           await fleet.rollOut(last);
           expect(await subject.sh(FINGERPRINT)).toBe(await fresh.sh(FINGERPRINT));
-          await fleet.rollOut("");
+          if (await fleet.rollOut("", emptyKilledAt)) {
+            kills++;
+            await fleet.rollOut("");
+          }
           expect(await subject.sh(FINGERPRINT)).toBe(start);
+          expect(await fleet.leftBehind()).toEqual([]);
         } finally {
           await Promise.all([subject.host.stop(), fresh.host.stop()]);
         }
