@@ -295,6 +295,7 @@ test("a cached define costs the same work, and runs out of it at the same place"
   };
   const needed = 1000 - within(1000).left;
   within(needed, true);
+  expect(within(1000, true)).toEqual(within(1000));
   for (let work = 0; work <= needed; work++) expect(within(work, true)).toEqual(within(work));
   expect(within(needed - 1, true).diagnostics).toMatchObject([{ code: "limit" }]);
 });
