@@ -3,6 +3,7 @@ import { rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 import { buildAgent } from "./agent.mjs";
 import { cliBundle, dashboardBundle, launcherBundle, libraryBundles, localBundle } from "./bundles.mjs";
+import { finishLocalScript } from "./local-script.mjs";
 import { noticesFor } from "./notices.mjs";
 
 rmSync("dist", { recursive: true, force: true });
@@ -11,6 +12,7 @@ const [, ...built] = await Promise.all([
   buildAgent(),
   ...bundles.map((options) => build({ ...options, metafile: true })),
 ]);
+finishLocalScript(localBundle.outfile);
 writeFileSync("dist/THIRD-PARTY-NOTICES.txt", noticesFor(built));
 writeFileSync("dist/package.json", '{ "type": "commonjs" }\n');
 writeFileSync("dist/modules/package.json", '{ "type": "module" }\n');

@@ -18,7 +18,8 @@ if (script === undefined) void import(MODULAR_PROGRAM);
 else (script.runInThisContext() as (require: NodeJS.Require) => void)(createRequire(LOCAL_PROGRAM));
 
 function compile(): Script {
-  return new Script(readFileSync(LOCAL_PROGRAM, "utf8"), {
+  // The build checks that it is ASCII, which needs no decoding.
+  return new Script(readFileSync(LOCAL_PROGRAM, "latin1"), {
     filename: LOCAL_PROGRAM,
     cachedData: existsSync(CODE_CACHE) ? readFileSync(CODE_CACHE) : undefined,
   });
