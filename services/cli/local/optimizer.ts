@@ -6,7 +6,10 @@ import type { Policy } from "../../../shared/protocol/policy/policy.ts";
 /** Some 2,500 declarations. A smaller policy is usually done before optimized code could pay for itself. */
 const LARGE_MANIFEST_BYTES = 640 * KIB;
 
-/** V8's defaults suit a long-lived process. In a short one, its most thorough optimizing costs more than it saves. */
+/**
+ * V8's defaults suit a long-lived process. In a short one, its most thorough optimizing costs more than it saves.
+ * Under other flags V8 refuses the bytecode that Node ships, so Node's modules are best loaded before this.
+ */
 export function limitOptimizer({ files }: Policy): void {
   const bytes = [...files].reduce((sum, [path, { length }]) => sum + (isManifest(path) ? length : 0), 0);
   // V8 complains of a flag that it does not know.

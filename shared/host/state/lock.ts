@@ -1,8 +1,8 @@
-import { closeSync, existsSync, openSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { closeSync, existsSync, openSync, readdirSync, rmSync, unlinkSync, writeFileSync } from "node:fs";
 import type { Server } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { HostBusyError } from "../../protocol/host.ts";
-import { explained } from "../files/errors.ts";
+import { explained, ifExists } from "../files/errors.ts";
 import { identify, isAlive } from "../process/identity.ts";
 import { hasListener, listenAt } from "../process/unix-socket.ts";
 
@@ -84,7 +84,7 @@ class LockClaim {
   release(): void {
     if (this.released) return;
     this.released = true;
-    rmSync(this.pathOf(this.name), { force: true });
+    ifExists(() => unlinkSync(this.pathOf(this.name)));
     this.server?.close();
     closeSync(this.descriptor);
   }
