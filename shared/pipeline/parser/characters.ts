@@ -10,10 +10,11 @@ export function startsWord(code: number): boolean {
   return (code >= 0x61 && code <= 0x7a) || (code >= 0x41 && code <= 0x5a) || code === 0x5f;
 }
 
+/** A pattern is native code at once. A loop over the characters is several times slower until V8 has optimized it. */
 export function endOfWord(text: string, start: number): number {
-  let end = start;
-  for (let code = text.charCodeAt(end); startsWord(code) || isDigit(code);) code = text.charCodeAt(++end);
-  return end;
+  const word = /\w*/y;
+  word.lastIndex = start;
+  return word.test(text) ? word.lastIndex : start;
 }
 
 const ESCAPES: Readonly<Record<string, string>> = { n: "\n", t: "\t", '"': '"', $: "$", "\\": "\\" };
@@ -26,7 +27,7 @@ export function unescaped(text: string): string {
 }
 
 /** Characters that are not allowed outside a string: a pattern, a description and a suggestion. */
-const STRAY_CHARACTERS: readonly (readonly [RegExp, string, string])[] = [
+const strayCharacters = (): readonly (readonly [RegExp, string, string])[] => [
   [/[\u2018-\u201f\u00ab\u00bb\u2039\u203a\u00b4]/, "a typographic quote", `Use straight quotes: ' or ".`],
   [/[\u00a0\u202f\u2007]/, "a non-breaking space", "Replace it with an ordinary space."],
   [/[\p{Z}\p{Cf}\p{Cc}]/u, "an invisible character", "Delete it, or replace it with an ordinary space."],
@@ -41,7 +42,7 @@ export function strayCharacter(span: Span): DiagnosticError {
   const point = span.file.text.codePointAt(span.start) ?? 0;
   const character = String.fromCodePoint(point);
   const [, what = `the character ${character}`, suggestion] =
-    STRAY_CHARACTERS.find(([kind]) => kind.test(character)) ?? [];
+    strayCharacters().find(([kind]) => kind.test(character)) ?? [];
   const number =
     point > 0x20 && point < 0x7f ? "" : ` (U+${point.toString(16).toUpperCase().padStart(4, "0")})`;
   const message = `Found ${what}${number} outside a string.`;

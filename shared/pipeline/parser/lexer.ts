@@ -38,25 +38,26 @@ export type TokenKind =
   | "stray"
   | "end";
 
-const SYMBOL_BY_CODE = Array.from({ length: 128 }, (_, code) =>
-  SYMBOLS.find((s) => s.charCodeAt(0) === code),
-);
-const PAIRS_BY_CODE = Array.from({ length: 128 }, (_, code) => PAIRS.filter((s) => s.charCodeAt(0) === code));
+const SYMBOL_BY_CODE = new Map(SYMBOLS.map((symbol) => [symbol.charCodeAt(0), symbol]));
+const PAIR_BY_CODES = new Map(PAIRS.map((pair) => [codesAt(pair, 0), pair]));
 
-const CODE = {
-  tab: 9,
-  newline: 10,
-  space: 32,
-  double: 34,
-  hash: 35,
-  dollar: 36,
-  single: 39,
-  star: 42,
-  dot: 46,
-  slash: 47,
-  colon: 58,
-  backslash: 92,
-} as const;
+/** Two characters as one number. */
+function codesAt(text: string, start: number): number {
+  return (text.charCodeAt(start) << 16) | text.charCodeAt(start + 1);
+}
+
+const TAB = 9;
+const NEWLINE = 10;
+const SPACE = 32;
+const DOUBLE_QUOTE = 34;
+const HASH = 35;
+const DOLLAR = 36;
+const SINGLE_QUOTE = 39;
+const STAR = 42;
+const DOT = 46;
+const SLASH = 47;
+const COLON = 58;
+const BACKSLASH = 92;
 
 /** Keeps the current token in its own fields, so that a large manifest allocates no token objects. */
 export class Lexer {
@@ -103,8 +104,8 @@ export class Lexer {
     let offset = from;
     while (offset < text.length) {
       const code = text.charCodeAt(offset);
-      if (code === CODE.space || code === CODE.newline || code === CODE.tab) offset++;
-      else if (code === CODE.hash || code === CODE.slash) {
+      if (code === SPACE || code === NEWLINE || code === TAB) offset++;
+      else if (code === HASH || code === SLASH) {
         const end = this.#endOfComment(offset);
         if (end === undefined) break;
         this.comments.push({ file: this.file, start: offset, end });
@@ -130,34 +131,28 @@ export class Lexer {
     if (start >= text.length) return this.#endAt("end", start);
     const code = text.charCodeAt(start);
     if (startsWord(code)) return this.#word(start);
-    if (code === CODE.single) return this.#rawString(start);
-    if (code === CODE.double) return this.#quotedString(start);
+    if (code === SINGLE_QUOTE) return this.#rawString(start);
+    if (code === DOUBLE_QUOTE) return this.#quotedString(start);
     if (isDigit(code)) return this.#number(start);
-    if (code === CODE.dollar && startsWord(text.charCodeAt(start + 1))) {
+    if (code === DOLLAR && startsWord(text.charCodeAt(start + 1))) {
       return this.#withValue("variable", start + 1, endOfWord(text, start + 1));
     }
-    if (code === CODE.slash && text.charCodeAt(start + 1) === CODE.star) {
+    if (code === SLASH && text.charCodeAt(start + 1) === STAR) {
       return this.#endAt("unterminated", text.length);
     }
     return this.#symbol(code, start);
   }
 
   #symbol(code: number, start: number): TokenKind {
-    const pairs = PAIRS_BY_CODE[code];
-    if (pairs !== undefined && pairs.length > 0) {
-      for (const pair of pairs) if (this.#text.startsWith(pair, start)) return this.#endAt(pair, start + 2);
-    }
-    return this.#endAt(SYMBOL_BY_CODE[code] ?? "stray", start + 1);
+    const pair = PAIR_BY_CODES.get(codesAt(this.#text, start));
+    if (pair !== undefined) return this.#endAt(pair, start + 2);
+    return this.#endAt(SYMBOL_BY_CODE.get(code) ?? "stray", start + 1);
   }
 
   #word(start: number): TokenKind {
     const text = this.#text;
     let end = endOfWord(text, start);
-    while (
-      text.charCodeAt(end) === CODE.colon &&
-      text[end + 1] === ":" &&
-      endOfWord(text, end + 2) > end + 2
-    ) {
+    while (text.charCodeAt(end) === COLON && text[end + 1] === ":" && endOfWord(text, end + 2) > end + 2) {
       end = endOfWord(text, end + 2);
     }
     return this.#withValue("word", start, end);
@@ -167,8 +162,7 @@ export class Lexer {
   #number(start: number): TokenKind {
     const text = this.#text;
     let end = endOfWord(text, start);
-    while (text.charCodeAt(end) === CODE.dot && isDigit(text.charCodeAt(end + 1)))
-      end = endOfWord(text, end + 1);
+    while (text.charCodeAt(end) === DOT && isDigit(text.charCodeAt(end + 1))) end = endOfWord(text, end + 1);
     return this.#withValue("number", start, end);
   }
 
@@ -184,9 +178,9 @@ export class Lexer {
     let interpolates = false;
     for (let offset = start + 1; offset < text.length; offset++) {
       const code = text.charCodeAt(offset);
-      if (code === CODE.backslash) offset++;
-      else if (code === CODE.dollar) interpolates = true;
-      else if (code === CODE.double) {
+      if (code === BACKSLASH) offset++;
+      else if (code === DOLLAR) interpolates = true;
+      else if (code === DOUBLE_QUOTE) {
         if (!interpolates) this.value = unescaped(text.slice(start + 1, offset));
         return this.#endAt(interpolates ? "interpolation" : "string", offset + 1);
       }

@@ -27,7 +27,6 @@ import {
 } from "../values/value.ts";
 import { expectationOf, refuseReservedKey } from "../values/expectation.ts";
 
-const PLAIN_WRITE = /^cat > (\/[\p{L}\p{N}_.+@%:,=/-]+)$/u;
 const MAX_TIMEOUT = 24 * DAY;
 const MAX_RETRIES = 1000;
 
@@ -193,7 +192,7 @@ export class ExecReader {
   #plainWriteGuards(command: Exec["command"], { batch }: ExecOptions): Guard[] {
     const { stdin, refresh_only: refreshOnly } = this.#arguments;
     if (stdin === undefined || typeof command !== "string" || batch) return [];
-    const [, path] = PLAIN_WRITE.exec(command) ?? [];
+    const path = plainlyWrittenPath(command);
     if (path === undefined) return [];
     const content = new Map([["content", stdin]]);
     if (this.#evaluation.edition.plainWriteClaims && !refreshOnly)
@@ -247,4 +246,9 @@ export class ExecReader {
   #refuse(argument: string, message: string): DiagnosticError {
     return new DiagnosticError("invalid-argument", message, this.#span(argument));
   }
+}
+
+/** The pattern is no constant, since building its classes of letters would slow every start. */
+function plainlyWrittenPath(command: string): string | undefined {
+  return /^cat > (\/[\p{L}\p{N}_.+@%:,=/-]+)$/u.exec(command)?.[1];
 }
