@@ -16,6 +16,8 @@ export const LIMITS = {
   parsedBytes: 8 * 1024 * 1024,
   /** Pairs of a step and one that it refreshes, in one plan. */
   refreshes: 2_000_000,
+  /** About one unit for comparing two removals. */
+  pruningWork: 10_000_000,
   /** Errors reported at once. */
   errors: 50,
 } as const;

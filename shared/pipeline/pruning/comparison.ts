@@ -10,6 +10,7 @@ import {
   nameOfThing,
   type Thing,
 } from "../../protocol/ledger.ts";
+import { groupBy } from "../../protocol/lists.ts";
 import { thingKindOf } from "../../stdlib/things/kinds.ts";
 import { withoutForgotten } from "../../stdlib/things/releasing.ts";
 import { isAbsent, isReplaced, restorableAspects } from "../../stdlib/things/restoring.ts";
@@ -39,6 +40,7 @@ export class LedgerComparison {
   /** Without what has been forgotten. */
   readonly #remembered: readonly LedgerEntry[];
   #entries: Map<Thing, LedgerEntry> | undefined;
+  #byUndo: ReadonlyMap<string | undefined, readonly (readonly [Thing, Declared])[]> | undefined;
 
   constructor(resolved: ResolvedPolicy, order: Order, ledger: LedgerSummary) {
     this.#resolved = resolved;
@@ -106,8 +108,10 @@ export class LedgerComparison {
   /** An exec that is undone in the same way is the same exec, under another name. */
   #followRenaming(entry: LedgerEntry, { undo }: Holder): boolean {
     if (undo === undefined) return false;
-    for (const [thing, declared] of this.declared.all) {
-      if (kindNameOf(thing) !== EXEC_KIND || !isSameCommand(declared, undo.command)) continue;
+    this.#byUndo ??= groupBy(this.declared.all, ([thing, { execs }]) =>
+      kindNameOf(thing) === EXEC_KIND ? JSON.stringify(execs[0].exec?.undo) : undefined,
+    );
+    for (const [thing, declared] of this.#byUndo.get(JSON.stringify(undo.command)) ?? []) {
       const holder = holderOf(declared, this.#resolved, this.#order);
       if (holder.undo?.cwd !== undo.cwd || holder.undo?.user !== undo.user) continue;
       if (!isSameData(holder.undo?.env, undo.env)) continue;
@@ -126,10 +130,6 @@ export class LedgerComparison {
   #hold(thing: Thing, holder: Holder): void {
     this.amendments.push({ do: "hold", thing, policy: this.#resolved.pruning.policy, holder });
   }
-}
-
-function isSameCommand({ execs: [{ exec }] }: Declared, command: string | readonly string[]): boolean {
-  return exec?.undo !== undefined && isSameData([exec.undo], [command]);
 }
 
 /** What Mosa did to a thing that is still declared, and that the declaration no longer accounts for. */

@@ -8,6 +8,7 @@ import {
 } from "../../protocol/ledger.ts";
 import { judgeGuard, type ProbeKey } from "../../protocol/probe.ts";
 import type { Snapshot } from "../../protocol/snapshot.ts";
+import type { PruningBudget } from "./budget.ts";
 import type { DroppedEntry } from "./comparison.ts";
 import { Overlap } from "./overlap.ts";
 import { mayPrune, type PruningScope } from "./scope.ts";
@@ -35,6 +36,7 @@ export function decideFates(
   dropped: readonly DroppedEntry[],
   scope: PruningScope,
   observations: Observations,
+  budget: PruningBudget,
 ): Map<DroppedEntry, Fate> {
   const observed = dropped.toReversed().map((each) => {
     const fateOf = kindNameOf(each.thing) === EXEC_KIND ? fateOfExec : fateOfThing;
@@ -42,7 +44,7 @@ export function decideFates(
   });
   // A removal that turns out to be blocked changes nothing for the later ones, which may then be blocked too.
   for (const blocked = new Set<DroppedEntry>(); ;) {
-    const fates = withoutBlocked(withRechecks(observed, scope, blocked));
+    const fates = withoutBlocked(withRechecks(observed, scope, blocked, budget), budget);
     const fresh = [...fates].filter(([each, { is }]) => is === "needed" && !blocked.has(each));
     if (fresh.length === 0) return fates;
     for (const [each] of fresh) blocked.add(each);
@@ -54,9 +56,10 @@ function withRechecks(
   observed: readonly (readonly [DroppedEntry, Fate])[],
   scope: PruningScope,
   blocked: ReadonlySet<DroppedEntry>,
+  budget: PruningBudget,
 ): Map<DroppedEntry, Fate> {
   const fates = new Map<DroppedEntry, Fate>();
-  const earlier = new Overlap();
+  const earlier = new Overlap(budget);
   for (const [each, seen] of observed) {
     const isFree = seen.is === "removed" && seen.after.length === 0;
     const mayGo = mayPrune(scope, each.thing) && !each.holder.keep;
@@ -93,13 +96,16 @@ function fateOfExec(
 }
 
 /** A removal goes ahead only if all that needs its thing goes too. Things that need each other go together. */
-function withoutBlocked(fates: Map<DroppedEntry, Fate>): Map<DroppedEntry, Fate> {
+function withoutBlocked(fates: Map<DroppedEntry, Fate>, budget: PruningBudget): Map<DroppedEntry, Fate> {
   const going = new Map(
     [...fates].flatMap(([{ thing }, fate]) => (fate.is === "removed" ? [[thing, fate]] : [])),
   );
   for (let size = -1; size !== going.size;) {
     size = going.size;
-    for (const [thing, { after }] of going) if (after.some((other) => !going.has(other))) going.delete(thing);
+    for (const [thing, { after }] of going) {
+      budget.spend(1 + after.length);
+      if (after.some((other) => !going.has(other))) going.delete(thing);
+    }
   }
   for (const [dropped, fate] of fates) {
     if (fate.is !== "removed") continue;

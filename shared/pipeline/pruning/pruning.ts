@@ -8,6 +8,7 @@ import type { Order } from "../order/order.ts";
 import type { Disturbed, Reduced } from "../reducer/reduce.ts";
 import { type Declaration, type Exec, nameOf } from "../resolver/declaration.ts";
 import type { ResolvedPolicy } from "../resolver/resolve.ts";
+import { PruningBudget } from "./budget.ts";
 import type { DroppedEntry, LedgerComparison } from "./comparison.ts";
 import { thingChangedBy } from "./declared.ts";
 import { decideFates, type Fate } from "./fates.ts";
@@ -22,6 +23,7 @@ export class Pruning {
   readonly #order: Order;
   readonly #comparison: LedgerComparison;
   readonly #snapshot: Snapshot;
+  readonly #budget = new PruningBudget();
   readonly #fates: ReadonlyMap<DroppedEntry, Fate>;
 
   constructor(resolved: ResolvedPolicy, order: Order, comparison: LedgerComparison, snapshot: Snapshot) {
@@ -29,14 +31,14 @@ export class Pruning {
     this.#order = order;
     this.#comparison = comparison;
     this.#snapshot = snapshot;
-    this.#fates = decideFates(comparison.dropped, resolved.pruning, snapshot.observations);
+    this.#fates = decideFates(comparison.dropped, resolved.pruning, snapshot.observations, this.#budget);
   }
 
   /** The declared execs that the removals, which come first, may give something to do. */
   disturbed(): Disturbed | undefined {
     const removed = [...this.#fates].flatMap(([dropped, { is }]) => (is === "removed" ? [dropped] : []));
     if (removed.length === 0) return undefined;
-    const overlap = new Overlap();
+    const overlap = new Overlap(this.#budget);
     for (const dropped of removed) overlap.add(dropped);
     const undone = new Set(removed.map(({ holder }) => holder.undo?.guard?.probe));
     const isUndone = ({ exec }: Declaration): boolean =>
@@ -64,8 +66,8 @@ export class Pruning {
   complete(plan: Plan, reduced: Reduced): Plan {
     const late = this.#lateRemovals(reduced);
     const { first, last } = this.#tasks(late);
-    const before = stageRemovals(first, plan.gates.length);
-    const after = stageRemovals(last, plan.gates.length + before.gates.length);
+    const before = stageRemovals(first, plan.gates.length, this.#budget);
+    const after = stageRemovals(last, plan.gates.length + before.gates.length, this.#budget);
     const declared = plan.stages.map(({ steps }) => steps);
     const reboots = declared.at(-1)?.[0]?.reboot ? declared.splice(-1) : [];
     const amendments = [...this.#comparison.amendments, ...this.#releases()];

@@ -35,10 +35,16 @@ export function removalStep(dropped: DroppedEntry, when: Step["when"], context: 
   };
 }
 
-function undoAction({ thing }: Dropped, { guard, ...command }: Undo): Action {
+/** The node wrote the undo. Any other field of a step, such as `stdin`, could get it what is not its own. */
+function undoAction({ thing }: Dropped, { command, env, cwd, user, timeoutMs, sensitive, guard }: Undo): Action {
   return {
     name: `undo ${nameOfThing(thing)}`,
-    ...command,
+    command,
+    ...(env && { env }),
+    ...(cwd !== undefined && { cwd }),
+    ...(user !== undefined && { user }),
+    ...(timeoutMs !== undefined && { timeoutMs }),
+    ...(sensitive && { sensitive }),
     ...(guard && { guards: [guard], verify: "warn" }),
   };
 }

@@ -1,6 +1,7 @@
 import { kindNameOf, nameOfThing, type Thing } from "../../protocol/ledger.ts";
 import { groupBy } from "../../protocol/lists.ts";
 import { type Gate, isRestore, type Step } from "../../protocol/plan.ts";
+import type { PruningBudget } from "./budget.ts";
 
 /** A step that takes a thing back, and the things that have to go before it. */
 export interface RemovalTask {
@@ -14,31 +15,38 @@ export interface StagedRemovals {
   readonly gates: readonly Gate[];
 }
 
+/** A wait costs more than a comparison, since it is stored with the plan. */
+const WAIT_WORK = 10;
+
 /**
  * Puts removals, given newest first, into stages, whose steps run in their order. One that fails holds up no other,
  * except that what an undo command may need stays for its next attempt. Gates count on from `firstGate`.
  */
-export function stageRemovals(tasks: readonly RemovalTask[], firstGate: number): StagedRemovals {
+export function stageRemovals(tasks: readonly RemovalTask[], firstGate: number, budget: PruningBudget): StagedRemovals {
   const stages: Step[][] = [];
   const gates: Gate[] = [];
-  const undos: { readonly step: Step; readonly stage: number; gate?: number }[] = [];
+  const undos: { readonly step: Step; readonly words: string; readonly stage: number; gate?: number }[] = [];
   for (const task of inOrder(tasks)) {
-    const awaited = undos.filter((undo) => mayNeed(undo.step, task));
+    const earlier = isRestore(task.step) ? undos : [];
+    for (const { words } of earlier) budget.read(words);
+    const awaited = earlier.filter(({ words }) => mayNeed(words, task.thing));
+    budget.spend(WAIT_WORK * awaited.length);
     if (stages.length === 0 || awaited.some(({ stage }) => stage === stages.length - 1)) stages.push([]);
     const waitsAt = awaited.map(
       (undo) => (undo.gate ??= firstGate + gates.push({ steps: [undo.step.name], gates: [] }) - 1),
     );
     stages.at(-1)?.push(waitsAt.length > 0 ? { ...task.step, waitsAt } : task.step);
-    if (!isRestore(task.step)) undos.push({ step: task.step, stage: stages.length - 1 });
+    if (!isRestore(task.step)) undos.push({ step: task.step, words: wordsOf(task.step), stage: stages.length - 1 });
   }
   return { stages, gates };
 }
 
-function mayNeed({ command, cwd = "", user = "" }: Step, { thing, step }: RemovalTask): boolean {
-  if (!isRestore(step)) return false;
-  return (
-    kindNameOf(thing) === "package" || [command, cwd, user].flat().join(" ").includes(nameOfThing(thing))
-  );
+function wordsOf({ command, cwd = "", user = "" }: Step): string {
+  return [command, cwd, user].flat().join(" ");
+}
+
+function mayNeed(undoWords: string, thing: Thing): boolean {
+  return kindNameOf(thing) === "package" || undoWords.includes(nameOfThing(thing));
 }
 
 /** What needs a thing comes before it, and a batch takes the place of its last step. */

@@ -9,6 +9,7 @@ export const TOO_LARGE = `its content is over the ${SAVED_LIMITS.fileBytes / MIB
 export const FULL_DIRECTORY = "what a directory holds is not saved";
 export const SPECIAL_FILE = "a device, FIFO or socket is not saved";
 
+const PATH_MAX = 4096;
 const UNIT_DIRECTORY = "/etc/systemd/system/";
 const UNIT_NAME = /^[^/]+\.(service|socket|timer|target|path|(auto)?mount|swap|slice)$/;
 const ASPECTS = ["type", "target", "content", "mode", "uid", "gid"];
@@ -71,6 +72,8 @@ export function plainPath(path: string): string {
 /** Nearest first, without the root. */
 export function pathsAbove(path: string): string[] {
   const above: string[] = [];
+  // Only a forged ledger has such a path, and the work would grow with the square of its length.
+  if (path.length > PATH_MAX) return above;
   for (let parent = parentOf(path); parent !== "/"; parent = parentOf(parent)) above.push(parent);
   return above;
 }
