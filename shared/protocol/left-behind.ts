@@ -33,11 +33,11 @@ export function leftBehindByRun(
 
 /** Those that the words name: by the thing, such as `path:/srv/a`, by its name alone, or by its declaration. */
 export function namedLeftBehind(all: readonly LeftBehind[], words: readonly string[]): LeftBehind[] {
-  const isNamed = ({ thing, declaration }: LeftBehind, word: string): boolean =>
-    word === thing || word === nameOfThing(thing) || word === declaration;
-  const unknown = words.find((word) => !all.some((each) => isNamed(each, word)));
+  const namesOf = ({ thing, declaration }: LeftBehind): string[] => [thing, nameOfThing(thing), declaration];
+  const [known, wanted] = [new Set(all.flatMap(namesOf)), new Set(words)];
+  const unknown = words.find((word) => !known.has(word));
   if (unknown !== undefined) throw new UserError(`Nothing called '${unknown}' is left behind.`);
-  return all.filter((each) => words.some((word) => isNamed(each, word)));
+  return all.filter((each) => namesOf(each).some((name) => wanted.has(name)));
 }
 
 /** The amendments that let them go. `everything` also ends the warning about a lost ledger. */

@@ -1,4 +1,5 @@
 import { foldRechecks } from "../../../shared/preview/outline.ts";
+import { risks } from "../../../shared/preview/risks.ts";
 import type { PreviewView } from "../../../shared/protocol/api/previews.ts";
 import { describeCommit } from "../../../shared/protocol/commit.ts";
 import { counted, nameList } from "../../../shared/protocol/wording.ts";
@@ -6,7 +7,7 @@ import { renderDiagnostics } from "../language/diagnostics.ts";
 import { indented } from "../render/details.ts";
 import { type Paint, plainLine } from "../support/output.ts";
 import { DIFF_MARKER, headline, leftBehindHeadline, sectionLines, thingLines } from "./sections.ts";
-import { caveats, risks, title, totals } from "./wording.ts";
+import { caveats, title, totals } from "./wording.ts";
 
 interface Block {
   readonly heading: string;

@@ -1,4 +1,5 @@
 import { foldRechecks } from "../../../shared/preview/outline.ts";
+import { risks } from "../../../shared/preview/risks.ts";
 import type {
   PreviewLeftBehind,
   PreviewOutcome,
@@ -11,7 +12,7 @@ import { indented } from "../render/details.ts";
 import { commitLine } from "../revisions/render.ts";
 import { type Colour, type Paint, plainLine } from "../support/output.ts";
 import { DIFF_MARKER, headline, leftBehindHeadline, sectionLines, thingLines } from "./sections.ts";
-import { caveats, risks, title, totals } from "./wording.ts";
+import { caveats, title, totals } from "./wording.ts";
 
 const COLOURS: Readonly<Record<PreviewOutcome, Colour>> = {
   error: "red",

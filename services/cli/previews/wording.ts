@@ -1,5 +1,4 @@
-import { describeMassRemoval } from "../../../shared/preview/mass-removal.ts";
-import { describeWithoutLedger, mayRemove, removes } from "../../../shared/preview/outline.ts";
+import { describeWithoutLedger } from "../../../shared/preview/outline.ts";
 import type { PreviewStep } from "../../../shared/protocol/api/preview-sections.ts";
 import type { PreviewView } from "../../../shared/protocol/api/previews.ts";
 import { formatDuration, SECOND } from "../../../shared/protocol/duration.ts";
@@ -22,25 +21,6 @@ export function totals({ revision, tally: nodes }: PreviewView): string {
     [nodes.error, nodes.error === 1 ? "with an error" : "with errors"],
     [nodes.unknown, "unknown"],
   ]);
-}
-
-/** What must not be overlooked, wherever in a long preview it stands. */
-export function risks({ revision, sections, massRemoval }: PreviewView): string[] {
-  const subject = revision === null ? "A run" : "It";
-  const sentence = (verb: string, wanted: (step: PreviewStep) => unknown): string[] => {
-    const found = sections.filter(({ steps }) => steps.some(wanted));
-    const nodes = [...new Set(found.flatMap((section) => section.nodes))].sort();
-    return nodes.length > 0
-      ? [`${subject} ${verb} ${counted(nodes.length, "node")}: ${nameList(nodes)}.`]
-      : [];
-  };
-  return [
-    ...sentence("removes something from", removes),
-    ...sentence("may remove something from", mayRemove),
-    ...sentence("changes something that cannot be restored on", ({ irreversible }) => irreversible),
-    ...sentence("can reboot", ({ reboot }) => reboot),
-    ...(massRemoval ? [describeMassRemoval(massRemoval)] : []),
-  ];
 }
 
 /** Notes on how far the preview can be trusted: the snapshots' age, and what was not observed. */

@@ -12,24 +12,28 @@ interface Props {
   readonly question?: string;
   /** The label of a text input in that dialog. */
   readonly field?: string;
-  readonly perform: (api: Api, text: string) => Promise<unknown>;
+  /** The label of a checkbox in that dialog. */
+  readonly option?: string;
+  readonly perform: (api: Api, text: string, isChosen: boolean) => Promise<unknown>;
   readonly children?: ComponentChildren;
 }
 
 /** A button that changes something. It is enabled only for operators, and shows the controller's error. */
-export function Action({ label, kind, question, field, perform, children }: Props): VNode {
+export function Action({ label, kind, question, field, option, perform, children }: Props): VNode {
   const { api, mayOperate } = useSession();
   const [isAsking, setAsking] = useState(false);
   const [isBusy, setBusy] = useState(false);
   const [problem, setProblem] = useState<string>();
   const [text, setText] = useState("");
+  const [isChosen, setChosen] = useState(false);
   const close = (): void => {
     setAsking(false);
+    setChosen(false);
     setProblem(undefined);
   };
   const execute = (): void => {
     setBusy(true);
-    void perform(api, text)
+    void perform(api, text, isChosen)
       .then(close, (error: unknown) => setProblem(messageOf(error)))
       .finally(() => {
         setBusy(false);
@@ -59,6 +63,12 @@ export function Action({ label, kind, question, field, perform, children }: Prop
                 value={text}
                 onInput={(event) => setText(event.currentTarget.value)}
               />
+            </label>
+          )}
+          {option && (
+            <label class="option">
+              <input type="checkbox" checked={isChosen} onChange={(event) => setChosen(event.currentTarget.checked)} />
+              {option}
             </label>
           )}
           {problem && (

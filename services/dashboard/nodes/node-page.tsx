@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import type { NodeStatus, NodeDetails } from "../../../shared/protocol/api/nodes.ts";
 import type { QueuedRuns } from "../../../shared/protocol/api/runs.ts";
 import { isSuccess } from "../../../shared/protocol/run.ts";
+import { counted } from "../../../shared/protocol/wording.ts";
 import { hrefs, navigate } from "../app/location.ts";
 import { LeftBehindBanner } from "../components/left-behind.tsx";
 import { type Api, url } from "../data/api.ts";
@@ -53,9 +54,15 @@ export function NodePage({ name, tab, query }: Props): VNode {
             )}
           {current === undefined && (
             <LeftBehindBanner all={node.leftBehind}>
-              <p>
-                <code>mosa node forget {name}</code> lets them go.
-              </p>
+              <div class="actions">
+                <Action
+                  label="Forget"
+                  question={`Forget ${counted(node.leftBehind.length, "thing")} on ${name}?`}
+                  perform={(api) => api.send("POST", url`/v1/nodes/${name}/forget`, { things: node.leftBehind.map(({ thing }) => thing) })}
+                >
+                  They stay on the node as they are, and no policy or rollback can take them back. To forget only some, use <code>mosa node forget</code>.
+                </Action>
+              </div>
             </LeftBehindBanner>
           )}
           <nav class="tabs" aria-label="This node">

@@ -36,7 +36,8 @@ export function RolloutActions({ rollout }: { readonly rollout: RolloutView }): 
           label="Roll back"
           question="Roll back this rollout?"
           kind={state === "halted" ? "primary" : undefined}
-          perform={does("rollback")}
+          option="Take back what it added, even if its policy does not prune"
+          perform={(api, _, prune) => api.send("POST", url`/v1/rollouts/${id}/rollback?prune=${String(prune)}`)}
         >
           Each node that it touched is converged to the revision that it had before. If this one prunes, what
           it added is taken back. What stays is listed afterwards.

@@ -30,9 +30,9 @@ export function Banners({ rollout }: { readonly rollout: RolloutView }): VNode {
         </Banner>
       )}
       {notUndone.length > 0 && (
-        <Banner state="drifted" title="The rollback leaves this in place">
+        <Banner state="drifted" title="Not undone by the rollback">
           <TruncatedList items={notUndone} initial={5}>
-            {(entry) => <NotUndoneEntry key={entry.nodes[0]} entry={entry} />}
+            {(entry) => <NotUndoneEntry key={notUndone.indexOf(entry)} entry={entry} />}
           </TruncatedList>
         </Banner>
       )}

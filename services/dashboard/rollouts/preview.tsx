@@ -1,6 +1,5 @@
 import type { VNode } from "preact";
 import { fold } from "../../../shared/preview/folding.ts";
-import { describeMassRemoval } from "../../../shared/preview/mass-removal.ts";
 import {
   describeWithoutLedger,
   foldRechecks,
@@ -9,6 +8,7 @@ import {
   type StepOutline,
   summarizeSection,
 } from "../../../shared/preview/outline.ts";
+import { risks } from "../../../shared/preview/risks.ts";
 import type { PreviewSection, PreviewStep } from "../../../shared/protocol/api/preview-sections.ts";
 import type { PreviewView } from "../../../shared/protocol/api/previews.ts";
 import { stepNote } from "../../../shared/protocol/step-wording.ts";
@@ -51,12 +51,15 @@ export function Preview({ rollout }: { readonly rollout: string }): VNode {
 
 function Findings({ view }: { readonly view: PreviewView }): VNode {
   const { sections, rechecks } = foldRechecks(view.sections);
+  const allRisks = risks(view);
   const withoutLedger = describeWithoutLedger(view.withoutLedger);
   return (
     <>
-      {view.massRemoval && (
+      {allRisks.length > 0 && (
         <div class="padded">
-          <Banner state="failed" title={describeMassRemoval(view.massRemoval)} />
+          <Banner state={view.massRemoval ? "failed" : "drifted"} title="Risks">
+            {allRisks.map((risk) => <p key={risk}>{risk}</p>)}
+          </Banner>
         </div>
       )}
       <TruncatedList items={sections} initial={8}>
