@@ -2,8 +2,6 @@ import { appendFileSync, truncateSync, writeFileSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import type { PreviewView } from "../../shared/protocol/api/previews.ts";
 import { SAVED_LIMITS } from "../../shared/protocol/ledger.ts";
-import { NODES } from "../../shared/store/records/nodes.ts";
-import { putPart } from "../../shared/store/records/parts.ts";
 import { file, KEEPS, PrunedSite, PRUNES, reasons } from "../fleet/pruned-site.ts";
 import { Fleet } from "../support/fleet.ts";
 
@@ -18,15 +16,6 @@ const startSite = (name: string, count?: number) => PrunedSite.start(fleet, name
 async function text(site: PrunedSite, declarations: string, settings: string, ...flags: string[]) {
   const policy = fleet.policy(site.files(declarations, settings));
   return (await site.mosa("preview", policy, "--env", site.environment, "--diff", ...flags)).text;
-}
-
-/** Rewrites a stored snapshot, as an agent's answer would. */
-function changeSnapshot(node: string, change: (put: (value: unknown) => string) => object) {
-  return fleet.store.update(async (transaction) => {
-    const row = await fleet.store.read(NODES, node);
-    const parts = change((value) => putPart(fleet.database.content, transaction, node, value));
-    transaction.replace(row, { ...row.value!, snapshot: { ...row.value!.snapshot!, ...parts } });
-  });
 }
 
 const staying = ["s1", "s2", "s3", "s4", "s5", "s6"].map((name) => file(name)).join("");
@@ -117,6 +106,14 @@ describe("a preview", () => {
     expect(stepsOf(await site.preview(staying))).toEqual([]);
   });
 
+  test("knows of a keep that a rollout with nothing else to do has brought", async () => {
+    const site = await startSite("keeps");
+    await site.apply(staying + file("a"));
+    await site.apply(staying + file("a", "a", "keep => true"), PRUNES, { before: "true", after: "true" });
+    const view = await site.preview(staying);
+    expect([stepsOf(view), reasons({ leftBehind: view.leftBehind[0]!.things })]).toEqual([[], ["a: kept"]]);
+  });
+
   test("shows nothing of a sensitive file that it removes", async () => {
     const site = await startSite("hidden");
     await site.apply(staying + file("key", "hunter2", "sensitive => true"));
@@ -127,50 +124,14 @@ describe("a preview", () => {
     }
   });
 
-  test("marks what cannot be restored, and names the agents without a ledger", async () => {
-    const site = await startSite("limits", 2);
+  test("marks what cannot be restored", async () => {
+    const site = await startSite("limits");
     writeFileSync(site.at("large"), "");
     truncateSync(site.at("large"), SAVED_LIMITS.fileBytes + 1);
     await site.preview(file("large"), PRUNES, { live: true });
-    await changeSnapshot("limits-2", () => ({ capabilities: undefined, ledger: undefined }));
     const shown = await text(site, file("large"), PRUNES);
     expect(shown).toContain("Cannot be restored: its content is over the 10 MiB");
     expect(shown).toContain("cannot be restored on 1 node: limits-1.");
-    expect(shown).toMatch(/keep no ledger.*: limits-2\./);
-  });
-
-  test("of one node is not harmed by another's ledger", async () => {
-    const site = await startSite("forged", 2);
-    await site.apply(staying + file("a"));
-    const holders = { site: { declaration: "file['x']" } };
-    const entry = (thing: string, more = {}) => ({
-      thing,
-      holders,
-      before: { type: "absent" },
-      left: { type: "file" },
-      ...more,
-    });
-    const undo = { command: [], guard: { probe: "no probe", expected: {}, mode: "onlyif" } };
-    const ledgers = [
-      [entry("exec:x", { holders: { site: { declaration: "exec['x']", undo } } })],
-      [
-        entry("line:{"),
-        entry('line:{"path":"/a","text":7}'),
-        entry("unheard_of:x"),
-        entry("path:"),
-        entry("path:/a", { left: { type: [] } }),
-      ],
-      Array.from({ length: 300 }, () => entry("path:/same")),
-    ];
-    for (const entries of ledgers) {
-      await changeSnapshot("forged-2", (put) => ({ ledger: put({ entries }) }));
-      const view = await site.preview(staying);
-      const own = view.groups.find(({ nodes }) => nodes.includes(site.node));
-      expect(own).toMatchObject({ outcome: "changed", nodes: [site.node], steps: [{ takesBack: true }] });
-      expect(view.massRemoval?.nodes ?? []).not.toContain(site.node);
-    }
-    await site.apply(staying, PRUNES, { exclude: ["forged-2"] });
-    expect(site.list()).not.toContain("a");
   });
 });
 

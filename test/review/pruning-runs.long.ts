@@ -75,6 +75,31 @@ describe("a run", () => {
     expect(site.list()).toEqual([]);
   });
 
+  test("whose agent is killed in a removal starts none twice, and the next run finishes them", async () => {
+    const site = await startSite("killed");
+    const undo = `echo \\$PPID \\$\\$ >> $dir/../log; until test -e $dir/../go; do sleep 0.05; done; rm -f $dir/port`;
+    writeFileSync(site.at("old"), "from before\n");
+    await site.run(file("old"));
+    await site.run(file("old") + exec("port", `undo => "${undo}"`));
+    await site.run(file("old") + exec("port", `undo => "${undo}"`) + file("new"));
+    await fleet.assign(site.files(""), [site.node], site.environment);
+    const id = await fleet.queue(site.node);
+    await until("the undo has begun", () => site.log().length > 0);
+    await site.stop();
+    // A step outlives its agent, unless it goes too, as when the power fails.
+    for (const pid of site.log()[0]!.split(" ")) process.kill(Number(pid), "SIGKILL");
+    await site.connect();
+
+    const run = await fleet.ended(id);
+    expect([run.state, run.tally.interrupted, site.log().length]).toEqual(["interrupted", 1, 1]);
+    expect(reasons(run)).toContain("port: pending");
+    writeFileSync(site.path("go"), "");
+    await fleet.run(site.node);
+    expect([site.list(), site.read("old")]).toEqual([["old"], "from before\n"]);
+    expect(await site.status()).toMatchObject({ state: "converged", leftBehind: [] });
+    await replays(id);
+  });
+
   test("prunes nothing if no node block matches, or if the policy has an error", async () => {
     const site = await startSite("unmatched");
     await site.run(file("a"));

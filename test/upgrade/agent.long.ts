@@ -81,6 +81,30 @@ for (const release of RELEASES) {
       expect(lastRun("after.prom")).toEqual(expect.arrayContaining(lastRun("before.prom")));
     });
 
+    test("the agent is named for keeping no ledger, and once upgraded prunes only what it has made since", async () => {
+      const env = new Environment("ledger", server, release);
+      const node = await env.addNode("a");
+      const policy = (...names: string[]) => ({
+        "mosa.yaml": "name: site\nprune: true\n",
+        "site.ms": env.policy("v1", names.map((name) => `file { '${env.path(name)}': content => 'x' }`).join("\n")),
+      });
+      await env.rollOut(policy("old", "older"));
+      const directory = writeTree(env.path("policy"), policy("old"));
+      const text = await server.cli(TODAY, ["preview", directory, "--env", env.name]);
+      expect(text).toMatch(/No longer managed, and left as it is:\n.*older[^]*keep no ledger.*: ledger-a\./);
+      await env.rollOut(policy("old"));
+      const { notUndone } = await env.act(await env.rollOut(policy("old", "added")), "rollback", "rolled_back");
+      expect(notUndone).toMatchObject([{ nodes: [node], declarations: [`file['${env.path("added")}']`] }]);
+
+      await env.stopAgent(node);
+      await env.startAgent(node, [TODAY.oneFileAgent]);
+      await env.rollOut(policy("old", "new"));
+      const { withoutLedger, groups } = await env.previewDone(await env.startPreview(policy()));
+      expect([withoutLedger, groups[0].unmanaged]).toEqual([[], [`file['${env.path("old")}']`]]);
+      await env.rollOut(policy());
+      expect(["older", "old", "added", "new"].filter((name) => env.read(name))).toEqual(["older", "old", "added"]);
+    });
+
     test("mosa apply makes a pending refresh once", async () => {
       const env = new Environment("local", server, release);
       const policy = writeTree(env.path("policy"), { "site.ms": `node default { ${failingRefresh(env)} }` });
