@@ -1,7 +1,6 @@
 import type { Commit } from "./api/revisions.ts";
 import { HOUR } from "./duration.ts";
 import type { Hash } from "./hash.ts";
-import type { PruningInputs } from "./ledger.ts";
 import type { StepState } from "./step-result.ts";
 
 export const ACTIVE_RUN_STATES = ["queued", "observing", "evaluating", "applying"] as const;
@@ -44,8 +43,17 @@ export interface CommandTask {
   readonly pauseMs: number;
 }
 
+/** A rollback's order to take back what its rollout added to a node. */
+export interface TakeBack {
+  /** What the rollout's revision goes by in the ledger. */
+  readonly name: string;
+  /** So whatever its ledger had then came from elsewhere, such as `mosa apply` or an earlier fleet. */
+  readonly hadNoRevision?: true;
+}
+
 /** What a run evaluates. */
-export interface PolicyTask extends Pick<PruningInputs, "takesBack"> {
+export interface PolicyTask {
+  readonly takesBack?: TakeBack;
   /** It is used in place of the node's assigned one. */
   readonly revision?: Hash;
 }
@@ -94,6 +102,8 @@ export interface LeftBehindPart {
 export interface PruningParts {
   /** Lists what was left behind before the rollout that is being rolled back. */
   readonly spared?: PartId;
+  /** The ledger at that time. */
+  readonly earlierLedger?: PartId;
   readonly forgotten?: PartId;
 }
 

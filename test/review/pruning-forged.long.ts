@@ -60,7 +60,10 @@ async function forger(name: string) {
   await fleet.assign(site.files(""), [name], "web");
   let probes: readonly string[] = [];
   /** Starts a run, and gives its first message that does not ask to observe. */
-  async function show(ledger: unknown, answer: (probe: string) => unknown = () => ({ verdict: "removable" })) {
+  async function show(
+    ledger: unknown,
+    answer: (probe: string) => unknown = () => ({ verdict: "removable" }),
+  ) {
     const id = await fleet.queue(name);
     for (;;) {
       const message = await agent.next("observe", "stage", "end");
@@ -106,14 +109,21 @@ test("a ledger that has a thing twice, or that is not stored, ends its run", asy
   expect((await run(sha256("none"))).reason).toContain("not stored");
 });
 
-const many = (count: number, make: (at: number) => object) => Array.from({ length: count }, (_, at) => make(at));
+const many = (count: number, make: (at: number) => object) =>
+  Array.from({ length: count }, (_, at) => make(at));
 
 test.for([
   [
     "undos before many removals",
-    [...many(4000, (at) => entry(`path:/${at}`)), ...many(4000, (at) => entry(`exec:${at}`, { undo: { command: "true" } }))],
+    [
+      ...many(4000, (at) => entry(`path:/${at}`)),
+      ...many(4000, (at) => entry(`exec:${at}`, { undo: { command: "true" } })),
+    ],
   ],
-  ["very deep paths", many(200, (at) => entry(`path:${"/a".repeat(2000)}/${at}`, {}, { before: { type: "link" } }))],
+  [
+    "very deep paths",
+    many(200, (at) => entry(`path:${"/a".repeat(2000)}/${at}`, {}, { before: { type: "link" } })),
+  ],
   ["a chain of needs", many(6000, (at) => entry(`path:/chain/${at}`))],
 ] as const)("a ledger of %s is over the limit of work", async ([name, entries]) => {
   const node = name.replaceAll(" ", "-");
@@ -134,7 +144,11 @@ test("fuzzed entries and answers end each run, and every view of the node still 
   const entries = [
     entry("path:/d", {}, { left: { type: "directory" }, unsaved: { aspect: "type", reason: "\u001b[2J" } }),
     entry("path:/d/\u001b[2J", { declaration: "\u001b[2J", notifies: ["service['a']"] }),
-    entry('line:{"path":"/a","text":7}', {}, { before: { present: false }, left: { present: true, lines: "x" } }),
+    entry(
+      'line:{"path":"/a","text":7}',
+      {},
+      { before: { present: false }, left: { present: true, lines: "x" } },
+    ),
     entry("line:{", { keep: true }),
     entry("user:a", {}, { before: { shell: "/bin/sh", groups: [] }, left: { shell: "/a", groups: ["a"] } }),
     entry("package:a", {}, { before: { installed: false }, left: { installed: true, dependencies: ["b"] } }),
@@ -150,7 +164,9 @@ test("fuzzed entries and answers end each run, and every view of the node still 
     }
   };
   const answers = mutations({ verdict: "removable", neededBy: ["path:/d"], reason: "r", type: "file" });
-  const ledgers = fc.tuple(...entries.map((each) => fc.oneof(mutations(each).filter(isAccepted), fc.constant(each))));
+  const ledgers = fc.tuple(
+    ...entries.map((each) => fc.oneof(mutations(each).filter(isAccepted), fc.constant(each))),
+  );
   const reasons = new Set<string>();
   for (const [mutated, answer] of fc.sample(fc.tuple(ledgers, answers), { seed: 16, numRuns: 25 })) {
     reasons.add((await run({ entries: mutated }, () => ({ ...(answer as object) }))).reason);

@@ -83,11 +83,17 @@ describeOnSystemd(
       const { sections } = await json("preview", "/policy");
       const third = await rollOut(BASE, "--allow-mass-removal");
       const run = await json("runs", "show", third.nodes[0].run);
-      expect(namesOf(sections[0].steps.filter(({ orderOnly }) => !orderOnly))).toEqual(namesOf(run.steps.filter(({ state }) => state === "changed")));
+      expect(namesOf(sections[0].steps.filter(({ orderOnly }) => !orderOnly))).toEqual(
+        namesOf(run.steps.filter(({ state }) => state === "changed")),
+      );
       await until("nginx has let the shop's port go", async () => (await shop()) === "refused");
       expect(await inspect()).toBe(withBase);
 
-      for (const [{ id }, earlier] of [[third, withAll], [second, withBase], [first, atStart]]) {
+      for (const [{ id }, earlier] of [
+        [third, withAll],
+        [second, withBase],
+        [first, atStart],
+      ]) {
         expect(await json("rollout", "rollback", id)).toMatchObject({ state: "rolled_back", notUndone: [] });
         expect(await inspect()).toBe(earlier);
       }

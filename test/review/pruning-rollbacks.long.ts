@@ -1,4 +1,5 @@
 import { appendFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { file, KEEPS, PrunedSite, PRUNES, reasons } from "../fleet/pruned-site.ts";
 import { Fleet } from "../support/fleet.ts";
@@ -77,6 +78,48 @@ test("without --prune, a rollback of a policy that does not prune removes nothin
   expect(notUndone).toEqual([
     { nodes: site.nodes, declarations: [expect.stringContaining("/b")], note: null },
   ]);
+});
+
+test("a node that had no revision keeps what its ledger had from elsewhere, and is told what changed of it", async () => {
+  const site = await startSite("inherited");
+  await site.disconnect();
+  const policy = fleet.policy(site.files(file("same") + file("edited") + file("dropped")));
+  const state = join(fleet.directory, "state", site.node);
+  expect((await site.mosa("apply", policy, "--state", state, "--node", site.node)).code).toBe(0);
+  await site.connect();
+
+  const declarations = file("same") + file("edited", "two") + file("new");
+  const { sections } = await site.preview(declarations, PRUNES, { live: true });
+  expect(sections[0]!.steps.filter((step) => step.irreversible).map(({ name }) => name)).toEqual([
+    expect.stringMatching(/^remove file .*dropped$/),
+  ]);
+  const { id } = await site.apply(declarations);
+  expect((await site.mosa("rollout", "rollback", id, "--dry-run")).text).toContain(
+    "1 change, with 1 removal",
+  );
+  const { notUndone, nodes } = await site.act(id, "rollback");
+  expect(site.list()).toEqual(["edited", "same"]);
+  expect(notUndone.map(({ declarations }) => declarations)).toEqual(
+    ["edited", "dropped"].map((name) => [`file['${site.at(name)}']`]),
+  );
+  expect(await fleet.api("POST", `/v1/runs/${nodes[0].run}/replay`)).toMatchObject({ same: true });
+});
+
+test("what a rollout prunes of older leftovers is marked beforehand, and listed by its rollback", async () => {
+  const site = await startSite("leftovers");
+  const staying = file("a") + file("b") + file("c");
+  await site.apply(staying + file("older"), KEEPS);
+  await site.apply(staying + file("newer"), KEEPS);
+
+  const { sections } = await site.preview(staying);
+  expect(sections[0]!.steps.map(({ name, irreversible }) => [name.split("/").at(-1), irreversible])).toEqual([
+    ["newer", undefined],
+    ["older", "it was left behind earlier, so no rollback brings it back"],
+  ]);
+  const { id } = await site.apply(staying);
+  const { text } = await site.mosa("rollout", "rollback", id);
+  expect(site.list()).toEqual(["a", "b", "c", "newer"]);
+  expect(text).toMatch(/Not undone on leftovers-1:\n  file\['.*older'\]\n  These were left behind before/);
 });
 
 test("a node that was away is restored when it catches up", async () => {

@@ -86,14 +86,21 @@ for (const release of RELEASES) {
       const node = await env.addNode("a");
       const policy = (...names: string[]) => ({
         "mosa.yaml": "name: site\nprune: true\n",
-        "site.ms": env.policy("v1", names.map((name) => `file { '${env.path(name)}': content => 'x' }`).join("\n")),
+        "site.ms": env.policy(
+          "v1",
+          names.map((name) => `file { '${env.path(name)}': content => 'x' }`).join("\n"),
+        ),
       });
       await env.rollOut(policy("old", "older"));
       const directory = writeTree(env.path("policy"), policy("old"));
       const text = await server.cli(TODAY, ["preview", directory, "--env", env.name]);
       expect(text).toMatch(/No longer managed, and left as it is:\n.*older[^]*keep no ledger.*: ledger-a\./);
       await env.rollOut(policy("old"));
-      const { notUndone } = await env.act(await env.rollOut(policy("old", "added")), "rollback", "rolled_back");
+      const { notUndone } = await env.act(
+        await env.rollOut(policy("old", "added")),
+        "rollback",
+        "rolled_back",
+      );
       expect(notUndone).toMatchObject([{ nodes: [node], declarations: [`file['${env.path("added")}']`] }]);
 
       await env.stopAgent(node);
@@ -102,7 +109,11 @@ for (const release of RELEASES) {
       const { withoutLedger, groups } = await env.previewDone(await env.startPreview(policy()));
       expect([withoutLedger, groups[0].unmanaged]).toEqual([[], [`file['${env.path("old")}']`]]);
       await env.rollOut(policy());
-      expect(["older", "old", "added", "new"].filter((name) => env.read(name))).toEqual(["older", "old", "added"]);
+      expect(["older", "old", "added", "new"].filter((name) => env.read(name))).toEqual([
+        "older",
+        "old",
+        "added",
+      ]);
     });
 
     test("mosa apply makes a pending refresh once", async () => {

@@ -3,6 +3,7 @@ import type { Commit } from "../../../shared/protocol/api/revisions.ts";
 import { DAY, MINUTE } from "../../../shared/protocol/duration.ts";
 import type { Hash } from "../../../shared/protocol/hash.ts";
 import { newId } from "../../../shared/protocol/ids.ts";
+import type { TakeBack } from "../../../shared/protocol/run.ts";
 import { counted } from "../../../shared/protocol/wording.ts";
 import { markDue } from "../../../shared/store/due-set.ts";
 import type { Jobs } from "../../../shared/store/jobs.ts";
@@ -24,7 +25,7 @@ export interface PreviewRequest {
   readonly nodes: readonly string[];
   readonly by: string;
   readonly diff?: boolean;
-  readonly takesBack?: string;
+  readonly takesBack?: TakeBack;
   readonly live?: boolean;
   /** How long the nodes of a live preview have to observe. */
   readonly timeoutMs?: number;

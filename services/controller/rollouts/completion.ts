@@ -4,7 +4,7 @@ import { CATCH_UPS, type Rollout } from "../../../shared/store/records/rollouts.
 import type { Store } from "../../../shared/store/store.ts";
 import type { Transaction } from "../../../shared/store/transaction.ts";
 import { dropCatchUp, putCatchUp } from "./catch-up.ts";
-import { rollbackRevisionOf, type RolloutWithMembers, takesPart } from "./machine/state.ts";
+import { rollbackRevisionOf, type RolloutWithMembers, takeBackTo, takesPart } from "./machine/state.ts";
 
 /** Gives the environment a finished rollout's revision, and marks the nodes that it missed to catch up. */
 export async function complete(
@@ -13,7 +13,7 @@ export async function complete(
   state: RolloutWithMembers,
 ): Promise<void> {
   const { rollout } = state;
-  const { id, environment, takesBack } = rollout;
+  const { id, environment, takingBack } = rollout;
   const members = state.members.filter((member) => takesPart(rollout, member));
   const behind = new Map<string, Hash | undefined>(
     members
@@ -33,6 +33,7 @@ export async function complete(
   const nodes = await store.getMany(NODES, [...behind.keys()]);
   for (const [index, [node, revision]] of [...behind].entries()) {
     if (revision === undefined) continue;
+    const takesBack = takeBackTo(revision, takingBack);
     const catchUp = { rollout: id, fence: rollout.fence, environment, revision, takesBack, attempt: 0 };
     putCatchUp(transaction, node, { ...catchUp, from: nodes[index]?.revision });
   }

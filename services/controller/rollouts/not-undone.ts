@@ -1,16 +1,26 @@
+import { isDeepStrictEqual } from "node:util";
 import type { NotUndone } from "../../../shared/protocol/api/rollouts.ts";
-import type { LeftBehind } from "../../../shared/protocol/ledger.ts";
+import {
+  EXEC_KIND,
+  kindNameOf,
+  type LedgerEntry,
+  type LeftBehind,
+  type Thing,
+} from "../../../shared/protocol/ledger.ts";
 import { groupBy } from "../../../shared/protocol/lists.ts";
-import { leftBehindOf, type Run } from "../../../shared/protocol/run.ts";
+import { leftBehindOf, type PartId, plannedOf, type Run } from "../../../shared/protocol/run.ts";
 import { mapConcurrently } from "../../../shared/support/concurrency.ts";
 import type { ContentStore } from "../../../shared/store/content.ts";
-import { readLeftBehind } from "../../../shared/store/records/pruning.ts";
+import { readLedgerEntries, readLeftBehind, readSpared } from "../../../shared/store/records/pruning.ts";
 import { NOT_UNDONE } from "../../../shared/store/records/rollouts.ts";
 import type { RunHistory } from "../../../shared/store/run-history.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import type { Transaction } from "../../../shared/store/transaction.ts";
 import type { RollbackTargets } from "./machine/machine.ts";
 import type { RolloutWithMembers } from "./machine/state.ts";
+
+const GONE =
+  "These were left behind before the rollout, and have been pruned or let go since. No revision brings them back.";
 
 export interface NotUndoneStores {
   readonly store: Store;
@@ -49,31 +59,54 @@ export async function putFoundNotUndone(
   transaction: Transaction,
   { rollout, members }: RolloutWithMembers,
 ): Promise<void> {
-  if (rollout.takesBack === undefined) return;
+  if (rollout.takingBack === undefined) return;
   const runs = await runHistory.getMany(
     members.flatMap(({ rollback, result }) => (rollback && result?.run) ?? []),
   );
-  const leaving = runs.filter((run): run is Run => run?.task.takesBack !== undefined && !!leftBehindOf(run));
-  const alike = groupBy(leaving, (run) => `${leftBehindOf(run)?.part} ${run.spared}`);
-  const found = await mapConcurrently([...alike.values()], 32, async (same) =>
-    notUndoneOf(
-      same.map(({ node }) => node),
-      await leftByRollout(content, same[0]),
-    ),
-  );
-  const entries = found.filter(({ declarations }) => declarations.length > 0);
-  if (entries.length > 0)
-    transaction.put(NOT_UNDONE, rollout.id, [
-      ...((await store.get(NOT_UNDONE, rollout.id)) ?? []),
-      ...entries,
-    ]);
+  const found = await mapConcurrently(runs, 32, async (run) => (run ? notUndoneBy(content, run) : []));
+  const alike = groupBy(found.flat(), (entry) => JSON.stringify({ ...entry, nodes: [] }));
+  const entries = [...alike.values()].map((same) => ({
+    ...same[0],
+    nodes: same.flatMap(({ nodes }) => nodes),
+  }));
+  if (entries.length === 0) return;
+  const expected = (await store.get(NOT_UNDONE, rollout.id)) ?? [];
+  transaction.put(NOT_UNDONE, rollout.id, [...expected, ...entries]);
 }
 
-async function leftByRollout(content: ContentStore, run: Run): Promise<LeftBehind[]> {
-  const [now, before] = await Promise.all([
-    readLeftBehind(content, run.node, leftBehindOf(run)?.part),
-    readLeftBehind(content, run.node, run.spared),
+/** What stays of the rollout, and what it did to the things that were there before and that nothing declares. */
+async function notUndoneBy(content: ContentStore, run: Run): Promise<NotUndone[]> {
+  const { node, task, snapshot, finalSnapshot } = run;
+  if (task.takesBack === undefined || plannedOf(run) === undefined) return [];
+  const [staying, spared] = await Promise.all([
+    readLeftBehind(content, node, leftBehindOf(run)?.part),
+    readSpared(content, node, run, task.takesBack),
   ]);
-  const older = new Set(before.map(({ thing }) => thing));
-  return now.filter(({ thing }) => !older.has(thing));
+  const entriesIn = async (ledger: PartId | undefined): Promise<Map<Thing, LedgerEntry>> => {
+    const entries = spared.length === 0 ? [] : await readLedgerEntries(content, node, ledger);
+    return new Map(entries.map((entry) => [entry.thing, entry]));
+  };
+  const [before, now] = await Promise.all([
+    entriesIn(run.earlierLedger),
+    entriesIn((finalSnapshot ?? snapshot)?.ledger),
+  ]);
+  const older = spared.flatMap((thing) => before.get(thing) ?? []);
+  const untouched = new Set(
+    older.flatMap(({ thing, left }) => (isDeepStrictEqual(left, now.get(thing)?.left) ? thing : [])),
+  );
+  const gone = older.filter((entry) => !now.has(entry.thing) && canBePruned(entry));
+  const declarations = [
+    ...new Set(gone.flatMap(({ holders }) => Object.values(holders).map(({ declaration }) => declaration))),
+  ];
+  return [
+    notUndoneOf(
+      [node],
+      staying.filter(({ thing }) => !untouched.has(thing)),
+    ),
+    { nodes: [node], declarations, note: GONE },
+  ].filter((entry) => entry.declarations.length > 0);
+}
+
+function canBePruned({ thing, holders }: LedgerEntry): boolean {
+  return kindNameOf(thing) !== EXEC_KIND || Object.values(holders).some(({ undo }) => undo);
 }

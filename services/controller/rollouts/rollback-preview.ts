@@ -7,12 +7,11 @@ import {
   NO_HISTORY,
   REVISION_HISTORIES,
 } from "../../../shared/store/records/revision-histories.ts";
-import type { Member, Rollout } from "../../../shared/store/records/rollouts.ts";
+import type { Member, Rollout, TakingBack } from "../../../shared/store/records/rollouts.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import type { Preview } from "../../../shared/store/records/previews.ts";
 import type { Previews } from "../previews/previews.ts";
-import type { TakingBack } from "./machine/machine.ts";
-import { rollbackRevisionOf } from "./machine/state.ts";
+import { rollbackRevisionOf, takeBackTo } from "./machine/state.ts";
 import { prepareTakingBack } from "./taking-back.ts";
 
 export interface RollbackPart {
@@ -36,7 +35,7 @@ export async function startRollbackPreviews(
   const { store, previews } = previewer;
   const { environment, startedAt } = rollout;
   const takingBack = await prepareTakingBack(previewer, rollout, members);
-  const { name: takesBack, emptyRevision } = takingBack ?? {};
+  const emptyRevision = takingBack?.emptyRevision;
   const byRevision = new Map<Hash, string[]>();
   const unassigned: string[] = [];
   for (const member of members) {
@@ -47,6 +46,7 @@ export async function startRollbackPreviews(
   }
   const parts = await mapConcurrently([...byRevision], 16, async ([revision, nodes]) => {
     const commit = commitAt((await store.get(REVISION_HISTORIES, revision)) ?? NO_HISTORY, startedAt);
+    const takesBack = takeBackTo(revision, takingBack);
     return {
       nodes,
       preview: await previews.start({ revision, commit, environment, by, nodes, diff: true, takesBack }),

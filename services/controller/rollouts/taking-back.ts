@@ -3,9 +3,8 @@ import { sourceName } from "../../../shared/pipeline/pruning/scope.ts";
 import { SETTINGS_FILE, settingsOf } from "../../../shared/pipeline/settings.ts";
 import type { ContentStore } from "../../../shared/store/content.ts";
 import { putRevision, readPolicy, REVISIONS } from "../../../shared/store/records/revisions.ts";
-import type { Member, Rollout } from "../../../shared/store/records/rollouts.ts";
+import type { Member, Rollout, TakingBack } from "../../../shared/store/records/rollouts.ts";
 import type { Store } from "../../../shared/store/store.ts";
-import type { TakingBack } from "./machine/machine.ts";
 import { rollbackRevisionOf } from "./machine/state.ts";
 
 const EMPTY_MANIFEST = "# A rollback gives this to the nodes that had no revision.\nnode default {}\n";
@@ -13,7 +12,7 @@ const EMPTY_MANIFEST = "# A rollback gives this to the nodes that had no revisio
 /** Undefined for a rollback that only converges to the earlier revisions. It stores the empty one, if that is needed. */
 export async function prepareTakingBack(
   { store, content }: { readonly store: Store; readonly content: ContentStore },
-  { revision: id, environment, prune }: Rollout,
+  { revision: id, environment, prune, takingBack }: Rollout,
   members: readonly Member[],
 ): Promise<TakingBack | undefined> {
   const revision = await store.get(REVISIONS, id);
@@ -23,7 +22,8 @@ export async function prepareTakingBack(
   const settings = await settingsOf(policy, new DiagnosticList());
   if (!settings.prune && !prune) return undefined;
   const name = settings.name ?? sourceName(undefined);
-  if (members.every(rollbackRevisionOf)) return { name };
+  // A rollback that was aborted has already given the empty revision to its members.
+  if (members.every(rollbackRevisionOf)) return { name, emptyRevision: takingBack?.emptyRevision };
 
   const empty = { files: new Map([["site.ms", Buffer.from(EMPTY_MANIFEST)]]), library: policy.library };
   const emptyRevision = await store.update(async (transaction) =>

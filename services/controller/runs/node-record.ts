@@ -16,9 +16,11 @@ import type { RunEvent } from "./machine.ts";
 export function nodeAfter(before: NodeRecord, run: Run, event: RunEvent): NodeRecord {
   let node = before;
   if (event.kind === "started" && kindOf(run).convergesNode && run.revision !== node.revision) {
-    node = { ...node, revision: run.revision, moves: event.moves, departure: event.departure };
+    const firstLedger = node.revision === undefined ? undefined : node.firstLedger;
+    node = { ...node, revision: run.revision, moves: event.moves, departure: event.departure, firstLedger };
   }
-  if (event.kind === "observed") node = { ...node, snapshot: event.snapshot };
+  if (event.kind === "observed")
+    node = { ...node, snapshot: event.snapshot, firstLedger: node.firstLedger ?? event.snapshot.ledger };
   if (event.kind === "diffed" && node.snapshot)
     node = { ...node, snapshot: { ...node.snapshot, diffs: event.diffs } };
   if (event.kind === "reported" && node.forgotten !== undefined && hasAmendedLedger(run, event.results))

@@ -64,6 +64,7 @@ async function departureOf(content: ContentStore, name: string, node: NodeRecord
   const part = node.snapshot?.capabilities;
   return {
     keptLedger: part !== undefined && keepsLedger(await readPart<Capabilities>(content, name, part)),
+    ledger: node.snapshot?.ledger,
     leftBehind: node.leftBehind?.part,
   };
 }

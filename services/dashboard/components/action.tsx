@@ -67,7 +67,11 @@ export function Action({ label, kind, question, field, option, perform, children
           )}
           {option && (
             <label class="option">
-              <input type="checkbox" checked={isChosen} onChange={(event) => setChosen(event.currentTarget.checked)} />
+              <input
+                type="checkbox"
+                checked={isChosen}
+                onChange={(event) => setChosen(event.currentTarget.checked)}
+              />
               {option}
             </label>
           )}

@@ -58,9 +58,14 @@ export function NodePage({ name, tab, query }: Props): VNode {
                 <Action
                   label="Forget"
                   question={`Forget ${counted(node.leftBehind.length, "thing")} on ${name}?`}
-                  perform={(api) => api.send("POST", url`/v1/nodes/${name}/forget`, { things: node.leftBehind.map(({ thing }) => thing) })}
+                  perform={(api) =>
+                    api.send("POST", url`/v1/nodes/${name}/forget`, {
+                      things: node.leftBehind.map(({ thing }) => thing),
+                    })
+                  }
                 >
-                  They stay on the node as they are, and no policy or rollback can take them back. To forget only some, use <code>mosa node forget</code>.
+                  They stay on the node as they are, and no policy or rollback can take them back. To forget
+                  only some, use <code>mosa node forget</code>.
                 </Action>
               </div>
             </LeftBehindBanner>

@@ -37,7 +37,9 @@ export function RolloutActions({ rollout }: { readonly rollout: RolloutView }): 
           question="Roll back this rollout?"
           kind={state === "halted" ? "primary" : undefined}
           option="Take back what it added, even if its policy does not prune"
-          perform={(api, _, prune) => api.send("POST", url`/v1/rollouts/${id}/rollback?prune=${String(prune)}`)}
+          perform={(api, _, prune) =>
+            api.send("POST", url`/v1/rollouts/${id}/rollback?prune=${String(prune)}`)
+          }
         >
           Each node that it touched is converged to the revision that it had before. If this one prunes, what
           it added is taken back. What stays is listed afterwards.

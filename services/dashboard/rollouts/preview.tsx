@@ -58,7 +58,9 @@ function Findings({ view }: { readonly view: PreviewView }): VNode {
       {allRisks.length > 0 && (
         <div class="padded">
           <Banner state={view.massRemoval ? "failed" : "drifted"} title="Risks">
-            {allRisks.map((risk) => <p key={risk}>{risk}</p>)}
+            {allRisks.map((risk) => (
+              <p key={risk}>{risk}</p>
+            ))}
           </Banner>
         </div>
       )}

@@ -6,8 +6,11 @@ import type { PreviewedThing } from "../../../shared/protocol/api/preview-sectio
 import type { PreviewNode } from "../../../shared/protocol/api/previews.ts";
 import type { Plan, Step } from "../../../shared/protocol/plan.ts";
 import { isSameList } from "../../../shared/store/records/part-cache.ts";
+import { readLeftBehind } from "../../../shared/store/records/pruning.ts";
 import type { NodeHistory } from "./history.ts";
 import type { KnownNode, PreviewSources } from "./inputs.ts";
+
+const FINAL = "it was left behind earlier, so no rollback brings it back";
 
 type NodeWithHistory = KnownNode & { readonly history: NodeHistory };
 
@@ -34,6 +37,27 @@ export async function findDropped(
     leftBehind: leftBehindBesides(unmanaged, leftBehind, dropped),
     massRemoval: massRemovalIn(expected, node.snapshot.ledger, kept),
   };
+}
+
+/** Marks the removals of what the node's own revision does not declare either, which no rollback makes again. */
+export async function withFinalRemovals(
+  { content }: PreviewSources,
+  { configuration, record, pruning }: KnownNode,
+  plan: Plan,
+): Promise<Plan> {
+  if (
+    pruning.takesBack !== undefined ||
+    !plan.stages.some(({ steps }) => steps.some(({ removal }) => removal))
+  )
+    return plan;
+  const listed = await readLeftBehind(content, configuration.name, record.leftBehind?.part);
+  // One that is pending is of a run that failed, whose rollback goes to a revision that may have it.
+  const older = new Set(listed.flatMap(({ thing, reason }) => (reason === "pending" ? [] : thing)));
+  const marked = (step: Step): Step =>
+    step.removal && (record.revision === undefined || older.has(step.removal.thing))
+      ? { ...step, irreversible: FINAL }
+      : step;
+  return { ...plan, stages: plan.stages.map(({ steps }) => ({ steps: steps.map(marked) })) };
 }
 
 /** The declarations that the node was given, and those of them that the policy drops. */

@@ -1,7 +1,7 @@
 import type { PruningInputs } from "../../../shared/protocol/ledger.ts";
 import type { NodeDiffs } from "../../../shared/protocol/node-diffs.ts";
 import type { Configuration } from "../../../shared/protocol/nodes/configuration.ts";
-import type { SnapshotParts } from "../../../shared/protocol/run.ts";
+import type { SnapshotParts, TakeBack } from "../../../shared/protocol/run.ts";
 import type { Snapshot } from "../../../shared/protocol/snapshot.ts";
 import { CONFIGURATIONS, type NodeRecord, NODES } from "../../../shared/store/records/nodes.ts";
 import { MissingPartError, readPart } from "../../../shared/store/records/parts.ts";
@@ -59,7 +59,7 @@ async function readKnownNode(
   { content, partCache }: PreviewSources,
   configuration: Configuration,
   record: Partial<NodeRecord> | undefined,
-  takesBack: string | undefined,
+  takesBack: TakeBack | undefined,
 ): Promise<KnownNode | undefined> {
   if (record?.snapshot === undefined) return undefined;
   const parts = record.snapshot;

@@ -25,7 +25,7 @@ import { readSecretRules, secretRefusal, type SecretRules } from "../../../share
 import { resolveForNode } from "../resolving.ts";
 import { BatchReads } from "./batch-reads.ts";
 import { Differ } from "./differ.ts";
-import { findDropped } from "./dropped.ts";
+import { findDropped, withFinalRemovals } from "./dropped.ts";
 import { editedRechecks } from "./edited-rechecks.ts";
 import { NodeHistory } from "./history.ts";
 import type { KnownNode, PreviewSources } from "./inputs.ts";
@@ -94,17 +94,18 @@ export class Previewer {
     const planned = catalog.value.plan({ ...snapshot, observations });
     if (!planned.ok) return rejected(planned.diagnostics, own);
 
-    const steps = planned.value.plan.stages.flatMap((stage) => stage.steps);
+    const plan = await withFinalRemovals(this.sources, known, planned.value.plan);
+    const steps = plan.stages.flatMap((stage) => stage.steps);
     const source = { blobs: planned.value.blobs, versions: this.revision.secrets };
     const orderOnly = orderOnlySteps(steps, await editedRechecks(steps, node.history, source));
     const context = { ...source, own, known: inference, observations, orderOnly };
-    const findings = await this.#stepFindings(node, planned.value.plan, context);
+    const findings = await this.#stepFindings(node, plan, context);
     const expected = steps.filter(({ name }) => !orderOnly.has(name));
     const { unmanaged, leftBehind, massRemoval } = await findDropped(
       this.sources,
       node,
       catalog.value,
-      planned.value.plan,
+      plan,
       expected,
     );
     return {

@@ -9,7 +9,12 @@ export class PruningBudget {
     this.#left -= work;
     if (this.#left >= 0) return;
     const suggestion = "Drop fewer declarations at once, or forget some of what is left behind.";
-    throw overLimit("Ordering this node's removals takes too much work", LIMITS.pruningWork, undefined, suggestion);
+    throw overLimit(
+      "Ordering this node's removals takes too much work",
+      LIMITS.pruningWork,
+      undefined,
+      suggestion,
+    );
   }
 
   /** Charges for reading a text. */

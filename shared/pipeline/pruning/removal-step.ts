@@ -36,7 +36,10 @@ export function removalStep(dropped: DroppedEntry, when: Step["when"], context: 
 }
 
 /** The node wrote the undo. Any other field of a step, such as `stdin`, could get it what is not its own. */
-function undoAction({ thing }: Dropped, { command, env, cwd, user, timeoutMs, sensitive, guard }: Undo): Action {
+function undoAction(
+  { thing }: Dropped,
+  { command, env, cwd, user, timeoutMs, sensitive, guard }: Undo,
+): Action {
   return {
     name: `undo ${nameOfThing(thing)}`,
     command,

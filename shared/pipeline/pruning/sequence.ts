@@ -22,7 +22,11 @@ const WAIT_WORK = 10;
  * Puts removals, given newest first, into stages, whose steps run in their order. One that fails holds up no other,
  * except that what an undo command may need stays for its next attempt. Gates count on from `firstGate`.
  */
-export function stageRemovals(tasks: readonly RemovalTask[], firstGate: number, budget: PruningBudget): StagedRemovals {
+export function stageRemovals(
+  tasks: readonly RemovalTask[],
+  firstGate: number,
+  budget: PruningBudget,
+): StagedRemovals {
   const stages: Step[][] = [];
   const gates: Gate[] = [];
   const undos: { readonly step: Step; readonly words: string; readonly stage: number; gate?: number }[] = [];
@@ -36,7 +40,8 @@ export function stageRemovals(tasks: readonly RemovalTask[], firstGate: number, 
       (undo) => (undo.gate ??= firstGate + gates.push({ steps: [undo.step.name], gates: [] }) - 1),
     );
     stages.at(-1)?.push(waitsAt.length > 0 ? { ...task.step, waitsAt } : task.step);
-    if (!isRestore(task.step)) undos.push({ step: task.step, words: wordsOf(task.step), stage: stages.length - 1 });
+    if (!isRestore(task.step))
+      undos.push({ step: task.step, words: wordsOf(task.step), stage: stages.length - 1 });
   }
   return { stages, gates };
 }

@@ -18,6 +18,7 @@ export interface Move {
 export interface Departure {
   /** Its agent kept a ledger, which therefore has all that was done since. */
   readonly keptLedger: boolean;
+  readonly ledger?: PartId;
   readonly leftBehind?: PartId;
 }
 
@@ -30,6 +31,8 @@ export interface NodeRecord {
   /** Newest first. Read them with `unsettledMoves`. */
   readonly moves?: readonly Move[];
   readonly departure?: Departure;
+  /** The first that it showed once it had a revision, and so from before that was applied. */
+  readonly firstLedger?: PartId;
   /** What the last run or drift check found, less what has been forgotten since. */
   readonly leftBehind?: LeftBehindPart;
   /** The `Forgetting`s that its agent has yet to be sent. */

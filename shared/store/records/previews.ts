@@ -5,6 +5,7 @@ import type { PreviewNode, PreviewSummary } from "../../protocol/api/previews.ts
 import type { Commit } from "../../protocol/api/revisions.ts";
 import type { Diagnostic } from "../../protocol/diagnostic.ts";
 import type { Hash } from "../../protocol/hash.ts";
+import type { TakeBack } from "../../protocol/run.ts";
 import { pack, unpack } from "../redis/packing.ts";
 import type { RedisStore } from "../redis/redis-store.ts";
 import { keyOf, table, type Table } from "../table.ts";
@@ -23,7 +24,7 @@ export interface Preview {
   readonly by: string;
   readonly diff?: true;
   /** That of the rollback which it previews. */
-  readonly takesBack?: string;
+  readonly takesBack?: TakeBack;
   readonly total: number;
   readonly batches: number;
   /** How many nodes have a result. */

@@ -1,5 +1,12 @@
-import type { Forgetting, LeftBehind, PruningInputs } from "../../protocol/ledger.ts";
-import type { LeftBehindPart, PartId, PruningParts } from "../../protocol/run.ts";
+import type {
+  Forgetting,
+  LedgerEntry,
+  LedgerSummary,
+  LeftBehind,
+  PruningInputs,
+  Thing,
+} from "../../protocol/ledger.ts";
+import type { LeftBehindPart, PartId, PruningParts, TakeBack } from "../../protocol/run.ts";
 import type { ContentStore } from "../content.ts";
 import type { Transaction } from "../transaction.ts";
 import type { NodeRecord } from "./nodes.ts";
@@ -24,24 +31,47 @@ export async function readLeftBehind(
 
 /** Those of an evaluation that starts now. */
 export function pruningPartsOf(
-  { departure, forgotten }: Partial<NodeRecord>,
-  takesBack: string | undefined,
+  { departure, firstLedger, forgotten }: Partial<NodeRecord>,
+  takesBack: TakeBack | undefined,
 ): PruningParts {
-  return { spared: takesBack === undefined ? undefined : departure?.leftBehind, forgotten };
+  if (takesBack === undefined) return { forgotten };
+  if (takesBack.hadNoRevision) return { earlierLedger: firstLedger, forgotten };
+  return { earlierLedger: departure?.ledger, spared: departure?.leftBehind, forgotten };
 }
 
 export async function readPruningInputs(
   content: ContentStore,
   node: string,
-  { spared, forgotten }: PruningParts,
-  takesBack: string | undefined,
+  parts: PruningParts,
+  takesBack: TakeBack | undefined,
 ): Promise<PruningInputs> {
+  const { earlierLedger, forgotten } = parts;
+  // A node that has yet to show its ledger has not been given anything that is in it.
+  const isUnseen = takesBack?.hadNoRevision && earlierLedger === undefined;
   return {
-    takesBack,
-    spared:
-      spared === undefined
-        ? undefined
-        : (await readLeftBehind(content, node, spared)).map(({ thing }) => thing),
+    takesBack: isUnseen ? undefined : takesBack?.name,
+    spared: takesBack && (await readSpared(content, node, parts, takesBack)),
     forgotten: forgotten === undefined ? undefined : await readPart<Forgetting[]>(content, node, forgotten),
   };
+}
+
+/** What a node had before a rollout, and no revision declared then. */
+export async function readSpared(
+  content: ContentStore,
+  node: string,
+  { spared, earlierLedger }: PruningParts,
+  { hadNoRevision }: TakeBack,
+): Promise<Thing[]> {
+  const all = await (hadNoRevision
+    ? readLedgerEntries(content, node, earlierLedger)
+    : readLeftBehind(content, node, spared));
+  return all.map(({ thing }) => thing);
+}
+
+export async function readLedgerEntries(
+  content: ContentStore,
+  node: string,
+  part: PartId | undefined,
+): Promise<readonly LedgerEntry[]> {
+  return part === undefined ? [] : (await readPart<LedgerSummary>(content, node, part)).entries;
 }

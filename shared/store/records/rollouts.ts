@@ -11,7 +11,7 @@ import type {
   WaveKind,
 } from "../../protocol/api/rollouts.ts";
 import type { Hash } from "../../protocol/hash.ts";
-import type { FinalRunState } from "../../protocol/run.ts";
+import type { FinalRunState, TakeBack } from "../../protocol/run.ts";
 import { type Table, table, tableWithStoredNames } from "../table.ts";
 
 export interface Wave {
@@ -28,6 +28,14 @@ export interface WaveSizes {
   readonly failures: number;
 }
 
+/** How a rollback takes back what its rollout added. */
+export interface TakingBack {
+  /** What the rollout's revision goes by in the ledgers. */
+  readonly name: string;
+  /** For the members that had no revision, if there are any. */
+  readonly emptyRevision?: Hash;
+}
+
 /** Stays small whatever the fleet's size. Its members are written only together with it. */
 export interface Rollout {
   readonly id: string;
@@ -39,8 +47,8 @@ export interface Rollout {
   readonly rollback?: "settling" | "restoring";
   /** An operator has asked for its rollback to take things back. */
   readonly prune?: true;
-  /** Its revision's name in the ledgers, once it is `restoring` and takes things back. */
-  readonly takesBack?: string;
+  /** Set once it is `restoring`, if it takes things back. */
+  readonly takingBack?: TakingBack;
   readonly revision: Hash;
   readonly commit?: Commit;
   readonly environment: string;
@@ -139,7 +147,7 @@ export interface CatchUp {
   readonly environment: string;
   readonly revision: Hash;
   /** That of the rollback which it missed. */
-  readonly takesBack?: string;
+  readonly takesBack?: TakeBack;
   /** The node's revision at that time. If it now has another, a newer rollout has reached it. */
   readonly from?: Hash;
   /** Counts the runs that were queued for it. */

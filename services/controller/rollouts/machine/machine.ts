@@ -1,6 +1,5 @@
 import type { RolloutAction } from "../../../../shared/protocol/api/rollouts.ts";
-import type { Hash } from "../../../../shared/protocol/hash.ts";
-import type { Member, Rollout } from "../../../../shared/store/records/rollouts.ts";
+import type { Member, Rollout, TakingBack } from "../../../../shared/store/records/rollouts.ts";
 import { act, startRollback, stop, suspend } from "./actions.ts";
 import { WaveCapacity } from "./capacity.ts";
 import { effectsOf, type RolloutEffect } from "./effects.ts";
@@ -24,14 +23,6 @@ export interface RollbackTargets {
   /** More to restore: nodes that got the revision from their environment. */
   readonly newcomers: readonly Member[];
   readonly takingBack?: TakingBack;
-}
-
-/** How a rollback takes back what its rollout added. */
-export interface TakingBack {
-  /** What the rollout's revision goes by in the ledgers. */
-  readonly name: string;
-  /** For the members that had no revision, if there are any. */
-  readonly emptyRevision?: Hash;
 }
 
 export type RolloutEvent =
@@ -140,7 +131,7 @@ function applyTargets(
     rollback: "due",
   });
   return {
-    rollout: { ...rollout, rollback: "restoring", takesBack: takingBack?.name },
+    rollout: { ...rollout, rollback: "restoring", takingBack },
     members: [
       ...members.map((member) => (names.has(member.name) ? due(member) : member)),
       ...newcomers.map(due),

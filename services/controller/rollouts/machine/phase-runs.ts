@@ -7,7 +7,7 @@ import {
   type RunRequest,
 } from "../../../../shared/protocol/run.ts";
 import type { Member, Rollout } from "../../../../shared/store/records/rollouts.ts";
-import { rollbackRevisionOf } from "./state.ts";
+import { rollbackRevisionOf, takeBackTo } from "./state.ts";
 
 /** A run that a rollout waits for. */
 export interface PhaseRun {
@@ -65,9 +65,11 @@ function workOf(
   member: Member,
   phase: RolloutPhase,
 ): Pick<RunRequest, "task" | "timeoutMs"> {
-  const policy: PolicyTask = member.rollback
-    ? { revision: rollbackRevisionOf(member), takesBack: rollout.takesBack }
-    : { revision: rollout.revision };
+  const revision = member.rollback ? rollbackRevisionOf(member) : rollout.revision;
+  const policy: PolicyTask = {
+    revision,
+    takesBack: member.rollback && takeBackTo(revision, rollout.takingBack),
+  };
   const { timeoutMs = DEFAULT_RUN_TIMEOUT_MS } = rollout.options;
   if (phase === "check") return { task: { kind: "dry-run", ...policy }, timeoutMs };
   if (phase === "converge") return { task: { kind: "converge", allowReboot: true, ...policy }, timeoutMs };

@@ -1,6 +1,7 @@
 import type { RolloutCounts, RolloutState } from "../../../../shared/protocol/api/rollouts.ts";
 import type { Hash } from "../../../../shared/protocol/hash.ts";
-import type { Member, Rollout } from "../../../../shared/store/records/rollouts.ts";
+import type { TakeBack } from "../../../../shared/protocol/run.ts";
+import type { Member, Rollout, TakingBack } from "../../../../shared/store/records/rollouts.ts";
 
 export interface RolloutWithMembers {
   readonly rollout: Rollout;
@@ -40,6 +41,15 @@ export function isLeftDrained({ options }: Rollout, { drained, work }: Member): 
 
 export function rollbackRevisionOf({ failedEarlier, earlier }: Member): Hash | undefined {
   return failedEarlier?.lastGood ?? earlier;
+}
+
+/** The order for a node that a rollback takes to this revision. */
+export function takeBackTo(
+  revision: Hash | undefined,
+  takingBack: TakingBack | undefined,
+): TakeBack | undefined {
+  if (takingBack === undefined) return undefined;
+  return { name: takingBack.name, hadNoRevision: revision === takingBack.emptyRevision || undefined };
 }
 
 export function withRollout(state: RolloutWithMembers, change: Partial<Rollout>): RolloutWithMembers {
