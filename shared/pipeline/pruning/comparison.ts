@@ -34,11 +34,11 @@ export class LedgerComparison {
   /** They bring the ledger's holders up to date. */
   readonly amendments: Amendment[];
   readonly ledger: LedgerSummary;
-  readonly declared: DeclaredThings;
   readonly #resolved: ResolvedPolicy;
   readonly #order: Order;
   /** Without what has been forgotten. */
   readonly #remembered: readonly LedgerEntry[];
+  #declared: DeclaredThings | undefined;
   #entries: Map<Thing, LedgerEntry> | undefined;
   #byUndo: ReadonlyMap<string | undefined, readonly (readonly [Thing, Declared])[]> | undefined;
 
@@ -46,11 +46,14 @@ export class LedgerComparison {
     this.#resolved = resolved;
     this.#order = order;
     this.ledger = ledger;
-    this.declared = new DeclaredThings(resolved.declarations);
     const { forgotten } = resolved.pruning;
     this.amendments = [...forgotten];
     this.#remembered = withoutForgotten(ledger.entries, forgotten);
     for (const entry of this.#remembered) this.#compare(entry);
+  }
+
+  get declared(): DeclaredThings {
+    return (this.#declared ??= new DeclaredThings(this.#resolved.declarations));
   }
 
   get entries(): Map<Thing, LedgerEntry> {

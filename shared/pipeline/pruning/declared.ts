@@ -6,6 +6,7 @@ import {
   thingOf,
   type ThingState,
 } from "../../protocol/ledger.ts";
+import type { DeclaredThing } from "../../stdlib/descriptors/thing.ts";
 import { changedBy, declaredBy, thingKindOf } from "../../stdlib/things/kinds.ts";
 import { isAbsent } from "../../stdlib/things/restoring.ts";
 import { type Declaration, type Exec, isInternal, nameOf } from "../resolver/declaration.ts";
@@ -46,7 +47,7 @@ export class DeclaredThings {
   }
 
   #addStandard(declaration: Declaration, exec: Exec): void {
-    const declared = exec.refreshOnly ? undefined : changedBy(exec);
+    const declared = exec.refreshOnly ? undefined : changeOf(exec);
     if (declared !== undefined) this.#add(declared.thing, declared.state, declaration, false);
   }
 
@@ -78,9 +79,15 @@ export class DeclaredThings {
   }
 }
 
+/** The thing that an exec's guards want, and in what state. */
+export function changeOf(exec: Exec): DeclaredThing | undefined {
+  if (exec.change === undefined) exec.change = changedBy(exec) ?? null;
+  return exec.change ?? undefined;
+}
+
 /** What the ledger records when an exec runs. A refresh leaves nothing lasting, unless it says how to undo that. */
 export function thingChangedBy(declaration: Declaration, exec: Exec): Thing | undefined {
-  if (isInternal(declaration)) return exec.refreshOnly ? undefined : changedBy(exec)?.thing;
+  if (isInternal(declaration)) return exec.refreshOnly ? undefined : changeOf(exec)?.thing;
   const leavesNothing = exec.undo === undefined && (exec.refreshOnly || exec.options.reboot);
   return leavesNothing ? undefined : thingOf(EXEC_KIND, nameOf(declaration));
 }

@@ -14,10 +14,18 @@ import type { ResolvedPolicy } from "../resolver/resolve.ts";
 import type { Declared } from "./declared.ts";
 
 /** What the ledger is to keep of a thing's declaration. */
-export function holderOf({ execs }: Declared, { kept }: ResolvedPolicy, { refreshes }: Order): Holder {
+export function holderOf(
+  { execs }: Declared,
+  { kept, references }: ResolvedPolicy,
+  { refreshes }: Order,
+): Holder {
   const first = execs[0];
   const { written, names } = writtenAs(first);
-  const declaration = referenceTo(written, names);
+  const [name, other] = names;
+  const declaration =
+    written.site && name !== undefined && other === undefined
+      ? references.of(written.site, name)
+      : referenceTo(written, names);
   // This runs for each entry of each node, and most declarations say none of the rest.
   if (isInternal(first) && execs.length === 1 && kept.size === 0 && refreshes.isEmpty) return { declaration };
   const keep = execs.some((exec) => isKept(exec, kept));

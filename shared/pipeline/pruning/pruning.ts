@@ -2,7 +2,7 @@ import { type Amendment, type LeftBehind, nameOfThing, type Thing } from "../../
 import type { Plan, Step } from "../../protocol/plan.ts";
 import type { Snapshot } from "../../protocol/snapshot.ts";
 import { nameList } from "../../protocol/wording.ts";
-import { changedBy, labelOf, thingKindOf } from "../../stdlib/things/kinds.ts";
+import { labelOf, thingKindOf } from "../../stdlib/things/kinds.ts";
 import { isAbsent } from "../../stdlib/things/restoring.ts";
 import type { Order } from "../order/order.ts";
 import type { Disturbed, Reduced } from "../reducer/reduce.ts";
@@ -10,7 +10,7 @@ import { type Declaration, type Exec, nameOf } from "../resolver/declaration.ts"
 import type { ResolvedPolicy } from "../resolver/resolve.ts";
 import { PruningBudget } from "./budget.ts";
 import type { DroppedEntry, LedgerComparison } from "./comparison.ts";
-import { thingChangedBy } from "./declared.ts";
+import { changeOf, thingChangedBy } from "./declared.ts";
 import { decideFates, type Fate } from "./fates.ts";
 import { holderOf } from "./holders.ts";
 import { Overlap } from "./overlap.ts";
@@ -157,16 +157,16 @@ export class Pruning {
 
   #whyIrreversible(thing: Thing, exec: Exec, execs: readonly Declaration[]): string | undefined {
     const kind = thingKindOf(thing);
-    const declared = kind?.irreversible && changedBy(exec)?.state;
+    const declared = kind?.irreversible && changeOf(exec)?.state;
     if (!declared) return undefined;
     const { observations, ledger } = this.#snapshot;
-    const answers = execs
-      .flatMap((each) => each.exec?.guards ?? [])
-      .map(({ probe }) => observations.get(probe));
+    const observation = {};
+    for (const each of execs)
+      for (const { probe } of each.exec?.guards ?? []) Object.assign(observation, observations.get(probe));
     return kind.irreversible?.({
       declared,
       command: exec.command,
-      observation: Object.assign({}, ...answers),
+      observation,
       entry: this.#comparison.entries.get(thing),
       isFull: ledger?.isFull ?? false,
     });

@@ -1,6 +1,7 @@
 import type { Text } from "../../protocol/content.ts";
 import type { Origin, Step, VerifyMode } from "../../protocol/plan.ts";
 import type { Guard } from "../../protocol/probe.ts";
+import type { DeclaredThing } from "../../stdlib/descriptors/thing.ts";
 import { locationOf, type Span } from "../diagnostics/span.ts";
 import { type Argument, type DeclarationNode, headOf } from "../parser/ast.ts";
 import { printReference } from "../printer/values.ts";
@@ -20,6 +21,8 @@ export interface Exec {
   /** The command that takes it back. */
   readonly undo: Step["command"] | undefined;
   readonly keep: boolean;
+  /** Kept by `changeOf`, since many nodes share an exec. */
+  change: DeclaredThing | null | undefined;
 }
 
 export type ExecOptions = Pick<

@@ -63,6 +63,7 @@ export class ExecReader {
       options,
       undo: undo === undefined ? undefined : this.#command("undo", undo),
       keep,
+      change: undefined,
     };
   }
 
