@@ -27,6 +27,7 @@ const FILE_SLOTS: readonly Slot[] = [
   ["file { '@/owned': content => 'a', owner => 'daemon' }", "file { '@/owned': content => 'a' }"],
 ];
 
+/** The declared ids are below those in use, where no new account can have taken them. */
 const ACCOUNT_SLOTS: readonly Slot[] = [
   [
     "user { 'ada': }",
@@ -40,10 +41,10 @@ const ACCOUNT_SLOTS: readonly Slot[] = [
   [
     `user { 'found': groups => ['adm'], ${keys("D")} }`,
     `user { 'found': groups => [], shell => '/bin/bash', ${keys("D", "F")} }`,
-    `user { 'found': uid => 4001, password => '$6$salt$new', ${keys()} }`,
+    `user { 'found': uid => 3000, password => '$6$salt$new', ${keys()} }`,
     "group { 'crew': } user { 'found': group => 'crew' }",
   ],
-  ["group { 'legacy': }", "group { 'legacy': gid => 4101 }", "group { 'legacy': gid => 4102 }"],
+  ["group { 'legacy': }", "group { 'legacy': gid => 3100 }", "group { 'legacy': gid => 3200 }"],
 ];
 
 const PACKAGE_SLOTS: readonly Slot[] = [
