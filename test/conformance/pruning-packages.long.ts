@@ -54,6 +54,13 @@ function testsOfEither(server: Server, { install, remove, installed }: Manager) 
     expect(await installed()).toBe("");
   });
 
+  test("a dependency that was declared later goes for good with its package", async () => {
+    await server.converge(declare("tool"));
+    await applyCleanly(server, declare("tool", "lib"));
+    await server.converge("");
+    expect(await installed()).toBe("");
+  });
+
   test("one that somebody else's needs stays until that is gone", async () => {
     await server.converge(declare("lib"));
     await install("tool");

@@ -72,7 +72,10 @@ export class Tracking {
     const found = await inProbeScope((probes) =>
       Promise.all(reads.map(([step, read]) => this.#read(step, read({ ...this.#context, probes })))),
     );
-    const fresh = reads.flatMap(([step], index) => this.#firstOnes(step, found[index] ?? []));
+    // A dependency whose mark returns may go with its package in the same batch. Only the companion knows that it is Mosa's.
+    const companions = new Set(found.flat().flatMap(({ thing, isCompanion }) => (isCompanion ? thing : [])));
+    const counts = ({ thing, isCompanion }: NewOpening): boolean => isCompanion ?? !companions.has(thing);
+    const fresh = reads.flatMap(([step], index) => this.#firstOnes(step, found[index]?.filter(counts) ?? []));
     if (fresh.length > 0) this.#openings = this.#openings.concat(await ledger.open(fresh));
   }
 
