@@ -8,8 +8,12 @@ import { type Build, RELEASES, TODAY } from "./releases.ts";
 
 const EXAMPLES = join(ROOT, "docs/examples");
 
+/** The files of fixtures that use what no release has. */
+const UNRELEASED = ["maps.txt"];
+
 /** The fixtures that explain or format a policy, each with the declarations that it asks about. */
 const fixtures = loadFixtures()
+  .filter(({ file }) => !UNRELEASED.includes(file))
   .filter(({ sections }) => [...sections.keys()].some((name) => /^(why |resolved$|fmt$)/.test(name)))
   .map((fixture) => ({
     title: fixture.title,

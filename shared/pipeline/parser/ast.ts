@@ -172,6 +172,8 @@ export interface MapNode extends Span {
 export interface ComprehensionNode extends Span, Iteration {
   readonly kind: "comprehension";
   readonly condition: Expression | undefined;
+  /** With one it builds a map, and otherwise an array. */
+  readonly entryKey: Expression | undefined;
   readonly value: Expression;
 }
 

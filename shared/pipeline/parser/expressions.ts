@@ -108,6 +108,7 @@ function parsePrimary(cursor: Cursor): Expression {
       return parseArray(cursor);
     case "{": {
       cursor.advance();
+      if (cursor.acceptWord("for")) return parseComprehension(cursor, start, "}");
       const entries = cursor.list("}", parseEntry);
       return { kind: "map", file, start, end: cursor.previousEnd, entries };
     }
@@ -174,17 +175,23 @@ function parseEntry(cursor: Cursor): { key: Expression; value: Expression } {
 function parseArray(cursor: Cursor): Expression {
   const { file, start } = cursor;
   cursor.advance();
-  if (!cursor.acceptWord("for")) {
-    const items = cursor.list("]", parseExpression);
-    return { kind: "array", file, start, end: cursor.previousEnd, items };
-  }
+  if (cursor.acceptWord("for")) return parseComprehension(cursor, start, "]");
+  const items = cursor.list("]", parseExpression);
+  return { kind: "array", file, start, end: cursor.previousEnd, items };
+}
+
+function parseComprehension(cursor: Cursor, start: number, close: "]" | "}"): Expression {
   const iteration = parseIteration(cursor);
   const condition = cursor.acceptWord("if") ? parseExpression(cursor) : undefined;
   cursor.expect(":");
-  const value = parseExpression(cursor);
+  const { key: entryKey, value } =
+    close === "}" ? parseEntry(cursor) : { key: undefined, value: parseExpression(cursor) };
+  if (close === "]" && cursor.at("=>"))
+    throw cursor.unexpected("']'", "To build a map, write { for … : KEY => VALUE }.");
   cursor.accept(",");
-  cursor.expect("]");
-  return { kind: "comprehension", file, start, end: cursor.previousEnd, ...iteration, condition, value };
+  cursor.expect(close);
+  const { file, previousEnd: end } = cursor;
+  return { kind: "comprehension", file, start, end, ...iteration, condition, entryKey, value };
 }
 
 /** What follows `for`: one or two variables, `in`, and the collection. */

@@ -14,9 +14,9 @@ export function childrenOf(node: Expression): readonly Expression[] {
     case "map":
       return node.entries.flatMap(({ key, value }) => [key, value]);
     case "comprehension":
-      return node.condition === undefined
-        ? [node.collection, node.value]
-        : [node.collection, node.condition, node.value];
+      return [node.collection, node.condition, node.entryKey, node.value].filter(
+        (child) => child !== undefined,
+      );
     case "reference":
       return node.names;
     case "call":

@@ -33,7 +33,15 @@ export function layoutOf(node: Expression): Layout {
     }
     case "comprehension": {
       const filter = node.condition === undefined ? [] : [" if ", layoutOf(node.condition)];
-      return ["[", iterationLayout(node), filter, ": ", layoutOf(node.value), "]"];
+      const head = [iterationLayout(node), filter, ": "];
+      if (node.entryKey === undefined) return ["[", head, layoutOf(node.value), "]"];
+      const layout = [head, layoutOf(node.entryKey), " => ", layoutOf(node.value)];
+      return {
+        open: "{",
+        close: "}",
+        span: node,
+        members: [{ start: (node.key ?? node.item).start, layout }],
+      };
     }
     case "reference":
       return listOf(`${node.type}[`, "]", node, node.names);

@@ -75,6 +75,7 @@ class ScopeBinder {
   #comprehension(node: Ast.ComprehensionNode): void {
     const inner = this.#enterLoop(node, undefined);
     if (node.condition !== undefined) inner.expression(node.condition);
+    if (node.entryKey !== undefined) inner.expression(node.entryKey);
     inner.expression(node.value);
   }
 

@@ -42,21 +42,23 @@ interface MapEntry {
 export function mapOf(entries: readonly MapEntry[]): Evaluate {
   const build: Evaluate = (frame) => {
     const map = new Map<string, Value>();
-    entries.forEach((entry) => {
-      const { evaluate, span } = entry.key;
-      const key = evaluate.constant ?? evaluate(frame);
-      if (typeof key !== "string") throw mismatch("A map's key must be a string", key, span);
-      const { size } = map;
-      map.set(key, entry.value(frame));
-      if (map.size === size)
-        throw new DiagnosticError("duplicate-key", `The key ${quoted(key)} is given twice.`, span);
-    });
+    entries.forEach((entry) => addEntry(map, entry, frame));
     return map;
   };
   return folded(
     withFixedKeys(entries) ?? build,
     entries.flatMap(({ key, value }) => [key.evaluate, value]),
   );
+}
+
+export function addEntry(map: Map<string, Value>, entry: MapEntry, frame: Frame): void {
+  const { evaluate, span } = entry.key;
+  const key = evaluate.constant ?? evaluate(frame);
+  if (typeof key !== "string") throw mismatch("A map's key must be a string", key, span);
+  const { size } = map;
+  map.set(key, entry.value(frame));
+  if (map.size === size)
+    throw new DiagnosticError("duplicate-key", `The key ${quoted(key)} is given twice.`, span);
 }
 
 /** Undefined unless the keys are different constant strings, which need no checking as the map is built. */

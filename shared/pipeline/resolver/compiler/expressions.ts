@@ -10,7 +10,7 @@ import { mismatch } from "../values/mismatch.ts";
 import { OPERATIONS } from "../values/operators.ts";
 import { Fraction, Reference, type Value } from "../values/value.ts";
 import type { BodyState } from "./body-state.ts";
-import { arrayOf, evaluateAll, mapOf, type Part, referenceTo, textFrom } from "./composites.ts";
+import { addEntry, arrayOf, evaluateAll, mapOf, type Part, referenceTo, textFrom } from "./composites.ts";
 import { constant, failing, folded } from "./constants.ts";
 import type { Evaluate } from "./frame.ts";
 import { compileIteration } from "./iteration.ts";
@@ -19,6 +19,7 @@ import { compileRead } from "./variables.ts";
 const ALWAYS_BOOLEAN = new Set(["==", "!=", "<", "<=", ">", ">=", "in", "&&", "||", "!"]);
 
 const CALL_WORK = 4;
+const ENTRY_WORK = 4;
 
 /** Compiles the expressions of one scope to closures, once for all nodes. */
 export class ExpressionCompiler {
@@ -110,8 +111,20 @@ export class ExpressionCompiler {
   #comprehension(node: Ast.ComprehensionNode): Evaluate {
     const inner = new ExpressionCompiler(this.state);
     const keeps = node.condition === undefined ? constant(true) : inner.condition(node.condition);
+    const key = node.entryKey && inner.#part(node.entryKey);
     const value = inner.compile(node.value);
-    const iterate = compileIteration(node, this.#bindings, this.compile(node.collection), inner.work);
+    const work = inner.work + (key === undefined ? 0 : ENTRY_WORK);
+    const iterate = compileIteration(node, this.#bindings, this.compile(node.collection), work);
+    if (key !== undefined) {
+      const entry = { key, value };
+      return (frame) => {
+        const map = new Map<string, Value>();
+        iterate(frame, (inside) => {
+          if (keeps(inside)) addEntry(map, entry, inside);
+        });
+        return map;
+      };
+    }
     return (frame) => {
       const values: Value[] = [];
       iterate(frame, (inside) => {
