@@ -1,6 +1,6 @@
 import { equal } from "../values/equality.ts";
 import { compare } from "../values/operators.ts";
-import { amountOf, isArray, isMap, typeOf, type Value } from "../values/value.ts";
+import { amountOf, isArray, isMap, typeOf, type Value, type ValueMap } from "../values/value.ts";
 import type { FunctionCall } from "./call.ts";
 import { type FunctionTable, pure } from "./descriptor.ts";
 
@@ -10,6 +10,7 @@ export const COLLECTION_FUNCTIONS: FunctionTable = {
   values: pure(["map"], (call) => [...call.map(0).values()]),
   range: pure(["from", "to?"], range),
   merge: pure(["map", "map…"], merge),
+  deep_merge: pure(["map", "map…"], deepMerge),
   flatten: pure(["array"], (call) => flattenInto([], call.array(0), call)),
   unique: pure(["array"], unique),
   sort: pure(["array"], sort),
@@ -33,6 +34,22 @@ function range(call: FunctionCall): Value {
 function merge(call: FunctionCall): Value {
   const merged = new Map<string, Value>();
   for (const index of call.values.keys()) for (const [key, value] of call.map(index)) merged.set(key, value);
+  return merged;
+}
+
+function deepMerge(call: FunctionCall): Value {
+  return call.values
+    .map((_, index) => call.map(index))
+    .reduce((base, over) => mergedDeeply(base, over, call));
+}
+
+function mergedDeeply(base: ValueMap, over: ValueMap, call: FunctionCall): ValueMap {
+  call.budget.spend(1 + (base.size + over.size) * 4, call.span);
+  const merged = new Map(base);
+  for (const [key, value] of over) {
+    const earlier = base.get(key) ?? null;
+    merged.set(key, isMap(earlier) && isMap(value) ? mergedDeeply(earlier, value, call) : value);
+  }
   return merged;
 }
 
