@@ -25,6 +25,7 @@ const FIXED = [
   "upper($name)",
   "to_string(source('a.txt'))",
   "data('a.yaml').key",
+  "join(files('a.*'))",
   "template('a.liquid', { 'it' => $name })",
 ];
 

@@ -1,12 +1,15 @@
 import { posix } from "node:path";
 import { matchesGlob } from "../../protocol/glob.ts";
-import { DiagnosticError, diagnosticOf, type RawDiagnostic } from "../diagnostics/error.ts";
+import { DiagnosticError, diagnosticOf, outcomeOf, type RawDiagnostic } from "../diagnostics/error.ts";
 import type { DiagnosticList } from "../diagnostics/list.ts";
 import { type CallNode, constantText, type Expression } from "../parser/ast.ts";
 import { type Bindings, Unresolved } from "../resolver/binder/bindings.ts";
 import type { Variable, VariableSource } from "../resolver/binder/scope.ts";
 import type { FileFormat } from "../resolver/functions/descriptor.ts";
+import { FUNCTIONS } from "../resolver/functions/table.ts";
 import type { CompiledPolicy } from "../resolver/policy/compiled-policy.ts";
+import type { PolicyFiles } from "../resolver/policy/files.ts";
+import { Budget } from "../resolver/values/budget.ts";
 
 const ANYTHING = "*";
 /** Past these bounds a part of a path counts as unknown. */
@@ -44,7 +47,7 @@ function* candidatesIn({ definitions, binder, files }: CompiledPolicy): Generato
       const [argument] = call.arguments;
       const format = found instanceof Unresolved ? undefined : found.parses;
       if (format === undefined || argument === undefined || constantText(argument) !== undefined) continue;
-      for (const glob of new PathGlobs(bindings).of(argument).map((text) => posix.normalize(text))) {
+      for (const glob of new PathGlobs(bindings, files).of(argument).map((text) => posix.normalize(text))) {
         const inDirectory = /^[^*]+\/|^[^*]+$/.test(glob);
         for (const path of files.paths.filter((each) => matchesGlob(glob, each))) {
           const hasExtension = !glob.endsWith(ANYTHING) || format.extension.test(path);
@@ -77,10 +80,12 @@ function checkFile(
 /** The texts that an expression may give, with `*` for each part that only a node can tell. */
 class PathGlobs {
   readonly #bindings: Bindings;
+  readonly #files: PolicyFiles;
   #variablesLeft = MAX_VARIABLES;
 
-  constructor(bindings: Bindings) {
+  constructor(bindings: Bindings, files: PolicyFiles) {
     this.#bindings = bindings;
+    this.#files = files;
   }
 
   of(node: Expression): string[] {
@@ -113,10 +118,20 @@ class PathGlobs {
 
   #members(node: Expression): string[] {
     if (node.kind === "array") return node.items.flatMap((item) => this.of(item));
+    if (node.kind === "call" && this.#bindings.functions.of(node) === FUNCTIONS.get("files"))
+      return this.#listed(node);
     const members = this.#variable(node)?.sources.flatMap(({ kind, expression }) =>
       kind === "assignment" && expression !== undefined ? this.#members(expression) : [ANYTHING],
     );
     return members ?? [ANYTHING];
+  }
+
+  /** The result of `files()`. An error in its glob is reported elsewhere. */
+  #listed(call: CallNode): string[] {
+    const glob = constantText(call.arguments[0]);
+    if (glob === undefined) return [ANYTHING];
+    const paths = outcomeOf(() => this.#files.matching(glob, { budget: new Budget(), span: call }));
+    return paths.ok ? paths.value : [];
   }
 
   #variable(node: Expression): Variable | undefined {

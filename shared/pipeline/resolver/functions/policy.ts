@@ -1,6 +1,7 @@
 import type { Code } from "../../diagnostics/codes.ts";
 import { DiagnosticError, type RawDiagnostic } from "../../diagnostics/error.ts";
 import { constantText } from "../../parser/ast.ts";
+import { Budget } from "../values/budget.ts";
 import type { FunctionCall } from "./call.ts";
 import { defineFunction, type FunctionTable, pure } from "./descriptor.ts";
 
@@ -23,6 +24,17 @@ const source = defineFunction({
     if (argument !== undefined && path !== undefined) files.bytes(path, argument);
   },
   evaluate: (call, { files }) => files.bytes(call.string(0), call.spanOf(0)),
+});
+
+const matchingFiles = defineFunction({
+  parameters: ["glob"],
+  reads: ["files"],
+  check({ arguments: [span] }, _, { files }) {
+    const glob = constantText(span);
+    if (span !== undefined && glob !== undefined) files.matching(glob, { budget: new Budget(), span });
+  },
+  evaluate: (call, { files }) =>
+    files.matching(call.string(0), { budget: call.budget, span: call.spanOf(0) }),
 });
 
 const data = defineFunction({
@@ -77,6 +89,7 @@ export const POLICY_FUNCTIONS: FunctionTable = {
   fail: pure(["message", "argument?"], fail),
   warn,
   source,
+  files: matchingFiles,
   data,
   template,
   declared,

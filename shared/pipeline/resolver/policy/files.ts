@@ -5,11 +5,14 @@ import type { SourceFile, Span } from "../../diagnostics/span.ts";
 import { didYouMean, quoted } from "../../diagnostics/wording.ts";
 import { LIMITS } from "../../limits.ts";
 import { decodeSource } from "../../parser/decode.ts";
+import type { Meter } from "../values/budget.ts";
+import { expandBraces, pathsMatching } from "./file-glob.ts";
 
 /** A policy's files, as its functions read them. No path leads outside the policy. */
 export class PolicyFiles {
   readonly #files: Files;
   readonly #texts = new Map<Uint8Array, SourceFile>();
+  #ownPaths: readonly string[] | undefined;
 
   constructor(files: Files) {
     this.#files = files;
@@ -20,17 +23,19 @@ export class PolicyFiles {
   }
 
   bytes(path: string, span: Span): Uint8Array {
-    const normal = posix.normalize(path);
-    if (normal.startsWith("/") || normal === ".." || normal.startsWith("../")) {
-      const suggestion = "Paths start at the policy's root, as in 'files/motd'.";
-      const message = `${quoted(path)} is outside the policy.`;
-      throw new DiagnosticError("invalid-path", message, span, { suggestion });
-    }
+    const normal = pathInside(path, span);
     const bytes = this.#files.get(normal);
     if (bytes !== undefined) return bytes;
     throw new DiagnosticError("missing-file", `The policy has no file ${quoted(path)}.`, span, {
       suggestion: this.#suggestionFor(normal),
     });
+  }
+
+  /** The sorted paths that a glob matches. */
+  matching(glob: string, meter: Meter): string[] {
+    const paths = (this.#ownPaths ??= this.paths.filter((path) => !path.startsWith(".")));
+    const globs = expandBraces(glob, meter).map((each) => pathInside(each, meter.span));
+    return [...new Set(globs.flatMap((each) => pathsMatching(each, paths, meter)))].sort();
   }
 
   /** Returns the same object for the same file, so that engines can use it as a cache key. */
@@ -51,4 +56,12 @@ export class PolicyFiles {
       ? didYouMean(path, this.#files.keys())
       : `Did you mean ${quoted(elsewhere)}?`;
   }
+}
+
+/** A path in its normal form. Throws if it leads outside the policy. */
+function pathInside(path: string, span: Span): string {
+  const normal = posix.normalize(path);
+  if (!normal.startsWith("/") && normal !== ".." && !normal.startsWith("../")) return normal;
+  const suggestion = "Paths start at the policy's root, as in 'files/motd'.";
+  throw new DiagnosticError("invalid-path", `${quoted(path)} is outside the policy.`, span, { suggestion });
 }
