@@ -2,6 +2,7 @@ import { CLOSE, CONTENT_PATH } from "../../shared/protocol/agent-protocol.ts";
 import { MINUTE, SECOND } from "../../shared/protocol/duration.ts";
 import { messageOf, UserError } from "../../shared/protocol/errors.ts";
 import type { Hash } from "../../shared/protocol/hash.ts";
+import type { LedgerSummary } from "../../shared/protocol/ledger.ts";
 import { callServer, type Endpoint, isTransient } from "../../shared/support/http-client.ts";
 import type { Log } from "../../shared/support/log.ts";
 import { atMost, pause, type Stoppable } from "../../shared/support/repeat.ts";
@@ -30,6 +31,8 @@ export class Agent implements Stoppable {
   readonly #dispatcher: Dispatcher;
   readonly #stopping = new AbortController();
   #connection: ControllerConnection | undefined;
+  /** The server has welcomed this process since the node last enrolled. */
+  #isIntroduced = false;
   /** Counts up through `servers`, from a random one. */
   #serverIndex: number;
 
@@ -92,12 +95,15 @@ export class Agent implements Stoppable {
     const endpoint = this.#endpoint;
     const { url } = endpoint;
     const facts = await this.node.collectFacts();
-    const connection = new ControllerConnection(await dial(endpoint, this.settings), this.#dispatcher, () =>
-      this.log.info({ url }, "connected"),
-    );
+    const socket = await dial(endpoint, this.settings, () => (this.#isIntroduced = false));
+    const connection = new ControllerConnection(socket, this.#dispatcher, () => {
+      this.#isIntroduced = true;
+      this.log.info({ url }, "connected");
+    });
+    const { host, metricsPort } = this.node;
     this.#connection = connection;
     if (this.#stopping.signal.aborted) await connection.drain();
-    else connection.sendHello(facts, this.node.host.pendingRefreshes(), this.node.metricsPort);
+    else connection.sendHello({ facts, owed: host.pendingRefreshes(), ledger: this.#ledgerForHello(), metricsPort });
 
     const { code, reason, wasWelcomed } = await connection.closed;
     this.#connection = undefined;
@@ -105,6 +111,18 @@ export class Agent implements Stoppable {
     if (code === CLOSE.unsupported) throw new UserError(reason);
     if (!this.#stopping.signal.aborted) this.log.warn({ url, reason: reason || undefined }, "disconnected");
     return wasWelcomed && code !== CLOSE.invalid;
+  }
+
+  /** A server that has yet to observe the node would preview no removal of what it had before. */
+  #ledgerForHello(): LedgerSummary | undefined {
+    if (this.#isIntroduced) return undefined;
+    try {
+      const ledger = this.node.host.recordedLedger();
+      return ledger.entries.length > 0 ? ledger : undefined;
+    } catch (error) {
+      this.log.warn(`Cannot read the ledger: ${messageOf(error)}`);
+      return undefined;
+    }
   }
 
   async #fetchBlob(hash: Hash, signal: AbortSignal): Promise<Uint8Array> {

@@ -1,11 +1,10 @@
 import type { WebSocket } from "ws";
 import { AGENT_PROTOCOL, CLOSE, type ControllerMessage } from "../../shared/protocol/agent-protocol.ts";
-import type { AgentMessage, Output, Reply } from "../../shared/protocol/api/agent-messages.ts";
+import type { AgentMessage, Hello, Output, Reply } from "../../shared/protocol/api/agent-messages.ts";
 import { SECOND } from "../../shared/protocol/duration.ts";
 import { partIdOf } from "../../shared/protocol/hash.ts";
 import { LIMITS, MIB } from "../../shared/protocol/limits.ts";
 import type { ProbeKey } from "../../shared/protocol/probe.ts";
-import type { Facts } from "../../shared/protocol/snapshot.ts";
 import { MOSA_VERSION } from "../../shared/protocol/version.ts";
 import { CAPABILITIES } from "../../shared/stdlib/registry.ts";
 import type { ControllerRequest } from "./active-run.ts";
@@ -49,16 +48,14 @@ export class ControllerConnection {
     });
   }
 
-  sendHello(facts: Facts, pendingRefreshes: readonly string[], metricsPort: number | undefined): void {
+  sendHello(node: Pick<Hello, "facts" | "owed" | "ledger" | "metricsPort">): void {
     this.#send({
       type: "hello",
       protocol: AGENT_PROTOCOL,
       version: MOSA_VERSION,
       capabilities: CAPABILITIES,
-      facts,
-      owed: pendingRefreshes,
+      ...node,
       run: this.dispatcher.run,
-      metricsPort,
     });
   }
 

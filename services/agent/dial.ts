@@ -24,6 +24,7 @@ export interface EnrolmentSettings {
 export async function dial(
   endpoint: Endpoint,
   { name, readJoinToken }: EnrolmentSettings,
+  onEnrolled?: () => void,
 ): Promise<WebSocket> {
   try {
     return await openSocket(endpoint);
@@ -35,6 +36,7 @@ export async function dial(
   }
   const body: EnrolBody = { name, credentialHash: sha256(endpoint.token) };
   await callServer({ ...endpoint, token: readJoinToken() }, { method: "POST", path: ENROL_PATH, body });
+  onEnrolled?.();
   return openSocket(endpoint);
 }
 

@@ -68,6 +68,10 @@ class LocalHost implements Host {
     return (await this.openLedger()).summary();
   }
 
+  recordedLedger(): LedgerSummary {
+    return new Ledger(this.state).summary();
+  }
+
   async observe(probes: readonly ProbeKey[], secrets: Secrets, signal?: AbortSignal): Promise<Observation[]> {
     const answers = await observe(probes, secrets, () => this.openLedger(), signal);
     const sensitive = this.sensitiveContent();

@@ -41,6 +41,8 @@ export interface Host {
   pendingRefreshes(): readonly string[];
   /** The same object, for as long as the ledger has not changed. */
   ledger(): Promise<LedgerSummary>;
+  /** Without what a step that has not ended may add, so it is safe to ask while one is running. */
+  recordedLedger(): LedgerSummary;
   /** Answers in the order asked, always afresh. A probe that fails gives an `error` observation. */
   observe(probes: readonly ProbeKey[], secrets: Secrets, signal?: AbortSignal): Promise<Observation[]>;
   /** Needs the lock. Gives a result for each step: from the journal, if this run has started it before. */

@@ -1,4 +1,5 @@
-import { appendFileSync, truncateSync, writeFileSync } from "node:fs";
+import { appendFileSync, rmSync, truncateSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import type { PreviewView } from "../../shared/protocol/api/previews.ts";
 import { SAVED_LIMITS } from "../../shared/protocol/ledger.ts";
@@ -157,6 +158,19 @@ describe("a mass removal", () => {
     expect(site.list()).toHaveLength(6);
     expect((await start("--allow-mass-removal")).code).toBe(0);
     expect(site.list()).toEqual(["s1"]);
+  });
+
+  test("is seen before any run, on a node that enrols with a ledger", async () => {
+    const site = await startSite("rebuilt");
+    await site.apply(staying);
+    await site.disconnect();
+    await fleet.api("DELETE", `/nodes/${site.node}`);
+    rmSync(join(fleet.directory, "state", site.node, "credential"));
+    await site.connect();
+    await fleet.api("PUT", `/nodes/${site.node}/configuration`, { name: site.node, chef_environment: "empty" });
+    const revision = await fleet.push(site.files(""), "empty");
+    const { status, body } = await fleet.request("POST", "/v1/rollouts", { revision });
+    expect([status, JSON.stringify(body)]).toEqual([409, expect.stringContaining("6 of the 6 things")]);
   });
 
   test("needs it in a promotion", async () => {

@@ -89,7 +89,7 @@ test("a node that had no revision keeps what its ledger had from elsewhere, and 
   await site.connect();
 
   const declarations = file("same") + file("edited", "two") + file("new");
-  const { sections } = await site.preview(declarations, PRUNES, { live: true });
+  const { sections } = await site.preview(declarations);
   expect(sections[0]!.steps.filter((step) => step.irreversible).map(({ name }) => name)).toEqual([
     expect.stringMatching(/^remove file .*dropped$/),
   ]);

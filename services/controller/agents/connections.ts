@@ -42,10 +42,12 @@ export function recordConnect(
     const capabilities =
       hello.capabilities &&
       putPart(content, transaction, name, capabilitiesOf(hello), node.snapshot?.capabilities);
+    const ledger = keepsLedger(capabilitiesOf(hello))
+      ? (node.snapshot?.ledger ?? (hello.ledger && putPart(content, transaction, name, hello.ledger)))
+      : undefined;
     if (!floodControl.mayStore(name, transaction.bytes)) throw new ProtocolError(STORAGE_REFUSAL);
     const nothing = (): string => putPart(content, transaction, name, []);
     const observed = node.snapshot ?? { takenAt: now, probes: nothing(), observations: nothing() };
-    const ledger = keepsLedger(capabilitiesOf(hello)) ? node.snapshot?.ledger : undefined;
     transaction
       .expect(enrolment)
       .replace(row, { ...node, snapshot: { ...observed, ...facts, capabilities, ledger } })

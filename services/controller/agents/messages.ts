@@ -1,5 +1,5 @@
 import { Compile } from "typebox/compile";
-import { AgentMessage } from "../../../shared/protocol/api/agent-messages.ts";
+import { AgentMessage, type Hello, type Observed } from "../../../shared/protocol/api/agent-messages.ts";
 import { UserError } from "../../../shared/protocol/errors.ts";
 import { LIMITS, MIB } from "../../../shared/protocol/limits.ts";
 
@@ -21,11 +21,17 @@ export function parseAgentMessage(text: string): AgentMessage {
   }
   if (!validator.Check(message)) throw new ProtocolError("A message has an unknown type or a bad field.");
   if (message.type !== "hello" && message.type !== "observed") return message;
-  if (text.length <= LIMITS.factsBytes / 3) return message;
-  if (Buffer.byteLength(JSON.stringify([message.facts, message.owed])) <= LIMITS.factsBytes) return message;
-  const reason = `The node's facts are over the limit of ${LIMITS.factsBytes / MIB} MiB.`;
+  const reason = faultOfNode(message, text.length);
+  if (reason === undefined) return message;
   if (message.type === "hello") throw new ProtocolError(reason);
   return { type: "faulted", key: message.key, reason };
+}
+
+function faultOfNode({ facts, owed, ledger }: Hello | Observed, length: number): string | undefined {
+  if (length > LIMITS.factsBytes / 3 && Buffer.byteLength(JSON.stringify([facts, owed])) > LIMITS.factsBytes)
+    return `The node's facts are over the limit of ${LIMITS.factsBytes / MIB} MiB.`;
+  const things = typeof ledger === "object" ? ledger.entries.map(({ thing }) => thing) : [];
+  return new Set(things).size < things.length ? "The node's ledger has a thing twice." : undefined;
 }
 
 /** Before parsing, since 64 MiB of `{},` would cost the parser many seconds and gigabytes. */

@@ -38,11 +38,6 @@ function observedEvent(
   const { observations, ledger } = reply;
   if (typeof ledger === "string" && ledger !== stored?.ledger)
     return { kind: "faulted", reason: "Its agent referred to a ledger that is not stored." };
-  if (
-    typeof ledger === "object" &&
-    new Set(ledger.entries.map(({ thing }) => thing)).size < ledger.entries.length
-  )
-    return { kind: "faulted", reason: "Its agent sent a ledger that has a thing twice." };
   if (typeof observations === "string" && observations !== stored?.observations) {
     return { kind: "faulted", reason: "Its agent referred to observations that are not stored." };
   }

@@ -43,6 +43,8 @@ const Hello = Type.Object({
   capabilities: Type.Optional(AgentCapabilities),
   facts: AnyObject,
   owed: PendingRefreshNames,
+  /** Only in the first of a process or an enrolment, and only if it has entries. */
+  ledger: Type.Optional(LedgerSummarySchema),
   /** The run that the agent is in the middle of. */
   run: Type.Optional(Key),
   metricsPort: Type.Optional(Type.Integer({ minimum: 1, maximum: 65_535 })),

@@ -33,6 +33,7 @@ export class MemoryHost implements Host {
   lock = async () => ({ release() {} });
   pendingRefreshes = () => [];
   ledger = async () => this.#ledger;
+  recordedLedger = () => this.#ledger;
   diff = async (steps: readonly Step[]) => steps.map(() => undefined);
   close() {}
 
