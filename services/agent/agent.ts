@@ -103,7 +103,13 @@ export class Agent implements Stoppable {
     const { host, metricsPort } = this.node;
     this.#connection = connection;
     if (this.#stopping.signal.aborted) await connection.drain();
-    else connection.sendHello({ facts, owed: host.pendingRefreshes(), ledger: this.#ledgerForHello(), metricsPort });
+    else
+      connection.sendHello({
+        facts,
+        owed: host.pendingRefreshes(),
+        ledger: this.#ledgerForHello(),
+        metricsPort,
+      });
 
     const { code, reason, wasWelcomed } = await connection.closed;
     this.#connection = undefined;

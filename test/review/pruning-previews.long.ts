@@ -167,7 +167,10 @@ describe("a mass removal", () => {
     await fleet.api("DELETE", `/nodes/${site.node}`);
     rmSync(join(fleet.directory, "state", site.node, "credential"));
     await site.connect();
-    await fleet.api("PUT", `/nodes/${site.node}/configuration`, { name: site.node, chef_environment: "empty" });
+    await fleet.api("PUT", `/nodes/${site.node}/configuration`, {
+      name: site.node,
+      chef_environment: "empty",
+    });
     const revision = await fleet.push(site.files(""), "empty");
     const { status, body } = await fleet.request("POST", "/v1/rollouts", { revision });
     expect([status, JSON.stringify(body)]).toEqual([409, expect.stringContaining("6 of the 6 things")]);

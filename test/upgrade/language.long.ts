@@ -1,12 +1,10 @@
-import { readdirSync } from "node:fs";
+import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { filesIn, loadFixtures } from "../language/fixtures.ts";
 import { ROOT, runProgram } from "../support/cli.ts";
 import { scratch } from "../support/files.ts";
-import { type Build, RELEASES, TODAY } from "./releases.ts";
-
-const EXAMPLES = join(ROOT, "docs/examples");
+import { type Build, type Release, RELEASES, TODAY } from "./releases.ts";
 
 /** The files of fixtures that use what no release has. */
 const UNRELEASED = ["maps.txt"];
@@ -21,11 +19,22 @@ const fixtures = loadFixtures()
     asked: [...fixture.sections.keys()].flatMap((name) => /^why (.*)/.exec(name)?.[1] ?? []),
   }));
 
-const examples = readdirSync(EXAMPLES).map((name) => ({
-  title: `the example ${name}`,
-  directory: () => join(EXAMPLES, name),
-  asked: [],
-}));
+/** As the release had them, since today's use what it lacks. */
+function examplesOf({ commit }: Release) {
+  const git = (...args: string[]) => execFileSync("git", args, { cwd: ROOT });
+  const names = String(git("ls-tree", "--name-only", `${commit}:docs/examples`))
+    .trim()
+    .split("\n");
+  return names.map((name) => ({
+    title: `the example ${name}`,
+    directory() {
+      const directory = scratch();
+      execFileSync("tar", ["-xC", directory], { input: git("archive", `${commit}:docs/examples/${name}`) });
+      return directory;
+    },
+    asked: [],
+  }));
+}
 
 async function outputOf({ mosa }: Build, args: string[]) {
   const { code, stdout } = await runProgram(process.execPath, [mosa, ...args, "--json"]);
@@ -40,7 +49,7 @@ function withoutLibrary(_: string, value: unknown) {
 }
 
 for (const release of RELEASES) {
-  test.each([...fixtures, ...examples])(
+  test.each([...fixtures, ...examplesOf(release)])(
     `the language's commands answer as in ${release.name}: $title`,
     async ({ directory, asked }) => {
       const policy = directory();

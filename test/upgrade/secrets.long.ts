@@ -1,3 +1,5 @@
+import { rmSync, statSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { SecretSite } from "../review/secret-site.ts";
 import { type Fleet, startFleet } from "../support/fleet.ts";
@@ -57,6 +59,10 @@ for (const release of RELEASES) {
     await later.deleteSecrets();
     await switchAgent(fleet, "a", TODAY);
     expect(await later.rollOut("plain")).toBe("done");
+    // To the ledger, the release's files are what was there before Mosa. So it saves them, for root alone.
+    const ledger = join(fleet.directory, "state/a/ledger");
+    expect(statSync(ledger).mode & 0o777).toBe(0o700);
+    rmSync(ledger, { recursive: true });
     expect(await site.leaks([...site.marks, ...later.marks])).toEqual([]);
   });
 }
