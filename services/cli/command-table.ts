@@ -9,6 +9,7 @@ export const COMMAND_GROUPS: Readonly<Record<string, Readonly<Record<string, str
     apply: "Bring this machine to the state that a policy describes",
     forget: "List what a policy has left behind on this machine, or let it go",
     why: "Show where a declaration and its values came from",
+    lookup: "Show a value of a policy's data, and where each part is set",
     facts: "Print this machine's facts",
   },
   "Services:": {

@@ -2,6 +2,7 @@ import type { Diagnostic } from "../protocol/diagnostic.ts";
 import type { Policy } from "../protocol/policy/policy.ts";
 import { checkDefinition } from "./checker/checker.ts";
 import { checkComputedPaths } from "./checker/computed-paths.ts";
+import { checkData } from "./checker/data.ts";
 import { trialEvaluations } from "./checker/trials.ts";
 import { DiagnosticList } from "./diagnostics/list.ts";
 import { LIMITS } from "./limits.ts";
@@ -13,7 +14,7 @@ import { Budget } from "./resolver/values/budget.ts";
  * - `author`: all that can be found, however long it takes.
  * - `push`: a server must answer soon, so the trial evaluations share a small budget. Limits, and the policy's
  *   own calls of `fail()`, are not reported: they fail the runs of the nodes that they concern. Nor are
- *   the files behind computed paths parsed, of which there may be one for every node.
+ *   the files of layers or behind computed paths parsed, of which there may be one for every node.
  */
 export type CheckMode = "author" | "push";
 
@@ -46,6 +47,7 @@ function evaluateForAuthor(policy: CompiledPolicy, diagnostics: DiagnosticList):
     if (diagnostic.code === "limit") return;
   }
   checkComputedPaths(policy, diagnostics);
+  checkData(policy, diagnostics);
   const classes = policy.definitions.own.filter(({ syntax }) => syntax.form === "class");
   if (classes.every(({ syntax }) => syntax.parameters.every(lacksDefault))) return;
   for (const diagnostic of trialEvaluations(policy, lacksDefault, () => new Budget())) {

@@ -7,6 +7,7 @@ import { NodeCatalog } from "./catalog.ts";
 import { outcomeOf } from "./diagnostics/error.ts";
 import { DiagnosticList } from "./diagnostics/list.ts";
 import type { NodeInputs } from "./evaluation.ts";
+import { DataIndex } from "./explain/data.ts";
 import { type InspectionEntry, entryOf, stepEntry } from "./explain/entries.ts";
 import { Origins, type Trace } from "./explain/origins.ts";
 import { Tracer } from "./explain/provenance.ts";
@@ -99,7 +100,7 @@ export class Inspection {
   }
 
   why(reference: string): Outcome<Explanation> {
-    const tracer = new Tracer(this.#origins, this.#sensitive);
+    const tracer = new Tracer(this.#origins, this.#sensitive, new DataIndex(this.#resolved.data));
     return outcomeOf(() => explain(this.#resolved, this.#order.sorted, this.#trace, tracer, reference));
   }
 

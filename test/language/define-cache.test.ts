@@ -12,11 +12,18 @@ import { capabilitiesOf } from "../../shared/protocol/capabilities.ts";
 import { peerQueryKey } from "../../shared/protocol/nodes/peers.ts";
 import { standardLibrary } from "../../shared/stdlib/library.ts";
 import { CAPABILITIES } from "../../shared/stdlib/registry.ts";
-import { filesOf, inputsOf, policyOf, programOf, snapshotOf, valueOf } from "./support.ts";
+import { inputsOf, libraryOf, policyOf, programOf, snapshotOf, valueOf } from "./support.ts";
 
 const SEEDED = { seed: 20_260_103, numRuns: 400 };
 
-const FILES = { "a.txt": "text", "a.yaml": "key: value", "a.liquid": "<{{ it }}>" };
+const FILES = {
+  "mosa.yaml": "data:\n- roles/${facts.role}.yaml",
+  "roles/web.yaml": "key: web",
+  "roles/db.yaml": "key: !secret db",
+  "a.txt": "text",
+  "a.yaml": "key: value",
+  "a.liquid": "<{{ it }}>",
+};
 
 /** Strings that are the same on every node. */
 const FIXED = [
@@ -41,6 +48,7 @@ const VARYING = [
   "to_string(spread(1000))",
   "to_string(spread(1000, $name))",
   "secret('key')",
+  "lookup('key', 'none')",
   "nodes('tag=db')[0].name",
   "join(declared('exec', 'own'))",
   "(warn(\"old $name\") ?? 'warned')",
@@ -166,7 +174,7 @@ function reusedSteps(results: ReturnType<typeof resultOf>[]) {
 test("the define cache changes no node's plan, secrets or diagnostics", async () => {
   let policiesWithHits = 0;
   const property = fc.asyncProperty(shapes.map(generatedPolicy), async ({ own, standard }) => {
-    const policy = policyOf({ "site.ms": own, ...FILES }, filesOf({ "types.ms": standard }));
+    const policy = policyOf({ "site.ms": own, ...FILES }, libraryOf({ "types.ms": standard }));
     const evaluateAll = async (cacheDefines: boolean) => {
       const program = valueOf(await compilePolicy(policy, { cacheDefines }));
       return NODES.map((inputs) => resultOf(program, inputs));

@@ -7,7 +7,7 @@ import { formatManifest } from "../../shared/pipeline/format.ts";
 import { LIMITS } from "../../shared/pipeline/limits.ts";
 import { FUNCTIONS } from "../../shared/pipeline/resolver/functions/table.ts";
 import { standardLibrary } from "../../shared/stdlib/library.ts";
-import { MOSA, runProgram } from "../support/cli.ts";
+import { MOSA, mosa, runProgram } from "../support/cli.ts";
 import { scratch, writeTree } from "../support/files.ts";
 import { blocks, page } from "../support/manual.ts";
 import { inputsOf, planOf, policyOf, programOf, valueOf } from "./support.ts";
@@ -28,6 +28,25 @@ test("the walk through the pipeline prints what the manual shows", async () => {
       stdout: output.join("\n"),
     });
   }
+});
+
+test("the page on layered data shows what its files give", async () => {
+  const text = page("data.md");
+  const [settings, common, node] = blocks(text, "yaml");
+  const [site] = blocks(text, "ms");
+  const files = {
+    "mosa.yaml": settings,
+    "data/common.yaml": common,
+    "data/nodes/web-1.yaml": node,
+    "site.ms": site,
+  };
+  const [command, ...output] = blocks(text, "console")[0].split("\n");
+  const { stdout } = await mosa(command.split(" ").slice(2), { cwd: scratch(files) });
+  expect(stdout.split("\nThe layers")[0]).toBe(output.join("\n"));
+  expect(await checkPolicy(policyOf(files, standardLibrary()), "author")).toEqual([]);
+  const plan = JSON.stringify(planOf(await programOf(files, standardLibrary())));
+  for (const value of ["listen 8080", "/bin/zsh", "2001"]) expect(plan).toContain(value);
+  expect(plan).not.toContain("bob");
 });
 
 test.each(blocks(page("language.md"), "ms").map((source, index) => [index + 1, source] as const))(

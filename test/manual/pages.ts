@@ -67,6 +67,7 @@ const RUN_ELSEWHERE: Record<string, string[]> = {
   "docs/exec.md": ["ms", "console"],
   "docs/types/files.md": ["ms"],
   // test/language/manual.test.ts
+  "docs/data.md": ["ms", "console"],
   "docs/language.md": ["ms"],
   "docs/pipeline.md": ["ms", "console"],
 };

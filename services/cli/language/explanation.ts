@@ -55,6 +55,9 @@ function originOf({ source, of, place }: Provenance, depth: number): string {
       return place?.startsWith("<library>") ? "the default" : `the default, at ${place}`;
     case "normal":
       return `the node's ${of}`;
+    case "data":
+      if (of === undefined) return `at ${place}`;
+      return place === undefined ? `the data's ${of}, from several layers` : `the data's ${of}, at ${place}`;
     case "assignment":
       return `assigned at ${place}`;
     case "loop":

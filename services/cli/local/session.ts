@@ -21,13 +21,16 @@ import { setting } from "../support/options.ts";
 import { printWarning } from "../support/output.ts";
 import { withLocalPeers } from "./peers.ts";
 
-export interface SessionOptions {
+export interface NodeOptions {
   readonly node?: string;
-  readonly state?: string;
   readonly facts?: string;
   readonly factsDir?: string;
   readonly config?: string;
   readonly define?: readonly string[];
+}
+
+export interface SessionOptions extends NodeOptions {
+  readonly state?: string;
   readonly secrets?: string;
 }
 
@@ -49,15 +52,10 @@ interface NeedsPeers {
   readonly needsPeers: readonly PeerQuery[];
 }
 
-export function addSessionOptions(command: Command): Command {
+/** The options that say which node to evaluate for. */
+export function addNodeOptions(command: Command): Command {
   return command
     .addOption(setting("--node <name>", "the node's name (default: the host name)"))
-    .addOption(
-      setting(
-        "--state <dir>",
-        "where the lock, the journal and pending refreshes are kept (default: /var/lib/mosa for root, else ~/.local/state/mosa)",
-      ),
-    )
     .addOption(setting("--facts <file>", "take the facts from a JSON or YAML file instead of detecting them"))
     .addOption(factsDirectoryOption())
     .addOption(
@@ -66,15 +64,24 @@ export function addSessionOptions(command: Command): Command {
         "the node's configuration: run_list, normal and chef_environment, in JSON or YAML",
       ),
     )
-    .addOption(defineOption())
+    .addOption(defineOption());
+}
+
+export function addSessionOptions(command: Command): Command {
+  return addNodeOptions(command)
+    .addOption(
+      setting(
+        "--state <dir>",
+        "where the lock, the journal and pending refreshes are kept (default: /var/lib/mosa for root, else ~/.local/state/mosa)",
+      ),
+    )
     .addOption(setting("--secrets <file>", "the values for secret(), as a JSON or YAML map"));
 }
 
 /** Reads the policy and this host's inputs. It writes nothing. */
 export async function openSession(directory: string, options: SessionOptions): Promise<HostSession> {
-  const policy = { files: readPolicyFiles(directory), library: standardLibrary() };
-  const facts = await loadFacts(options);
-  const configuration = await loadConfiguration(options, facts);
+  const policy = readPolicy(directory);
+  const { facts, configuration } = await describeNode(options);
   const secrets =
     options.secrets === undefined ? {} : (await import("./input-files.ts")).readSecretsFile(options.secrets);
   const host = openHost(options.state ?? defaultStateDirectory());
@@ -106,6 +113,17 @@ export async function openSession(directory: string, options: SessionOptions): P
   };
 }
 
+export function readPolicy(directory: string): Policy {
+  return { files: readPolicyFiles(directory), library: standardLibrary() };
+}
+
+export async function describeNode(
+  options: NodeOptions,
+): Promise<Pick<NodeInputs, "facts" | "configuration">> {
+  const facts = await loadFacts(options);
+  return { facts, configuration: await loadConfiguration(options, facts) };
+}
+
 function resolveLocally<T extends object>(
   attempt: (inputs: NodeInputs) => T | NeedsPeers,
   inputs: NodeInputs,
@@ -116,12 +134,12 @@ function resolveLocally<T extends object>(
     : resolution;
 }
 
-async function loadFacts({ facts, factsDir, define = [] }: SessionOptions): Promise<Facts> {
+async function loadFacts({ facts, factsDir, define = [] }: NodeOptions): Promise<Facts> {
   if (facts !== undefined) return (await import("./input-files.ts")).readFactsFile(facts, define);
   return createFactSource({ customDirectory: factsDir, classes: define, onWarning: printWarning }).collect();
 }
 
-async function loadConfiguration({ config, node }: SessionOptions, facts: Facts): Promise<Configuration> {
+async function loadConfiguration({ config, node }: NodeOptions, facts: Facts): Promise<Configuration> {
   if (node !== undefined && !isNodeName(node))
     throw new UserError(`--node '${node}' is no node name, such as web-1.`);
   const name = node ?? (typeof facts.hostname === "string" ? facts.hostname : hostname());

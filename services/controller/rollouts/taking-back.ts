@@ -1,6 +1,6 @@
 import { DiagnosticList } from "../../../shared/pipeline/diagnostics/list.ts";
 import { sourceName } from "../../../shared/pipeline/pruning/scope.ts";
-import { SETTINGS_FILE, settingsOf } from "../../../shared/pipeline/settings.ts";
+import { SETTINGS_FILE, settingsOf } from "../../../shared/pipeline/settings/settings.ts";
 import type { ContentStore } from "../../../shared/store/content.ts";
 import { putRevision, readPolicy, REVISIONS } from "../../../shared/store/records/revisions.ts";
 import type { Member, Rollout, TakingBack } from "../../../shared/store/records/rollouts.ts";

@@ -30,6 +30,11 @@ export function checkComputedPaths(policy: CompiledPolicy, diagnostics: Diagnost
   }
 }
 
+/** The files that a computed path is likely to name. */
+export function computedPaths(policy: CompiledPolicy): Set<string> {
+  return new Set([...candidatesIn(policy)].flatMap(({ path, likely }) => (likely ? path : [])));
+}
+
 interface Candidate {
   readonly path: string;
   readonly call: CallNode;

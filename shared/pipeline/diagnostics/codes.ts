@@ -39,6 +39,7 @@ export const CODES = [
   "missing-file",
   "invalid-data",
   "ambiguous-data",
+  "unused-data",
   "template",
   "secret-misuse",
   "too-few-nodes",

@@ -1,3 +1,4 @@
+import { ownValue } from "../../protocol/json.ts";
 import type { Span } from "../diagnostics/span.ts";
 import type { Expression } from "../parser/ast.ts";
 import type { VariableRead } from "../resolver/binder/bindings.ts";
@@ -6,6 +7,7 @@ import type { CompiledVariables, Frame } from "../resolver/compiler/frame.ts";
 import { activeSource, outerFrame } from "../resolver/compiler/variables.ts";
 import { type Declaration, isClass, referenceTo } from "../resolver/declaration.ts";
 import type { Value } from "../resolver/values/value.ts";
+import type { FoundEntry } from "./data.ts";
 
 /** A frame, with what it takes to read its variables. */
 export interface TracedFrame {
@@ -21,13 +23,14 @@ export interface Trace {
 
 /** Where a value was given, one step back from where it is used. */
 export interface ValueOrigin {
-  readonly source: "argument" | "title" | "default" | "normal" | "assignment" | "loop";
-  /** The declaration that an argument or title was given to, or the path of a `normal` attribute. */
+  readonly source: "argument" | "title" | "default" | "normal" | "data" | "assignment" | "loop";
+  /** The declaration that an argument or title was given to, or the key of a `normal` attribute or of the data. */
   readonly of?: string;
   readonly span: Span;
   readonly expression: Expression | undefined;
   /** The frame in which the expression was evaluated. */
   readonly around: TracedFrame | undefined;
+  readonly data?: FoundEntry;
 }
 
 /** The frame to resolve a read from. The frames of comprehensions are gone, so empty ones stand in for them. */
@@ -89,12 +92,16 @@ export class Origins {
     const { definition } = owner;
     const passed = definition.title?.name === name ? this.title(owner) : this.argument(owner, name.text);
     if (passed !== undefined) return passed;
-    const { configuration } = evaluation.inputsFor({ owner, item: undefined });
-    const settings = isClass(owner) ? configuration.classSettings(definition.name) : undefined;
-    if (settings === undefined || !Object.hasOwn(settings, name.text) || settings[name.text] === null)
+    if (!isClass(owner)) return { source: "default", span: name, expression, around };
+    const { configuration, data } = evaluation.inputsFor({ owner, item: undefined });
+    const keys = [definition.name, name.text];
+    const given = { span: name, expression: undefined, around };
+    if ((ownValue(configuration.classSettings(definition.name) ?? {}, name.text) ?? null) !== null)
+      return { ...given, source: "normal", of: `normal.${keys.join(".")}` };
+    const entry = data.find(keys, name);
+    if (entry === undefined || entry.value === null)
       return { source: "default", span: name, expression, around };
-    const of = `normal.${definition.name}.${name.text}`;
-    return { source: "normal", of, span: name, expression: undefined, around };
+    return { ...given, source: "data", data: { keys, entry } };
   }
 
   #at(declaration: Declaration): Pick<ValueOrigin, "of" | "around"> {

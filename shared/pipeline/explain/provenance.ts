@@ -1,13 +1,17 @@
 import { outcomeOf } from "../diagnostics/error.ts";
 import { locationOf } from "../diagnostics/span.ts";
-import type { Expression, Name } from "../parser/ast.ts";
+import type { CallNode, Expression, Name } from "../parser/ast.ts";
+import { childrenOf } from "../parser/walk.ts";
 import { layoutOf, oneLine } from "../printer/layout.ts";
 import { printValue } from "../printer/values.ts";
 import { Unresolved, type VariableRead } from "../resolver/binder/bindings.ts";
 import { BodyState } from "../resolver/compiler/body-state.ts";
 import { ExpressionCompiler } from "../resolver/compiler/expressions.ts";
+import { keyText } from "../resolver/data/entry.ts";
 import { type Declaration, nameOf } from "../resolver/declaration.ts";
+import { lookup } from "../resolver/functions/lookup.ts";
 import type { Value } from "../resolver/values/value.ts";
+import { type DataIndex, type FoundEntry, isInOneFile, partsOf } from "./data.ts";
 import { frameOfRead, type Origins, type TracedFrame, type ValueOrigin } from "./origins.ts";
 import { HIDDEN_VALUE, type SensitiveValues } from "./sensitive.ts";
 
@@ -26,14 +30,17 @@ export interface Provenance extends Pick<ValueOrigin, "of"> {
 
 const MAX_TEXT_LENGTH = 160;
 const MAX_VALUES = 500;
+const MAX_DATA_PARTS = 100;
 
 /** Builds the provenance of values by following their origins. */
 export class Tracer {
   readonly #origins: Origins;
   readonly #sensitive: SensitiveValues;
+  readonly #data: DataIndex;
   #traced = 0;
 
-  constructor(origins: Origins, sensitive: SensitiveValues) {
+  constructor(origins: Origins, sensitive: SensitiveValues, data: DataIndex) {
+    this.#data = data;
     this.#origins = origins;
     this.#sensitive = sensitive;
   }
@@ -67,15 +74,34 @@ export class Tracer {
       const value = compilerFor(around).compile(path, true)(around.frame);
       if (binding.kind === "variable") {
         const origin = this.#origins.variable(binding, path, around);
-        return origin && this.#follow(name, value, origin);
+        if (origin === undefined) return undefined;
+        const data = this.#sensitive.hides(origin) ? undefined : this.#dataAt(path, around);
+        return data ? dataProvenance(name, data) : this.#follow(name, value, origin);
       }
       const source = binding.input === "facts" ? "facts" : "node";
       return { name, value: printValue(value, { maxLength: MAX_TEXT_LENGTH }), source, from: [] };
     });
   }
 
+  /** The entry that an expression gives, if it is a lookup, or a member of what one gave, by whatever way. */
+  #dataAt(node: Expression, around: TracedFrame): FoundEntry | undefined {
+    const valueOf = (part: Expression): Value => compilerFor(around).compile(part, true)(around.frame);
+    if (node.kind === "access") return this.#data.memberOf(valueOf(node.target), valueOf(node.key));
+    const [key] = isLookup(node, around) ? node.arguments : [];
+    return key ? this.#data.at(valueOf(key)) : this.#data.entryOf(valueOf(node));
+  }
+
+  /** One inside a comprehension may need the loop's variables, which are gone. */
+  #lookups(node: Expression, around: TracedFrame): Provenance[] {
+    if (node.kind === "comprehension") return this.#lookups(node.collection, around);
+    const isFromData = isLookup(node, around) || (node.kind === "access" && isLookup(rootOf(node), around));
+    const found = isFromData ? this.#attempt(() => this.#dataAt(node, around)) : undefined;
+    if (found !== undefined) return [dataProvenance(oneLine(layoutOf(node)), found)];
+    return childrenOf(node).flatMap((child) => this.#lookups(child, around));
+  }
+
   /** A value that the evaluation never needed may fail to evaluate now. It is then left out. */
-  #attempt(trace: () => Provenance | undefined): Provenance | undefined {
+  #attempt<T>(trace: () => T | undefined): T | undefined {
     if (++this.#traced > MAX_VALUES) return undefined;
     const traced = outcomeOf(trace);
     return traced.ok ? traced.value : undefined;
@@ -84,13 +110,14 @@ export class Tracer {
   #follow(name: string, value: Value, origin: ValueOrigin): Provenance {
     const { source, of, span, expression, around } = origin;
     const hidden = value !== null && this.#sensitive.hides(origin);
+    if (origin.data && !hidden) return dataProvenance(name, origin.data);
     const shown = hidden ? HIDDEN_VALUE : printValue(value, { maxLength: MAX_TEXT_LENGTH });
     const base = {
       name,
       value: shown,
       source,
-      of,
-      place: source === "normal" ? undefined : locationOf(span),
+      of: origin.data ? keyText(origin.data.keys) : of,
+      place: source === "normal" ? undefined : locationOf(origin.data?.entry.span ?? span),
     };
     if (hidden || expression === undefined || around === undefined) return { ...base, from: [] };
     const text = oneLine(layoutOf(expression));
@@ -105,8 +132,34 @@ export class Tracer {
         .readsIn(expression)
         .map((read) => [oneLine(layoutOf(read.path)).replace("$", ""), read]),
     );
-    return [...reads.values()].flatMap((read) => this.#read(read, frameOfRead(read, around)) ?? []);
+    const variables = [...reads.values()].flatMap(
+      (read) => this.#read(read, frameOfRead(read, around)) ?? [],
+    );
+    return this.#sensitive.hidesResultOf(expression)
+      ? variables
+      : [...this.#lookups(expression, around), ...variables];
   }
+}
+
+function dataProvenance(name: string, found: FoundEntry): Provenance {
+  const whole = {
+    name,
+    value: printValue(found.entry.value, { maxLength: MAX_TEXT_LENGTH }),
+    source: "data",
+  } as const;
+  const parts = partsOf(found, MAX_DATA_PARTS);
+  const of = keyText(found.keys);
+  if (isInOneFile(parts)) return { ...whole, of, place: locationOf(found.entry.span), from: [] };
+  const from = parts.map(({ key, value, place }) => ({ ...whole, name: key, value, place, from: [] }));
+  return { ...whole, of, from };
+}
+
+function isLookup(node: Expression, { variables }: TracedFrame): node is CallNode {
+  return node.kind === "call" && variables.bindings.functions.of(node) === lookup;
+}
+
+function rootOf(node: Expression): Expression {
+  return node.kind === "access" ? rootOf(node.target) : node;
 }
 
 function compilerFor({ variables }: TracedFrame): ExpressionCompiler {

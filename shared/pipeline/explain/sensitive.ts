@@ -1,5 +1,6 @@
 import { outcomeOf } from "../diagnostics/error.ts";
 import type { Span } from "../diagnostics/span.ts";
+import type { Expression } from "../parser/ast.ts";
 import { Unresolved } from "../resolver/binder/bindings.ts";
 import type { Frame } from "../resolver/compiler/frame.ts";
 import { type Declaration, isInternal } from "../resolver/declaration.ts";
@@ -14,6 +15,7 @@ const GUARDS = ["unless", "onlyif"];
 /** The values to hide: the content of each sensitive declaration, and every value that it was computed from. */
 export class SensitiveValues {
   readonly #hidden = new Map<Frame | undefined, Set<Span>>();
+  readonly #expressions = new Set<Expression | undefined>();
 
   constructor(declarations: readonly Declaration[], origins: Origins) {
     const pending: ValueOrigin[] = [];
@@ -39,7 +41,13 @@ export class SensitiveValues {
     return this.#hidden.get(around?.frame)?.has(span) ?? false;
   }
 
-  #hide({ around, span }: ValueOrigin): void {
+  /** Whether it gave a hidden value anywhere. A loop's key has the expression of its item. */
+  hidesResultOf(expression: Expression): boolean {
+    return this.#expressions.has(expression);
+  }
+
+  #hide({ around, span, expression }: ValueOrigin): void {
+    this.#expressions.add(expression);
     const spans = this.#hidden.get(around?.frame) ?? new Set();
     this.#hidden.set(around?.frame, spans.add(span));
   }

@@ -1,6 +1,6 @@
 import type { Forgetting, Thing } from "../../protocol/ledger.ts";
 import type { NodeInputs } from "../evaluation.ts";
-import type { PolicySettings } from "../settings.ts";
+import type { PolicySettings } from "../settings/settings.ts";
 
 /** Which of a ledger's entries are an evaluation's, and whether it may take them back. */
 export interface PruningScope {

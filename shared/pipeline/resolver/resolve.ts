@@ -7,6 +7,7 @@ import type { Edition } from "../edition.ts";
 import type { Catalog, NodeInputs } from "../evaluation.ts";
 import { pruningScope, type PruningScope } from "../pruning/scope.ts";
 import { UnknownValue } from "./values/unknown.ts";
+import type { LayeredData } from "./data/layered-data.ts";
 import type { Declaration, Relationship } from "./declaration.ts";
 import type { CompiledPolicy } from "./policy/compiled-policy.ts";
 import type { ReferenceTexts } from "./policy/reference-texts.ts";
@@ -34,6 +35,7 @@ export interface ResolvedPolicy {
   readonly hashes: ContentHashes;
   readonly references: ReferenceTexts;
   readonly edition: Edition;
+  readonly data: LayeredData;
   /** The classes and defines that were declared with `keep => true`. */
   readonly kept: ReadonlySet<Declaration>;
   readonly pruning: PruningScope;
@@ -119,6 +121,7 @@ function resultOf(
     hashes,
     edition,
     kept,
+    data,
   } = evaluator;
   if (evaluator.incomplete) return { ok: false, diagnostics };
   const parameters = {
@@ -141,6 +144,7 @@ function resultOf(
       hashes,
       references,
       edition,
+      data,
       kept,
       pruning,
     },

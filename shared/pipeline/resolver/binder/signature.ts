@@ -66,12 +66,12 @@ export function missingArgument(
   definition: Definition,
   { name }: Parameter,
   span: Span | undefined,
+  hasData = false,
 ): DiagnosticError {
   const notes = name.file.library ? [] : [{ message: "it has no default", span: name }];
-  const suggestion =
-    definition.type === CLASS_TYPE
-      ? `Pass it, or set normal.${definition.name}.${name.text} on the node.`
-      : undefined;
+  const key = `${definition.name}.${name.text}`;
+  const where = hasData ? `${key} in the data` : `normal.${key} on the node`;
+  const suggestion = definition.type === CLASS_TYPE ? `Pass it, or set ${where}.` : undefined;
   const message = `${titleOf(definition)} needs the argument ${name.text}.`;
   return new DiagnosticError("missing-argument", message, span, { notes, suggestion });
 }

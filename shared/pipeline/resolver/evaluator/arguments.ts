@@ -67,10 +67,10 @@ export function bindSettings(
   }
 }
 
-export function requireArguments(declaration: Declaration, slots: Slots): void {
+export function requireArguments(declaration: Declaration, slots: Slots, hasData = false): void {
   const { definition } = declaration;
   const missing = definition.required.find(({ slot }) => slots[slot] === undefined);
-  if (missing !== undefined) throw missingArgument(definition, missing, spanOf(declaration));
+  if (missing !== undefined) throw missingArgument(definition, missing, spanOf(declaration), hasData);
 }
 
 export function execArguments(

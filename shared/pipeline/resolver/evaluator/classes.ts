@@ -3,6 +3,8 @@ import { headOf, type Name } from "../../parser/ast.ts";
 import type { Slots } from "../compiler/frame.ts";
 import type { Declaration, Instantiation } from "../declaration.ts";
 import { CLASS_TYPE, type Definition } from "../binder/definition.ts";
+import { parameterValue } from "../data/parameter.ts";
+import { UnknownValue } from "../values/unknown.ts";
 import { bindArguments, bindSettings, requireArguments } from "./arguments.ts";
 import { ParameterRecord } from "./parameters.ts";
 import type { EvaluatorState } from "./state.ts";
@@ -49,8 +51,10 @@ export class Classes {
     const body = evaluator.policy.bodyOf(definition);
     const overrides = how.site === undefined ? [] : bindArguments(definition, how, [], evaluator.budget);
     this.#applySettings(definition, overrides);
+    if (evaluator.data.hasLayers) this.#applyData(definition, overrides);
     const slots = body.initialSlots.map((defaultValue, slot) => overrides[slot] ?? defaultValue);
-    if (evaluator.options.isUnknown === undefined) requireArguments(declaration, slots);
+    if (evaluator.options.isUnknown === undefined)
+      requireArguments(declaration, slots, evaluator.data.hasLayers);
     else this.#markUnknown(definition, overrides, slots);
     const frame = evaluator.execute(body, declaration, slots);
     if (frame !== undefined && !evaluator.incomplete)
@@ -75,9 +79,28 @@ export class Classes {
     }
   }
 
+  #applyData(definition: Definition, overrides: Slots): void {
+    const { data, secrets, budget, options } = this.#evaluator;
+    for (const [key, parameter] of definition.parameters) {
+      const { name, slot } = parameter;
+      const syntax = definition.syntax.parameters[slot];
+      if (overrides[slot] !== undefined || (syntax && options.isUnknown?.(syntax))) continue;
+      try {
+        const entry = data.find([definition.name, key], name);
+        overrides[slot] = parameterValue(definition, parameter, entry, budget);
+        for (const secret of entry?.secrets ?? []) secrets.add(secret);
+      } catch (error) {
+        if (!(error instanceof UnknownValue)) throw error;
+        this.unknownParameters.add(name);
+      }
+    }
+  }
+
   #markUnknown({ syntax }: Definition, overrides: Slots, slots: Slots): void {
     for (const [slot, parameter] of syntax.parameters.entries()) {
-      if (overrides[slot] !== undefined || !this.#evaluator.options.isUnknown?.(parameter)) continue;
+      const isUnknown =
+        this.unknownParameters.has(parameter.name) || this.#evaluator.options.isUnknown?.(parameter);
+      if (overrides[slot] !== undefined || !isUnknown) continue;
       slots[slot] = undefined;
       this.unknownParameters.add(parameter.name);
     }

@@ -7,6 +7,7 @@ import { type Definition, EXEC_TYPE } from "../binder/definition.ts";
 import type { Claim, MadeClaim } from "../claims/claim.ts";
 import { evaluateAll } from "../compiler/composites.ts";
 import type { Body, EvaluationContext, Frame, Site, Slots, EvaluatedStatement } from "../compiler/frame.ts";
+import { LayeredData } from "../data/layered-data.ts";
 import { type Declaration, isImplied, type Ownership } from "../declaration.ts";
 import type { Engines } from "../engines/engines.ts";
 import type { Inputs } from "../functions/inputs.ts";
@@ -72,6 +73,7 @@ export class Evaluator implements EvaluatorState {
   readonly registry: Registry;
   readonly relationships: Relationships;
   readonly classes: Classes;
+  readonly data: LayeredData;
   readonly unknownParameters: ReadonlySet<Name>;
   readonly secrets = new Set<string>();
   readonly kept = new Set<Declaration>();
@@ -96,6 +98,9 @@ export class Evaluator implements EvaluatorState {
     this.registry = new Registry(options.observe !== undefined);
     this.relationships = new Relationships(this.registry, this.budget);
     this.classes = new Classes(this, deferredClasses);
+    const { facts, configuration } = options.node;
+    const warn = (warning: RawDiagnostic): void => this.warn(warning, undefined);
+    this.data = new LayeredData(policy.data, { facts, configuration, budget: this.budget, warn });
     this.unknownParameters = this.classes.unknownParameters;
   }
 

@@ -34,6 +34,10 @@ export class BodyInputs implements Inputs {
     return this.#evaluator.options.node.configuration;
   }
 
+  get data(): Inputs["data"] {
+    return this.#evaluator.data;
+  }
+
   get capabilities(): Inputs["capabilities"] {
     const { capabilities } = this.#evaluator.options.node;
     return {

@@ -11,6 +11,7 @@ import type {
   EvaluatedStatement,
 } from "../compiler/frame.ts";
 import type { Declaration, Ownership } from "../declaration.ts";
+import type { LayeredData } from "../data/layered-data.ts";
 import type { CompiledPolicy } from "../policy/compiled-policy.ts";
 import type { Budget } from "../values/budget.ts";
 import type { DeclarationList } from "./declaration-list.ts";
@@ -49,6 +50,7 @@ export interface EvaluatorState extends EvaluationContext {
   readonly registry: Registry;
   readonly declarationList: DeclarationList;
   readonly secrets: Set<string>;
+  readonly data: LayeredData;
   /** Whether a statement failed or was skipped, so that what it would have declared is missing. */
   readonly incomplete: boolean;
   /** Set while the innermost body is being recorded for the define cache. */

@@ -3,6 +3,7 @@ import type { Peer, PeerQuery } from "../../../protocol/nodes/peers.ts";
 import type { RawDiagnostic } from "../../diagnostics/error.ts";
 import type { Span } from "../../diagnostics/span.ts";
 import type { Claim } from "../claims/claim.ts";
+import type { DataEntry } from "../data/entry.ts";
 import type { PolicyFiles } from "../policy/files.ts";
 import type { TypeIdentity, Value } from "../values/value.ts";
 
@@ -11,6 +12,7 @@ export interface Inputs {
   readonly files: PolicyFiles;
   readonly facts: FactsInput;
   readonly configuration: ConfigurationInput;
+  readonly data: DataInput;
   /** Whether the agent has a builtin or a kind of probe, and if one is given, that option or field of it. */
   readonly capabilities: { has(name: string, part?: string): boolean };
   /** The names of the secrets that the node needs. Their values never enter the pipeline. */
@@ -37,6 +39,14 @@ export interface ConfigurationInput {
   environment(): string;
   /** The node's `normal.CLASS`. */
   classSettings(name: string): JsonObject | undefined;
+}
+
+export interface DataInput {
+  readonly hasLayers: boolean;
+  /** The layers merged, at a key. The entry may be a removal. */
+  find(keys: readonly string[], span: Span): DataEntry | undefined;
+  /** What each layer says of a key, unless a more specific one hides all that is around it. */
+  stackAt(keys: readonly string[]): readonly DataEntry[];
 }
 
 export interface DeclarationsInput {
@@ -70,6 +80,7 @@ const CACHING: Readonly<Record<Input, "fixed" | "noted" | "never">> = {
   files: "fixed",
   facts: "noted",
   configuration: "never",
+  data: "never",
   capabilities: "noted",
   secrets: "never",
   peers: "never",

@@ -7,6 +7,7 @@ import { CONVERSION_FUNCTIONS } from "./conversions.ts";
 import type { FunctionDescriptor } from "./descriptor.ts";
 import { FLEET_FUNCTIONS } from "./fleet.ts";
 import { LIBRARY_FUNCTIONS } from "./library.ts";
+import { lookup } from "./lookup.ts";
 import { POLICY_FUNCTIONS } from "./policy.ts";
 import { probe } from "./probe.ts";
 import { STRING_FUNCTIONS } from "./strings.ts";
@@ -18,6 +19,7 @@ export const FUNCTIONS: ReadonlyMap<string, FunctionDescriptor> = new Map(
     ...CONVERSION_FUNCTIONS,
     ...POLICY_FUNCTIONS,
     ...FLEET_FUNCTIONS,
+    lookup,
     probe,
   }),
 );

@@ -6,13 +6,14 @@ import { DiagnosticList } from "../../diagnostics/list.ts";
 import { type Edition, editionOf } from "../../edition.ts";
 import type { DeclarationNode } from "../../parser/ast.ts";
 import { parseManifests } from "../../parser/manifests.ts";
-import { type PolicySettings, settingsOf } from "../../settings.ts";
+import { type PolicySettings, settingsOf } from "../../settings/settings.ts";
 import { Binder } from "../binder/binder.ts";
 import type { Definition } from "../binder/definition.ts";
 import { Definitions } from "../binder/definitions.ts";
 import { ClaimCache } from "../claims/claim-cache.ts";
 import { compileBody } from "../compiler/body.ts";
 import type { Body, Site } from "../compiler/frame.ts";
+import { DataFiles } from "../data/data-files.ts";
 import { Engines } from "../engines/engines.ts";
 import { ContentHashes } from "../values/content-hashes.ts";
 import { PolicyFiles } from "./files.ts";
@@ -26,6 +27,7 @@ export class CompiledPolicy {
   readonly engines: Engines;
   readonly edition: Edition;
   readonly settings: PolicySettings;
+  readonly data: DataFiles;
   readonly hashes = new ContentHashes();
   readonly references = new ReferenceTexts();
   readonly claimCache = new ClaimCache();
@@ -45,6 +47,7 @@ export class CompiledPolicy {
     this.engines = engines;
     this.edition = edition;
     this.settings = settings;
+    this.data = new DataFiles(settings.data, files, engines);
   }
 
   bodyOf(definition: Definition): Body {
@@ -85,7 +88,9 @@ export async function loadPolicy({ files, library }: Policy): Promise<Outcome<Co
   if (diagnostics.failed) return { ok: false, diagnostics: diagnostics.all };
   const definitions = new Definitions(manifests, library, diagnostics);
   if (diagnostics.failed) return { ok: false, diagnostics: diagnostics.all };
-  const engines = await Engines.load(definitions.requiredEngines(), edition);
+  const required = definitions.requiredEngines();
+  if (settings.data.length > 0) required.add("yaml");
+  const engines = await Engines.load(required, edition);
   const value = new CompiledPolicy(definitions, new PolicyFiles(files), engines, edition, settings);
   return { ok: true, value, diagnostics: diagnostics.all };
 }

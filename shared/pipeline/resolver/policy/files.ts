@@ -22,6 +22,10 @@ export class PolicyFiles {
     return [...this.#files.keys()];
   }
 
+  has(path: string): boolean {
+    return this.#files.has(path);
+  }
+
   bytes(path: string, span: Span): Uint8Array {
     const normal = pathInside(path, span);
     const bytes = this.#files.get(normal);

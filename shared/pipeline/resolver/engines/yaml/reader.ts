@@ -12,34 +12,44 @@ import {
 } from "yaml";
 import { messageOf } from "../../../../protocol/errors.ts";
 import { DiagnosticError, type RawDiagnostic } from "../../../diagnostics/error.ts";
-import type { SourceFile } from "../../../diagnostics/span.ts";
+import type { SourceFile, Span } from "../../../diagnostics/span.ts";
 import { quoted, shortened } from "../../../diagnostics/wording.ts";
 import { LIMITS } from "../../../limits.ts";
-import { amountOf, Fraction, isArray, isMap as isValueMap, type Value } from "../../values/value.ts";
+import { arrayEntry, type DataEntry, mapEntry } from "../../data/entry.ts";
+import { amountOf, Fraction, type Value } from "../../values/value.ts";
 import { jsonFault } from "./json-faults.ts";
+import { OWN_TAG, tagged } from "./tags.ts";
 
 /** More of them would crowd out a policy's other warnings. */
 const MAX_WARNINGS = 20;
 
 export interface DataFile {
   readonly value: Value;
+  readonly root: DataEntry;
   /** Where the value is likely not what its author meant. */
   readonly warnings: readonly RawDiagnostic[];
 }
 
 /** JSON is parsed as YAML too, which keeps the order of keys, spans and large integers. */
 export function readData(file: SourceFile, namesJsonFaults = true): DataFile {
-  return new DataReader(file).read(namesJsonFaults);
+  return new DataReader(file, false).read(namesJsonFaults);
+}
+
+/** The same for a file of a layer, which may have tags. */
+export function readLayer(file: SourceFile): DataFile {
+  return new DataReader(file, true).read(true);
 }
 
 class DataReader {
   readonly #file: SourceFile;
+  readonly #isLayer: boolean;
   /** An alias shares its anchor's value, so aliases of aliases cost nothing to read. */
-  readonly #anchors = new Map<string, Value>();
+  readonly #anchors = new Map<string, DataEntry>();
   readonly #warnings: RawDiagnostic[] = [];
 
-  constructor(file: SourceFile) {
+  constructor(file: SourceFile, isLayer: boolean) {
     this.#file = file;
+    this.#isLayer = isLayer;
   }
 
   read(namesJsonFaults: boolean): DataFile {
@@ -53,7 +63,10 @@ class DataReader {
       uniqueKeys: false,
       schema: "core",
     });
-    const [problem] = [...document.errors, ...document.warnings];
+    const problem = [...document.errors, ...document.warnings].find(
+      ({ code, pos }) =>
+        !(this.#isLayer && code === "TAG_RESOLVE_FAILED" && OWN_TAG.test(text.slice(...pos))),
+    );
     if (problem?.code === "MULTIPLE_DOCS") throw this.#refuse("it holds several documents", problem.pos[0]);
     if (problem !== undefined) throw this.#refuse(problem.message, problem.pos[0]);
     visit(document, (_, node, above) => {
@@ -62,7 +75,10 @@ class DataReader {
       if (isScalar(node)) this.#checkTyping(node);
     });
     if (path.endsWith(".json")) this.#checkJson();
-    return { value: this.#value(document.contents, ""), warnings: this.#warnings };
+    const root = this.#entry(document.contents, "", this.#spanOf(document.contents));
+    if (root.rule !== undefined && root.rule !== "blank")
+      throw this.#refuse("a tag needs a key", root.span.start);
+    return { value: root.value, root, warnings: this.#warnings };
   }
 
   /**
@@ -87,46 +103,52 @@ class DataReader {
     }
   }
 
-  #value(node: unknown, path: string): Value {
-    if (!isNode(node)) return null;
+  #entry(node: unknown, path: string, span: Span): DataEntry {
+    if (!isNode(node)) return { value: null, span, rule: "blank" };
     if (isAlias(node)) {
       const shared = this.#anchors.get(node.source);
       if (shared === undefined)
         throw this.#refuse(`the alias *${node.source} follows no whole anchor`, node.range?.[0]);
-      return shared;
+      return { ...shared, span };
     }
-    const value = this.#content(node, path);
-    if (node.anchor !== undefined) this.#anchors.set(node.anchor, value);
-    return value;
+    const content = this.#content(node, path, span);
+    const entry = this.#isLayer ? tagged(content, node.tag) : content;
+    if (node.anchor !== undefined) this.#anchors.set(node.anchor, entry);
+    return entry;
   }
 
-  #content(node: Node, path: string): Value {
-    if (isSeq(node)) return node.items.map((item, index) => this.#value(item, `${path}[${index}]`));
-    if (isMap(node)) return this.#map(node, path);
-    if (!isScalar(node)) return null;
+  #content(node: Node, path: string, span: Span): DataEntry {
+    if (isSeq(node)) {
+      const items = node.items.map((item, at) => this.#entry(item, `${path}[${at}]`, this.#spanOf(item)));
+      return arrayEntry(items, span);
+    }
+    if (isMap(node)) return mapEntry(this.#members(node, path), span);
+    if (!isScalar(node)) return { value: null, span };
     const value = this.#scalar(node, path);
     if (node.type === "PLAIN" && node.tag === undefined) this.#checkMeaning(node, value, path || "The value");
-    return value;
+    return value === null && node.source === "" ? { value, span, rule: "blank" } : { value, span };
   }
 
-  #map({ items, range }: YAMLMap, path: string): Value {
-    const own = new Map<string, Value>();
-    let merged: readonly Value[] = [];
+  #members({ items, range }: YAMLMap, path: string): Map<string, DataEntry> {
+    const own = new Map<string, DataEntry>();
+    let merged: readonly DataEntry[] = [];
     for (const { key, value } of items) {
       if (!isScalar(key)) throw this.#refuse("a key is not a string", range?.[0]);
+      if (this.#isLayer && OWN_TAG.test(key.tag ?? ""))
+        throw this.#refuse("a tag stands before a key", key.range?.[0], `Write ${key.source}: ${key.tag}.`);
       const name = typeof key.value === "string" ? key.value : (key.source ?? "");
       if (own.has(name)) throw this.#refuse(`the key ${quoted(name)} is given twice`, key.range?.[0]);
-      const member = this.#value(value, path === "" ? name : `${path}.${name}`);
+      const member = this.#entry(value, path === "" ? name : `${path}.${name}`, this.#spanOf(key));
       if (name !== "<<" || key.type !== "PLAIN") {
         own.set(name, member);
         continue;
       }
       if (merged.length > 0) this.#warn(key, "This << replaces the one before it.", "Write <<: [*a, *b].");
-      merged = isArray(member) ? member : [member];
+      merged = member.items ?? [member];
     }
-    for (const defaults of merged) {
-      if (!isValueMap(defaults)) throw this.#refuse("<< takes a map or a list of maps", range?.[0]);
-      for (const [name, member] of defaults) if (!own.has(name)) own.set(name, member);
+    for (const { entries } of merged) {
+      if (entries === undefined) throw this.#refuse("<< takes a map or a list of maps", range?.[0]);
+      for (const [name, member] of entries) if (!own.has(name)) own.set(name, member);
     }
     return own;
   }
@@ -155,11 +177,19 @@ class DataReader {
     }
   }
 
-  #warn({ range }: Scalar, message: string, suggestion: string): void {
+  #spanOf(node: unknown): Span {
+    const [start = 0, end = start] = (isNode(node) && node.range) || [];
+    return { file: this.#file, start, end };
+  }
+
+  #warn(node: Scalar, message: string, suggestion: string): void {
     if (this.#warnings.length >= MAX_WARNINGS) return;
-    const [start = 0, end = start] = range ?? [];
-    const span = { file: this.#file, start, end };
-    this.#warnings.push({ code: "ambiguous-data", message, span, details: { suggestion } });
+    this.#warnings.push({
+      code: "ambiguous-data",
+      message,
+      span: this.#spanOf(node),
+      details: { suggestion },
+    });
   }
 
   #refuse(reason: string, start = 0, suggestion?: string): DiagnosticError {

@@ -1,7 +1,7 @@
 import type { Json } from "../../../../protocol/json.ts";
 import type { SourceFile } from "../../../diagnostics/span.ts";
 import type { Edition } from "../../../edition.ts";
-import { type DataFile, readData } from "./reader.ts";
+import { type DataFile, readData, readLayer } from "./reader.ts";
 import { writeYaml } from "./writer.ts";
 
 /** Reads and writes data by the rules of a policy's edition. Each file is parsed once. */
@@ -17,6 +17,10 @@ export class Yaml {
     const data = this.#files.get(file) ?? readData(file, this.#edition.jsonFaults);
     this.#files.set(file, data);
     return this.#edition.dataWarnings ? data : { ...data, warnings: [] };
+  }
+
+  readLayer(file: SourceFile): DataFile {
+    return readLayer(file);
   }
 
   write(data: Json): string {
