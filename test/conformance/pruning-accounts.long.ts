@@ -94,12 +94,17 @@ describeOnHosts(
         await server.converge("");
         expect(await server.sh("getent passwd dee eli || true; getent group dee")).toBe(dee);
         expect(await server.sh("id -gn guest; stat -c %G /home/dee")).toBe("eli\ndee");
+        await server.sh("userdel guest");
+        expect(await server.converge("")).toEqual(["remove group eli"]);
       });
 
-      test("takes its own group along after it has had another", async () => {
+      test.each([
+        ["dropped", []],
+        ["absent first", ["user { 'fay': ensure => 'absent' }"]],
+      ])("takes its own group along after it has had another, if it is %s", async (_, policies) => {
         const before = await accounts();
         await server.converge("user { 'fay': }");
-        await server.converge("user { 'fay': group => 'users' }");
+        for (const policy of ["user { 'fay': group => 'users' }", ...policies]) await server.converge(policy);
         await server.converge("");
         expect(await accounts()).toBe(before);
       });

@@ -3,7 +3,7 @@ import { type BuiltinCall, mustRun } from "../../../host/executor/builtin-call.t
 import { causeOf } from "../../../host/files/errors.ts";
 import { sha256 } from "../../../protocol/hash.ts";
 import type { Json } from "../../../protocol/json.ts";
-import type { ThingState } from "../../../protocol/ledger.ts";
+import { thingOf, type ThingState } from "../../../protocol/ledger.ts";
 import type { Keeper, Restoration } from "../../descriptors/thing.ts";
 import { setUpUser } from "./builtins.ts";
 import { type LocalAccounts, readAccounts } from "./database.ts";
@@ -52,6 +52,10 @@ export const userKeeper: Keeper = {
       ...(password !== undefined && { password: sha256(password) }),
     };
   },
+
+  /** Its own group outlasts it if that has other members, or is not its primary one when `absent` removes it. */
+  companions: async ({ name, memo }) =>
+    (memo as UserMemo).ownsGroup ? [{ thing: thingOf("group", name), start: { exists: false }, memo: null }] : [],
 
   async save(name, before, declared, saved, context) {
     if (!("password" in before)) return unsavedAccount(before, declared);
