@@ -115,12 +115,16 @@ export async function preparedServer(share: string[] = []) {
  * makes and removes the `.wants` directories as it likes.
  */
 export const FINGERPRINT = `
-  find ${ROOT} /etc/cron.d /etc/sysctl.d /etc/systemd/system $(find /home -name .ssh) ! -name '.mosa-archive-*' ! -name '*.wants' \\
+  find ${ROOT} /etc/cron.d /etc/sysctl.d /etc/systemd/system $(ls -d ~{ada,bo,found}/.ssh 2> /dev/null) \\
+    ! -name '.mosa-archive-*' ! -name '*.wants' \\
     -printf '%p %y %m %u:%g %l' \\( -type f -exec cksum {} \\; -o -printf '\\n' \\) | sort
   cat /proc/sys/net/ipv4/conf/lo/arp_ignore
-  cut -d: -f1,5- /etc/passwd | sort; cut -d: -f1,2 /etc/shadow | sort; cut -d: -f1 /etc/group | sort
+  cut -d: -f1,5- /etc/passwd | sort; cut -d: -f1,2 /etc/shadow | sort; cut -d: -f1 /etc/group | grep -vx ada | sort
   for user in ada bo found; do id -gn $user 2>&1 && id -Gn $user | xargs -n1 | sort | xargs; done
   id -u found; getent group legacy
   dpkg --list | awk '$1 != "rc" && /^[a-z]/ { print $1, $2 }'; apt-mark showauto base
   systemctl show -p Id -p LoadState -p ActiveState app tick.timer idle busy
   ps -e -o args= | { grep '^/bin/sleep' || true; } | sort`;
+
+/** What may outlast its use while a user is declared: the keys in a former home, and the group of the user's name. */
+export const REMNANTS = "find /home -path '*/.ssh*' | sort; cat /etc/group";

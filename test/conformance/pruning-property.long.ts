@@ -8,10 +8,11 @@ import { MOSA } from "../support/cli.ts";
 import { scratch } from "../support/files.ts";
 import { describeOnSystemd, type ThrowawayHost } from "../support/throwaway-host.ts";
 import { until } from "../support/until.ts";
-import { FINGERPRINT, hostPolicies, preparedServer } from "./generated-host.ts";
+import { FINGERPRINT, hostPolicies, preparedServer, REMNANTS } from "./generated-host.ts";
 
 const SEEDED = { seed: Number(process.env.SEED ?? 20_261_230), numRuns: Number(process.env.RUNS ?? 1) };
 const URL = "http://127.0.0.1:8470";
+const EVERYTHING = `${FINGERPRINT}\n${REMNANTS}`;
 
 /** A server and an agent on one host. The agent's state is a shared directory, so that its writes can be watched. */
 class OneNodeFleet {
@@ -109,7 +110,7 @@ describeOnSystemd(
         const [subject, fresh] = await Promise.all([preparedServer([state]), preparedServer()]);
         try {
           const fleet = new OneNodeFleet(subject.host, state);
-          const [start] = await Promise.all([subject.sh(FINGERPRINT), fleet.start(), fresh.converge(last)]);
+          const [start] = await Promise.all([subject.sh(EVERYTHING), fleet.start(), fresh.converge(last)]);
           for (const { policy, killAt } of history) if (await fleet.rollOut(policy, killAt)) kills++;
           await fleet.rollOut(last);
           expect(await subject.sh(FINGERPRINT)).toBe(await fresh.sh(FINGERPRINT));
@@ -117,7 +118,7 @@ describeOnSystemd(
             kills++;
             await fleet.rollOut("");
           }
-          expect(await subject.sh(FINGERPRINT)).toBe(start);
+          expect(await subject.sh(EVERYTHING)).toBe(start);
           expect(await fleet.leftBehind()).toEqual([]);
         } finally {
           await Promise.all([subject.host.stop(), fresh.host.stop()]);

@@ -55,7 +55,9 @@ export const userKeeper: Keeper = {
 
   /** Its own group outlasts it if that has other members, or is not its primary one when `absent` removes it. */
   companions: async ({ name, memo }) =>
-    (memo as UserMemo).ownsGroup ? [{ thing: thingOf("group", name), start: { exists: false }, memo: null }] : [],
+    (memo as UserMemo).ownsGroup
+      ? [{ thing: thingOf("group", name), start: { exists: false }, memo: null }]
+      : [],
 
   async save(name, before, declared, saved, context) {
     if (!("password" in before)) return unsavedAccount(before, declared);
