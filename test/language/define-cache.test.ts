@@ -84,6 +84,11 @@ const STATEMENTS: ((id: string, value: string, later?: string) => string)[] = [
   (id, value) => exec(id, `$arg + ${value}`),
   (id, value) => `${exec(id, `$${id}`)} $${id} = ${value}`,
   (id, value) => `$${id} = ${value}`,
+  (id, value) => `exec { "$name ${id}": creates => '/absent', * => { 'stdin' => ${value} } }`,
+  (id, value, later) =>
+    later
+      ? `${later} { "$name/${id}": * => $facts.role == 'web' ? { 'arg' => ${value} } : { 'after' => exec['own db'] } }`
+      : exec(id, value),
   (id, value) => `if $arg != undef && type_of(${value}) == 'string' { ${exec(id, "$arg")} }`,
   (id) => `if $facts.role == 'web' { ${exec(id, "'web'")} }`,
   (id, value) => `for $i in [1, 2] { ${exec(`${id} $i`, value)} }`,
@@ -115,7 +120,7 @@ const shapes = fc.record({
     fc.tuple(
       fc.nat(),
       fc.constantFrom("'a#'", "'a#'", "['a#', 'b#']", '"${facts.role}#"'),
-      fc.constantFrom("", "arg => 'same'", "arg => $facts.role", 'depends => exec["own ${facts.role}"]'),
+      fc.constantFrom("", "* => { 'arg' => $facts.role }", "arg => 'same'", "arg => $facts.role", 'depends => exec["own ${facts.role}"]'),
     ),
     { minLength: 1, maxLength: 3 },
   ),
@@ -209,6 +214,7 @@ const STANDARD = [
   "cron { 'job': command => 'true', schedule => '@daily', user => 'w' }",
   "cron { 'odd': command => 'true', schedule => '*/90 * * * *' }",
   "sysctl { 'net/ipv4/ip_forward': value => 1 }",
+  "file { '/etc/role': * => { $facts.role == 'web' ? 'owner' : 'group' => 'daemon', 'content' => '' } }",
 ];
 
 const standardNodes = fc

@@ -1,7 +1,7 @@
 import { diagnosticOf } from "../diagnostics/error.ts";
 import type { DiagnosticList } from "../diagnostics/list.ts";
 import type * as Ast from "../parser/ast.ts";
-import { constantText, headOf } from "../parser/ast.ts";
+import { constantText, headOf, isSpread } from "../parser/ast.ts";
 import { childrenOf, stringLiteralsIn } from "../parser/walk.ts";
 import { type Bindings, Unresolved } from "../resolver/binder/bindings.ts";
 import { CLASS_TYPE, classInDefine, type Definition, isDefine } from "../resolver/binder/definition.ts";
@@ -124,7 +124,8 @@ class Checker {
   }
 
   #arguments(node: Ast.DeclarationNode, definition: Definition): void {
-    const filled = node.arguments.map((argument) => {
+    const named = node.arguments.filter((argument) => !isSpread(argument));
+    const filled = named.map((argument) => {
       const value = argument.value.kind === "literal" ? argument.value.value : null;
       return this.#diagnostics.attempt(
         () =>
@@ -134,6 +135,8 @@ class Checker {
     });
     // A misspelt argument is most likely the missing one, and a class may get its arguments from the node.
     if (filled.includes(undefined) || definition.type === CLASS_TYPE) return;
+    // Only evaluation can tell which keys a map has.
+    if (named.length < node.arguments.length) return;
     const missing = definition.required.find((parameter) => !filled.includes(parameter));
     if (missing !== undefined) this.#diagnostics.error(missingArgument(definition, missing, headOf(node)));
   }

@@ -28,6 +28,8 @@ export interface ValueOrigin {
   readonly of?: string;
   readonly span: Span;
   readonly expression: Expression | undefined;
+  /** For an argument that was passed in a map, the expression of that map. */
+  readonly map?: Expression | undefined;
   /** The frame in which the expression was evaluated. */
   readonly around: TracedFrame | undefined;
   readonly data?: FoundEntry;
@@ -58,6 +60,7 @@ export class Origins {
       source: "argument",
       span: argument,
       expression: argument.value,
+      map: argument.map,
       value,
       ...this.#at(declaration),
     };

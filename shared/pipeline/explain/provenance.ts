@@ -122,8 +122,10 @@ export class Tracer {
     if (hidden || expression === undefined || around === undefined) return { ...base, from: [] };
     const text = oneLine(layoutOf(expression));
     const written = text.length > MAX_TEXT_LENGTH ? `${text.slice(0, MAX_TEXT_LENGTH)}…` : text;
-    const informative = expression.kind !== "literal" && written !== shown;
-    return { ...base, expression: informative ? written : undefined, from: this.#parts(expression, around) };
+    const informative = expression.kind !== "literal" && written !== shown && !this.#sensitive.hidesExpression(origin);
+    const lookups = this.#sensitive.hidesResultOf(origin.map ?? expression) ? [] : this.#lookups(expression, around);
+    const from = [...lookups, ...this.#parts(expression, around)];
+    return { ...base, expression: informative ? written : undefined, from };
   }
 
   #parts(expression: Expression, around: TracedFrame): Provenance[] {
@@ -132,12 +134,7 @@ export class Tracer {
         .readsIn(expression)
         .map((read) => [oneLine(layoutOf(read.path)).replace("$", ""), read]),
     );
-    const variables = [...reads.values()].flatMap(
-      (read) => this.#read(read, frameOfRead(read, around)) ?? [],
-    );
-    return this.#sensitive.hidesResultOf(expression)
-      ? variables
-      : [...this.#lookups(expression, around), ...variables];
+    return [...reads.values()].flatMap((read) => this.#read(read, frameOfRead(read, around)) ?? []);
   }
 }
 

@@ -46,10 +46,16 @@ export class SensitiveValues {
     return this.#expressions.has(expression);
   }
 
-  #hide({ around, span, expression }: ValueOrigin): void {
-    this.#expressions.add(expression);
+  /** Whether its expression also gives a hidden value, and so may spell that out: a passed map, or a loop's collection. */
+  hidesExpression({ around, expression, map }: ValueOrigin): boolean {
+    const shared = map ?? expression;
+    return shared !== undefined && (this.#hidden.get(around?.frame)?.has(shared) ?? false);
+  }
+
+  #hide({ around, span, expression, map }: ValueOrigin): void {
+    this.#expressions.add(map ?? expression);
     const spans = this.#hidden.get(around?.frame) ?? new Set();
-    this.#hidden.set(around?.frame, spans.add(span));
+    this.#hidden.set(around?.frame, spans.add(span).add(map ?? expression ?? span));
   }
 }
 

@@ -83,11 +83,20 @@ export function relationshipKind(key: string): RelationshipKind | undefined {
   return RELATIONSHIP_BY_KEY.get(key);
 }
 
+/** The key of an argument that passes each entry of a map as an argument. */
+export const SPREAD = "*";
+
 /** The span is that of the key. */
 export interface Argument extends Span {
   readonly key: string;
   readonly relationship: RelationshipKind | undefined;
   readonly value: Expression;
+  /** For an argument that evaluation has taken from a map, the expression of that map. */
+  readonly map?: Expression;
+}
+
+export function isSpread({ key }: Argument): boolean {
+  return key === SPREAD;
 }
 
 export interface AssignmentNode extends Span {

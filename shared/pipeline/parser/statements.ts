@@ -7,6 +7,7 @@ import {
   type DeclarationNode,
   type Name,
   relationshipKind,
+  SPREAD,
   type Statement,
 } from "./ast.ts";
 import type { Cursor } from "./cursor.ts";
@@ -127,8 +128,9 @@ function parseDeclaration(cursor: Cursor, { file, start, text: type }: Name): De
 }
 
 function parseArgument(cursor: Cursor): Argument {
-  const { file, start, end, value: key } = cursor;
-  cursor.expect("word", "an argument's name or '}'");
+  const { file, start, end } = cursor;
+  const key = cursor.at(SPREAD) ? SPREAD : cursor.value;
+  if (!cursor.accept(SPREAD)) cursor.expect("word", "an argument's name or '}'");
   cursor.expect("=>", "'=>'");
   return { file, start, end, key, relationship: relationshipKind(key), value: parseExpression(cursor) };
 }

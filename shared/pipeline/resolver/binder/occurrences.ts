@@ -1,5 +1,5 @@
 import type { Span } from "../../diagnostics/span.ts";
-import { type DeclarationNode, leadingWord, type ReferenceNode } from "../../parser/ast.ts";
+import { type DeclarationNode, isSpread, leadingWord, type ReferenceNode } from "../../parser/ast.ts";
 import { stringLiteralsIn } from "../../parser/walk.ts";
 import type { Binder } from "./binder.ts";
 import { type Bindings, Unresolved } from "./bindings.ts";
@@ -42,7 +42,7 @@ function inDeclaration(node: DeclarationNode, bindings: Bindings): Occurrence[] 
   const definedAt = spansOf(binding, (target) => (target === "class" ? [] : target.syntax.names));
   const declared = bindings.definitionsDeclaredBy(node);
   const passed =
-    declared.length === 0 ? [] : node.arguments.filter(({ relationship }) => relationship === undefined);
+    declared.length === 0 ? [] : node.arguments.filter((each) => each.relationship === undefined && !isSpread(each));
   const parameters = passed.map((use): Occurrence => {
     const names = declared.flatMap((definition) => definition.parameters.get(use.key)?.name ?? []);
     return { kind: "parameter", use, definedAt: names.length > 0 ? names : undefined };

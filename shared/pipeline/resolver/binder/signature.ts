@@ -1,7 +1,7 @@
 import { DiagnosticError } from "../../diagnostics/error.ts";
 import type { Span } from "../../diagnostics/span.ts";
-import { didYouMean, listed } from "../../diagnostics/wording.ts";
-import { type Argument, RELATIONSHIPS } from "../../parser/ast.ts";
+import { didYouMean, listed, quoted } from "../../diagnostics/wording.ts";
+import { type Argument, isSpread, RELATIONSHIPS } from "../../parser/ast.ts";
 import type { Budget } from "../values/budget.ts";
 import { mismatch } from "../values/mismatch.ts";
 import { conforms, typeViolation } from "../values/types.ts";
@@ -58,7 +58,7 @@ function unknownArgument(definition: Definition, argument: Argument): Diagnostic
   const synonym = known.find((name) => name === SYNONYMS.get(key));
   const near = synonym === undefined ? didYouMean(key, known, String) : `Did you mean ${synonym}?`;
   const suggestion = near ?? (own.length > 0 ? `It takes ${listed(own, "and")}.` : undefined);
-  const message = `${titleOf(definition)} has no argument ${key}.`;
+  const message = `${titleOf(definition)} has no argument ${argument.map ? `${quoted(key)}, which is a key of this map` : key}.`;
   return new DiagnosticError("unknown-argument", message, argument, { suggestion });
 }
 
@@ -83,10 +83,11 @@ export function repeatedArgument(passed: readonly Argument[]): DiagnosticError |
   const seen = new Map<string, Argument>();
   for (const argument of passed) {
     const span = seen.get(argument.key);
-    if (span !== undefined) {
-      const notes = [{ message: "first passed here", span }];
+    if (span !== undefined && !isSpread(argument)) {
+      const notes = [{ message: span.map ? "first passed in this map" : "first passed here", span }];
+      const suggestion = (span.map ?? argument.map) && "To let one value win, pass one map from merge().";
       const message = `The argument ${argument.key} is passed twice.`;
-      return new DiagnosticError("duplicate-argument", message, argument, { notes });
+      return new DiagnosticError("duplicate-argument", message, argument, { notes, suggestion });
     }
     seen.set(argument.key, argument);
   }

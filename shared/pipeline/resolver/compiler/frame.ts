@@ -45,6 +45,8 @@ export interface Site {
   readonly hasRelationships: boolean;
   /** The index of the argument `keep`. It is negative if there is none. */
   readonly keepIndex: number;
+  /** If it passes maps as arguments: a site that spells their keys out, for each list of keys that it has met. */
+  readonly spelledOut: Map<string, Site> | undefined;
   /** The body of the define that it declares, from its first execution on. */
   body: Body | undefined;
   /** Its part of the define cache. */

@@ -2,14 +2,15 @@ import type { DiagnosticError } from "../../diagnostics/error.ts";
 import type * as Ast from "../../parser/ast.ts";
 import { headOf } from "../../parser/ast.ts";
 import { Unresolved } from "../binder/bindings.ts";
-import { classInDefine, isDefine, KEEP } from "../binder/definition.ts";
+import { classInDefine, isDefine } from "../binder/definition.ts";
 import { repeatedArgument } from "../binder/signature.ts";
 import { mismatch } from "../values/mismatch.ts";
 import { isArray } from "../values/value.ts";
-import { constant, constantsOf, failing } from "./constants.ts";
+import { constant, failing } from "./constants.ts";
 import { ExpressionCompiler } from "./expressions.ts";
-import type { CompiledVariables, Evaluate, Execute, Frame, Site } from "./frame.ts";
+import type { CompiledVariables, Evaluate, Execute, Frame } from "./frame.ts";
 import { compileIteration } from "./iteration.ts";
+import { siteOf } from "./site.ts";
 import { force } from "./variables.ts";
 
 /** A branch of an `if` that no constant condition rules out. */
@@ -17,10 +18,6 @@ interface PossibleBranch {
   readonly index: number;
   readonly holds: Evaluate;
   readonly body: Execute;
-}
-
-function isRelationship({ relationship }: Ast.Argument): boolean {
-  return relationship !== undefined;
 }
 
 function nothing(): void {}
@@ -83,18 +80,8 @@ export class StatementCompiler {
     // The title is evaluated first, so the evaluator recovers from this as from any error in a declaration.
     const title = error === undefined ? expressions.compile(node.title) : failing(error);
     const compiled = node.arguments.map(({ value }) => expressions.compile(value));
-    const site: Site = {
-      syntax: node,
-      variables: this.#variables,
-      definition: unresolved || declared === "class" ? undefined : declared,
-      title,
-      arguments: compiled,
-      constants: constantsOf(compiled),
-      hasRelationships: node.arguments.some(isRelationship),
-      keepIndex: node.arguments.findIndex(({ key }) => key === KEEP),
-      body: undefined,
-      cache: undefined,
-    };
+    const definition = unresolved || declared === "class" ? undefined : declared;
+    const site = siteOf(node, this.#variables, definition, title, compiled);
     return (frame) => frame.evaluation.declare(site, frame);
   }
 

@@ -28,6 +28,7 @@ import { locate } from "./locate.ts";
 import type { Recorder } from "./recorder.ts";
 import { Registry } from "./registry.ts";
 import { Relationships } from "./relationships.ts";
+import { spreadMaps } from "./spread.ts";
 import type { EvaluatorOptions, EvaluatorState, Roots } from "./state.ts";
 
 const DECLARATION_WORK = 20;
@@ -164,7 +165,8 @@ export class Evaluator implements EvaluatorState {
       const names = namesIn(site.title(frame), syntax);
       if (only && isLeftOut(site, names, only, this.policy.references)) return;
       for (const name of names) this.budget.spend(DECLARATION_WORK + (name.length >> 3), syntax.title);
-      const statement = { site, names, values: argumentValues(site, frame, observe !== undefined) };
+      const written = { site, names, values: argumentValues(site, frame, observe !== undefined) };
+      const statement = site.spelledOut === undefined ? written : spreadMaps(written, this.budget);
       if (this.recorder === undefined) this.realizeStatement(statement, frame);
       else recordStatement(this, this.recorder, statement, frame);
     } catch (error) {

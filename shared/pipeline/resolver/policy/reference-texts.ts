@@ -6,7 +6,7 @@ import { printReference } from "../../printer/values.ts";
  * first: a string that is used again is compared and looked up without being read.
  */
 export class ReferenceTexts {
-  readonly #first = new Map<DeclarationNode, { readonly name: string; readonly text: string }>();
+  readonly #first = new WeakMap<DeclarationNode, { readonly name: string; readonly text: string }>();
 
   of(statement: DeclarationNode, name: string): string {
     const first = this.#first.get(statement);
