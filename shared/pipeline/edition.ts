@@ -23,6 +23,8 @@ const CORRECTIONS = {
   sensitiveProbes: 2,
   /** `mosa.yaml` is read, any declaration takes `keep`, and `exec` takes `undo`. */
   pruning: 2,
+  /** Functions, constants, map comprehensions and `* =>` parse, and `deep_merge()` and `files()` exist. */
+  extendedLanguage: 2,
 } as const;
 
 /** Which corrections hold for a policy. */

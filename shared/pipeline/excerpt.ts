@@ -14,7 +14,7 @@ export function excerpt(
 ): WithPeers<CatalogExcerpt> {
   const part = resolve(policy, inputs, { cacheDefines, only: declarations });
   if ("needsPeers" in part) return part;
-  if (part.ok && !part.value.all.some(readsDeclarations)) {
+  if (part.ok && !part.value.all.some((each) => readsDeclarations(each, policy))) {
     const found = execsIn(part.value.declarations);
     if (execs.every((name) => found.has(name))) return { ...part, value: found };
   }
@@ -22,8 +22,10 @@ export function excerpt(
   return "ok" in whole && whole.ok ? { ...whole, value: execsIn(whole.value.declarations) } : whole;
 }
 
-function readsDeclarations({ definition }: Declaration): boolean {
-  return definition.syntax.uses.calls.some((call) => findFunction(call)?.reads.includes("declarations"));
+function readsDeclarations({ definition }: Declaration, { edition }: CompiledPolicy): boolean {
+  return definition.syntax.uses.calls.some((call) =>
+    findFunction(call, edition)?.reads.includes("declarations"),
+  );
 }
 
 export function execsIn(declarations: readonly Declaration[]): CatalogExcerpt {

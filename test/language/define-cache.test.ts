@@ -120,7 +120,13 @@ const shapes = fc.record({
     fc.tuple(
       fc.nat(),
       fc.constantFrom("'a#'", "'a#'", "['a#', 'b#']", '"${facts.role}#"'),
-      fc.constantFrom("", "* => { 'arg' => $facts.role }", "arg => 'same'", "arg => $facts.role", 'depends => exec["own ${facts.role}"]'),
+      fc.constantFrom(
+        "",
+        "* => { 'arg' => $facts.role }",
+        "arg => 'same'",
+        "arg => $facts.role",
+        'depends => exec["own ${facts.role}"]',
+      ),
     ),
     { minLength: 1, maxLength: 3 },
   ),

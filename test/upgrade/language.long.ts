@@ -7,7 +7,7 @@ import { scratch } from "../support/files.ts";
 import { type Build, type Release, RELEASES, TODAY } from "./releases.ts";
 
 /** The files of fixtures that use what no release has. */
-const UNRELEASED = ["maps.txt", "spread.txt"];
+const UNRELEASED = ["data.txt", "maps.txt", "spread.txt"];
 
 /** The fixtures that explain or format a policy, each with the declarations that it asks about. */
 const fixtures = loadFixtures()

@@ -122,8 +122,11 @@ export class Tracer {
     if (hidden || expression === undefined || around === undefined) return { ...base, from: [] };
     const text = oneLine(layoutOf(expression));
     const written = text.length > MAX_TEXT_LENGTH ? `${text.slice(0, MAX_TEXT_LENGTH)}…` : text;
-    const informative = expression.kind !== "literal" && written !== shown && !this.#sensitive.hidesExpression(origin);
-    const lookups = this.#sensitive.hidesResultOf(origin.map ?? expression) ? [] : this.#lookups(expression, around);
+    const informative =
+      expression.kind !== "literal" && written !== shown && !this.#sensitive.hidesExpression(origin);
+    const lookups = this.#sensitive.hidesResultOf(origin.map ?? expression)
+      ? []
+      : this.#lookups(expression, around);
     const from = [...lookups, ...this.#parts(expression, around)];
     return { ...base, expression: informative ? written : undefined, from };
   }

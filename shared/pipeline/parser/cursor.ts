@@ -1,5 +1,5 @@
 import { DiagnosticError, overLimit } from "../diagnostics/error.ts";
-import { textOf } from "../diagnostics/span.ts";
+import { type SourceFile, textOf } from "../diagnostics/span.ts";
 import { quoted } from "../diagnostics/wording.ts";
 import { LIMITS } from "../limits.ts";
 import type { Name, Uses } from "./ast.ts";
@@ -8,6 +8,8 @@ import { Lexer, type TokenKind } from "./lexer.ts";
 
 /** A lexer with the helpers and state that the grammar's rules share. */
 export class Cursor extends Lexer {
+  /** Whether the syntax that came after the first edition parses. Without it, errors keep their first wording. */
+  readonly extended: boolean;
   depth = 0;
   /** Whether the current definition ended before its blocks were closed, and that has been reported. */
   truncated = false;
@@ -15,6 +17,11 @@ export class Cursor extends Lexer {
   uses: Uses = { types: new Set(), calls: [] };
   /** The offset at which a word is a variable although it has no `$`: the first name in `${…}`. */
   bareVariableAt = -1;
+
+  constructor(file: SourceFile, extended: boolean) {
+    super(file);
+    this.extended = extended;
+  }
 
   at(token: TokenKind): boolean {
     return this.token === token;

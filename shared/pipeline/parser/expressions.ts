@@ -108,7 +108,7 @@ function parsePrimary(cursor: Cursor): Expression {
       return parseArray(cursor);
     case "{": {
       cursor.advance();
-      if (cursor.acceptWord("for")) return parseComprehension(cursor, start, "}");
+      if (cursor.extended && cursor.acceptWord("for")) return parseComprehension(cursor, start, "}");
       const entries = cursor.list("}", parseEntry);
       return { kind: "map", file, start, end: cursor.previousEnd, entries };
     }
@@ -186,7 +186,7 @@ function parseComprehension(cursor: Cursor, start: number, close: "]" | "}"): Ex
   cursor.expect(":");
   const { key: entryKey, value } =
     close === "}" ? parseEntry(cursor) : { key: undefined, value: parseExpression(cursor) };
-  if (close === "]" && cursor.at("=>"))
+  if (close === "]" && cursor.at("=>") && cursor.extended)
     throw cursor.unexpected("']'", "To build a map, write { for … : KEY => VALUE }.");
   cursor.accept(",");
   cursor.expect(close);

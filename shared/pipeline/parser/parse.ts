@@ -2,6 +2,7 @@ import { DiagnosticError } from "../diagnostics/error.ts";
 import type { DiagnosticList } from "../diagnostics/list.ts";
 import { type SourceFile, textOf } from "../diagnostics/span.ts";
 import { didYouMean, listed } from "../diagnostics/wording.ts";
+import type { Edition } from "../edition.ts";
 import {
   type DefinitionNode,
   type Manifest,
@@ -19,8 +20,8 @@ type Heading = Pick<DefinitionNode, "form" | "names"> & ParameterList;
 type ParameterList = Pick<DefinitionNode, "parameters" | "parameterList">;
 
 /** Reports each syntax error and goes on. If there are any, the manifest holds the statements that did parse. */
-export function parseManifest(file: SourceFile, diagnostics: DiagnosticList): Manifest {
-  const cursor = new Cursor(file);
+export function parseManifest(file: SourceFile, diagnostics: DiagnosticList, edition?: Edition): Manifest {
+  const cursor = new Cursor(file, edition?.extendedLanguage ?? true);
   const definitions: DefinitionNode[] = [];
   while (!cursor.at("end") && !diagnostics.full) {
     const { start } = cursor;

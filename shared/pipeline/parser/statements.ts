@@ -129,8 +129,8 @@ function parseDeclaration(cursor: Cursor, { file, start, text: type }: Name): De
 
 function parseArgument(cursor: Cursor): Argument {
   const { file, start, end } = cursor;
-  const key = cursor.at(SPREAD) ? SPREAD : cursor.value;
-  if (!cursor.accept(SPREAD)) cursor.expect("word", "an argument's name or '}'");
+  const key = cursor.extended && cursor.at(SPREAD) ? SPREAD : cursor.value;
+  cursor.expect(cursor.extended && cursor.at(SPREAD) ? SPREAD : "word", "an argument's name or '}'");
   cursor.expect("=>", "'=>'");
   return { file, start, end, key, relationship: relationshipKind(key), value: parseExpression(cursor) };
 }

@@ -93,7 +93,11 @@ class ScopeBinder {
   }
 
   #function(node: Ast.CallNode): void {
-    this.#bindings.functions.set(node, findFunction(node) ?? new Unresolved(() => unknownFunction(node)));
+    const { edition } = this.#definitions;
+    this.#bindings.functions.set(
+      node,
+      findFunction(node, edition) ?? new Unresolved(() => unknownFunction(node, edition)),
+    );
   }
 
   #declaration(node: Ast.DeclarationNode): void {

@@ -3,7 +3,7 @@ import { DiagnosticError } from "../../diagnostics/error.ts";
 import type { DiagnosticList } from "../../diagnostics/list.ts";
 import type { SourceFile, Span } from "../../diagnostics/span.ts";
 import { didYouMean, quoted } from "../../diagnostics/wording.ts";
-import { editionOf } from "../../edition.ts";
+import { type Edition, editionOf } from "../../edition.ts";
 import type { DefinitionNode, Manifest } from "../../parser/ast.ts";
 import type { EngineName } from "../engines/engines.ts";
 import { findFunction } from "../functions/table.ts";
@@ -34,6 +34,7 @@ const RESERVED = new Set([
  * reported and skipped, so the manifests may be incomplete.
  */
 export class Definitions {
+  readonly edition: Edition;
   readonly nodes = new NodeBlocks();
   /** The policy's own definitions, in source order. */
   readonly own: Definition[] = [];
@@ -45,7 +46,7 @@ export class Definitions {
   readonly #library: Library;
 
   constructor(manifests: readonly Manifest[], library: Policy["library"], diagnostics: DiagnosticList) {
-    const edition = editionOf(library);
+    const edition = (this.edition = editionOf(library));
     this.#exec = execDefinition(edition);
     this.#library = new Library(library, edition);
     for (const syntax of manifests.flatMap(({ definitions }) => definitions)) {
@@ -107,7 +108,7 @@ export class Definitions {
   /** The engines that the calls in the reachable definitions need. */
   requiredEngines(): Set<EngineName> {
     const calls = [...this.reachable].flatMap(({ syntax }) => syntax.uses.calls);
-    return new Set(calls.flatMap((call) => findFunction(call)?.engine?.(call) ?? []));
+    return new Set(calls.flatMap((call) => findFunction(call, this.edition)?.engine?.(call) ?? []));
   }
 
   #ownDefine(name: string, from: SourceFile): Definition | undefined {

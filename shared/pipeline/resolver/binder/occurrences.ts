@@ -42,7 +42,9 @@ function inDeclaration(node: DeclarationNode, bindings: Bindings): Occurrence[] 
   const definedAt = spansOf(binding, (target) => (target === "class" ? [] : target.syntax.names));
   const declared = bindings.definitionsDeclaredBy(node);
   const passed =
-    declared.length === 0 ? [] : node.arguments.filter((each) => each.relationship === undefined && !isSpread(each));
+    declared.length === 0
+      ? []
+      : node.arguments.filter((each) => each.relationship === undefined && !isSpread(each));
   const parameters = passed.map((use): Occurrence => {
     const names = declared.flatMap((definition) => definition.parameters.get(use.key)?.name ?? []);
     return { kind: "parameter", use, definedAt: names.length > 0 ? names : undefined };

@@ -9,7 +9,6 @@ import { isMap, type Value, type ValueMap } from "../values/value.ts";
 /** Keys may come from a node, so a statement keeps only this many sites. */
 const MAX_SITES = 256;
 const KEY_WORK = 8;
-const NO_ENTRIES: ValueMap = new Map();
 
 /**
  * Turns a statement with `* => $map` into one that has `key => $map.key` for each key. All that follows, from the
@@ -38,7 +37,7 @@ export function spreadMaps({ site, names, values }: EvaluatedStatement, budget: 
 }
 
 function entriesOf(value: Value, { value: span }: Argument): ValueMap {
-  if (value === null) return NO_ENTRIES;
+  if (value === null) return new Map();
   if (isMap(value)) return value;
   throw mismatch("* takes a map of arguments", value, span, undefined, "invalid-argument");
 }
@@ -57,7 +56,11 @@ function spellOut(site: Site, keys: readonly (readonly string[] | undefined)[], 
   }
   const compiled = site.arguments.flatMap(
     (evaluate, index) =>
-      keys[index]?.map((key): Evaluate => (frame) => (evaluate(frame) as ValueMap).get(key) ?? null) ?? evaluate,
+      keys[index]?.map(
+        (key): Evaluate =>
+          (frame) =>
+            (evaluate(frame) as ValueMap).get(key) ?? null,
+      ) ?? evaluate,
   );
   return siteOf({ ...syntax, arguments: passed }, variables, definition, title, compiled);
 }

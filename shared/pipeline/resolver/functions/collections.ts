@@ -2,7 +2,7 @@ import { equal } from "../values/equality.ts";
 import { compare } from "../values/operators.ts";
 import { amountOf, isArray, isMap, typeOf, type Value, type ValueMap } from "../values/value.ts";
 import type { FunctionCall } from "./call.ts";
-import { type FunctionTable, pure } from "./descriptor.ts";
+import { defineFunction, type FunctionTable, pure } from "./descriptor.ts";
 
 export const COLLECTION_FUNCTIONS: FunctionTable = {
   length: pure(["value"], length),
@@ -10,7 +10,12 @@ export const COLLECTION_FUNCTIONS: FunctionTable = {
   values: pure(["map"], (call) => [...call.map(0).values()]),
   range: pure(["from", "to?"], range),
   merge: pure(["map", "map…"], merge),
-  deep_merge: pure(["map", "map…"], deepMerge),
+  deep_merge: defineFunction({
+    parameters: ["map", "map…"],
+    reads: [],
+    since: "extendedLanguage",
+    evaluate: deepMerge,
+  }),
   flatten: pure(["array"], (call) => flattenInto([], call.array(0), call)),
   unique: pure(["array"], unique),
   sort: pure(["array"], sort),

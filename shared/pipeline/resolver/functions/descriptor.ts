@@ -1,5 +1,6 @@
 import type { RawDiagnostic } from "../../diagnostics/error.ts";
 import type { SourceFile } from "../../diagnostics/span.ts";
+import type { Edition } from "../../edition.ts";
 import type { CallNode } from "../../parser/ast.ts";
 import type { EngineName, Engines } from "../engines/engines.ts";
 import type { Value } from "../values/value.ts";
@@ -20,6 +21,8 @@ interface FunctionSpec<Read extends Input> {
   readonly parameters: readonly string[];
   /** What it reads, or adds to, besides its arguments. What may be cached follows from this. */
   readonly reads: readonly Read[];
+  /** The correction that brought it. A policy of an earlier edition has no such function. */
+  readonly since?: keyof Edition;
   /** The library that must be loaded before a call is evaluated or checked. */
   readonly engine?: (call: CallNode) => EngineName | undefined;
   /** Throws the errors that a call's literal arguments show. The checker calls it, with no node. */

@@ -10,6 +10,7 @@ import type { DataInput } from "./inputs.ts";
 export const lookup = defineFunction({
   parameters: ["key", "default?"],
   reads: ["data", "secrets"],
+  since: "pruning",
   evaluate(call, { data, secrets }) {
     const keys = keysIn(isArray(call.value(0)) ? call.array(0) : call.string(0));
     if (keys === undefined) throw call.mismatch(0, "a key such as 'nginx.port', or an array of its parts,");

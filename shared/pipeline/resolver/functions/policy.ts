@@ -29,6 +29,7 @@ const source = defineFunction({
 const matchingFiles = defineFunction({
   parameters: ["glob"],
   reads: ["files"],
+  since: "extendedLanguage",
   check({ arguments: [span] }, _, { files }) {
     const glob = constantText(span);
     if (span !== undefined && glob !== undefined) files.matching(glob, { budget: new Budget(), span });

@@ -1,6 +1,7 @@
 import { ownValue } from "../../../protocol/json.ts";
 import { DiagnosticError } from "../../diagnostics/error.ts";
 import { didYouMean } from "../../diagnostics/wording.ts";
+import type { Edition } from "../../edition.ts";
 import { type CallNode, leadingWord } from "../../parser/ast.ts";
 import { COLLECTION_FUNCTIONS } from "./collections.ts";
 import { CONVERSION_FUNCTIONS } from "./conversions.ts";
@@ -24,12 +25,18 @@ export const FUNCTIONS: ReadonlyMap<string, FunctionDescriptor> = new Map(
   }),
 );
 
-export function findFunction({ name, file }: CallNode): FunctionDescriptor | undefined {
-  return FUNCTIONS.get(name) ?? (file.library ? ownValue(LIBRARY_FUNCTIONS, name) : undefined);
+export function findFunction({ name, file }: CallNode, edition: Edition): FunctionDescriptor | undefined {
+  const found = FUNCTIONS.get(name) ?? (file.library ? ownValue(LIBRARY_FUNCTIONS, name) : undefined);
+  return found && existsIn(edition, found) ? found : undefined;
 }
 
-export function unknownFunction(call: CallNode): DiagnosticError {
-  const suggestion = didYouMean(call.name, FUNCTIONS.keys(), (name) => `${name}()`);
+function existsIn(edition: Edition, { since }: FunctionDescriptor): boolean {
+  return since === undefined || edition[since];
+}
+
+export function unknownFunction(call: CallNode, edition: Edition): DiagnosticError {
+  const builtIn = [...FUNCTIONS].flatMap(([name, found]) => (existsIn(edition, found) ? [name] : []));
+  const suggestion = didYouMean(call.name, builtIn, (name) => `${name}()`);
   const message = `There is no function ${call.name}().`;
   return new DiagnosticError("unknown-function", message, leadingWord(call, call.name), { suggestion });
 }

@@ -83,7 +83,7 @@ export async function loadPolicy({ files, library }: Policy): Promise<Outcome<Co
   const passed = exceededPolicyLimit(files);
   if (passed !== undefined) diagnostics.error(new DiagnosticError("limit", passed, undefined));
   const edition = editionOf(library);
-  const manifests = diagnostics.failed ? [] : parseManifests(files, diagnostics);
+  const manifests = diagnostics.failed ? [] : parseManifests(files, diagnostics, edition);
   const settings = await settingsOf({ files, library }, diagnostics);
   if (diagnostics.failed) return { ok: false, diagnostics: diagnostics.all };
   const definitions = new Definitions(manifests, library, diagnostics);
