@@ -102,7 +102,7 @@ const STATEMENTS: ((id: string, value: string, later?: string) => string)[] = [
   (id, value, later) => (later ? `${later} { "$name/${id}": }` : exec(id, value)),
   (id, value, later) =>
     later ? `for $i in [1, 2] { ${later} { "$name/${id}$i": after => exec["own $i"] } }` : exec(id, value),
-  (id, value) => `shared { ['all', "$name ${id}", "\${${value}}" == '' ? 'none' : 'some']: }`,
+  (id, value) => `shared { ['all', "$name ${id}", type_of(${value}) == 'string' ? 'plain' : 'secret']: }`,
   () => "shared { [$facts.role, 'all']: }",
   (id) => exec(id, "''", "after => exec[declared('exec', 'own')]"),
 ];
