@@ -8,6 +8,8 @@ export const forNode = {
   format: "esm",
   platform: "node",
   target: "node20",
+  // Otherwise esbuild turns each pattern with \p{…} into a call of RegExp, which is slow in a function.
+  supported: { "regexp-unicode-property-escapes": true },
   loader: { ".ms": "text" },
   banner: { js: requireShim },
   logLevel: "warning",
@@ -61,7 +63,7 @@ export const localBundle = {
   outfile: "dist/local/main.js",
   banner: { js: '(function (require) { "use strict";' },
   footer: { js: "})" },
-  supported: { "dynamic-import": false },
+  supported: { ...forNode.supported, "dynamic-import": false },
   // Less to read at every start. Names stay, for stack traces.
   minifyWhitespace: true,
   minifySyntax: true,
