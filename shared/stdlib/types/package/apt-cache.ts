@@ -34,7 +34,7 @@ export async function lookUp(words: readonly string[], database: DpkgDatabase): 
   const { exit, stdout } = await capture([...show, "--no-generate"]);
   const text =
     exit === 0 ? stdout : await answerOf([...show, ...CACHE_IN_MEMORY], { accepted: [0, NONE_FOUND] });
-  return database.parse(stanzasOf(text));
+  return stanzasOf(text).map((stanza) => database.parse(stanza));
 }
 
 /** The ids of the installed packages that have a newer version in the index. */

@@ -35,23 +35,28 @@ export function isReady(deb: Deb): boolean {
   return deb.state === "installed" && !deb.incomplete;
 }
 
-/** What dpkg knows, at one moment. */
+/** What dpkg knows, at one moment. A stanza is parsed when it is needed, since most runs ask about only a few. */
 export class DpkgDatabase {
-  private readonly byId = new Map<string, Deb>();
+  private readonly stanzas = new Map<string, string>();
+  private readonly parsed = new Map<string, Deb>();
+  private every: readonly Deb[] | undefined;
   private readonly native: string | undefined;
 
   /** Of several stanzas for one package, the last counts. */
   constructor(stanzas: readonly string[]) {
     this.native = field(stanzas.find((stanza) => field(stanza, "Package") === "dpkg") ?? "", "Architecture");
-    for (const deb of this.parse(stanzas)) this.byId.set(deb.id, deb);
+    for (const stanza of stanzas)
+      this.stanzas.set(this.idOf(field(stanza, "Package") ?? "", field(stanza, "Architecture")), stanza);
   }
 
   get(id: string): Deb | undefined {
-    return this.byId.get(id);
+    const stanza = this.stanzas.get(id);
+    if (stanza !== undefined && !this.parsed.has(id)) this.parsed.set(id, this.parse(stanza));
+    return this.parsed.get(id);
   }
 
-  all(): Deb[] {
-    return [...this.byId.values()];
+  all(): readonly Deb[] {
+    return (this.every ??= [...this.stanzas.keys()].flatMap((id) => this.get(id) ?? []));
   }
 
   /** The package of that id if it is present, and otherwise those that provide it. */
@@ -69,28 +74,25 @@ export class DpkgDatabase {
     return [this.native, "all", "any", "native"].includes(architecture) ? name : `${name}:${architecture}`;
   }
 
-  /** Also reads the stanzas of apt's index, which have no state. */
-  parse(stanzas: readonly string[]): Deb[] {
-    return stanzas.map((stanza) => {
-      const name = field(stanza, "Package") ?? "";
-      const architecture = field(stanza, "Architecture");
-      const multiArch = field(stanza, "Multi-Arch");
-      const [selection = "unknown", flag, state = "not-installed"] =
-        field(stanza, "Status")?.split(" ") ?? [];
-      const provided = field(stanza, "Provides")?.match(/(?<=^|,\s*)[^\s,(:]+/g) ?? [];
-      return {
-        id: this.idOf(name, architecture),
-        name,
-        version: field(stanza, "Version") ?? null,
-        selection,
-        state,
-        incomplete: state === "half-installed" || flag === "reinstreq",
-        coinstallable: multiArch === "same",
-        provides: provided.map((other) => (multiArch === "foreign" ? other : this.idOf(other, architecture))),
-        depends: `${field(stanza, "Pre-Depends") ?? ""}, ${field(stanza, "Depends") ?? ""}`,
-        recommends: field(stanza, "Recommends") ?? "",
-      };
-    });
+  /** Also reads a stanza of apt's index, which has no state. */
+  parse(stanza: string): Deb {
+    const name = field(stanza, "Package") ?? "";
+    const architecture = field(stanza, "Architecture");
+    const multiArch = field(stanza, "Multi-Arch");
+    const [selection = "unknown", flag, state = "not-installed"] = field(stanza, "Status")?.split(" ") ?? [];
+    const provided = field(stanza, "Provides")?.match(/(?<=^|,\s*)[^\s,(:]+/g) ?? [];
+    return {
+      id: this.idOf(name, architecture),
+      name,
+      version: field(stanza, "Version") ?? null,
+      selection,
+      state,
+      incomplete: state === "half-installed" || flag === "reinstreq",
+      coinstallable: multiArch === "same",
+      provides: provided.map((other) => (multiArch === "foreign" ? other : this.idOf(other, architecture))),
+      depends: `${field(stanza, "Pre-Depends") ?? ""}, ${field(stanza, "Depends") ?? ""}`,
+      recommends: field(stanza, "Recommends") ?? "",
+    };
   }
 }
 
