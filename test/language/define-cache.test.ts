@@ -154,7 +154,7 @@ function generatedPolicy(shape: typeof shapes extends fc.Arbitrary<infer T> ? T 
   };
 }
 
-/** Some come twice in a row and some alternate, since the expansion that was used last is tried first. */
+/** Some come twice in a row and some alternate, since a statement keeps its first expansion apart from the others. */
 const NODES = [0, 0, 1, 2, 1, 3, 3, 0].map((index) => {
   const environment = index < 2 ? "prod" : "test";
   const query = peerQueryKey({ selector: `tag=db,env=${environment}`, facts: [] });

@@ -54,10 +54,10 @@ export interface Site {
 }
 
 export interface SiteCache {
-  /** The one that was used last. Trying it first spares most hits a lookup. */
-  recent: Expansion | undefined;
-  /** All of them, by their first name. */
-  readonly expansions: Map<string, readonly Expansion[]>;
+  /** Most statements need no other, and so no map. */
+  first: Expansion | undefined;
+  /** By their first name. */
+  others: Map<string, readonly Expansion[]> | undefined;
   /** How much more it may keep, as work. */
   room: number;
 }

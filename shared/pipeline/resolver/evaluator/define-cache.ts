@@ -22,8 +22,9 @@ const ROOM = 200_000;
 /** What an expansion takes of the room, besides its work. */
 const OVERHEAD = 200;
 /** A name with more expansions than this probably has one for each node, and is given up. */
-const MAX_VARIANTS = 8;
+const MAX_VARIANTS = 4;
 const GIVEN_UP: readonly Expansion[] = [];
+const NONE: readonly never[] = [];
 
 /** Realizes a declaration's contents from an expansion that its statement has cached, and returns whether it could. */
 export function reuseExpansion(
@@ -46,7 +47,7 @@ export function recordExpansion(
   execute: () => void,
 ): void {
   const cache = (site.cache ??= emptyCache());
-  const variants = cache.expansions.get(nameOf(owner));
+  const variants = cache.others?.get(nameOf(owner));
   if (cache.room <= 0 || variants === GIVEN_UP) return execute();
   const { budget } = evaluator;
   const { left } = budget;
@@ -58,11 +59,23 @@ export function recordExpansion(
   }
   if (evaluator.incomplete) return;
   const work = left - budget.left;
-  const { reads, effects, innerWork, discarded } = recorder;
-  const expansion = { names: owner.names, values, reads, work: work - innerWork, effects, exec: owner.exec };
-  const keeps = !discarded && work <= MAX_WORK && variants?.length !== MAX_VARIANTS;
-  cache.expansions.set(nameOf(owner), keeps ? [...(variants ?? []), expansion] : GIVEN_UP);
+  const keeps = !recorder.discarded && work <= MAX_WORK && variants?.length !== MAX_VARIANTS;
   cache.room -= OVERHEAD + (keeps ? work : 0);
+  const expansion = {
+    names: owner.names,
+    values,
+    reads: compact(recorder.reads),
+    work: work - recorder.innerWork,
+    effects: compact(recorder.effects),
+    exec: owner.exec,
+  };
+  if (keeps && cache.first === undefined) cache.first = expansion;
+  else (cache.others ??= new Map()).set(nameOf(owner), keeps ? [...(variants ?? []), expansion] : GIVEN_UP);
+}
+
+/** A copy without spare slots, which matters over many thousands of declarations. */
+function compact<T>(items: readonly T[]): readonly T[] {
+  return items.length === 0 ? NONE : items.slice();
 }
 
 /** Realizes a statement of the body that is being recorded. What happens inside it is not that body's doing. */
@@ -80,21 +93,19 @@ export function recordStatement(
 }
 
 function emptyCache(): SiteCache {
-  return { recent: undefined, expansions: new Map(), room: ROOM };
+  return { first: undefined, others: undefined, room: ROOM };
 }
 
 function find(
-  cache: SiteCache,
+  { first, others }: SiteCache,
   evaluator: EvaluatorState,
   owner: Declaration,
   values: readonly Value[],
 ): Expansion | undefined {
-  const { recent, expansions } = cache;
-  if (recent !== undefined && hasArguments(recent, owner, values) && readsAlike(recent, evaluator))
-    return recent;
-  return (cache.recent = expansions
-    .get(nameOf(owner))
-    ?.find((each) => hasArguments(each, owner, values) && readsAlike(each, evaluator)));
+  if (first !== undefined && hasArguments(first, owner, values) && readsAlike(first, evaluator)) return first;
+  return others
+    ?.get(nameOf(owner))
+    ?.find((each) => hasArguments(each, owner, values) && readsAlike(each, evaluator));
 }
 
 /** Relationship arguments may differ, since a body cannot read them. */

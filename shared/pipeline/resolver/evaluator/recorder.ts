@@ -44,7 +44,9 @@ export class Recorder {
 
 function copyOf(site: Site, cache: SiteCache): Site {
   const implied = site.syntax.arguments.map(isImplied);
-  const compiled = site.arguments.map((each, index) => (implied[index] ? evaluatedOnce(each) : each));
+  const compiled = implied.includes(true)
+    ? site.arguments.map((each, index) => (implied[index] ? evaluatedOnce(each) : each))
+    : site.arguments;
   return { ...site, arguments: compiled, cache };
 }
 
