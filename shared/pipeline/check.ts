@@ -1,6 +1,6 @@
 import type { Diagnostic } from "../protocol/diagnostic.ts";
 import type { Policy } from "../protocol/policy/policy.ts";
-import { checkDefinition } from "./checker/checker.ts";
+import { checkConstants, checkDefinition } from "./checker/checker.ts";
 import { checkComputedPaths } from "./checker/computed-paths.ts";
 import { checkData } from "./checker/data.ts";
 import { trialEvaluations } from "./checker/trials.ts";
@@ -27,6 +27,7 @@ export async function checkPolicy(policy: Policy, mode: CheckMode = "push"): Pro
   const diagnostics = new DiagnosticList();
   for (const definition of loaded.value.definitions.own)
     checkDefinition(definition, loaded.value, diagnostics);
+  checkConstants(loaded.value, diagnostics);
   if (mode === "author") evaluateForAuthor(loaded.value, diagnostics);
   else evaluateForPush(loaded.value, diagnostics);
   return diagnostics.all.toSorted(byPlace);

@@ -22,10 +22,10 @@ export function excerpt(
   return "ok" in whole && whole.ok ? { ...whole, value: execsIn(whole.value.declarations) } : whole;
 }
 
-function readsDeclarations({ definition }: Declaration, { edition }: CompiledPolicy): boolean {
-  return definition.syntax.uses.calls.some((call) =>
-    findFunction(call, edition)?.reads.includes("declarations"),
-  );
+function readsDeclarations({ definition }: Declaration, { binder, edition }: CompiledPolicy): boolean {
+  const { uses, file } = definition.syntax;
+  if (uses.calls.some((call) => findFunction(call, edition)?.reads.includes("declarations"))) return true;
+  return !file.library && binder.indirectReadsOf(definition).has("declarations");
 }
 
 export function execsIn(declarations: readonly Declaration[]): CatalogExcerpt {

@@ -8,6 +8,7 @@ import { outcomeOf } from "./diagnostics/error.ts";
 import { DiagnosticList } from "./diagnostics/list.ts";
 import type { NodeInputs } from "./evaluation.ts";
 import { DataIndex } from "./explain/data.ts";
+import { CallTrace } from "./explain/calls.ts";
 import { type InspectionEntry, entryOf, stepEntry } from "./explain/entries.ts";
 import { Origins, type Trace } from "./explain/origins.ts";
 import { Tracer } from "./explain/provenance.ts";
@@ -44,10 +45,15 @@ export async function openInspector(policy: Policy): Promise<Outcome<Inspector>>
   const loaded = await loadPolicy(policy);
   if (!loaded.ok) return loaded;
   const inspector: Inspector = (inputs) => {
-    const trace: Trace = { around: new Map(), inside: new Map() };
+    const trace: Trace = { around: new Map(), inside: new Map(), calls: new CallTrace() };
+    // Explaining a value evaluates some expressions again, and those calls must not be listed twice.
+    let isEvaluating = true;
     const resolved = resolve(loaded.value, inputs, {
       observe: (side, declaration, variables, frame) => trace[side].set(declaration, { variables, frame }),
+      observeCall: (definition, variables, frame, caller) =>
+        isEvaluating && trace.calls.add({ definition, variables, frame, caller }),
     });
+    isEvaluating = false;
     return "needsPeers" in resolved || !resolved.ok
       ? resolved
       : { ...resolved, value: new Inspection(resolved.value, trace) };

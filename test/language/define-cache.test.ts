@@ -54,6 +54,20 @@ const VARYING = [
   "(warn(\"old $name\") ?? 'warned')",
 ];
 
+const LEAVES = [...FIXED, ...VARYING];
+
+/** Each leaf as a function, as a constant, and as a constant that another one reads. */
+const INDIRECT = LEAVES.map(
+  (leaf, at) => `function call${at}($name) { return ${leaf} }
+    const $near${at} = call${at}('shared')
+    const $far${at} = $near${at}\n`,
+).join("");
+
+/** A standard type sees none of those, so it gets the leaf itself. */
+function direct(text: string) {
+  return text.replace(/call(\d+)\(\$name\)|\$(?:near|far)(\d+)/g, (_, a, b) => LEAVES[a ?? b]);
+}
+
 // Most leaves are fixed, so that many defines are cached and many others have exactly one reason not to be.
 const leaves = fc.oneof(
   { weight: 4, arbitrary: fc.constantFrom(...FIXED) },
@@ -61,7 +75,7 @@ const leaves = fc.oneof(
 );
 
 const expressions = fc
-  .tuple(leaves, fc.nat(6))
+  .tuple(leaves, fc.nat(9))
   .map(
     ([leaf, form]) =>
       [
@@ -72,6 +86,9 @@ const expressions = fc
         `($name == '' ? '' : ${leaf})`,
         `({ 'key' => ${leaf} }.key ?? '')`,
         `(false ? ${leaf} : 'folded away')`,
+        `call${LEAVES.indexOf(leaf)}($name)`,
+        `$near${LEAVES.indexOf(leaf)}`,
+        `$far${LEAVES.indexOf(leaf)}`,
       ][form],
   );
 
@@ -149,8 +166,8 @@ function generatedPolicy(shape: typeof shapes extends fc.Arbitrary<infer T> ? T 
   );
   const block = `node default {\nexec { "own \${facts.role}": }\n${declarations.join("\n")}\n}\n`;
   return {
-    own: block + texts.slice(0, shape.firstStandard).join(""),
-    standard: texts.slice(shape.firstStandard).join("") + SHARED,
+    own: block + INDIRECT + texts.slice(0, shape.firstStandard).join(""),
+    standard: direct(texts.slice(shape.firstStandard).join("")) + SHARED,
   };
 }
 
@@ -269,7 +286,7 @@ test.each([
 
 test("the generated defines call every function that reads anything", () => {
   const reading = [...FUNCTIONS].filter(([, { reads }]) => reads.length > 0).map(([name]) => name);
-  const leavesText = [...FIXED, ...VARYING].join(" ");
+  const leavesText = LEAVES.join(" ");
   expect(reading).toContain("spread");
   expect(reading.filter((name) => !leavesText.includes(`${name}(`))).toEqual([]);
 });
@@ -319,6 +336,47 @@ test("a cached define costs the same work, and runs out of it at the same place"
   expect(within(1000, true)).toEqual(within(1000));
   for (let work = 0; work <= needed; work++) expect(within(work, true)).toEqual(within(work));
   expect(within(needed - 1, true).diagnostics).toMatchObject([{ code: "limit" }]);
+});
+
+test.each([
+  "$facts.role",
+  "to_json($facts)",
+  "$node.name",
+  "secret($facts.role)",
+  "join(declared('exec', 'own'))",
+])("a define depends on %s in a constant that another define has read first", async (value) => {
+  const source = `const $inner = ${value} const $outer = "<$inner>"
+      node default { exec { "own \${facts.role}": } first { 'a': } second { 'b': } }
+      define single first($name) { $unused = $inner }
+      define single second($name) { exec { $name: stdin => $outer, creates => '/a' } }`;
+  const evaluateAll = async (cacheDefines: boolean) => {
+    const program = valueOf(await compilePolicy(policyOf(source), { cacheDefines }));
+    return NODES.map((inputs) => resultOf(program, inputs));
+  };
+  const [cached, uncached] = [await evaluateAll(true), await evaluateAll(false)];
+  expect(cached).toEqual(uncached);
+  expect(cached[1].steps).not.toEqual(cached[2].steps);
+  expect(reusedSteps(cached) > 0).toBe(/^(\$facts|join)/.test(value));
+});
+
+test("a constant costs its work once, whether or not the define that reads it first is cached", async () => {
+  const source = `const $list = [for $n in range(20): twice($n)]
+    function twice($n) { return $n * 2 }
+    node default { if $facts.early { $unused = $list } reader { ['a', 'b']: } }
+    define single reader($name) { exec { $name: stdin => $text, creates => '/a' } $text = join($list) }`;
+  for (const order of [
+    [true, false, true],
+    [false, true, false],
+  ]) {
+    const policy = valueOf(await loadPolicy(policyOf(source)));
+    const roots = { block: policy.definitions.nodes.match("n", false), runList: [] };
+    const configuration = configurationInput(inputsOf().configuration);
+    const left = (early: boolean, cacheDefines: boolean) => {
+      const node = { facts: factsInput({ early }), configuration, peers: () => [] };
+      return evaluate(policy, roots, { node, budget: new Budget(), cacheDefines }).budget.left;
+    };
+    expect(order.map((early) => left(early, true))).toEqual(order.map((early) => left(early, false)));
+  }
 });
 
 test("large content is not kept in the cache", async () => {

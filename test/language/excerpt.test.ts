@@ -68,6 +68,12 @@ test("declared() sees the declarations that are not wanted", async () => {
     define single index($name) { file { $name: content => join(declared('file', '/d/'), ' ') } }`);
   expect(excerptOf(own, ["file['/index']"]).get("file /index")?.stdin).toBe("/d/a /d/b");
 
+  const indirect = await compile(`node default { ${files} index { '/index': } }
+    function listed() { return declared('file', '/d/') }
+    const $text = join(listed(), ' ')
+    define single index($name) { file { $name: * => { 'content' => $text } } }`);
+  expect(excerptOf(indirect, ["file['/index']"]).get("file /index")?.stdin).toBe("/d/a /d/b");
+
   const failing = await compile(`node default { ${files} first { '/first': } }
     define single first($name) { file { $name: content => declared('file', '/d/')[0] } }`);
   expect(excerptOf(failing, ["file['/first']"]).get("file /first")?.stdin).toBe("/d/a");

@@ -6,6 +6,7 @@ import { SourceFile } from "../../shared/pipeline/diagnostics/span.ts";
 import { formatManifest } from "../../shared/pipeline/format.ts";
 import { inspectSyntax } from "../../shared/pipeline/inspect.ts";
 import { parseManifest } from "../../shared/pipeline/parser/parse.ts";
+import type { Occurrence } from "../../shared/pipeline/resolver/binder/occurrences.ts";
 import { FUNCTIONS } from "../../shared/pipeline/resolver/functions/table.ts";
 import type { Diagnostic } from "../../shared/protocol/diagnostic.ts";
 import { standardLibrary } from "../../shared/stdlib/library.ts";
@@ -66,8 +67,10 @@ test("a damaged manifest gives a diagnostic or a result, in every stage", () => 
 });
 
 test("a manifest that is cut off anywhere keeps the names of the statements before the cut", () => {
-  const usesIn = (text: string) =>
-    occurrencesOf(policyOf(text)).map(({ kind, use }) => `${kind} ${use.start}`);
+  // A constant whose definition is cut off is an unresolved variable.
+  const describeUse = ({ kind, use }: Occurrence) =>
+    `${kind === "constant" ? "variable" : kind} ${use.start}`;
+  const usesIn = (text: string) => occurrencesOf(policyOf(text)).map(describeUse);
   const property = fc.property(fc.constantFrom(...wellFormed), fc.nat(), (text, at) => {
     const cut = at % (text.length + 1);
     const { definitions } = parseManifest(new SourceFile("site.ms", text), new DiagnosticList());
@@ -76,9 +79,7 @@ test("a manifest that is cut off anywhere keeps the names of the statements befo
     const expected = occurrencesOf(policyOf(text))
       .filter(({ kind }) => kind !== "parameter" && kind !== "declaration")
       .filter(({ use }) => whole.some(({ start, end }) => use.start >= start && use.end <= end));
-    expect(usesIn(text.slice(0, cut))).toEqual(
-      expect.arrayContaining(expected.map(({ kind, use }) => `${kind} ${use.start}`)),
-    );
+    expect(usesIn(text.slice(0, cut))).toEqual(expect.arrayContaining(expected.map(describeUse)));
   });
   fc.assert(property, { seed: SEED, numRuns: 300 });
 });

@@ -55,6 +55,26 @@ test.each<[string, string | FileTree, string]>([
     `node default { ${lines(1000, (index) => `$v${index} = $v${index + 1}`)} $v1000 = 1 }`,
     "Too many variables wait",
   ],
+  [
+    "a function that calls itself twice",
+    "function f($n) { return $n == 0 ? 1 : f($n - 1) + f($n - 1) } node default { $x = f(50) }",
+    WORK,
+  ],
+  [
+    "deep expressions in deep calls",
+    `function f($n) { return ${"[".repeat(100)}f($n)${"]".repeat(100)} } node default { $x = f(1) }`,
+    "nested too deeply",
+  ],
+  [
+    "a long chain of constants",
+    `${lines(1000, (index) => `const $c${index} = $c${index + 1}`)} const $c1000 = 1 node default { $x = $c0 }`,
+    "Too many constants wait",
+  ],
+  [
+    "a map that holds itself twice, merged deeply",
+    doubled("{}", (v) => `{ 'a' => ${v}, 'b' => ${v} }`, "$x = deep_merge($v60, $v60)"),
+    WORK,
+  ],
   ["deep brackets", `node default { $x = ${"[".repeat(100_000)} }`, SYNTAX],
   ["deep blocks", `node default { ${"if true { ".repeat(100_000)} }`, SYNTAX],
   ["deep strings", `node default { $x = ${'"${'.repeat(5000)}1${'}"'.repeat(5000)} }`, SYNTAX],

@@ -62,6 +62,10 @@ function originOf({ source, of, place }: Provenance, depth: number): string {
       return `assigned at ${place}`;
     case "loop":
       return `an iteration of the loop at ${place}`;
+    case "constant":
+      return `a constant, at ${place}`;
+    case "return":
+      return `returned at ${place}`;
     case "facts":
       return "a fact of the node";
     case "node":

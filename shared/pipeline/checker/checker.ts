@@ -5,6 +5,7 @@ import { constantText, headOf, isSpread } from "../parser/ast.ts";
 import { childrenOf, stringLiteralsIn } from "../parser/walk.ts";
 import { type Bindings, Unresolved } from "../resolver/binder/bindings.ts";
 import { CLASS_TYPE, classInDefine, type Definition, isDefine } from "../resolver/binder/definition.ts";
+import { arityOf, fillsParameter, missingReturn } from "../resolver/binder/function-signature.ts";
 import type { Scope } from "../resolver/binder/scope.ts";
 import {
   isBuiltInArgument,
@@ -12,10 +13,10 @@ import {
   parameterFor,
   repeatedArgument,
 } from "../resolver/binder/signature.ts";
-import { errorsInScope } from "../resolver/binder/variable-errors.ts";
+import { errorsInScope, findCycle, variableCycle } from "../resolver/binder/variable-errors.ts";
 import { notAReference, undeclared } from "../resolver/evaluator/relationships.ts";
 import type { FileFormat } from "../resolver/functions/descriptor.ts";
-import { arityError } from "../resolver/functions/table.ts";
+import { arityError, FUNCTIONS } from "../resolver/functions/table.ts";
 import type { CompiledPolicy } from "../resolver/policy/compiled-policy.ts";
 import { Budget } from "../resolver/values/budget.ts";
 import { conforms, typeViolation } from "../resolver/values/types.ts";
@@ -30,7 +31,15 @@ export function checkDefinition(
   new Checker(definition, policy, diagnostics).check();
 }
 
+/** Reports constants that name each other in a circle. One that passes through a function shows only in evaluation. */
+export function checkConstants({ definitions, binder }: CompiledPolicy, diagnostics: DiagnosticList): void {
+  const constants = definitions.own.filter(({ syntax }) => syntax.form === "const");
+  const cycle = findCycle(constants, (constant) => [...binder.bindingsOf(constant).constants.values()]);
+  if (cycle !== undefined) diagnostics.error(variableCycle(cycle.map(({ syntax }) => syntax.names[0])));
+}
+
 class Checker {
+  readonly #definition: Definition;
   readonly #syntax: Ast.DefinitionNode;
   readonly #bindings: Bindings;
   readonly #policy: CompiledPolicy;
@@ -38,6 +47,7 @@ class Checker {
   readonly #budget = new Budget();
 
   constructor(definition: Definition, policy: CompiledPolicy, diagnostics: DiagnosticList) {
+    this.#definition = definition;
     this.#syntax = definition.syntax;
     this.#bindings = policy.binder.bindingsOf(definition);
     this.#policy = policy;
@@ -48,6 +58,18 @@ class Checker {
     this.#scope(this.#bindings.scope);
     for (const parameter of this.#syntax.parameters) this.#default(parameter);
     this.#block(this.#syntax.body);
+    if (this.#syntax.form === "function" && !this.#alwaysEnds(this.#syntax.body))
+      this.#diagnostics.error(missingReturn(this.#definition));
+  }
+
+  /** Whether every way through a block comes to a return or to `fail()`. */
+  #alwaysEnds({ statements }: Ast.Block): boolean {
+    return statements.some((node) => {
+      if (node.kind === "call") return this.#bindings.functions.get(node) === FUNCTIONS.get("fail");
+      if (node.kind !== "if") return node.kind === "return";
+      const hasElse = node.branches.at(-1)?.condition === undefined;
+      return hasElse && node.branches.every(({ body }) => this.#alwaysEnds(body));
+    });
   }
 
   /** Reports a name that is unresolved. */
@@ -78,6 +100,7 @@ class Checker {
       case "declaration":
         return this.#declaration(node);
       case "assignment":
+      case "return":
         return this.#expression(node.value);
       case "call":
         return this.#expression(node);
@@ -167,7 +190,20 @@ class Checker {
       if (!this.#diagnostics.full) this.#expression(child);
   }
 
+  #ownCall(node: Ast.CallNode, definition: Definition): void {
+    const error = arityError(node, arityOf(definition));
+    if (error !== undefined) return this.#diagnostics.error(error);
+    for (const [index, argument] of node.arguments.entries()) {
+      if (argument.kind === "literal")
+        this.#diagnostics.attempt(() =>
+          fillsParameter(definition, node, index, argument.value, this.#budget),
+        );
+    }
+  }
+
   #call(node: Ast.CallNode): void {
+    const own = this.#bindings.ownFunctions.get(node);
+    if (own !== undefined) return this.#ownCall(node, own);
     const found = this.#bindings.functions.of(node);
     if (found instanceof Unresolved) return this.#name(found);
     const error = arityError(node, found);

@@ -2,13 +2,12 @@ import { posix } from "node:path";
 import { matchesGlob } from "../../protocol/glob.ts";
 import { DiagnosticError, diagnosticOf, outcomeOf, type RawDiagnostic } from "../diagnostics/error.ts";
 import type { DiagnosticList } from "../diagnostics/list.ts";
-import { type CallNode, constantText, type Expression } from "../parser/ast.ts";
+import { type CallNode, constantText, type Expression, valueOfConstant } from "../parser/ast.ts";
 import { type Bindings, Unresolved } from "../resolver/binder/bindings.ts";
 import type { Variable, VariableSource } from "../resolver/binder/scope.ts";
 import type { FileFormat } from "../resolver/functions/descriptor.ts";
 import { FUNCTIONS } from "../resolver/functions/table.ts";
 import type { CompiledPolicy } from "../resolver/policy/compiled-policy.ts";
-import type { PolicyFiles } from "../resolver/policy/files.ts";
 import { Budget } from "../resolver/values/budget.ts";
 
 const ANYTHING = "*";
@@ -42,7 +41,8 @@ interface Candidate {
   readonly likely: boolean;
 }
 
-function* candidatesIn({ definitions, binder, files }: CompiledPolicy): Generator<Candidate> {
+function* candidatesIn(policy: CompiledPolicy): Generator<Candidate> {
+  const { definitions, binder, files } = policy;
   const manifests = [...new Set(definitions.own.map(({ syntax }) => syntax.file))];
   // Such a file is checked where it is named, if it is parsed at all.
   const isNamed = (path: string): boolean => manifests.some(({ text }) => text.includes(path));
@@ -52,7 +52,7 @@ function* candidatesIn({ definitions, binder, files }: CompiledPolicy): Generato
       const [argument] = call.arguments;
       const format = found instanceof Unresolved ? undefined : found.parses;
       if (format === undefined || argument === undefined || constantText(argument) !== undefined) continue;
-      for (const glob of new PathGlobs(bindings, files).of(argument).map((text) => posix.normalize(text))) {
+      for (const glob of new PathGlobs(bindings, policy).of(argument).map((text) => posix.normalize(text))) {
         const inDirectory = /^[^*]+\/|^[^*]+$/.test(glob);
         for (const path of files.paths.filter((each) => matchesGlob(glob, each))) {
           const hasExtension = !glob.endsWith(ANYTHING) || format.extension.test(path);
@@ -85,12 +85,14 @@ function checkFile(
 /** The texts that an expression may give, with `*` for each part that only a node can tell. */
 class PathGlobs {
   readonly #bindings: Bindings;
-  readonly #files: PolicyFiles;
-  #variablesLeft = MAX_VARIABLES;
+  readonly #policy: CompiledPolicy;
+  /** Shared with the readers of the constants that the path is made of. */
+  readonly #left: { variables: number };
 
-  constructor(bindings: Bindings, files: PolicyFiles) {
+  constructor(bindings: Bindings, policy: CompiledPolicy, left = { variables: MAX_VARIABLES }) {
     this.#bindings = bindings;
-    this.#files = files;
+    this.#policy = policy;
+    this.#left = left;
   }
 
   of(node: Expression): string[] {
@@ -101,6 +103,8 @@ class PathGlobs {
     if (node.kind === "binary" && node.operator === "+") return this.#joined([node.left, node.right]);
     if (node.kind === "binary" && node.operator === "??")
       return [...this.of(node.left), ...this.of(node.right)];
+    const constant = this.#constant(node);
+    if (constant !== undefined) return constant.globs.of(constant.value);
     const variable = this.#variable(node);
     return variable?.sources.flatMap((source) => this.#source(variable, source)) ?? [ANYTHING];
   }
@@ -123,8 +127,10 @@ class PathGlobs {
 
   #members(node: Expression): string[] {
     if (node.kind === "array") return node.items.flatMap((item) => this.of(item));
-    if (node.kind === "call" && this.#bindings.functions.of(node) === FUNCTIONS.get("files"))
+    if (node.kind === "call" && this.#bindings.functions.get(node) === FUNCTIONS.get("files"))
       return this.#listed(node);
+    const constant = this.#constant(node);
+    if (constant !== undefined) return constant.globs.#members(constant.value);
     const members = this.#variable(node)?.sources.flatMap(({ kind, expression }) =>
       kind === "assignment" && expression !== undefined ? this.#members(expression) : [ANYTHING],
     );
@@ -135,12 +141,19 @@ class PathGlobs {
   #listed(call: CallNode): string[] {
     const glob = constantText(call.arguments[0]);
     if (glob === undefined) return [ANYTHING];
-    const paths = outcomeOf(() => this.#files.matching(glob, { budget: new Budget(), span: call }));
+    const paths = outcomeOf(() => this.#policy.files.matching(glob, { budget: new Budget(), span: call }));
     return paths.ok ? paths.value : [];
   }
 
+  #constant(node: Expression): { globs: PathGlobs; value: Expression } | undefined {
+    const definition = node.kind === "variable" ? this.#bindings.constants.get(node) : undefined;
+    if (definition === undefined || this.#left.variables-- <= 0) return undefined;
+    const globs = new PathGlobs(this.#policy.binder.bindingsOf(definition), this.#policy, this.#left);
+    return { globs, value: valueOfConstant(definition.syntax) };
+  }
+
   #variable(node: Expression): Variable | undefined {
-    if (node.kind !== "variable" || this.#variablesLeft-- <= 0) return undefined;
+    if (node.kind !== "variable" || this.#left.variables-- <= 0) return undefined;
     const binding = this.#bindings.variables.of(node);
     return binding instanceof Unresolved || binding.kind !== "variable" ? undefined : binding.variable;
   }

@@ -5,6 +5,7 @@ import { textOf } from "../diagnostics/span.ts";
 import { Graph } from "../order/graph.ts";
 import { sortVertices } from "../order/sort.ts";
 import type { ParameterNode } from "../parser/ast.ts";
+import { inputsReadBy } from "../resolver/binder/binder.ts";
 import type { Definition } from "../resolver/binder/definition.ts";
 import { isClass } from "../resolver/declaration.ts";
 import { evaluate } from "../resolver/evaluator/evaluator.ts";
@@ -25,7 +26,7 @@ const UNKNOWN_NODE: NodeData = {
 };
 
 /**
- * Evaluates each node block, and each class that none of them reaches, for a node of which nothing is known.
+ * Evaluates each node block, each class that none of them reaches, and each constant, for a node of which nothing is known.
  * A statement that needs an unknown value is skipped, so an error found here occurs on every node that gets there.
  */
 export function* trialEvaluations(
@@ -36,6 +37,10 @@ export function* trialEvaluations(
   const options = { node: UNKNOWN_NODE, isUnknown, cacheDefines: true };
   const blocks = policy.definitions.own.filter(({ syntax }) => syntax.form === "node");
   const classes = policy.definitions.own.filter(({ syntax }) => syntax.form === "class");
+  // declared() has an answer only in a define.
+  const constants = policy.definitions.own.filter(
+    (each) => each.syntax.form === "const" && !readsDeclarations(each, policy),
+  );
   const reached = new Set<Definition>();
   for (const root of [...blocks, ...classes]) {
     if (reached.has(root)) continue;
@@ -58,4 +63,13 @@ export function* trialEvaluations(
         sortVertices(new Graph(registry.all, relationships.resolved, "related").vertices),
       ).diagnostics;
   }
+  if (constants.length === 0) return;
+  const roots = { block: undefined, runList: [], constants };
+  yield* evaluate(policy, roots, { ...options, budget: nextBudget() }).diagnostics.all;
+}
+
+function readsDeclarations(constant: Definition, { binder }: CompiledPolicy): boolean {
+  return [...inputsReadBy(binder.bindingsOf(constant)), ...binder.indirectReadsOf(constant)].includes(
+    "declarations",
+  );
 }

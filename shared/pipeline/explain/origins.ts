@@ -1,12 +1,14 @@
 import { ownValue } from "../../protocol/json.ts";
 import type { Span } from "../diagnostics/span.ts";
-import type { Expression } from "../parser/ast.ts";
+import { type Expression, valueOfConstant } from "../parser/ast.ts";
 import type { VariableRead } from "../resolver/binder/bindings.ts";
+import type { Definition } from "../resolver/binder/definition.ts";
 import type { VariableSource, VariableUse } from "../resolver/binder/scope.ts";
 import type { CompiledVariables, Frame } from "../resolver/compiler/frame.ts";
 import { activeSource, outerFrame } from "../resolver/compiler/variables.ts";
 import { type Declaration, isClass, referenceTo } from "../resolver/declaration.ts";
 import type { Value } from "../resolver/values/value.ts";
+import type { CallTrace, TracedCall } from "./calls.ts";
 import type { FoundEntry } from "./data.ts";
 
 /** A frame, with what it takes to read its variables. */
@@ -19,12 +21,22 @@ export interface TracedFrame {
 export interface Trace {
   readonly around: Map<Declaration, TracedFrame>;
   readonly inside: Map<Declaration, TracedFrame>;
+  readonly calls: CallTrace;
 }
 
 /** Where a value was given, one step back from where it is used. */
 export interface ValueOrigin {
-  readonly source: "argument" | "title" | "default" | "normal" | "data" | "assignment" | "loop";
-  /** The declaration that an argument or title was given to, or the key of a `normal` attribute or of the data. */
+  readonly source:
+    | "argument"
+    | "title"
+    | "default"
+    | "normal"
+    | "data"
+    | "assignment"
+    | "loop"
+    | "constant"
+    | "return";
+  /** The declaration or function that an argument or title was given to, or the key of a `normal` attribute or of the data. */
   readonly of?: string;
   readonly span: Span;
   readonly expression: Expression | undefined;
@@ -71,6 +83,41 @@ export class Origins {
     return title && { source: "title", span: title, expression: title, ...this.#at(declaration) };
   }
 
+  get calls(): CallTrace {
+    return this.#trace.calls;
+  }
+
+  /** It has no frame if nothing has read the constant. */
+  constant(definition: Definition): ValueOrigin {
+    const { syntax } = definition;
+    const around = this.calls.ofConstant(definition);
+    return { source: "constant", span: syntax.names[0], expression: valueOfConstant(syntax), around };
+  }
+
+  /** The origin and value of a call's result. */
+  result({
+    variables,
+    frame: { returned },
+  }: TracedCall): (ValueOrigin & { readonly value: Value }) | undefined {
+    if (returned === undefined) return undefined;
+    const { value, statement, frame } = returned;
+    return {
+      source: "return",
+      span: statement,
+      expression: statement.value,
+      around: { variables, frame },
+      value,
+    };
+  }
+
+  /** The origin of a call's argument, if there is one at that index. */
+  passedTo({ definition, caller }: TracedCall, index: number): ValueOrigin | undefined {
+    const expression = caller?.site.syntax.arguments[index];
+    if (caller === undefined || expression === undefined) return undefined;
+    const around = { variables: caller.site.variables, frame: caller.frame };
+    return { source: "argument", of: `${definition.name}()`, span: expression, expression, around };
+  }
+
   /** Throws a diagnostic if the variable is assigned only in branches that were not taken. */
   variable({ variable, distance }: VariableUse, use: Span, at: TracedFrame): ValueOrigin | undefined {
     const { variables } = at;
@@ -80,8 +127,12 @@ export class Origins {
     switch (kind) {
       case "assignment":
         return { source: kind, span, expression, around: { variables, frame } };
-      case "parameter":
-        return this.#parameter(source, { variables, frame });
+      case "parameter": {
+        const call = this.calls.withFrame(frame);
+        if (call === undefined) return this.#parameter(source, { variables, frame });
+        const passed = call.caller?.passed[variable.slot] ? this.passedTo(call, variable.slot) : undefined;
+        return passed ?? { source: "default", span, expression, around: call };
+      }
       case "loop": {
         const around = { variables, frame: outerFrame(frame, 1) };
         return { source: kind, span, expression: variable.scope.loop?.collection, around };

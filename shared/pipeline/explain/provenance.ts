@@ -1,4 +1,4 @@
-import { outcomeOf } from "../diagnostics/error.ts";
+import { DiagnosticError } from "../diagnostics/error.ts";
 import { locationOf } from "../diagnostics/span.ts";
 import type { CallNode, Expression, Name } from "../parser/ast.ts";
 import { childrenOf } from "../parser/walk.ts";
@@ -10,14 +10,16 @@ import { ExpressionCompiler } from "../resolver/compiler/expressions.ts";
 import { keyText } from "../resolver/data/entry.ts";
 import { type Declaration, nameOf } from "../resolver/declaration.ts";
 import { lookup } from "../resolver/functions/lookup.ts";
+import { UnknownValue } from "../resolver/values/unknown.ts";
 import type { Value } from "../resolver/values/value.ts";
 import { type DataIndex, type FoundEntry, isInOneFile, partsOf } from "./data.ts";
+import type { TracedCall } from "./calls.ts";
 import { frameOfRead, type Origins, type TracedFrame, type ValueOrigin } from "./origins.ts";
 import { HIDDEN_VALUE, type SensitiveValues } from "./sensitive.ts";
 
 /** Where a value came from, and the values that it was computed from. */
 export interface Provenance extends Pick<ValueOrigin, "of"> {
-  /** An argument, a variable or a path such as `$facts.os.id`. */
+  /** An argument, a variable, a call or a path such as `$facts.os.id`. */
   readonly name: string;
   /** In manifest syntax, truncated if it is long. */
   readonly value: string;
@@ -30,6 +32,8 @@ export interface Provenance extends Pick<ValueOrigin, "of"> {
 
 const MAX_TEXT_LENGTH = 160;
 const MAX_VALUES = 500;
+/** How many of the calls that one comprehension made are shown. */
+const MAX_ITERATIONS = 3;
 const MAX_DATA_PARTS = 100;
 
 /** Builds the provenance of values by following their origins. */
@@ -70,10 +74,16 @@ export class Tracer {
     return this.#attempt(() => {
       const binding = around.variables.bindings.variables.of(root);
       if (binding instanceof Unresolved) return undefined;
+      // A constant that nothing has read played no part, and evaluating it now might ask about other nodes.
+      if (binding.kind === "constant" && !this.#origins.calls.ofConstant(binding.definition))
+        return undefined;
       const name = oneLine(layoutOf(path)).replace(/^\$?/, "$");
       const value = compilerFor(around).compile(path, true)(around.frame);
-      if (binding.kind === "variable") {
-        const origin = this.#origins.variable(binding, path, around);
+      if (binding.kind !== "node") {
+        const origin =
+          binding.kind === "constant"
+            ? this.#origins.constant(binding.definition)
+            : this.#origins.variable(binding, path, around);
         if (origin === undefined) return undefined;
         const data = this.#sensitive.hides(origin) ? undefined : this.#dataAt(path, around);
         return data ? dataProvenance(name, data) : this.#follow(name, value, origin);
@@ -94,6 +104,7 @@ export class Tracer {
   /** One inside a comprehension may need the loop's variables, which are gone. */
   #lookups(node: Expression, around: TracedFrame): Provenance[] {
     if (node.kind === "comprehension") return this.#lookups(node.collection, around);
+    if (node.kind === "call" && around.variables.bindings.ownFunctions.has(node)) return [];
     const isFromData = isLookup(node, around) || (node.kind === "access" && isLookup(rootOf(node), around));
     const found = isFromData ? this.#attempt(() => this.#dataAt(node, around)) : undefined;
     if (found !== undefined) return [dataProvenance(oneLine(layoutOf(node)), found)];
@@ -103,8 +114,12 @@ export class Tracer {
   /** A value that the evaluation never needed may fail to evaluate now. It is then left out. */
   #attempt<T>(trace: () => T | undefined): T | undefined {
     if (++this.#traced > MAX_VALUES) return undefined;
-    const traced = outcomeOf(trace);
-    return traced.ok ? traced.value : undefined;
+    try {
+      return trace();
+    } catch (error) {
+      if (error instanceof DiagnosticError || error instanceof UnknownValue) return undefined;
+      throw error;
+    }
   }
 
   #follow(name: string, value: Value, origin: ValueOrigin): Provenance {
@@ -120,25 +135,61 @@ export class Tracer {
       place: source === "normal" ? undefined : locationOf(origin.data?.entry.span ?? span),
     };
     if (hidden || expression === undefined || around === undefined) return { ...base, from: [] };
-    const text = oneLine(layoutOf(expression));
-    const written = text.length > MAX_TEXT_LENGTH ? `${text.slice(0, MAX_TEXT_LENGTH)}…` : text;
-    const informative =
-      expression.kind !== "literal" && written !== shown && !this.#sensitive.hidesExpression(origin);
+    const written = shortText(expression);
+    const mayQuote = !this.#sensitive.hidesExpression(origin);
+    const informative = expression.kind !== "literal" && written !== shown && mayQuote;
     const lookups = this.#sensitive.hidesResultOf(origin.map ?? expression)
       ? []
       : this.#lookups(expression, around);
-    const from = [...lookups, ...this.#parts(expression, around)];
+    const from = [...lookups, ...this.#parts(expression, around, mayQuote)];
     return { ...base, expression: informative ? written : undefined, from };
   }
 
-  #parts(expression: Expression, around: TracedFrame): Provenance[] {
+  #parts(expression: Expression, around: TracedFrame, mayQuote: boolean): Provenance[] {
+    const calls = this.#origins.calls.madeBy(expression, around.frame);
+    const isPassed = ({ root }: VariableRead): boolean =>
+      [...calls.keys()].some(({ start, end }) => root.start >= start && root.end <= end);
     const reads = new Map(
       around.variables.bindings
         .readsIn(expression)
+        .filter((read) => !isPassed(read))
         .map((read) => [oneLine(layoutOf(read.path)).replace("$", ""), read]),
     );
-    return [...reads.values()].flatMap((read) => this.#read(read, frameOfRead(read, around)) ?? []);
+    return [
+      ...[...calls].flatMap(([syntax, made]) =>
+        made
+          .slice(0, MAX_ITERATIONS)
+          .flatMap((call) => this.#call(mayQuote ? shortText(syntax) : `${syntax.name}(…)`, call) ?? []),
+      ),
+      ...[...reads.values()].flatMap((read) => this.#read(read, frameOfRead(read, around)) ?? []),
+    ];
   }
+
+  /** The arguments that its result is not made of follow, since they may have chosen the branch. */
+  #call(name: string, call: TracedCall): Provenance | undefined {
+    return this.#attempt(() => {
+      const origin = this.#origins.result(call);
+      if (origin === undefined) return undefined;
+      const result = this.#follow(name, origin.value, origin);
+      const others = call.definition.syntax.parameters.flatMap(({ name: parameter }, index) => {
+        if (!call.caller?.passed[index] || this.#isShown(result, call, index)) return [];
+        const traced = this.parameter(parameter, call);
+        return traced === undefined ? [] : [{ ...traced, name: `$${parameter.text}` }];
+      });
+      return { ...result, from: [...result.from, ...others] };
+    });
+  }
+
+  #isShown({ source, place, from }: Provenance, call: TracedCall, index: number): boolean {
+    const passed = this.#origins.passedTo(call, index);
+    if (source === "argument" && passed !== undefined && place === locationOf(passed.span)) return true;
+    return from.some((part) => this.#isShown(part, call, index));
+  }
+}
+
+function shortText(expression: Expression): string {
+  const text = oneLine(layoutOf(expression));
+  return text.length > MAX_TEXT_LENGTH ? `${text.slice(0, MAX_TEXT_LENGTH)}…` : text;
 }
 
 function dataProvenance(name: string, found: FoundEntry): Provenance {
@@ -155,7 +206,7 @@ function dataProvenance(name: string, found: FoundEntry): Provenance {
 }
 
 function isLookup(node: Expression, { variables }: TracedFrame): node is CallNode {
-  return node.kind === "call" && variables.bindings.functions.of(node) === lookup;
+  return node.kind === "call" && variables.bindings.functions.get(node) === lookup;
 }
 
 function rootOf(node: Expression): Expression {

@@ -3,6 +3,7 @@ import type { Span } from "../diagnostics/span.ts";
 import type { Expression } from "../parser/ast.ts";
 import { Unresolved } from "../resolver/binder/bindings.ts";
 import type { Frame } from "../resolver/compiler/frame.ts";
+import { outermostFrame } from "../resolver/compiler/returns.ts";
 import { type Declaration, isInternal } from "../resolver/declaration.ts";
 import { frameOfRead, type Origins, type ValueOrigin } from "./origins.ts";
 
@@ -15,6 +16,8 @@ const GUARDS = ["unless", "onlyif"];
 /** The values to hide: the content of each sensitive declaration, and every value that it was computed from. */
 export class SensitiveValues {
   readonly #hidden = new Map<Frame | undefined, Set<Span>>();
+  /** What is hidden inside a function is hidden in all its calls, since another may give the same. */
+  readonly #hiddenInCalls = new Set<Span>();
   readonly #expressions = new Set<Expression | undefined>();
 
   constructor(declarations: readonly Declaration[], origins: Origins) {
@@ -31,14 +34,22 @@ export class SensitiveValues {
     }
     for (const origin of pending) {
       // A declaration's name is always shown, so hiding it here would gain nothing.
-      if (origin.source === "title" || this.hides(origin)) continue;
+      if (origin.source === "title" || this.#hidden.get(origin.around?.frame)?.has(origin.span)) continue;
       this.#hide(origin);
-      pending.push(...originsOfParts(origin, origins));
+      if (isInCall(origin, origins))
+        this.#hiddenInCalls.add(origin.span).add(origin.expression ?? origin.span);
+      for (const part of originsOfParts(origin, origins)) pending.push(part);
     }
   }
 
   hides({ around, span }: ValueOrigin): boolean {
-    return this.#hidden.get(around?.frame)?.has(span) ?? false;
+    return this.#has(around?.frame, span);
+  }
+
+  /** Whether its expression also gives a hidden value, and so may spell that out: a passed map, or a loop's collection. */
+  hidesExpression({ around, expression, map }: ValueOrigin): boolean {
+    const shared = map ?? expression;
+    return shared !== undefined && this.#has(around?.frame, shared);
   }
 
   /** Whether it gave a hidden value anywhere. A loop's key has the expression of its item. */
@@ -46,10 +57,8 @@ export class SensitiveValues {
     return this.#expressions.has(expression);
   }
 
-  /** Whether its expression also gives a hidden value, and so may spell that out: a passed map, or a loop's collection. */
-  hidesExpression({ around, expression, map }: ValueOrigin): boolean {
-    const shared = map ?? expression;
-    return shared !== undefined && (this.#hidden.get(around?.frame)?.has(shared) ?? false);
+  #has(frame: Frame | undefined, span: Span): boolean {
+    return this.#hiddenInCalls.has(span) || (this.#hidden.get(frame)?.has(span) ?? false);
   }
 
   #hide({ around, span, expression, map }: ValueOrigin): void {
@@ -59,13 +68,28 @@ export class SensitiveValues {
   }
 }
 
+function isInCall({ source, around }: ValueOrigin, { calls }: Origins): boolean {
+  return (
+    source === "constant" ||
+    (around !== undefined && calls.withFrame(outermostFrame(around.frame)) !== undefined)
+  );
+}
+
 function originsOfParts({ expression, around }: ValueOrigin, origins: Origins): ValueOrigin[] {
   if (expression === undefined || around === undefined) return [];
   const { bindings } = around.variables;
-  return bindings.readsIn(expression).flatMap((read) => {
+  const ofReads = bindings.readsIn(expression).flatMap((read) => {
     const binding = bindings.variables.of(read.root);
-    if (binding instanceof Unresolved || binding.kind !== "variable") return [];
+    if (binding instanceof Unresolved || binding.kind === "node") return [];
+    if (binding.kind === "constant") return origins.constant(binding.definition);
     const found = outcomeOf(() => origins.variable(binding, read.path, frameOfRead(read, around)));
     return (found.ok && found.value) || [];
   });
+  const ofCalls = [...origins.calls.madeBy(expression, around.frame)].flatMap(([syntax, calls]) =>
+    calls.flatMap((call) => [
+      origins.result(call),
+      ...syntax.arguments.map((_, index) => origins.passedTo(call, index)),
+    ]),
+  );
+  return [...ofReads, ...ofCalls.filter((origin) => origin !== undefined)];
 }

@@ -11,7 +11,8 @@ export interface Name extends Span {
 }
 
 export interface DefinitionNode extends Span {
-  readonly form: "node" | "class" | "single" | "multiple";
+  /** A constant has no parameters, and a body that only returns its value. */
+  readonly form: "node" | "class" | "single" | "multiple" | "function" | "const";
   /** A node block has one name for each pattern. Only its `default` is written without quotes. */
   readonly names: readonly [Name, ...Name[]];
   readonly parameters: readonly ParameterNode[];
@@ -61,7 +62,14 @@ export interface Block extends Span {
   readonly statements: readonly Statement[];
 }
 
-export type Statement = DeclarationNode | AssignmentNode | IfNode | ForNode | IncludeNode | CallNode;
+export type Statement =
+  | DeclarationNode
+  | AssignmentNode
+  | IfNode
+  | ForNode
+  | IncludeNode
+  | ReturnNode
+  | CallNode;
 
 export interface DeclarationNode extends Span {
   readonly kind: "declaration";
@@ -130,6 +138,11 @@ export interface ForNode extends Span, Iteration {
 export interface IncludeNode extends Span {
   readonly kind: "include";
   readonly classes: readonly Expression[];
+}
+
+export interface ReturnNode extends Span {
+  readonly kind: "return";
+  readonly value: Expression;
 }
 
 export type Expression =
@@ -262,4 +275,10 @@ export function leadingWord({ file, start }: Span, word: string): Span {
 /** The span from a declaration's type to the end of its title. */
 export function headOf({ file, start, title }: DeclarationNode): Span {
   return { file, start, end: title.end };
+}
+
+export function valueOfConstant({ body }: DefinitionNode): Expression {
+  const [statement] = body.statements;
+  if (statement?.kind !== "return") throw new Error("This definition is no constant.");
+  return statement.value;
 }

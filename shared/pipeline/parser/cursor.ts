@@ -13,6 +13,8 @@ export class Cursor extends Lexer {
   depth = 0;
   /** Whether the current definition ended before its blocks were closed, and that has been reported. */
   truncated = false;
+  /** Whether the current definition is a function. Only there is `return` a keyword. */
+  inFunction = false;
   /** What the current definition has used so far. */
   uses: Uses = { types: new Set(), calls: [] };
   /** The offset at which a word is a variable although it has no `$`: the first name in `${…}`. */

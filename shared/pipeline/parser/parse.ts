@@ -4,6 +4,7 @@ import { type SourceFile, textOf } from "../diagnostics/span.ts";
 import { didYouMean, listed } from "../diagnostics/wording.ts";
 import type { Edition } from "../edition.ts";
 import {
+  type Block,
   type DefinitionNode,
   type Manifest,
   type Name,
@@ -29,10 +30,14 @@ export function parseManifest(file: SourceFile, diagnostics: DiagnosticList, edi
     if (definition !== undefined) definitions.push(definition);
     else {
       if (cursor.start === start) cursor.advance();
-      while (!cursor.at("end") && !atDefinition(cursor)) cursor.advance();
+      skipToDefinition(cursor);
     }
   }
   return { file, definitions, comments: cursor.comments };
+}
+
+function skipToDefinition(cursor: Cursor): void {
+  while (!cursor.at("end") && !atDefinition(cursor)) cursor.advance();
 }
 
 function parseDefinition(cursor: Cursor, diagnostics: DiagnosticList): DefinitionNode {
@@ -41,7 +46,8 @@ function parseDefinition(cursor: Cursor, diagnostics: DiagnosticList): Definitio
   cursor.truncated = false;
   cursor.uses = { types: new Set(), calls: [] };
   const heading = parseHeading(cursor);
-  const body = parseBlock(cursor, diagnostics);
+  cursor.inFunction = heading.form === "function";
+  const body = (heading.form === "const" ? parseConstantValue : parseBlock)(cursor, diagnostics);
   return { file, start, end: body.end, ...heading, body, uses: cursor.uses };
 }
 
@@ -54,16 +60,46 @@ function parseHeading(cursor: Cursor): Heading {
   if (cursor.acceptWord("class")) {
     return { form: "class", names: [parseClassName(cursor)], ...parseParameters(cursor) };
   }
-  if (!cursor.acceptWord("define")) {
-    const inside = cursor.at("word") || cursor.at("variable");
-    const suggestion = inside
-      ? "Declarations and variables go inside a block, such as node default { … }."
-      : undefined;
-    throw cursor.unexpected("node, class or define", suggestion);
+  if (cursor.extended && cursor.acceptWord("function")) {
+    return {
+      form: "function",
+      names: [cursor.name("word", "the name of a function")],
+      ...parseParameters(cursor),
+    };
   }
+  if (cursor.extended && cursor.acceptWord("const")) {
+    const name = cursor.name("variable", "the name of a constant, such as $port");
+    return { form: "const", names: [name], parameters: [], parameterList: undefined };
+  }
+  if (!cursor.acceptWord("define")) throw notADefinition(cursor);
   const form = cursor.atWord("single") ? "single" : "multiple";
   if (!cursor.acceptWord(form)) throw cursor.unexpected("'single' or 'multiple' after define");
   return { form, names: [cursor.name("word", "the name of a type")], ...parseParameters(cursor) };
+}
+
+function notADefinition(cursor: Cursor): DiagnosticError {
+  const wanted = cursor.extended ? "node, class, define, function or const" : "node, class or define";
+  if (cursor.extended && cursor.at("variable"))
+    return cursor.unexpected(wanted, `Move it into a block, or share it with const $${cursor.value} = ….`);
+  const suggestion = "Declarations and variables go inside a block, such as node default { … }.";
+  return cursor.unexpected(wanted, cursor.at("word") || cursor.at("variable") ? suggestion : undefined);
+}
+
+/** A constant whose value does not parse is kept, as `undef`, so that its uses can still be bound. */
+function parseConstantValue(cursor: Cursor, diagnostics: DiagnosticList): Block {
+  const { file, previousEnd: afterName } = cursor;
+  let value = diagnostics.attempt(() => {
+    cursor.expect("=");
+    return parseExpression(cursor);
+  });
+  if (value === undefined) {
+    // The failed expression may have taken the first word of the next definition.
+    cursor.resumeAt(afterName);
+    skipToDefinition(cursor);
+    value = { kind: "literal", file, start: afterName, end: afterName, value: null };
+  }
+  const span = { file, start: value.start, end: value.end };
+  return { ...span, statements: [{ kind: "return", ...span, value }] };
 }
 
 function parsePattern(cursor: Cursor): Name {

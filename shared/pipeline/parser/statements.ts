@@ -25,6 +25,13 @@ const MISPLACED: ReadonlyMap<string, string> = new Map([
   ["node", "Node blocks belong at the top level."],
 ]);
 
+/** These words may also name a type, so they are out of place only where no declaration or call follows. */
+const LATER_KEYWORDS: ReadonlyMap<string, string> = new Map([
+  ["function", "Functions belong at the top level."],
+  ["const", "Constants belong at the top level. A variable needs no keyword."],
+  ["return", "Only a function returns."],
+]);
+
 /** A block that is never closed keeps the statements that it has, so that a half-written file can be bound. */
 export function parseBlock(cursor: Cursor, diagnostics: DiagnosticList): Block {
   const opening = cursor.span;
@@ -41,7 +48,12 @@ export function parseBlock(cursor: Cursor, diagnostics: DiagnosticList): Block {
     }
     const { start } = cursor;
     try {
-      statements.push(parseStatement(cursor, diagnostics));
+      const statement = parseStatement(cursor, diagnostics);
+      if (statements.at(-1)?.kind === "return")
+        diagnostics.error(
+          new DiagnosticError("syntax", "Nothing can follow a return in its block.", statement),
+        );
+      statements.push(statement);
     } catch (error) {
       if (!(error instanceof DiagnosticError) || error.code === "limit" || diagnostics.full) throw error;
       cursor.depth = depth;
@@ -55,9 +67,13 @@ export function parseBlock(cursor: Cursor, diagnostics: DiagnosticList): Block {
 }
 
 /** Whether a definition starts here, at the start of a line. */
-export function atDefinition({ token, file, start }: Cursor): boolean {
+export function atDefinition({ token, file, start, extended }: Cursor): boolean {
   if (token !== "word" || (start > 0 && file.text[start - 1] !== "\n")) return false;
-  return /^(?:class\s+\w|define\s+\w|node\s+["'d])/.test(file.text.slice(start, start + 40));
+  const ahead = file.text.slice(start, start + 40);
+  return (
+    /^(?:class\s+\w|define\s+\w|node\s+["'d])/.test(ahead) ||
+    (extended && /^(?:function\s+\w|const\s+[\w$])/.test(ahead))
+  );
 }
 
 /** Moves to the next line that starts a statement of the block, or to the block's end, if there is one. */
@@ -67,6 +83,7 @@ function skipStatement(cursor: Cursor, start: number, braces: number): boolean {
     if (cursor.braces !== braces) continue;
     if (cursor.at("}")) return true;
     const startsLine = cursor.file.text.slice(cursor.previousEnd, cursor.start).includes("\n");
+    if (startsLine && cursor.inFunction && cursor.atWord("return")) return true;
     const ahead = cursor.file.text.slice(cursor.start, cursor.start + 200);
     if (startsLine && /^(?:\$\w+\s*=[^=>]|(?:if|for|include)\b|(?!else\b)[\w:]+\s*\{)/.test(ahead))
       return true;
@@ -85,7 +102,12 @@ function parseStatement(cursor: Cursor, diagnostics: DiagnosticList): Statement 
   if (cursor.at("-") && file.text[start + 1] === ">") {
     throw cursor.unexpected("a statement", "Order declarations with the arguments depends and before.");
   }
-  const word = cursor.name("word", "a declaration, an assignment, if, for or include");
+  const word = cursor.name(
+    "word",
+    cursor.inFunction
+      ? "an assignment, if, for or return"
+      : "a declaration, an assignment, if, for or include",
+  );
   if (word.text === "if") {
     const branches = parseBranches(cursor, diagnostics);
     return { kind: "if", file, start, end: cursor.previousEnd, branches };
@@ -95,17 +117,29 @@ function parseStatement(cursor: Cursor, diagnostics: DiagnosticList): Statement 
     const body = parseBlock(cursor, diagnostics);
     return { kind: "for", file, start, end: body.end, ...iteration, body };
   }
+  if (cursor.inFunction && word.text === "return") {
+    const value = parseExpression(cursor);
+    return { kind: "return", file, start, end: value.end, value };
+  }
+  if (cursor.inFunction && (word.text === "include" || (cursor.at("{") && word.text !== "else"))) {
+    const suggestion = "Return a value, and declare with it in a class or a define.";
+    throw new DiagnosticError("syntax", "A function cannot declare or include anything.", word, {
+      suggestion,
+    });
+  }
   if (word.text === "include") {
     const classes = [parseExpression(cursor)];
     while (cursor.accept(",")) classes.push(parseExpression(cursor));
     return { kind: "include", file, start, end: cursor.previousEnd, classes };
   }
   if (cursor.at("{") && word.text !== "else") return parseDeclaration(cursor, word);
-  const suggestion = MISPLACED.get(word.text);
+  const suggestion =
+    MISPLACED.get(word.text) ??
+    (cursor.extended && !cursor.at("(") ? LATER_KEYWORDS.get(word.text) : undefined);
   if (suggestion !== undefined)
     throw new DiagnosticError("syntax", `'${word.text}' cannot stand here.`, word, { suggestion });
   if (cursor.at("(")) return parseCall(cursor, word);
-  throw cursor.unexpected(`'{' after ${word.text}`);
+  throw cursor.unexpected(`'${cursor.inFunction ? "(" : "{"}' after ${word.text}`);
 }
 
 function parseBranches(cursor: Cursor, diagnostics: DiagnosticList): Branch[] {

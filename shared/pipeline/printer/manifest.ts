@@ -1,11 +1,12 @@
 import { type Span, textOf } from "../diagnostics/span.ts";
-import type {
-  Block,
-  DeclarationNode,
-  DefinitionNode,
-  Manifest,
-  ParameterNode,
-  Statement,
+import {
+  type Block,
+  type DeclarationNode,
+  type DefinitionNode,
+  type Manifest,
+  type ParameterNode,
+  type Statement,
+  valueOfConstant,
 } from "../parser/ast.ts";
 import { iterationLayout, writeLayout, type Layout, layoutOf } from "./layout.ts";
 import { LineWriter } from "./line-writer.ts";
@@ -13,10 +14,12 @@ import { LineWriter } from "./line-writer.ts";
 /** The one canonical form. Comments, the text of strings and single empty lines are kept. */
 export function printManifest({ file, definitions, comments }: Manifest): string {
   const writer = new LineWriter(file.text, comments);
-  for (const definition of definitions) {
-    writer.startLine(definition.start, true);
+  for (const [index, definition] of definitions.entries()) {
+    const { form, start, body } = definition;
+    writer.startLine(start, form !== "const" || definitions[index - 1]?.form !== "const");
     writeLayout(writer, headingOf(definition));
-    printBlock(writer, definition.body);
+    if (form === "const") writeLayout(writer, [" = ", layoutOf(valueOfConstant(definition))]);
+    else printBlock(writer, body);
   }
   return writer.finish();
 }
@@ -24,7 +27,8 @@ export function printManifest({ file, definitions, comments }: Manifest): string
 function headingOf({ form, names, parameters, parameterList }: DefinitionNode): Layout {
   const keyword = form === "single" || form === "multiple" ? `define ${form}` : form;
   const heading = `${keyword} ${names.map(textOf).join(", ")}`;
-  if (parameterList === undefined || parameters.length === 0) return heading;
+  if (parameterList === undefined || parameters.length === 0)
+    return form === "function" ? `${heading}()` : heading;
   const members = parameters.map((parameter) => ({
     start: parameter.start,
     layout: parameterLayout(parameter),
@@ -66,6 +70,8 @@ function printStatement(writer: LineWriter, node: Statement): void {
       return printDeclaration(writer, node);
     case "assignment":
       return writeLayout(writer, [textOf(node.name), " = ", layoutOf(node.value)]);
+    case "return":
+      return writeLayout(writer, ["return ", layoutOf(node.value)]);
     case "call":
       return writeLayout(writer, layoutOf(node));
     case "include":

@@ -46,7 +46,7 @@ export type ResolveResult = Outcome<ResolvedPolicy> | { readonly needsPeers: rea
 export function resolve(
   policy: CompiledPolicy,
   inputs: NodeInputs,
-  options: Pick<EvaluatorOptions, "cacheDefines" | "observe" | "only">,
+  options: Pick<EvaluatorOptions, "cacheDefines" | "observe" | "observeCall" | "only">,
 ): ResolveResult {
   const unanswered = new Map<string, PeerQuery>();
   const peers: NodeData["peers"] = (query) => {

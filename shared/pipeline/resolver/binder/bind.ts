@@ -3,7 +3,7 @@ import { leadingWord } from "../../parser/ast.ts";
 import { childrenOf, stringLiteralsIn } from "../../parser/walk.ts";
 import { NODE_VARIABLES } from "../functions/node-variables.ts";
 import { findFunction, unknownFunction } from "../functions/table.ts";
-import { Bindings, Unresolved } from "./bindings.ts";
+import { Bindings, type ConstantUse, Unresolved } from "./bindings.ts";
 import { CLASS_TYPE } from "./definition.ts";
 import type { Definitions } from "./definitions.ts";
 import { Scope } from "./scope.ts";
@@ -53,6 +53,7 @@ class ScopeBinder {
       case "declaration":
         return this.#declaration(node);
       case "assignment":
+      case "return":
         return this.expression(node.value);
       case "call":
         return this.expression(node);
@@ -89,14 +90,26 @@ class ScopeBinder {
 
   #variable(node: Ast.VariableNode): void {
     const found = NODE_VARIABLES.get(node.name) ?? this.#scope.find(node.name);
-    this.#bindings.variables.set(node, found ?? new Unresolved(() => undefinedVariable(node, this.#scope)));
+    this.#bindings.variables.set(node, found ?? this.#constant(node));
+  }
+
+  #constant(node: Ast.VariableNode): ConstantUse | Unresolved {
+    const definition = this.#definitions.findConstant(node);
+    if (definition === undefined)
+      return new Unresolved(() => undefinedVariable(node, this.#scope, this.#definitions.constantNames));
+    this.#bindings.constants.set(node, definition);
+    return { kind: "constant", definition };
   }
 
   #function(node: Ast.CallNode): void {
-    const { edition } = this.#definitions;
+    const definitions = this.#definitions;
+    const own = definitions.findOwnFunction(node);
+    if (own !== undefined) return void this.#bindings.ownFunctions.set(node, own);
+    const { edition } = definitions;
     this.#bindings.functions.set(
       node,
-      findFunction(node, edition) ?? new Unresolved(() => unknownFunction(node, edition)),
+      findFunction(node, edition) ??
+        new Unresolved(() => unknownFunction(node, edition, definitions.functionNames)),
     );
   }
 

@@ -34,6 +34,11 @@ export interface SourceBinding {
   readonly conflict: (() => DiagnosticError) | undefined;
 }
 
+export interface ConstantUse {
+  readonly kind: "constant";
+  readonly definition: Definition;
+}
+
 /** A read of a variable, with the constant keys that follow it, as in `$facts.os.id`. */
 export interface VariableRead {
   readonly root: VariableNode;
@@ -47,8 +52,16 @@ export class Bindings {
   readonly scope: Scope;
   readonly loops = new BindingTable<Iteration, Scope>();
   readonly sources = new BindingTable<Name, SourceBinding>();
-  readonly variables = new BindingTable<VariableNode, VariableUse | NodeVariable | Unresolved>();
+  readonly variables = new BindingTable<
+    VariableNode,
+    VariableUse | NodeVariable | ConstantUse | Unresolved
+  >();
+  /** Every call that is not in `ownFunctions`. */
   readonly functions = new BindingTable<CallNode, FunctionDescriptor | Unresolved>();
+  /** The calls of functions that the policy defines. */
+  readonly ownFunctions = new Map<CallNode, Definition>();
+  /** The reads of constants. They are in `variables` too. */
+  readonly constants = new Map<VariableNode, Definition>();
   /** The define or exec whose parameters a declaration's arguments name. For a class, see `classes`. */
   readonly declarations = new BindingTable<DeclarationNode, Definition | "class" | Unresolved>();
   /** The type of a reference. `Binder.titles` has the declarations that its names may refer to. */

@@ -18,7 +18,7 @@ export interface Parameter {
   readonly type: TypeNode | undefined;
 }
 
-/** A node block, class or define, with its parameters indexed by name. */
+/** A node block, class, define, function or constant, with its parameters indexed by name. */
 export interface Definition {
   readonly name: string;
   readonly type: TypeIdentity;
@@ -34,6 +34,11 @@ export interface Definition {
 
 export function isDefine({ form }: DefinitionNode): boolean {
   return form === "single" || form === "multiple";
+}
+
+/** Whether its body gives a value, and declares nothing. */
+export function givesValue({ form }: DefinitionNode): boolean {
+  return form === "function" || form === "const";
 }
 
 export function classInDefine(span: Span): DiagnosticError {
@@ -54,7 +59,7 @@ export function definitionOf(
   const required: Parameter[] = [];
   for (const [slot, { name, type: wanted, defaultValue }] of syntax.parameters.entries()) {
     const parameter = { name, slot, type: wanted };
-    diagnostics.attempt(() => checkParameterName(name, parameters.get(name.text), titleName));
+    diagnostics.attempt(() => checkParameterName(name, parameters.get(name.text), titleName, syntax));
     parameters.set(name.text, parameter);
     if (defaultValue === undefined && name.text !== titleName) required.push(parameter);
   }
@@ -69,7 +74,12 @@ export function definitionOf(
   return { name: name.text, type, syntax, title, parameters, required, takesKeep };
 }
 
-function checkParameterName(name: Name, earlier: Parameter | undefined, titleName: string | undefined): void {
+function checkParameterName(
+  name: Name,
+  earlier: Parameter | undefined,
+  titleName: string | undefined,
+  { form }: DefinitionNode,
+): void {
   const { text } = name;
   if (earlier !== undefined) {
     const notes = [{ message: "first listed here", span: earlier.name }];
@@ -77,12 +87,8 @@ function checkParameterName(name: Name, earlier: Parameter | undefined, titleNam
     throw new DiagnosticError("duplicate-variable", message, name, { notes });
   }
   if (text === titleName) return;
-  if (
-    text === "name" ||
-    text === "names" ||
-    NODE_VARIABLES.has(text) ||
-    relationshipKind(text) !== undefined
-  ) {
+  const isArgument = text === "name" || text === "names" || relationshipKind(text) !== undefined;
+  if (NODE_VARIABLES.has(text) || (isArgument && form !== "function")) {
     const message = `$${text} cannot be a parameter here: the language gives that name a meaning.`;
     throw new DiagnosticError("invalid-definition", message, name);
   }

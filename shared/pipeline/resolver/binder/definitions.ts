@@ -4,8 +4,9 @@ import type { DiagnosticList } from "../../diagnostics/list.ts";
 import type { SourceFile, Span } from "../../diagnostics/span.ts";
 import { didYouMean, quoted } from "../../diagnostics/wording.ts";
 import { type Edition, editionOf } from "../../edition.ts";
-import type { DefinitionNode, Manifest } from "../../parser/ast.ts";
+import type { CallNode, DefinitionNode, Manifest, VariableNode } from "../../parser/ast.ts";
 import type { EngineName } from "../engines/engines.ts";
+import { NODE_VARIABLES } from "../functions/node-variables.ts";
 import { findFunction } from "../functions/table.ts";
 import type { TypeIdentity } from "../values/value.ts";
 import { CLASS_TYPE, type Definition, definitionOf, EXEC_TYPE } from "./definition.ts";
@@ -42,6 +43,8 @@ export class Definitions {
   readonly reachable = new Set<Definition>();
   readonly #classes = new Map<string, Definition>();
   readonly #defines = new Map<string, Definition>();
+  readonly #functions = new Map<string, Definition>();
+  readonly #constants = new Map<string, Definition>();
   readonly #exec: Definition;
   readonly #library: Library;
 
@@ -79,6 +82,23 @@ export class Definitions {
     return this.#ownDefine(name, from)?.type ?? (standard ? this.#library.identify(name) : undefined);
   }
 
+  /** The policy's own function that a call means. It hides a built-in one, but not from the library. */
+  findOwnFunction({ name, file }: CallNode): Definition | undefined {
+    return file.library ? undefined : this.#functions.get(name);
+  }
+
+  findConstant({ name, file }: VariableNode): Definition | undefined {
+    return file.library ? undefined : this.#constants.get(name);
+  }
+
+  get functionNames(): Iterable<string> {
+    return this.#functions.keys();
+  }
+
+  get constantNames(): Iterable<string> {
+    return this.#constants.keys();
+  }
+
   findClass(name: string): Definition | undefined {
     return this.#classes.get(name);
   }
@@ -108,7 +128,8 @@ export class Definitions {
   /** The engines that the calls in the reachable definitions need. */
   requiredEngines(): Set<EngineName> {
     const calls = [...this.reachable].flatMap(({ syntax }) => syntax.uses.calls);
-    return new Set(calls.flatMap((call) => findFunction(call, this.edition)?.engine?.(call) ?? []));
+    const builtIn = calls.filter((call) => this.findOwnFunction(call) === undefined);
+    return new Set(builtIn.flatMap((call) => findFunction(call, this.edition)?.engine?.(call) ?? []));
   }
 
   #ownDefine(name: string, from: SourceFile): Definition | undefined {
@@ -119,19 +140,31 @@ export class Definitions {
     const { form, names } = definition.syntax;
     if (form === "node") return names.forEach((pattern) => this.nodes.add(pattern, definition));
     const [name] = names;
-    if (form !== "class" && RESERVED.has(name.text)) {
-      const message = `${name.text} is part of the language, and cannot be defined.`;
+    const shown = form === "const" ? `$${name.text}` : name.text;
+    if (isReserved(form, name.text)) {
+      const message = `${shown} is part of the language, and cannot be defined.`;
       throw new DiagnosticError("invalid-definition", message, name);
     }
-    const [word, table] = form === "class" ? ["class", this.#classes] : ["type", this.#defines];
+    const [word, table] = this.#namespaceOf(form);
     const earlier = table.get(name.text);
     if (earlier !== undefined) {
       const notes = [{ message: "first defined here", span: earlier.syntax.names[0] }];
-      const message = `The ${word} ${name.text} is defined twice.`;
+      const message = `The ${word} ${shown} is defined twice.`;
       throw new DiagnosticError("duplicate-definition", message, name, { notes });
     }
     table.set(name.text, definition);
   }
+
+  #namespaceOf(form: DefinitionNode["form"]): [word: string, table: Map<string, Definition>] {
+    if (form === "function") return ["function", this.#functions];
+    if (form === "const") return ["constant", this.#constants];
+    return form === "class" ? ["class", this.#classes] : ["type", this.#defines];
+  }
+}
+
+function isReserved(form: DefinitionNode["form"], name: string): boolean {
+  if (form === "const") return NODE_VARIABLES.has(name);
+  return form !== "class" && (RESERVED.has(name) || (form === "function" && name === "return"));
 }
 
 function typeOf({ form, names: [{ text }] }: DefinitionNode): TypeIdentity {

@@ -7,7 +7,7 @@ import { CLASS_TYPE, type Definition } from "./definition.ts";
 
 /** One use of a name, and where that name is defined. */
 export interface Occurrence {
-  readonly kind: "variable" | "parameter" | "function" | "type" | "class" | "declaration";
+  readonly kind: "variable" | "constant" | "parameter" | "function" | "type" | "class" | "declaration";
   readonly use: Span;
   /** Empty for what the language defines, or a standard type that is never declared. Undefined if nothing does. */
   readonly definedAt: readonly Span[] | undefined;
@@ -18,11 +18,14 @@ export function occurrencesIn(definition: Definition, binder: Binder): Occurrenc
   const bindings = binder.bindingsOf(definition);
   const found: Occurrence[] = [];
   for (const [use, binding] of bindings.variables) {
-    const definedAt = spansOf(binding, (target) =>
-      target.kind === "variable" ? target.variable.sources.map(({ name }) => name) : [],
-    );
-    found.push({ kind: "variable", use, definedAt });
+    const definedAt = spansOf(binding, (target) => {
+      if (target.kind === "constant") return target.definition.syntax.names;
+      return target.kind === "variable" ? target.variable.sources.map(({ name }) => name) : [];
+    });
+    found.push({ kind: bindings.constants.has(use) ? "constant" : "variable", use, definedAt });
   }
+  for (const [call, { syntax }] of bindings.ownFunctions)
+    found.push({ kind: "function", use: leadingWord(call, call.name), definedAt: syntax.names });
   for (const [call, binding] of bindings.functions)
     found.push({
       kind: "function",

@@ -5,8 +5,12 @@ import { NODE_VARIABLES } from "../functions/node-variables.ts";
 import type { Bindings, SourceBinding } from "./bindings.ts";
 import type { Scope, Variable, VariableSource } from "./scope.ts";
 
-export function undefinedVariable(use: VariableNode, scope: Scope): DiagnosticError {
-  const known = [...scope.visibleNames(), ...NODE_VARIABLES.keys()];
+export function undefinedVariable(
+  use: VariableNode,
+  scope: Scope,
+  constants: Iterable<string>,
+): DiagnosticError {
+  const known = [...scope.visibleNames(), ...NODE_VARIABLES.keys(), ...constants];
   const suggestion = didYouMean(use.name, known, (near) => `$${near}`) ?? shellHint(use);
   return new DiagnosticError("undefined-variable", `$${use.name} is not defined.`, use, { suggestion });
 }
@@ -33,13 +37,17 @@ function assignsNodeVariable(name: Name): DiagnosticError {
 /** The message starts the cycle at the variable that comes first in the source. */
 export function variableCycle(cycle: readonly Name[]): DiagnosticError {
   const earliest = cycle.reduce(
-    (best, name, index) => (name.start < (cycle[best]?.start ?? 0) ? index : best),
+    (best, name, index) => (comesBefore(name, cycle[best] ?? name) ? index : best),
     0,
   );
   const names = [...cycle.slice(earliest), ...cycle.slice(0, earliest)];
   const path = [...names, ...names.slice(0, 1)].map(({ text }) => `$${text}`).join(" → ");
   const notes = names.slice(1).map((name) => ({ message: `$${name.text} is assigned here`, span: name }));
   return new DiagnosticError("variable-cycle", `A variable depends on itself: ${path}.`, names[0], { notes });
+}
+
+function comesBefore(a: Name, b: Name): boolean {
+  return a.file === b.file ? a.start < b.start : a.file.path < b.file.path;
 }
 
 export function conflictOf(name: Name, { sources: [first] }: Variable): SourceBinding["conflict"] {
@@ -57,7 +65,7 @@ export function* errorsInScope(scope: Scope, bindings: Bindings): Generator<Diag
         yield assignedTwice(source.name, next.name);
     }
   }
-  const cycle = findCycle(scope, bindings);
+  const cycle = cycleIn(scope, bindings);
   if (cycle !== undefined) yield variableCycle(cycle.map(({ name }) => name));
 }
 
@@ -66,20 +74,22 @@ function encloses(outer: VariableSource, inner: VariableSource): boolean {
   return outer.path.every((step, depth) => step === inner.path[depth]);
 }
 
-/**
- * A depth-first search with its own stack, since a chain of variables can be very long. It skips variables with
- * several assignments, which may legally refer to each other in different branches.
- */
-function findCycle({ variables }: Scope, bindings: Bindings): VariableSource[] | undefined {
+/** It skips variables with several assignments, which may legally refer to each other in different branches. */
+function cycleIn({ variables }: Scope, bindings: Bindings): VariableSource[] | undefined {
   const soleAssignment = (name: string): readonly VariableSource[] => {
     const sources = variables.get(name)?.sources;
     return sources?.length === 1 && sources[0].kind === "assignment" ? sources : [];
   };
   const dependencies = ({ expression }: VariableSource): VariableSource[] =>
     expression ? bindings.readsIn(expression).flatMap(({ root }) => soleAssignment(root.name)) : [];
-  const state = new Map<VariableSource, "open" | "done">();
-  const path: VariableSource[] = [];
-  const unvisited = [[...variables.keys()].flatMap(soleAssignment).reverse()];
+  return findCycle([...variables.keys()].flatMap(soleAssignment), dependencies);
+}
+
+/** A depth-first search with its own stack, since a chain of variables can be very long. */
+export function findCycle<T>(starts: readonly T[], dependencies: (of: T) => T[]): T[] | undefined {
+  const state = new Map<T, "open" | "done">();
+  const path: T[] = [];
+  const unvisited = [starts.toReversed()];
   while (unvisited.length > 0) {
     const next = unvisited.at(-1)?.pop();
     if (next === undefined) {

@@ -1,10 +1,11 @@
 import type { DeclarationNode, ParameterNode } from "../../parser/ast.ts";
 import { type Bindings, Unresolved } from "../binder/bindings.ts";
-import type { Definition } from "../binder/definition.ts";
+import { type Definition, givesValue } from "../binder/definition.ts";
 import type { Value } from "../values/value.ts";
 import { BodyState } from "./body-state.ts";
 import { ExpressionCompiler } from "./expressions.ts";
 import type { Body, Execute } from "./frame.ts";
+import { untilReturn } from "./returns.ts";
 import { sequence, StatementCompiler } from "./statements.ts";
 
 /**
@@ -27,7 +28,7 @@ export function compileBody(definition: Definition, bindings: Bindings, site?: D
     span: syntax.names[0],
     cacheable: state.cacheable,
     postponed: readsDeclarations(bindings),
-    execute: sequence([...defaults, statements]),
+    execute: (givesValue(syntax) ? untilReturn : sequence)([...defaults, statements]),
   };
 }
 

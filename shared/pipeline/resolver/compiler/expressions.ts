@@ -2,6 +2,8 @@ import type { Span } from "../../diagnostics/span.ts";
 import type * as Ast from "../../parser/ast.ts";
 import { constantText } from "../../parser/ast.ts";
 import { type Bindings, Unresolved } from "../binder/bindings.ts";
+import type { Definition } from "../binder/definition.ts";
+import { arityOf } from "../binder/function-signature.ts";
 import { FunctionCall } from "../functions/call.ts";
 import { NODE_VARIABLES } from "../functions/node-variables.ts";
 import { arityError } from "../functions/table.ts";
@@ -103,6 +105,8 @@ export class ExpressionCompiler {
     const found = this.#bindings.variables.of(node);
     if (found instanceof Unresolved) return failing(found.error);
     if (found.kind === "variable") return compileRead(this.state.variables, found, node);
+    if (found.kind === "constant")
+      return (frame) => frame.evaluation.calls.constant(found.definition, node, frame);
     const { input } = found;
     const inputs = this.state.use([input]);
     return (frame) => inputs(frame)[input].all();
@@ -143,7 +147,18 @@ export class ExpressionCompiler {
     return referenceTo(type, names.length === 1 ? first : arrayOf(names), node);
   }
 
+  /** What the function reads is not noted here: see `Binder.indirectReadsOf`. */
+  #ownCall(syntax: Ast.CallNode, definition: Definition): Evaluate {
+    const error = arityError(syntax, arityOf(definition));
+    if (error !== undefined) return failing(() => error);
+    const passed = this.#all(syntax.arguments);
+    const site = { syntax, definition, variables: this.state.variables };
+    return (frame) => frame.evaluation.calls.call(site, evaluateAll(passed, frame), frame);
+  }
+
   #call(node: Ast.CallNode): Evaluate {
+    const own = this.#bindings.ownFunctions.get(node);
+    if (own !== undefined) return this.#ownCall(node, own);
     const found = this.#bindings.functions.of(node);
     if (found instanceof Unresolved) return failing(found.error);
     const error = arityError(node, found);

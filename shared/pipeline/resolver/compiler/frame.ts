@@ -1,5 +1,5 @@
 import type { Span } from "../../diagnostics/span.ts";
-import type { DeclarationNode, IfNode, Name } from "../../parser/ast.ts";
+import type { CallNode, DeclarationNode, IfNode, Name, ReturnNode } from "../../parser/ast.ts";
 import type { Bindings } from "../binder/bindings.ts";
 import type { Definition } from "../binder/definition.ts";
 import type { Variable } from "../binder/scope.ts";
@@ -15,6 +15,23 @@ export interface Frame extends Ownership {
   /** For a loop's frame, the frame around it. */
   readonly outer: Frame | undefined;
   readonly evaluation: EvaluationContext;
+  /** Set in the outermost frame of a function or constant, once it has its value. */
+  returned?: Returned | undefined;
+}
+
+export interface Returned {
+  readonly value: Value;
+  readonly statement: ReturnNode;
+  /** The frame of the statement, which may be a loop's. */
+  readonly frame: Frame;
+}
+
+/** A compiled call of one of the policy's own functions. */
+export interface CallSite {
+  readonly syntax: CallNode;
+  readonly definition: Definition;
+  /** Those of the body that holds the call. */
+  readonly variables: CompiledVariables;
 }
 
 /** By `Variable.slot`. A slot is undefined until its variable is assigned. */
@@ -76,6 +93,7 @@ export interface Expansion {
 
 export type Effect =
   | { readonly kind: "claim"; readonly claim: Claim; readonly item: string | undefined }
+  | { readonly kind: "constant"; readonly definition: Definition; readonly use: Span }
   | ({ readonly kind: "statement"; readonly frame: DetachedFrame } & EvaluatedStatement);
 
 /** A declaration statement whose title and arguments have been evaluated. */
@@ -130,4 +148,8 @@ export interface EvaluationContext extends CallContext {
   skipIfUnknown(error: unknown): void;
   declare(site: Site, frame: Frame): void;
   include(name: string, span: Span, frame: Frame): void;
+  readonly calls: {
+    call(site: CallSite, values: readonly Value[], caller: Frame): Value;
+    constant(definition: Definition, use: Span, reader: Ownership): Value;
+  };
 }

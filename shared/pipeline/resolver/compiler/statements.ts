@@ -2,7 +2,7 @@ import type { DiagnosticError } from "../../diagnostics/error.ts";
 import type * as Ast from "../../parser/ast.ts";
 import { headOf } from "../../parser/ast.ts";
 import { Unresolved } from "../binder/bindings.ts";
-import { classInDefine, isDefine } from "../binder/definition.ts";
+import { classInDefine, givesValue, isDefine } from "../binder/definition.ts";
 import { repeatedArgument } from "../binder/signature.ts";
 import { mismatch } from "../values/mismatch.ts";
 import { isArray } from "../values/value.ts";
@@ -10,6 +10,7 @@ import { constant, failing } from "./constants.ts";
 import { ExpressionCompiler } from "./expressions.ts";
 import type { CompiledVariables, Evaluate, Execute, Frame } from "./frame.ts";
 import { compileIteration } from "./iteration.ts";
+import { compileReturn, untilReturn } from "./returns.ts";
 import { siteOf } from "./site.ts";
 import { force } from "./variables.ts";
 
@@ -51,7 +52,8 @@ export class StatementCompiler {
 
   /** A block is `unconditional` if every execution of its scope reaches it. */
   block({ statements }: Ast.Block, unconditional: boolean): Execute {
-    return sequence(statements.map((statement) => this.#statement(statement, unconditional)));
+    const compiled = statements.map((statement) => this.#statement(statement, unconditional));
+    return givesValue(this.#definition) ? untilReturn(compiled) : sequence(compiled);
   }
 
   #statement(node: Ast.Statement, unconditional: boolean): Execute {
@@ -67,6 +69,8 @@ export class StatementCompiler {
         return this.#for(node);
       case "include":
         return this.#include(node);
+      case "return":
+        return compileReturn(node, this.#expressions.compile(node.value));
       case "call":
         return this.#expressions.compile(node);
     }

@@ -16,7 +16,7 @@ import type { EvaluatorState } from "./state.ts";
 // it. What it declares is realized as usual, so duplicates, limits and postponed bodies need no care here.
 
 /** Work is a proxy for size here, so that large content is not kept between evaluations. */
-const MAX_WORK = 20_000;
+export const MAX_WORK = 20_000;
 /** What one statement may keep, for all its names. */
 const ROOM = 200_000;
 /** What an expansion takes of the room, besides its work. */
@@ -132,6 +132,8 @@ function repeat(evaluator: EvaluatorState, { work, effects, exec }: Expansion, o
   owner.exec = exec;
   for (const effect of effects) {
     if (effect.kind === "claim") evaluator.claim(effect.claim, { owner, item: effect.item });
+    else if (effect.kind === "constant")
+      evaluator.calls.constant(effect.definition, effect.use, { owner, item: undefined });
     else evaluator.realizeStatement(effect, attached(effect.frame, evaluator, owner));
   }
 }

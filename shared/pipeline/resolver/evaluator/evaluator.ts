@@ -18,6 +18,7 @@ import type { ContentHashes } from "../values/content-hashes.ts";
 import { UnknownValue } from "../values/unknown.ts";
 import type { Value } from "../values/value.ts";
 import { namesIn } from "./arguments.ts";
+import { Calls } from "./calls.ts";
 import { Classes } from "./classes.ts";
 import { contradictionDiagnostics } from "./contradictions.ts";
 import { DeclarationList } from "./declaration-list.ts";
@@ -74,6 +75,7 @@ export class Evaluator implements EvaluatorState {
   readonly registry: Registry;
   readonly relationships: Relationships;
   readonly classes: Classes;
+  readonly calls: Calls = new Calls(this);
   readonly data: LayeredData;
   readonly unknownParameters: ReadonlySet<Name>;
   readonly secrets = new Set<string>();
@@ -119,10 +121,12 @@ export class Evaluator implements EvaluatorState {
     }
   }
 
-  #realize({ block, runList }: Roots): void {
+  #realize({ block, runList, constants }: Roots): void {
     const { classes, relationships } = this;
     if (block !== undefined) this.execute(this.policy.bodyOf(block), undefined, []);
     const fromRunList = { owner: undefined, item: undefined, span: undefined };
+    for (const constant of constants ?? [])
+      this.#attempt(undefined, () => this.calls.constant(constant, constant.syntax.names[0], fromRunList));
     for (const find of runList) this.#attempt(undefined, () => classes.include(find(), fromRunList));
     for (const [definition, inclusion] of classes.deferredIncludes) {
       this.#attempt(inclusion.owner, () => classes.realize(definition, inclusion));

@@ -38,6 +38,11 @@ export function chainOf(innermost: Declaration | undefined): RawNote[] {
       current.site !== undefined ? "declared here" : current.includedAt ? "included here" : "defined here";
     chain.push({ message: `in ${shortened(referenceTo(current))}, ${how}`, span: spanOf(current) });
   }
+  return shortChain(chain);
+}
+
+/** Leaves out the middle of a long chain. */
+export function shortChain(chain: RawNote[]): RawNote[] {
   return chain.length > MAX_CHAIN_LENGTH
     ? [...chain.slice(0, MAX_CHAIN_LENGTH / 2), ...chain.slice(-MAX_CHAIN_LENGTH / 2)]
     : chain;

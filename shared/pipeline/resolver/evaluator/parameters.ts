@@ -1,5 +1,6 @@
 import type { Json, JsonObject } from "../../../protocol/json.ts";
 import { DiagnosticError } from "../../diagnostics/error.ts";
+import type { Span } from "../../diagnostics/span.ts";
 import type { DefinitionNode } from "../../parser/ast.ts";
 import { printValue } from "../../printer/values.ts";
 import type { Body, Frame, Slots } from "../compiler/frame.ts";
@@ -35,7 +36,7 @@ export class ParameterRecord {
   }
 }
 
-/** A default that was overridden is recorded only if evaluating it calls no function and does not fail. */
+/** A default that was overridden is recorded only if evaluating it calls no function, reads no constant and does not fail. */
 function overriddenDefault(
   { parameters, uses }: DefinitionNode,
   slot: number,
@@ -45,7 +46,9 @@ function overriddenDefault(
   const parameter = parameters[slot];
   if (parameter?.defaultValue === undefined) return undefined;
   const { start, end } = parameter.defaultValue;
-  if (uses.calls.some((call) => call.start >= start && call.end <= end)) return undefined;
+  const isInside = (use: Span): boolean => use.start >= start && use.end <= end;
+  if (uses.calls.some(isInside)) return undefined;
+  for (const use of body.variables.bindings.constants.keys()) if (isInside(use)) return undefined;
   try {
     return body.variables.sources.get(parameter.name)?.(frame);
   } catch (error) {

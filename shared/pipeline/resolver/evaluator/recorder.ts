@@ -1,3 +1,4 @@
+import type { Definition } from "../binder/definition.ts";
 import type {
   DetachedFrame,
   Effect,
@@ -18,6 +19,8 @@ export class Recorder {
   /** The work of realizing what the body has declared. */
   innerWork = 0;
   discarded = false;
+  /** The constants that the body has read. */
+  constants: Set<Definition> | undefined;
 
   /** The body did something that an expansion cannot hold. */
   discard(): void {

@@ -4,6 +4,7 @@ import type { Definition } from "../binder/definition.ts";
 import type { Claim } from "../claims/claim.ts";
 import type {
   Body,
+  CallSite,
   CompiledVariables,
   EvaluationContext,
   Frame,
@@ -23,6 +24,15 @@ import type { Registry } from "./registry.ts";
 export interface Roots {
   readonly block: Definition | undefined;
   readonly runList: readonly (() => Definition)[];
+  /** For the checker: constants to evaluate although nothing reads them. */
+  readonly constants?: readonly Definition[];
+}
+
+export interface CallingFrame {
+  readonly site: CallSite;
+  readonly frame: Frame;
+  /** For each argument, whether it filled its parameter. */
+  readonly passed: readonly boolean[];
 }
 
 export interface EvaluatorOptions {
@@ -36,6 +46,13 @@ export interface EvaluatorOptions {
     declaration: Declaration,
     variables: CompiledVariables,
     frame: Frame,
+  ) => void;
+  /** For `mosa inspect`: gets the frame of each function and constant that has returned. A constant has no caller. */
+  readonly observeCall?: (
+    definition: Definition,
+    variables: CompiledVariables,
+    frame: Frame,
+    caller: CallingFrame | undefined,
   ) => void;
   /** For an excerpt: the execs and standard types to realize, as references. No relationship or claim is looked at. */
   readonly only?: ReadonlySet<string>;

@@ -4,6 +4,9 @@ import { amountOf, isArray, isMap, typeOf, type Value, type ValueMap } from "../
 import type { FunctionCall } from "./call.ts";
 import { defineFunction, type FunctionTable, pure } from "./descriptor.ts";
 
+/** What it costs to make a map, besides its entries. */
+const MERGE_WORK = 200;
+
 export const COLLECTION_FUNCTIONS: FunctionTable = {
   length: pure(["value"], length),
   keys: pure(["map"], (call) => [...call.map(0).keys()]),
@@ -49,7 +52,7 @@ function deepMerge(call: FunctionCall): Value {
 }
 
 function mergedDeeply(base: ValueMap, over: ValueMap, call: FunctionCall): ValueMap {
-  call.budget.spend(1 + (base.size + over.size) * 4, call.span);
+  call.budget.spend(MERGE_WORK + (base.size + over.size) * 4, call.span);
   const merged = new Map(base);
   for (const [key, value] of over) {
     const earlier = base.get(key) ?? null;

@@ -34,16 +34,18 @@ function existsIn(edition: Edition, { since }: FunctionDescriptor): boolean {
   return since === undefined || edition[since];
 }
 
-export function unknownFunction(call: CallNode, edition: Edition): DiagnosticError {
+export function unknownFunction(call: CallNode, edition: Edition, own: Iterable<string>): DiagnosticError {
   const builtIn = [...FUNCTIONS].flatMap(([name, found]) => (existsIn(edition, found) ? [name] : []));
-  const suggestion = didYouMean(call.name, builtIn, (name) => `${name}()`);
+  const suggestion = didYouMean(call.name, [...own, ...builtIn], (name) => `${name}()`);
   const message = `There is no function ${call.name}().`;
   return new DiagnosticError("unknown-function", message, leadingWord(call, call.name), { suggestion });
 }
 
+export type Arity = Pick<FunctionDescriptor, "parameters" | "minArguments" | "maxArguments">;
+
 /** The error of a call with too few or too many arguments. */
-export function arityError(call: CallNode, descriptor: FunctionDescriptor): DiagnosticError | undefined {
-  const { parameters, minArguments, maxArguments } = descriptor;
+export function arityError(call: CallNode, arity: Arity): DiagnosticError | undefined {
+  const { parameters, minArguments, maxArguments } = arity;
   const count = call.arguments.length;
   if (count >= minArguments && count <= maxArguments) return undefined;
   const message = `Too ${count < minArguments ? "few" : "many"} arguments for ${call.name}(${parameters.join(", ")}).`;

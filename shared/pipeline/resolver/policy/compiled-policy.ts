@@ -8,13 +8,14 @@ import type { DeclarationNode } from "../../parser/ast.ts";
 import { parseManifests } from "../../parser/manifests.ts";
 import { type PolicySettings, settingsOf } from "../../settings/settings.ts";
 import { Binder } from "../binder/binder.ts";
-import type { Definition } from "../binder/definition.ts";
+import { type Definition, isDefine } from "../binder/definition.ts";
 import { Definitions } from "../binder/definitions.ts";
 import { ClaimCache } from "../claims/claim-cache.ts";
 import { compileBody } from "../compiler/body.ts";
 import type { Body, Site } from "../compiler/frame.ts";
 import { DataFiles } from "../data/data-files.ts";
 import { Engines } from "../engines/engines.ts";
+import { allowCaching, type Input } from "../functions/inputs.ts";
 import { ContentHashes } from "../values/content-hashes.ts";
 import { PolicyFiles } from "./files.ts";
 import { ReferenceTexts } from "./reference-texts.ts";
@@ -54,6 +55,7 @@ export class CompiledPolicy {
     let body = this.#bodies.get(definition);
     if (body === undefined) {
       body = compileBody(definition, this.binder.bindingsOf(definition));
+      if (isDefine(definition.syntax)) body = withReads(body, this.binder.indirectReadsOf(definition));
       this.#bodies.set(definition, body);
     }
     return body;
@@ -75,6 +77,13 @@ export class CompiledPolicy {
     }
     return body;
   }
+}
+
+/** The body, treated as if it read these inputs itself. */
+function withReads(body: Body, reads: ReadonlySet<Input>): Body {
+  if (reads.size === 0) return body;
+  const cacheable = body.cacheable && allowCaching(reads);
+  return { ...body, cacheable, postponed: body.postponed || reads.has("declarations") };
 }
 
 /** Parses a policy and loads the engines that it needs. It stops after the first step that finds errors. */
