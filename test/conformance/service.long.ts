@@ -428,6 +428,8 @@ describeOnSystemd("units and their links", () => {
   test("a converged run starts one process for a service, and none for a unit", async () => {
     const policy = `${unit("calm.service", AT_BOOT)} ${service("calm", "enable => true")}
       systemd_unit { 'never.service': ensure => 'absent' }`;
+    // The services that earlier tests left behind would be looked at too.
+    await server.sh("rm -rf /var/lib/mosa");
     await server.converge(policy);
     await takeCalls(server);
     await server.apply(policy);
