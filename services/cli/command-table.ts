@@ -3,6 +3,7 @@ export const COMMAND_GROUPS: Readonly<Record<string, Readonly<Record<string, str
   "On one machine:": {
     init: "Start a new policy",
     check: "Find errors in a policy",
+    test: "Run a policy's own tests",
     fmt: "Format a policy's manifests",
     inspect: "Print one stage of the pipeline",
     plan: "Show what applying a policy would change",

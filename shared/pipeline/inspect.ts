@@ -8,11 +8,11 @@ import { outcomeOf } from "./diagnostics/error.ts";
 import { DiagnosticList } from "./diagnostics/list.ts";
 import type { NodeInputs } from "./evaluation.ts";
 import { DataIndex } from "./explain/data.ts";
-import { CallTrace } from "./explain/calls.ts";
 import { type InspectionEntry, entryOf, stepEntry } from "./explain/entries.ts";
 import { Origins, type Trace } from "./explain/origins.ts";
 import { Tracer } from "./explain/provenance.ts";
 import { SensitiveValues } from "./explain/sensitive.ts";
+import { resolveTraced } from "./explain/tracing.ts";
 import { type Explanation, explain } from "./explain/why.ts";
 import { Order } from "./order/order.ts";
 import { parseManifests } from "./parser/manifests.ts";
@@ -20,7 +20,7 @@ import { printManifest } from "./printer/manifest.ts";
 import { reduce, reducedDeclarations } from "./reducer/reduce.ts";
 import type { Declaration } from "./resolver/declaration.ts";
 import { loadPolicy } from "./resolver/policy/compiled-policy.ts";
-import { resolve, type ResolvedPolicy } from "./resolver/resolve.ts";
+import type { ResolvedPolicy } from "./resolver/resolve.ts";
 import { convert } from "./stepconverter/convert.ts";
 import { StepBuilder } from "./stepconverter/step.ts";
 
@@ -45,15 +45,7 @@ export async function openInspector(policy: Policy): Promise<Outcome<Inspector>>
   const loaded = await loadPolicy(policy);
   if (!loaded.ok) return loaded;
   const inspector: Inspector = (inputs) => {
-    const trace: Trace = { around: new Map(), inside: new Map(), calls: new CallTrace() };
-    // Explaining a value evaluates some expressions again, and those calls must not be listed twice.
-    let isEvaluating = true;
-    const resolved = resolve(loaded.value, inputs, {
-      observe: (side, declaration, variables, frame) => trace[side].set(declaration, { variables, frame }),
-      observeCall: (definition, variables, frame, caller) =>
-        isEvaluating && trace.calls.add({ definition, variables, frame, caller }),
-    });
-    isEvaluating = false;
+    const { resolved, trace } = resolveTraced(loaded.value, inputs);
     return "needsPeers" in resolved || !resolved.ok
       ? resolved
       : { ...resolved, value: new Inspection(resolved.value, trace) };

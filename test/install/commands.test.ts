@@ -44,6 +44,7 @@ test("init starts a policy that is well formed and applies", async () => {
   for (const args of [
     ["check", "--strict"],
     ["fmt", "--check"],
+    ["test", "--strict"],
     ["apply", "--state", "state", "--config", "node.json"],
   ])
     expect(await mosa([...args, "my policy"], { cwd })).toMatchObject({ code: 0 });

@@ -24,6 +24,26 @@ class hello($greeting = 'Hello', $path = '/tmp/hello-from-mosa') {
 }
 `,
   "templates/hello.txt": "{{ greeting }} from {{ facts.hostname }}, which runs {{ facts.os.id }}.\n",
+  "tests/hello.test.yaml": `# 'mosa test' runs these, with no machine or server.
+given:
+  node: web-1
+
+tests:
+  greets from the node:
+    given:
+      system: ubuntu-24.04
+    files:
+      /tmp/hello-from-mosa: |
+        Hello from web-1, which runs ubuntu.
+
+  takes a node's own greeting:
+    given:
+      normal: { hello: { greeting: Hi } }
+    declared:
+      file['/tmp/hello-from-mosa']: { mode: "0644" }
+    files:
+      /tmp/hello-from-mosa: { contains: Hi from }
+`,
 };
 
 export function define(command: Command): void {

@@ -50,6 +50,9 @@ export const CODES = [
   "order-cycle",
   // The ledger
   "lost-ledger",
+  // A policy's tests
+  "invalid-test",
+  "failed-test",
   // Limits
   "limit",
 ] as const;

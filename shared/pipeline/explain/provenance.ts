@@ -64,7 +64,7 @@ export class Tracer {
   /** A parameter, as the body of its declaration sees it. */
   parameter(name: Name, inside: TracedFrame): Provenance | undefined {
     return this.#attempt(() => {
-      const value = compilerFor(inside).parameter(name)(inside.frame);
+      const value = parameterIn(inside, name);
       const origin = this.#origins.variable(inside.variables.bindings.useOfParameter(name), name, inside);
       return origin && this.#follow(name.text, value, origin);
     });
@@ -190,6 +190,11 @@ export class Tracer {
 function shortText(expression: Expression): string {
   const text = oneLine(layoutOf(expression));
   return text.length > MAX_TEXT_LENGTH ? `${text.slice(0, MAX_TEXT_LENGTH)}…` : text;
+}
+
+/** The value of a parameter, in the body of its declaration. */
+export function parameterIn(inside: TracedFrame, name: Name): Value {
+  return compilerFor(inside).parameter(name)(inside.frame);
 }
 
 function dataProvenance(name: string, found: FoundEntry): Provenance {

@@ -43,11 +43,15 @@ export interface ResolvedPolicy {
 
 export type ResolveResult = Outcome<ResolvedPolicy> | { readonly needsPeers: readonly PeerQuery[] };
 
-export function resolve(
-  policy: CompiledPolicy,
-  inputs: NodeInputs,
-  options: Pick<EvaluatorOptions, "cacheDefines" | "observe" | "observeCall" | "only">,
-): ResolveResult {
+export interface ResolveOptions extends Pick<
+  EvaluatorOptions,
+  "cacheDefines" | "observe" | "observeCall" | "only" | "data"
+> {
+  /** For a test: the name of a node block that takes the place of the node's own, and of its run list. */
+  readonly block?: string;
+}
+
+export function resolve(policy: CompiledPolicy, inputs: NodeInputs, options: ResolveOptions): ResolveResult {
   const unanswered = new Map<string, PeerQuery>();
   const peers: NodeData["peers"] = (query) => {
     const answer = ownValue(inputs.peers, peerQueryKey(query));
@@ -56,7 +60,10 @@ export function resolve(
     throw new UnknownValue();
   };
   try {
-    const roots = rootsOf(policy, inputs);
+    const roots =
+      options.block === undefined
+        ? rootsOf(policy, inputs)
+        : { block: policy.definitions.nodes.match(options.block, false), runList: [] };
     const node = inputs.configuration.name;
     const data = {
       facts: factsInput(inputs.facts),

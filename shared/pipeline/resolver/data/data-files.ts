@@ -51,7 +51,7 @@ export class DataFiles {
 }
 
 /** At the top of a layer, `nginx.port: 80` means `nginx: { port: 80 }`. */
-function withNestedKeys(root: DataEntry): DataEntry {
+export function withNestedKeys(root: DataEntry): DataEntry {
   const { entries, value, span } = root;
   if (value === null) return mapEntry(new Map(), span);
   if (entries === undefined) {

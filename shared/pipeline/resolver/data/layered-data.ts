@@ -27,18 +27,21 @@ export interface FoundData {
 export class LayeredData implements DataInput {
   readonly #data: DataFiles;
   readonly #context: PathContext;
+  /** A test's own layers. */
+  readonly #above: readonly DataEntry[];
   readonly #found = new Map<string, FoundData>();
   /** The checker has no node, so it cannot tell which files these name. */
   readonly #undecided: Layer[] = [];
   #files: readonly LayerFile[] | undefined;
 
-  constructor(data: DataFiles, context: PathContext) {
+  constructor(data: DataFiles, context: PathContext, above: readonly DataEntry[] = []) {
+    this.#above = above;
     this.#data = data;
     this.#context = context;
   }
 
   get hasLayers(): boolean {
-    return this.#data.layers.length > 0;
+    return this.#data.layers.length > 0 || this.#above.length > 0;
   }
 
   /** Most specific first. */
@@ -72,7 +75,7 @@ export class LayeredData implements DataInput {
   }
 
   stackAt(keys: readonly string[]): readonly DataEntry[] {
-    const roots = this.files.flatMap(({ root }) => root ?? []);
+    const roots = [...this.#above, ...this.files.flatMap(({ root }) => root ?? [])];
     return keys.reduce(descend, roots);
   }
 

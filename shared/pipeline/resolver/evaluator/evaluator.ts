@@ -103,7 +103,11 @@ export class Evaluator implements EvaluatorState {
     this.classes = new Classes(this, deferredClasses);
     const { facts, configuration } = options.node;
     const warn = (warning: RawDiagnostic): void => this.warn(warning, undefined);
-    this.data = new LayeredData(policy.data, { facts, configuration, budget: this.budget, warn });
+    this.data = new LayeredData(
+      policy.data,
+      { facts, configuration, budget: this.budget, warn },
+      options.data,
+    );
     this.unknownParameters = this.classes.unknownParameters;
   }
 

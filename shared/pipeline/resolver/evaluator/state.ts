@@ -12,6 +12,7 @@ import type {
   EvaluatedStatement,
 } from "../compiler/frame.ts";
 import type { Declaration, Ownership } from "../declaration.ts";
+import type { DataEntry } from "../data/entry.ts";
 import type { LayeredData } from "../data/layered-data.ts";
 import type { CompiledPolicy } from "../policy/compiled-policy.ts";
 import type { Budget } from "../values/budget.ts";
@@ -56,6 +57,8 @@ export interface EvaluatorOptions {
   ) => void;
   /** For an excerpt: the execs and standard types to realize, as references. No relationship or claim is looked at. */
   readonly only?: ReadonlySet<string>;
+  /** For a test: layers above all of the policy's. */
+  readonly data?: readonly DataEntry[];
   /** For the checker, which has no node: whether a class parameter without an argument is unknown. */
   readonly isUnknown?: (parameter: ParameterNode) => boolean;
 }

@@ -3,9 +3,11 @@ import { exceededPolicyLimit } from "../../../protocol/policy/policy-limits.ts";
 import type { Policy } from "../../../protocol/policy/policy.ts";
 import { DiagnosticError } from "../../diagnostics/error.ts";
 import { DiagnosticList } from "../../diagnostics/list.ts";
+import type { SourceFile } from "../../diagnostics/span.ts";
 import { type Edition, editionOf } from "../../edition.ts";
 import type { DeclarationNode } from "../../parser/ast.ts";
 import { parseManifests } from "../../parser/manifests.ts";
+import { parseManifest } from "../../parser/parse.ts";
 import { type PolicySettings, settingsOf } from "../../settings/settings.ts";
 import { Binder } from "../binder/binder.ts";
 import { type Definition, isDefine } from "../binder/definition.ts";
@@ -87,12 +89,16 @@ function withReads(body: Body, reads: ReadonlySet<Input>): Body {
 }
 
 /** Parses a policy and loads the engines that it needs. It stops after the first step that finds errors. */
-export async function loadPolicy({ files, library }: Policy): Promise<Outcome<CompiledPolicy>> {
+export async function loadPolicy(
+  { files, library }: Policy,
+  moreManifests: readonly SourceFile[] = [],
+): Promise<Outcome<CompiledPolicy>> {
   const diagnostics = new DiagnosticList();
   const passed = exceededPolicyLimit(files);
   if (passed !== undefined) diagnostics.error(new DiagnosticError("limit", passed, undefined));
   const edition = editionOf(library);
   const manifests = diagnostics.failed ? [] : parseManifests(files, diagnostics, edition);
+  for (const file of moreManifests) manifests.push(parseManifest(file, diagnostics, edition));
   const settings = await settingsOf({ files, library }, diagnostics);
   if (diagnostics.failed) return { ok: false, diagnostics: diagnostics.all };
   const definitions = new Definitions(manifests, library, diagnostics);

@@ -1,0 +1,96 @@
+import type { Diagnostic, Outcome } from "../../protocol/diagnostic.ts";
+import { peerOf } from "../../protocol/nodes/peer-facts.ts";
+import { type PeerAnswers, peerQueryKey } from "../../protocol/nodes/peers.ts";
+import { matchesSelector, parseSelector } from "../../protocol/nodes/selector.ts";
+import type { Policy } from "../../protocol/policy/policy.ts";
+import { CAPABILITIES } from "../../stdlib/registry.ts";
+import { outcomeOf } from "../diagnostics/error.ts";
+import { SourceFile, type Span } from "../diagnostics/span.ts";
+import { resolveTraced } from "../explain/tracing.ts";
+import { type CompiledPolicy, loadPolicy } from "../resolver/policy/compiled-policy.ts";
+import type { Value } from "../resolver/values/value.ts";
+import type { TestReference } from "./expectations.ts";
+import { textIn } from "./fields.ts";
+import type { Given } from "./given.ts";
+import { TestedCatalog } from "./tested-catalog.ts";
+
+/** No node can have this name, so a block of it clashes with none of the policy's. */
+const BLOCK = "<test>";
+const VALUE_TYPE = "mosa_test::value";
+
+/** Evaluates a policy for tests. A test's own statements join it as one more manifest. */
+export class TestEvaluator {
+  readonly #policy: Policy;
+  readonly #plain: CompiledPolicy;
+
+  constructor(policy: Policy, plain: CompiledPolicy) {
+    this.#policy = policy;
+    this.#plain = plain;
+  }
+
+  async catalog(given: Given): Promise<Outcome<TestedCatalog>> {
+    const { manifest } = given;
+    if (manifest === undefined) return evaluate(this.#plain, given, undefined);
+    const isBlock = /^[^\n]*: *[|>]/.test(manifest.span.file.text.slice(manifest.span.start));
+    const statements = (isBlock ? "\n" : "") + textIn(manifest, "manifest");
+    return this.#evaluate(`node '${BLOCK}' { ${statements}\n}`, manifest.span, given);
+  }
+
+  async value(expression: string, span: Span, given: Given): Promise<Outcome<Value>> {
+    const text = `node '${BLOCK}' { ${VALUE_TYPE} { 'it': value => ${expression}\n} }
+      define single ${VALUE_TYPE}($name, $value = undef) {}`;
+    const outcome = await this.#evaluate(text, span, given);
+    if (!outcome.ok) return outcome;
+    const holder = outcome.value.find({ type: VALUE_TYPE, name: "it" });
+    return { ...outcome, value: (holder && outcome.value.argument(holder, "value")) ?? null };
+  }
+
+  /** Whether a reference names a type, or a class, that there is. */
+  knows({ type, name }: TestReference, from: Span): boolean {
+    const { definitions } = this.#plain;
+    return (
+      (type === "class" ? definitions.findClass(name) : definitions.findType(type, from.file)) !== undefined
+    );
+  }
+
+  /** The text starts on the line where the test has it, so that diagnostics lead there. */
+  async #evaluate(text: string, { file, start }: Span, given: Given): Promise<Outcome<TestedCatalog>> {
+    const source = new SourceFile(file.path, "\n".repeat(file.lineAndColumn(start).line - 1) + text);
+    const loaded = await loadPolicy(this.#policy, [source]);
+    return loaded.ok ? evaluate(loaded.value, given, BLOCK) : loaded;
+  }
+}
+
+function evaluate(
+  policy: CompiledPolicy,
+  given: Given,
+  block: string | undefined,
+  peers: PeerAnswers = {},
+): Outcome<TestedCatalog> {
+  const { configuration, facts, others, data } = given;
+  const inputs = { setting: "fleet", configuration, facts, capabilities: CAPABILITIES, peers } as const;
+  const { resolved, trace } = resolveTraced(policy, inputs, { block, data });
+  if ("needsPeers" in resolved) {
+    const fleet = [given, ...others].toSorted((a, b) =>
+      a.configuration.name < b.configuration.name ? -1 : 1,
+    );
+    const answers = resolved.needsPeers.map((query) => {
+      const selected = fleet.filter((node) =>
+        matchesSelector(parseSelector(query.selector), node.configuration),
+      );
+      return [
+        peerQueryKey(query),
+        selected.map((node) => peerOf(node.configuration, node.facts, query)),
+      ] as const;
+    });
+    return evaluate(policy, given, block, { ...peers, ...Object.fromEntries(answers) });
+  }
+  // With nothing declared, every test of what is absent would pass.
+  const diagnostics = resolved.diagnostics.map((each): Diagnostic =>
+    each.code === "no-matching-node" ? { ...each, severity: "error" } : each,
+  );
+  if (!resolved.ok || diagnostics.some(({ severity }) => severity === "error"))
+    return { ok: false, diagnostics };
+  const outcome = outcomeOf(() => new TestedCatalog(resolved.value, trace));
+  return { ...outcome, diagnostics: [...diagnostics, ...outcome.diagnostics] };
+}
