@@ -75,8 +75,8 @@ class LocalHost implements Host {
   async observe(probes: readonly ProbeKey[], secrets: Secrets, signal?: AbortSignal): Promise<Observation[]> {
     const answers = await observe(probes, secrets, () => this.openLedger(), signal);
     const sensitive = this.sensitiveContent();
-    sensitive.noteSecrets(secrets);
     sensitive.noteProbes(probes, answers);
+    sensitive.noteSecrets(secrets);
     // A full disk must not keep the node from being observed. No step starts until the record is saved.
     if (this.held) await sensitive.save().catch(() => {});
     return probes.map((probe, index) => disclosedObservation(probe, answers[index] ?? {}, sensitive));

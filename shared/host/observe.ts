@@ -1,6 +1,7 @@
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import type { Secrets } from "../protocol/content.ts";
 import { UserError } from "../protocol/errors.ts";
+import { escapedIn } from "../protocol/escapes.ts";
 import { sha256 } from "../protocol/hash.ts";
 import { type JsonObject, ownValue } from "../protocol/json.ts";
 import { LEDGER_PROBE } from "../protocol/ledger.ts";
@@ -18,7 +19,7 @@ import { causeOf } from "./files/errors.ts";
 import { Keepers } from "./ledger/keepers.ts";
 import type { Ledger } from "./ledger/ledger.ts";
 import { ProbeScope } from "./probe-scope.ts";
-import { fillJson } from "./secrets/fill.ts";
+import { fillJson, withEscapedForms } from "./secrets/fill.ts";
 
 /** File probes use blocking calls, the fastest kind. After this many probes, the event loop gets to run. */
 const SLICE = 500;
@@ -110,7 +111,8 @@ class ProbeRound extends ProbeScope {
       return { holds: false, sameContent: !differing.includes("content"), fields };
     } catch (error) {
       const { Redactor } = await import("./secrets/redactor.ts");
-      return { error: new Redactor(this.secrets).text(causeOf(error)) };
+      const secrets = withEscapedForms(this.secrets, escapedIn([subject, sealed.expected]));
+      return { error: new Redactor(secrets).text(causeOf(error)) };
     }
   }
 }

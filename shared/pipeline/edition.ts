@@ -25,6 +25,8 @@ const CORRECTIONS = {
   pruning: 2,
   /** Functions, constants, map comprehensions and `* =>` parse, and `deep_merge()` and `files()` exist. */
   extendedLanguage: 2,
+  /** `quote()`, `to_json()`, `to_yaml()` and templates take secrets, and `sql_quote()` and the filters like it exist. */
+  escapedSecrets: 2,
 } as const;
 
 /** Which corrections hold for a policy. */

@@ -13,6 +13,8 @@ export const LIMITS = {
   /** About one unit for an expression, a member of an array or eight characters. */
   work: 50_000_000,
   stringLength: 32 * 1024 * 1024,
+  /** How often one secret is escaped. Each time can make its value several times as long, on the node. */
+  secretEscapes: 4,
   patternLength: 4096,
   /** The size of a template or data file. It is parsed once for all nodes, so `work` does not cover that. */
   parsedBytes: 8 * 1024 * 1024,

@@ -1,5 +1,6 @@
 import { capabilitiesOf, checkCapabilities, type ExecNeeds } from "../protocol/capabilities.ts";
 import type { Outcome } from "../protocol/diagnostic.ts";
+import { escapedInStep } from "../protocol/escapes.ts";
 import type { Snapshot } from "../protocol/snapshot.ts";
 import { CAPABILITIES } from "../stdlib/registry.ts";
 import { placeOf } from "./diagnostics/span.ts";
@@ -10,13 +11,14 @@ import { type Declaration, isInternal, referenceTo, spanOf, writtenAs } from "./
 export function* needsOf(declarations: readonly Declaration[]): Iterable<ExecNeeds> {
   for (const declaration of declarations) {
     if (declaration.exec === undefined) continue;
-    const { command, guards, verify, options } = declaration.exec;
+    const { command, stdin, guards, verify, options } = declaration.exec;
     yield {
       command,
       batch: options.batch,
       guards,
       // A standard type still works unverified. A policy that asks for it may rely on it.
       keys: verify === "fail" && !isInternal(declaration) ? ["verify"] : [],
+      escapesSecrets: () => escapedInStep({ stdin, env: options.env, guards }).length > 0,
       origin() {
         const { written, names } = writtenAs(declaration);
         return { declaration: referenceTo(written, names), place: placeOf(spanOf(written)) };

@@ -1,5 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { type Content, isBlobReference, isSecretText, type Text } from "../protocol/content.ts";
+import { describeEscapes, parsePlaceholder } from "../protocol/escapes.ts";
 import type { Hash } from "../protocol/hash.ts";
 import { ownValue } from "../protocol/json.ts";
 
@@ -15,8 +16,11 @@ export interface ContentSource {
 /** A secret appears as its name and version. */
 export function shownText(text: Text, versions: SecretVersions): string {
   if (!isSecretText(text)) return text;
-  const placeholder = (name: string): string =>
-    `<secret ${name}, version ${ownValue(versions, name) ?? "?"}>`;
+  const placeholder = (name: string): string => {
+    const { secret, escapes } = parsePlaceholder(name);
+    const how = escapes.length > 0 ? `, ${describeEscapes(escapes)}` : "";
+    return `<secret ${secret}, version ${ownValue(versions, secret) ?? "?"}${how}>`;
+  };
   return text.$secret.map((part) => (typeof part === "string" ? part : placeholder(part.name))).join("");
 }
 

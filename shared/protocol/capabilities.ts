@@ -1,4 +1,5 @@
 import type { Diagnostic, Place } from "./diagnostic.ts";
+import { ESCAPES_CAPABILITY } from "./escapes.ts";
 import { ownValue } from "./json.ts";
 import { builtinOf, type Step } from "./plan.ts";
 import { type Guard, parseProbeKey, type SealedSubject } from "./probe.ts";
@@ -14,7 +15,7 @@ export interface Capabilities {
   readonly builtins: Features;
   /** The types of the controller's messages that it acts on. Check it before sending one that the first release lacks. */
   readonly messages: readonly string[];
-  /** The keys of a step that it acts on, beyond those of the first release. It ignores any other. */
+  /** The keys of a step that it acts on, beyond those of the first release. It ignores any other. With `escapes` it can escape secrets. */
   readonly steps: readonly string[];
 }
 
@@ -79,6 +80,7 @@ export interface ExecNeeds extends Pick<Step, "command" | "batch"> {
   readonly guards: readonly Guard[];
   /** The keys of its step that an agent must not ignore. */
   readonly keys: readonly string[];
+  escapesSecrets(): boolean;
   /** The innermost declaration that the policy itself wrote, such as `file['/etc/motd']`. */
   origin(): { readonly declaration: string; readonly place: Place };
 }
@@ -105,6 +107,7 @@ export function checkCapabilities(
       ...exec.guards.flatMap((guard) => missingForGuard(guard, probes)),
       ...missingForCommand(exec, builtins),
       ...exec.keys.filter((key) => keys.includes(key)).map((key) => `the argument '${key}' of exec`),
+      ...(keys.includes(ESCAPES_CAPABILITY) && exec.escapesSecrets() ? ["the escaping of secrets"] : []),
     ];
     if (missing.length === 0) continue;
     const { declaration, place } = exec.origin();

@@ -1,6 +1,6 @@
 import type { Hash } from "./hash.ts";
 
-/** Text with placeholders for secrets. Only the agent that runs the step fills them in. */
+/** Text with placeholders for secrets. Only the agent that runs the step fills them in. A name may have escapes: see escapes.ts. */
 export type SecretText = { readonly $secret: readonly (string | { readonly name: string })[] };
 
 /** Large or binary content, named by its hash. An agent fetches it only for a step that runs. */

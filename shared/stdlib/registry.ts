@@ -1,5 +1,6 @@
 import { CONTROLLER_MESSAGE_TYPES } from "../protocol/agent-protocol.ts";
 import type { Capabilities } from "../protocol/capabilities.ts";
+import { ESCAPES_CAPABILITY } from "../protocol/escapes.ts";
 import type { BuiltinDescriptor } from "./descriptors/builtin.ts";
 import type { ProbeDescriptor } from "./descriptors/probe.ts";
 import { TYPES } from "./types/index.ts";
@@ -17,5 +18,5 @@ export const CAPABILITIES: Capabilities = {
   probes: Object.fromEntries([...PROBES.values()].map(({ kind, fields }) => [kind, fields])),
   builtins: Object.fromEntries([...BUILTINS.values()].map(({ name, options }) => [name, options])),
   messages: CONTROLLER_MESSAGE_TYPES,
-  steps: ["verify", "ledger"],
+  steps: ["verify", "ledger", ESCAPES_CAPABILITY],
 };

@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { CAPABILITIES } from "../../shared/stdlib/registry.ts";
@@ -22,8 +23,12 @@ beforeAll(async () => {
 });
 afterAll(() => fleet.stop());
 
-async function preview(select: string) {
-  const { id } = await fleet.api("POST", "/v1/previews", { revision: await fleet.push(SITE), select });
+async function preview(select: string, site = SITE) {
+  const { id } = await fleet.api("POST", "/v1/previews", {
+    revision: await fleet.push(site),
+    select,
+    diff: true,
+  });
   return until("the preview ends", async () => {
     const view = await fleet.api("GET", `/v1/previews/${id}?waitMs=5000`);
     return view.state === "done" && view;
@@ -60,4 +65,20 @@ test("a run asks such an agent for nothing that it lacks, and replays alike afte
   const file = join(fleet.directory, "recording.json");
   await fleet.mosa(["runs", "replay", id, "--export", file]);
   expect((await fleet.mosa(["plan", "--replay", file])).stderr).toContain("it lacks the probe 'sysctl'");
+});
+
+test("an escaped secret reaches today's agent, and is an error in the preview for the first release's", async () => {
+  await fleet.api("PUT", "/v1/secrets/_default/db", { value: 'MARKED "\n' });
+  await FakeAgent.connect(fleet.url, await enrolled(fleet, "first"));
+  const path = join(fleet.directory, "app.json");
+  const site = `node default { file { '${path}': content => to_json({ 'password' => secret('db') }) } }`;
+  expect((await preview("name=first", site)).groups).toMatchObject([
+    { outcome: "error", diagnostics: [{ code: "outdated-agent" }] },
+  ]);
+  expect(JSON.stringify(await preview("name=current", site))).toContain(
+    "<secret db, version 1, escaped for json>",
+  );
+  await fleet.assign(site, ["current"]);
+  expect(await fleet.ended(await fleet.queue("current"))).toMatchObject({ state: "changed" });
+  expect(JSON.parse(readFileSync(path, "utf8"))).toEqual({ password: 'MARKED "\n' });
 });

@@ -138,3 +138,22 @@ test.each([
   const { code, stderr } = await box.run("plan", ["--secrets", box.path("secrets.json")]);
   expect([code, stderr.includes(words), stderr.includes("marked")]).toEqual([1, true, false]);
 });
+
+test("an escaped secret is redacted in later stages and runs, and its file settles", async () => {
+  // Too short for a fingerprint, and long enough for one.
+  const secrets = { short: "Q'Z", long: "Q'\\\"long-Z" };
+  const box = new Sandbox().declare(`
+    $word = quote(sql_quote(secret('short')))
+    file { '@/script': content => "printf '%s\\\\n' $word \${quote(to_json(secret('long')))}" }
+    exec { 'cat @/script; sh @/script | tee @/printed; false': depends => file['@/script'] }`);
+  const flags = [...withSecrets(box, secrets), "--json"];
+  const reports = [await box.run("apply", flags), await box.run("apply", flags)];
+  expect(box.read("printed")).toBe(`'Q''Z'\n${JSON.stringify(secrets.long)}\n`);
+  expect(reports.map(({ stdout }) => JSON.parse(stdout).steps.length)).toEqual([2, 1]);
+  box.declare("exec { 'tail -n 1 @/printed; false': }");
+  reports.push(await box.run("apply", ["--json"]));
+  for (const { stdout } of reports) {
+    expect(stdout).toContain("[redacted]");
+    expect(stdout).not.toMatch(/Q['\\]|long-Z/);
+  }
+});

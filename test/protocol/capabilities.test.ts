@@ -152,3 +152,15 @@ test("a hello's capabilities are optional, open to new keys, and bounded", () =>
   ];
   expect(invalid.filter(accepts)).toEqual([]);
 });
+
+test("an agent that cannot escape secrets is too old for each declaration that has one", async () => {
+  const declarations = `$word = quote(secret('s'))
+    file { '/a': content => $word }
+    exec { 'b': env => { 'A' => $word } }
+    exec { 'c': unless => "test -n $word" }
+    exec { 'plain': stdin => "\${secret('s')}|shell", unless => "echo \${secret('s')} | cat" }`;
+  expect(await messagesOf(declarations, { ...CAPABILITIES, steps: ["verify", "ledger"] })).toEqual(
+    ["file['/a']", "exec['b']", "exec['c']"].map((name) => `${name}: it lacks the escaping of secrets.`),
+  );
+  expect(await messagesOf(declarations, CAPABILITIES)).toEqual([]);
+});

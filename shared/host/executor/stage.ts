@@ -44,8 +44,8 @@ export class Executor {
     setMaxListeners(0, channel.signal);
     // A disk that is too full for this is too full for the journal, and each step then says so.
     await this.state.writeFormat().catch(() => {});
-    this.sensitive.noteSecrets(request.secrets);
     this.sensitive.noteSteps(request.steps);
+    this.sensitive.noteSecrets(request.secrets);
     await this.sensitive.store().catch(() => {});
     await this.amendLedger(request);
     const context = this.contextFor(request, channel);

@@ -16,6 +16,8 @@ export interface SensitiveRecord {
   readonly replaced: readonly string[];
   /** The journals of earlier releases that it has taken in. */
   readonly imported: readonly string[];
+  /** The names of the placeholders with escapes that it has met, which say in what forms a secret may turn up. */
+  readonly escaped?: readonly string[];
   readonly salt: string;
   readonly fingerprints: readonly Fingerprint[];
 }
@@ -37,10 +39,10 @@ export function writeRecord(state: StateDirectory, record: SensitiveRecord): Pro
 
 function isRecord(value: Json): boolean {
   if (!isJsonObject(value)) return false;
-  const { sensitive, secret, complete, replaced, imported, salt, fingerprints } = value;
+  const { sensitive, secret, complete, replaced, imported, escaped = [], salt, fingerprints } = value;
   return (
     isJsonObject(secret) &&
-    [sensitive, replaced, imported, ...Object.values(secret)].every(isStrings) &&
+    [sensitive, replaced, imported, escaped, ...Object.values(secret)].every(isStrings) &&
     typeof complete === "boolean" &&
     typeof salt === "string" &&
     Array.isArray(fingerprints) &&

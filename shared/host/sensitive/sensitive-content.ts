@@ -2,11 +2,13 @@ import { randomUUID } from "node:crypto";
 import { realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Secrets } from "../../protocol/content.ts";
+import { escapedInProbe, escapedInStep } from "../../protocol/escapes.ts";
 import { sha256 } from "../../protocol/hash.ts";
 import type { Step } from "../../protocol/plan.ts";
 import type { Observation, ProbeKey } from "../../protocol/probe.ts";
 import { probedPath, SENSITIVE_PROBE, usesSecret, writtenPaths } from "../../protocol/step-files.ts";
 import { readFile } from "../files/read-file.ts";
+import { withEscapedForms } from "../secrets/fill.ts";
 import { formsOf, Redactor } from "../secrets/redactor.ts";
 import type { StateDirectory } from "../state/directory.ts";
 import { storedJournals } from "../state/journal.ts";
@@ -30,6 +32,7 @@ export class SensitiveContent {
   readonly #sensitive: Set<string>;
   readonly #secret: Map<string, readonly string[]>;
   readonly #replaced: Set<string>;
+  readonly #escaped: Set<string>;
   #imported: readonly string[];
   #isComplete: boolean;
   #isStored: boolean;
@@ -45,6 +48,7 @@ export class SensitiveContent {
     this.#sensitive = new Set(record?.sensitive);
     this.#secret = new Map(Object.entries(record?.secret ?? {}));
     this.#replaced = new Set(record?.replaced);
+    this.#escaped = new Set(record?.escaped);
     this.#imported = record?.imported ?? [];
     this.#isComplete = record?.complete ?? found === "missing";
     this.#isStored = record !== undefined;
@@ -69,17 +73,19 @@ export class SensitiveContent {
 
   /** Takes out these secrets, and all that the host has had before. */
   redactor(secrets: Secrets): Redactor {
-    return new Redactor(secrets, this.fingerprints);
+    return new Redactor(withEscapedForms(secrets, this.#escaped), this.fingerprints);
   }
 
+  /** Call it after `noteSteps` or `noteProbes`, which tell how the secrets are escaped. */
   noteSecrets(secrets: Secrets): void {
-    for (const form of Object.values(secrets).flatMap(formsOf))
+    for (const form of Object.values(withEscapedForms(secrets, this.#escaped)).flatMap(formsOf))
       if (this.fingerprints.add(form)) this.#hasChanged = true;
   }
 
   /** Call it before the steps start. */
   noteSteps(steps: readonly Step[]): void {
     for (const step of steps) {
+      this.#noteEscaped(escapedInStep(step));
       if (usesSecret(step)) for (const path of writtenPaths(step)) this.#markAhead(path);
       else if (step.sensitive) for (const path of writtenPaths(step)) this.#markSensitive(path);
       for (const { probe, expected } of step.guards ?? []) {
@@ -93,6 +99,7 @@ export class SensitiveContent {
   /** A file that is already right gets no step, so only its probes tell of it. */
   noteProbes(probes: readonly ProbeKey[], answers: readonly Observation[]): void {
     probes.forEach((probe, index) => {
+      this.#noteEscaped(escapedInProbe(probe));
       if (probe.startsWith(`${SENSITIVE_PROBE}:`))
         this.#markSensitive(probe.slice(SENSITIVE_PROBE.length + 1));
       const path =
@@ -152,10 +159,18 @@ export class SensitiveContent {
       complete: this.#isComplete,
       replaced: [...this.#replaced],
       imported: this.#imported,
+      ...(this.#escaped.size > 0 && { escaped: [...this.#escaped] }),
       salt: this.fingerprints.salt,
       fingerprints: this.fingerprints.all.slice(-MAX_FINGERPRINTS),
     });
     this.#isStored = true;
+  }
+
+  #noteEscaped(placeholders: readonly string[]): void {
+    for (const placeholder of placeholders) {
+      if (!this.#escaped.has(placeholder)) this.#hasChanged = true;
+      this.#escaped.add(placeholder);
+    }
   }
 
   #learn(evidence: Evidence | undefined): void {

@@ -1,3 +1,4 @@
+import { describeEscapes, parsePlaceholder } from "../../protocol/escapes.ts";
 import { sha256 } from "../../protocol/hash.ts";
 import { LIMITS } from "../limits.ts";
 import {
@@ -81,7 +82,10 @@ function printSimple(
 }
 
 function printSecret({ parts }: Secret): string {
-  const call = (name: string): string => `secret(${printString(name)})`;
+  const call = (name: string): string => {
+    const { secret, escapes } = parsePlaceholder(name);
+    return `secret(${printString(secret)})${escapes.length > 0 ? ` /* ${describeEscapes(escapes)} */` : ""}`;
+  };
   const [first] = parts;
   if (parts.length === 1 && typeof first === "object") return call(first.name);
   return `"${parts.map((part) => (typeof part === "string" ? escaped(part) : `\${${call(part.name)}}`)).join("")}"`;

@@ -1,8 +1,9 @@
 import type { Json } from "../../../protocol/json.ts";
 import { quoted } from "../../diagnostics/wording.ts";
-import { toJson } from "../values/json.ts";
+import { serialized } from "../values/escaping.ts";
+import { refuseAsData, toJson } from "../values/json.ts";
 import { scalarText, utf8Text } from "../values/text.ts";
-import { amountOf, typeOf, type Value } from "../values/value.ts";
+import { amountOf, Secret, typeOf, type Value } from "../values/value.ts";
 import type { FunctionCall } from "./call.ts";
 import { defineFunction, type FunctionTable, pure } from "./descriptor.ts";
 
@@ -10,7 +11,7 @@ export const CONVERSION_FUNCTIONS: FunctionTable = {
   type_of: pure(["value"], (call) => typeOf(call.value(0))),
   to_int: pure(["value"], toInteger),
   to_string: pure(["value"], toText),
-  to_json: pure(["value"], (call) => call.written(JSON.stringify(dataOf(call)))),
+  to_json: pure(["value"], (call) => written(call, "json", JSON.stringify)),
   to_yaml: defineFunction({ parameters: ["value"], reads: [], engine: () => "yaml", evaluate: toYaml }),
   base64: pure(["content"], base64),
   sha256: pure(["content"], sha256),
@@ -41,14 +42,21 @@ function toText(call: FunctionCall): Value {
   return text;
 }
 
-function dataOf(call: FunctionCall): Json {
-  return toJson(call.value(0), call, { ordered: call.edition.orderedMaps });
+function written(call: FunctionCall, format: "json" | "yaml", write: (data: Json) => string): Value {
+  const { orderedMaps: ordered, escapedSecrets } = call.edition;
+  const writeWith = (standIn: (secret: Secret) => string): string => {
+    const other = (value: Value): Json =>
+      value instanceof Secret && escapedSecrets ? standIn(value) : refuseAsData(value, call);
+    return call.written(write(toJson(call.value(0), call, { ordered, other })));
+  };
+  return serialized(writeWith, format, call);
 }
 
 function toYaml(call: FunctionCall): Value {
-  const data = dataOf(call);
-  call.budget.spend(JSON.stringify(data).length * YAML_WORK_PER_CHARACTER, call.span);
-  return call.written(call.engines.get("yaml").write(data));
+  return written(call, "yaml", (data) => {
+    call.budget.spend(JSON.stringify(data).length * YAML_WORK_PER_CHARACTER, call.span);
+    return call.engines.get("yaml").write(data);
+  });
 }
 
 function base64(call: FunctionCall): Value {

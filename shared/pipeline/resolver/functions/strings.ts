@@ -1,9 +1,11 @@
 import { posix } from "node:path";
+import { quoted } from "../../diagnostics/wording.ts";
 import { type CallNode, constantText } from "../../parser/ast.ts";
 import type { Engines } from "../engines/engines.ts";
 import { Budget } from "../values/budget.ts";
+import { quotedText, SQL_DIALECTS } from "../values/escaping.ts";
 import { scalarText, TextBuilder } from "../values/text.ts";
-import { isArray, type Value } from "../values/value.ts";
+import { isArray, Secret, type Value } from "../values/value.ts";
 import type { FunctionCall } from "./call.ts";
 import { defineFunction, type FunctionDescriptor, type FunctionTable, pure } from "./descriptor.ts";
 import { compareVersions } from "./versions.ts";
@@ -20,6 +22,12 @@ export const STRING_FUNCTIONS: FunctionTable = {
   lower: pure(["text"], (call) => call.written(call.string(0).toLowerCase())),
   upper: pure(["text"], (call) => call.written(call.string(0).toUpperCase())),
   quote: pure(["words"], quote),
+  sql_quote: defineFunction({
+    parameters: ["text", "dialect?"],
+    reads: [],
+    since: "escapedSecrets",
+    evaluate: sqlQuote,
+  }),
   basename: pure(["path"], (call) => posix.basename(call.string(0))),
   dirname: pure(["path"], (call) => posix.dirname(call.string(0))),
   ancestors: pure(["path"], ancestors),
@@ -89,12 +97,31 @@ function quote(call: FunctionCall): Value {
   const value = call.value(0);
   const text = new TextBuilder(call);
   for (const [index, item] of (isArray(value) ? value : [value]).entries()) {
+    if (item instanceof Secret && call.edition.escapedSecrets) {
+      if (index > 0) text.add(" ");
+      text.add(quotedText(item, "shell", call));
+      continue;
+    }
     const word = scalarText(item);
     if (word === undefined) throw call.mismatch(0, "a string or an array of strings", item);
     call.budget.spend(word.length, call.span);
     text.add(`${index > 0 ? " " : ""}'${word.replaceAll("'", String.raw`'\''`)}'`);
   }
   return text.finish();
+}
+
+function sqlQuote(call: FunctionCall): Value {
+  const value = call.value(0);
+  const text = value instanceof Secret ? value : scalarText(value);
+  if (text === undefined) throw call.mismatch(0, "a string");
+  const dialect = call.has(1) ? call.string(1) : "standard";
+  const escape = SQL_DIALECTS.get(dialect);
+  if (escape !== undefined) return quotedText(text, escape, call);
+  throw call.refuse(
+    1,
+    `There is no dialect ${quoted(dialect)}.`,
+    "Use 'standard' for PostgreSQL and SQLite, or 'mysql'.",
+  );
 }
 
 function ancestors(call: FunctionCall): Value {

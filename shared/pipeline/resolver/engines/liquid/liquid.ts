@@ -1,5 +1,5 @@
 import {
-  Context,
+  type Context,
   defaultOperators,
   type Emitter,
   Liquid as Engine,
@@ -16,11 +16,12 @@ import { refuseAsData, toJson } from "../../values/json.ts";
 import { TextBuilder } from "../../values/text.ts";
 import { Secret, type ValueMap } from "../../values/value.ts";
 import { type TemplateSpan, TemplateError } from "./error.ts";
+import { registerEscapeFilters, RenderContext, secretsOf, templateText } from "./escapes.ts";
 import { registerStrictFilters } from "./filters.ts";
 import { metered, STRICT_OPERATORS } from "./operators.ts";
 import { checkSyntax } from "./syntax.ts";
 import { registerStrictTags } from "./tags.ts";
-import { refuseGaps, SecretPlaceholder, sizeOf, TemplateMap } from "./values.ts";
+import { refuseGaps, SecretPlaceholder, sizeOf, TemplateMap, type TemplateSecrets } from "./values.ts";
 
 /** These read a clock, a time zone or a random source. */
 const IMPURE_FILTERS = [
@@ -56,6 +57,7 @@ export class Liquid {
     });
     for (const name of IMPURE_FILTERS) Reflect.deleteProperty(this.#engine.filters, name);
     for (const name of FILE_TAGS) Reflect.deleteProperty(this.#engine.tags, name);
+    if (edition.escapedSecrets) registerEscapeFilters(this.#engine);
     if (edition.strictTemplates) {
       registerStrictFilters(this.#engine);
       registerStrictTags(this.#engine);
@@ -64,6 +66,12 @@ export class Liquid {
     const { renderer } = this.#engine;
     const render = renderer.renderTemplates.bind(renderer);
     renderer.renderTemplates = function* (templates, context, emitter) {
+      const secrets = secretsOf(context);
+      if (emitter === undefined && secrets.passed && secrets.escapable) {
+        const captured = new Output(secrets.meter, true);
+        yield render(templates, context, captured);
+        return templateText(captured.text.finish(), secrets);
+      }
       const text: unknown = yield render(templates, context, emitter);
       if (emitter === undefined) context.memoryLimit.use(sizeOf(text));
       return text;
@@ -81,13 +89,23 @@ export class Liquid {
 
   render(file: SourceFile, variables: ValueMap, meter: Meter): string | Secret {
     const template = this.parse(file);
+    const secrets: TemplateSecrets = {
+      meter,
+      escapable: this.#edition.escapedSecrets,
+      passed: false,
+      standIn: undefined,
+    };
     const scope = toJson(variables, meter, {
       ordered: this.#edition.orderedMaps,
       newObject: this.#edition.strictTemplates ? () => new TemplateMap() : undefined,
-      other: (value) =>
-        value instanceof Secret ? (new SecretPlaceholder(value, meter) as never) : refuseAsData(value, meter),
+      other(value) {
+        if (!(value instanceof Secret)) return refuseAsData(value, meter);
+        secrets.passed = true;
+        return new SecretPlaceholder(value, secrets) as never;
+      },
     });
-    const context = new Context(
+    const context = new RenderContext(
+      secrets,
       scope as object,
       this.#engine.options,
       { sync: true },

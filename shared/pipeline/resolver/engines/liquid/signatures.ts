@@ -49,10 +49,11 @@ const FAMILIES: readonly (readonly [names: string, FilterSignature])[] = [
     { operands: ["value", "value"], required: 1 },
   ],
   [
-    "strip lstrip rstrip sort sort_natural sum number_of_words",
+    "strip lstrip rstrip sql_quote sort sort_natural sum number_of_words",
     { operands: ["value", "value"], required: 0 },
   ],
   ["join json jsonify inspect array_to_sentence_string", { operands: ["printed", "value"], required: 0 }],
+  ["quote", { operands: ["printed"], required: 0 }],
   ["replace replace_first replace_last", { operands: ["value", "value", "value"], required: 1 }],
   ["slugify", { operands: ["value", "value", "value"], required: 0 }],
   ["group_by", { operands: ["value", "path"], required: 1 }],

@@ -12,14 +12,25 @@ export class TemplateMap {
   }
 }
 
-/** A secret inside a template. Printing it is allowed, and every other use throws. */
+/** What the secrets of one rendering share. */
+export interface TemplateSecrets {
+  readonly meter: Meter;
+  /** Whether the edition lets a template escape, join and capture them. */
+  readonly escapable: boolean;
+  /** Whether the template was passed any. */
+  passed: boolean;
+  /** Set while the filter `json` writes. */
+  standIn: ((secret: Secret) => string) | undefined;
+}
+
+/** A secret inside a template. Every use throws but printing it, and those in escapes.ts. */
 export class SecretPlaceholder {
   readonly #secret: Secret;
-  readonly #meter: Meter;
+  readonly #shared: TemplateSecrets;
 
-  constructor(secret: Secret, meter: Meter) {
+  constructor(secret: Secret, shared: TemplateSecrets) {
     this.#secret = secret;
-    this.#meter = meter;
+    this.#shared = shared;
   }
 
   open(): Secret {
@@ -27,10 +38,11 @@ export class SecretPlaceholder {
   }
 
   refuse(): never {
-    throw secretMisuse(
-      "A template can print a secret, but not filter, capture or compare it.",
-      this.#meter.span,
-    );
+    const { escapable, meter } = this.#shared;
+    const message = escapable
+      ? "A template can print or capture a secret, and its only filters are append, prepend, default, json, yaml, quote and sql_quote."
+      : "A template can print a secret, but not filter, capture or compare it.";
+    throw secretMisuse(message, meter.span);
   }
 
   get size(): never {
@@ -43,7 +55,7 @@ export class SecretPlaceholder {
 
   // Liquid turns a value into text or JSON, and compares it, through these.
   readonly [Symbol.toPrimitive] = (): never => this.refuse();
-  readonly toJSON = (): never => this.refuse();
+  readonly toJSON = (): string => this.#shared.standIn?.(this.#secret) ?? this.refuse();
   readonly equals = (): never => this.refuse();
   readonly gt = (): never => this.refuse();
   readonly geq = (): never => this.refuse();
