@@ -1,4 +1,5 @@
 import type { Diagnostic } from "../protocol/diagnostic.ts";
+import { splitModulePath } from "../protocol/policy/module-files.ts";
 import type { Policy } from "../protocol/policy/policy.ts";
 import { checkConstants, checkDefinition } from "./checker/checker.ts";
 import { checkComputedPaths } from "./checker/computed-paths.ts";
@@ -24,13 +25,19 @@ const PUSH_WORK_LIMIT = LIMITS.work / 25;
 export async function checkPolicy(policy: Policy, mode: CheckMode = "push"): Promise<readonly Diagnostic[]> {
   const loaded = await loadPolicy(policy);
   if (!loaded.ok) return loaded.diagnostics;
-  const diagnostics = new DiagnosticList();
+  const diagnostics = new DiagnosticList(loaded.value.files.hasModules ? concernsPolicy : undefined);
   for (const definition of loaded.value.definitions.own)
     checkDefinition(definition, loaded.value, diagnostics);
   checkConstants(loaded.value, diagnostics);
   if (mode === "author") evaluateForAuthor(loaded.value, diagnostics);
   else evaluateForPush(loaded.value, diagnostics);
   return diagnostics.all.toSorted(byPlace);
+}
+
+/** A warning about a module's text is for that module's author. One about the way that the policy uses it is kept. */
+function concernsPolicy({ severity, code, place, notes = [] }: Diagnostic): boolean {
+  if (severity === "error" || place === undefined || !splitModulePath(place.file)) return true;
+  return code !== "ambiguous-data" && notes.some((note) => !splitModulePath(note.place.file));
 }
 
 function evaluateForPush(policy: CompiledPolicy, diagnostics: DiagnosticList): void {

@@ -25,9 +25,12 @@ import { convert } from "./stepconverter/convert.ts";
 import { StepBuilder } from "./stepconverter/step.ts";
 
 /** Each manifest's syntax tree, printed as source without comments. */
-export function inspectSyntax(files: Files): Outcome<{ readonly file: string; readonly text: string }[]> {
+export function inspectSyntax(
+  files: Files,
+  prefix?: string,
+): Outcome<{ readonly file: string; readonly text: string }[]> {
   const diagnostics = new DiagnosticList();
-  const manifests = parseManifests(files, diagnostics);
+  const manifests = parseManifests(files, diagnostics, undefined, prefix);
   if (diagnostics.failed) return { ok: false, diagnostics: diagnostics.all };
   const value = manifests.map((manifest) => ({
     file: manifest.file.path,

@@ -20,9 +20,10 @@ describe.each([...new Set(fixtures.map(({ file }) => file))])("%s", (file) => {
 
 test("every diagnostic code has a fixture", () => {
   const text = fixtures.flatMap(({ sections }) => [...sections.values()]).join("");
-  // A file that is not text cannot stand in a fixture, nor can a ledger or a test. They have tests of their own.
+  // A file that is not text cannot stand in a fixture, nor can a lock, a ledger or a test. They have tests of their own.
   expect(CODES.filter((code) => !new RegExp(`(error|warning) ${code}\\b`).test(text))).toEqual([
     "encoding",
+    "invalid-lock",
     "lost-ledger",
     "invalid-test",
     "failed-test",

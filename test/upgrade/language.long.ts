@@ -7,7 +7,14 @@ import { scratch } from "../support/files.ts";
 import { type Build, type Release, RELEASES, TODAY } from "./releases.ts";
 
 /** The files of fixtures that use what no release has. */
-const UNRELEASED = ["constants.txt", "own-functions.txt", "data.txt", "maps.txt", "spread.txt"];
+const UNRELEASED = [
+  "constants.txt",
+  "own-functions.txt",
+  "data.txt",
+  "maps.txt",
+  "modules.txt",
+  "spread.txt",
+];
 
 /** The fixtures that explain or format a policy, each with the declarations that it asks about. */
 const fixtures = loadFixtures()

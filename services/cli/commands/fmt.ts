@@ -2,9 +2,9 @@ import { statSync } from "node:fs";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import type { Command } from "commander";
-import { readPolicyFiles } from "../../../shared/host/policy-directory.ts";
+import { readOwnFiles } from "../../../shared/host/open-policy.ts";
 import { formatManifest } from "../../../shared/pipeline/format.ts";
-import type { Diagnostic } from "../../../shared/protocol/diagnostic.ts";
+import type { Diagnostic, Outcome } from "../../../shared/protocol/diagnostic.ts";
 import { isManifest } from "../../../shared/protocol/policy/policy-limits.ts";
 import { readManifest, rewriteManifest } from "../language/manifest-files.ts";
 import { accept } from "../local/accept.ts";
@@ -40,10 +40,12 @@ async function formatInput({ check }: Options): Promise<void> {
   else if (!bytes.equals(Buffer.from(text))) process.exitCode = 1;
 }
 
-function formatFiles(paths: readonly string[], { check, json }: Options): void {
+async function formatFiles(paths: readonly string[], { check, json }: Options): Promise<void> {
   const changed: string[] = [];
   const diagnostics: Diagnostic[] = [];
-  for (const [path, bytes] of paths.flatMap(manifestsAt)) {
+  const found = await Promise.all(paths.map(manifestsAt));
+  diagnostics.push(...found.flatMap((outcome) => outcome.diagnostics));
+  for (const [path, bytes] of found.flatMap((outcome) => (outcome.ok ? outcome.value : []))) {
     const outcome = formatManifest(path, bytes);
     diagnostics.push(...outcome.diagnostics);
     if (!outcome.ok || Buffer.from(outcome.value).equals(bytes)) continue;
@@ -56,10 +58,12 @@ function formatFiles(paths: readonly string[], { check, json }: Options): void {
   else if (diagnostics.length > 0) accept({ ok: false, diagnostics });
 }
 
-function manifestsAt(path: string): (readonly [string, Uint8Array])[] {
+/** Those of a policy's modules are for their authors to format. */
+async function manifestsAt(path: string): Promise<Outcome<(readonly [string, Uint8Array])[]>> {
   if (path.endsWith(".ms") && !statSync(path, { throwIfNoEntry: false })?.isDirectory())
-    return [[path, readManifest(path)]];
-  return [...readPolicyFiles(path)]
-    .filter(([name]) => isManifest(name))
-    .map(([name, bytes]) => [join(path, name), bytes]);
+    return { ok: true, value: [[path, readManifest(path)]], diagnostics: [] };
+  const read = await readOwnFiles(path);
+  if (!read.ok) return read;
+  const manifests = [...read.value.own].filter(([name]) => isManifest(name));
+  return { ...read, value: manifests.map(([name, bytes]) => [join(path, name), bytes]) };
 }

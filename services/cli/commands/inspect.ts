@@ -1,9 +1,10 @@
 import { Argument, type Command, Option } from "commander";
-import { readPolicyFiles } from "../../../shared/host/policy-directory.ts";
 import { printEntries } from "../../../shared/pipeline/explain/entries.ts";
 import { inspectSyntax } from "../../../shared/pipeline/inspect.ts";
 import { withInspection } from "../language/inspection.ts";
+import { modulePrefix } from "../../../shared/protocol/policy/module-files.ts";
 import { accept } from "../local/accept.ts";
+import { readPolicyDirectory } from "../local/read-policy.ts";
 import { addSessionOptions, type SessionOptions } from "../local/session.ts";
 import { examples, jsonOption } from "../support/options.ts";
 import { plain, printJson, printResult } from "../support/output.ts";
@@ -44,8 +45,12 @@ async function inspect(stage: (typeof STAGES)[number], directory: string, option
   else if (entries.length > 0) printResult(plain(printEntries(entries)));
 }
 
-function printSyntax(directory: string, { json }: Options): void {
-  const manifests = accept(inspectSyntax(readPolicyFiles(directory)));
+async function printSyntax(directory: string, { json }: Options): Promise<void> {
+  const { own, modules } = await readPolicyDirectory(directory);
+  const manifests = [
+    accept(inspectSyntax(own)),
+    ...modules.map(({ name, files }) => accept(inspectSyntax(files, modulePrefix(name)))),
+  ].flat();
   if (json) return printJson({ manifests });
   const texts = manifests.map(({ file, text }) => (manifests.length > 1 ? `// ${file}\n${text}` : text));
   printResult(plain(texts.join("\n").trimEnd()));

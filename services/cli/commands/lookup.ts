@@ -6,7 +6,8 @@ import type { Configuration } from "../../../shared/protocol/nodes/configuration
 import type { Facts } from "../../../shared/protocol/snapshot.ts";
 import { Client, path } from "../fleet/client.ts";
 import { renderDiagnostics } from "../language/diagnostics.ts";
-import { addNodeOptions, describeNode, type NodeOptions, readPolicy } from "../local/session.ts";
+import { readPolicy } from "../local/read-policy.ts";
+import { addNodeOptions, describeNode, type NodeOptions } from "../local/session.ts";
 import { examples, jsonOption } from "../support/options.ts";
 import { type JsonOption, painterFor, printJsonOrText, printProgress, table } from "../support/output.ts";
 
@@ -40,7 +41,7 @@ export function define(command: Command): void {
 async function lookup(directory: string, key: string, options: LookupOptions): Promise<void> {
   const keys = keysIn(key);
   if (keys === undefined) throw new UserError(`'${key}' is no key, such as users.alice.`);
-  const policy = readPolicy(directory);
+  const policy = await readPolicy(directory);
   const { facts, configuration } = await (options.fleet ? nodeOfFleet(options) : describeNode(options));
   const environment = options.env ?? configuration.chef_environment;
   const node = { facts, configuration: { ...configuration, chef_environment: environment } };

@@ -1,10 +1,11 @@
-import { readPolicyFiles } from "../../../shared/host/policy-directory.ts";
+import type { OpenPolicy } from "../../../shared/host/open-policy.ts";
 import type { PushBody, Pushed } from "../../../shared/protocol/api/revisions.ts";
 import { encodeFiles } from "../../../shared/protocol/policy/policy-files.ts";
-import type { Files } from "../../../shared/protocol/policy/policy.ts";
 import { counted } from "../../../shared/protocol/wording.ts";
-import { type Checkout, readCheckout } from "../revisions/checkout.ts";
+import { readPolicyDirectory } from "../local/read-policy.ts";
+import type { Checkout } from "../revisions/checkout.ts";
 import { GitError } from "../revisions/git.ts";
+import { readPolicyCheckout } from "../revisions/module-checkouts.ts";
 import { plainLine, printWarning } from "../support/output.ts";
 import { type Client, isUnknownKey } from "./client.ts";
 
@@ -12,11 +13,17 @@ const MAX_NAMED_FILES = 5;
 
 /** Stores a directory as a revision, with the commit that it is a checkout of. */
 export async function pushPolicy(client: Client, directory: string, environment?: string): Promise<Pushed> {
-  const files = readPolicyFiles(directory);
-  const checkout = checkoutOf(directory, files);
+  const policy = await readPolicyDirectory(directory);
+  for (const { name, local } of policy.modules) {
+    if (local?.isChanged)
+      printWarning(
+        `The module ${name} is pushed as it is now, which is not what mosa.lock pins. 'mosa module update ${name}' pins that.`,
+      );
+  }
+  const checkout = checkoutOf(policy);
   warnOfFiles(checkout?.untracked ?? [], "does not track");
   warnOfFiles(checkout?.ignored ?? [], "ignores");
-  const body: PushBody = { environment, files: encodeFiles(files) };
+  const body: PushBody = { environment, files: encodeFiles(policy.files) };
   try {
     return await client.post<Pushed>("/v1/revisions", { ...body, commit: checkout?.commit });
   } catch (error) {
@@ -26,9 +33,9 @@ export async function pushPolicy(client: Client, directory: string, environment?
   }
 }
 
-function checkoutOf(directory: string, files: Files): Checkout | undefined {
+function checkoutOf(policy: OpenPolicy): Checkout | undefined {
   try {
-    return readCheckout(directory, files);
+    return readPolicyCheckout(policy);
   } catch (error) {
     if (!(error instanceof GitError)) throw error;
     printWarning(`No commit is recorded: ${error.message}`);

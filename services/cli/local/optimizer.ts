@@ -1,5 +1,6 @@
 import { setFlagsFromString } from "node:v8";
 import { KIB } from "../../../shared/protocol/limits.ts";
+import { splitModulePath } from "../../../shared/protocol/policy/module-files.ts";
 import { isManifest } from "../../../shared/protocol/policy/policy-limits.ts";
 import type { Policy } from "../../../shared/protocol/policy/policy.ts";
 
@@ -11,7 +12,10 @@ const LARGE_MANIFEST_BYTES = 640 * KIB;
  * Under other flags V8 refuses the bytecode that Node ships, so Node's modules are best loaded before this.
  */
 export function limitOptimizer({ files }: Policy): void {
-  const bytes = [...files].reduce((sum, [path, { length }]) => sum + (isManifest(path) ? length : 0), 0);
+  const bytes = [...files].reduce(
+    (sum, [path, { length }]) => sum + (isManifest(splitModulePath(path)?.path ?? path) ? length : 0),
+    0,
+  );
   // V8 complains of a flag that it does not know.
   const v8 = Number.parseInt(process.versions.v8);
   if (v8 <= 13) setFlagsFromString("--max-inlined-bytecode-size-cumulative=200");

@@ -4,7 +4,6 @@ import { isAbsolute, join } from "node:path";
 import type { Command } from "commander";
 import { createFactSource } from "../../../shared/host/facts/source.ts";
 import { openHost } from "../../../shared/host/host.ts";
-import { readPolicyFiles } from "../../../shared/host/policy-directory.ts";
 import type { Catalog, NodeInputs } from "../../../shared/pipeline/evaluation.ts";
 import { blankConfiguration, type Configuration } from "../../../shared/protocol/nodes/configuration.ts";
 import type { Secrets } from "../../../shared/protocol/content.ts";
@@ -14,12 +13,12 @@ import { isNodeName } from "../../../shared/protocol/names.ts";
 import type { PeerQuery } from "../../../shared/protocol/nodes/peers.ts";
 import type { Policy } from "../../../shared/protocol/policy/policy.ts";
 import type { Facts, Snapshot } from "../../../shared/protocol/snapshot.ts";
-import { standardLibrary } from "../../../shared/stdlib/library.ts";
 import { CAPABILITIES } from "../../../shared/stdlib/registry.ts";
 import { defineOption, factsDirectoryOption } from "../support/fact-options.ts";
 import { setting } from "../support/options.ts";
 import { printWarning } from "../support/output.ts";
 import { withLocalPeers } from "./peers.ts";
+import { readPolicy } from "./read-policy.ts";
 
 export interface NodeOptions {
   readonly node?: string;
@@ -80,7 +79,7 @@ export function addSessionOptions(command: Command): Command {
 
 /** Reads the policy and this host's inputs. It writes nothing. */
 export async function openSession(directory: string, options: SessionOptions): Promise<HostSession> {
-  const policy = readPolicy(directory);
+  const policy = await readPolicy(directory);
   const { facts, configuration } = await describeNode(options);
   const secrets =
     options.secrets === undefined ? {} : (await import("./input-files.ts")).readSecretsFile(options.secrets);
@@ -111,10 +110,6 @@ export async function openSession(directory: string, options: SessionOptions): P
       };
     },
   };
-}
-
-export function readPolicy(directory: string): Policy {
-  return { files: readPolicyFiles(directory), library: standardLibrary() };
 }
 
 export async function describeNode(

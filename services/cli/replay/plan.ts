@@ -1,9 +1,9 @@
-import { readPolicyFiles } from "../../../shared/host/policy-directory.ts";
 import { compilePolicy } from "../../../shared/pipeline/compile.ts";
 import { conclusionOf, replay } from "../../../shared/pipeline/replay.ts";
 import { decodeFiles } from "../../../shared/protocol/policy/policy-files.ts";
 import { conclusionDifferences } from "../../../shared/protocol/replay.ts";
 import { accept } from "../local/accept.ts";
+import { readPolicyDirectory } from "../local/read-policy.ts";
 import { type PlanOptions, showPlan } from "../local/show-plan.ts";
 import { painterFor, printProgress } from "../support/output.ts";
 import { renderComparison } from "./comparison.ts";
@@ -30,7 +30,7 @@ export async function planFromRecording(
     library,
   } = readRecording(file);
   const program = await compilePolicy({
-    files: directory === undefined ? decodeFiles(files) : readPolicyFiles(directory),
+    files: directory === undefined ? decodeFiles(files) : (await readPolicyDirectory(directory)).files,
     library: decodeFiles(library),
   });
   const snapshot = {

@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import { existsSync, lstatSync, readlinkSync, realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { isPartOfPolicy } from "../../../shared/host/policy-directory.ts";
+import { isPartOfPolicy, leadsToDirectory, type PathFilter } from "../../../shared/host/policy-directory.ts";
 import type { Commit } from "../../../shared/protocol/api/revisions.ts";
 import { printableCommit } from "../../../shared/protocol/commit.ts";
 import type { Files } from "../../../shared/protocol/policy/policy.ts";
@@ -21,27 +21,43 @@ export interface Checkout extends Omit<Comparison, "dirty"> {
   readonly commit: Commit;
 }
 
+/** The files that were read below a directory. */
+interface WorkTree {
+  readonly root: string;
+  readonly files: Files;
+  readonly includes: PathFilter;
+}
+
 interface TreeEntry {
   readonly kind: "file" | "link" | "submodule";
   readonly id: string;
   readonly path: string;
 }
 
-/** The commit that a policy's files were read from, if there is one. */
-export function readCheckout(directory: string, files: Files): Checkout | undefined {
+/** The commit that a policy's files were read from, if there is one. Only the paths that `includes` takes count. */
+export function readCheckout(
+  directory: string,
+  files: Files,
+  includes: PathFilter = isPartOfPolicy,
+): Checkout | undefined {
   const id = headOf(directory);
   if (id === undefined) return undefined;
   const log = ["log", "-1", "-z", "--no-show-signature", "--encoding=UTF-8", "--format=%an%x00%s", id, "--"];
   const [author = "", subject = ""] = gitList(directory, log);
   const prefix = git(directory, ["rev-parse", "--show-prefix"]).replace(/\/?\n$/, "");
-  const { dirty, ...strays } = compare(realpathSync(directory), "", id, files);
+  const { dirty, ...strays } = compare({ root: realpathSync(directory), files, includes }, "", id);
   return { ...strays, commit: printableCommit({ id, author, subject, directory: prefix || ".", dirty }) };
 }
 
 /** Compares the files below `prefix`, which is empty or a submodule's path with a final slash, with a commit. */
-function compare(root: string, prefix: string, commit: string, files: Files): Comparison {
+function compare(tree: WorkTree, prefix: string, commit: string): Comparison {
+  const { root, files, includes } = tree;
   const directory = join(root, prefix);
-  const entries = treeOf(directory, prefix, commit);
+  const entries = treeOf(directory, prefix, commit).filter(({ kind, path }) =>
+    includes(
+      kind === "submodule" || (kind === "link" && leadsToDirectory(join(root, path))) ? `${path}/` : path,
+    ),
+  );
   const committed = new Set(entries.filter(({ kind }) => kind === "file").map(({ path }) => path));
   const delegated = new Set(entries.filter(({ kind }) => kind !== "file").map(({ path }) => path));
   const added = [...files.keys()].filter(
@@ -59,9 +75,7 @@ function compare(root: string, prefix: string, commit: string, files: Files): Co
       untracked: listed(),
       ignored: listed("--ignored"),
     },
-    ...entries
-      .filter(({ kind }) => kind === "submodule")
-      .map((entry) => compareSubmodule(root, entry, files)),
+    ...entries.filter(({ kind }) => kind === "submodule").map((entry) => compareSubmodule(tree, entry)),
   ];
   return {
     dirty: parts.some(({ dirty }) => dirty),
@@ -70,24 +84,23 @@ function compare(root: string, prefix: string, commit: string, files: Files): Co
   };
 }
 
-function compareSubmodule(root: string, { id, path }: TreeEntry, files: Files): Comparison {
+function compareSubmodule(tree: WorkTree, { id, path }: TreeEntry): Comparison {
+  const { root } = tree;
   const head = existsSync(join(root, path, ".git")) ? headOf(join(root, path)) : undefined;
   if (head === undefined) return { dirty: true, untracked: [], ignored: [] };
-  const inside = compare(root, `${path}/`, head, files);
+  const inside = compare(tree, `${path}/`, head);
   return { ...inside, dirty: inside.dirty || head !== id };
 }
 
 function treeOf(directory: string, prefix: string, commit: string): TreeEntry[] {
-  return gitList(directory, ["ls-tree", "-r", "-z", commit])
-    .map((line): TreeEntry => {
-      const [, mode, id = "", path] = /^(\d+) \w+ (\w+)\t(.*)$/s.exec(line) ?? [];
-      return {
-        kind: mode === "120000" ? "link" : mode === "160000" ? "submodule" : "file",
-        id,
-        path: prefix + path,
-      };
-    })
-    .filter(({ path }) => isPartOfPolicy(path));
+  return gitList(directory, ["ls-tree", "-r", "-z", commit]).map((line): TreeEntry => {
+    const [, mode, id = "", path] = /^(\d+) \w+ (\w+)\t(.*)$/s.exec(line) ?? [];
+    return {
+      kind: mode === "120000" ? "link" : mode === "160000" ? "submodule" : "file",
+      id,
+      path: prefix + path,
+    };
+  });
 }
 
 function hasChanged(root: string, prefix: string, entries: readonly TreeEntry[], files: Files): boolean {

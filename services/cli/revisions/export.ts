@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { isPartOfPolicy } from "../../../shared/host/policy-directory.ts";
 import type { RevisionView } from "../../../shared/protocol/api/revisions.ts";
 import { messageOf, UserError } from "../../../shared/protocol/errors.ts";
+import { splitModulePath } from "../../../shared/protocol/policy/module-files.ts";
 import type { Files } from "../../../shared/protocol/policy/policy.ts";
 import { counted } from "../../../shared/protocol/wording.ts";
 import { Client, path } from "../fleet/client.ts";
@@ -15,7 +16,7 @@ export async function exportRevision(given: string, directory: string, options: 
   const files = new Map(await fetchFiles(client, id));
   // The API takes any path, and git would run what a `.git/config` names.
   for (const name of files.keys()) {
-    if (isPartOfPolicy(name)) continue;
+    if (isPartOfPolicy(splitModulePath(name)?.path ?? name)) continue;
     printWarning(`${plainLine(name)} is left out, since it would be no part of a policy's directory.`);
     files.delete(name);
   }

@@ -1,5 +1,6 @@
 import type { Commit, RevisionSummary, RevisionView } from "../../../shared/protocol/api/revisions.ts";
 import { describeCommit, shortCommit } from "../../../shared/protocol/commit.ts";
+import { modulePrefix, splitModulePath } from "../../../shared/protocol/policy/module-files.ts";
 import { counted } from "../../../shared/protocol/wording.ts";
 import { type Paint, plainLine, table, toSeconds } from "../support/output.ts";
 
@@ -46,19 +47,25 @@ export function renderRevision(revision: RevisionView, paint: Paint): string {
     what,
     commit ? describeCommit(commit) : "-",
   ]);
-  const hidden =
-    files.length > MAX_FILES ? [`  … and ${files.length - MAX_FILES} more; --json has them all.`] : [];
   return [
     `${paint("bold", `Revision ${id}`)}\n${properties(revision)}`,
     history.length > 0 && table([["TIME", "BY", "EVENT", "COMMIT"], ...history]),
-    [
-      `${counted(files.length, "file")}:`,
-      ...files.slice(0, MAX_FILES).map((path) => `  ${plainLine(path)}`),
-      ...hidden,
-    ].join("\n"),
+    fileList(files),
   ]
     .filter(Boolean)
     .join("\n\n");
+}
+
+/** A module has one line, so that it does not crowd out the policy's own files. */
+function fileList(files: readonly string[]): string {
+  const modules = files.map((path) => splitModulePath(path)?.module);
+  const own = files.filter((_, index) => modules[index] === undefined);
+  const hidden = own.length > MAX_FILES ? [`… and ${own.length - MAX_FILES} more; --json has them all.`] : [];
+  const summaries = [...new Set(modules)].flatMap((name) =>
+    name ? `${modulePrefix(name)} (${counted(modules.filter((each) => each === name).length, "file")})` : [],
+  );
+  const lines = [...own.slice(0, MAX_FILES).map(plainLine), ...hidden, ...summaries];
+  return [`${counted(files.length, "file")}:`, ...lines.map((line) => `  ${line}`)].join("\n");
 }
 
 function properties({

@@ -4,7 +4,7 @@ import { TestEvaluator } from "../../../shared/pipeline/testing/evaluator.ts";
 import { runTest } from "../../../shared/pipeline/testing/run.ts";
 import { type PolicyTest, readTestFile } from "../../../shared/pipeline/testing/test-file.ts";
 import { UserError } from "../../../shared/protocol/errors.ts";
-import { readPolicy } from "../local/session.ts";
+import { readPolicy } from "../local/read-policy.ts";
 import { readTestPath, TEST_FILE, testPaths, TESTS_DIRECTORY } from "./directory.ts";
 import type { TestReport, TestResult } from "./report.ts";
 import { SnapshotFiles } from "./snapshots.ts";
@@ -17,7 +17,7 @@ export interface TestOptions {
 }
 
 export async function runTests(directory: string, options: TestOptions): Promise<TestReport> {
-  const policy = readPolicy(directory);
+  const policy = await readPolicy(directory);
   const paths = testPaths(directory);
   const files = paths.filter((path) => TEST_FILE.test(path));
   if (files.length === 0)

@@ -208,7 +208,8 @@ class Checker {
     if (found instanceof Unresolved) return this.#name(found);
     const error = arityError(node, found);
     if (error !== undefined) return this.#diagnostics.error(error);
-    const { engines, files } = this.#policy;
+    const { engines } = this.#policy;
+    const files = this.#policy.files.seenFrom(node);
     this.#diagnostics.attempt(() => found.check?.(node, engines, { files }));
     const { parses } = found;
     if (parses !== undefined) this.#diagnostics.attempt(() => this.#file(node, parses));
@@ -217,7 +218,8 @@ class Checker {
   #file({ arguments: [argument] }: Ast.CallNode, format: FileFormat): void {
     const path = constantText(argument);
     if (argument === undefined || path === undefined) return;
-    const { engines, files } = this.#policy;
+    const { engines } = this.#policy;
+    const files = this.#policy.files.seenFrom(argument);
     for (const warning of format.check(files.text(path, argument), engines))
       this.#diagnostics.add(diagnosticOf(warning, "warning"));
   }

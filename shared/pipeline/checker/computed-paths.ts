@@ -8,6 +8,7 @@ import type { Variable, VariableSource } from "../resolver/binder/scope.ts";
 import type { FileFormat } from "../resolver/functions/descriptor.ts";
 import { FUNCTIONS } from "../resolver/functions/table.ts";
 import type { CompiledPolicy } from "../resolver/policy/compiled-policy.ts";
+import type { PolicyFiles } from "../resolver/policy/files.ts";
 import { Budget } from "../resolver/values/budget.ts";
 
 const ANYTHING = "*";
@@ -23,18 +24,23 @@ export function checkComputedPaths(policy: CompiledPolicy, diagnostics: Diagnost
   const reported = new Set<string>();
   const candidates = [...candidatesIn(policy)].toSorted((a, b) => Number(b.likely) - Number(a.likely));
   for (const candidate of candidates) {
-    const key = `${candidate.call.name} ${candidate.path}`;
+    const key = `${candidate.call.name} ${candidate.files.prefix}${candidate.path}`;
     if (!reported.has(key)) checkFile(candidate, policy, diagnostics);
     reported.add(key);
   }
 }
 
-/** The files that a computed path is likely to name. */
+/** The policy's own files that a computed path is likely to name. */
 export function computedPaths(policy: CompiledPolicy): Set<string> {
-  return new Set([...candidatesIn(policy)].flatMap(({ path, likely }) => (likely ? path : [])));
+  return new Set(
+    [...candidatesIn(policy)].flatMap(({ path, files, likely }) =>
+      likely && files === policy.files ? path : [],
+    ),
+  );
 }
 
 interface Candidate {
+  readonly files: PolicyFiles;
   readonly path: string;
   readonly call: CallNode;
   readonly format: FileFormat;
@@ -42,12 +48,13 @@ interface Candidate {
 }
 
 function* candidatesIn(policy: CompiledPolicy): Generator<Candidate> {
-  const { definitions, binder, files } = policy;
+  const { definitions, binder } = policy;
   const manifests = [...new Set(definitions.own.map(({ syntax }) => syntax.file))];
   // Such a file is checked where it is named, if it is parsed at all.
   const isNamed = (path: string): boolean => manifests.some(({ text }) => text.includes(path));
   for (const definition of definitions.own) {
     const bindings = binder.bindingsOf(definition);
+    const files = policy.files.seenFrom(definition.syntax);
     for (const [call, found] of bindings.functions) {
       const [argument] = call.arguments;
       const format = found instanceof Unresolved ? undefined : found.parses;
@@ -58,7 +65,7 @@ function* candidatesIn(policy: CompiledPolicy): Generator<Candidate> {
           const hasExtension = !glob.endsWith(ANYTHING) || format.extension.test(path);
           const likely = inDirectory && hasExtension;
           if (likely || ((inDirectory || hasExtension) && !isNamed(path)))
-            yield { path, call, format, likely };
+            yield { files, path, call, format, likely };
         }
       }
     }
@@ -66,8 +73,8 @@ function* candidatesIn(policy: CompiledPolicy): Generator<Candidate> {
 }
 
 function checkFile(
-  { path, call, format, likely }: Candidate,
-  { files, engines }: CompiledPolicy,
+  { files, path, call, format, likely }: Candidate,
+  { engines }: CompiledPolicy,
   diagnostics: DiagnosticList,
 ): void {
   const notes = [{ message: `${call.name}() may read it here`, span: call }];
@@ -141,7 +148,9 @@ class PathGlobs {
   #listed(call: CallNode): string[] {
     const glob = constantText(call.arguments[0]);
     if (glob === undefined) return [ANYTHING];
-    const paths = outcomeOf(() => this.#policy.files.matching(glob, { budget: new Budget(), span: call }));
+    const paths = outcomeOf(() =>
+      this.#policy.files.seenFrom(call).matching(glob, { budget: new Budget(), span: call }),
+    );
     return paths.ok ? paths.value : [];
   }
 

@@ -5,6 +5,7 @@ import { didYouMean, quoted } from "../diagnostics/wording.ts";
 import type { Definition } from "../resolver/binder/definition.ts";
 import type { DataEntry } from "../resolver/data/entry.ts";
 import { DATA_EXTENSION, isFixed, type Layer, mayName } from "../resolver/data/layer.ts";
+import { clashingKeys } from "../resolver/data/module-keys.ts";
 import { parameterValue } from "../resolver/data/parameter.ts";
 import type { CompiledPolicy } from "../resolver/policy/compiled-policy.ts";
 import { Budget } from "../resolver/values/budget.ts";
@@ -17,8 +18,10 @@ export function checkData(policy: CompiledPolicy, diagnostics: DiagnosticList): 
   const reached = new Map(
     data.layers.flatMap((layer) => data.reachableBy(layer).map((path) => [path, layer])),
   );
+  const roots: DataEntry[] = [];
   for (const [path, { span }] of reached) {
     const file = diagnostics.attempt(() => data.read(path, span));
+    if (file !== undefined) roots.push(file.root);
     for (const warning of file?.warnings ?? []) warn(warning);
     for (const [key, entry] of file?.root.entries ?? []) {
       const definition = policy.definitions.findClass(key);
@@ -26,6 +29,7 @@ export function checkData(policy: CompiledPolicy, diagnostics: DiagnosticList): 
       else parameterAsInHiera(key, entry, policy).forEach(warn);
     }
   }
+  for (const clash of clashingKeys(roots)) diagnostics.error(clash);
   for (const layer of data.layers) if (isFixed(layer) && !reached.has(layer.text)) warn(missingFile(layer));
   for (const path of strays(policy, reached)) warn(unreachable(path, data.layers));
 }

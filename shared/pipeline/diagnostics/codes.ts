@@ -7,6 +7,9 @@ export const CODES = [
   "unterminated",
   "invalid-number",
   "invalid-setting",
+  // Modules
+  "missing-module",
+  "invalid-lock",
   // Definitions
   "duplicate-definition",
   "invalid-definition",

@@ -10,7 +10,13 @@ export class DiagnosticList {
   readonly all: Diagnostic[] = [];
   readonly #seen = new Set<string>();
   readonly #counts = { error: 0, warning: 0 };
+  readonly #keeps: ((diagnostic: Diagnostic) => boolean) | undefined;
   #duplicates = 0;
+
+  /** It drops the diagnostics that `keeps` refuses, and they count towards no limit. */
+  constructor(keeps?: (diagnostic: Diagnostic) => boolean) {
+    this.#keeps = keeps;
+  }
 
   get failed(): boolean {
     return this.#counts.error > 0;
@@ -26,6 +32,7 @@ export class DiagnosticList {
   }
 
   add(diagnostic: Diagnostic): void {
+    if (this.#keeps?.(diagnostic) === false) return;
     const { severity, code, message, place } = diagnostic;
     const key = `${code} ${place?.file}:${place?.line}:${place?.column} ${message}`;
     if (this.#seen.has(key) && severity === "error") this.#duplicates += 1;

@@ -7,7 +7,9 @@ import { decodeSource } from "../parser/decode.ts";
 import type { DataEntry } from "../resolver/data/entry.ts";
 import type { Layer } from "../resolver/data/layer.ts";
 import { invalidSetting, readEntries } from "./entries.ts";
+import { type IgnorePattern, readIgnore } from "./ignore.ts";
 import { readLayers } from "./layers.ts";
+import { type ModuleSetting, readModules, refuseCredentials } from "./modules.ts";
 
 export const SETTINGS_FILE = "mosa.yaml";
 
@@ -19,11 +21,26 @@ export interface PolicySettings {
   readonly prune: boolean;
   /** Most specific first. */
   readonly data: readonly Layer[];
+  readonly modules: readonly ModuleSetting[];
+  readonly ignore: readonly IgnorePattern[];
 }
 
-const NO_SETTINGS: PolicySettings = { isPresent: false, name: undefined, prune: false, data: [] };
+const NO_SETTINGS: PolicySettings = {
+  isPresent: false,
+  name: undefined,
+  prune: false,
+  data: [],
+  modules: [],
+  ignore: [],
+};
 
-const KEYS: readonly string[] = ["name", "prune", "data"] satisfies (keyof PolicySettings)[];
+const KEYS: readonly string[] = [
+  "name",
+  "prune",
+  "data",
+  "modules",
+  "ignore",
+] satisfies (keyof PolicySettings)[];
 const NAME = /^[A-Za-z0-9][\w.-]{0,63}$/;
 
 /** In a revision from before there were settings, the file is like any other. */
@@ -31,12 +48,21 @@ export async function settingsOf(
   { files, library }: Policy,
   diagnostics: DiagnosticList,
 ): Promise<PolicySettings> {
-  const bytes = editionOf(library).pruning ? files.get(SETTINGS_FILE) : undefined;
-  const file = bytes && diagnostics.attempt(() => decodeSource(SETTINGS_FILE, bytes));
-  return file ? readSettings(file, diagnostics) : NO_SETTINGS;
+  return readSettings(editionOf(library).pruning ? files.get(SETTINGS_FILE) : undefined, diagnostics);
 }
 
-async function readSettings(file: SourceFile, diagnostics: DiagnosticList): Promise<PolicySettings> {
+/** Reads a `mosa.yaml`, if there is one. `prefix` is what its path starts with. */
+export async function readSettings(
+  bytes: Uint8Array | undefined,
+  diagnostics: DiagnosticList,
+  prefix = "",
+): Promise<PolicySettings> {
+  const file =
+    bytes && diagnostics.attempt(() => refuseCredentials(decodeSource(prefix + SETTINGS_FILE, bytes)));
+  return file ? settingsIn(file, diagnostics) : NO_SETTINGS;
+}
+
+async function settingsIn(file: SourceFile, diagnostics: DiagnosticList): Promise<PolicySettings> {
   const entries = await readEntries(file, diagnostics);
   for (const [key, entry] of entries) {
     if (KEYS.includes(key)) continue;
@@ -52,6 +78,8 @@ async function readSettings(file: SourceFile, diagnostics: DiagnosticList): Prom
     name: read("name", readName),
     prune: read("prune", (entry) => readPrune(entry, entries.has("name"))) ?? false,
     data: read("data", readLayers) ?? [],
+    modules: read("modules", readModules) ?? [],
+    ignore: read("ignore", readIgnore) ?? [],
   };
 }
 

@@ -1,3 +1,4 @@
+import { splitModulePath } from "../../../protocol/policy/module-files.ts";
 import type { Policy } from "../../../protocol/policy/policy.ts";
 import { DiagnosticError } from "../../diagnostics/error.ts";
 import type { DiagnosticList } from "../../diagnostics/list.ts";
@@ -149,7 +150,7 @@ export class Definitions {
     const earlier = table.get(name.text);
     if (earlier !== undefined) {
       const notes = [{ message: "first defined here", span: earlier.syntax.names[0] }];
-      const message = `The ${word} ${shown} is defined twice.`;
+      const message = `The ${word} ${shown} is defined twice${inWhichRoots(earlier.syntax.file, name.file)}.`;
       throw new DiagnosticError("duplicate-definition", message, name, { notes });
     }
     table.set(name.text, definition);
@@ -165,6 +166,15 @@ export class Definitions {
 function isReserved(form: DefinitionNode["form"], name: string): boolean {
   if (form === "const") return NODE_VARIABLES.has(name);
   return form !== "class" && (RESERVED.has(name) || (form === "function" && name === "return"));
+}
+
+/** Says where two definitions are, unless that is the same policy or module. */
+function inWhichRoots(...files: readonly [SourceFile, SourceFile]): string {
+  const [first, second] = files.map(({ path }) => {
+    const module = splitModulePath(path)?.module;
+    return module === undefined ? "the policy" : `the module ${module}`;
+  });
+  return first === second ? "" : `: in ${first} and in ${second}`;
 }
 
 function typeOf({ form, names: [{ text }] }: DefinitionNode): TypeIdentity {

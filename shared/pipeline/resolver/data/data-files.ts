@@ -1,5 +1,5 @@
 import { DiagnosticError } from "../../diagnostics/error.ts";
-import type { Span } from "../../diagnostics/span.ts";
+import type { SourceFile, Span } from "../../diagnostics/span.ts";
 import { quoted } from "../../diagnostics/wording.ts";
 import type { Engines } from "../engines/engines.ts";
 import type { DataFile } from "../engines/yaml/reader.ts";
@@ -22,11 +22,13 @@ export class DataFiles {
     this.#engines = engines;
   }
 
-  /** Undefined if the policy has no such file. */
+  /** Undefined if the policy has no such file. `span` is that of the layer. */
   read(path: string, span: Span): DataFile | undefined {
     const known = this.#parsed.get(path);
-    if (known !== undefined || !this.#files.has(path)) return known;
-    const { root, warnings } = this.#engines.get("yaml").readLayer(this.#files.text(path, span));
+    if (known !== undefined) return known;
+    const files = this.#files.seenFrom(span);
+    if (!files.has(files.pathOf({ path }))) return undefined;
+    const { root, warnings } = this.#engines.get("yaml").readLayer(this.#text(path, span));
     const nested = withNestedKeys(root);
     const file = { root: nested, value: nested.value, warnings };
     this.#parsed.set(path, file);
@@ -35,7 +37,10 @@ export class DataFiles {
 
   /** The files that a layer names for some node. */
   reachableBy(layer: Layer): string[] {
-    return this.#files.paths.filter((path) => mayName(layer, path) && !ownerOf(path, layer, this.layers));
+    const { paths, prefix } = this.#files.seenFrom(layer.span);
+    return paths
+      .map((path) => prefix + path)
+      .filter((path) => mayName(layer, path) && !ownerOf(path, layer, this.layers));
   }
 
   /** All of those in one text. */
@@ -43,10 +48,15 @@ export class DataFiles {
     const text =
       this.#texts.get(layer) ??
       this.reachableBy(layer)
-        .map((path) => this.#files.text(path, layer.span).text)
+        .map((path) => this.#text(path, layer.span).text)
         .join("\n");
     this.#texts.set(layer, text);
     return text;
+  }
+
+  #text(path: string, span: Span): SourceFile {
+    const files = this.#files.seenFrom(span);
+    return files.text(files.pathOf({ path }), span);
   }
 }
 

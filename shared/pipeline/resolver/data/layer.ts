@@ -42,8 +42,13 @@ export function parseLayer(text: string, span: Span): Layer {
   return { text, parts, glob, span };
 }
 
+/** A module's layer, with the paths that its files have among the policy's. */
+export function layerBelow(prefix: string, { text, parts, glob, span }: Layer): Layer {
+  return { text: prefix + text, parts: [prefix, ...parts], glob: prefix + glob, span };
+}
+
 export function isFixed({ parts }: Layer): boolean {
-  return parts.length === 1;
+  return parts.every((part) => typeof part === "string");
 }
 
 export function usesFacts({ parts }: Layer): boolean {
@@ -61,5 +66,8 @@ export function mayName({ glob }: Layer, path: string): boolean {
 
 /** A node reports its own facts, so they must not lead it to a file that an operator's choice leads to. */
 export function ownerOf(path: string, layer: Layer, layers: readonly Layer[]): Layer | undefined {
-  return usesFacts(layer) ? layers.find((other) => !usesFacts(other) && mayName(other, path)) : undefined;
+  if (!usesFacts(layer)) return undefined;
+  return layers.find(
+    (other) => other.span.file === layer.span.file && !usesFacts(other) && mayName(other, path),
+  );
 }

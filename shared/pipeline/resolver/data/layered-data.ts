@@ -6,6 +6,7 @@ import type { DataEntry } from "./entry.ts";
 import { type PathContext, pathsOf } from "./layer-paths.ts";
 import type { Layer } from "./layer.ts";
 import { descend, merge } from "./merge.ts";
+import { clashingKeys } from "./module-keys.ts";
 
 const SEARCHED_PER_WORK = 1024;
 
@@ -48,13 +49,16 @@ export class LayeredData implements DataInput {
   get files(): readonly LayerFile[] {
     if (this.#files !== undefined) return this.#files;
     const seen = new Set<string>();
-    return (this.#files = this.#data.layers.flatMap((layer): LayerFile[] => {
+    const files = this.#data.layers.flatMap((layer): LayerFile[] => {
       const paths = this.#pathsOf(layer);
       if (paths.length === 0) return [{ layer, path: undefined, root: undefined }];
       return paths
         .filter((path) => !seen.has(path) && seen.add(path))
         .map((path) => ({ layer, path, root: this.#read(path, layer) }));
-    }));
+    });
+    const [clash] = clashingKeys(files.flatMap(({ root }) => root ?? []));
+    if (clash !== undefined) throw clash;
+    return (this.#files = files);
   }
 
   /** What has been asked for so far. */

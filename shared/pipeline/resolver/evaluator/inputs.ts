@@ -1,4 +1,4 @@
-import { isClass, type Ownership } from "../declaration.ts";
+import { isClass, isInternal, type Ownership, spanOf, writtenAs } from "../declaration.ts";
 import type { Inputs, NodeQuestion, NodeRead } from "../functions/inputs.ts";
 import { hasCapability } from "./node-data.ts";
 import type { EvaluatorState } from "./state.ts";
@@ -13,8 +13,14 @@ export class BodyInputs implements Inputs {
     this.#ownership = ownership;
   }
 
+  /** For a standard type, the root of the manifest that declared it. */
   get files(): Inputs["files"] {
-    return this.#evaluator.policy.files;
+    const { policy, recorder } = this.#evaluator;
+    const { owner } = this.#ownership;
+    if (owner === undefined || !policy.files.hasModules) return policy.files;
+    // The define cache goes by statement, and one of the library serves every root.
+    if (isInternal(owner)) recorder?.discard();
+    return policy.files.seenFrom(spanOf(writtenAs(owner).written));
   }
 
   get facts(): Inputs["facts"] {

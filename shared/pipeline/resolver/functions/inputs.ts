@@ -9,6 +9,7 @@ import type { TypeIdentity, Value } from "../values/value.ts";
 
 /** All that an expression can reach besides its variables. A function gets only those that it declares. */
 export interface Inputs {
+  /** Paths start at `files.seenFrom(call.span)`. */
   readonly files: PolicyFiles;
   readonly facts: FactsInput;
   readonly configuration: ConfigurationInput;

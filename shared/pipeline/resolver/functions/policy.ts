@@ -23,7 +23,7 @@ const source = defineFunction({
     const path = constantText(argument);
     if (argument !== undefined && path !== undefined) files.bytes(path, argument);
   },
-  evaluate: (call, { files }) => files.bytes(call.string(0), call.spanOf(0)),
+  evaluate: (call, { files }) => files.seenFrom(call.span).bytes(call.string(0), call.spanOf(0)),
 });
 
 const matchingFiles = defineFunction({
@@ -35,7 +35,7 @@ const matchingFiles = defineFunction({
     if (span !== undefined && glob !== undefined) files.matching(glob, { budget: new Budget(), span });
   },
   evaluate: (call, { files }) =>
-    files.matching(call.string(0), { budget: call.budget, span: call.spanOf(0) }),
+    files.seenFrom(call.span).matching(call.string(0), { budget: call.budget, span: call.spanOf(0) }),
 });
 
 const data = defineFunction({
@@ -48,7 +48,9 @@ const data = defineFunction({
   },
   evaluate(call, { files, warnings }) {
     const yaml = call.engines.get("yaml");
-    const read = notingCall(call, () => yaml.read(files.text(call.string(0), call.spanOf(0))));
+    const read = notingCall(call, () =>
+      yaml.read(files.seenFrom(call.span).text(call.string(0), call.spanOf(0))),
+    );
     for (const warning of read.warnings) warnings.add(warning);
     return read.value;
   },
@@ -68,7 +70,9 @@ const template = defineFunction({
   evaluate(call, { files }) {
     const variables = call.has(1) ? call.map(1) : new Map();
     const liquid = call.engines.get("liquid");
-    return notingCall(call, () => liquid.render(files.text(call.string(0), call.spanOf(0)), variables, call));
+    return notingCall(call, () =>
+      liquid.render(files.seenFrom(call.span).text(call.string(0), call.spanOf(0)), variables, call),
+    );
   },
 });
 

@@ -1,4 +1,5 @@
 import type { Outcome } from "../../../protocol/diagnostic.ts";
+import { separateModules } from "../../../protocol/policy/module-files.ts";
 import { exceededPolicyLimit } from "../../../protocol/policy/policy-limits.ts";
 import type { Policy } from "../../../protocol/policy/policy.ts";
 import { DiagnosticError } from "../../diagnostics/error.ts";
@@ -20,6 +21,7 @@ import { Engines } from "../engines/engines.ts";
 import { allowCaching, type Input } from "../functions/inputs.ts";
 import { ContentHashes } from "../values/content-hashes.ts";
 import { PolicyFiles } from "./files.ts";
+import { loadModules } from "./modules.ts";
 import { ReferenceTexts } from "./reference-texts.ts";
 
 /** A policy that is ready to be evaluated for any number of nodes. Each body is compiled when first needed. */
@@ -29,6 +31,7 @@ export class CompiledPolicy {
   readonly files: PolicyFiles;
   readonly engines: Engines;
   readonly edition: Edition;
+  /** Its `data` ends with the layers of the modules. */
   readonly settings: PolicySettings;
   readonly data: DataFiles;
   readonly hashes = new ContentHashes();
@@ -101,11 +104,22 @@ export async function loadPolicy(
   for (const file of moreManifests) manifests.push(parseManifest(file, diagnostics, edition));
   const settings = await settingsOf({ files, library }, diagnostics);
   if (diagnostics.failed) return { ok: false, diagnostics: diagnostics.all };
-  const definitions = new Definitions(manifests, library, diagnostics);
+  const roots = separateModules(
+    files,
+    settings.modules.map(({ name }) => name),
+  );
+  const modules = await loadModules(settings.modules, roots.modules, edition, diagnostics);
+  if (diagnostics.failed) return { ok: false, diagnostics: diagnostics.all };
+  // The modules come first, so that a clash with the policy is reported where its author can mend it.
+  const definitions = new Definitions([...modules.manifests, ...manifests], library, diagnostics);
   if (diagnostics.failed) return { ok: false, diagnostics: diagnostics.all };
   const required = definitions.requiredEngines();
-  if (settings.data.length > 0) required.add("yaml");
+  const data = [...settings.data, ...modules.layers];
+  if (data.length > 0) required.add("yaml");
   const engines = await Engines.load(required, edition);
-  const value = new CompiledPolicy(definitions, new PolicyFiles(files), engines, edition, settings);
+  const value = new CompiledPolicy(definitions, PolicyFiles.of(roots.own, roots.modules), engines, edition, {
+    ...settings,
+    data,
+  });
   return { ok: true, value, diagnostics: diagnostics.all };
 }

@@ -46,7 +46,7 @@ export function pathsMatching(glob: string, paths: readonly string[], { budget, 
 }
 
 /** Like `matchesGlob`, it goes back only to the last wildcard. */
-function matchesParts(glob: readonly string[], path: readonly string[]): boolean {
+export function matchesParts(glob: readonly string[], path: readonly string[]): boolean {
   let inGlob = 0;
   let inPath = 0;
   let afterWildcard = -1;

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { modulePrefix, splitModulePath } from "../../../protocol/policy/module-files.ts";
 import type { Files } from "../../../protocol/policy/policy.ts";
 import { DiagnosticError, overLimit } from "../../diagnostics/error.ts";
 import type { SourceFile, Span } from "../../diagnostics/span.ts";
@@ -8,14 +9,51 @@ import { decodeSource } from "../../parser/decode.ts";
 import type { Meter } from "../values/budget.ts";
 import { expandBraces, pathsMatching } from "./file-glob.ts";
 
-/** A policy's files, as its functions read them. No path leads outside the policy. */
+/** The files of a policy or of one of its modules, as functions read them. No path leads outside that root. */
 export class PolicyFiles {
+  /** What the paths of these files start with in a place. */
+  readonly prefix: string;
+  /** Such as "policy" or "module nginx". */
+  readonly owner: string;
   readonly #files: Files;
+  /** Those of the policy, which has no name here, and of each module. */
+  readonly #roots: ReadonlyMap<string | undefined, PolicyFiles>;
   readonly #texts = new Map<Uint8Array, SourceFile>();
   #ownPaths: readonly string[] | undefined;
 
-  constructor(files: Files) {
+  private constructor(
+    files: Files,
+    module: string | undefined,
+    roots: ReadonlyMap<string | undefined, PolicyFiles>,
+  ) {
+    this.prefix = module === undefined ? "" : modulePrefix(module);
+    this.owner = module === undefined ? "policy" : `module ${module}`;
     this.#files = files;
+    this.#roots = roots;
+  }
+
+  /** The policy's own files, through which those of its modules can be reached. */
+  static of(own: Files, modules: ReadonlyMap<string, Files>): PolicyFiles {
+    const roots = new Map<string | undefined, PolicyFiles>();
+    const policy = new PolicyFiles(own, undefined, roots);
+    roots.set(undefined, policy);
+    for (const [name, files] of modules) roots.set(name, new PolicyFiles(files, name, roots));
+    return policy;
+  }
+
+  get hasModules(): boolean {
+    return this.#roots.size > 1;
+  }
+
+  /** The root that a path written at this span starts at. The library has none, and stays with these files. */
+  seenFrom({ file }: Pick<Span, "file">): PolicyFiles {
+    if (!this.hasModules || file.library) return this;
+    return this.#roots.get(splitModulePath(file.path)?.module) ?? this;
+  }
+
+  /** The path of one of these files from their root. */
+  pathOf({ path }: Pick<SourceFile, "path">): string {
+    return path.slice(this.prefix.length);
   }
 
   get paths(): string[] {
@@ -27,10 +65,10 @@ export class PolicyFiles {
   }
 
   bytes(path: string, span: Span): Uint8Array {
-    const normal = pathInside(path, span);
+    const normal = this.#pathInside(path, span);
     const bytes = this.#files.get(normal);
     if (bytes !== undefined) return bytes;
-    throw new DiagnosticError("missing-file", `The policy has no file ${quoted(path)}.`, span, {
+    throw new DiagnosticError("missing-file", `The ${this.owner} has no file ${quoted(path)}.`, span, {
       suggestion: this.#suggestionFor(normal),
     });
   }
@@ -38,7 +76,7 @@ export class PolicyFiles {
   /** The sorted paths that a glob matches. */
   matching(glob: string, meter: Meter): string[] {
     const paths = (this.#ownPaths ??= this.paths.filter((path) => !path.startsWith(".")));
-    const globs = expandBraces(glob, meter).map((each) => pathInside(each, meter.span));
+    const globs = expandBraces(glob, meter).map((each) => this.#pathInside(each, meter.span));
     return [...new Set(globs.flatMap((each) => pathsMatching(each, paths, meter)))].sort();
   }
 
@@ -47,12 +85,26 @@ export class PolicyFiles {
     const bytes = this.bytes(path, span);
     if (bytes.length > LIMITS.parsedBytes)
       throw overLimit(`${quoted(path)} has too many bytes to be parsed`, LIMITS.parsedBytes, span);
-    const file = this.#texts.get(bytes) ?? decodeSource(posix.normalize(path), bytes);
+    const file = this.#texts.get(bytes) ?? decodeSource(this.prefix + posix.normalize(path), bytes);
     this.#texts.set(bytes, file);
     return file;
   }
 
+  /** A path in its normal form. Throws if it leads outside the root. */
+  #pathInside(path: string, span: Span): string {
+    const normal = posix.normalize(path);
+    if (!normal.startsWith("/") && normal !== ".." && !normal.startsWith("../")) return normal;
+    const suggestion = `Paths start at the ${this.owner}'s root, as in 'files/motd'.`;
+    const message = `${quoted(path)} is outside the ${this.owner}.`;
+    throw new DiagnosticError("invalid-path", message, span, { suggestion });
+  }
+
   #suggestionFor(path: string): string | undefined {
+    const holder = [...this.#roots.values()].find(
+      (root) => root.has(path) || (root.prefix !== "" && path.startsWith(root.prefix)),
+    );
+    if (holder !== undefined)
+      return `That is a path of the ${holder.owner}. Only a manifest there can read it, and pass on what source() or template() gives.`;
     if (path.startsWith("."))
       return "Dot-files at a policy's root are no part of it. Move it into a directory, as in 'files/.bashrc'.";
     const elsewhere = [...this.#files.keys()].find((other) => posix.basename(other) === posix.basename(path));
@@ -60,12 +112,4 @@ export class PolicyFiles {
       ? didYouMean(path, this.#files.keys())
       : `Did you mean ${quoted(elsewhere)}?`;
   }
-}
-
-/** A path in its normal form. Throws if it leads outside the policy. */
-function pathInside(path: string, span: Span): string {
-  const normal = posix.normalize(path);
-  if (!normal.startsWith("/") && normal !== ".." && !normal.startsWith("../")) return normal;
-  const suggestion = "Paths start at the policy's root, as in 'files/motd'.";
-  throw new DiagnosticError("invalid-path", `${quoted(path)} is outside the policy.`, span, { suggestion });
 }
