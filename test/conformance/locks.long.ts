@@ -13,9 +13,13 @@ async function containers() {
   return { shared, one, other };
 }
 
+function holdersIn(locks: string) {
+  return readdirSync(locks).filter((name) => name !== ".spare");
+}
+
 /** Signals the process that an entry of this lock names. */
 function signalHolder(host: ThrowawayHost, locks: string, signal: string) {
-  return host.sh(`kill -${signal} ${readdirSync(locks)[0].split(".")[0]}`);
+  return host.sh(`kill -${signal} ${holdersIn(locks)[0].split(".")[0]}`);
 }
 
 describeOnHosts(
@@ -40,16 +44,16 @@ describeOnHosts(
       expect(existsSync(`${shared}/second`)).toBe(false);
       await one.stop();
       expect(await other.mosa(apply("quick"))).toMatchObject({ code: 0 });
-      expect(readdirSync(`${shared}/state/locks`)).toEqual([]);
+      expect(holdersIn(`${shared}/state/locks`)).toEqual([]);
     });
 
-    test("a file system that holds no sockets still keeps the runs of one container apart", async () => {
+    test("a file system that holds no FIFOs still keeps the runs of one container apart", async () => {
       const host = await throwawayHost();
       const apply = `node ${MOSA} apply /policy`;
       await host.write({
         "/policy/site.ms": `node default { exec { '! ${apply} 2> /second': timeout => '1m', unless => 'test -e /second' } }`,
       });
-      await host.sh(`strace -o /dev/null -e inject=bind:error=EOPNOTSUPP ${apply}`);
+      await host.sh(`strace -f -o /dev/null -e inject=mknodat:error=EOPNOTSUPP ${apply}`);
       expect(await host.read("/second")).toContain("holds the lock");
     });
 

@@ -1,4 +1,4 @@
-import { cpSync } from "node:fs";
+import { cpSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { MOSA, ROOT, runProgram } from "../support/cli.ts";
 import { scratch } from "../support/files.ts";
@@ -25,4 +25,17 @@ test("a copy with no bytecode and no node_modules applies a policy that needs ev
   ]);
   expect([box.read("a"), box.read("lines")]).toEqual(["hello", "new\n"]);
   expect(stdout).toContain("+hello");
+});
+
+test("a converged run loads none of Node's modules for sockets and processes", async () => {
+  const box = new Sandbox().declare("file { '@/a': content => 'a' }");
+  await box.run("apply");
+  const report = `${scratch()}/modules`;
+  const program = `process.argv = ${JSON.stringify(["node", "mosa", ...box.arguments("apply")])};
+    process.on("exit", () => fs.writeFileSync(${JSON.stringify(report)}, process.moduleLoadList.join("\\n")));
+    require(${JSON.stringify(MOSA)});`;
+  // Output to a pipe would need one.
+  await runProgram("sh", ["-c", 'exec "$@" >/dev/null 2>&1', "sh", process.execPath, "-e", program]);
+  const loaded = readFileSync(report, "utf8").match(/(?<=^NativeModule )(?:os|net|child_process)$/gm);
+  expect(loaded).toEqual(["os"]);
 });

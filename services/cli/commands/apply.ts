@@ -24,8 +24,6 @@ export function define(command: Command): void {
 
 async function apply(directory: string, options: ApplyOptions): Promise<void> {
   const session = await openSession(directory, options);
-  // The lock's socket needs this, which loads much faster before the optimizer is limited.
-  process.getBuiltinModule("node:cluster");
   const catalog = await resolveCatalog(session);
   const missing = missingSecrets(catalog, session.secrets);
   if (missing !== undefined) throw new UserError(missing);

@@ -1,4 +1,3 @@
-import { SocketAddress } from "node:net";
 import { hostname, type NetworkInterfaceInfo, networkInterfaces } from "node:os";
 import type { JsonObject } from "../../protocol/json.ts";
 import { type Detection, type ReadText, rowsOf } from "./detector.ts";
@@ -65,10 +64,8 @@ function mostLasting(addresses: readonly string[], read: ReadText): string | und
   if (addresses.length < 2) return addresses[0];
   const shortLived = rowsOf(read("/proc/net/if_inet6"))
     .filter(([, , , , flags = ""]) => Number.parseInt(flags, 16) & SHORT_LIVED)
-    .map(
-      ([hex = ""]) =>
-        new SocketAddress({ family: "ipv6", address: hex.replace(/.{4}(?!$)/g, "$&:") }).address,
-    );
+    // A URL writes an address in its short form.
+    .map(([hex = ""]) => new URL(`http://[${hex.replace(/.{4}(?!$)/g, "$&:")}]`).hostname.slice(1, -1));
   return addresses.find((address) => !shortLived.includes(address)) ?? addresses[0];
 }
 

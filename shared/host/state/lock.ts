@@ -1,12 +1,13 @@
-import { closeSync, existsSync, openSync, readdirSync, rmSync, unlinkSync, writeFileSync } from "node:fs";
-import type { Server } from "node:net";
+import { existsSync, readdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { HostBusyError } from "../../protocol/host.ts";
-import { explained, ifExists } from "../files/errors.ts";
+import { explained } from "../files/errors.ts";
 import { identify, isAlive } from "../process/identity.ts";
-import { hasListener, listenAt } from "../process/unix-socket.ts";
+import { holdLifeline, isHeld } from "./lifeline.ts";
 
 const ATTEMPTS = 4;
+const SPARE = ".spare";
 
 /**
  * Makes an entry named after this process, and then looks for the entry of another live process. Of two that try at
@@ -22,17 +23,19 @@ export async function acquireLock(directory: string, bootId: string): Promise<()
 
 async function acquire(directory: string, bootId: string): Promise<() => void> {
   for (let attempt = 1; ; attempt++) {
-    const claim = new LockClaim(directory, bootId);
+    // The first release reads the first three parts. The last tells equal processes of two containers apart.
+    const unique = Math.random().toString(36).slice(2, 10);
+    const name = `${process.pid}.${identify(process.pid)?.started}.${bootId}.${unique}`;
+    const release = await holdLifeline(join(directory, name), join(directory, SPARE));
     let holder: string | undefined;
     try {
-      await claim.make();
-      holder = await claim.otherHolder();
+      holder = otherHolder(directory, name, bootId);
     } catch (error) {
-      claim.release();
+      release();
       throw error;
     }
-    if (holder === undefined) return () => claim.release();
-    claim.release();
+    if (holder === undefined) return release;
+    release();
     if (attempt === ATTEMPTS)
       throw new HostBusyError(`Another run is in progress on this machine: ${holder} holds the lock.`);
     // If two tried at the same moment, both have released. A random wait lets one of them win.
@@ -40,57 +43,16 @@ async function acquire(directory: string, bootId: string): Promise<() => void> {
   }
 }
 
-/**
- * An entry in a lock's directory: a socket that its process listens on. The kernel closes that when the process ends,
- * and it answers from any container, where a process id would mean nothing.
- */
-class LockClaim {
-  private readonly name: string;
-  private readonly descriptor: number;
-  private server: Server | undefined;
-  private released = false;
-
-  constructor(
-    directory: string,
-    private readonly bootId: string,
-  ) {
-    // The first release reads the first three parts. The last tells equal processes of two containers apart.
-    const unique = Math.random().toString(36).slice(2, 10);
-    this.name = `${process.pid}.${identify(process.pid)?.started}.${bootId}.${unique}`;
-    this.descriptor = openSync(directory, "r");
+/** Who else has the lock or is taking it, in words. */
+function otherHolder(directory: string, own: string, ownBootId: string): string | undefined {
+  for (const entry of readdirSync(directory, { withFileTypes: true })) {
+    if (entry.name === own || entry.name === SPARE) continue;
+    const path = join(directory, entry.name);
+    const [pid, started = "", bootId] = entry.name.split(".");
+    if (bootId === ownBootId && isAlive({ pid: Number(pid), started })) return `process ${pid}`;
+    if (entry.isFIFO() && isHeld(path)) return `process ${pid} of another container`;
+    rmSync(path, { force: true });
   }
-
-  async make(): Promise<void> {
-    const path = this.pathOf(this.name);
-    this.server = await listenAt(path);
-    // Some shared file systems hold no sockets.
-    if (this.server === undefined) writeFileSync(path, "", { flag: "wx" });
-  }
-
-  /** Who else has the lock or is taking it, in words. */
-  async otherHolder(): Promise<string | undefined> {
-    for (const entry of readdirSync(this.pathOf(""), { withFileTypes: true })) {
-      if (entry.name === this.name) continue;
-      const path = this.pathOf(entry.name);
-      const [pid, started = "", bootId] = entry.name.split(".");
-      if (bootId === this.bootId && isAlive({ pid: Number(pid), started })) return `process ${pid}`;
-      if (entry.isSocket() && (await hasListener(path))) return `process ${pid} of another container`;
-      rmSync(path, { force: true });
-    }
-    // One that came just before this socket listened has taken it for stale.
-    return existsSync(this.pathOf(this.name)) ? undefined : "another process";
-  }
-
-  release(): void {
-    if (this.released) return;
-    this.released = true;
-    ifExists(() => unlinkSync(this.pathOf(this.name)));
-    this.server?.close();
-    closeSync(this.descriptor);
-  }
-
-  /** Short, whatever the directory's own path: a socket's has at most 107 bytes. */
-  private pathOf(name: string): string {
-    return `/proc/self/fd/${this.descriptor}/${name}`;
-  }
+  // One that came just before this entry was held has taken it for stale.
+  return existsSync(join(directory, own)) ? undefined : "another process";
 }
