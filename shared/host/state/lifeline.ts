@@ -49,5 +49,7 @@ function moved(from: string, to: string): boolean {
 /** Whoever may enter its directory must be able to use it, even in a container with other users. */
 async function madeFifo(path: string): Promise<boolean> {
   const { spawnSync } = await import("node:child_process");
-  return spawnSync("mkfifo", ["-m", "666", "--", path], { env: baseEnvironment(), stdio: "ignore" }).status === 0;
+  return (
+    spawnSync("mkfifo", ["-m", "666", "--", path], { env: baseEnvironment(), stdio: "ignore" }).status === 0
+  );
 }
