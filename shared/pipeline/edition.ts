@@ -27,6 +27,8 @@ const CORRECTIONS = {
   extendedLanguage: 2,
   /** `quote()`, `to_json()`, `to_yaml()` and templates take secrets, and `sql_quote()` and the filters like it exist. */
   escapedSecrets: 2,
+  /** With a `mosa.yaml`, a template named `*.j2` is Jinja. Without one, an error in it says so. */
+  jinja: 2,
 } as const;
 
 /** Which corrections hold for a policy. */

@@ -220,7 +220,7 @@ class Checker {
     if (argument === undefined || path === undefined) return;
     const { engines } = this.#policy;
     const files = this.#policy.files.seenFrom(argument);
-    for (const warning of format.check(files.text(path, argument), engines))
+    for (const warning of format.check(files.text(path, argument), engines, files))
       this.#diagnostics.add(diagnosticOf(warning, "warning"));
   }
 }

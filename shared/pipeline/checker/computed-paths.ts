@@ -48,7 +48,7 @@ interface Candidate {
 }
 
 function* candidatesIn(policy: CompiledPolicy): Generator<Candidate> {
-  const { definitions, binder } = policy;
+  const { definitions, binder, engines } = policy;
   const manifests = [...new Set(definitions.own.map(({ syntax }) => syntax.file))];
   // Such a file is checked where it is named, if it is parsed at all.
   const isNamed = (path: string): boolean => manifests.some(({ text }) => text.includes(path));
@@ -62,7 +62,7 @@ function* candidatesIn(policy: CompiledPolicy): Generator<Candidate> {
       for (const glob of new PathGlobs(bindings, policy).of(argument).map((text) => posix.normalize(text))) {
         const inDirectory = /^[^*]+\/|^[^*]+$/.test(glob);
         for (const path of files.paths.filter((each) => matchesGlob(glob, each))) {
-          const hasExtension = !glob.endsWith(ANYTHING) || format.extension.test(path);
+          const hasExtension = !glob.endsWith(ANYTHING) || format.hasExtension(path, engines);
           const likely = inDirectory && hasExtension;
           if (likely || ((inDirectory || hasExtension) && !isNamed(path)))
             yield { files, path, call, format, likely };
@@ -81,7 +81,7 @@ function checkFile(
   const report = ({ code, message, span, details }: RawDiagnostic, severity: "error" | "warning"): void =>
     diagnostics.add(diagnosticOf({ code, message, span, details: { ...details, notes } }, severity));
   try {
-    for (const warning of format.check(files.text(path, call), engines))
+    for (const warning of format.check(files.text(path, call), engines, files))
       if (likely) report(warning, "warning");
   } catch (error) {
     if (!(error instanceof DiagnosticError)) throw error;

@@ -11,16 +11,23 @@ export class Re2 {
 
   /** The first match and its groups. */
   capture(text: string, source: string, meter: Meter): (string | null)[] | null {
-    const pattern = this.#compile(source, meter);
+    const pattern = this.compile(source, meter);
     meter.budget.spend((text.length + 1) * pattern.programSize(), meter.span);
     const matcher = pattern.matcher(text);
     if (!matcher.find()) return null;
     return Array.from({ length: pattern.groupCount() + 1 }, (_, group) => matcher.group(group));
   }
 
-  #compile(source: string, { budget, span }: Meter): RE2JS {
+  /** Throws if a pattern is too long. */
+  allow(source: string, { span }: Meter): void {
     if (source.length > LIMITS.patternLength)
       throw overLimit("This pattern has too many characters", LIMITS.patternLength, span);
+  }
+
+  /** The caller charges for matching. */
+  compile(source: string, meter: Meter): RE2JS {
+    const { budget, span } = meter;
+    this.allow(source, meter);
     budget.spend(source.length * 20, span);
     // Patterns can be built from facts, so their number has no bound.
     if (this.#patterns.size >= MAX_CACHED_PATTERNS) this.#patterns.clear();

@@ -3,16 +3,17 @@ import type { SourceFile } from "../../diagnostics/span.ts";
 import type { Edition } from "../../edition.ts";
 import type { CallNode } from "../../parser/ast.ts";
 import type { EngineName, Engines } from "../engines/engines.ts";
+import type { PolicyFiles } from "../policy/files.ts";
 import type { Value } from "../values/value.ts";
 import type { FunctionCall } from "./call.ts";
 import type { Input, Inputs } from "./inputs.ts";
 
 /** A kind of file that a function parses. */
 export interface FileFormat {
-  /** Matches the paths that are named as such files usually are. */
-  readonly extension: RegExp;
+  /** Whether a path is named as such files usually are. */
+  hasExtension(path: string, engines: Engines): boolean;
   /** Throws a file's first error, or returns its warnings. */
-  check(file: SourceFile, engines: Engines): readonly RawDiagnostic[];
+  check(file: SourceFile, engines: Engines, files: PolicyFiles): readonly RawDiagnostic[];
 }
 
 /** All that the pipeline knows about one function of the language. */
@@ -23,8 +24,8 @@ interface FunctionSpec<Read extends Input> {
   readonly reads: readonly Read[];
   /** The correction that brought it. A policy of an earlier edition has no such function. */
   readonly since?: keyof Edition;
-  /** The library that must be loaded before a call is evaluated or checked. */
-  readonly engine?: (call: CallNode) => EngineName | undefined;
+  /** The libraries that must be loaded before a call is evaluated or checked. */
+  readonly engine?: (call: CallNode) => EngineName | readonly EngineName[] | undefined;
   /** Throws the errors that a call's literal arguments show. The checker calls it, with no node. */
   readonly check?: (call: CallNode, engines: Engines, inputs: Pick<Inputs, NoInfer<Read> & "files">) => void;
   /** The format of the file that its first argument names, so that the checker can parse it too. */

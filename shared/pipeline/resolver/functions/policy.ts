@@ -1,6 +1,7 @@
 import type { Code } from "../../diagnostics/codes.ts";
 import { DiagnosticError, type RawDiagnostic } from "../../diagnostics/error.ts";
 import { constantText } from "../../parser/ast.ts";
+import { languagesFor } from "../engines/templates.ts";
 import { Budget } from "../values/budget.ts";
 import type { FunctionCall } from "./call.ts";
 import { defineFunction, type FunctionTable, pure } from "./descriptor.ts";
@@ -43,7 +44,7 @@ const data = defineFunction({
   reads: ["files", "warnings"],
   engine: () => "yaml",
   parses: {
-    extension: /\.(?:json|ya?ml)$/i,
+    hasExtension: (path) => /\.(?:json|ya?ml)$/i.test(path),
     check: (file, engines) => engines.get("yaml").read(file).warnings,
   },
   evaluate(call, { files, warnings }) {
@@ -59,20 +60,18 @@ const data = defineFunction({
 const template = defineFunction({
   parameters: ["path", "variables?"],
   reads: ["files"],
-  engine: () => "liquid",
+  engine: ({ arguments: [path] }) => languagesFor(path),
   parses: {
-    extension: /\.liquid$/i,
-    check(file, engines) {
-      engines.get("liquid").parse(file);
-      return [];
-    },
+    hasExtension: (path, engines) => /\.liquid$/i.test(path) || engines.isJinja(path),
+    check: (file, engines, files) => engines.forTemplate(file.path).check(file, files),
   },
   evaluate(call, { files }) {
     const variables = call.has(1) ? call.map(1) : new Map();
-    const liquid = call.engines.get("liquid");
-    return notingCall(call, () =>
-      liquid.render(files.seenFrom(call.span).text(call.string(0), call.spanOf(0)), variables, call),
-    );
+    const root = files.seenFrom(call.span);
+    return notingCall(call, () => {
+      const file = root.text(call.string(0), call.spanOf(0));
+      return call.engines.forTemplate(file.path).render(file, variables, call, root);
+    });
   },
 });
 

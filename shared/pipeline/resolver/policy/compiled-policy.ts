@@ -17,7 +17,7 @@ import { ClaimCache } from "../claims/claim-cache.ts";
 import { compileBody } from "../compiler/body.ts";
 import type { Body, Site } from "../compiler/frame.ts";
 import { DataFiles } from "../data/data-files.ts";
-import { Engines } from "../engines/engines.ts";
+import { Engines, enginesInUse } from "../engines/engines.ts";
 import { allowCaching, type Input } from "../functions/inputs.ts";
 import { ContentHashes } from "../values/content-hashes.ts";
 import { PolicyFiles } from "./files.ts";
@@ -113,7 +113,7 @@ export async function loadPolicy(
   // The modules come first, so that a clash with the policy is reported where its author can mend it.
   const definitions = new Definitions([...modules.manifests, ...manifests], library, diagnostics);
   if (diagnostics.failed) return { ok: false, diagnostics: diagnostics.all };
-  const required = definitions.requiredEngines();
+  const required = enginesInUse(definitions.requiredEngines(), [...files.keys()], settings.isPresent);
   const data = [...settings.data, ...modules.layers];
   if (data.length > 0) required.add("yaml");
   const engines = await Engines.load(required, edition);

@@ -8,13 +8,14 @@ import {
   toValue,
   toValueSync,
 } from "liquidjs";
-import { DiagnosticError } from "../../../diagnostics/error.ts";
+import { DiagnosticError, type RawDiagnostic } from "../../../diagnostics/error.ts";
 import type { SourceFile } from "../../../diagnostics/span.ts";
 import type { Edition } from "../../../edition.ts";
 import type { Meter } from "../../values/budget.ts";
 import { refuseAsData, toJson } from "../../values/json.ts";
 import { TextBuilder } from "../../values/text.ts";
 import { Secret, type ValueMap } from "../../values/value.ts";
+import { advisingJinja } from "../templates.ts";
 import { type TemplateSpan, TemplateError } from "./error.ts";
 import { registerEscapeFilters, RenderContext, secretsOf, templateText } from "./escapes.ts";
 import { registerStrictFilters } from "./filters.ts";
@@ -78,11 +79,17 @@ export class Liquid {
     };
   }
 
+  /** Throws a template's first error. Liquid has no warnings. */
+  check(file: SourceFile): readonly RawDiagnostic[] {
+    this.parse(file);
+    return [];
+  }
+
   parse(file: SourceFile): Template[] {
     const known = this.#templates.get(file);
     if (known !== undefined) return known;
-    const template = withTemplateErrors(file, () => this.#engine.parse(file.text));
-    if (this.#edition.strictTemplates) withTemplateErrors(file, () => checkSyntax(file.text));
+    const template = this.#withErrors(file, () => this.#engine.parse(file.text));
+    if (this.#edition.strictTemplates) this.#withErrors(file, () => checkSyntax(file.text));
     this.#templates.set(file, template);
     return template;
   }
@@ -112,10 +119,15 @@ export class Liquid {
       { ...limiters(meter), liquid: this.#engine },
     );
     const output = new Output(meter, this.#edition.strictTemplates);
-    withTemplateErrors(file, () =>
+    this.#withErrors(file, () =>
       toValueSync(this.#engine.renderer.renderTemplates(template, context, output)),
     );
     return output.text.finish();
+  }
+
+  #withErrors<T>(file: SourceFile, work: () => T): T {
+    const located = (): T => withTemplateErrors(file, work);
+    return this.#edition.jinja ? advisingJinja(file, located) : located();
   }
 }
 

@@ -1,0 +1,66 @@
+import { posix } from "node:path";
+import { matchesGlob } from "../../../../protocol/glob.ts";
+import { DiagnosticError } from "../../../diagnostics/error.ts";
+import type { SourceFile, Span } from "../../../diagnostics/span.ts";
+import { listed, quoted } from "../../../diagnostics/wording.ts";
+import type { PolicyFiles } from "../../policy/files.ts";
+import { isNamedAsJinja } from "../templates.ts";
+import type { JinjaTemplate } from "./syntax/ast.ts";
+import type { JinjaHeader } from "./syntax/options.ts";
+import { parseTemplate } from "./syntax/statements.ts";
+
+/** Finds and parses a template and those that it reads. As in Ansible, its `#jinja2:` line holds for all of them. */
+export class JinjaLoader {
+  readonly header: JinjaHeader;
+  readonly #main: SourceFile;
+  readonly #files: PolicyFiles;
+  readonly #templates = new Map<SourceFile, JinjaTemplate>();
+
+  constructor(main: SourceFile, header: JinjaHeader, files: PolicyFiles) {
+    this.#main = main;
+    this.header = header;
+    this.#files = files;
+  }
+
+  parse(file: SourceFile): JinjaTemplate {
+    const { end, options } = this.header;
+    const template = this.#templates.get(file) ?? parseTemplate(file, file === this.#main ? end : 0, options);
+    this.#templates.set(file, template);
+    return template;
+  }
+
+  /** The first of these that exists, for the tag at `span`. */
+  find(names: readonly string[], span: Span): SourceFile | undefined {
+    const path = names.flatMap((name) => this.#pathsFor(name, span)).find((each) => this.#files.has(each));
+    return path === undefined ? undefined : this.#files.text(path, span);
+  }
+
+  /** The `.j2` files that a name may mean, if its `*` can be any text. */
+  matching(glob: string, span: Span): SourceFile[] {
+    const globs = this.#pathsFor(glob, span);
+    return this.#files.paths
+      .filter((path) => isNamedAsJinja(path) && globs.some((each) => matchesGlob(each, path)))
+      .map((path) => this.#files.text(path, span));
+  }
+
+  missing(names: readonly string[], span: Span): DiagnosticError {
+    const message = `The ${this.#files.owner} has no template ${listed(names.map(quoted), "or") || "of these"}.`;
+    const tried = listed(this.#pathsFor(names[0] ?? "", span).map(quoted), "or");
+    const suggestion =
+      tried === ""
+        ? `A template can read only the ${this.#files.owner}'s own files.`
+        : `There is no ${tried}.`;
+    return new DiagnosticError("missing-file", message, span, { suggestion });
+  }
+
+  #pathsFor(name: string, { file }: Span): string[] {
+    if (name.startsWith("/")) return [];
+    const directories = [
+      ...[file, this.#main].map((each) => posix.dirname(this.#files.pathOf(each))),
+      "templates",
+      ".",
+    ];
+    const paths = new Set(directories.map((directory) => posix.join(directory, name)));
+    return [...paths].filter((path) => !`${path}/`.startsWith("../"));
+  }
+}
