@@ -40,6 +40,11 @@ test("do, break and continue need no extension", () => {
 test.each([
   "s | upper",
   "s | length",
+  "s | indent",
+  "s | quote | trim",
+  "s | tojson",
+  "s | to_json | trim('\"<')",
+  "s == s",
   "s | int",
   "s | bool",
   "s | b64encode",

@@ -27,7 +27,10 @@ export class Jinja {
     const work = new JinjaWork(meter, this.#re2);
     let text: string | Secret;
     try {
-      text = new JinjaRenderer(loader, work).render(file, variables);
+      text = new JinjaRenderer(loader, work).render(
+        file,
+        new Map([["template_path", files.pathOf(file)], ...variables]),
+      );
     } catch (error) {
       throw error instanceof JinjaError ? error.at(work.span) : error;
     }

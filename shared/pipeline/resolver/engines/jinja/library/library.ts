@@ -18,13 +18,17 @@ import {
 import type { JinjaWork } from "../python/work.ts";
 import { DICT_FILTERS } from "./dicts.ts";
 import { ENCODING_FILTERS } from "./encodings.ts";
+import { LAYOUT_FILTERS } from "./layout.ts";
 import { getter, LIST_FILTERS } from "./lists.ts";
 import { NUMBER_FILTERS } from "./numbers.ts";
+import { PATH_FILTERS } from "./paths.ts";
 import { PATTERN_FILTERS } from "./patterns.ts";
+import { SERIALIZATION_FILTERS } from "./serialization.ts";
 import { SET_FILTERS } from "./sets.ts";
 import { PLAIN_TESTS } from "./tests.ts";
 import { TEXT_FILTERS } from "./text.ts";
 import { unavailable } from "./unavailable.ts";
+import { URL_FILTERS } from "./urls.ts";
 
 type Kind = "filter" | "test";
 
@@ -61,11 +65,15 @@ export const JINJA_LIBRARY: Readonly<Record<Kind, PyFunctions>> = {
     selectattr: selecting(true, true),
     rejectattr: selecting(false, true),
     ...TEXT_FILTERS,
+    ...LAYOUT_FILTERS,
+    ...PATH_FILTERS,
+    ...URL_FILTERS,
     ...NUMBER_FILTERS,
     ...LIST_FILTERS,
     ...SET_FILTERS,
     ...DICT_FILTERS,
     ...PATTERN_FILTERS,
+    ...SERIALIZATION_FILTERS,
     ...ENCODING_FILTERS,
   },
   test: {

@@ -17,6 +17,7 @@ import {
   itemsOf,
   numberIn,
   type PyValue,
+  typeName,
   Undefined,
   unsuitable,
 } from "../python/values.ts";
@@ -28,7 +29,8 @@ const ROUNDING_WORK = 100;
 
 export const NUMBER_FILTERS: PyFunctions = {
   bool: takes("value", (work, value) => {
-    if (typeof value === "string") return ["yes", "on", "1", "true"].includes(work.read(value).toLowerCase());
+    if (typeName(value) === "str")
+      return ["yes", "on", "1", "true"].includes(asString(value, work).toLowerCase());
     return value === null ? null : equals(value, 1n, work);
   }),
   int: takes("value default? base?", (work, value, fallback = 0n, base = 10n) => {

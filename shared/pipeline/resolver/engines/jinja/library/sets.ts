@@ -1,7 +1,17 @@
+import { Secret } from "../../../values/value.ts";
 import { JinjaError } from "../error.ts";
 import { contains } from "../python/comparison.ts";
 import { type PyFunctions, takes } from "../python/signature.ts";
-import { asCount, Dict, itemsOf, type PyFunction, type PyValue, Tuple } from "../python/values.ts";
+import {
+  asCount,
+  Dict,
+  itemsOf,
+  type PyFunction,
+  type PyValue,
+  Tuple,
+  Undefined,
+  unsuitable,
+} from "../python/values.ts";
 import type { JinjaWork } from "../python/work.ts";
 import { keyGetter } from "./lists.ts";
 
@@ -58,9 +68,9 @@ class ValueSet {
 
   add(item: PyValue): void {
     this.#work.members(2);
+    if (item instanceof Secret || item instanceof Undefined) throw unsuitable("a value to compare", item);
     if (isScalar(item)) this.#scalars.set(item, null);
-    // Comparing refuses what is undefined or a secret.
-    else if (!contains([""], item, this.#work)) this.#others.push(item);
+    else this.#others.push(item);
   }
 
   has(item: PyValue): boolean {

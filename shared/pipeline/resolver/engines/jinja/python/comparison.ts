@@ -10,6 +10,7 @@ import {
   type PyValue,
   secretError,
   sequenceIn,
+  typeName,
   Undefined,
   unsuitable,
 } from "./values.ts";
@@ -41,7 +42,11 @@ export function equals(a: PyValue, b: PyValue, work: JinjaWork): boolean {
   if (a instanceof Undefined) return a.use(b instanceof Undefined);
   if (b instanceof Undefined) return b.use(false);
   if (a === null || b === null) return a === b;
-  if (a instanceof Secret || b instanceof Secret) throw secretError();
+  if (a instanceof Secret || b instanceof Secret) {
+    // A secret is a string and is never empty, so `password != ''` needs no look at it.
+    if ([a, b].some((value) => value === "" || typeName(value) !== "str")) return false;
+    throw secretError();
+  }
   if (typeof a === "string") return work.read(a) === b;
   if (numberIn(a) !== undefined && numberIn(b) !== undefined) return order(a, b, work) === 0;
   const same = (item: PyValue, other: PyValue | undefined): boolean =>

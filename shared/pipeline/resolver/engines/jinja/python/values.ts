@@ -171,8 +171,7 @@ export function unsuitable(wanted: string, value: PyValue): JinjaError {
 export function secretError(): JinjaError {
   return new JinjaError("a secret can be printed, but not computed with", {
     code: "secret-misuse",
-    suggestion:
-      "Only the node knows its value. It can be joined to other text, and tested with 'is defined'.",
+    suggestion: "Only the node knows its value. To test whether one is given, write 'if password'.",
   });
 }
 

@@ -68,12 +68,7 @@ export class JinjaRenderer {
 
   render(file: SourceFile, variables: ValueMap): string | Secret {
     const output = new TextBuilder(this.#work);
-    const passed = new JinjaScope(
-      this.#work,
-      undefined,
-      new Map([["template_path", file.path], ...variables]),
-    );
-    this.#template(file, passed.inner(), output);
+    this.#template(file, new JinjaScope(this.#work, undefined, variables).inner(), output);
     return output.finish();
   }
 
