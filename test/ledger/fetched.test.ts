@@ -100,6 +100,7 @@ describe("a checkout", () => {
     ["an ignored file", (app) => writeTree(app, { "uploads/photo": "" })],
     ["a commit", (app) => git(app, "commit", "--allow-empty", "-m", "local")],
     ["a stash", (app) => git(writeTree(app, { a: "2" }), "stash")],
+    ["a hook", (app) => writeTree(app, { ".git/hooks/post-merge": "make" })],
     ["a hidden edit", (app) => git(writeTree(app, { a: "2" }), "update-index", "--skip-worktree", "a")],
   ])("stays for %s", async (_, work) => {
     const { box, declare, app } = withRepository();

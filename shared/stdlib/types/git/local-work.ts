@@ -1,9 +1,9 @@
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Git } from "./repository.ts";
 
 /**
- * The paths in a checkout that hold what its repository lacks, also within submodules. Ignored files count. For commits,
+ * The paths in a checkout that hold what its repository lacks, also within submodules. Ignored files and hooks count. For commits,
  * stashes and other working trees, it is `.git`.
  */
 export async function localWork(checkout: string, git: Git): Promise<string[]> {
@@ -23,10 +23,17 @@ export async function localWork(checkout: string, git: Git): Promise<string[]> {
     // The flags skip-worktree and assume-unchanged hide edits.
     ...tracked.filter((entry) => /^[Sa-z]/.test(entry)).map(pathIn),
     ...((await hasLocalHistory(checkout, git)) ? [join(checkout, ".git")] : []),
+    ...ownHooks(checkout),
   ];
   for (const submodule of tracked.filter((entry) => entry.startsWith("160000", 2)).map(pathIn))
     if (existsSync(join(submodule, ".git"))) work.push(...(await localWork(submodule, git)));
   return work;
+}
+
+function ownHooks(checkout: string): string[] {
+  const directory = join(checkout, ".git/hooks");
+  const names = existsSync(directory) ? readdirSync(directory) : [];
+  return names.filter((name) => !name.endsWith(".sample")).map((name) => join(directory, name));
 }
 
 async function hasLocalHistory(checkout: string, git: Git): Promise<boolean> {
