@@ -1,5 +1,5 @@
 import type { ExecNeeds } from "../protocol/capabilities.ts";
-import type { Diagnostic, Outcome } from "../protocol/diagnostic.ts";
+import type { Outcome } from "../protocol/diagnostic.ts";
 import type { LedgerSummary, LeftBehind } from "../protocol/ledger.ts";
 import { probeKey, type ProbeKey } from "../protocol/probe.ts";
 import type { Snapshot } from "../protocol/snapshot.ts";
@@ -16,6 +16,7 @@ import { LedgerComparison } from "./pruning/comparison.ts";
 import { probeFor } from "./pruning/fates.ts";
 import { Pruning } from "./pruning/pruning.ts";
 import { mayPrune } from "./pruning/scope.ts";
+import { ledgerWarnings } from "./pruning/warnings.ts";
 import { reduce } from "./reducer/reduce.ts";
 import { type Declaration, isInternal } from "./resolver/declaration.ts";
 import type { ResolvedPolicy } from "./resolver/resolve.ts";
@@ -112,14 +113,6 @@ export class NodeCatalog implements Catalog {
       this.#comparison = new LedgerComparison(this.#resolved, this.#order, ledger);
     return this.#comparison;
   }
-}
-
-function ledgerWarnings(ledger: LedgerSummary | undefined): Diagnostic[] {
-  if (ledger?.lost === undefined) return [];
-  const message = `The node's ledger ${ledger.lost}. Nothing that Mosa did before then will be taken back.`;
-  const suggestion =
-    "To end this warning, run 'mosa node forget NODE --all', or without a fleet 'mosa forget DIR --all'.";
-  return [{ severity: "warning", code: "lost-ledger", message, suggestion }];
 }
 
 /** The names that the policy itself declared. It may declare a name again that a standard type declared first. */

@@ -169,6 +169,7 @@ describe("the ledger", () => {
     expect((await box.declare("file { '@/new': }").run("apply")).stderr).toContain(`ledger was ${word}`);
     expect((await box.declare("").run("apply")).stderr).toContain(`ledger was ${word}`);
     expect(box.list()).toEqual(["f", "g"]);
+    expect((await box.run("forget")).stderr).toContain(`ledger was ${word}`);
     await box.run("forget", ["--all"]);
     expect((await box.run("apply")).stderr).toBe("");
   });
@@ -180,6 +181,15 @@ describe("the ledger", () => {
     await box.converge("file { '@/g': }");
     const aside = readdirSync(box.state).find((name) => name.startsWith("ledger.damaged-"))!;
     expect(existsSync(join(box.state, aside, "saved", sha256("the only copy")))).toBe(true);
+  });
+
+  test("saves contents again after somebody has deleted the saved ones", async () => {
+    const box = new PrunedBox({ g: "the only copy" });
+    await box.converge(FILE);
+    rmSync(join(box.state, "ledger/saved"), { recursive: true });
+    await box.converge("file { '@/g': content => 'x' }");
+    await box.converge("");
+    expect(box.read("g")).toBe("the only copy");
   });
 
   test("tells nothing of a secret, or of the file that it replaced", async () => {

@@ -1,7 +1,9 @@
 import { randomUUID } from "node:crypto";
 import type { Command } from "commander";
+import { ledgerWarnings } from "../../../shared/pipeline/pruning/warnings.ts";
 import { UserError } from "../../../shared/protocol/errors.ts";
 import { forgetting, namedLeftBehind } from "../../../shared/protocol/left-behind.ts";
+import { printDiagnostics } from "../local/accept.ts";
 import { resolveCatalog } from "../local/evaluate.ts";
 import { executePlan } from "../local/execute-plan.ts";
 import { addSessionOptions, openSession, type SessionOptions } from "../local/session.ts";
@@ -34,6 +36,7 @@ async function forget(directory: string, words: readonly string[], options: Forg
   const lock = await session.host.lock();
   try {
     const snapshot = await session.snapshot(catalog);
+    if (!all) printDiagnostics(ledgerWarnings(snapshot.ledger));
     const leftBehind = catalog.leftBehind(snapshot);
     const forgotten = all ? leftBehind : namedLeftBehind(leftBehind, words);
     if (all || forgotten.length > 0) {

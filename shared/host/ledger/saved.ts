@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { UserError } from "../../protocol/errors.ts";
 import { type Hash, sha256 } from "../../protocol/hash.ts";
@@ -29,6 +29,7 @@ export class SavedContents implements ContentKeeper {
       import("../files/change.ts"),
     ]);
     const workspace = (this.#workspace ??= new Workspace());
+    mkdirSync(this.directory, { recursive: true, mode: 0o700 });
     await writeFile(join(this.directory, hash), content, { mode: 0o600, plain: true, workspace });
   }
 
