@@ -17,6 +17,14 @@ const RELATIONS = {
   postman: "Provides: mta\nDepends: base",
 };
 
+/** Only for apt. */
+const SUCCESSORS = [
+  { name: "courier", control: "Conflicts: postman\n" },
+  { name: "mailer", control: "Depends: postman | courier\n" },
+  { name: "kit", version: "1.0" },
+  { name: "kit", version: "2.0" },
+];
+
 const declare = (...names: string[]) => names.map((name) => `package { '${name}': }`).join("\n");
 
 interface Manager {
@@ -96,7 +104,7 @@ describeOnHosts(
     }));
     const server = prunedServer(async () => {
       await forgetPackages(server);
-      await offerRepository(server.host, await tinyRepository(packages));
+      await offerRepository(server.host, await tinyRepository([...packages, ...SUCCESSORS]));
       await server.sh(`echo 'APT::Install-Recommends "true";' > /etc/apt/apt.conf.d/zz-recommends
         apt-get update; cp /var/lib/dpkg/status /bare-status`);
       await recordCalls(server, "apt-get");
@@ -183,6 +191,57 @@ describeOnHosts(
       expect(await flawOf("package { 'base': ensure => '2.0' }")).toBe("its earlier version does not return");
       expect(await flawOf("package { 'base': ensure => 'purged' }")).toBe("its configuration is not saved");
       expect(await flawOf(`package { 'extra': ensure => '2.0' } ${declare("lib")}`)).toBeUndefined();
+    });
+
+    test("a version that does not return is listed, until it is back", async () => {
+      await install("kit=1.0");
+      await server.converge("package { 'kit': ensure => 'latest' }");
+      expect(await leftBehind(server)).toEqual([]);
+      await applyCleanly(server, "");
+      expect(await leftBehind(server)).toEqual([
+        "version of package kit: it cannot be restored: its earlier version, 1.0, does not return",
+      ]);
+      await server.converge("package { 'kit': ensure => '1.0' }");
+      await applyCleanly(server, "");
+      expect(await leftBehind(server)).toEqual([]);
+    });
+
+    test("the versions of one that Mosa installed go with it", async () => {
+      for (const version of ["1.0", "2.0"])
+        await server.converge(`package { 'kit': ensure => '${version}' }`);
+      expect((await server.plan("")).map(({ name }) => name)).toEqual(["remove package kit"]);
+      expect(await leftBehind(server)).toEqual([]);
+    });
+
+    test("one that another displaced returns when that has gone", async () => {
+      await install("postman");
+      await server.converge(declare("courier", "extra"));
+      await server.converge(declare("courier"));
+      expect([await installed(), await leftBehind(server)]).toEqual(["base courier", []]);
+      await server.sh("apt-mark hold courier");
+      await applyCleanly(server, "");
+      expect(await leftBehind(server)).toContain("removal of package postman: it is needed by courier");
+      await server.sh("apt-mark unhold courier");
+      await server.converge("");
+      expect(await installed()).toBe("base postman");
+    });
+
+    test("a displaced dependency that Mosa had brought does not return", async () => {
+      await server.converge(declare("mailer"));
+      await server.converge(declare("mailer", "courier"));
+      await server.converge("");
+      expect(await installed()).toBe("");
+    });
+
+    test("a file that became a package's configuration stays while the package does", async () => {
+      await server.sh("rm -f /etc/extra.conf");
+      await server.converge(
+        "file { '/etc/extra.conf': content => 'x' } package { 'extra': after => file[] }",
+      );
+      await applyCleanly(server, declare("extra"));
+      expect(await leftBehind(server)).toEqual(["file /etc/extra.conf: it is needed by extra"]);
+      await server.converge("");
+      expect(await server.exists("/etc/extra.conf")).toBe(false);
     });
 
     test("it stays under another spelling", async () => {

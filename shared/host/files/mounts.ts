@@ -11,17 +11,35 @@ export function isMountPoint(directory: Handle, entry: Handle): boolean {
 
 /** The files and directories below a directory that have something mounted on them. */
 export function mountPointsBelow(directory: Handle): string[] {
-  // One character to a byte, since a name need not be valid UTF-8.
   const prefix = readlinkSync(directory.pinned, "latin1").replace(/\/?$/, "/");
+  // A mount with another parent is inside one of these, or is hidden under the directory's own mount.
+  return readMounts()
+    .filter(({ parentId, rawPath }) => parentId === directory.mountId && rawPath.startsWith(prefix))
+    .map(pathOf);
+}
+
+export function readMountPoints(): ReadonlySet<string> {
+  return new Set(readMounts().map(pathOf));
+}
+
+interface Mount {
+  readonly parentId: string | undefined;
+  /** One character to a byte, since a name need not be valid UTF-8. */
+  readonly rawPath: string;
+}
+
+function readMounts(): Mount[] {
   return readFileSync("/proc/self/mountinfo", "latin1")
     .split("\n")
-    .flatMap((line) => {
+    .map((line) => {
       const [, parentId, , , escaped = ""] = line.split(" ");
-      const path = escaped.replace(/\\([0-7]{3})/g, (_, octal: string) =>
+      const rawPath = escaped.replace(/\\([0-7]{3})/g, (_, octal: string) =>
         String.fromCharCode(Number.parseInt(octal, 8)),
       );
-      // A mount with another parent is inside one of these, or is hidden under the directory's own mount.
-      const isBelow = parentId === directory.mountId && path.startsWith(prefix);
-      return isBelow ? [Buffer.from(path, "latin1").toString()] : [];
+      return { parentId, rawPath };
     });
+}
+
+function pathOf({ rawPath }: Mount): string {
+  return Buffer.from(rawPath, "latin1").toString();
 }

@@ -2,6 +2,7 @@ import { ownValue } from "../../protocol/json.ts";
 import {
   EXEC_KIND,
   kindNameOf,
+  type LedgerEntry,
   type LedgerNote,
   nameOfThing,
   type Removal,
@@ -10,7 +11,7 @@ import {
 import type { Step } from "../../protocol/plan.ts";
 import { usesSecret } from "../../protocol/step-files.ts";
 import type { ProbeContext } from "../../stdlib/descriptors/probe.ts";
-import type { DeclaredThing, StartingStep } from "../../stdlib/descriptors/thing.ts";
+import type { Byproduct, StartingStep } from "../../stdlib/descriptors/thing.ts";
 import { changedBy, thingKindOf } from "../../stdlib/things/kinds.ts";
 import { unrecorded } from "../../stdlib/things/recording.ts";
 import { isAbsent } from "../../stdlib/things/restoring.ts";
@@ -47,7 +48,9 @@ export async function openingsFor(
   if (declared?.thing !== thing) return [];
   const starting = { step, stdin, declared: declared.state };
   const keeper = await context.keepers.of(thing);
-  const byproducts = (await keeper.byproducts?.(nameOfThing(thing), starting)) ?? [];
+  const entries = (): readonly LedgerEntry[] => context.ledger.summary().entries;
+  const byproducts =
+    (await keeper.byproducts?.(nameOfThing(thing), starting, { probes: context.probes, entries })) ?? [];
   const openings: NewOpening[] = [];
   for (const byproduct of byproducts)
     openings.push(
@@ -80,7 +83,7 @@ export function openingsForPaths(
 }
 
 async function openChange(
-  { thing, state }: DeclaredThing,
+  { thing, state, partOf }: Byproduct,
   note: Omit<LedgerNote, "thing">,
   starting: StartingStep,
   { ledger, keepers, sensitive, probes }: OpeningContext,
@@ -97,6 +100,7 @@ async function openChange(
     intended: keeper.intended?.(starting) ?? {},
     memo,
     unsaved,
+    partOf,
     withheld: isWithheld(thing, starting.step, sensitive) || undefined,
   };
 }

@@ -94,6 +94,14 @@ export interface StartingStep {
   readonly declared: ThingState;
 }
 
+/** Another thing that a step may change, with the values that it means it to have. */
+export type Byproduct = DeclaredThing & Pick<LedgerEntry, "partOf">;
+
+export interface ByproductContext {
+  readonly probes: ProbeContext;
+  readonly entries: () => readonly LedgerEntry[];
+}
+
 export interface StartingRemoval {
   /** Otherwise it is declared absent. */
   readonly isPruned: boolean;
@@ -141,8 +149,7 @@ export interface Keeper {
   ): Promise<readonly Companion[]>;
   /** Deletes what a step that was cut short may have left beside it. */
   cleanUp?(name: string): void;
-  /** The other things that the step may change, each with the values that it means them to have. */
-  byproducts?(name: string, starting: StartingStep): Promise<readonly DeclaredThing[]>;
+  byproducts?(name: string, starting: StartingStep, context: ByproductContext): Promise<readonly Byproduct[]>;
   /** What a changed aspect is taken to be left as, whatever is read. So nobody else's edit passes for Mosa's. */
   intended?(starting: StartingStep): ThingState;
   /** Saves what restoring these aspects will need, or says why it cannot. */

@@ -5,14 +5,16 @@ import { removeCandidates } from "../../../host/files/candidate.ts";
 import { causeOf, ifExists } from "../../../host/files/errors.ts";
 import { makeDirectory } from "../../../host/files/make-directory.ts";
 import { makeLink } from "../../../host/files/make-link.ts";
+import { readMountPoints } from "../../../host/files/mounts.ts";
 import { readFile } from "../../../host/files/read-file.ts";
 import { removePath, unmanagedEntries } from "../../../host/files/remove.ts";
 import { writeFile } from "../../../host/files/write-file.ts";
 import { UserError } from "../../../protocol/errors.ts";
 import { sha256 } from "../../../protocol/hash.ts";
 import type { Json } from "../../../protocol/json.ts";
-import { type LedgerEntry, SAVED_LIMITS, type ThingState } from "../../../protocol/ledger.ts";
+import { type LedgerEntry, SAVED_LIMITS, type Thing, type ThingState } from "../../../protocol/ledger.ts";
 import { builtinOf } from "../../../protocol/plan.ts";
+import type { ProbeContext } from "../../descriptors/probe.ts";
 import { anyText } from "../../descriptors/readers.ts";
 import type { ContentKeeper, DeclaredThing, Keeper, Restoration } from "../../descriptors/thing.ts";
 import { modeOf, newHasher, statsOf, typeOf } from "./probes.ts";
@@ -74,9 +76,11 @@ export const pathKeeper: Keeper = {
     };
   },
 
-  async obstacle({ name, now, target, saved }) {
-    const held = now.type === "directory" && target.type !== "directory" ? readdirSync(name) : [];
-    if (held.length > 0) return { neededBy: held.sort().map((entry) => pathThing(join(name, entry))) };
+  async obstacle({ name, now, target, saved }, context) {
+    const goes = now.type !== "absent" && now.type !== target.type;
+    if (goes && context.once(readMountPoints).has(name)) return { unsaved: "it is a mount point" };
+    const neededBy = goes ? await whatNeeds(name, now, context) : [];
+    if (neededBy.length > 0) return { neededBy };
     if (target.type !== "absent" && !existsSync(dirname(name))) return { unsaved: "its directory is gone" };
     const isLost = "content" in target && earlierContent(target, saved) === undefined;
     return isLost ? { unsaved: "its saved content is lost" } : undefined;
@@ -128,6 +132,14 @@ export function missingParents(path: string): DeclaredThing[] {
     missing.unshift({ thing: pathThing(above), state: { type: "directory" } });
   }
   return missing;
+}
+
+async function whatNeeds(path: string, { type }: ThingState, context: ProbeContext): Promise<Thing[]> {
+  if (type !== "directory")
+    return (await import("../package/conffiles.ts")).packagesConfiguredBy(path, context);
+  return readdirSync(path)
+    .sort()
+    .map((entry) => pathThing(join(path, entry)));
 }
 
 async function isInArchive(path: string): Promise<boolean> {

@@ -18,6 +18,7 @@ export const aptManager: PackageManager = {
       held: new Set(database.all().flatMap(({ id, selection }) => (selection === "hold" ? [id] : []))),
       identify: (name) => identify(name, database),
       satisfying: (id) => database.satisfying(id).map((deb) => deb.id),
+      version: (id) => database.get(id)?.version ?? "",
       automatic: lazily(async () => readAutomatic(database)),
       needs: lazily(async () => new Needs(needsOf(present))),
     };

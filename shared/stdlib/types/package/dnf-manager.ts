@@ -22,6 +22,12 @@ export const dnfManager: PackageManager = {
       held: new Set(),
       identify: async (name) => idOf(name),
       satisfying: (id) => database.satisfying(id).map(idOfRpm),
+      version: (id) =>
+        database.all
+          .filter((rpm) => idOfRpm(rpm) === id)
+          .map(versionOf)
+          .toSorted()
+          .join(", "),
       automatic: lazily(async () => {
         const manual = await readManual();
         return new Set([...present].filter((id) => !manual.has(id)));
@@ -49,6 +55,10 @@ function idOf(name: string): string {
 
 function idOfRpm(rpm: Rpm): string {
   return idOf(fullName(rpm));
+}
+
+function versionOf({ epoch, version, release }: Rpm): string {
+  return `${epoch === "0" ? "" : `${epoch}:`}${version}-${release}`;
 }
 
 async function readManual(): Promise<ReadonlySet<string>> {

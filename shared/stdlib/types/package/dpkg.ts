@@ -5,6 +5,7 @@ import { ifExists } from "../../../host/files/errors.ts";
 const STATUS = "/var/lib/dpkg/status";
 const JOURNAL = "/var/lib/dpkg/updates";
 const MARKS = "/var/lib/apt/extended_states";
+const CONFFILE = /(?<=\n )\/.*(?= [0-9a-f]{32}\n)/g;
 
 export interface Deb {
   /** As apt writes it: the name, with `:ARCHITECTURE` if that is a foreign one. */
@@ -24,6 +25,8 @@ export interface Deb {
   /** As its control file lists them, with those of `Pre-Depends`. */
   readonly depends: string;
   readonly recommends: string;
+  /** Without the obsolete ones. */
+  readonly conffiles: readonly string[];
 }
 
 /** Whether any of its files but the configuration are there. */
@@ -92,6 +95,7 @@ export class DpkgDatabase {
       provides: provided.map((other) => (multiArch === "foreign" ? other : this.idOf(other, architecture))),
       depends: `${field(stanza, "Pre-Depends") ?? ""}, ${field(stanza, "Depends") ?? ""}`,
       recommends: field(stanza, "Recommends") ?? "",
+      conffiles: stanza.match(CONFFILE) ?? [],
     };
   }
 }

@@ -1,29 +1,21 @@
 import type { Json } from "../../../protocol/json.ts";
-import type { ThingState } from "../../../protocol/ledger.ts";
+import { nameOfThing, type ThingState } from "../../../protocol/ledger.ts";
 import { groupBy } from "../../../protocol/lists.ts";
-import type { ProbeContext } from "../../descriptors/probe.ts";
-import type { Companion, Keeper, KeptThing, StartingRemoval } from "../../descriptors/thing.ts";
-import { aptManager } from "./apt-manager.ts";
-import { dnfManager } from "./dnf-manager.ts";
+import type { Companion, Keeper, Obstacle, StartingRemoval } from "../../descriptors/thing.ts";
+import { byproductsOfInstalling } from "./byproducts.ts";
+import { locate, type Located, MANAGERS, newMemo } from "./locate.ts";
 import type { InstalledPackages } from "./manager.ts";
-import { heeding, idOf, type PackageMemo, withArrivals } from "./memo.ts";
+import { heeding, type PackageMemo, withArrivals } from "./memo.ts";
 import { declaredNames, restoreWith } from "./restore.ts";
 import { packageThing } from "./thing.ts";
-
-const MANAGERS = { apt: aptManager, dnf: dnfManager } as const;
-
-interface Located {
-  readonly memo: PackageMemo;
-  readonly packages: InstalledPackages;
-  readonly id: string;
-}
 
 const NOT_INSTALLED = { installed: false, dependencies: [] };
 
 export const packageKeeper: Keeper = {
   async remember({ name, memo: known }, { step, declared }, context): Promise<Json> {
-    const manager = step.guards?.some(({ probe }) => probe.startsWith("rpm")) ? "dnf" : "apt";
-    const memo = (known as PackageMemo | undefined) ?? { manager, dependencies: [], indifferent: [] };
+    const memo = (known as PackageMemo | undefined) ?? newMemo(step);
+    const stepsOwn = step.ledger ? nameOfThing(step.ledger.thing) : name;
+    if (stepsOwn !== name) return { ...memo, displacedBy: stepsOwn };
     const { packages, id } = await locate({ name, memo }, context);
     if (packages.present.has(id) || declared.installed === false) return memo;
     if (declared.installed) return { ...memo, before: [...packages.present] };
@@ -42,6 +34,8 @@ export const packageKeeper: Keeper = {
     return stateOf(await locate(thing, context));
   },
 
+  byproducts: byproductsOfInstalling,
+
   async companions(thing, removal, context) {
     const located = await locate(thing, context);
     return [
@@ -55,8 +49,9 @@ export const packageKeeper: Keeper = {
     if (now.installed === target.installed) return undefined;
     const { memo, packages, id } = await locate(restoration, context);
     if (packages.held.has(id)) return { unsaved: "it is on hold" };
+    if (target.installed) return rivalOf(memo, packages);
     const needs = await packages.needs();
-    if (target.installed || needs.metBy(id).length === 0) return undefined;
+    if (needs.metBy(id).length === 0) return undefined;
     const automatic = await packages.automatic();
     const reasons = needs
       .reasonsFor(id, automatic, heeding([memo], automatic))
@@ -70,10 +65,13 @@ export const packageKeeper: Keeper = {
   },
 };
 
-async function locate(thing: KeptThing, context: ProbeContext): Promise<Located> {
-  const memo = thing.memo as PackageMemo;
-  const packages = await context.once(MANAGERS[memo.manager].read);
-  return { memo, packages, id: await idOf(thing, packages) };
+/** A package that was displaced cannot return while the other is there. */
+async function rivalOf(
+  { displacedBy: rival }: PackageMemo,
+  packages: InstalledPackages,
+): Promise<Obstacle | undefined> {
+  const isThere = rival !== undefined && packages.present.has(await packages.identify(rival));
+  return isThere ? { neededBy: [packageThing(rival)] } : undefined;
 }
 
 async function stateOf({ memo, packages, id }: Located): Promise<ThingState> {

@@ -9,6 +9,8 @@ export interface InstalledPackages {
   identify(name: string): Promise<string>;
   /** The package if it is present, and otherwise those that provide it. */
   satisfying(id: string): string[];
+  /** Of one that is present. rpm may have several. */
+  version(id: string): string;
   /** Those that were installed only as dependencies. */
   automatic(): Promise<ReadonlySet<string>>;
   needs(): Promise<Needs>;

@@ -7,6 +7,8 @@ export type PackageMemo = {
   readonly manager: "apt" | "dnf";
   /** The package that stands for a virtual name. */
   readonly provider?: string;
+  /** The package whose installation removed it. */
+  readonly displacedBy?: string;
   /** Those that came with it. */
   readonly dependencies: readonly string[];
   /** The packages that recommend one of those, and did without it before. */

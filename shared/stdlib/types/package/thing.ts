@@ -48,6 +48,14 @@ export const packageRules: ThingRules = {
   irreversible,
 };
 
+/** The version of a package that was there before Mosa. It is recorded only to be listed, since it does not return. */
+export const versionRules: ThingRules = {
+  kind: "version",
+  declaredBy: {},
+  existence: { aspect: "installed", absent: false },
+  label: (name) => `version of package ${name}`,
+};
+
 export function packageThing(name: string): Thing {
   return thingOf("package", name.replace(ANY_ARCHITECTURE, ""));
 }

@@ -7,7 +7,7 @@ import type { TypeDescriptor } from "../../descriptors/type.ts";
 import aptManifest from "./package-apt.ms";
 import dnfManifest from "./package-dnf.ms";
 import manifest from "./package.ms";
-import { packageRules } from "./thing.ts";
+import { packageRules, versionRules } from "./thing.ts";
 
 const packageName = safeName("a package's name");
 
@@ -16,7 +16,10 @@ const DNF_FLAGS = ["--setopt=install_weak_deps=true", "--setopt=install_weak_dep
 
 export const packages: TypeDescriptor = {
   manifests: { "package.ms": manifest, "package-apt.ms": aptManifest, "package-dnf.ms": dnfManifest },
-  things: [{ ...packageRules, load: async () => (await import("./keeper.ts")).packageKeeper }],
+  things: [
+    { ...packageRules, load: async () => (await import("./keeper.ts")).packageKeeper },
+    { ...versionRules, load: async () => (await import("./version-keeper.ts")).versionKeeper },
+  ],
   probes: [
     defineProbe({
       kind: "deb",
