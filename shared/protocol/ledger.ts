@@ -110,6 +110,7 @@ export const LEFT_BEHIND_REASONS = [
   "needed",
   "unsaved",
   "no-undo",
+  "shared",
 ] as const;
 export type LeftBehindReason = (typeof LEFT_BEHIND_REASONS)[number];
 

@@ -12,7 +12,13 @@ const REASONS: Readonly<Record<LeftBehindReason, string>> = {
   needed: "it is needed by",
   unsaved: "it cannot be restored:",
   "no-undo": "it has no undo",
+  shared: "it is also held by the policy",
 };
+
+/** The policy can do no more about such a thing, so the run that lists it lets it go. */
+export function isListedOnce(reason: LeftBehindReason): boolean {
+  return reason === "no-undo" || reason === "shared";
+}
 
 /** Such as `file /etc/motd`, or `mode of file /etc/motd`. */
 export function describeLeftBehind({ label, aspects }: LeftBehind): string {
@@ -28,7 +34,7 @@ export function leftBehindByRun(
   { leftBehind = [] }: Pick<Plan, "leftBehind">,
   atEnd: readonly LeftBehind[],
 ): LeftBehind[] {
-  return [...atEnd, ...leftBehind.filter(({ reason }) => reason === "no-undo")];
+  return [...atEnd, ...leftBehind.filter(({ reason }) => isListedOnce(reason))];
 }
 
 /** Those that the words name: by the thing, such as `path:/srv/a`, by its name alone, or by its declaration. */

@@ -210,6 +210,14 @@ describeOnHosts(
         expect(await accounts()).toBe(before);
       });
 
+      test("gets its id back, as does a user, and their declared files follow in the same run", async () => {
+        await server.sh("groupadd --gid 4400 staffers; useradd --uid 4400 -g users olga");
+        const files = "file { '/srv/hers': owner => 'olga' } file { '/srv/theirs': group => 'staffers' }";
+        await server.converge(`group { 'staffers': gid => 4401 } user { 'olga': uid => 4401 } ${files}`);
+        await server.converge(files);
+        expect(await server.sh("stat -c %u:%g /srv/hers /srv/theirs | xargs")).toBe("4400:0 0:4400");
+      });
+
       test("that was there before gets its gid back", async () => {
         await server.sh("groupadd --gid 4300 legacy; useradd -g legacy ned");
         const before = await accounts();

@@ -57,6 +57,22 @@ describeOnSystemd("pruning services, with systemd", () => {
     expect(await leftBehind(server)).toEqual([]);
   });
 
+  test("one that ran as a dropped user fails the run that removes the user", async () => {
+    await install("clerk", "", "[Service]\nUser=clerk\nExecStart=sleep infinity\n");
+    const clerk = "service { 'clerk': after => user[] }";
+    await server.converge(`user { 'clerk': system => true } ${clerk}`);
+    expect((await server.apply(clerk)).failed).toEqual(["start service clerk"]);
+  });
+
+  test("a directory that is mounted on stays, and fails no run", async () => {
+    await server.converge("file { '/srv/volume': ensure => 'directory' }");
+    await server.sh("mount -t tmpfs -o mode=755 none /srv/volume");
+    await applyCleanly(server, "");
+    expect(await leftBehind(server)).toEqual([
+      "directory /srv/volume: it cannot be restored: it is a mount point",
+    ]);
+  });
+
   test("one that somebody has masked stays stopped", async () => {
     await install("barred", "systemctl start barred");
     await server.converge(service("barred", "ensure => 'stopped'"));

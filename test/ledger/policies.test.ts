@@ -28,6 +28,13 @@ describe("undo", () => {
     expect([await box.changes(""), await box.leftBehind()]).toEqual([[], []]);
   });
 
+  test("does not run for an exec that only found a file of Mosa's", async () => {
+    const box = new PrunedBox();
+    await box.converge("file { '@/on': }");
+    await box.converge("exec { 'touch @/on': creates => '@/on', undo => 'mv @/on @/undone' }");
+    expect([await box.changes(""), box.list()]).toEqual([["remove file @/on"], []]);
+  });
+
   test("may be added later, and runs in the exec's directory and environment", async () => {
     const box = new PrunedBox();
     const exec = "exec { 'touch on': cwd => '@/', creates => 'on', env => { 'NAME' => 'on' }";
@@ -50,6 +57,36 @@ describe("undo", () => {
     writeFileSync(box.path("ready"), "");
     await box.converge("");
     expect(box.list()).toEqual(["ready"]);
+  });
+
+  test("empties a directory, which goes in the same run", async () => {
+    const box = new PrunedBox();
+    await box.converge(`file { '@/opt/app': ensure => 'directory', parents => true }
+      exec { 'touch @/opt/app/bin': creates => '@/opt/app/bin', undo => 'rm @/opt/app/bin', after => file[] }`);
+    await box.converge("");
+    expect(box.list()).toEqual([]);
+  });
+
+  test("is followed by the declared things that it names, and by no others", async () => {
+    const box = new PrunedBox();
+    const files = `${FILE} file { '@/app/conf': content => 'x', parents => true }`;
+    await box.converge(
+      `${files} exec { 'touch @/app/bin': creates => '@/app/bin', undo => 'rm -r @/app/', after => file[] }`,
+    );
+    const steps = (await box.plan(files)).stages.flatMap((stage) => stage.steps);
+    expect(steps.map(({ name }) => box.short(name))).toEqual(["undo touch @/app/bin", "file @/app/conf"]);
+    await box.converge(files);
+    expect(box.list("app")).toEqual(["conf"]);
+  });
+
+  test("runs although another policy has an exec of that name", async () => {
+    const box = new PrunedBox();
+    const setUp = (path: string) =>
+      `exec { 'set up': command => 'touch ${path}', creates => '${path}', undo => 'rm ${path}' }`;
+    await box.settings("a").converge(setUp("@/a"));
+    await box.settings("b").converge(setUp("@/b"));
+    expect([await box.settings("a").changes(""), box.list()]).toEqual([["undo set up"], ["b"]]);
+    expect([await box.settings("b").changes(""), box.list()]).toEqual([["undo set up"], []]);
   });
 
   test("an exec without one is listed once", async () => {
@@ -129,6 +166,19 @@ describe("whose things they are", () => {
     await box.converge(FILE);
     expect(await box.settings("a").changes("")).toEqual([]);
     expect(await box.settings("b").changes("")).toEqual(["remove file @/f"]);
+  });
+
+  test("what an earlier name holds is listed when it is dropped, and can be handed over", async () => {
+    const box = new PrunedBox();
+    const other = "file { '@/g': }";
+    await box.settings("old").converge(FILE + other);
+    await box.settings("new").converge(FILE + other);
+    expect((await box.declare(other).run("apply")).stdout).toContain(
+      "file @/f  file['@/f']; it is also held by the policy old",
+    );
+    expect(await box.leftBehind()).toEqual([]);
+    await box.settings("old").declare("").run("forget", ["--all"]);
+    expect([await box.settings("new").changes(""), box.list()]).toEqual([["remove file @/g"], ["f"]]);
   });
 
   test("a failed evaluation prunes nothing", async () => {

@@ -2,6 +2,7 @@ import { EXEC_KIND, kindNameOf, nameOfThing, type ThingState } from "../../proto
 import type { ProbeContext } from "../../stdlib/descriptors/probe.ts";
 import { thingKindOf } from "../../stdlib/things/kinds.ts";
 import { withSeenChange } from "../../stdlib/things/recording.ts";
+import { released } from "../../stdlib/things/releasing.ts";
 import { isAbsent } from "../../stdlib/things/restoring.ts";
 import { differingAspects, pickAspects } from "../../stdlib/things/states.ts";
 import { inProbeScope } from "../probe-scope.ts";
@@ -93,11 +94,12 @@ async function readEnd(opening: Opening, { keepers, probes }: ClosingContext): P
 }
 
 function execEntryAfter(
-  { thing, note }: Opening,
+  { thing, note, undoneBy: policy = "" }: Opening,
   outcome: ExecOutcome,
   entry: StoredEntry | undefined,
 ): StoredEntry | undefined {
-  if (note === undefined) return outcome === "done" ? undefined : entry;
+  if (note === undefined)
+    return entry && outcome === "done" ? released(entry, { do: "release", thing, policy }) : entry;
   if (outcome === "not-done") return entry;
   return { thing, holders: { ...entry?.holders, [note.policy]: note.holder }, before: {}, left: {} };
 }

@@ -113,7 +113,7 @@ async function openRemoval(
   const { thing, policy } = removal;
   const entry = context.ledger.entry(thing);
   if (entry === undefined) return [];
-  if (kindNameOf(thing) === EXEC_KIND) return [{ thing, ...NO_STATE }];
+  if (kindNameOf(thing) === EXEC_KIND) return [{ thing, undoneBy: policy, ...NO_STATE }];
   const { now, target } = await readRestoration(entry, removal.aspects, context);
   const holder = ownValue(entry.holders, policy);
   const companions =

@@ -15,6 +15,8 @@ export interface Opening extends Pick<StoredEntry, "thing" | "memo" | "withheld"
   readonly id: number;
   /** Absent for a step that takes a change back. */
   readonly note?: Omit<LedgerNote, "thing">;
+  /** The policy whose undo the step is. */
+  readonly undoneBy?: string;
   readonly start: ThingState;
   /** The aspects that the step decides. */
   readonly aspects: readonly string[];

@@ -14,6 +14,7 @@ import { groupBy } from "../../protocol/lists.ts";
 import { thingKindOf } from "../../stdlib/things/kinds.ts";
 import { withoutForgotten } from "../../stdlib/things/releasing.ts";
 import { isAbsent, isReplaced, restorableAspects } from "../../stdlib/things/restoring.ts";
+import { isSameValue } from "../../stdlib/things/states.ts";
 import type { Order } from "../order/order.ts";
 import type { ResolvedPolicy } from "../resolver/resolve.ts";
 import { type Declared, DeclaredThings } from "./declared.ts";
@@ -25,6 +26,8 @@ export interface DroppedEntry extends Dropped {
   readonly holder: Holder;
   /** The name that the holder has before the amendments. */
   readonly heldAs: string;
+  /** The other policies that hold it, and to which it is left. */
+  readonly sharedWith?: readonly string[];
 }
 
 /** Compares a node's ledger with its catalog. It needs no observations. */
@@ -65,11 +68,12 @@ export class LedgerComparison {
     const declared = this.declared.all.get(entry.thing);
     const wanted = declared ?? this.#asContainer(entry);
     if (wanted === undefined) return held && this.#drop(entry, held);
-    const holder = declared || !held ? holderOf(wanted, this.#resolved, this.#order) : held;
+    const holder = declared || !held ? holderOf(entry.thing, wanted, this.#resolved, this.#order) : held;
     if (held === undefined || !isSameHolder(held, holder)) this.#hold(entry.thing, holder);
     if (held === undefined || wanted.isWhole) return;
     const part = droppedPart(entry, wanted);
-    if (part !== undefined && !holder.keep && !this.#isShared(entry)) this.#add(part, entry, holder);
+    if (part !== undefined && !holder.keep && this.#otherHolders(entry, holder).length === 0)
+      this.#add(part, entry, holder);
   }
 
   /** This policy's holder. One under a former name gets its present one. */
@@ -97,15 +101,19 @@ export class LedgerComparison {
     const covers = thingKindOf(thing)?.coveredBy?.(nameOfThing(thing), left) ?? [];
     if (covers.concat(partOf).some((cover) => this.declared.all.has(cover))) return;
     if (kindNameOf(thing) === EXEC_KIND && this.#followRenaming(entry, holder)) return;
-    if (this.#isShared(entry) && !holder.keep)
-      this.amendments.push({ do: "release", thing, policy: this.#resolved.pruning.policy });
-    else this.#add({ thing }, entry, holder);
+    const sharedWith = holder.keep ? [] : this.#otherHolders(entry, holder);
+    if (sharedWith.length === 0) this.#add({ thing }, entry, holder);
+    else this.dropped.push({ thing, entry, holder, heldAs: this.#heldAs(entry), sharedWith });
   }
 
   #add(part: Dropped, entry: LedgerEntry, holder: Holder): void {
-    const { policy, formerNames } = this.#resolved.pruning;
-    const heldAs = [policy, ...formerNames].find((name) => Object.hasOwn(entry.holders, name)) ?? policy;
+    const heldAs = this.#heldAs(entry);
     for (const each of separately(part, entry)) this.dropped.push({ ...each, entry, holder, heldAs });
+  }
+
+  #heldAs({ holders }: LedgerEntry): string {
+    const { policy, formerNames } = this.#resolved.pruning;
+    return [policy, ...formerNames].find((name) => Object.hasOwn(holders, name)) ?? policy;
   }
 
   /** An exec that is undone in the same way is the same exec, under another name. */
@@ -115,7 +123,7 @@ export class LedgerComparison {
       kindNameOf(thing) === EXEC_KIND ? JSON.stringify(execs[0].exec?.undo) : undefined,
     );
     for (const [thing, declared] of this.#byUndo.get(JSON.stringify(undo.command)) ?? []) {
-      const holder = holderOf(declared, this.#resolved, this.#order);
+      const holder = holderOf(thing, declared, this.#resolved, this.#order);
       if (holder.undo?.cwd !== undo.cwd || holder.undo?.user !== undo.user) continue;
       if (!isSameData(holder.undo?.env, undo.env)) continue;
       this.amendments.push({ do: "rename", thing: entry.thing, to: thing });
@@ -125,9 +133,12 @@ export class LedgerComparison {
     return false;
   }
 
-  #isShared({ holders }: LedgerEntry): boolean {
+  /** Execs of one name that are undone in different ways are different execs. */
+  #otherHolders({ holders }: LedgerEntry, { undo }: Holder): string[] {
     const { policy, formerNames } = this.#resolved.pruning;
-    return Object.keys(holders).some((name) => name !== policy && !formerNames.includes(name));
+    return Object.keys(holders)
+      .filter((name) => name !== policy && !formerNames.includes(name))
+      .filter((name) => undo === undefined || isSameValue(undo.command, holders[name]?.undo?.command));
   }
 
   #hold(thing: Thing, holder: Holder): void {

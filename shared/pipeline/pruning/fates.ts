@@ -8,6 +8,7 @@ import {
 } from "../../protocol/ledger.ts";
 import { judgeGuard, type ProbeKey } from "../../protocol/probe.ts";
 import type { Snapshot } from "../../protocol/snapshot.ts";
+import { nameList } from "../../protocol/wording.ts";
 import type { PruningBudget } from "./budget.ts";
 import type { DroppedEntry } from "./comparison.ts";
 import { Overlap } from "./overlap.ts";
@@ -25,7 +26,11 @@ export type Fate =
 type Observations = Snapshot["observations"];
 
 /** The probe that decides its fate, if one does. */
-export function probeFor({ thing, aspects, holder }: DroppedEntry, prunes: boolean): ProbeKey | undefined {
+export function probeFor(
+  { thing, aspects, holder, sharedWith }: DroppedEntry,
+  prunes: boolean,
+): ProbeKey | undefined {
+  if (sharedWith) return undefined;
   const removes = prunes && !holder.keep;
   if (kindNameOf(thing) !== EXEC_KIND) return ledgerProbe({ thing, aspects }, removes);
   return removes ? holder.undo?.guard?.probe : undefined;
@@ -38,10 +43,9 @@ export function decideFates(
   observations: Observations,
   budget: PruningBudget,
 ): Map<DroppedEntry, Fate> {
-  const observed = dropped.toReversed().map((each) => {
-    const fateOf = kindNameOf(each.thing) === EXEC_KIND ? fateOfExec : fateOfThing;
-    return [each, fateOf(each, mayPrune(scope, each.thing), observations)] as const;
-  });
+  const observed = dropped
+    .toReversed()
+    .map((each) => [each, fateOf(each, mayPrune(scope, each.thing), observations)] as const);
   // A removal that turns out to be blocked changes nothing for the later ones, which may then be blocked too.
   for (const blocked = new Set<DroppedEntry>(); ;) {
     const fates = withoutBlocked(withRechecks(observed, scope, blocked, budget), budget);
@@ -62,13 +66,20 @@ function withRechecks(
   const earlier = new Overlap(budget);
   for (const [each, seen] of observed) {
     const isFree = seen.is === "removed" && seen.after.length === 0;
-    const mayGo = mayPrune(scope, each.thing) && !each.holder.keep;
-    const isStale = !isFree && mayGo && earlier.concerns(each.thing, each.entry.before);
+    const mayGo = mayPrune(scope, each.thing) && !each.holder.keep && !each.sharedWith;
+    const isEmptied = seen.is === "removed" && earlier.mayEmpty(each.thing);
+    const isStale = !isFree && mayGo && (isEmptied || earlier.concerns(each.thing, each.entry.before));
     const fate: Fate = isStale ? { is: "removed", when: "recheck", after: [] } : seen;
     if (fate.is === "removed" && !blocked.has(each)) earlier.add(each);
     fates.set(each, fate);
   }
   return fates;
+}
+
+function fateOf(dropped: DroppedEntry, prunes: boolean, observations: Observations): Fate {
+  const { thing, sharedWith } = dropped;
+  if (sharedWith) return { is: "left", reason: "shared", detail: nameList(sharedWith) };
+  return (kindNameOf(thing) === EXEC_KIND ? fateOfExec : fateOfThing)(dropped, prunes, observations);
 }
 
 function fateOfThing(dropped: DroppedEntry, prunes: boolean, observations: Observations): Fate {

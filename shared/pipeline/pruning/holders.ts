@@ -1,6 +1,6 @@
 import { isSecretText } from "../../protocol/content.ts";
 import { canonicalJson, type Json } from "../../protocol/json.ts";
-import type { Holder, Undo } from "../../protocol/ledger.ts";
+import { EXEC_KIND, type Holder, kindNameOf, type Thing, type Undo } from "../../protocol/ledger.ts";
 import type { Order } from "../order/order.ts";
 import {
   type Declaration,
@@ -15,6 +15,7 @@ import type { Declared } from "./declared.ts";
 
 /** What the ledger is to keep of a thing's declaration. */
 export function holderOf(
+  thing: Thing,
   { execs }: Declared,
   { kept, references }: ResolvedPolicy,
   { refreshes }: Order,
@@ -30,7 +31,8 @@ export function holderOf(
   if (isInternal(first) && execs.length === 1 && kept.size === 0 && refreshes.isEmpty) return { declaration };
   const keep = execs.some((exec) => isKept(exec, kept));
   const notified = execs.flatMap((exec) => refreshes.notifiedBy(exec));
-  const undo = first.exec && undoOf(first.exec);
+  // An exec also holds the things that its guards name, and may never have run.
+  const undo = first.exec && kindNameOf(thing) === EXEC_KIND ? undoOf(first.exec) : undefined;
   const notifies = [
     ...new Set(notified.flatMap((each) => each.names.map((name) => referenceTo(each, [name])))),
   ];

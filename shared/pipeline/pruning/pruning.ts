@@ -1,4 +1,5 @@
 import { type Amendment, type LeftBehind, nameOfThing, type Thing } from "../../protocol/ledger.ts";
+import { isListedOnce } from "../../protocol/left-behind.ts";
 import type { Plan, Step } from "../../protocol/plan.ts";
 import type { Snapshot } from "../../protocol/snapshot.ts";
 import { nameList } from "../../protocol/wording.ts";
@@ -40,11 +41,10 @@ export class Pruning {
     if (removed.length === 0) return undefined;
     const overlap = new Overlap(this.#budget);
     for (const dropped of removed) overlap.add(dropped);
-    const undone = new Set(removed.map(({ holder }) => holder.undo?.guard?.probe));
-    const isUndone = ({ exec }: Declaration): boolean =>
-      exec?.guards.some(({ probe }) => undone.has(probe)) ?? false;
+    const isAffected = ({ exec }: Declaration): boolean =>
+      exec?.guards.some((guard) => overlap.mayChangeAnswerTo(guard)) ?? false;
     const rechecked = [...this.#comparison.declared.all].flatMap(([thing, { state, execs }]) =>
-      overlap.concerns(thing, state) || overlap.mayInclude(thing) ? execs : execs.filter(isUndone),
+      overlap.concerns(thing, state) || overlap.mayInclude(thing) ? execs : execs.filter(isAffected),
     );
     return { rechecked, refreshed: removed.flatMap((dropped) => this.#refreshedBy(dropped)) };
   }
@@ -54,7 +54,7 @@ export class Pruning {
     const thing = thingChangedBy(declaration, exec);
     const declared = thing && this.#comparison.declared.all.get(thing);
     if (!thing || !declared) return {};
-    const holder = holderOf(declared, this.#resolved, this.#order);
+    const holder = holderOf(thing, declared, this.#resolved, this.#order);
     const irreversible = this.#whyIrreversible(thing, exec, declared.execs);
     return {
       ledger: { policy: this.#resolved.pruning.policy, thing, holder },
@@ -141,11 +141,10 @@ export class Pruning {
     return tasks;
   }
 
-  /** An exec without an undo is listed once, since nothing more can ever be done about it. */
   #releases(): Amendment[] {
     const { policy } = this.#resolved.pruning;
     return [...this.#fates].flatMap(([{ thing, aspects }, fate]): Amendment[] =>
-      fate.is === "gone" || (fate.is === "left" && fate.reason === "no-undo")
+      fate.is === "gone" || (fate.is === "left" && isListedOnce(fate.reason))
         ? [{ do: "release", thing, policy, ...(aspects && { aspects }) }]
         : [],
     );

@@ -54,6 +54,12 @@ export interface ThingRules {
   isInTheWay?(left: ThingState, declared: ThingState): boolean;
   /** What a change to it also changes, and the reverse. */
   overlaps?(name: string): readonly Thing[];
+  /** When one is made again or removed, any thing of these kinds may change. */
+  readonly disturbs?: readonly string[];
+  /** The field by which the guard of another thing names one, as a file's names its `owner`. */
+  readonly namedBy?: string;
+  /** Those that a command may mean. */
+  mentionedIn?(command: string): readonly Thing[];
   /** Equal for names that may lead to the same thing. */
   alias?(name: string): string;
   /** The path that restoring it touches, if it touches nothing else. */

@@ -23,6 +23,9 @@ export const userRules: ThingRules = {
     [group, groups].flat().flatMap((name) => named("group", name, { exists: true }) ?? []),
   // userdel takes the group of the user's name along.
   overlaps: (name) => [thingOf("group", name)],
+  // Its processes are ended.
+  disturbs: ["service"],
+  namedBy: "owner",
   observed: (name, observations) => ifAnswered(observations.get(probeKey("user", name)), userState),
   irreversible,
 };
@@ -32,6 +35,7 @@ export const groupRules: ThingRules = {
   declaredBy: { group: ({ subject, expected }) => named("group", subject, expected) },
   existence: EXISTENCE,
   label: (name) => `group ${name}`,
+  namedBy: "group",
   observed: (name, observations) => ifAnswered(observations.get(probeKey("group", name)), (state) => state),
   irreversible,
 };

@@ -32,6 +32,7 @@ export const pathRules: ThingRules = {
     type === "directory"
       ? left.type === "link"
       : type === "file" && content === undefined && left.type !== "absent",
+  mentionedIn: (command) => (command.match(/\/[^\s'"`;&|<>()*]*/g) ?? []).map(pathThing),
   alias: (path) => path.slice(path.lastIndexOf("/")),
   onlyPath: (path) => (isReadBySystemd(path) ? undefined : path),
   observed(path, observations) {

@@ -37,6 +37,7 @@ export const packageRules: ThingRules = {
     const bare = withoutNativeSuffix(name);
     return ["", ...MAYBE_NATIVE].map((suffix) => packageThing(bare + suffix));
   },
+  disturbs: ["service"],
   observed(name, observations): ThingState | undefined {
     const answer = observations.get(probeKey("deb", name)) ?? observations.get(probeKey("rpm", name));
     if (answer === undefined || "error" in answer) return undefined;

@@ -15,6 +15,7 @@ export const serviceRules: ThingRules = {
       .map((unit) => `/etc/systemd/system/${unit}`)
       .filter(unitAt)
       .map(pathThing),
+  mentionedIn: (command) => (command.match(/(?<![\w@./-])[\w@.-]+/g) ?? []).map(serviceThing),
   // Only the node knows which names are one unit, and which units stop with another.
   alias: () => "service",
   observed(name, observations) {
