@@ -167,6 +167,11 @@ test("the manual's example writes what it shows", async () => {
   expect(JSON.stringify(planOf(program))).toContain(JSON.stringify(output));
 });
 
+test("the manual's #jinja2: line takes effect", () => {
+  const [, header] = blocks(page("jinja.md"), "jinja");
+  expect(renderJinja(`${header}  {% if true %}[% 1 %]{{ 2 }}{% endif %}`)).toBe("1{{ 2 }}");
+});
+
 test("the manual lists every filter, test and method of strings", () => {
   const names = [JINJA_LIBRARY.filter, JINJA_LIBRARY.test, STRING_METHODS].flatMap(Object.keys);
   expect(names.filter((name) => !page("jinja.md").includes(`\`${name}\``))).toEqual([]);

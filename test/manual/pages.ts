@@ -69,6 +69,8 @@ const RUN_ELSEWHERE: Record<string, string[]> = {
   // test/language/manual.test.ts
   "docs/data.md": ["ms", "console"],
   "docs/language.md": ["ms"],
+  // test/language/jinja.test.ts
+  "docs/jinja.md": ["ms", "jinja"],
   // test/language/testing.test.ts
   "docs/testing.md": ["ms"],
   "docs/pipeline.md": ["ms", "console"],
