@@ -3,8 +3,9 @@ import { defineConfig } from "vitest/config";
 export default defineConfig({
   plugins: [
     {
-      name: "manifests-as-text",
-      transform: (text, id) => (id.endsWith(".ms") ? `export default ${JSON.stringify(text)};` : undefined),
+      name: "manifests-and-pages-as-text",
+      transform: (text, id) =>
+        /\.(ms|md)$/.test(id) ? `export default ${JSON.stringify(text)};` : undefined,
     },
   ],
   test: {

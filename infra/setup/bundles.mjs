@@ -10,7 +10,7 @@ export const forNode = {
   target: "node20",
   // Otherwise esbuild turns each pattern with \p{…} into a call of RegExp, which is slow in a function.
   supported: { "regexp-unicode-property-escapes": true },
-  loader: { ".ms": "text" },
+  loader: { ".ms": "text", ".md": "text" },
   banner: { js: requireShim },
   logLevel: "warning",
 };
@@ -21,6 +21,7 @@ export const cliBundle = {
   entryPoints: {
     mosa: "services/cli/main.ts",
     "worker-thread": "services/worker/thread-main.ts",
+    "check-thread": "services/lsp/check-thread.ts",
   },
   outdir: "dist/modules",
   splitting: true,

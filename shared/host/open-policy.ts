@@ -25,9 +25,13 @@ export interface OpenPolicy extends OwnFiles {
   readonly modules: readonly FoundModule[];
 }
 
-/** Reads a policy with its modules, and fetches those that are not in the cache. */
-export async function openPolicy(directory: string, onFetch?: FetchListener): Promise<Outcome<OpenPolicy>> {
-  const read = await readOwnFiles(directory);
+/** Reads a policy with its modules, and fetches those that are not in the cache. An editor may pass its own `mosa.yaml`. */
+export async function openPolicy(
+  directory: string,
+  onFetch?: FetchListener,
+  unsaved?: Uint8Array,
+): Promise<Outcome<OpenPolicy>> {
+  const read = await readOwnFiles(directory, unsaved);
   if (!read.ok) return read;
   const { root, own, listed } = read.value;
   if (listed.length === 0) return { ...read, value: { ...read.value, files: own, modules: [] } };
@@ -42,9 +46,9 @@ export async function openPolicy(directory: string, onFetch?: FetchListener): Pr
 }
 
 /** It fails if the settings that choose the files have errors, so that nothing is read that was meant to be ignored. */
-export async function readOwnFiles(directory: string): Promise<Outcome<OwnFiles>> {
+export async function readOwnFiles(directory: string, unsaved?: Uint8Array): Promise<Outcome<OwnFiles>> {
   const root = policyRoot(directory);
-  const bytes = readPolicyFile(root, SETTINGS_FILE);
+  const bytes = unsaved ?? readPolicyFile(root, SETTINGS_FILE);
   const diagnostics = new DiagnosticList();
   const settings = await readSettings(bytes && choosesFiles(bytes) ? bytes : undefined, diagnostics);
   if (diagnostics.failed) return { ok: false, diagnostics: diagnostics.all };

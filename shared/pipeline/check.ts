@@ -25,13 +25,29 @@ const PUSH_WORK_LIMIT = LIMITS.work / 25;
 export async function checkPolicy(policy: Policy, mode: CheckMode = "push"): Promise<readonly Diagnostic[]> {
   const loaded = await loadPolicy(policy);
   if (!loaded.ok) return loaded.diagnostics;
-  const diagnostics = new DiagnosticList(loaded.value.files.hasModules ? concernsPolicy : undefined);
-  for (const definition of loaded.value.definitions.own)
-    checkDefinition(definition, loaded.value, diagnostics);
-  checkConstants(loaded.value, diagnostics);
+  const diagnostics = checkDefinitions(loaded.value);
   if (mode === "author") evaluateForAuthor(loaded.value, diagnostics);
   else evaluateForPush(loaded.value, diagnostics);
   return diagnostics.all.toSorted(byPlace);
+}
+
+/** Those of an author's diagnostics that need no evaluation. */
+export function checkText(policy: CompiledPolicy): readonly Diagnostic[] {
+  const diagnostics = checkDefinitions(policy);
+  checkFiles(policy, diagnostics);
+  return diagnostics.all;
+}
+
+function checkDefinitions(policy: CompiledPolicy): DiagnosticList {
+  const diagnostics = new DiagnosticList(policy.files.hasModules ? concernsPolicy : undefined);
+  for (const definition of policy.definitions.own) checkDefinition(definition, policy, diagnostics);
+  checkConstants(policy, diagnostics);
+  return diagnostics;
+}
+
+function checkFiles(policy: CompiledPolicy, diagnostics: DiagnosticList): void {
+  checkComputedPaths(policy, diagnostics);
+  checkData(policy, diagnostics);
 }
 
 /** A warning about a module's text is for that module's author. One about the way that the policy uses it is kept. */
@@ -54,8 +70,7 @@ function evaluateForAuthor(policy: CompiledPolicy, diagnostics: DiagnosticList):
     diagnostics.add(diagnostic);
     if (diagnostic.code === "limit") return;
   }
-  checkComputedPaths(policy, diagnostics);
-  checkData(policy, diagnostics);
+  checkFiles(policy, diagnostics);
   const classes = policy.definitions.own.filter(({ syntax }) => syntax.form === "class");
   if (classes.every(({ syntax }) => syntax.parameters.every(lacksDefault))) return;
   for (const diagnostic of trialEvaluations(policy, lacksDefault, () => new Budget())) {

@@ -18,7 +18,7 @@ import {
 } from "./pages.ts";
 
 const OUTPUT = ["text", "json"];
-const CONFIGURATION = ["yaml", "ruby", "conf"];
+const CONFIGURATION = ["yaml", "ruby", "conf", "lua", "toml", "elisp"];
 
 /** Each problem of each page, after the page's path. */
 const problems = (find: (page: (typeof PAGES)[number]) => string[]) =>

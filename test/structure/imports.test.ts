@@ -34,6 +34,8 @@ const MAY_IMPORT: Record<string, string[]> = {
     "shared/pipeline",
   ],
   "services/dashboard": ["shared/protocol", "shared/preview"],
+  "shared/reference": ["shared/stdlib", "shared/pipeline"],
+  "services/lsp": ["shared/protocol", "shared/stdlib", "shared/pipeline", "shared/host", "shared/reference"],
 };
 
 const PURE =
@@ -108,7 +110,7 @@ test("only run-kinds.ts tells the kinds of run apart", () => {
 
 test("the CLI imports a service only to start it, or to work on its data while it is down", () => {
   const starters =
-    /^services\/cli\/(services\/|access\/recover\.ts|commands\/(server|controller|worker|agent|restore)\.ts)/;
+    /^services\/cli\/(services\/|access\/recover\.ts|commands\/(server|controller|worker|agent|restore|lsp)\.ts)/;
   const reaching = imports.filter(
     ({ from, to }) => areaOf(from) === "services/cli" && /^services\/(?!cli)/.test(to),
   );

@@ -66,7 +66,7 @@ export function addToCache(pin: GitPin, files: Files): void {
 }
 
 /** The commit is part of the name, so a lock whose commit and hash do not belong together fails with any cache. */
-function entryFor({ commit, dir = "", hash }: GitPin): string {
+export function entryFor({ commit, dir = "", hash }: GitPin): string {
   const { XDG_CACHE_HOME: chosen = "" } = process.env;
   const cache = isAbsolute(chosen) ? chosen : join(homedir(), ".cache");
   return join(cache, "mosa", "modules", `${commit}-${sha256(`${hash} ${dir}`).slice(0, 16)}`);

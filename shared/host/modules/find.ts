@@ -4,7 +4,7 @@ import type { Diagnostic, Outcome } from "../../protocol/diagnostic.ts";
 import type { Files } from "../../protocol/policy/policy.ts";
 import { type PathFilter, readPolicyFile } from "../policy-directory.ts";
 import { LOCK_FILE } from "../policy-scope.ts";
-import { type FetchListener, pinnedFiles, readCopy } from "./cache.ts";
+import { entryFor, type FetchListener, pinnedFiles, readCopy } from "./cache.ts";
 import { concerning, contentHash, readModuleDirectory } from "./content.ts";
 import { directoryOf, exportedCopy, needsPin } from "./location.ts";
 import { type GitPin, type ModulePin, type ModulePins, parseLock, pinFor, sourceOf } from "./lock.ts";
@@ -12,6 +12,8 @@ import { type GitPin, type ModulePin, type ModulePins, parseLock, pinFor, source
 export interface FoundModule {
   readonly name: string;
   readonly files: Files;
+  /** Where they were read: its own directory, or a copy. */
+  readonly directory: string;
   /** For one that comes from a path. */
   readonly local?: LocalModule;
 }
@@ -51,7 +53,7 @@ export async function findModules(
     const files = await concerning(name, async () =>
       copy ? readCopy(copy, pin) : pinnedFiles(name, pin, root, onFetch),
     );
-    value.push({ name, files });
+    value.push({ name, files, directory: copy ?? entryFor(pin) });
   }
   return { ok: true, value, diagnostics };
 }
@@ -70,6 +72,7 @@ async function findLocal(
   return {
     name,
     files,
+    directory,
     local: { directory, isOwn, isChanged: isOutside && contentHash(files) !== pin?.hash },
   };
 }

@@ -120,7 +120,7 @@ class Checker {
     }
   }
 
-  #loopHead(node: Ast.Iteration): void {
+  #loopHead(node: Ast.Loop): void {
     this.#expression(node.collection);
     this.#scope(this.#bindings.loops.of(node));
   }

@@ -130,6 +130,8 @@ export interface Iteration {
   readonly collection: Expression;
 }
 
+export type Loop = ForNode | ComprehensionNode;
+
 export interface ForNode extends Span, Iteration {
   readonly kind: "for";
   readonly body: Block;

@@ -17,7 +17,7 @@ import { Cursor } from "./cursor.ts";
 import { parseExpression } from "./expressions.ts";
 import { atDefinition, parseBlock } from "./statements.ts";
 
-type Heading = Pick<DefinitionNode, "form" | "names"> & ParameterList;
+export type Heading = Pick<DefinitionNode, "form" | "names"> & ParameterList;
 type ParameterList = Pick<DefinitionNode, "parameters" | "parameterList">;
 
 /** Reports each syntax error and goes on. If there are any, the manifest holds the statements that did parse. */
@@ -40,7 +40,7 @@ function skipToDefinition(cursor: Cursor): void {
   while (!cursor.at("end") && !atDefinition(cursor)) cursor.advance();
 }
 
-function parseDefinition(cursor: Cursor, diagnostics: DiagnosticList): DefinitionNode {
+export function parseDefinition(cursor: Cursor, diagnostics: DiagnosticList): DefinitionNode {
   const { file, start } = cursor;
   cursor.depth = 0;
   cursor.truncated = false;
@@ -51,7 +51,7 @@ function parseDefinition(cursor: Cursor, diagnostics: DiagnosticList): Definitio
   return { file, start, end: body.end, ...heading, body, uses: cursor.uses };
 }
 
-function parseHeading(cursor: Cursor): Heading {
+export function parseHeading(cursor: Cursor): Heading {
   if (cursor.acceptWord("node")) {
     const names: [Name, ...Name[]] = [parsePattern(cursor)];
     while (cursor.accept(",") && !cursor.at("{")) names.push(parsePattern(cursor));
@@ -124,7 +124,7 @@ function parseParameters(cursor: Cursor): ParameterList {
   return { parameters, parameterList: { file, start, end: cursor.previousEnd } };
 }
 
-function parseParameter(cursor: Cursor): ParameterNode {
+export function parseParameter(cursor: Cursor): ParameterNode {
   const name = cursor.name("variable", "a parameter, such as $port");
   const type = cursor.accept(":") ? parseType(cursor) : undefined;
   const defaultValue = cursor.accept("=") ? parseExpression(cursor) : undefined;

@@ -91,7 +91,7 @@ function skipStatement(cursor: Cursor, start: number, braces: number): boolean {
   return false;
 }
 
-function parseStatement(cursor: Cursor, diagnostics: DiagnosticList): Statement {
+export function parseStatement(cursor: Cursor, diagnostics: DiagnosticList): Statement {
   const { file, start } = cursor;
   if (cursor.at("variable")) {
     const name = cursor.name("variable", "a variable");
@@ -161,7 +161,7 @@ function parseDeclaration(cursor: Cursor, { file, start, text: type }: Name): De
   return { kind: "declaration", file, start, end: cursor.previousEnd, type, title, arguments: passed };
 }
 
-function parseArgument(cursor: Cursor): Argument {
+export function parseArgument(cursor: Cursor): Argument {
   const { file, start, end } = cursor;
   const key = cursor.extended && cursor.at(SPREAD) ? SPREAD : cursor.value;
   cursor.expect(cursor.extended && cursor.at(SPREAD) ? SPREAD : "word", "an argument's name or '}'");

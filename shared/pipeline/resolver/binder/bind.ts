@@ -81,7 +81,7 @@ class ScopeBinder {
   }
 
   /** Binds the collection, which does not see the loop's variables, and returns a binder for the inside. */
-  #enterLoop(loop: Ast.Iteration, body: Ast.Block | undefined): ScopeBinder {
+  #enterLoop(loop: Ast.Loop, body: Ast.Block | undefined): ScopeBinder {
     this.expression(loop.collection);
     const scope = Scope.ofLoop(loop, body, this.#scope);
     this.#bindings.loops.set(loop, scope);

@@ -3,7 +3,7 @@ import type {
   CallNode,
   DeclarationNode,
   Expression,
-  Iteration,
+  Loop,
   Name,
   ReferenceNode,
   VariableNode,
@@ -50,7 +50,7 @@ export interface VariableRead {
 /** What each name in one definition refers to, by the syntax that holds the name. */
 export class Bindings {
   readonly scope: Scope;
-  readonly loops = new BindingTable<Iteration, Scope>();
+  readonly loops = new BindingTable<Loop, Scope>();
   readonly sources = new BindingTable<Name, SourceBinding>();
   readonly variables = new BindingTable<
     VariableNode,

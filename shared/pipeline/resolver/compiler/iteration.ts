@@ -1,4 +1,4 @@
-import type { Iteration } from "../../parser/ast.ts";
+import type { Loop } from "../../parser/ast.ts";
 import type { Bindings } from "../binder/bindings.ts";
 import { loopVariables } from "../binder/scope.ts";
 import { mismatch } from "../values/mismatch.ts";
@@ -10,7 +10,7 @@ const FRAME_WORK = 4;
 
 /** Compiles a loop's head. The result calls `body` for each member, in a frame that holds the loop's variables. */
 export function compileIteration(
-  node: Iteration,
+  node: Loop,
   bindings: Bindings,
   collection: Evaluate,
   bodyWork: number,
@@ -35,7 +35,7 @@ export function compileIteration(
   };
 }
 
-function notIterable(value: Value, { key, collection }: Iteration): Error {
+function notIterable(value: Value, { key, collection }: Loop): Error {
   if (key !== undefined) return mismatch("for takes a map or an array", value, collection);
   const suggestion = isMap(value) ? "Write for $key, $value in …, or use keys()." : undefined;
   return mismatch("for with one variable takes an array", value, collection, suggestion);

@@ -9,7 +9,7 @@ import { type Edition, editionOf } from "../../edition.ts";
 import type { DeclarationNode } from "../../parser/ast.ts";
 import { parseManifests } from "../../parser/manifests.ts";
 import { parseManifest } from "../../parser/parse.ts";
-import { type PolicySettings, settingsOf } from "../../settings/settings.ts";
+import type { PolicySettings } from "../../settings/settings.ts";
 import { Binder } from "../binder/binder.ts";
 import { type Definition, isDefine } from "../binder/definition.ts";
 import { Definitions } from "../binder/definitions.ts";
@@ -17,10 +17,11 @@ import { ClaimCache } from "../claims/claim-cache.ts";
 import { compileBody } from "../compiler/body.ts";
 import type { Body, Site } from "../compiler/frame.ts";
 import { DataFiles } from "../data/data-files.ts";
-import { Engines, enginesInUse } from "../engines/engines.ts";
+import { type Engines, enginesInUse } from "../engines/engines.ts";
 import { allowCaching, type Input } from "../functions/inputs.ts";
 import { ContentHashes } from "../values/content-hashes.ts";
 import { PolicyFiles } from "./files.ts";
+import { PLAIN_LOADER } from "./loader.ts";
 import { loadModules } from "./modules.ts";
 import { ReferenceTexts } from "./reference-texts.ts";
 
@@ -95,31 +96,31 @@ function withReads(body: Body, reads: ReadonlySet<Input>): Body {
 export async function loadPolicy(
   { files, library }: Policy,
   moreManifests: readonly SourceFile[] = [],
+  loader = PLAIN_LOADER,
 ): Promise<Outcome<CompiledPolicy>> {
   const diagnostics = new DiagnosticList();
+  const stops = (): boolean => diagnostics.failed && loader.stopsAtErrors;
   const passed = exceededPolicyLimit(files);
   if (passed !== undefined) diagnostics.error(new DiagnosticError("limit", passed, undefined));
   const edition = editionOf(library);
-  const manifests = diagnostics.failed ? [] : parseManifests(files, diagnostics, edition);
+  const manifests = diagnostics.failed ? [] : parseManifests(files, diagnostics, edition, "", loader);
   for (const file of moreManifests) manifests.push(parseManifest(file, diagnostics, edition));
-  const settings = await settingsOf({ files, library }, diagnostics);
-  if (diagnostics.failed) return { ok: false, diagnostics: diagnostics.all };
+  const settings = await loader.settings({ files, library }, diagnostics);
+  if (stops()) return { ok: false, diagnostics: diagnostics.all };
   const roots = separateModules(
     files,
     settings.modules.map(({ name }) => name),
   );
-  const modules = await loadModules(settings.modules, roots.modules, edition, diagnostics);
-  if (diagnostics.failed) return { ok: false, diagnostics: diagnostics.all };
+  const modules = await loadModules(settings.modules, roots.modules, edition, diagnostics, loader);
+  if (stops()) return { ok: false, diagnostics: diagnostics.all };
   // The modules come first, so that a clash with the policy is reported where its author can mend it.
   const definitions = new Definitions([...modules.manifests, ...manifests], library, diagnostics);
-  if (diagnostics.failed) return { ok: false, diagnostics: diagnostics.all };
+  if (stops()) return { ok: false, diagnostics: diagnostics.all };
   const required = enginesInUse(definitions.requiredEngines(), [...files.keys()], settings.isPresent);
   const data = [...settings.data, ...modules.layers];
   if (data.length > 0) required.add("yaml");
-  const engines = await Engines.load(required, edition);
-  const value = new CompiledPolicy(definitions, PolicyFiles.of(roots.own, roots.modules), engines, edition, {
-    ...settings,
-    data,
-  });
+  const engines = await loader.engines(required, edition);
+  const policyFiles = PolicyFiles.of(roots.own, roots.modules, loader);
+  const value = new CompiledPolicy(definitions, policyFiles, engines, edition, { ...settings, data });
   return { ok: true, value, diagnostics: diagnostics.all };
 }

@@ -5,7 +5,7 @@ import { DiagnosticError, overLimit } from "../../diagnostics/error.ts";
 import type { SourceFile, Span } from "../../diagnostics/span.ts";
 import { didYouMean, quoted } from "../../diagnostics/wording.ts";
 import { LIMITS } from "../../limits.ts";
-import { decodeSource } from "../../parser/decode.ts";
+import type { ManifestReader } from "../../parser/manifests.ts";
 import type { Meter } from "../values/budget.ts";
 import { expandBraces, pathsMatching } from "./file-glob.ts";
 
@@ -18,6 +18,7 @@ export class PolicyFiles {
   readonly #files: Files;
   /** Those of the policy, which has no name here, and of each module. */
   readonly #roots: ReadonlyMap<string | undefined, PolicyFiles>;
+  readonly #reader: Pick<ManifestReader, "text">;
   readonly #texts = new Map<Uint8Array, SourceFile>();
   #ownPaths: readonly string[] | undefined;
 
@@ -25,19 +26,25 @@ export class PolicyFiles {
     files: Files,
     module: string | undefined,
     roots: ReadonlyMap<string | undefined, PolicyFiles>,
+    reader: Pick<ManifestReader, "text">,
   ) {
     this.prefix = module === undefined ? "" : modulePrefix(module);
     this.owner = module === undefined ? "policy" : `module ${module}`;
     this.#files = files;
     this.#roots = roots;
+    this.#reader = reader;
   }
 
   /** The policy's own files, through which those of its modules can be reached. */
-  static of(own: Files, modules: ReadonlyMap<string, Files>): PolicyFiles {
+  static of(
+    own: Files,
+    modules: ReadonlyMap<string, Files>,
+    reader: Pick<ManifestReader, "text">,
+  ): PolicyFiles {
     const roots = new Map<string | undefined, PolicyFiles>();
-    const policy = new PolicyFiles(own, undefined, roots);
+    const policy = new PolicyFiles(own, undefined, roots, reader);
     roots.set(undefined, policy);
-    for (const [name, files] of modules) roots.set(name, new PolicyFiles(files, name, roots));
+    for (const [name, files] of modules) roots.set(name, new PolicyFiles(files, name, roots, reader));
     return policy;
   }
 
@@ -85,7 +92,7 @@ export class PolicyFiles {
     const bytes = this.bytes(path, span);
     if (bytes.length > LIMITS.parsedBytes)
       throw overLimit(`${quoted(path)} has too many bytes to be parsed`, LIMITS.parsedBytes, span);
-    const file = this.#texts.get(bytes) ?? decodeSource(this.prefix + posix.normalize(path), bytes);
+    const file = this.#texts.get(bytes) ?? this.#reader.text(this.prefix + posix.normalize(path), bytes);
     this.#texts.set(bytes, file);
     return file;
   }

@@ -5,7 +5,7 @@ import { DiagnosticError } from "../../diagnostics/error.ts";
 import type { DiagnosticList } from "../../diagnostics/list.ts";
 import type { Edition } from "../../edition.ts";
 import type { Manifest } from "../../parser/ast.ts";
-import { parseManifests } from "../../parser/manifests.ts";
+import { type ManifestReader, parseManifests } from "../../parser/manifests.ts";
 import { type ModuleSetting, sourceText } from "../../settings/modules.ts";
 import { readSettings, SETTINGS_FILE } from "../../settings/settings.ts";
 import { type Layer, layerBelow } from "../data/layer.ts";
@@ -21,6 +21,7 @@ export async function loadModules(
   filesByModule: ReadonlyMap<string, Files>,
   edition: Edition,
   diagnostics: DiagnosticList,
+  reader: ManifestReader,
 ): Promise<LoadedModules> {
   const loaded: LoadedModules = { manifests: [], layers: [] };
   for (const module of listed) {
@@ -31,7 +32,7 @@ export async function loadModules(
     else if (files.size === 0) diagnostics.error(withoutFiles(module));
     else {
       const prefix = modulePrefix(name);
-      const manifests = parseManifests(files, diagnostics, edition, prefix);
+      const manifests = parseManifests(files, diagnostics, edition, prefix, reader);
       const settings = await readSettings(files.get(SETTINGS_FILE), diagnostics, prefix);
       const errors = [...nodeBlocksIn(name, manifests), ...unmetNeeds(name, settings.modules, listed)];
       for (const error of errors) diagnostics.error(error);

@@ -43,7 +43,7 @@ type Limiters = NonNullable<ConstructorParameters<typeof Context>[3]>;
 export class Liquid {
   readonly #edition: Edition;
   readonly #engine: Engine;
-  readonly #templates = new Map<SourceFile, Template[]>();
+  readonly #templates = new WeakMap<SourceFile, Template[]>();
 
   constructor(edition: Edition) {
     this.#edition = edition;

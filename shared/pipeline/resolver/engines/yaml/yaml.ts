@@ -7,7 +7,8 @@ import { writeYaml } from "./writer.ts";
 /** Reads and writes data by the rules of a policy's edition. Each file is parsed once. */
 export class Yaml {
   readonly #edition: Edition;
-  readonly #files = new Map<SourceFile, DataFile>();
+  readonly #files = new WeakMap<SourceFile, DataFile>();
+  readonly #layers = new WeakMap<SourceFile, DataFile>();
 
   constructor(edition: Edition) {
     this.#edition = edition;
@@ -20,7 +21,9 @@ export class Yaml {
   }
 
   readLayer(file: SourceFile): DataFile {
-    return readLayer(file);
+    const layer = this.#layers.get(file) ?? readLayer(file);
+    this.#layers.set(file, layer);
+    return layer;
   }
 
   write(data: Json): string {

@@ -1,0 +1,25 @@
+import exec from "../../docs/exec.md";
+import facts from "../../docs/facts.md";
+import language from "../../docs/language.md";
+import pruning from "../../docs/pruning.md";
+import accounts from "../../docs/types/accounts.md";
+import downloads from "../../docs/types/downloads.md";
+import files from "../../docs/types/files.md";
+import git from "../../docs/types/git.md";
+import packages from "../../docs/types/packages.md";
+import services from "../../docs/types/services.md";
+import system from "../../docs/types/system.md";
+
+export const PAGES = { facts, language, pruning } as const;
+
+/** The pages that have a section for each type, by their paths. */
+export const TYPE_PAGES: Readonly<Record<string, string>> = {
+  "docs/exec.md": exec,
+  "docs/types/accounts.md": accounts,
+  "docs/types/downloads.md": downloads,
+  "docs/types/files.md": files,
+  "docs/types/git.md": git,
+  "docs/types/packages.md": packages,
+  "docs/types/services.md": services,
+  "docs/types/system.md": system,
+};
