@@ -168,6 +168,20 @@ test("a file over the limit is marked before it is changed, and then stays", asy
   expect(await box.leftBehind()).toEqual(["file @/large: unsaved", "removal of directory @/d: unsaved"]);
 });
 
+test("a purge or a download that would take a file over the limit is marked", async () => {
+  const box = new PrunedBox({ "d/large": new Uint8Array(SAVED_LIMITS.fileBytes + 1), "e/small": "" });
+  const marked = async (policy: string) =>
+    (await box.plan(policy)).stages.flatMap(({ steps }) =>
+      steps.flatMap(({ name, irreversible }) => (irreversible ? box.short(name) : [])),
+    );
+  expect(await marked("file { ['@/d', '@/e']: ensure => 'directory', purge => true }")).toEqual([
+    "purge @/d",
+  ]);
+  expect(
+    await marked(`download { '@/d/large': url => 'file:///new', sha256 => '${"0".repeat(64)}' }`),
+  ).toEqual(["download @/d/large"]);
+});
+
 test("a saved content that is damaged is not put back", async () => {
   const box = new PrunedBox({ f: "first" });
   await box.converge("file { '@/f': content => 'x' }");

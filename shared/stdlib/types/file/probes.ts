@@ -40,11 +40,14 @@ export async function observeUnmanaged({
 }: {
   path: string;
   keep: readonly string[];
-}): Promise<{ files: string[] }> {
+}): Promise<{ files: string[]; large?: true }> {
   if (!statsOf(lstatSync, path)?.isDirectory()) return { files: [] };
   const { unmanagedEntries } = await import("../../../host/files/remove.ts");
   const { keptNames } = await import("./purge.ts");
-  return { files: unmanagedEntries(path, await keptNames(path, keep)).map(String) };
+  const files = unmanagedEntries(path, await keptNames(path, keep)).map(String);
+  const isLarge = (name: string): boolean =>
+    (statsOf(lstatSync, `${path}/${name}`)?.size ?? 0) > SAVED_LIMITS.fileBytes;
+  return { files, ...(files.some(isLarge) && { large: true }) };
 }
 
 /** Answers without a promise where it can: this runs once for every file of every run. */

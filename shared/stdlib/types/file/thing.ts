@@ -9,6 +9,7 @@ export const TOO_LARGE = `its content is over the ${SAVED_LIMITS.fileBytes / MIB
 export const FULL_DIRECTORY = "what a directory holds is not saved";
 export const SPECIAL_FILE = "a device, FIFO or socket is not saved";
 
+const HAS_TOO_LARGE = `a file in it is over the ${SAVED_LIMITS.fileBytes / MIB} MiB that are saved of one`;
 const PATH_MAX = 4096;
 const UNIT_DIRECTORY = "/etc/systemd/system/";
 const UNIT_NAME = /^[^/]+\.(service|socket|timer|target|path|(auto)?mount|swap|slice)$/;
@@ -57,6 +58,10 @@ export const purgeRules: ThingRules = {
         : undefined,
   },
   label: (path) => `purge of ${path}`,
+  irreversible({ observation: { files, large }, isFull }) {
+    if (!Array.isArray(files) || files.length === 0) return undefined;
+    return large ? HAS_TOO_LARGE : isFull ? NO_ROOM : undefined;
+  },
 };
 
 export function pathThing(path: string): Thing {

@@ -43,7 +43,7 @@ export const file: TypeDescriptor = {
         path: absolutePath,
         keep: (names) => (Array.isArray(names) ? names.map(String) : []),
       }),
-      fields: ["files"],
+      fields: ["files", "large"],
       load: async () => (await import("./probes.ts")).observeUnmanaged,
     }),
   ],
