@@ -41,6 +41,8 @@ export class Tracer {
   readonly #origins: Origins;
   readonly #sensitive: SensitiveValues;
   readonly #data: DataIndex;
+  /** The calls on the way to the current value. A recursion is followed through each only once. */
+  readonly #following = new Set<CallNode>();
   #traced = 0;
 
   constructor(origins: Origins, sensitive: SensitiveValues, data: DataIndex) {
@@ -63,7 +65,8 @@ export class Tracer {
 
   /** A parameter, as the body of its declaration sees it. */
   parameter(name: Name, inside: TracedFrame): Provenance | undefined {
-    return this.#attempt(() => {
+    // However much the values before it took, each parameter is listed.
+    return unlessFailing(() => {
       const value = parameterIn(inside, name);
       const origin = this.#origins.variable(inside.variables.bindings.useOfParameter(name), name, inside);
       return origin && this.#follow(name.text, value, origin);
@@ -111,15 +114,8 @@ export class Tracer {
     return childrenOf(node).flatMap((child) => this.#lookups(child, around));
   }
 
-  /** A value that the evaluation never needed may fail to evaluate now. It is then left out. */
   #attempt<T>(trace: () => T | undefined): T | undefined {
-    if (++this.#traced > MAX_VALUES) return undefined;
-    try {
-      return trace();
-    } catch (error) {
-      if (error instanceof DiagnosticError || error instanceof UnknownValue) return undefined;
-      throw error;
-    }
+    return ++this.#traced > MAX_VALUES ? undefined : unlessFailing(trace);
   }
 
   #follow(name: string, value: Value, origin: ValueOrigin): Provenance {
@@ -159,17 +155,22 @@ export class Tracer {
       ...[...calls].flatMap(([syntax, made]) =>
         made
           .slice(0, MAX_ITERATIONS)
-          .flatMap((call) => this.#call(mayQuote ? shortText(syntax) : `${syntax.name}(…)`, call) ?? []),
+          .flatMap(
+            (call) => this.#call(mayQuote ? shortText(syntax) : `${syntax.name}(…)`, syntax, call) ?? [],
+          ),
       ),
       ...[...reads.values()].flatMap((read) => this.#read(read, frameOfRead(read, around)) ?? []),
     ];
   }
 
   /** The arguments that its result is not made of follow, since they may have chosen the branch. */
-  #call(name: string, call: TracedCall): Provenance | undefined {
-    return this.#attempt(() => {
-      const origin = this.#origins.result(call);
-      if (origin === undefined) return undefined;
+  #call(name: string, syntax: CallNode, call: TracedCall): Provenance | undefined {
+    const origin = this.#origins.result(call);
+    if (origin === undefined) return undefined;
+    if (this.#following.has(syntax))
+      return this.#attempt(() => this.#follow(name, origin.value, { ...origin, expression: undefined }));
+    this.#following.add(syntax);
+    const provenance = this.#attempt(() => {
       const result = this.#follow(name, origin.value, origin);
       const others = call.definition.syntax.parameters.flatMap(({ name: parameter }, index) => {
         if (!call.caller?.passed[index] || this.#isShown(result, call, index)) return [];
@@ -178,12 +179,24 @@ export class Tracer {
       });
       return { ...result, from: [...result.from, ...others] };
     });
+    this.#following.delete(syntax);
+    return provenance;
   }
 
   #isShown({ source, place, from }: Provenance, call: TracedCall, index: number): boolean {
     const passed = this.#origins.passedTo(call, index);
     if (source === "argument" && passed !== undefined && place === locationOf(passed.span)) return true;
     return from.some((part) => this.#isShown(part, call, index));
+  }
+}
+
+/** A value that the evaluation never needed may fail to evaluate now. It is then left out. */
+function unlessFailing<T>(trace: () => T | undefined): T | undefined {
+  try {
+    return trace();
+  } catch (error) {
+    if (error instanceof DiagnosticError || error instanceof UnknownValue) return undefined;
+    throw error;
   }
 }
 

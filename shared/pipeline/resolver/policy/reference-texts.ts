@@ -1,4 +1,4 @@
-import type { DeclarationNode } from "../../parser/ast.ts";
+import type { DeclarationNode, Expression } from "../../parser/ast.ts";
 import { printReference } from "../../printer/values.ts";
 
 /**
@@ -6,13 +6,14 @@ import { printReference } from "../../printer/values.ts";
  * first: a string that is used again is compared and looked up without being read.
  */
 export class ReferenceTexts {
-  readonly #first = new WeakMap<DeclarationNode, { readonly name: string; readonly text: string }>();
+  /** By title, which a statement that passes a map shares with all its spelled-out forms. */
+  readonly #first = new Map<Expression, { readonly name: string; readonly text: string }>();
 
   of(statement: DeclarationNode, name: string): string {
-    const first = this.#first.get(statement);
+    const first = this.#first.get(statement.title);
     if (first?.name === name) return first.text;
     const text = printReference(statement.type, [name]);
-    if (first === undefined) this.#first.set(statement, { name, text });
+    if (first === undefined) this.#first.set(statement.title, { name, text });
     return text;
   }
 }
