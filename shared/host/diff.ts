@@ -55,8 +55,8 @@ export async function diffOfStep(
     if (change === undefined) return undefined;
     const { path, before, after } = change;
     const redact = (text: string): string => redactor.text(text);
-    // Both sides come from the node.
-    if (step.removal && !sensitive.mayShow(path)) return WITHHELD;
+    // Both sides come from the node. No diff showed the content of a file that was deleted, which may be a key.
+    if (step.removal && (before === undefined || !sensitive.mayShow(path))) return WITHHELD;
     if (before === undefined || sensitive.mayShow(path)) return unifiedDiff(change, redact);
     if (Buffer.from(before).equals(after ?? new Uint8Array())) return undefined;
     // An edit keeps some of the old content, while a whole new one comes from the policy.
