@@ -1,12 +1,15 @@
 import type { Catalog } from "../../shared/pipeline/evaluation.ts";
+import { isStandard } from "../../shared/preview/dropped.ts";
+import { massRemovalIn } from "../../shared/preview/mass-removal.ts";
 import { capabilitiesOf } from "../../shared/protocol/capabilities.ts";
 import { isBlobReference } from "../../shared/protocol/content.ts";
 import type { Diagnostic } from "../../shared/protocol/diagnostic.ts";
 import { stepsToDiff } from "../../shared/protocol/node-diffs.ts";
 import type { Configuration } from "../../shared/protocol/nodes/configuration.ts";
 import type { PeerAnswers } from "../../shared/protocol/nodes/peers.ts";
+import type { Plan } from "../../shared/protocol/plan.ts";
 import type { ProbeKey } from "../../shared/protocol/probe.ts";
-import type { Evaluation, PartId, ProbeSet, Run } from "../../shared/protocol/run.ts";
+import type { Evaluation, PartId, PlannedEvaluation, ProbeSet, Run } from "../../shared/protocol/run.ts";
 import { kindOf } from "../../shared/protocol/run-kinds.ts";
 import type { Snapshot } from "../../shared/protocol/snapshot.ts";
 import { stagesToExecute } from "../../shared/protocol/stage-progress.ts";
@@ -71,7 +74,20 @@ export async function evaluateRun(
     needsDiffs: diffed.length > 0 || undefined,
     amendsLedger: (executesPlan && plan.amendments !== undefined) || undefined,
     leftBehind: putLeftBehind(content, transaction, run.node, catalog.value.leftBehind(snapshot)),
+    ...removalsIn(plan, catalog.value, snapshot),
   };
+}
+
+/** All that is declared counts as staying, so a run finds no mass removal where its preview found none. */
+function removalsIn(
+  plan: Plan,
+  catalog: Catalog,
+  { ledger }: Snapshot,
+): Pick<PlannedEvaluation, "removals" | "massRemoval"> {
+  const removals = plan.stages.flatMap(({ steps }) => steps.filter(({ removal }) => removal));
+  if (removals.length === 0) return {};
+  const declared = catalog.managed().filter(isStandard).length;
+  return { removals: removals.length, massRemoval: massRemovalIn(removals, ledger, declared) };
 }
 
 function isObserved(run: Run, probes: readonly ProbeKey[], { observations }: Snapshot): boolean {

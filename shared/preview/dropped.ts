@@ -1,5 +1,5 @@
 import type { PreviewedThing } from "../protocol/api/preview-sections.ts";
-import type { LedgerSummary, LeftBehind } from "../protocol/ledger.ts";
+import type { LedgerEntry, LedgerSummary, LeftBehind } from "../protocol/ledger.ts";
 import { TYPES } from "../stdlib/types/index.ts";
 
 // A preview names once each thing that stays: by its declaration if the policy leaves it as it is, or else as left behind.
@@ -16,12 +16,16 @@ export function isStandard(declaration: string): boolean {
   return STANDARD_TYPES.has(declaration.slice(0, declaration.indexOf("[")));
 }
 
+export function declarationsIn(entries: readonly LedgerEntry[]): Set<string> {
+  return new Set(
+    entries.flatMap(({ holders }) => Object.values(holders).map(({ declaration }) => declaration)),
+  );
+}
+
 /** Those that pruning leaves as they are, since the ledger has nothing of theirs. */
 export function unrecordedAmong(dropped: readonly string[], { entries }: LedgerSummary): string[] {
   if (dropped.length === 0) return [];
-  const recorded = new Set(
-    entries.flatMap(({ holders }) => Object.values(holders).map(({ declaration }) => declaration)),
-  );
+  const recorded = declarationsIn(entries);
   return dropped.filter((declaration) => isStandard(declaration) && !recorded.has(declaration));
 }
 

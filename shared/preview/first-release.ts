@@ -41,7 +41,9 @@ type NewerKeys =
   | "hostnames"
   | "leftBehind"
   | "massRemoval"
-  | "withoutLedger";
+  | "withoutLedger"
+  | "lostLedger"
+  | "outdated";
 
 export function completeView(view: AnyReleasePreview): PreviewView {
   const { cancelledBy = null, commit = null, diff = false, hostnames = {} } = view;
@@ -50,6 +52,8 @@ export function completeView(view: AnyReleasePreview): PreviewView {
     leftBehind: [],
     massRemoval: null,
     withoutLedger: [],
+    lostLedger: [],
+    outdated: [],
     ...view,
     cancelledBy,
     commit,

@@ -213,9 +213,3 @@ function shownHunk(
   const heading = [caption, sample].filter(Boolean).join("; ");
   return [[hasNoRanges ? "@@" : range, heading].filter(Boolean).join(" "), ...body];
 }
-
-/** Undefined if all keep one. */
-export function describeWithoutLedger(nodes: readonly string[]): string | undefined {
-  if (nodes.length === 0) return undefined;
-  return `The agents of these nodes keep no ledger, so nothing is taken back there until they are upgraded: ${nameList(nodes)}.`;
-}

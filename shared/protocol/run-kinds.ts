@@ -57,8 +57,10 @@ export function kindOf({ task }: Pick<Run, "task">): RunKind {
 }
 
 /** The task of a run that brings a node to its assigned revision, or only compares them. */
-export function assignedRevisionTask(isDryRun: boolean, allowReboot = false): Task {
-  return isDryRun ? { kind: "dry-run" } : { kind: "converge", allowReboot };
+export function assignedRevisionTask(isDryRun: boolean, allowReboot = false, allowMassRemoval = false): Task {
+  return isDryRun
+    ? { kind: "dry-run" }
+    : { kind: "converge", allowReboot, ...(allowMassRemoval && { allowMassRemoval }) };
 }
 
 /** The plan of a run that evaluates no policy. */

@@ -33,6 +33,7 @@ export interface CommandTask {
   readonly revision?: never;
   readonly allowReboot?: never;
   readonly takesBack?: never;
+  readonly allowMassRemoval?: never;
   /** Names its steps, such as `health`. */
   readonly name: string;
   readonly command: string;
@@ -47,6 +48,8 @@ export interface CommandTask {
 export interface TakeBack {
   /** What the rollout's revision goes by in the ledger. */
   readonly name: string;
+  /** The rollout's. */
+  readonly revision: Hash;
   /** So whatever its ledger had then came from elsewhere, such as `mosa apply` or an earlier fleet. */
   readonly hadNoRevision?: true;
 }
@@ -54,6 +57,7 @@ export interface TakeBack {
 /** What a run evaluates. */
 export interface PolicyTask {
   readonly takesBack?: TakeBack;
+  readonly allowMassRemoval?: true;
   /** It is used in place of the node's assigned one. */
   readonly revision?: Hash;
 }
@@ -90,6 +94,8 @@ export interface SnapshotParts {
   readonly ledger?: PartId;
   /** The `NodeDiffs` of the dry run that took it. */
   readonly diffs?: PartId;
+  /** Steps may have run on the node since: in a run that was cut short, or after the backup that it comes from. */
+  readonly isOutdated?: true;
 }
 
 /** A stored list of what is left behind. An empty one is not stored. */
@@ -104,6 +110,8 @@ export interface PruningParts {
   readonly spared?: PartId;
   /** The ledger at that time. */
   readonly earlierLedger?: PartId;
+  /** The node had run no revision by then, so all of that ledger is spared. */
+  readonly sparesLedger?: true;
   readonly forgotten?: PartId;
 }
 
@@ -124,6 +132,9 @@ export interface PlannedEvaluation {
   readonly needsDiffs?: true;
   /** Its first stage changes the ledger, also if it has no steps. */
   readonly amendsLedger?: true;
+  /** How many of its steps take something back. */
+  readonly removals?: number;
+  readonly massRemoval?: { readonly removed: number; readonly total: number };
   /** Before any step, so also what the plan removes. */
   readonly leftBehind?: LeftBehindPart;
 }
@@ -189,6 +200,8 @@ export interface Run extends RunRequest, PruningParts {
   /** What the node was assigned before this run started. */
   readonly previousRevision?: Hash;
   readonly configuration?: PartId;
+  /** Its revision comes from a backup, or was previewed on one, and so may lack what later rollouts added. */
+  readonly holdsRemovals?: true;
 
   /** Counts the requests to observe. */
   readonly round: number;

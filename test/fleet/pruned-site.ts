@@ -62,10 +62,10 @@ export class PrunedSite extends Scenario {
     return this.fleet.push(this.files(declarations, settings), this.environment);
   }
 
-  /** Assigns a policy to the first node, and runs it. */
+  /** Assigns a policy to the first node, and runs it, whatever that removes. */
   async run(declarations: string, settings?: string | null, options?: object) {
     await this.fleet.assign(this.files(declarations, settings), [this.node], this.environment);
-    return this.fleet.run(this.node, options);
+    return this.fleet.run(this.node, { allowMassRemoval: true, ...options });
   }
 
   async rollOut(declarations: string, settings?: string | null, options: object = {}) {

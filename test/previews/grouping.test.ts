@@ -80,7 +80,15 @@ function view(nodes: Group[], batch = 50) {
     hostnames: {},
     commit: null,
   };
-  const notes = { warnings: [], unobserved: [], snapshots: null, leftBehind: [], withoutLedger: [] };
+  const notes = {
+    warnings: [],
+    unobserved: [],
+    snapshots: null,
+    leftBehind: [],
+    withoutLedger: [],
+    lostLedger: [],
+    outdated: [],
+  };
   return {
     ...rest,
     ...notes,

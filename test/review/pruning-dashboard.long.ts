@@ -4,6 +4,7 @@ import { badge, button, CHROMIUM, confirm, launchBrowser, region, visit } from "
 import { file, KEEPS, PrunedSite } from "../fleet/pruned-site.ts";
 import { startFleet } from "../support/fleet.ts";
 import { describeWith } from "../support/programs.ts";
+import { until } from "../support/until.ts";
 
 describeWith("Chromium", CHROMIUM, "the dashboard", () => {
   async function start() {
@@ -37,6 +38,15 @@ describeWith("Chromium", CHROMIUM, "the dashboard", () => {
       ])
         expect(text.replaceAll("\\", "")).toContain(words);
     }
+  });
+
+  test("takes back what a finished rollback left", async () => {
+    const { page, open, site } = await start();
+    const { id } = await site.apply(file("a"), KEEPS);
+    await site.act(id, "rollback");
+    await open(`rollouts/${id}`);
+    await confirm(page, "Take back");
+    await until("the file is gone", () => site.list().length === 0);
   });
 
   test("rolls back with prune, lists what stays, and forgets it", async () => {

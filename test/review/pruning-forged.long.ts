@@ -64,7 +64,7 @@ async function forger(name: string) {
     ledger: unknown,
     answer: (probe: string) => unknown = () => ({ verdict: "removable" }),
   ) {
-    const id = await fleet.queue(name);
+    const id = await fleet.queue(name, { allowMassRemoval: true });
     for (;;) {
       const message = await agent.next("observe", "stage", "end");
       if (message.run !== id) continue;

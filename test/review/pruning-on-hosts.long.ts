@@ -69,6 +69,10 @@ describeOnSystemd(
       const atStart = await inspect();
       const first = await rollOut(BASE);
       const withBase = await inspect();
+      await declare("");
+      expect(await mosa("preview", "/policy")).toMatch(
+        /left as it is:\n +service\['nginx'\][^]*stops all the same if its package is among those removed: web/,
+      );
       const second = await rollOut(BASE + ADDED);
       await until("nginx serves the shop", async () => (await shop()) === "shop");
       const withAll = await inspect();

@@ -1,4 +1,4 @@
-import { appendFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { file, KEEPS, PrunedSite, PRUNES, reasons } from "../fleet/pruned-site.ts";
@@ -131,4 +131,113 @@ test("a node that was away is restored when it catches up", async () => {
   expect([site.list(), site.list("absent-2")]).toEqual([["a"], ["a", "b"]]);
   await site.connect("absent-2");
   await until("it has caught up", () => site.list("absent-2").join() === "a");
+});
+
+test("a rollback that left things in place can be repeated with --prune, once", async () => {
+  const site = await startSite("repeated");
+  await site.apply(file("a") + file("older"), KEEPS);
+  await site.apply(file("a"), KEEPS);
+  await site.addNode();
+  const { id } = await site.apply(file("a") + file("b"), KEEPS);
+  expect((await site.act(id, "rollback")).notUndone).toHaveLength(1);
+  expect((await site.mosa("rollout", "rollback", id)).text).toContain("is rolled back");
+
+  expect((await site.mosa("rollout", "rollback", id, "--prune", "--dry-run")).text).toContain("1 removal");
+  expect((await site.mosa("rollout", "rollback", id, "--prune")).code).toBe(0);
+  expect([site.list(), site.list("repeated-2")]).toEqual([["a", "older"], ["a"]]);
+  expect(await site.view(id)).toMatchObject({ state: "rolled_back", takesBack: true, notUndone: [] });
+  expect((await site.mosa("rollout", "rollback", id, "--prune")).code).toBe(1);
+});
+
+test("so can that of a first rollout, but not once a later rollout has gone to its nodes", async () => {
+  const site = await startSite("repeated-first");
+  const first = await site.apply(file("a"), KEEPS);
+  await site.act(first.id, "rollback");
+  expect([(await site.mosa("rollout", "rollback", first.id, "--prune")).code, site.list()]).toEqual([0, []]);
+
+  const second = await site.apply(file("b"), KEEPS);
+  await site.act(second.id, "rollback");
+  const third = await site.apply(file("b"), KEEPS);
+  expect((await site.mosa("rollout", "rollback", second.id, "--prune")).text).toContain(third.id);
+  expect(site.list()).toEqual(["b"]);
+});
+
+test("the second of two rollbacks goes by how the node stood before its own rollout", async () => {
+  const site = await startSite("twice");
+  await site.apply(file("a") + file("older"), KEEPS);
+  await site.apply(file("a"), KEEPS);
+  const first = await site.apply(file("a") + file("b"), KEEPS);
+  const second = await site.apply(file("a", "two"), KEEPS);
+  await site.act(second.id, "rollback");
+  await site.mosa("rollout", "rollback", first.id, "--prune");
+  expect(site.list()).toEqual(["a", "older"]);
+});
+
+test("a node that had only its environment's revision keeps what its ledger had from elsewhere", async () => {
+  const site = await startSite("joined");
+  await site.apply(file("a"), KEEPS);
+  const node = await site.addNode();
+  await site.disconnect(node);
+  const policy = fleet.policy(site.files(file("inherited"), KEEPS));
+  await site.mosa("apply", policy, "--state", join(fleet.directory, "state", node), "--node", node);
+  await site.mosa("node", "lock", node, "--reason", "so that it does not catch up");
+  await site.connect(node);
+  await site.mosa("node", "unlock", node);
+
+  const { id } = await site.apply(file("a") + file("b"), KEEPS);
+  await site.mosa("rollout", "rollback", id, "--prune");
+  expect(site.list(node)).toEqual(["a", "inherited"]);
+});
+
+test("a lost ledger is named by the rollback that it thwarts, by previews and by the node's status", async () => {
+  const site = await startSite("lost");
+  await site.apply(file("a"));
+  const { id } = await site.apply(file("a") + file("b"));
+  await site.disconnect();
+  rmSync(join(fleet.directory, "state", site.node, "ledger"), { recursive: true });
+  await site.connect();
+
+  const { text } = await site.mosa("rollout", "rollback", id);
+  expect(site.list()).toEqual(["a", "b"]);
+  expect(text).toContain("Not undone on lost-1:\n  The ledger was lost");
+  expect((await site.preview(file("a"))).lostLedger).toEqual([site.node]);
+  expect((await site.mosa("node", "status", site.node)).text).toMatch(/ledger +was lost/);
+  await site.mosa("node", "forget", site.node, "--all");
+  await fleet.run(site.node);
+  expect((await site.status()).lostLedger).toBe(null);
+});
+
+test("what a rollback has taken back is not previewed as left on the node", async () => {
+  const site = await startSite("gone");
+  writeFileSync(site.at("right"), "right\n");
+  await site.apply(file("a"));
+  const { id } = await site.apply(file("a") + file("b") + file("right"));
+  await site.act(id, "rollback");
+  const { groups } = await site.preview(file("a"));
+  expect(groups[0]!.unmanaged).toEqual([`file['${site.at("right")}']`]);
+});
+
+test("a deleted file returns without its content leaving the node", async () => {
+  const site = await startSite("deleted");
+  writeFileSync(site.at("key"), "swordfish\n", { mode: 0o600 });
+  const { id, nodes } = await site.apply(`file { "$dir/key": ensure => 'absent' }`);
+  const restored = await site.act(id, "rollback");
+  expect(site.read("key")).toBe("swordfish\n");
+  for (const { run } of [...nodes, ...restored.nodes])
+    expect(JSON.stringify(await fleet.api("GET", `/v1/runs/${run}`))).not.toContain("swordfish");
+});
+
+test("the preview names a node that a cancelled run has changed since its snapshot", async () => {
+  const site = await startSite("cancelled");
+  await site.apply(file("a"));
+  const revision = await site.push(`${file("a") + file("b")} exec { 'slow': command => 'sleep 60' }`);
+  const { id } = await fleet.api("POST", "/v1/rollouts", { revision });
+  await until("it has made the file", () => site.read("b"));
+  await site.mosa("runs", "cancel", (await site.status()).queue[0]);
+  await site.settled(id);
+
+  const { text } = await site.mosa("rollout", "rollback", id, "--dry-run");
+  expect(text).toMatch(/may have changed since their snapshots.*: cancelled-1/);
+  await site.act(id, "rollback");
+  expect([site.list(), (await site.preview(file("a"))).outdated]).toEqual([["a"], []]);
 });

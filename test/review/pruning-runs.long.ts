@@ -71,7 +71,7 @@ describe("a run", () => {
     const failed = await site.run("");
     expect([failed.state, reasons(failed)]).toEqual(["failed", ["port: pending"]]);
     writeFileSync(site.at("may"), "");
-    expect(await fleet.run(site.node)).toMatchObject({ state: "changed", leftBehind: [] });
+    expect(await site.run("")).toMatchObject({ state: "changed", leftBehind: [] });
     expect(site.list()).toEqual([]);
   });
 
@@ -83,7 +83,7 @@ describe("a run", () => {
     await site.run(file("old") + exec("port", `undo => "${undo}"`));
     await site.run(file("old") + exec("port", `undo => "${undo}"`) + file("new"));
     await fleet.assign(site.files(""), [site.node], site.environment);
-    const id = await fleet.queue(site.node);
+    const id = await fleet.queue(site.node, { allowMassRemoval: true });
     await until("the undo has begun", () => site.log().length > 0);
     await site.stop();
     // A step outlives its agent, unless it goes too, as when the power fails.
@@ -94,7 +94,7 @@ describe("a run", () => {
     expect([run.state, run.tally.interrupted, site.log().length]).toEqual(["interrupted", 1, 1]);
     expect(reasons(run)).toContain("port: pending");
     writeFileSync(site.path("go"), "");
-    await fleet.run(site.node);
+    await site.run("");
     expect([site.list(), site.read("old")]).toEqual([["old"], "from before\n"]);
     expect(await site.status()).toMatchObject({ state: "converged", leftBehind: [] });
     await replays(id);

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { beforeAll, describe, expect, test } from "vitest";
+import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { scratch } from "../support/files.ts";
 import { Deployment } from "./deployment.ts";
 import { type Build, RELEASES, TODAY } from "./releases.ts";
 import { commandsOf, metricsOf, missingFrom, routesOf } from "./surface.ts";
@@ -48,6 +49,17 @@ for (const release of RELEASES) {
 
     test("today's CLI prints the same JSON, and exits with the same codes", () => {
       expect(today.transcript).toMatchObject(released.transcript);
+    });
+
+    test("today's CLI does not let its server roll back as if that could prune", async () => {
+      const server = await Deployment.create("server");
+      onTestFinished(() => server.stop());
+      await server.startServer(release);
+      await server.startAgent([release.mosa, "agent"], "a");
+      const policy = scratch({ "site.ms": "node default {}" });
+      const { id } = JSON.parse(await server.cli(release, ["rollout", "start", policy, "--yes", "--json"]));
+      await expect(server.cli(TODAY, ["rollout", "rollback", id, "--prune"])).rejects.toThrow("too old");
+      expect((await server.api("GET", `/v1/rollouts/${id}`)).state).toBe("done");
     });
 
     test("every metric is still there, with its type and labels", () => {

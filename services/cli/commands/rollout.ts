@@ -9,6 +9,11 @@ import { defineStart } from "../rollouts/start.ts";
 import { asCount, examples, jsonOption } from "../support/options.ts";
 import { printJsonOrText } from "../support/output.ts";
 
+interface ActionOptions extends AttachOptions {
+  readonly dryRun?: boolean;
+  readonly prune?: boolean;
+}
+
 interface ListOptions {
   readonly state?: RolloutState;
   readonly env?: string;
@@ -57,22 +62,25 @@ function defineAction(parent: Command, action: RolloutAction, description: strin
   command
     .addOption(jsonOption())
     .addHelpText("after", examples(`mosa rollout ${action} ${EXAMPLE_ID}`))
-    .action(
-      async (
-        id: string,
-        options: AttachOptions & { readonly dryRun?: boolean; readonly prune?: boolean },
-      ) => {
-        const client = new Client();
-        const query = options.prune ? "?prune=true" : "";
-        if (options.dryRun) return previewRollback(client, id, query, options);
-        const { next: after } = await client.get<{ next: number }>(path`/v1/rollouts/${id}/progress`);
-        const { rollback } = await client.post<RolloutSummary>(path`/v1/rollouts/${id}/${action}` + query);
-        const successStates: RolloutState[] = [rollback ? "rolled_back" : "done", "paused"];
-        await (startsWaves
-          ? attach(client, id, { ...options, after, successStates })
-          : showRollout(client, id, options));
-      },
-    );
+    .action(async (id: string, options: ActionOptions) => {
+      const client = new Client();
+      if (options.prune) await requirePruningServer(client, id);
+      const query = options.prune ? "?prune=true" : "";
+      if (options.dryRun) return previewRollback(client, id, query, options);
+      const { next: after } = await client.get<{ next: number }>(path`/v1/rollouts/${id}/progress`);
+      const { rollback } = await client.post<RolloutSummary>(path`/v1/rollouts/${id}/${action}` + query);
+      const successStates: RolloutState[] = [rollback ? "rolled_back" : "done", "paused"];
+      await (startsWaves
+        ? attach(client, id, { ...options, after, successStates })
+        : showRollout(client, id, options));
+    });
+}
+
+/** A server of the first release would ignore the query, and roll back without pruning. */
+async function requirePruningServer(client: Client, id: string): Promise<void> {
+  const { takesBack } = await client.get<Partial<RolloutSummary>>(path`/v1/rollouts/${id}`);
+  if (takesBack === undefined)
+    throw new UserError("The server is too old for --prune, so nothing was rolled back.");
 }
 
 async function list({ state, env, limit, json }: ListOptions): Promise<void> {

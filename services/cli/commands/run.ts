@@ -13,6 +13,7 @@ interface Options {
   readonly select?: string;
   readonly dryRun?: boolean;
   readonly allowReboot?: boolean;
+  readonly allowMassRemoval?: boolean;
   readonly timeout?: number;
   readonly detach?: boolean;
   readonly json?: boolean;
@@ -24,6 +25,7 @@ export function define(command: Command): void {
     .option("--select <selector>", "the nodes that match, such as tag=web,env=prod")
     .option("--dry-run", "observe and plan, but change nothing")
     .option("--allow-reboot", "also run the steps that reboot")
+    .option("--allow-mass-removal", "go ahead although a node would lose most of what it has")
     .option(
       "--timeout <duration>",
       "the time that each run may take (default: 1h)",
@@ -36,13 +38,14 @@ export function define(command: Command): void {
 }
 
 async function run(nodes: string[], options: Options): Promise<void> {
-  const { select, dryRun, allowReboot, timeout: timeoutMs } = options;
+  const { select, dryRun, allowReboot, allowMassRemoval, timeout: timeoutMs } = options;
   const client = new Client();
   const body: QueueRunsBody = {
     nodes: nodes.length > 0 ? nodes : undefined,
     select,
     dryRun,
     allowReboot,
+    allowMassRemoval,
     timeoutMs,
   };
   const { runs, refused } = await client.post<QueuedRuns>("/v1/runs", body);

@@ -89,6 +89,7 @@ async function status(name: string, options: JsonOption): Promise<void> {
     checked: node.checkedAt,
     queue: node.queue.join(", "),
     locked: held && `by ${held.by} at ${held.at}: ${held.reason}`,
+    ledger: node.lostLedger && `${node.lostLedger}, so nothing from before then is taken back`,
   };
   const rows = Object.entries(properties).flatMap(([label, value]) => (value ? [[`  ${label}`, value]] : []));
   const leftBehind = renderLeftBehind(node.leftBehind ?? [], painterFor(process.stdout));
@@ -110,7 +111,10 @@ async function forget(
   const isAsked = all ?? things.length > 0;
   const result: Forgotten = isAsked
     ? await client.post(path`/v1/nodes/${name}/forget`, (all ? { all } : { things }) satisfies ForgetBody)
-    : { forgotten: [], leftBehind: (await client.get<NodeDetails>(path`/v1/nodes/${name}`)).leftBehind };
+    : {
+        forgotten: [],
+        leftBehind: (await client.get<NodeDetails>(path`/v1/nodes/${name}`)).leftBehind ?? [],
+      };
   printJsonOrText(options, result, renderForgetting(result, isAsked, painterFor(process.stdout)));
 }
 

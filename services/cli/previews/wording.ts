@@ -1,4 +1,4 @@
-import { describeWithoutLedger } from "../../../shared/preview/outline.ts";
+import { ledgerCaveats } from "../../../shared/preview/ledger-caveats.ts";
 import type { PreviewStep } from "../../../shared/protocol/api/preview-sections.ts";
 import type { PreviewView } from "../../../shared/protocol/api/previews.ts";
 import { formatDuration, SECOND } from "../../../shared/protocol/duration.ts";
@@ -35,8 +35,10 @@ export function caveats(view: PreviewView): string[] {
   return [
     ...snapshotAge(view),
     ...missed,
-    ...[describeWithoutLedger(view.withoutLedger) ?? []].flat(),
-    ...(!view.live && steps.some(isInexact) ? ["To ask the nodes what is not known, add --live."] : []),
+    ...ledgerCaveats(view),
+    ...(!view.live && (steps.some(isInexact) || view.outdated.length > 0)
+      ? ["To ask the nodes what is not known, add --live."]
+      : []),
     ...(!view.diff && hasContent ? ["To see how the files change, add --diff."] : []),
   ];
 }

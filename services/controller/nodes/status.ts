@@ -6,7 +6,7 @@ import type { ContentStore } from "../../../shared/store/content.ts";
 import type { Inventory } from "../../../shared/store/inventory.ts";
 import { BLANK_NODE, type NodeRecord, NODES } from "../../../shared/store/records/nodes.ts";
 import { type ConnectionRecord, CONNECTIONS } from "../../../shared/store/records/presence.ts";
-import { readLeftBehind } from "../../../shared/store/records/pruning.ts";
+import { readLedger, readLeftBehind } from "../../../shared/store/records/pruning.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import type { Presence } from "../presence/presence.ts";
 import { nodeState } from "./state.ts";
@@ -54,8 +54,11 @@ export async function viewNode(
     store.get(NODES, name),
     store.get(CONNECTIONS, name),
   ]);
-  const leftBehind = await readLeftBehind(content, name, record.leftBehind?.part);
-  return { ...statusOf(sources, configuration, record, connection), leftBehind };
+  const [leftBehind, { lost = null }] = await Promise.all([
+    readLeftBehind(content, name, record.leftBehind?.part),
+    readLedger(content, name, record.snapshot?.ledger),
+  ]);
+  return { ...statusOf(sources, configuration, record, connection), leftBehind, lostLedger: lost };
 }
 
 async function readStatuses(

@@ -65,7 +65,9 @@ export async function viewPreview(
     hostnames: hostnamesIn([sections, staying], nodes),
     leftBehind: staying,
     massRemoval: massRemovalOn(nodes) ?? null,
-    withoutLedger: nodes.flatMap(({ name, withoutLedger }) => (withoutLedger ? [name] : [])).sort(),
+    withoutLedger: namesWith(nodes, "withoutLedger"),
+    lostLedger: namesWith(nodes, "lostLedger"),
+    outdated: namesWith(nodes, "outdated"),
     warnings,
     snapshots: snapshotAges(nodes),
     unobserved: preview.state === "done" && preview.live ? await unobservedNodes(store, preview) : [],
@@ -82,6 +84,10 @@ export async function viewPreviewNodes(store: Store, preview: Preview): Promise<
       massRemoval,
     }),
   );
+}
+
+function namesWith(nodes: readonly NodeOutcome[], flag: keyof NodeOutcome): string[] {
+  return nodes.flatMap((node) => (node[flag] ? node.name : [])).sort();
 }
 
 function finishedBatches({ state, batches }: Preview): number[] {

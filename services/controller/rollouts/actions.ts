@@ -21,7 +21,7 @@ export function actOnRollout(
 ): Promise<Rollout> {
   const { store } = stores;
   const act = async (transaction: Transaction): Promise<Rollout> => {
-    const loaded = await loadFor(stores, transaction, id, action);
+    const loaded = await loadFor(stores, transaction, id, action, prune);
     const { environment, commit } = loaded.state.rollout;
     const detail = prune ? "with prune" : undefined;
     audit(transaction, { by, action: `rollout.${action}`, subject: id, environment, commit, detail });
@@ -38,9 +38,9 @@ export async function previewRollback(
   by: string,
   prune = false,
 ): Promise<RollbackPreview> {
-  const { state } = await loadFor(stores, new Transaction(), id, "rollback");
-  const { members, newcomers } = await findAffected(stores.store, state);
+  const { state } = await loadFor(stores, new Transaction(), id, "rollback", prune);
   const rollout = prune ? { ...state.rollout, prune } : state.rollout;
+  const { members, newcomers } = await findAffected(stores.store, { ...state, rollout });
   return (await startRollbackPreviews(stores, rollout, [...members, ...newcomers], by)).view;
 }
 
@@ -50,10 +50,11 @@ async function loadFor(
   transaction: Transaction,
   id: string,
   action: RolloutAction,
+  prune: boolean,
 ): Promise<LoadedRollout> {
   const loaded = await loadRollout(stores, id);
   if (loaded === undefined) throw new HttpError(404, `There is no rollout '${id}'.`);
-  const refusal = refusalOf(loaded.state, action);
+  const refusal = refusalOf(loaded.state, action, prune);
   if (refusal !== undefined) throw new HttpError(409, refusal);
   if (isFinished(loaded.state.rollout.state)) await reopen(stores, transaction, loaded.state, action);
   return loaded;
@@ -79,7 +80,8 @@ async function reopen(
   const { rollout, members } = state;
   const names = new Set(members.map(({ name }) => name));
   await reserveNodes(stores, transaction, rollout, names);
-  if (action === "rollback") {
+  // After a finished rollback, only a later rollout can have given a node the revision again.
+  if (action === "rollback" && rollout.state !== "rolled_back") {
     const affected = await findAffected(stores.store, state);
     if (affected.members.length + affected.newcomers.length > 0) return;
   }

@@ -98,8 +98,12 @@ async function queueCatchUp(
 }
 
 /** Outside a wave nothing limits how many nodes go down at once, so a reboot stays pending. */
-function requestFor(node: string, id: string, { revision, takesBack }: PolicyTask = {}): RunRequest {
-  const task = { kind: "converge", allowReboot: false, revision, takesBack } as const;
+function requestFor(
+  node: string,
+  id: string,
+  { revision, takesBack, allowMassRemoval }: PolicyTask = {},
+): RunRequest {
+  const task = { kind: "converge", allowReboot: false, revision, takesBack, allowMassRemoval } as const;
   return { id, node, task, by: "catch-up", bulk: true, timeoutMs: DEFAULT_RUN_TIMEOUT_MS };
 }
 

@@ -4,7 +4,13 @@ import { CATCH_UPS, type Rollout } from "../../../shared/store/records/rollouts.
 import type { Store } from "../../../shared/store/store.ts";
 import type { Transaction } from "../../../shared/store/transaction.ts";
 import { dropCatchUp, putCatchUp } from "./catch-up.ts";
-import { rollbackRevisionOf, type RolloutWithMembers, takeBackTo, takesPart } from "./machine/state.ts";
+import {
+  allowsMassRemoval,
+  rollbackRevisionOf,
+  type RolloutWithMembers,
+  takeBackTo,
+  takesPart,
+} from "./machine/state.ts";
 
 /** Gives the environment a finished rollout's revision, and marks the nodes that it missed to catch up. */
 export async function complete(
@@ -13,7 +19,7 @@ export async function complete(
   state: RolloutWithMembers,
 ): Promise<void> {
   const { rollout } = state;
-  const { id, environment, takingBack } = rollout;
+  const { id, environment } = rollout;
   const members = state.members.filter((member) => takesPart(rollout, member));
   const behind = new Map<string, Hash | undefined>(
     members
@@ -33,9 +39,17 @@ export async function complete(
   const nodes = await store.getMany(NODES, [...behind.keys()]);
   for (const [index, [node, revision]] of [...behind].entries()) {
     if (revision === undefined) continue;
-    const takesBack = takeBackTo(revision, takingBack);
-    const catchUp = { rollout: id, fence: rollout.fence, environment, revision, takesBack, attempt: 0 };
-    putCatchUp(transaction, node, { ...catchUp, from: nodes[index]?.revision });
+    putCatchUp(transaction, node, {
+      rollout: id,
+      fence: rollout.fence,
+      environment,
+      revision,
+      takesBack: takeBackTo(revision, rollout),
+      // A newcomer was in no preview.
+      allowMassRemoval: names.has(node) ? allowsMassRemoval(rollout) : undefined,
+      from: nodes[index]?.revision,
+      attempt: 0,
+    });
   }
 }
 

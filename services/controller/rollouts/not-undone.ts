@@ -1,17 +1,19 @@
 import { isDeepStrictEqual } from "node:util";
+import { declarationsIn } from "../../../shared/preview/dropped.ts";
 import type { NotUndone } from "../../../shared/protocol/api/rollouts.ts";
 import {
   EXEC_KIND,
   kindNameOf,
   type LedgerEntry,
+  type LedgerSummary,
   type LeftBehind,
   type Thing,
 } from "../../../shared/protocol/ledger.ts";
 import { groupBy } from "../../../shared/protocol/lists.ts";
-import { leftBehindOf, type PartId, plannedOf, type Run } from "../../../shared/protocol/run.ts";
+import { leftBehindOf, plannedOf, type Run } from "../../../shared/protocol/run.ts";
 import { mapConcurrently } from "../../../shared/support/concurrency.ts";
 import type { ContentStore } from "../../../shared/store/content.ts";
-import { readLedgerEntries, readLeftBehind, readSpared } from "../../../shared/store/records/pruning.ts";
+import { readLedger, readLeftBehind, readSpared } from "../../../shared/store/records/pruning.ts";
 import { NOT_UNDONE } from "../../../shared/store/records/rollouts.ts";
 import type { RunHistory } from "../../../shared/store/run-history.ts";
 import type { Store } from "../../../shared/store/store.ts";
@@ -76,35 +78,38 @@ export async function putFoundNotUndone(
 
 /** What stays of the rollout, and what it did to the things that were there before and that nothing declares. */
 async function notUndoneBy(content: ContentStore, run: Run): Promise<NotUndone[]> {
-  const { node, task, snapshot, finalSnapshot } = run;
+  const { node, task, snapshot } = run;
   if (task.takesBack === undefined || plannedOf(run) === undefined) return [];
-  const [staying, spared] = await Promise.all([
+  const [staying, spared, earlier, latest] = await Promise.all([
     readLeftBehind(content, node, leftBehindOf(run)?.part),
-    readSpared(content, node, run, task.takesBack),
+    readSpared(content, node, run),
+    readLedger(content, node, run.earlierLedger),
+    readLedger(content, node, snapshot?.ledger),
   ]);
-  const entriesIn = async (ledger: PartId | undefined): Promise<Map<Thing, LedgerEntry>> => {
-    const entries = spared.length === 0 ? [] : await readLedgerEntries(content, node, ledger);
-    return new Map(entries.map((entry) => [entry.thing, entry]));
-  };
-  const [before, now] = await Promise.all([
-    entriesIn(run.earlierLedger),
-    entriesIn((finalSnapshot ?? snapshot)?.ledger),
-  ]);
+  if (latest.lost !== undefined && earlier.lost === undefined) {
+    const note = `The ledger ${latest.lost}, so what the rollout did before then was not taken back.`;
+    return [
+      { nodes: [node], declarations: [], note },
+      ...(staying.length > 0 ? [notUndoneOf([node], staying)] : []),
+    ];
+  }
+  const [before, now] = [byThing(earlier), byThing(latest)];
   const older = spared.flatMap((thing) => before.get(thing) ?? []);
   const untouched = new Set(
     older.flatMap(({ thing, left }) => (isDeepStrictEqual(left, now.get(thing)?.left) ? thing : [])),
   );
   const gone = older.filter((entry) => !now.has(entry.thing) && canBePruned(entry));
-  const declarations = [
-    ...new Set(gone.flatMap(({ holders }) => Object.values(holders).map(({ declaration }) => declaration))),
-  ];
   return [
     notUndoneOf(
       [node],
       staying.filter(({ thing }) => !untouched.has(thing)),
     ),
-    { nodes: [node], declarations, note: GONE },
+    { nodes: [node], declarations: [...declarationsIn(gone)], note: GONE },
   ].filter((entry) => entry.declarations.length > 0);
+}
+
+function byThing({ entries }: LedgerSummary): Map<Thing, LedgerEntry> {
+  return new Map(entries.map((entry) => [entry.thing, entry]));
 }
 
 function canBePruned({ thing, holders }: LedgerEntry): boolean {

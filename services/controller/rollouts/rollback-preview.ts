@@ -46,7 +46,7 @@ export async function startRollbackPreviews(
   }
   const parts = await mapConcurrently([...byRevision], 16, async ([revision, nodes]) => {
     const commit = commitAt((await store.get(REVISION_HISTORIES, revision)) ?? NO_HISTORY, startedAt);
-    const takesBack = takeBackTo(revision, takingBack);
+    const takesBack = takeBackTo(revision, { ...rollout, takingBack });
     return {
       nodes,
       preview: await previews.start({ revision, commit, environment, by, nodes, diff: true, takesBack }),

@@ -10,6 +10,7 @@ export function summarizeRollout(rollout: Rollout): RolloutSummary {
     state: rollout.state,
     reason: rollout.reason ?? null,
     rollback: rollout.rollback !== undefined,
+    takesBack: rollout.takingBack !== undefined,
     settled: isSettled(rollout),
     revision: rollout.revision,
     commit: rollout.commit ?? null,

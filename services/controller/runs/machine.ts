@@ -16,6 +16,7 @@ import type { Facts } from "../../../shared/protocol/snapshot.ts";
 import { finalStateOf } from "../../../shared/protocol/stage-progress.ts";
 import type { StepResult } from "../../../shared/protocol/step-result.ts";
 import type { NodeRecord } from "../../../shared/store/records/nodes.ts";
+import { refusalOfRemovals } from "./held-removals.ts";
 
 // A run as a pure state machine. Late and repeated events return the same run. Effects are not queued,
 // where a crash could lose them, but follow from the state: see `awaitedBy`.
@@ -27,10 +28,11 @@ export interface RunPins extends PruningParts {
   readonly revision?: Hash;
   readonly previousRevision?: Hash;
   readonly probes?: ProbeSet;
+  readonly holdsRemovals?: true;
 }
 
 export type RunEvent =
-  | ({ readonly kind: "started"; readonly pins: RunPins } & Pick<NodeRecord, "moves" | "departure">)
+  | ({ readonly kind: "started"; readonly pins: RunPins } & Pick<NodeRecord, "moves" | "departures">)
   | { readonly kind: "observed"; readonly snapshot: SnapshotParts; readonly facts: Facts }
   | { readonly kind: "evaluated" }
   | { readonly kind: "reported"; readonly results: readonly StepResult[] }
@@ -134,11 +136,14 @@ function followEvaluation(run: Run, now: number): Run {
         probes: evaluation.probes,
         evaluation: undefined,
       };
-    case "planned":
+    case "planned": {
       if (evaluation.steps === 0 && !evaluation.amendsLedger) return end(run, "unchanged", now);
       if (evaluation.needsDiffs) return enter(run, "observing", now);
       if (!kindOf(run).executesPlan) return end(run, "changed", now);
+      const refusal = refusalOfRemovals(run, evaluation);
+      if (refusal !== undefined) return end(run, "failed", now, refusal);
       return { ...enter(run, "applying", now), probes: evaluation.probes };
+    }
   }
 }
 

@@ -6,6 +6,7 @@ import {
   leftBehindOf,
   plannedOf,
   type Run,
+  type SnapshotParts,
 } from "../../../shared/protocol/run.ts";
 import { kindOf } from "../../../shared/protocol/run-kinds.ts";
 import type { StepResult } from "../../../shared/protocol/step-result.ts";
@@ -16,16 +17,21 @@ import type { RunEvent } from "./machine.ts";
 export function nodeAfter(before: NodeRecord, run: Run, event: RunEvent): NodeRecord {
   let node = before;
   if (event.kind === "started" && kindOf(run).convergesNode && run.revision !== node.revision) {
-    const firstLedger = node.revision === undefined ? undefined : node.firstLedger;
-    node = { ...node, revision: run.revision, moves: event.moves, departure: event.departure, firstLedger };
+    const isFirst = node.revision === undefined && run.task.takesBack === undefined;
+    const firstLedger = isFirst ? undefined : node.firstLedger;
+    node = { ...node, revision: run.revision, moves: event.moves, departures: event.departures, firstLedger };
   }
-  if (event.kind === "observed")
-    node = { ...node, snapshot: event.snapshot, firstLedger: node.firstLedger ?? event.snapshot.ledger };
+  if (event.kind === "observed") node = withSnapshot(node, event.snapshot);
   if (event.kind === "diffed" && node.snapshot)
     node = { ...node, snapshot: { ...node.snapshot, diffs: event.diffs } };
   if (event.kind === "reported" && node.forgotten !== undefined && hasAmendedLedger(run, event.results))
     node = { ...node, forgotten: undefined };
   return isFinal(run.state) ? afterEnd(node, run, run.state) : node;
+}
+
+function withSnapshot(node: NodeRecord, snapshot: SnapshotParts): NodeRecord {
+  const restored = node.restored && { observedAt: node.restored.observedAt ?? snapshot.takenAt };
+  return { ...node, snapshot, firstLedger: node.firstLedger ?? snapshot.ledger, restored };
 }
 
 /** Amendments go with the first stage. If the agent cannot write its ledger, no step of that succeeds. */
@@ -42,6 +48,8 @@ function afterEnd(before: NodeRecord, run: Run, state: FinalRunState): NodeRecor
     node = { ...node, lastRun: { id: run.id, state, endedAt: run.enteredAt } };
   }
   if (!evaluatesPolicy) return node;
+  if (convergesNode && isSuccess(state)) node = { ...node, restored: undefined };
+  if (node.snapshot && wasCutShort(run)) node = { ...node, snapshot: { ...node.snapshot, isOutdated: true } };
   if (run.probes && run.snapshot === undefined && state !== "unreachable")
     node = { ...node, probesStalled: true };
 
@@ -60,6 +68,12 @@ function afterEnd(before: NodeRecord, run: Run, state: FinalRunState): NodeRecor
   }
   const isOutdated = convergesNode && state === "cancelled" && changedNode(run);
   return isOutdated && node.condition ? { ...node, condition: { ...node.condition, isOutdated } } : node;
+}
+
+/** Whether it ended between sending a stage and observing what that did. */
+function wasCutShort({ state, spentMs, verification }: Run): boolean {
+  if (verification !== undefined) return verification.kind === "missed";
+  return spentMs.applying !== undefined && (state === "cancelled" || state === "interrupted");
 }
 
 /** Whether it assigned another revision, or executed a step. */

@@ -31,7 +31,7 @@ export async function queueRequestedRuns(
 ): Promise<QueuedRuns> {
   const nodes = await requestedNodes(requester, caller, body);
   const common = {
-    task: assignedRevisionTask(body.dryRun ?? false, body.allowReboot),
+    task: assignedRevisionTask(body.dryRun ?? false, body.allowReboot, body.allowMassRemoval),
     by: caller.name,
     timeoutMs: body.timeoutMs ?? DEFAULT_RUN_TIMEOUT_MS,
     bulk: nodes.length >= BULK_FROM_NODES,
@@ -60,7 +60,8 @@ function auditor(nodes: readonly Configuration[], select: string | undefined): E
     firstRuns.set(environment, id);
     const names = nodes.filter((node) => node.chef_environment === environment).map(({ name }) => name);
     const subject = select ?? names.join(",").slice(0, 500);
-    const detail = `${task.kind}, ${names.length === 1 ? `run ${id}` : `${names.length} nodes`}`;
+    const kind = task.allowMassRemoval ? `${task.kind} that allows a mass removal` : task.kind;
+    const detail = `${kind}, ${names.length === 1 ? `run ${id}` : `${names.length} nodes`}`;
     audit(transaction, { by, action: "run.queue", subject, environment, detail });
   };
 }

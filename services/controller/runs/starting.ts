@@ -1,20 +1,15 @@
-import { type Capabilities, keepsLedger } from "../../../shared/protocol/capabilities.ts";
 import type { Hash } from "../../../shared/protocol/hash.ts";
 import type { Configuration } from "../../../shared/protocol/nodes/configuration.ts";
 import type { Run } from "../../../shared/protocol/run.ts";
 import { kindOf } from "../../../shared/protocol/run-kinds.ts";
-import type { ContentStore } from "../../../shared/store/content.ts";
 import type { LoadedRun } from "../../../shared/store/live-runs.ts";
+import { departuresAfterLeaving } from "../../../shared/store/records/departures.ts";
 import { movesAfterLeaving } from "../../../shared/store/records/moves.ts";
-import {
-  CONFIGURATIONS,
-  type Departure,
-  ENVIRONMENTS,
-  type NodeRecord,
-} from "../../../shared/store/records/nodes.ts";
-import { putPart, readPart } from "../../../shared/store/records/parts.ts";
+import { CONFIGURATIONS, ENVIRONMENTS, type NodeRecord } from "../../../shared/store/records/nodes.ts";
+import { putPart } from "../../../shared/store/records/parts.ts";
 import { PERMITS } from "../../../shared/store/records/permits.ts";
 import { pruningPartsOf } from "../../../shared/store/records/pruning.ts";
+import { ROLLOUTS } from "../../../shared/store/records/rollouts.ts";
 import type { Store } from "../../../shared/store/store.ts";
 import type { Transaction } from "../../../shared/store/transaction.ts";
 import type { RunEvent } from "./machine.ts";
@@ -42,12 +37,14 @@ export async function startingEvent(
   if (bringsCode && environment !== run.environment)
     return { kind: "cancelled", reason: describeMove(configuration) };
   const revision = await revisionFor(store, run, node, environment);
-  const isMove = kindOf(run).convergesNode && revision !== node.revision;
+  const isMove = kindOf(run).convergesNode && revision !== undefined && revision !== node.revision;
   const { takesBack } = run.task;
   return {
     kind: "started",
-    departure:
-      isMove && takesBack === undefined ? await departureOf(content, run.node, node) : node.departure,
+    departures:
+      isMove && !takesBack
+        ? await departuresAfterLeaving(content, run.node, node, revision)
+        : node.departures,
     moves: isMove ? await movesAfterLeaving(store, node, run.rollout) : undefined,
     pins: {
       environment,
@@ -55,18 +52,22 @@ export async function startingEvent(
       revision,
       previousRevision: node.revision,
       probes: node.probesStalled ? undefined : node.probes,
-      ...pruningPartsOf(node, takesBack),
+      holdsRemovals: (await holdsRemovals(store, run, node)) || undefined,
+      ...pruningPartsOf(node, takesBack, revision),
     },
   };
 }
 
-async function departureOf(content: ContentStore, name: string, node: NodeRecord): Promise<Departure> {
-  const part = node.snapshot?.capabilities;
-  return {
-    keptLedger: part !== undefined && keepsLedger(await readPart<Capabilities>(content, name, part)),
-    ledger: node.snapshot?.ledger,
-    leftBehind: node.leftBehind?.part,
-  };
+/** After a restore, removals need an operator's word, or a rollout that was previewed on the node as it is. */
+async function holdsRemovals(
+  store: Store,
+  { task, rollout }: Run,
+  { restored }: NodeRecord,
+): Promise<boolean> {
+  if (restored === undefined) return false;
+  if (rollout === undefined) return !task.allowMassRemoval;
+  const startedAt = (await store.get(ROLLOUTS, rollout))?.startedAt ?? 0;
+  return startedAt < (restored.observedAt ?? Infinity);
 }
 
 /** The revision that a run would evaluate: the one that it asks for, else its node's, else its environment's. */

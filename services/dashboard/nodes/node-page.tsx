@@ -52,6 +52,12 @@ export function NodePage({ name, tab, query }: Props): VNode {
                 <FailureExcerpt run={node.lastRun.id} />
               </Banner>
             )}
+          {current === undefined && node.lostLedger && (
+            <Banner state="drifted" title={`Its ledger ${node.lostLedger}.`}>
+              Nothing from before then is taken back. <code>mosa node forget {name} --all</code> ends this
+              warning.
+            </Banner>
+          )}
           {current === undefined && (
             <LeftBehindBanner all={node.leftBehind}>
               <div class="actions">

@@ -45,6 +45,15 @@ export function RolloutActions({ rollout }: { readonly rollout: RolloutView }): 
           it added is taken back. What stays is listed afterwards.
         </Action>
       )}
+      {state === "rolled_back" && !rollout.takesBack && rollout.notUndone.length > 0 && (
+        <Action
+          label="Take back"
+          question="Take back what this rollout added?"
+          perform={(api) => api.send("POST", url`/v1/rollouts/${id}/rollback?prune=true`)}
+        >
+          Its rollback is repeated, and puts back what the earlier revision does not manage.
+        </Action>
+      )}
       {state === "paused" && <Action label="Resume" kind="primary" perform={does("resume")} />}
     </>
   );

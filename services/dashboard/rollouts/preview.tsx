@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { fold } from "../../../shared/preview/folding.ts";
+import { ledgerCaveats } from "../../../shared/preview/ledger-caveats.ts";
 import {
-  describeWithoutLedger,
   foldRechecks,
   outlineOf,
   outlineOfGuards,
@@ -52,7 +52,6 @@ export function Preview({ rollout }: { readonly rollout: string }): VNode {
 function Findings({ view }: { readonly view: PreviewView }): VNode {
   const { sections, rechecks } = foldRechecks(view.sections);
   const allRisks = risks(view);
-  const withoutLedger = describeWithoutLedger(view.withoutLedger);
   return (
     <>
       {allRisks.length > 0 && (
@@ -79,7 +78,11 @@ function Findings({ view }: { readonly view: PreviewView }): VNode {
           </div>
         )}
       </TruncatedList>
-      {withoutLedger && <p class="padded quiet">{withoutLedger}</p>}
+      {ledgerCaveats(view).map((caveat) => (
+        <p key={caveat} class="padded quiet">
+          {caveat}
+        </p>
+      ))}
       {view.warnings.length > 0 && (
         <div class="padded">
           <Diagnostics diagnostics={view.warnings} />

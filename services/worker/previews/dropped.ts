@@ -1,12 +1,17 @@
 import type { Catalog } from "../../../shared/pipeline/evaluation.ts";
-import { isStandard, leftBehindBesides, unrecordedAmong } from "../../../shared/preview/dropped.ts";
+import {
+  declarationsIn,
+  isStandard,
+  leftBehindBesides,
+  unrecordedAmong,
+} from "../../../shared/preview/dropped.ts";
 import { deletedDeclarations, deletionsIn } from "../../../shared/preview/leftovers.ts";
 import { massRemovalIn } from "../../../shared/preview/mass-removal.ts";
 import type { PreviewedThing } from "../../../shared/protocol/api/preview-sections.ts";
 import type { PreviewNode } from "../../../shared/protocol/api/previews.ts";
 import type { Plan, Step } from "../../../shared/protocol/plan.ts";
 import { isSameList } from "../../../shared/store/records/part-cache.ts";
-import { readLeftBehind } from "../../../shared/store/records/pruning.ts";
+import { readLedger, readLeftBehind } from "../../../shared/store/records/pruning.ts";
 import type { NodeHistory } from "./history.ts";
 import type { KnownNode, PreviewSources } from "./inputs.ts";
 
@@ -29,7 +34,8 @@ export async function findDropped(
   expected: readonly Step[],
 ): Promise<DroppedFindings> {
   const { given, dropped } = await compareDeclarations(sources, node, catalog);
-  const unmanaged = await withoutDeleted(node.history, notTakenBack(node, catalog, dropped), expected);
+  const staying = await withoutReleased(sources, node, notTakenBack(node, catalog, dropped));
+  const unmanaged = await withoutDeleted(node.history, staying, expected);
   const removes = expected.some(({ removal }) => removal);
   const kept = removes ? given.filter(isStandard).length - dropped.filter(isStandard).length : 0;
   return {
@@ -77,14 +83,31 @@ async function compareDeclarations(
 }
 
 function notTakenBack(
-  { snapshot: { ledger }, record, pruning }: KnownNode,
+  { snapshot: { ledger }, departure, pruning }: KnownNode,
   { prunes }: Catalog,
   dropped: readonly string[],
 ): readonly string[] {
   if (!prunes || ledger === undefined) return dropped;
   // What such a ledger lacks was never changed, so a rollback has nothing to undo there.
-  const isComplete = pruning.takesBack !== undefined && record.departure?.keptLedger && !ledger.lost;
+  const isComplete = pruning.takesBack !== undefined && departure?.keptLedger && !ledger.lost;
   return isComplete ? [] : unrecordedAmong(dropped, ledger);
+}
+
+/** Leaves out those that the ledger had at an earlier move, and has since taken back or been told to forget. */
+async function withoutReleased(
+  { content }: PreviewSources,
+  { configuration, snapshot: { ledger }, history }: NodeWithHistory,
+  dropped: readonly string[],
+): Promise<readonly string[]> {
+  if (dropped.length === 0 || ledger === undefined || ledger.lost !== undefined) return dropped;
+  const parts = new Set((await history.moves()).map((move) => move.ledger));
+  const earlier = await Promise.all([...parts].map((part) => readLedger(content, configuration.name, part)));
+  if (earlier.length === 0) return dropped;
+  const [had, has] = [
+    declarationsIn(earlier.flatMap(({ entries }) => entries)),
+    declarationsIn(ledger.entries),
+  ];
+  return dropped.filter((declaration) => has.has(declaration) || !had.has(declaration));
 }
 
 async function withoutDeleted(

@@ -1,9 +1,15 @@
 import type { PruningInputs } from "../../../shared/protocol/ledger.ts";
 import type { NodeDiffs } from "../../../shared/protocol/node-diffs.ts";
 import type { Configuration } from "../../../shared/protocol/nodes/configuration.ts";
-import type { SnapshotParts, TakeBack } from "../../../shared/protocol/run.ts";
+import type { SnapshotParts } from "../../../shared/protocol/run.ts";
 import type { Snapshot } from "../../../shared/protocol/snapshot.ts";
-import { CONFIGURATIONS, type NodeRecord, NODES } from "../../../shared/store/records/nodes.ts";
+import { departureBefore } from "../../../shared/store/records/departures.ts";
+import {
+  CONFIGURATIONS,
+  type Departure,
+  type NodeRecord,
+  NODES,
+} from "../../../shared/store/records/nodes.ts";
 import { MissingPartError, readPart } from "../../../shared/store/records/parts.ts";
 import { observingRunId, type Preview } from "../../../shared/store/records/previews.ts";
 import { pruningPartsOf, readPruningInputs } from "../../../shared/store/records/pruning.ts";
@@ -25,15 +31,18 @@ export interface KnownNode {
   readonly record: Partial<NodeRecord> & { readonly snapshot: SnapshotParts };
   readonly diffs: NodeDiffs;
   readonly pruning: PruningInputs;
+  /** In the preview of a rollback that takes things back. */
+  readonly departure?: Departure;
 }
 
 /** In the order of the names, with nothing for a node that has no snapshot or has left the environment. */
 export async function readKnownNodes(
   sources: PreviewSources,
-  { id, environment, live, takesBack }: Preview,
+  preview: Preview,
   batch: number,
   names: readonly string[],
 ): Promise<(KnownNode | undefined)[]> {
+  const { id, environment, live } = preview;
   const { store, runHistory } = sources;
   const [configurations, records, runs] = await Promise.all([
     store.getMany(CONFIGURATIONS, names),
@@ -47,8 +56,8 @@ export async function readKnownNodes(
       const snapshot = runs[at]?.snapshot ?? records[at]?.snapshot;
       // Retention may have deleted a snapshot that was replaced since the record was read.
       const readAgain = async (): Promise<KnownNode | undefined> =>
-        readKnownNode(sources, configuration, await store.get(NODES, configuration.name), takesBack);
-      return readKnownNode(sources, configuration, { ...records[at], snapshot }, takesBack)
+        readKnownNode(sources, configuration, await store.get(NODES, configuration.name), preview);
+      return readKnownNode(sources, configuration, { ...records[at], snapshot }, preview)
         .catch(ifMissing(readAgain))
         .catch(ifMissing(() => undefined));
     }),
@@ -59,16 +68,18 @@ async function readKnownNode(
   { content, partCache }: PreviewSources,
   configuration: Configuration,
   record: Partial<NodeRecord> | undefined,
-  takesBack: TakeBack | undefined,
+  { takesBack, revision }: Preview,
 ): Promise<KnownNode | undefined> {
   if (record?.snapshot === undefined) return undefined;
   const parts = record.snapshot;
+  const target = revision ?? record.revision;
   const [snapshot, diffs, pruning] = await Promise.all([
     readSnapshot(content, configuration.name, parts, partCache),
     parts.diffs === undefined ? {} : readPart<NodeDiffs>(content, configuration.name, parts.diffs),
-    readPruningInputs(content, configuration.name, pruningPartsOf(record, takesBack), takesBack),
+    readPruningInputs(content, configuration.name, pruningPartsOf(record, takesBack, target), takesBack),
   ]);
-  return { configuration, snapshot, diffs, pruning, record: { ...record, snapshot: parts } };
+  const departure = takesBack && departureBefore(record, takesBack, target);
+  return { configuration, snapshot, diffs, pruning, departure, record: { ...record, snapshot: parts } };
 }
 
 function ifMissing<T>(fallBack: () => T): (error: unknown) => T {

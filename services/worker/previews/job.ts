@@ -71,24 +71,18 @@ async function evaluateBatch(
   for (const [at, name] of names.entries()) {
     if (await hasEnded()) return undefined;
     const node = known[at];
-    previews.push({
-      ...(await previewOf(name, node)),
-      name,
-      snapshotAt: node?.record.snapshot.takenAt,
-      withoutLedger: (node && !keepsLedger(capabilitiesOf(node.snapshot))) || undefined,
-    });
+    previews.push({ ...(await previewOf(name, node)), name });
     // A run on this worker waits for one node, not for the batch.
     await yieldToEventLoop();
   }
   return {
-    nodes: previews.map(({ name, outcome, signature, hostname, snapshotAt, massRemoval, withoutLedger }) => ({
+    nodes: previews.map(({ name, outcome, signature, hostname, massRemoval }, at) => ({
       name,
       outcome,
       signature,
       hostname,
-      snapshotAt,
       massRemoval,
-      withoutLedger,
+      ...(known[at] && aboutSnapshot(known[at])),
     })),
     groups: regroup(previews.map(({ name, outcome, findings }) => ({ outcome, nodes: [name], findings }))),
     leftBehind: regroup(
@@ -147,4 +141,13 @@ function submit(store: Store, job: PreviewBatch, result: BatchResult): Promise<v
 
 async function hasResult(store: Store, { preview, batch }: PreviewBatch): Promise<boolean> {
   return (await store.get(nodeOutcomesOf(preview), String(batch))) !== undefined;
+}
+
+function aboutSnapshot({ snapshot, record }: KnownNode): Partial<NodeOutcome> {
+  return {
+    snapshotAt: record.snapshot.takenAt,
+    outdated: record.snapshot.isOutdated,
+    withoutLedger: !keepsLedger(capabilitiesOf(snapshot)) || undefined,
+    lostLedger: snapshot.ledger?.lost !== undefined || undefined,
+  };
 }

@@ -32,7 +32,11 @@ export const NodeStatus = Type.Object({
 });
 export type NodeStatus = Type.Static<typeof NodeStatus>;
 
-export const NodeDetails = Type.Object({ ...NodeStatus.properties, leftBehind: LeftBehindList });
+export const NodeDetails = Type.Object({
+  ...NodeStatus.properties,
+  leftBehind: LeftBehindList,
+  lostLedger: Nullable(Type.String({ description: "What happened to its ledger, such as `was damaged`" })),
+});
 export type NodeDetails = Type.Static<typeof NodeDetails>;
 
 export const ForgetBody = Type.Object(

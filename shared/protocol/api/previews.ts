@@ -123,6 +123,10 @@ export const PreviewView = Type.Object({
   leftBehind: Type.Array(PreviewLeftBehind, { description: "Besides what is listed as unmanaged" }),
   massRemoval: Nullable(MassRemoval),
   withoutLedger: Type.Array(Type.String(), { description: "The nodes whose agents keep no ledger" }),
+  lostLedger: Type.Array(Type.String(), { description: "The nodes whose ledgers were lost or damaged" }),
+  outdated: Type.Array(Type.String(), {
+    description: "The nodes on which steps may have run since their snapshots",
+  }),
   warnings: Diagnostics,
   snapshots: Nullable(Type.Object({ oldestAt: Timestamp, newestAt: Timestamp, oldestNode: Type.String() })),
   unobserved: Type.Array(Type.Object({ reason: Type.String(), nodes: Type.Array(Type.String()) }), {

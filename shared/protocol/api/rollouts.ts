@@ -94,6 +94,7 @@ const summaryFields = {
   state: RolloutState,
   reason: Nullable(Type.String({ description: "Why it paused, halted, was aborted or rolls back" })),
   rollback: Type.Boolean({ description: "Its waves now restore earlier revisions" }),
+  takesBack: Type.Boolean({ description: "Its rollback takes back what it added" }),
   settled: Type.Boolean({ description: "Nothing more happens until someone acts" }),
   revision: Type.String(),
   commit: Nullable(Commit),

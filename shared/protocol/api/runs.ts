@@ -89,6 +89,9 @@ export const QueueRunsBody = Type.Object(
     select: Type.Optional(SelectorText),
     dryRun: Type.Optional(Type.Boolean()),
     allowReboot: Type.Optional(Type.Boolean()),
+    allowMassRemoval: Type.Optional(
+      Type.Boolean({ description: "Run although a node would lose most of what it has" }),
+    ),
     timeoutMs: Type.Optional(Type.Integer({ minimum: 1, maximum: 365 * DAY })),
   },
   CLOSED,

@@ -18,7 +18,7 @@ export interface RestoreSteps {
   finish(): Promise<void>;
 }
 
-const RUNS_PER_WRITE = 1000;
+const RECORDS_PER_WRITE = 1000;
 
 export class Backups {
   constructor(private readonly store: RedisStore) {}
@@ -39,7 +39,7 @@ export class Backups {
     });
     await store.commit(new Transaction().put(FORMAT, "data", header.dataFormat));
     await migrate(store);
-    await this.#endAndIndexRuns(steps);
+    await this.#settleRunsAndNodes(steps);
     await steps.finish();
     await store.commit(new Transaction().delete(FORMAT, "restoring"));
     return header;
@@ -60,20 +60,25 @@ export class Backups {
     }
   }
 
-  async #endAndIndexRuns(steps: RestoreSteps): Promise<void> {
+  async #settleRunsAndNodes(steps: RestoreSteps): Promise<void> {
     const { store } = this;
     let transaction = new Transaction();
     let count = 0;
+    const commitIfFull = async (): Promise<void> => {
+      if (++count % RECORDS_PER_WRITE !== 0) return;
+      await store.commit(transaction);
+      transaction = new Transaction();
+    };
     for (const run of (await store.all(RUNS)).values()) {
       if (!isFinal(run.state)) transaction.put(RUNS, run.id, steps.endRun(run));
       indexRun(transaction, run);
-      if (++count % RUNS_PER_WRITE !== 0) continue;
-      await store.commit(transaction);
-      transaction = new Transaction();
+      await commitIfFull();
     }
-    await store.each(NODES, (node, name) => {
-      if (node.queue.length > 0) transaction.put(NODES, name, { ...node, queue: [] });
-    });
+    for (const [name, node] of await store.all(NODES)) {
+      const snapshot = node.snapshot && ({ ...node.snapshot, isOutdated: true } as const);
+      transaction.put(NODES, name, { ...node, snapshot, queue: [], restored: {} });
+      await commitIfFull();
+    }
     await store.commit(transaction);
   }
 }

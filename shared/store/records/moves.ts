@@ -27,9 +27,12 @@ export async function movesAfterLeaving(
   node: NodeRecord,
   rollout: string | undefined,
 ): Promise<readonly Move[] | undefined> {
-  const { revision: from, probes } = node;
+  const { revision: from, probes, snapshot } = node;
   if (from === undefined) return node.moves;
   const earlier = await unsettledMoves(node, (id) => store.get(ROLLOUTS, id));
   const others = earlier.filter((move) => move.from !== from);
-  return [{ from, managed: probes?.managed, rollout }, ...others].slice(0, MAX_MOVES);
+  return [{ from, managed: probes?.managed, ledger: snapshot?.ledger, rollout }, ...others].slice(
+    0,
+    MAX_MOVES,
+  );
 }

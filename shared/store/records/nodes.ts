@@ -9,13 +9,17 @@ export interface Move {
   readonly from: Hash;
   /** The declarations of the last plan before it. */
   readonly managed?: PartId;
+  /** The node's ledger as it left. */
+  readonly ledger?: PartId;
   readonly rollout?: string;
   /** A run of the new revision has succeeded. */
   readonly succeeded?: true;
 }
 
-/** How a node stood when it last moved, other than by a rollback that takes things back. */
+/** How a node stood when it moved, other than by a rollback that takes things back. */
 export interface Departure {
+  readonly from?: Hash;
+  readonly to: Hash;
   /** Its agent kept a ledger, which therefore has all that was done since. */
   readonly keptLedger: boolean;
   readonly ledger?: PartId;
@@ -30,7 +34,10 @@ export interface NodeRecord {
   readonly revision?: Hash;
   /** Newest first. Read them with `unsettledMoves`. */
   readonly moves?: readonly Move[];
-  readonly departure?: Departure;
+  /** The last few, newest first. */
+  readonly departures?: readonly Departure[];
+  /** The record comes from a backup, and no run has converged the node since. With the time of its first snapshot since. */
+  readonly restored?: { readonly observedAt?: number };
   /** The first that it showed once it had a revision, and so from before that was applied. */
   readonly firstLedger?: PartId;
   /** What the last run or drift check found, less what has been forgotten since. */

@@ -51,6 +51,8 @@ export interface NodeOutcome {
   readonly snapshotAt?: number;
   readonly massRemoval?: PreviewNode["massRemoval"];
   readonly withoutLedger?: true;
+  readonly lostLedger?: true;
+  readonly outdated?: true;
 }
 
 export interface BatchFindings {

@@ -1,14 +1,9 @@
-import type {
-  Forgetting,
-  LedgerEntry,
-  LedgerSummary,
-  LeftBehind,
-  PruningInputs,
-  Thing,
-} from "../../protocol/ledger.ts";
+import type { Hash } from "../../protocol/hash.ts";
+import type { Forgetting, LedgerSummary, LeftBehind, PruningInputs, Thing } from "../../protocol/ledger.ts";
 import type { LeftBehindPart, PartId, PruningParts, TakeBack } from "../../protocol/run.ts";
 import type { ContentStore } from "../content.ts";
 import type { Transaction } from "../transaction.ts";
+import { departureBefore } from "./departures.ts";
 import type { NodeRecord } from "./nodes.ts";
 import { putPart, readPart } from "./parts.ts";
 
@@ -29,14 +24,20 @@ export async function readLeftBehind(
   return part === undefined ? [] : readPart<LeftBehind[]>(content, node, part);
 }
 
-/** Those of an evaluation that starts now. */
+/** Those of an evaluation of `revision` that starts now. */
 export function pruningPartsOf(
-  { departure, firstLedger, forgotten }: Partial<NodeRecord>,
+  node: Partial<NodeRecord>,
   takesBack: TakeBack | undefined,
+  revision: Hash | undefined,
 ): PruningParts {
+  const { firstLedger, forgotten } = node;
   if (takesBack === undefined) return { forgotten };
-  if (takesBack.hadNoRevision) return { earlierLedger: firstLedger, forgotten };
-  return { earlierLedger: departure?.ledger, spared: departure?.leftBehind, forgotten };
+  const departure = departureBefore(node, takesBack, revision);
+  if (takesBack.hadNoRevision || (departure && departure.from === undefined))
+    return { earlierLedger: firstLedger, sparesLedger: true, forgotten };
+  // Without a departure, anything that is left behind by now may be older than the rollout.
+  const spared = departure ? departure.leftBehind : node.leftBehind?.part;
+  return { earlierLedger: departure?.ledger, spared, forgotten };
 }
 
 export async function readPruningInputs(
@@ -45,12 +46,12 @@ export async function readPruningInputs(
   parts: PruningParts,
   takesBack: TakeBack | undefined,
 ): Promise<PruningInputs> {
-  const { earlierLedger, forgotten } = parts;
+  const { earlierLedger, sparesLedger, forgotten } = parts;
   // A node that has yet to show its ledger has not been given anything that is in it.
-  const isUnseen = takesBack?.hadNoRevision && earlierLedger === undefined;
+  const isUnseen = sparesLedger && earlierLedger === undefined;
   return {
     takesBack: isUnseen ? undefined : takesBack?.name,
-    spared: takesBack && (await readSpared(content, node, parts, takesBack)),
+    spared: takesBack && (await readSpared(content, node, parts)),
     forgotten: forgotten === undefined ? undefined : await readPart<Forgetting[]>(content, node, forgotten),
   };
 }
@@ -59,19 +60,18 @@ export async function readPruningInputs(
 export async function readSpared(
   content: ContentStore,
   node: string,
-  { spared, earlierLedger }: PruningParts,
-  { hadNoRevision }: TakeBack,
+  { spared, earlierLedger, sparesLedger }: PruningParts,
 ): Promise<Thing[]> {
-  const all = await (hadNoRevision
-    ? readLedgerEntries(content, node, earlierLedger)
+  const all = await (sparesLedger
+    ? readLedger(content, node, earlierLedger).then(({ entries }) => entries)
     : readLeftBehind(content, node, spared));
   return all.map(({ thing }) => thing);
 }
 
-export async function readLedgerEntries(
+export async function readLedger(
   content: ContentStore,
   node: string,
   part: PartId | undefined,
-): Promise<readonly LedgerEntry[]> {
-  return part === undefined ? [] : (await readPart<LedgerSummary>(content, node, part)).entries;
+): Promise<LedgerSummary> {
+  return part === undefined ? { entries: [] } : readPart<LedgerSummary>(content, node, part);
 }

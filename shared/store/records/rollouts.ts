@@ -45,6 +45,7 @@ export interface Rollout {
   readonly reason?: string;
   /** A rollback is `settling` until no node is in flight. Only then does it find out which nodes to restore. */
   readonly rollback?: "settling" | "restoring";
+  readonly allowMassRemoval?: true;
   /** An operator has asked for its rollback to take things back. */
   readonly prune?: true;
   /** Set once it is `restoring`, if it takes things back. */
@@ -148,6 +149,7 @@ export interface CatchUp {
   readonly revision: Hash;
   /** That of the rollback which it missed. */
   readonly takesBack?: TakeBack;
+  readonly allowMassRemoval?: true;
   /** The node's revision at that time. If it now has another, a newer rollout has reached it. */
   readonly from?: Hash;
   /** Counts the runs that were queued for it. */

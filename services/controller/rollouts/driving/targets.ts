@@ -38,7 +38,8 @@ function isAffected(rollout: Rollout, member: Member, assigned: Hash | undefined
   const revision = rollbackRevisionOf(member);
   if (assigned === rollout.revision && revision !== assigned) return true;
   if (revision === undefined) return assigned === undefined && member.touched === true;
-  const isUnfinished = member.drained !== undefined || member.rollback === "due";
+  const isToBePruned = member.rollback === "done" && rollout.prune && rollout.takingBack === undefined;
+  const isUnfinished = member.drained !== undefined || member.rollback === "due" || isToBePruned === true;
   return isUnfinished && (assigned === revision || assigned === member.earlier);
 }
 

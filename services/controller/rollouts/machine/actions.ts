@@ -15,8 +15,11 @@ const ALLOWED_WHILE: Readonly<Record<RolloutAction, readonly RolloutState[]>> = 
 export function refusalOf(
   { rollout, members }: RolloutWithMembers,
   action: RolloutAction,
+  prune = false,
 ): string | undefined {
   const { id, state } = rollout;
+  if (state === "rolled_back" && prune)
+    return rollout.takingBack && `The rollback of ${id} has taken back what it could already.`;
   const allowed = ALLOWED_WHILE[action];
   if (!allowed.includes(state)) {
     const states = allowed.join(", ").replace(/, (?=\w+$)/, " or ");
@@ -37,7 +40,7 @@ export function act(
   by: string,
   prune = false,
 ): RolloutWithMembers {
-  if (refusalOf(state, action) !== undefined) return state;
+  if (refusalOf(state, action, prune) !== undefined) return state;
   switch (action) {
     case "pause":
       return withRollout(state, { state: "paused", reason: `Paused by ${by}.` });

@@ -7,7 +7,7 @@ import {
   type RunRequest,
 } from "../../../../shared/protocol/run.ts";
 import type { Member, Rollout } from "../../../../shared/store/records/rollouts.ts";
-import { rollbackRevisionOf, takeBackTo } from "./state.ts";
+import { allowsMassRemoval, rollbackRevisionOf, takeBackTo } from "./state.ts";
 
 /** A run that a rollout waits for. */
 export interface PhaseRun {
@@ -68,7 +68,8 @@ function workOf(
   const revision = member.rollback ? rollbackRevisionOf(member) : rollout.revision;
   const policy: PolicyTask = {
     revision,
-    takesBack: member.rollback && takeBackTo(revision, rollout.takingBack),
+    takesBack: member.rollback && takeBackTo(revision, rollout),
+    allowMassRemoval: allowsMassRemoval(rollout),
   };
   const { timeoutMs = DEFAULT_RUN_TIMEOUT_MS } = rollout.options;
   if (phase === "check") return { task: { kind: "dry-run", ...policy }, timeoutMs };

@@ -1,7 +1,7 @@
 import type { RolloutCounts, RolloutState } from "../../../../shared/protocol/api/rollouts.ts";
 import type { Hash } from "../../../../shared/protocol/hash.ts";
 import type { TakeBack } from "../../../../shared/protocol/run.ts";
-import type { Member, Rollout, TakingBack } from "../../../../shared/store/records/rollouts.ts";
+import type { Member, Rollout } from "../../../../shared/store/records/rollouts.ts";
 
 export interface RolloutWithMembers {
   readonly rollout: Rollout;
@@ -45,11 +45,15 @@ export function rollbackRevisionOf({ failedEarlier, earlier }: Member): Hash | u
 
 /** The order for a node that a rollback takes to this revision. */
 export function takeBackTo(
-  revision: Hash | undefined,
-  takingBack: TakingBack | undefined,
+  target: Hash | undefined,
+  { revision, takingBack }: Pick<Rollout, "revision" | "takingBack">,
 ): TakeBack | undefined {
   if (takingBack === undefined) return undefined;
-  return { name: takingBack.name, hadNoRevision: revision === takingBack.emptyRevision || undefined };
+  return { name: takingBack.name, revision, hadNoRevision: target === takingBack.emptyRevision || undefined };
+}
+
+export function allowsMassRemoval({ rollback, allowMassRemoval }: Rollout): true | undefined {
+  return rollback === undefined ? allowMassRemoval : true;
 }
 
 export function withRollout(state: RolloutWithMembers, change: Partial<Rollout>): RolloutWithMembers {

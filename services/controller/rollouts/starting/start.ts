@@ -33,7 +33,10 @@ export interface RolloutStarter extends RolloutStores {
 }
 
 type HookNodes = Pick<Rollout, "hookNodes" | "hookEnvironments">;
-type Draft = Pick<Rollout, "id" | "revision" | "commit" | "environment" | "by" | "options" | "sizes"> &
+type Draft = Pick<
+  Rollout,
+  "id" | "revision" | "commit" | "environment" | "by" | "options" | "sizes" | "allowMassRemoval"
+> &
   HookNodes;
 
 const MAX_HOOK_NODES = 100;
@@ -57,6 +60,7 @@ export async function startRollout(
     id: newId(),
     options,
     sizes,
+    allowMassRemoval: allowMassRemoval || undefined,
     ...(await selectHookNodes(inventory, caller, environment, options)),
   };
   const capped = await membersWithCapValues(inventory, targets, options.maxPer);
