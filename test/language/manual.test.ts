@@ -46,7 +46,7 @@ test("the page on layered data shows what its files give", async () => {
   expect(await checkPolicy(policyOf(files, standardLibrary()), "author")).toEqual([]);
   const plan = JSON.stringify(planOf(await programOf(files, standardLibrary())));
   for (const value of ["listen 8080", "/bin/zsh", "2001"]) expect(plan).toContain(value);
-  expect(plan).not.toContain("bob");
+  expect(plan).not.toContain("2002");
 });
 
 test.each(blocks(page("language.md"), "ms").map((source, index) => [index + 1, source] as const))(

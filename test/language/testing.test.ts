@@ -5,7 +5,7 @@ import { renderReport } from "../../services/cli/testing/report.ts";
 import { runTests } from "../../services/cli/testing/runner.ts";
 import { SYSTEMS } from "../../services/cli/testing/systems.ts";
 import { createFactSource } from "../../shared/host/facts/source.ts";
-import { mosa, runProgram } from "../support/cli.ts";
+import { mosa, ROOT, runProgram } from "../support/cli.ts";
 import { scratch, writeTree } from "../support/files.ts";
 import { blocks, page } from "../support/manual.ts";
 
@@ -162,6 +162,27 @@ test("the report leads to the line of the test, and shows a diff or the text tha
     3 tests: 1 passed, 2 failed."
   `);
 });
+
+test("an error of the policy that fails several tests is shown whole once", async () => {
+  const policy = policyWith("  one: { declared: 'exec[a]' }\n  two: { declared: 'exec[b]' }\n");
+  writeTree(policy, { "site.ms": "node default { fail('broken') }" });
+  const text = renderReport(await runTests(policy, {}), (_, plain) => plain);
+  expect([text.match(/error\[fail\]: broken/g)?.length, text.match(/\^+/g)?.length]).toEqual([2, 1]);
+});
+
+test.each(["team", "team/modules/website"])(
+  "the example %s is well formed, and passes its tests",
+  async (name) => {
+    for (const args of [
+      ["check", "--strict"],
+      ["fmt", "--check"],
+      ["test", "--strict"],
+    ]) {
+      const { code, stdout, stderr } = await mosa([...args, `${ROOT}docs/examples/${name}`]);
+      expect(code, stdout + stderr).toBe(0);
+    }
+  },
+);
 
 test("the manual's tests pass, and a snapshot is written, compared and removed", async () => {
   const text = page("testing.md");

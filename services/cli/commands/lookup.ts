@@ -21,14 +21,14 @@ export function define(command: Command): void {
   addNodeOptions(command)
     .usage("[options] [dir] <key>")
     .argument("<dir>", "the policy's directory, if it is not this one")
-    .argument("[key]", "such as users.alice.shell or sysctl[vm.swappiness]")
+    .argument("[key]", "such as users.ops.shell or sysctl[vm.swappiness]")
     .option("--env <name>", "take the node to be in this environment")
     .addOption(fleet.conflicts(["facts", "config", "define"]))
     .addOption(jsonOption())
     .addHelpText(
       "after",
       examples(
-        "mosa lookup users.alice",
+        "mosa lookup users.ops",
         "mosa lookup ./policy nginx.port --node web-1 --env prod",
         "mosa lookup users --node web-1 --fleet",
       ),
@@ -40,7 +40,7 @@ export function define(command: Command): void {
 
 async function lookup(directory: string, key: string, options: LookupOptions): Promise<void> {
   const keys = keysIn(key);
-  if (keys === undefined) throw new UserError(`'${key}' is no key, such as users.alice.`);
+  if (keys === undefined) throw new UserError(`'${key}' is no key, such as users.ops.`);
   const policy = await readPolicy(directory);
   const { facts, configuration } = await (options.fleet ? nodeOfFleet(options) : describeNode(options));
   const environment = options.env ?? configuration.chef_environment;

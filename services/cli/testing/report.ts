@@ -29,8 +29,11 @@ export interface TestReport {
 const MAX_SHOWN_LINES = 60;
 
 export function renderReport({ diagnostics, tests, snapshots }: TestReport, paint: Paint): string {
+  const shown = new Set<string>();
   const files = [...groupBy(tests, ({ file }) => file)].map(([file, results]) =>
-    [paint("bold", plainLine(file)), ...results.flatMap((result) => resultLines(result, paint))].join("\n"),
+    [paint("bold", plainLine(file)), ...results.flatMap((result) => resultLines(result, shown, paint))].join(
+      "\n",
+    ),
   );
   const warnings = [
     ...new Map(tests.flatMap((test) => test.warnings).map((each) => [JSON.stringify(each), each])).values(),
@@ -58,9 +61,16 @@ export function renderFailure({ expected, actual, ...diagnostic }: TestFailure, 
   return [renderDiagnostics([diagnostic], paint), ...evidence(expected, actual, paint)].join("\n");
 }
 
-function resultLines({ name, passed, failures }: TestResult, paint: Paint): string[] {
+/** One mistake in a policy fails many tests, so it is shown whole only once. `shown` has those that were. */
+function resultLines({ name, passed, failures }: TestResult, shown: Set<string>, paint: Paint): string[] {
   const heading = `  ${passed ? paint("green", "ok  ") : paint("red", "FAIL")}  ${plainLine(name)}`;
-  return [heading, ...failures.map((each) => renderFailure(each, paint).replace(/^(?=.)/gm, " ".repeat(8)))];
+  const texts = failures.map((each) => {
+    const [first = "", ...rest] = renderFailure(each, paint).split("\n");
+    if (each.code !== "failed-test" && shown.has(first)) return first;
+    shown.add(first);
+    return [first, ...rest].join("\n");
+  });
+  return [heading, ...texts.map((text) => text.replace(/^(?=.)/gm, " ".repeat(8)))];
 }
 
 function evidence(expected: string | undefined, actual: string | undefined, paint: Paint): string[] {

@@ -38,7 +38,7 @@ function secretsIn(members: Iterable<DataEntry>): readonly string[] | undefined 
   return names && [...names];
 }
 
-/** The way to an entry, such as `users.alice.keys[0]` or `sysctl['vm.swappiness']`. */
+/** The way to an entry, such as `users.ops.keys[0]` or `sysctl['vm.swappiness']`. */
 export function keyText(keys: readonly (string | number)[]): string {
   const steps = keys.map((key) => {
     if (typeof key === "number") return `[${key}]`;

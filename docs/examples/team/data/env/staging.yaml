@@ -1,0 +1,7 @@
+domain: staging.example.com
+
+people:
+  dev: { groups: [admins] }
+
+base:
+  packages: !append [strace]

@@ -1,0 +1,2 @@
+people:
+  ops: { shell: /bin/sh }

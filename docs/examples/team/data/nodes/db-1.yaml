@@ -1,0 +1,2 @@
+people:
+  dev: !remove

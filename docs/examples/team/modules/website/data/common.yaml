@@ -1,0 +1,3 @@
+website:
+  connections: 768
+  root: /var/www

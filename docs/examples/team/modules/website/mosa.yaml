@@ -1,0 +1,2 @@
+data:
+  - data/common.yaml
