@@ -25,6 +25,7 @@ test("a directory beside the policy is read as it is, and list --check insists o
   });
   await succeed("module", "update");
   await succeed("module", "list", "--check");
+  expect((await run("module", "list", "--check", "--policy", "..")).stderr).toContain("has no mosa.yaml");
 });
 
 test("a module in the policy's repository is dirty only until it is committed", async () => {

@@ -22,6 +22,8 @@ test.each([
   ["modules: { a: { git: x, tag: v1 } }", "no key 'tag'"],
   ["modules: { ../a: { path: x } }", "cannot be a module's name"],
   ["modules: [a]", "is a map"],
+  ["ignore: [build/, *.md]", "for an alias"],
+  ["ignore:\n  - **/build", "for an alias"],
   ["ignore: build", "is a list"],
   ["ignore: ['!keep']", "cannot use the pattern"],
   ["ignore: ['build\\out']", "cannot use the pattern"],

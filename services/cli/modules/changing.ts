@@ -27,7 +27,7 @@ import {
   editSettings,
   type ModuleFiles,
   type ModuleOptions,
-  readModuleFiles,
+  readModuleFiles, requireSettings,
   writeLock,
 } from "./module-files.ts";
 import { pinModule } from "./pinning.ts";
@@ -102,8 +102,7 @@ function validSource(name: string, texts: Parameters<typeof checkedSource>[1]): 
 export async function updateModules(names: readonly string[], options: UpdateOptions): Promise<void> {
   const files = await readModuleFiles(options.policy);
   const { root, listed } = files;
-  if (files.settings === undefined)
-    throw new UserError(`${root} has no ${SETTINGS_FILE}. Name the policy's directory with --policy.`);
+  requireSettings(files);
   const { ref } = options;
   const named = names.length > 0 ? [...new Set(names)].map((name) => requireModule(files, name)) : listed;
   if (ref !== undefined && (names.length !== 1 || named.some(({ source }) => !("git" in source))))

@@ -5,7 +5,7 @@ import { LOCK_FILE } from "../../../shared/host/policy-scope.ts";
 import type { ModuleSetting } from "../../../shared/pipeline/settings/modules.ts";
 import { accept } from "../local/accept.ts";
 import { printError, printJsonOrText, table } from "../support/output.ts";
-import { type ModuleOptions, readModuleFiles } from "./module-files.ts";
+import { type ModuleOptions, readModuleFiles, requireSettings } from "./module-files.ts";
 import { moduleView, type ModuleView, shortHash } from "./view.ts";
 
 type ModuleState = "pinned" | "inside" | "exported" | "changed" | "unpinned" | "unlisted";
@@ -18,7 +18,9 @@ const OUT_OF_DATE: readonly ModuleState[] = ["changed", "unpinned", "unlisted"];
 
 /** It fetches nothing. */
 export async function listModules(options: ModuleOptions & { readonly check?: boolean }): Promise<void> {
-  const { root, listed, lock } = await readModuleFiles(options.policy);
+  const files = await readModuleFiles(options.policy);
+  if (options.check) requireSettings(files);
+  const { root, listed, lock } = files;
   const pins = accept(parseLock(lock));
   const modules: ListedModule[] = [];
   for (const module of listed) {

@@ -38,10 +38,20 @@ async function parsedEntries(file: SourceFile, diagnostics: DiagnosticList): Pro
   const { readData } = await import("../resolver/engines/yaml/reader.ts");
   return diagnostics.attempt(() => {
     refuseBracesInBrackets(file);
+    refuseBareWildcard(file);
     const { root } = readData(file);
     if (root.entries || root.value === null) return root.entries;
     throw invalidSetting(`${file.path} must be a map, such as 'name: site'.`, root);
   });
+}
+
+/** The parser would only say that an alias has no anchor. */
+function refuseBareWildcard(file: SourceFile): void {
+  const found = /^(?: *- +|ignore: *\[(?:[^\]#'"]*,)? *)\*[*./]/m.exec(file.text);
+  if (found === null) return;
+  const end = found.index + found[0].length - 1;
+  const span = { file, start: end - 1, end };
+  throw invalidSetting("YAML takes this * for an alias.", { span }, "Put the pattern in quotes, as in '*.md'.");
 }
 
 /** The parser would only say that a comma is missing. */
