@@ -27,7 +27,8 @@ import {
   editSettings,
   type ModuleFiles,
   type ModuleOptions,
-  readModuleFiles, requireSettings,
+  readModuleFiles,
+  requireSettings,
   writeLock,
 } from "./module-files.ts";
 import { pinModule } from "./pinning.ts";

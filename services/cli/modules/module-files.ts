@@ -35,7 +35,8 @@ export async function readModuleFiles(directory: string): Promise<ModuleFiles> {
 
 /** The command may have been run in some other directory. */
 export function requireSettings({ root, settings }: ModuleFiles): void {
-  if (settings === undefined) throw new UserError(`${root} has no ${SETTINGS_FILE}. Name the policy's directory with --policy.`);
+  if (settings === undefined)
+    throw new UserError(`${root} has no ${SETTINGS_FILE}. Name the policy's directory with --policy.`);
 }
 
 export function editSettings({ root, settings }: ModuleFiles, edit: (text: string) => string): void {

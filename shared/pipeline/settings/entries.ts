@@ -51,7 +51,11 @@ function refuseBareWildcard(file: SourceFile): void {
   if (found === null) return;
   const end = found.index + found[0].length - 1;
   const span = { file, start: end - 1, end };
-  throw invalidSetting("YAML takes this * for an alias.", { span }, "Put the pattern in quotes, as in '*.md'.");
+  throw invalidSetting(
+    "YAML takes this * for an alias.",
+    { span },
+    "Put the pattern in quotes, as in '*.md'.",
+  );
 }
 
 /** The parser would only say that a comma is missing. */
