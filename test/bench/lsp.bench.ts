@@ -53,7 +53,7 @@ node '${name}-*' { include '${name}' }
 `;
 
 /** Roles of 40 lines each, with 50 templates and 20 data files. */
-function policy(manifests: number): FileTree {
+function roles(manifests: number): FileTree {
   const files: Record<string, string> = { "mosa.yaml": "data:\n  - data/${node.environment}.yaml\n" };
   const add = (path: string, text: string) => (files[path] = (files[path] ?? "") + text);
   for (let index = 0; index < LINES / 40; index++) {
@@ -63,6 +63,14 @@ function policy(manifests: number): FileTree {
     add(`data/env${index % 20}.yaml`, `role${index}:\n  port: ${8000 + index}\n  schedule: '@hourly'\n`);
   }
   return files;
+}
+
+/** Plain files in one node block. `mosa check` has little to evaluate, and an edit changes the only definition. */
+function oneBlock(): FileTree {
+  const file = (index: number) =>
+    `  file { '/srv/${index}':\n    content => "port $port\\n",\n    mode => '0644',\n  }\n\n`;
+  const files = Array.from({ length: LINES / 5 }, (_, index) => file(index));
+  return { "roles/0.ms": `node default {\n  $port = 80\n${files.join("")}}\n` };
 }
 
 interface Cost {
@@ -90,7 +98,7 @@ async function keystrokes(directory: string, path: string): Promise<Cost[]> {
   const editor = await Editor.start(directory);
   const text = readFileSync(`${directory}/${path}`, "utf8");
   expect(await editor.write(path, text)).toEqual([]);
-  const start = text.indexOf("  service {", text.length / 2);
+  const start = text.indexOf("\n  file {", text.length / 2) + 1;
   const costs: Cost[] = [];
   const answers: string[][] = [];
   for (const [index, key] of TYPED.split("").entries()) {
@@ -109,8 +117,12 @@ function quantile(costs: Cost[], share: number): Cost {
   return { elapsed: of(costs.map(({ elapsed }) => elapsed)), cpu: of(costs.map(({ cpu }) => cpu)) };
 }
 
-test.each([1, 100])("an edit in a policy of 20,000 lines in %i manifests", async (manifests) => {
-  const directory = scratch(policy(manifests));
+test.each([
+  ["500 roles in 100 manifests", () => roles(100)],
+  ["500 roles in one manifest", () => roles(1)],
+  ["4,000 files in one node block", oneBlock],
+])("an edit in 20,000 lines: %s", async (title, policy) => {
+  const directory = scratch(policy());
   const checks: Cost[] = [];
   for (let round = 0; round < ROUNDS; round++) checks.push(await coldCheck(directory));
   const check = quantile(checks, 0.5);
@@ -119,7 +131,7 @@ test.each([1, 100])("an edit in a policy of 20,000 lines in %i manifests", async
     `  ${title.padEnd(24)}${elapsed.toFixed(0).padStart(6)} ms (${(elapsed / check.elapsed).toFixed(2)})` +
     `   CPU ${cpu.toFixed(0).padStart(5)} ms (${(cpu / check.cpu).toFixed(2)})`;
   const lines = [
-    `\n${LINES} lines in ${manifests} manifests, on ${cpus().length} × ${cpus()[0].model} (load ${loadavg()[0].toFixed(1)})`,
+    `\n${title}, on ${cpus().length} × ${cpus()[0].model} (load ${loadavg()[0].toFixed(1)})`,
     row("mosa check, cold", check),
     row("an edit, median", quantile(edits, 0.5)),
     row("an edit, 95th percentile", quantile(edits, 0.95)),
