@@ -21,7 +21,8 @@ export function merged(first: readonly Diagnostic[], second: readonly Diagnostic
 }
 
 export function without(all: readonly Diagnostic[], known: readonly Diagnostic[]): Diagnostic[] {
-  return merged(known, all).slice(known.length);
+  const seen = new Set(known.map((each) => JSON.stringify(each)));
+  return all.filter((each) => !seen.has(JSON.stringify(each)));
 }
 
 function keyOf({ code, message, place }: Diagnostic): string {

@@ -5,7 +5,6 @@ import { type Draft, DraftChecker } from "../../shared/pipeline/draft/drafts.ts"
 import { SETTINGS_FILE } from "../../shared/pipeline/settings/settings.ts";
 import type { Diagnostic } from "../../shared/protocol/diagnostic.ts";
 import { splitModulePath } from "../../shared/protocol/policy/module-files.ts";
-import { isManifest } from "../../shared/protocol/policy/policy-limits.ts";
 import type { Files } from "../../shared/protocol/policy/policy.ts";
 import { standardLibrary } from "../../shared/stdlib/library.ts";
 import {
@@ -124,11 +123,11 @@ export class Project {
     this.#fullCheck.cancel();
     const draft = await this.#checker.check(files);
     this.#analysis = { files, open, draft, locator };
-    if (draft.loadErrors.length === 0 && isPolicy(files)) this.#fullCheck.request(files);
+    if (draft.loadErrors.length === 0) this.#fullCheck.request(files);
   }
 
   diagnostics(): LocatedDiagnostic[] {
-    if (this.#analysis === undefined || !isPolicy(this.#analysis.files)) return [];
+    if (this.#analysis === undefined) return [];
     const { open, locator } = this.#analysis;
     const [first] = open.values();
     const uri = (open.get(SETTINGS_FILE) ?? first)?.uri;
@@ -150,17 +149,12 @@ export class Project {
     const inText = draft.loadErrors.filter(({ code }) => code !== "missing-module");
     if (this.#saved === undefined) return merged(this.#problems, inText);
     const evaluated = this.#evaluated === undefined ? [] : stillInPlace(this.#evaluated, files);
-    return merged(merged(this.#problems, draft.diagnostics), evaluated);
+    return merged(merged(this.#problems, evaluated), draft.diagnostics);
   }
 
   get #trees(): SavedPolicy["trees"] {
     return this.#saved?.trees ?? [{ directory: this.#root, prefix: "", isOwn: isPartOfPolicy }];
   }
-}
-
-/** An editor may also send the YAML files of folders that have nothing to do with Mosa. */
-function isPolicy(files: Files): boolean {
-  return files.has(SETTINGS_FILE) || [...files.keys()].some(isManifest);
 }
 
 function areSame(a: Files, b: Files): boolean {

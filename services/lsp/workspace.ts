@@ -102,10 +102,9 @@ export class EditorWorkspace {
       const project = await consult(root);
       if (project.hasInModule(file)) return project;
     }
-    const root = nearest ?? folderOf(file.location, [...this.#folders]);
-    return nearest !== undefined || this.#folders.has(root) || file.location.endsWith(".ms")
-      ? consult(root)
-      : undefined;
+    if (nearest !== undefined) return consult(nearest);
+    // An editor may send any YAML file, and that is no reason to read its whole folder.
+    return file.location.endsWith(".ms") ? consult(folderOf(file.location, [...this.#folders])) : undefined;
   }
 
   #addProject(root: string): Project {

@@ -144,3 +144,14 @@ test("a module from git is not fetched for an editor, and is read from the cache
   expect(found).toMatch(/mosa\/modules\/.*\/init\.ms:1 ntp$/);
   expect(editor.diagnostics("site.ms")).toEqual([]);
 });
+
+test("a Jinja template is checked with those that it includes, as they are now", async () => {
+  const editor = await editorOn({
+    "mosa.yaml": "",
+    "site.ms": "class web { $a = template('templates/main.j2') }\n",
+  });
+  expect(await editor.write("templates/main.j2", "{% include 'part.j2' %}\n")).toEqual(["missing-file 'part.j2'"]);
+  expect(await editor.write("templates/part.j2", "{{ a | nope }}\n")).toEqual([expect.stringMatching(/^template/)]);
+  await editor.shows("templates/main.j2", []);
+  expect(await editor.write("templates/part.j2", "{{ 'a' | upper }}\n")).toEqual([]);
+});

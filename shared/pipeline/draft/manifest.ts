@@ -1,11 +1,11 @@
 import type { Diagnostic, Place } from "../../protocol/diagnostic.ts";
 import { diagnosticOf } from "../diagnostics/error.ts";
 import { DiagnosticList } from "../diagnostics/list.ts";
-import { SourceFile } from "../diagnostics/span.ts";
+import { SourceFile, type Span } from "../diagnostics/span.ts";
 import type { DefinitionNode, Manifest } from "../parser/ast.ts";
 import { Cursor } from "../parser/cursor.ts";
 import { parseManifest } from "../parser/parse.ts";
-import { salvageDefinitions } from "./salvage.ts";
+import { salvageDefinitions, simpleStatementsIn } from "./salvage.ts";
 
 export interface DraftManifest {
   readonly manifest: Manifest;
@@ -17,7 +17,7 @@ export function parseDraft(file: SourceFile): DraftManifest {
   const parsed = parse(file);
   if (parsed.diagnostics.length === 0) return parsed;
   const { manifest, diagnostics } = withQuoteClosed(parsed) ?? parsed;
-  const definitions = salvageDefinitions(manifest.file, intactDefinitions(manifest, diagnostics));
+  const definitions = salvageDefinitions(manifest, intactDefinitions(manifest, diagnostics));
   return { manifest: { ...manifest, definitions }, diagnostics };
 }
 
@@ -30,14 +30,14 @@ function parse(file: SourceFile): DraftManifest {
 function intactDefinitions(
   { file, definitions }: Manifest,
   errors: readonly Diagnostic[],
-): Map<number, DefinitionNode> {
+): Set<DefinitionNode> {
   const lines = errors.map(({ place }) => place?.line ?? 0);
   const lineOf = (offset: number): number => file.lineAndColumn(offset).line;
   const intact = definitions.filter(({ start }, index) => {
     const [first, last] = [lineOf(start), lineOf(definitions[index + 1]?.start ?? file.text.length)];
     return !lines.some((line) => line >= first && line <= last);
   });
-  return new Map(intact.map((definition) => [definition.start, definition]));
+  return new Set(intact);
 }
 
 /**
@@ -65,7 +65,9 @@ function openQuote({ file, definitions }: Manifest, errors: readonly Place[]): n
   const lines = errors.map(({ line }) => line);
   const [first, last] = [Math.min(...lines), Math.max(...lines)];
   const cursor = new Cursor(file, true);
-  cursor.resumeAt(definitions.findLast(({ start }) => lineOf(start) < first)?.start ?? 0);
+  const isAbove = ({ start }: Span): boolean => lineOf(start) < first;
+  const definition = definitions.findLast(isAbove);
+  cursor.resumeAt(((definition && simpleStatementsIn(definition.body).findLast(isAbove)) ?? definition)?.start ?? 0);
   for (; !cursor.at("end") && lineOf(cursor.start) <= last; cursor.advance()) {
     const { start, end } = cursor;
     if (!`'"`.includes(file.text.charAt(start))) continue;

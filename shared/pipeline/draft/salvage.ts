@@ -15,35 +15,50 @@ const HEADING = /(class|function|define +(?:single|multiple)) +(\w+(?:(?:-|::)\w
 
 /**
  * The definitions of a manifest with syntax errors, with all that can be kept of each half-written part. `undef`
- * stands for a value that does not parse. `intact` holds definitions that need no second look, by their starts.
+ * stands for a value that does not parse. Those in `intact` need no second look.
  */
 export function salvageDefinitions(
-  file: SourceFile,
-  intact: ReadonlyMap<number, Ast.DefinitionNode>,
+  { file, definitions: parsed }: Ast.Manifest,
+  intact: ReadonlySet<Ast.DefinitionNode>,
 ): Ast.DefinitionNode[] {
   const cursor = new Cursor(file, true);
-  const salvager = new Salvager(cursor);
+  const byStart = new Map(parsed.map((definition) => [definition.start, definition]));
   const definitions: Ast.DefinitionNode[] = [];
   while (!cursor.at("end")) {
     const { start } = cursor;
-    const known = intact.get(start);
-    if (known !== undefined) cursor.resumeAt(known.end);
-    const definition = known ?? salvager.definition();
+    const known = byStart.get(start);
+    const isIntact = known !== undefined && intact.has(known);
+    if (isIntact) cursor.resumeAt(known.end);
+    const definition = isIntact ? known : new Salvager(cursor, known).definition();
     if (definition !== undefined) definitions.push(definition);
     else {
       if (cursor.start === start) cursor.advance();
-      while (!cursor.at("end") && !atDefinition(cursor) && !intact.has(cursor.start)) cursor.advance();
+      while (!cursor.at("end") && !atDefinition(cursor) && !byStart.has(cursor.start)) cursor.advance();
     }
   }
   return definitions;
 }
 
-/** Tries the parser's own rule for each part, and where that fails goes by how the lines start and end. */
+/** The statements of a block, and of the blocks inside it, that hold no block themselves. */
+export function simpleStatementsIn({ statements }: Ast.Block): Ast.Statement[] {
+  return statements.flatMap((node) => {
+    if (node.kind === "if") return node.branches.flatMap(({ body }) => simpleStatementsIn(body));
+    return node.kind === "for" ? simpleStatementsIn(node.body) : node;
+  });
+}
+
+/** Reads one definition. It tries the parser's rule for each part, and where that fails goes by the lines' starts. */
 class Salvager {
   readonly #cursor: Cursor;
   readonly #file: SourceFile;
+  /** The statements that the parser kept, by their starts. */
+  readonly #parsed: ReadonlyMap<number, Ast.Statement>;
 
-  constructor(cursor: Cursor) {
+  /** `parsed` is what the parser made of it. */
+  constructor(cursor: Cursor, parsed: Ast.DefinitionNode | undefined) {
+    const statements = parsed ? simpleStatementsIn(parsed.body) : [];
+    cursor.uses = parsed?.uses ?? { types: new Set(), calls: [] };
+    this.#parsed = new Map(statements.map((statement) => [statement.start, statement]));
     this.#cursor = cursor;
     this.#file = cursor.file;
   }
@@ -53,7 +68,6 @@ class Salvager {
     const { start } = cursor;
     cursor.depth = 0;
     if (cursor.atWord("const")) return this.#attempt(() => parseDefinition(cursor, new DiagnosticList()));
-    cursor.uses = { types: new Set(), calls: [] };
     const heading = this.#attempt(() => this.#wholeHeading()) ?? this.#heading();
     if (heading === undefined) return undefined;
     cursor.inFunction = heading.form === "function";
@@ -130,7 +144,9 @@ class Salvager {
     const { start } = cursor;
     if (cursor.acceptWord("if")) return this.#if(start);
     if (cursor.acceptWord("for")) return this.#for(start);
-    const whole = this.#attempt(() => parseStatement(cursor, new DiagnosticList()));
+    const parsed = this.#parsed.get(start);
+    if (parsed !== undefined) cursor.resumeAt(parsed.end);
+    const whole = parsed ?? this.#attempt(() => parseStatement(cursor, new DiagnosticList()));
     if (whole !== undefined) return whole;
     const name = { ...cursor.span, text: cursor.value };
     const isAssignment = cursor.accept("variable") && cursor.at("=");

@@ -33,14 +33,14 @@ export class Engines {
     this.#loaded = loaded;
   }
 
-  /** Those of `earlier` that read each file on its own are kept, with what they have parsed. */
+  /** The engines of an earlier state of the same policy are kept, with what they have parsed. */
   static async load(wanted: ReadonlySet<EngineName>, edition: Edition, earlier?: Engines): Promise<Engines> {
-    const { liquid, yaml } = earlier ? earlier.#loaded : {};
+    const { liquid, jinja, yaml } = earlier ? earlier.#loaded : {};
     return new Engines({
       liquid: wanted.has("liquid")
         ? (liquid ?? new (await import("./liquid/liquid.ts")).Liquid(edition))
         : undefined,
-      jinja: wanted.has("jinja") ? new (await import("./jinja/jinja.ts")).Jinja() : undefined,
+      jinja: wanted.has("jinja") ? (jinja ?? new (await import("./jinja/jinja.ts")).Jinja()) : undefined,
       yaml: wanted.has("yaml") ? (yaml ?? new (await import("./yaml/yaml.ts")).Yaml(edition)) : undefined,
       re2: wanted.has("re2") ? new (await import("./re2.ts")).Re2() : undefined,
     });

@@ -14,7 +14,7 @@ import { headerOf } from "./syntax/options.ts";
 
 /** Jinja as Ansible's template module has it, for one policy. Each template is parsed once. */
 export class Jinja {
-  readonly #loaders = new Map<SourceFile, JinjaLoader>();
+  readonly #loaders = new WeakMap<SourceFile, JinjaLoader>();
   readonly #re2 = new Re2();
 
   /** Throws a template's first error, or returns its warnings. */
@@ -44,7 +44,7 @@ export class Jinja {
   }
 
   #loaderFor(file: SourceFile, files: PolicyFiles): JinjaLoader {
-    const loader = this.#loaders.get(file) ?? new JinjaLoader(file, headerOf(file), files);
+    const loader = this.#loaders.get(file)?.among(files) ?? new JinjaLoader(file, headerOf(file), files);
     this.#loaders.set(file, loader);
     return loader;
   }

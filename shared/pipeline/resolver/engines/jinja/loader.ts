@@ -14,12 +14,20 @@ export class JinjaLoader {
   readonly header: JinjaHeader;
   readonly #main: SourceFile;
   readonly #files: PolicyFiles;
-  readonly #templates = new Map<SourceFile, JinjaTemplate>();
+  #templates = new WeakMap<SourceFile, JinjaTemplate>();
 
   constructor(main: SourceFile, header: JinjaHeader, files: PolicyFiles) {
     this.#main = main;
     this.header = header;
     this.#files = files;
+  }
+
+  /** The same for a later state of the policy's files. What is parsed already stays so. */
+  among(files: PolicyFiles): JinjaLoader {
+    if (files === this.#files) return this;
+    const loader = new JinjaLoader(this.#main, this.header, files);
+    loader.#templates = this.#templates;
+    return loader;
   }
 
   parse(file: SourceFile): JinjaTemplate {
