@@ -64,6 +64,7 @@ describe("in a half-written file", () => {
     ["an assignment", "$a = [1,\n  $b = $a", ["syntax ="]],
     ["a condition", "if $size == {\n    $a = 1\n  }\n  $b = $a", ["syntax ="]],
     ["a loop", "for $x in {\n    $a = $x\n  }", ["syntax ="]],
+    ["a loop with no brace yet", "for $x in [1]\n    $a = $x\n  }", ["syntax $a", "syntax user"]],
     ["a stray character", "$a = 1;\n  $b = $a", ["unexpected-character ;"]],
   ])("%s has its error, and the rest is checked", async (_, half, errors) => {
     expect(await editor.write("new.ms", inClass(`${half}\n  ${TYPO}`))).toEqual([
@@ -77,6 +78,11 @@ describe("in a half-written file", () => {
       "file { '/x':\n    own\n    mode => 644,\n  }\n  exec { 'a': depends => file['/x'] }",
     );
     expect(await editor.write("new.ms", text)).toEqual(["syntax mode", "invalid-argument 644"]);
+  });
+
+  test("a function whose heading is cut short keeps its body, and needs no return yet", async () => {
+    const text = "function f($a, $b = 1\n  if $a {\n    return [$b, $c]\n  }\n}\n";
+    expect(await editor.write("new.ms", text)).toEqual(["syntax if", "undefined-variable $c"]);
   });
 
   test("a definition with a broken heading keeps its name, parameters and body", async () => {

@@ -150,8 +150,12 @@ test("a Jinja template is checked with those that it includes, as they are now",
     "mosa.yaml": "",
     "site.ms": "class web { $a = template('templates/main.j2') }\n",
   });
-  expect(await editor.write("templates/main.j2", "{% include 'part.j2' %}\n")).toEqual(["missing-file 'part.j2'"]);
-  expect(await editor.write("templates/part.j2", "{{ a | nope }}\n")).toEqual([expect.stringMatching(/^template/)]);
+  expect(await editor.write("templates/main.j2", "{% include 'part.j2' %}\n")).toEqual([
+    "missing-file 'part.j2'",
+  ]);
+  expect(await editor.write("templates/part.j2", "{{ a | nope }}\n")).toEqual([
+    expect.stringMatching(/^template/),
+  ]);
   await editor.shows("templates/main.j2", []);
   expect(await editor.write("templates/part.j2", "{{ 'a' | upper }}\n")).toEqual([]);
 });

@@ -188,8 +188,17 @@ function declarationOf({ word, tokens: [title] }: Bracket): OpenDeclaration {
   };
 }
 
-function slotIn(stack: readonly Bracket[]): Slot | undefined {
+/** The innermost bracket that is no array, as it was before the array's own bracket. */
+function holderOfValue(stack: readonly Bracket[]): Bracket {
   const top = topOf(stack);
+  const startsMember = [undefined, ","].includes(top.tokens.at(-1)?.kind);
+  if (top.kind !== "array" || !startsMember) return top;
+  const holder = stack.findLast(({ kind }) => kind !== "array") ?? top;
+  return { ...holder, tokens: holder.tokens.slice(0, -1) };
+}
+
+function slotIn(stack: readonly Bracket[]): Slot | undefined {
+  const top = holderOfValue(stack);
   const { kind, word, tokens } = top;
   const last = tokens.at(-1);
   if (kind === "block") {
@@ -205,10 +214,6 @@ function slotIn(stack: readonly Bracket[]): Slot | undefined {
       : undefined;
   }
   if (last !== undefined && last.kind !== ",") return undefined;
-  if (kind === "array") {
-    const outer = topOf(stack.slice(0, -1));
-    return slotIn([...stack.slice(0, -2), { ...outer, tokens: outer.tokens.slice(0, -1) }]);
-  }
   if (word === undefined) return undefined;
   if (kind === "call")
     return { kind, name: word.value, index: tokens.filter((token) => token.kind === ",").length };

@@ -67,7 +67,9 @@ function openQuote({ file, definitions }: Manifest, errors: readonly Place[]): n
   const cursor = new Cursor(file, true);
   const isAbove = ({ start }: Span): boolean => lineOf(start) < first;
   const definition = definitions.findLast(isAbove);
-  cursor.resumeAt(((definition && simpleStatementsIn(definition.body).findLast(isAbove)) ?? definition)?.start ?? 0);
+  cursor.resumeAt(
+    ((definition && simpleStatementsIn(definition.body).findLast(isAbove)) ?? definition)?.start ?? 0,
+  );
   for (; !cursor.at("end") && lineOf(cursor.start) <= last; cursor.advance()) {
     const { start, end } = cursor;
     if (!`'"`.includes(file.text.charAt(start))) continue;

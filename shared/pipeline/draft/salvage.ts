@@ -71,14 +71,19 @@ class Salvager {
     const heading = this.#attempt(() => this.#wholeHeading()) ?? this.#heading();
     if (heading === undefined) return undefined;
     cursor.inFunction = heading.form === "function";
-    const body = this.#block();
+    const block = this.#block(start);
+    // A function that is half written may lack its return for that reason alone.
+    const end: Ast.ReturnNode = { ...this.#placeholder(), kind: "return", value: this.#placeholder() };
+    const body = cursor.inFunction ? { ...block, statements: [...block.statements, end] } : block;
     return { ...this.#spanFrom(start), ...heading, body, uses: cursor.uses };
   }
 
-  /** A keyword with no name yet must not take that of the next definition for one. */
+  /** A keyword with no name yet must not take the next line's first word for one. */
   #wholeHeading(): Heading {
+    const { start } = this.#cursor;
     const heading = parseHeading(this.#cursor);
-    if (this.#file.text[heading.names[0].start - 1] === "\n") throw this.#cursor.unexpected("a name");
+    if (this.#file.text.slice(start, heading.names[0].start).includes("\n"))
+      throw this.#cursor.unexpected("a name");
     return heading;
   }
 
@@ -104,8 +109,8 @@ class Salvager {
   #parameters(): Ast.ParameterNode[] {
     const cursor = this.#cursor;
     const parameters: Ast.ParameterNode[] = [];
-    const isPast = (): boolean => this.#atLimit() || this.#opensBlock();
-    while (!isPast()) {
+    const isInBody = (): boolean => this.#startsLine() && !cursor.at("variable") && !cursor.at(")");
+    while (!this.#atLimit() && !this.#opensBlock() && !isInBody() && !cursor.accept(")")) {
       if (cursor.at("variable"))
         parameters.push(this.#attempt(() => parseParameter(cursor)) ?? this.#parameter());
       else cursor.advance();
@@ -120,14 +125,15 @@ class Salvager {
     return { ...this.#spanFrom(name.start), name, type: undefined, defaultValue: this.#placeholder() };
   }
 
-  /** Skips what is left of a head. If no brace follows on that line, the block is empty. */
-  #block(): Ast.Block {
+  /** Skips what is left of a head. With no brace yet, the block is open only if the next line is indented further. */
+  #block(head: number): Ast.Block {
     const cursor = this.#cursor;
     if (!cursor.at("{")) this.#skipUntil(() => cursor.at("{") || cursor.at("}") || this.#startsLine());
     const { start } = cursor;
     const statements: Ast.Statement[] = [];
-    if (cursor.depth >= LIMITS.syntaxDepth || !cursor.accept("{"))
-      return { ...this.#placeholder(), statements };
+    const isOpen = (): boolean =>
+      cursor.accept("{") || (this.#startsLine() && this.#columnOf(start) > this.#columnOf(head));
+    if (cursor.depth >= LIMITS.syntaxDepth || !isOpen()) return { ...this.#placeholder(), statements };
     cursor.depth++;
     while (!this.#atLimit() && !cursor.accept("}")) {
       const from = cursor.start;
@@ -165,7 +171,7 @@ class Salvager {
     const branches: Ast.Branch[] = [];
     do {
       const condition = branches.length === 0 || cursor.acceptWord("if") ? this.#head() : undefined;
-      branches.push({ condition, body: this.#block() });
+      branches.push({ condition, body: this.#block(start) });
       if (condition === undefined) break;
     } while (cursor.acceptWord("else"));
     return { kind: "if", ...this.#spanFrom(start), branches };
@@ -177,7 +183,7 @@ class Salvager {
     const first = variable() ?? { ...this.#placeholder(), text: "" };
     const second = cursor.accept(",") ? variable() : undefined;
     const collection = cursor.acceptWord("in") ? this.#head() : this.#placeholder();
-    const body = this.#block();
+    const body = this.#block(start);
     return {
       kind: "for",
       ...this.#spanFrom(start),
@@ -226,8 +232,11 @@ class Salvager {
 
   /** Whether this brace is indented less than the statement that it would close. */
   #closesOuterBlock(statement: number): boolean {
-    const column = (offset: number): number => this.#file.lineAndColumn(offset).column;
-    return this.#startsLine() && column(this.#cursor.start) < column(statement);
+    return this.#startsLine() && this.#columnOf(this.#cursor.start) < this.#columnOf(statement);
+  }
+
+  #columnOf(offset: number): number {
+    return this.#file.lineAndColumn(offset).column;
   }
 
   /** Moves on to a token that starts the next part, or to the brace that closes what holds this one. */
