@@ -5,7 +5,7 @@ import { DiagnosticError, overLimit } from "../../diagnostics/error.ts";
 import type { SourceFile, Span } from "../../diagnostics/span.ts";
 import { didYouMean, quoted } from "../../diagnostics/wording.ts";
 import { LIMITS } from "../../limits.ts";
-import type { ManifestReader } from "../../parser/manifests.ts";
+import { type ManifestReader, PLAIN_READER } from "../../parser/manifests.ts";
 import type { Meter } from "../values/budget.ts";
 import { expandBraces, pathsMatching } from "./file-glob.ts";
 
@@ -18,7 +18,7 @@ export class PolicyFiles {
   readonly #files: Files;
   /** Those of the policy, which has no name here, and of each module. */
   readonly #roots: ReadonlyMap<string | undefined, PolicyFiles>;
-  readonly #reader: Pick<ManifestReader, "text">;
+  readonly #reader: ManifestReader;
   readonly #texts = new Map<Uint8Array, SourceFile>();
   #ownPaths: readonly string[] | undefined;
 
@@ -26,7 +26,7 @@ export class PolicyFiles {
     files: Files,
     module: string | undefined,
     roots: ReadonlyMap<string | undefined, PolicyFiles>,
-    reader: Pick<ManifestReader, "text">,
+    reader: ManifestReader,
   ) {
     this.prefix = module === undefined ? "" : modulePrefix(module);
     this.owner = module === undefined ? "policy" : `module ${module}`;
@@ -36,11 +36,7 @@ export class PolicyFiles {
   }
 
   /** The policy's own files, through which those of its modules can be reached. */
-  static of(
-    own: Files,
-    modules: ReadonlyMap<string, Files>,
-    reader: Pick<ManifestReader, "text">,
-  ): PolicyFiles {
+  static of(own: Files, modules: ReadonlyMap<string, Files>, reader = PLAIN_READER): PolicyFiles {
     const roots = new Map<string | undefined, PolicyFiles>();
     const policy = new PolicyFiles(own, undefined, roots, reader);
     roots.set(undefined, policy);
