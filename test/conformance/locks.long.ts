@@ -14,7 +14,7 @@ async function containers() {
 }
 
 function holdersIn(locks: string) {
-  return readdirSync(locks).filter((name) => name !== ".spare");
+  return readdirSync(locks).filter((name) => name !== ".#spare");
 }
 
 /** Signals the process that an entry of this lock names. */

@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync, inflateRawSync } from "node:zlib";
 import type { Api } from "./api.ts";
@@ -31,7 +31,7 @@ export class Secret {
       const path = join(directory, name);
       this.search(
         path,
-        orEmpty(() => readFileSync(path)),
+        orEmpty(() => (statSync(path).isFile() ? readFileSync(path) : Buffer.alloc(0))),
       );
     }
   }

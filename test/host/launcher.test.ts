@@ -39,3 +39,9 @@ test("a converged run loads none of Node's modules for sockets and processes", a
   const loaded = readFileSync(report, "utf8").match(/(?<=^NativeModule )(?:os|net|child_process)$/gm);
   expect(loaded).toEqual(["os"]);
 });
+
+test("a policy may hold the state directory, with its lock's FIFO", async () => {
+  const cwd = scratch({ "site.ms": "node default { exec { 'true': } }" });
+  const apply = () => runProgram(process.execPath, [MOSA, "apply", ".", "--state", "state"], { cwd });
+  expect([await apply(), await apply()]).toMatchObject([{ code: 0 }, { code: 0 }]);
+});

@@ -7,7 +7,8 @@ import { identify, isAlive } from "../process/identity.ts";
 import { holdLifeline, isHeld } from "./lifeline.ts";
 
 const ATTEMPTS = 4;
-const SPARE = ".spare";
+/** A name like an editor's lock is no part of a policy, whose directory may hold the state's. */
+const SPARE = ".#spare";
 
 /**
  * Makes an entry named after this process, and then looks for the entry of another live process. Of two that try at
