@@ -1,5 +1,14 @@
 import { defineConfig } from "vitest/config";
 
+/** They mostly wait for real services, and would take `npm test` past six minutes. They are `npm run test:slow`. */
+export const SLOW_TESTS = [
+  "test/dashboard/browser.test.ts",
+  "test/faults/short.test.ts",
+  "test/fleet/{background,backup,redis}.test.ts",
+  "test/manual/shell.test.ts",
+  "test/rollouts/{absence,twenty-agents}.test.ts",
+];
+
 export default defineConfig({
   plugins: [
     {

@@ -125,7 +125,7 @@ describeOnHosts("a resident process", () => {
       await after(`
         echo 2 > /proc/sys/net/ipv6/conf/eth1/use_tempaddr
         ip address change 2001:db8::7/64 dev eth1 nodad mngtmpaddr
-        ip address show dev eth1 | grep -q temporary`),
+        ip address show dev eth1 | grep temporary`),
     ).toEqual(eth1);
 
     expect(
