@@ -5,6 +5,7 @@ import type { Command } from "commander";
 import { createFactSource } from "../../../shared/host/facts/source.ts";
 import { openHost } from "../../../shared/host/host.ts";
 import type { Catalog, NodeInputs } from "../../../shared/pipeline/evaluation.ts";
+import { withLocalPeers } from "../../../shared/pipeline/peers.ts";
 import { blankConfiguration, type Configuration } from "../../../shared/protocol/nodes/configuration.ts";
 import type { Secrets } from "../../../shared/protocol/content.ts";
 import { UserError } from "../../../shared/protocol/errors.ts";
@@ -17,7 +18,6 @@ import { CAPABILITIES } from "../../../shared/stdlib/registry.ts";
 import { defineOption, factsDirectoryOption } from "../support/fact-options.ts";
 import { setting } from "../support/options.ts";
 import { printWarning } from "../support/output.ts";
-import { withLocalPeers } from "./peers.ts";
 import { readPolicy } from "./read-policy.ts";
 
 export interface NodeOptions {

@@ -1,12 +1,11 @@
 import type { Diagnostic, Outcome } from "../../protocol/diagnostic.ts";
-import { peerOf } from "../../protocol/nodes/peer-facts.ts";
-import { type PeerAnswers, peerQueryKey } from "../../protocol/nodes/peers.ts";
-import { matchesSelector, parseSelector } from "../../protocol/nodes/selector.ts";
+import type { PeerAnswers } from "../../protocol/nodes/peers.ts";
 import type { Policy } from "../../protocol/policy/policy.ts";
 import { CAPABILITIES } from "../../stdlib/registry.ts";
 import { outcomeOf } from "../diagnostics/error.ts";
 import { SourceFile, type Span } from "../diagnostics/span.ts";
 import { resolveTraced } from "../explain/tracing.ts";
+import { withLocalPeers } from "../peers.ts";
 import { type CompiledPolicy, loadPolicy } from "../resolver/policy/compiled-policy.ts";
 import type { Value } from "../resolver/values/value.ts";
 import type { TestReference } from "./expectations.ts";
@@ -70,21 +69,8 @@ function evaluate(
   const { configuration, facts, others, data } = given;
   const inputs = { setting: "fleet", configuration, facts, capabilities: CAPABILITIES, peers } as const;
   const { resolved, trace } = resolveTraced(policy, inputs, { block, data });
-  if ("needsPeers" in resolved) {
-    const fleet = [given, ...others].toSorted((a, b) =>
-      a.configuration.name < b.configuration.name ? -1 : 1,
-    );
-    const answers = resolved.needsPeers.map((query) => {
-      const selected = fleet.filter((node) =>
-        matchesSelector(parseSelector(query.selector), node.configuration),
-      );
-      return [
-        peerQueryKey(query),
-        selected.map((node) => peerOf(node.configuration, node.facts, query)),
-      ] as const;
-    });
-    return evaluate(policy, given, block, { ...peers, ...Object.fromEntries(answers) });
-  }
+  if ("needsPeers" in resolved)
+    return evaluate(policy, given, block, withLocalPeers(inputs, resolved.needsPeers, others).peers);
   // With nothing declared, every test of what is absent would pass.
   const diagnostics = resolved.diagnostics.map((each): Diagnostic =>
     each.code === "no-matching-node" ? { ...each, severity: "error" } : each,
